@@ -1,0 +1,136 @@
+import type { ErrorBody, ErrorType } from './schemas/error.js';
+
+/** The usual HTTP status of each error type. `invalid_request` and `timeout` may name a more exact one. */
+const STATUS: Record<ErrorType, number> = {
+  invalid_request: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  rate_limited: 429,
+  timeout: 408,
+  ai_config_error: 500,
+  ai_request_error: 502,
+  agent_config_error: 500,
+  mcp_configuration_error: 503,
+  mcp_credential_error: 503,
+  mcp_connection_error: 503,
+  mcp_timeout_error: 503,
+  overloaded: 503,
+  internal: 500,
+};
+
+interface ErrorDetails {
+  status?: number;
+  /** Stable, for programs to branch on. */
+  code?: string;
+  runId?: string;
+  retryAfterSeconds?: number;
+  /** True once the run has sent a tool call, so that a client must not blindly repeat the request. */
+  toolsRan?: boolean;
+  /** A provider's own words, already redacted. A run's caller sees them; outside callers of sales routes never do. */
+  providerText?: string;
+  cause?: unknown;
+}
+
+/** A failure whose message is fit for the caller: it names cause and cure, and holds no secret, stack or path. */
+export class ServiceError extends Error {
+  readonly status: number;
+
+  constructor(
+    readonly type: ErrorType,
+    message: string,
+    readonly details: ErrorDetails = {},
+  ) {
+    super(message, { cause: details.cause });
+    this.name = new.target.name;
+    this.status = details.status ?? STATUS[type];
+  }
+}
+
+/** What every failure to reach a tool server extends. `toolName` is the server's name in the configuration. */
+export class MCPIntegrationError extends ServiceError {
+  constructor(
+    readonly toolName: string,
+    message: string,
+    type: ErrorType = 'mcp_connection_error',
+    cause?: unknown,
+  ) {
+    super(type, message, { cause });
+  }
+}
+
+/** The server is unknown, or (with `problem`) its definition cannot be used. */
+export class MCPConfigurationError extends MCPIntegrationError {
+  constructor(toolName: string, validNames: readonly string[] = [], problem?: string) {
+    const valid = validNames.length > 0 ? ` Valid names: ${validNames.join(', ')}.` : '';
+    const unknown = `Unknown MCP server '${toolName}'.${valid} Define it in mcp_servers.yaml, or correct the name.`;
+    super(
+      toolName,
+      problem ? `MCP server '${toolName}' cannot be used: ${problem}` : unknown,
+      'mcp_configuration_error',
+    );
+  }
+}
+
+export class MCPCredentialError extends MCPIntegrationError {
+  constructor(
+    toolName: string,
+    readonly missingVars: readonly string[],
+  ) {
+    const message = `MCP server '${toolName}' needs ${missingVars.join(', ')}. Set ${missingVars.length > 1 ? 'them' : 'it'} in the environment or in .env, then restart.`;
+    super(toolName, message, 'mcp_credential_error');
+  }
+}
+
+export class MCPConnectionError extends MCPIntegrationError {
+  constructor(toolName: string, cause: unknown) {
+    super(
+      toolName,
+      `Could not connect to MCP server '${toolName}': ${messageOf(cause)}`,
+      'mcp_connection_error',
+      cause,
+    );
+  }
+}
+
+export class MCPTimeoutError extends MCPIntegrationError {
+  /** @param timeout in seconds */
+  constructor(
+    toolName: string,
+    readonly timeout: number,
+  ) {
+    const message = `MCP server '${toolName}' did not connect and list its tools within ${timeout} s. Check that it starts, or raise its timeout.`;
+    super(toolName, message, 'mcp_timeout_error');
+  }
+}
+
+export function notFound(kind: string, name: string): ServiceError {
+  return new ServiceError('invalid_request', `${kind} '${name}' not found`, { status: 404 });
+}
+
+export function conflict(code: string, message: string, runId?: string): ServiceError {
+  return new ServiceError('invalid_request', message, { status: 409, code, runId });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Anything unforeseen becomes `internal`; whoever calls this logs the `cause`. */
+export function toServiceError(error: unknown): ServiceError {
+  if (error instanceof ServiceError) return error;
+  return new ServiceError('internal', 'Internal error. The service log has the detail.', { cause: error });
+}
+
+/** The inside of the error envelope. An `outside` caller gets type, message and status, and no provider's text. */
+export function errorBody(error: ServiceError, audience: 'caller' | 'outside' = 'caller'): ErrorBody {
+  const { type, message, status } = error;
+  if (audience === 'outside') return { type, message, status };
+  const { code, runId, providerText } = error.details;
+  return {
+    type,
+    message: providerText ? `${message} The provider said: ${providerText}` : message,
+    status,
+    ...(code !== undefined && { code }),
+    ...(runId !== undefined && { run_id: runId }),
+  };
+}

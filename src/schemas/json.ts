@@ -1,0 +1,23 @@
+import { type SchemaOptions, type TSchema, type TUnion, type TNull, type TUnsafe, Type } from '@sinclair/typebox';
+
+export type JsonObject = Record<string, unknown>;
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function AnyObject(options: SchemaOptions = {}): TUnsafe<JsonObject> {
+  return Type.Unsafe<JsonObject>({ type: 'object', additionalProperties: true, ...options });
+}
+
+/** A plain `enum`, which gives shorter errors and clearer OpenAPI than a union of literals. */
+export function StringEnum<const T extends readonly string[]>(
+  values: T,
+  options: SchemaOptions = {},
+): TUnsafe<T[number]> {
+  return Type.Unsafe<T[number]>({ type: 'string', enum: [...values], ...options });
+}
+
+export function Nullable<T extends TSchema>(schema: T, options: SchemaOptions = {}): TUnion<[T, TNull]> {
+  return Type.Union([schema, Type.Null()], options);
+}

@@ -1,0 +1,11 @@
+/** The fixed limits that callers can meet. docs/api.md lists them. */
+export const LIMITS = {
+  bodyBytes: 1024 * 1024,
+  jsonDepth: 64,
+  messageChars: 100_000,
+  briefChars: 10_000,
+  catalogueProducts: 200_000,
+  catalogueBytes: 200 * 1024 * 1024,
+  delegationDepth: 5,
+  toolResultChars: 100_000,
+} as const;

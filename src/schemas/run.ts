@@ -1,0 +1,138 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { ErrorBody } from './error.js';
+import { AnyObject, Nullable, StringEnum } from './json.js';
+import { LIMITS } from './limits.js';
+
+const closed = { additionalProperties: false };
+export const Timestamp = Type.String({ format: 'date-time' });
+
+/** A name that a caller chooses: printable, and so safe in a header, a log and either database. */
+const printable = { minLength: 1, maxLength: 255, pattern: '^[^\\u0000-\\u001f\\u007f]+$' };
+export const CallerChosenId = Type.String(printable);
+
+const delivery = {
+  stream: Type.Optional(Type.Boolean({ description: 'Answer with server-sent events.' })),
+  background: Type.Optional(Type.Boolean({ description: 'Answer 202 at once; the run goes on without its caller.' })),
+};
+
+export const RunRequest = Type.Object(
+  {
+    message: Type.String({ minLength: 1, maxLength: LIMITS.messageChars, pattern: '\\S' }),
+    context: Type.Optional(AnyObject({ description: 'Shown to the model as data.' })),
+    thread_id: Type.Optional(
+      Type.String({ ...printable, description: 'Your own name for a conversation to start or continue.' }),
+    ),
+    skip_unavailable: Type.Optional(Type.Boolean({ description: "Overrides the agent's setting." })),
+    ...delivery,
+  },
+  closed,
+);
+export type RunRequest = Static<typeof RunRequest>;
+
+const Verdict = StringEnum(['approve', 'deny']);
+
+export const Decision = Type.Object(
+  {
+    call_id: Type.String({ minLength: 1, maxLength: 255 }),
+    decision: Verdict,
+    arguments: Type.Optional(AnyObject({ description: "With `approve`: replaces the model's arguments." })),
+    reason: Type.Optional(Type.String({ maxLength: 10_000, description: 'With `deny`, the model reads this.' })),
+  },
+  closed,
+);
+export type Decision = Static<typeof Decision>;
+
+export const ApprovalsRequest = Type.Object({ decisions: Type.Array(Decision, { minItems: 1 }), ...delivery }, closed);
+export type ApprovalsRequest = Static<typeof ApprovalsRequest>;
+
+export const RunStatus = StringEnum(['queued', 'running', 'awaiting_approval', 'completed', 'failed', 'cancelled']);
+export type RunStatus = Static<typeof RunStatus>;
+
+export const StopReason = StringEnum(['answer', 'max_turns', 'max_total_tokens', 'length', 'refusal']);
+export type StopReason = Static<typeof StopReason>;
+
+export const Usage = Type.Object({ input_tokens: Type.Integer(), output_tokens: Type.Integer() });
+
+export const Approval = Type.Object({
+  cause: StringEnum(['gated', 'unknown_outcome'], {
+    description: "`gated` by an agent's `approval`, or an earlier call to this tool has an `unknown_outcome`.",
+  }),
+  expires_at: Timestamp,
+  decision: Type.Optional(Verdict),
+  by: Type.Optional(Nullable(Type.String(), { description: 'The caller who decided; null when time ran out.' })),
+  reason: Type.Optional(Type.String()),
+});
+export type Approval = Static<typeof Approval>;
+
+export const ToolCall = Type.Object({
+  id: Type.String(),
+  server: Type.String({ description: 'Empty when the model named no known tool.' }),
+  tool_name: Type.String({ description: "The server's own name for the tool." }),
+  arguments: AnyObject(),
+  result: Nullable(Type.String()),
+  status: StringEnum(['pending', 'running', 'ok', 'error', 'denied', 'unknown'], {
+    description: '`pending` awaits a decision. `unknown` was sent, and may or may not have run.',
+  }),
+  duration_ms: Nullable(Type.Integer()),
+  approval: Type.Optional(Approval),
+  child_run_id: Type.Optional(Type.String({ description: 'The run that this call delegated to.' })),
+  run_id: Type.Optional(Type.String({ description: 'Set when the call is that of a child run.' })),
+});
+export type ToolCall = Static<typeof ToolCall>;
+
+export const Run = Type.Object({
+  run_id: Type.String(),
+  thread_id: Type.String(),
+  agent: Type.String(),
+  status: RunStatus,
+  stop_reason: Nullable(StopReason),
+  message: Type.String({ description: "The final answer, or the model's latest text." }),
+  output: Type.Optional(Type.Unknown({ description: 'The answer as JSON, when the agent has an `output_schema`.' })),
+  error: Type.Optional(ErrorBody),
+  tool_calls: Type.Array(ToolCall),
+  metadata: Type.Object({
+    model: Type.String(),
+    turns: Type.Integer(),
+    duration_ms: Type.Integer({ description: 'Working time, without waits for a decision.' }),
+    warnings: Type.Array(Type.String()),
+    usage: Type.Object(Usage.properties, { description: 'Of this run and its children.' }),
+  }),
+  input: Type.String({ description: 'The message that started the run.' }),
+  caller: Type.String(),
+  created_at: Timestamp,
+  parent_run_id: Type.Optional(Type.String()),
+});
+export type Run = Static<typeof Run>;
+
+export const RunsQuery = Type.Object({
+  status: Type.Optional(RunStatus),
+  agent: Type.Optional(CallerChosenId),
+  cursor: Type.Optional(Type.String({ maxLength: 255, description: 'The `next_cursor` of the page before.' })),
+  limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 100, default: 50 })),
+});
+export type RunsQuery = Static<typeof RunsQuery>;
+
+export const RunPage = Type.Object({
+  runs: Type.Array(Run, { description: 'Newest first. Child runs are reached through their parents.' }),
+  next_cursor: Nullable(Type.String()),
+});
+export type RunPage = Static<typeof RunPage>;
+
+export const Thread = Type.Object({
+  thread_id: Type.String(),
+  agent: Type.String(),
+  messages: Type.Array(
+    Type.Object({
+      role: StringEnum(['user', 'assistant', 'tool']),
+      content: Type.String(),
+      run_id: Type.String(),
+      tool_calls: Type.Optional(Type.Array(Type.Pick(ToolCall, ['id', 'server', 'tool_name', 'arguments']))),
+      call_id: Type.Optional(Type.String({ description: 'The call that a `tool` message answers.' })),
+    }),
+  ),
+});
+export type Thread = Static<typeof Thread>;
+
+export function isFinished(status: RunStatus): boolean {
+  return status === 'completed' || status === 'failed' || status === 'cancelled';
+}
