@@ -1,0 +1,101 @@
+import { readFile } from 'node:fs/promises';
+import type { LocalServer } from '../schemas/tool.js';
+import { type Passage, passagesOf } from './passages.js';
+import { TextIndex } from './text-index.js';
+import { topHits } from './top-hits.js';
+import { terms } from './words.js';
+
+const MARKDOWN = /\.(md|mdx|markdown)$/i;
+const PLAIN_TEXT = /\.(txt|text)$/i;
+const MAX_FILE_BYTES = 10 * 1024 * 1024;
+const DEFAULT_RESULTS = 5;
+
+interface KnowledgeFile {
+  path: string;
+  /** How results name the file. */
+  label: string;
+  size: number;
+  /** Changes whenever the content may have. */
+  version: string;
+}
+
+interface Library {
+  passages: (Passage & { source: string })[];
+  index: TextIndex;
+  /** A sentence for each file that was left out. */
+  omissions: string[];
+}
+
+/** The `knowledge` server. Its files are indexed at the first search, and again at the first one after a change. */
+export function knowledgeServer(files: () => readonly KnowledgeFile[]): LocalServer {
+  let indexed: { versions: string; library: Promise<Library> } | undefined;
+
+  function currentLibrary(): Promise<Library> {
+    const documents = files().filter(({ label }) => MARKDOWN.test(label) || PLAIN_TEXT.test(label));
+    const versions = JSON.stringify(documents.map(({ label, version }) => [label, version]));
+    if (indexed?.versions !== versions) indexed = { versions, library: readLibrary(documents) };
+    return indexed.library;
+  }
+
+  return {
+    name: 'knowledge',
+    tools: [
+      {
+        name: 'rag_search',
+        description:
+          'Search the knowledge base by keywords. Returns the best passages, each with its source file and line.',
+        inputSchema: {
+          type: 'object',
+          properties: {
+            query: { type: 'string', minLength: 1, maxLength: 2000, description: 'Words that the answer would use.' },
+            limit: { type: 'integer', minimum: 1, maximum: 20, description: `Default ${DEFAULT_RESULTS}.` },
+          },
+          required: ['query'],
+        },
+        repeatable: true,
+        async run({ query, limit }) {
+          const library = await currentLibrary();
+          const found = search(library, String(query), typeof limit === 'number' ? limit : DEFAULT_RESULTS);
+          return [found, ...library.omissions].join('\n\n');
+        },
+      },
+    ],
+  };
+}
+
+function search({ passages, index }: Library, query: string, limit: number): string {
+  if (passages.length === 0) return 'The knowledge base is empty: the knowledge folder has no text or Markdown.';
+  const hits = topHits(index.search(terms(query)), limit);
+  if (hits.length === 0) return 'No passage matches. Try other words.';
+  return hits
+    .map(({ document }, rank) => {
+      const { source, line, headings, text } = passages[document]!;
+      return `[${rank + 1}] ${source}:${line}${headings.length > 0 ? ` (${headings.join(' > ')})` : ''}\n${text}`;
+    })
+    .join('\n\n');
+}
+
+async function readLibrary(files: readonly KnowledgeFile[]): Promise<Library> {
+  const passages: Library['passages'] = [];
+  const omissions: string[] = [];
+  for (const { path, label, size } of files) {
+    if (size > MAX_FILE_BYTES) {
+      omissions.push(`${label} was not searched: it is over 10 MiB. Split it into smaller files.`);
+      continue;
+    }
+    try {
+      const text = new TextDecoder().decode(await readFile(path));
+      for (const passage of passagesOf(text, MARKDOWN.test(label))) passages.push({ ...passage, source: label });
+    } catch (error) {
+      omissions.push(`${label} was not searched: it could not be read (${(error as NodeJS.ErrnoException).code}).`);
+    }
+  }
+  const index = await TextIndex.build(passages, ({ source, headings, text }, add) => {
+    const body = terms(text);
+    for (const term of body) add(term, 1);
+    for (const term of terms(headings.join(' '))) add(term, 2);
+    for (const term of terms(source.replace(/^[^/]*\/|\.\w+$/g, ''))) add(term, 1);
+    return body.length;
+  });
+  return { passages, index, omissions };
+}

@@ -1,0 +1,152 @@
+import { inSlices } from './slices.js';
+
+const K1 = 1.2;
+const B = 0.75;
+/** Counts are kept in a byte, in steps of 1/8. BM25 has long flattened out by 32. */
+const COUNT_STEPS = 8;
+const FULL_IMPACT = 255;
+const BLOCK = 1 << 16;
+/** What a document gains from the alternatives of a clause other than its best one. */
+const RUNNER_UP_SHARE = 0.15;
+
+/** Passes each of a document's terms to `add`, with how much it counts, and returns the document's length. */
+export type Describe<T> = (document: T, add: (term: string, count: number) => void) => number;
+
+/** Alternative ways to say one thing. A document scores by the best of them, so synonyms do not pile up. */
+export type Clause = readonly { term: string; weight: number }[];
+
+/** An immutable BM25 index, at five bytes for each term of each document. A document is known by its position. */
+export class TextIndex {
+  private constructor(
+    readonly size: number,
+    private readonly termIds: ReadonlyMap<string, number>,
+    /** Term `t` owns `starts[t]` up to `starts[t + 1]` of `documents` (ascending) and `impacts`. */
+    private readonly starts: Uint32Array,
+    private readonly documents: Uint32Array,
+    private readonly impacts: Uint8Array,
+  ) {}
+
+  static async build<T>(sources: readonly T[], describe: Describe<T>): Promise<TextIndex> {
+    const draft = new Draft();
+    await inSlices(sources.length, (at) => draft.endDocument(describe(sources[at]!, draft.add)));
+
+    const starts = new Uint32Array(draft.termIds.size + 1);
+    draft.frequencies.forEach((frequency, term) => (starts[term + 1] = starts[term]! + frequency));
+    const documents = new Uint32Array(draft.entries);
+    const impacts = new Uint8Array(draft.entries);
+    const next = starts.slice();
+    const meanLength = draft.lengths.reduce((sum, length) => sum + length, 0) / sources.length || 1;
+    let entry = 0;
+    await inSlices(sources.length, (document) => {
+      const damping = K1 * (1 - B + (B * draft.lengths[document]!) / meanLength);
+      for (; entry < draft.ends[document]!; entry++) {
+        const block = draft.blocks[Math.floor(entry / BLOCK)]!;
+        const packed = block[entry % BLOCK]!;
+        const count = (packed % 256) / COUNT_STEPS;
+        const slot = next[packed >>> 8]!++;
+        documents[slot] = document;
+        impacts[slot] = Math.ceil((FULL_IMPACT * count) / (count + damping));
+      }
+    });
+    return new TextIndex(sources.length, draft.termIds, starts, documents, impacts);
+  }
+
+  /** The documents that have the term, in ascending order. */
+  having(term: string): Uint32Array {
+    const id = this.termIds.get(term);
+    return id === undefined ? NO_DOCUMENTS : this.documents.subarray(this.starts[id], this.starts[id + 1]);
+  }
+
+  /** BM25's inverse document frequency, scaled so that a term of a single document has 1 in an index of any size. */
+  rarity(term: string): number {
+    const idf = (frequency: number): number => Math.log(1 + (this.size - frequency + 0.5) / (frequency + 0.5));
+    return idf(Math.max(1, this.having(term).length)) / idf(1);
+  }
+
+  /** How strongly the document has the term, from 0 (not at all) to 1. */
+  strength(term: string, document: number): number {
+    const id = this.termIds.get(term);
+    if (id === undefined) return 0;
+    let low = this.starts[id]!;
+    let high = this.starts[id + 1]!;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      const found = this.documents[middle]!;
+      if (found === document) return this.impacts[middle]! / FULL_IMPACT;
+      if (found < document) low = middle + 1;
+      else high = middle;
+    }
+    return 0;
+  }
+
+  /** Plain BM25: every document's score for these terms. */
+  search(terms: readonly string[]): Float32Array {
+    return this.score([...new Set(terms)].map((term) => [{ term, weight: this.rarity(term) }]));
+  }
+
+  /** Every document's sum, over the clauses, of weight times strength. */
+  score(clauses: readonly Clause[]): Float32Array {
+    const { documents, impacts, starts } = this;
+    const scores = new Float32Array(this.size);
+    const best = new Float32Array(this.size);
+    for (const clause of clauses) {
+      for (const { term, weight } of clause) {
+        const id = this.termIds.get(term);
+        if (id === undefined) continue;
+        const unit = weight / FULL_IMPACT;
+        for (let slot = starts[id]!, end = starts[id + 1]!; slot < end; slot++) {
+          const document = documents[slot]!;
+          const value = unit * impacts[slot]!;
+          const before = best[document]!;
+          const after = value > before ? value : before;
+          best[document] = after;
+          scores[document]! += RUNNER_UP_SHARE * value + (1 - RUNNER_UP_SHARE) * (after - before);
+        }
+      }
+      best.fill(0);
+    }
+    return scores;
+  }
+}
+
+const NO_DOCUMENTS = new Uint32Array(0);
+/** A term's id shares 32 bits with its count. */
+const MAX_TERMS = 2 ** 24 - 1;
+
+/** The terms of each document in turn, before they are regrouped by term. */
+class Draft {
+  readonly termIds = new Map<string, number>();
+  readonly frequencies: number[] = [];
+  readonly lengths: number[] = [];
+  readonly ends: number[] = [];
+  /** Blocks, because doubling one array would briefly need three times the memory. */
+  readonly blocks: Uint32Array[] = [];
+  entries = 0;
+  private readonly counts: number[] = [];
+  private current: number[] = [];
+
+  readonly add = (term: string, count: number): void => {
+    let id = this.termIds.get(term);
+    if (id === undefined) {
+      id = this.termIds.size;
+      if (id === MAX_TERMS) return;
+      this.termIds.set(term, id);
+      this.frequencies.push(0);
+      this.counts.push(0);
+    }
+    if (this.counts[id] === 0) this.current.push(id);
+    this.counts[id]! += Math.max(1, Math.round(count * COUNT_STEPS));
+  };
+
+  endDocument(length: number): void {
+    for (const id of this.current) {
+      if (this.entries % BLOCK === 0) this.blocks.push(new Uint32Array(BLOCK));
+      this.blocks[this.blocks.length - 1]![this.entries++ % BLOCK] = id * 256 + Math.min(255, this.counts[id]!);
+      this.frequencies[id]!++;
+      this.counts[id] = 0;
+    }
+    this.current = [];
+    this.lengths.push(length);
+    this.ends.push(this.entries);
+  }
+}
