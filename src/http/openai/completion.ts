@@ -1,0 +1,113 @@
+import { conflict, ServiceError } from '../../errors.js';
+import { describeRun } from '../../runs/describe-run.js';
+import type { EventFrame } from '../../schemas/events.js';
+import type { Run, StopReason } from '../../schemas/run.js';
+import type { Chunk, Completion, FinishReason, Usage } from './schemas.js';
+
+const FINISH_REASONS: Record<StopReason, FinishReason> = {
+  answer: 'stop',
+  max_turns: 'length',
+  max_total_tokens: 'length',
+  length: 'length',
+  refusal: 'content_filter',
+};
+
+/** Between the texts of two model turns in one stream. */
+const BREAK = '\n\n';
+
+export function toCompletion(run: Run): Completion {
+  const message = { role: 'assistant', content: answerOf(run), refusal: null } as const;
+  return {
+    ...headOf(run),
+    object: 'chat.completion',
+    choices: [{ index: 0, message, logprobs: null, finish_reason: finishReasonOf(run) }],
+    usage: usageOf(run),
+  };
+}
+
+/**
+ * The text always ends with what `toCompletion` gives. Before that comes whatever the model said on its way to a tool,
+ * since nobody knows that a turn is not the last until it has been streamed. Without `live`, only the answer is sent.
+ * A run that fails or is cancelled is thrown.
+ */
+export async function* toChunks(
+  accepted: Run,
+  frames: AsyncIterable<EventFrame>,
+  { live, includeUsage }: { live: boolean; includeUsage: boolean },
+): AsyncGenerator<Chunk> {
+  const head = { ...headOf(accepted), object: 'chat.completion.chunk', ...(includeUsage && { usage: null }) } as const;
+  const chunk = (delta: Chunk['choices'][number]['delta'], finish_reason: FinishReason | null = null): Chunk => ({
+    ...head,
+    choices: [{ index: 0, delta, finish_reason }],
+  });
+  const text = new StreamedText();
+
+  yield chunk({ role: 'assistant', content: '' });
+  for await (const { event } of frames) {
+    let content = '';
+    if ('run' in event) content = text.finish(answerOf(event.run));
+    else if (live && event.type === 'message.delta') content = text.add(event.text);
+    else if (live && event.type === 'message.completed') content = text.endTurn(event.text);
+    if (content) yield chunk({ content });
+
+    if ('run' in event) {
+      yield chunk({}, finishReasonOf(event.run));
+      if (includeUsage) yield { ...head, choices: [], usage: usageOf(event.run) };
+      return;
+    }
+  }
+  const runId = accepted.run_id;
+  throw new ServiceError('overloaded', `The service is stopping. GET /runs/${runId} will tell how the run ended.`, {
+    runId,
+  });
+}
+
+/** Tracks what the client has. Each method gives the text still to send. */
+class StreamedText {
+  /** What was sent of the latest turn that had any text. */
+  #sent = '';
+  #turnEnded = false;
+
+  add(delta: string): string {
+    if (!delta) return '';
+    const opensTurn = this.#turnEnded && this.#sent !== '';
+    this.#sent = opensTurn ? delta : this.#sent + delta;
+    this.#turnEnded = false;
+    return opensTurn ? BREAK + delta : delta;
+  }
+
+  /** Makes up for missing deltas: not every model streams, and a replay has none. */
+  endTurn(whole: string): string {
+    const continues = !this.#turnEnded && whole.startsWith(this.#sent);
+    this.#turnEnded = !continues;
+    const rest = this.add(continues ? whole.slice(this.#sent.length) : whole);
+    this.#turnEnded = true;
+    return rest;
+  }
+
+  finish(answer: string): string {
+    return answer === this.#sent ? '' : this.endTurn(answer);
+  }
+}
+
+function answerOf(run: Run): string {
+  const { status, error, run_id: runId } = run;
+  if (error) throw new ServiceError(error.type, error.message, { status: error.status, code: error.code, runId });
+  if (status === 'cancelled') throw conflict('run_cancelled', describeRun(run), runId);
+  if (status !== 'completed') return describeRun(run);
+  // A model may wrap its JSON in a fence or a sentence, and clients parse the content as it is.
+  return run.output === undefined ? run.message : JSON.stringify(run.output);
+}
+
+function headOf(run: Run): Pick<Completion, 'id' | 'created' | 'model'> {
+  return { id: `chatcmpl-${run.run_id}`, created: Math.floor(Date.parse(run.created_at) / 1000), model: run.agent };
+}
+
+function finishReasonOf(run: Run): FinishReason {
+  return FINISH_REASONS[run.stop_reason ?? 'answer'];
+}
+
+function usageOf(run: Run): Usage {
+  const { input_tokens, output_tokens } = run.metadata.usage;
+  return { prompt_tokens: input_tokens, completion_tokens: output_tokens, total_tokens: input_tokens + output_tokens };
+}

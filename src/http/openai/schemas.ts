@@ -1,0 +1,113 @@
+// The part of OpenAI's Chat Completions API that we speak. Requests are open, as clients send many other keys.
+import { type Static, type TOptional, type TSchema, type TUnsafe, Type } from '@sinclair/typebox';
+import { AnyObject, Nullable, StringEnum } from '../../schemas/json.js';
+
+/** OpenAI's clients send null for what is unset. A list of types gives one clear error, where a union gives three. */
+function Unset<T extends TSchema>(schema: T): TOptional<TUnsafe<Static<T> | null>> {
+  return Type.Optional(Type.Unsafe<Static<T> | null>({ ...schema, type: [schema.type, 'null'].flat() }));
+}
+
+const Part = Type.Object({
+  type: Type.String({ description: '`text`, or `refusal` in an assistant message.' }),
+  text: Type.Optional(Type.String()),
+  refusal: Type.Optional(Type.String()),
+});
+
+const Message = Type.Object({
+  role: StringEnum(['system', 'developer', 'user', 'assistant', 'tool', 'function']),
+  content: Unset(Type.Unsafe<string | Static<typeof Part>[]>({ type: ['string', 'array'], items: Part })),
+  tool_calls: Unset(Type.Array(Type.Unknown(), { description: 'Must be empty.' })),
+});
+export type Message = Static<typeof Message>;
+
+export const CompletionRequest = Type.Object(
+  {
+    model: Type.String({ minLength: 1, maxLength: 255, description: "The agent's name." }),
+    messages: Type.Array(Message, { minItems: 1, description: "The conversation so far. The last is the user's." }),
+    stream: Unset(Type.Boolean()),
+    stream_options: Unset(Type.Object({ include_usage: Unset(Type.Boolean()) })),
+    n: Unset(Type.Integer({ minimum: 1, description: 'Must be 1.' })),
+    tools: Unset(Type.Array(Type.Unknown(), { description: 'Must be empty, unless `tool_choice` is `none`.' })),
+    tool_choice: Type.Optional(Type.Unknown()),
+    functions: Unset(Type.Array(Type.Unknown(), { description: 'Must be empty.' })),
+    response_format: Unset(
+      Type.Object(
+        { type: Type.String(), json_schema: Type.Optional(Type.Object({ schema: Type.Optional(AnyObject()) })) },
+        { description: 'JSON needs an agent with an `output_schema`.' },
+      ),
+    ),
+    modalities: Unset(Type.Array(Type.String(), { description: 'Only `text`.' })),
+    logprobs: Unset(Type.Boolean({ description: 'Must be false.' })),
+    web_search_options: Unset(AnyObject({ description: 'Must be unset.' })),
+  },
+  { description: "Other keys, such as `temperature` and `max_tokens`, are ignored: the agent's file decides them." },
+);
+export type CompletionRequest = Static<typeof CompletionRequest>;
+
+const FinishReason = StringEnum(['stop', 'length', 'content_filter']);
+export type FinishReason = Static<typeof FinishReason>;
+
+const Usage = Type.Object(
+  { prompt_tokens: Type.Integer(), completion_tokens: Type.Integer(), total_tokens: Type.Integer() },
+  { description: 'Of every model call in the run and its children.' },
+);
+export type Usage = Static<typeof Usage>;
+
+const head = {
+  id: Type.String({ description: "`chatcmpl-` and the run's id." }),
+  created: Type.Integer(),
+  model: Type.String(),
+};
+
+export const Completion = Type.Object({
+  ...head,
+  object: StringEnum(['chat.completion']),
+  choices: Type.Array(
+    Type.Object({
+      index: Type.Integer(),
+      message: Type.Object({ role: StringEnum(['assistant']), content: Type.String(), refusal: Type.Null() }),
+      logprobs: Type.Null(),
+      finish_reason: FinishReason,
+    }),
+  ),
+  usage: Usage,
+});
+export type Completion = Static<typeof Completion>;
+
+export const Chunk = Type.Object(
+  {
+    ...head,
+    object: StringEnum(['chat.completion.chunk']),
+    choices: Type.Array(
+      Type.Object({
+        index: Type.Integer(),
+        delta: Type.Object({ role: Type.Optional(StringEnum(['assistant'])), content: Type.Optional(Type.String()) }),
+        finish_reason: Nullable(FinishReason),
+      }),
+    ),
+    usage: Type.Optional(Nullable(Usage)),
+  },
+  { description: 'The `data` of one frame. A stream ends with `[DONE]`, or with an error.' },
+);
+export type Chunk = Static<typeof Chunk>;
+
+export const Model = Type.Object({
+  id: Type.String({ description: "The agent's name." }),
+  object: StringEnum(['model']),
+  created: Type.Integer({ description: 'When the service started.' }),
+  owned_by: Type.String(),
+});
+export type Model = Static<typeof Model>;
+
+export const ModelList = Type.Object({ object: StringEnum(['list']), data: Type.Array(Model) });
+
+export const OpenAiError = Type.Object({
+  error: Type.Object({
+    message: Type.String(),
+    type: Type.String(),
+    param: Nullable(Type.String()),
+    code: Nullable(Type.String()),
+    run_id: Type.Optional(Type.String()),
+  }),
+});
+export type OpenAiError = Static<typeof OpenAiError>;
