@@ -1,0 +1,90 @@
+import { Readable } from 'node:stream';
+import { CsvError, type Options, parse } from 'csv-parse';
+import { parse as parseAtOnce } from 'csv-parse/sync';
+import type { RowProblem } from '../../schemas/sales.js';
+import { type Column, columnFor } from './columns.js';
+import { BadFile, type Row } from './row.js';
+
+const DELIMITERS = [',', ';', '\t', '|'];
+const HEADER_SEARCH_ROWS = 30;
+const HEADER_SEARCH_CHARS = 64 * 1024;
+const CHUNK_BYTES = 16 * 1024;
+
+const OPTIONS: Options = {
+  record_delimiter: ['\r\n', '\n', '\r'],
+  relax_column_count: true,
+  // For a bare quote inside a cell, as in `55" screens`.
+  relax_quotes: true,
+};
+
+interface Header {
+  delimiter: string;
+  row: number;
+  columns: Column[];
+  knownColumns: number;
+}
+
+/** The rows under the header, blank ones left out. */
+export async function* csvRows(text: string): AsyncGenerator<Row | RowProblem> {
+  if (!/[^\s,;|"]/.test(text)) return;
+  const header = findHeader(text.slice(0, HEADER_SEARCH_CHARS));
+  const { columns } = header;
+  let row = 0;
+  const parser = parse({ ...OPTIONS, delimiter: header.delimiter, ltrim: true });
+  try {
+    for await (const cells of Readable.from(chunks(Buffer.from(text))).pipe(parser) as AsyncIterable<string[]>) {
+      if (++row <= header.row || cells.every((cell) => cell.trim() === '')) continue;
+      if (columns.every((column, index) => column.label === cells[index]?.trim())) continue;
+      yield (
+        misshapen(row, cells, columns) ?? {
+          row,
+          cells: columns.map((column, index) => ({ column, value: cells[index] })),
+        }
+      );
+    }
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    const cause = error.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quote is opened and never closed' : 'a quote is misplaced';
+    throw new BadFile(
+      `${cause}. Put the whole cell in quotes, and double each quote inside it.`,
+      parser.info.records + 1,
+    );
+  }
+}
+
+/** A title or a note may stand above the header, so it is the row that names the most known columns. */
+function findHeader(start: string): Header {
+  let best: Header | undefined;
+  for (const delimiter of DELIMITERS) {
+    const options = { ...OPTIONS, delimiter, ltrim: true, to: HEADER_SEARCH_ROWS, skip_records_with_error: true };
+    for (const [index, cells] of parseAtOnce(start, options).entries()) {
+      const columns = cells.map(columnFor);
+      if (!columns.some((column) => column.field === 'name')) continue;
+      const knownColumns = new Set(columns.flatMap((column) => column.field ?? [])).size;
+      if (knownColumns > (best?.knownColumns ?? 0)) best = { delimiter, row: index + 1, columns, knownColumns };
+    }
+  }
+  if (best) return best;
+  throw new BadFile(
+    `none of the first ${HEADER_SEARCH_ROWS} rows is a header with a 'name' column. Add one, and save the sheet as CSV.`,
+  );
+}
+
+/** Cells that have slid into the wrong columns would give a wrong price with no sign of it. */
+function misshapen(row: number, cells: readonly string[], columns: readonly Column[]): RowProblem | undefined {
+  // The parser leaves the opening quote in a cell whose closing quote is missing.
+  const runaway = cells.findIndex((cell) => cell.startsWith('"') && /^"[^"]*[\r\n]/.test(cell));
+  if (runaway >= 0) {
+    const message = 'A quote is opened and not closed, so the cell runs into the next rows. Close the quote.';
+    return { row, field: columns[runaway]?.label ?? '', message };
+  }
+  if (cells.some((cell, index) => index >= columns.length && cell.trim() !== '')) {
+    const message = `The row has ${cells.length} cells and the header ${columns.length}. Put quotes around each cell that holds the separator.`;
+    return { row, field: '', message };
+  }
+  return undefined;
+}
+
+function* chunks(bytes: Buffer): Generator<Buffer> {
+  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
+}

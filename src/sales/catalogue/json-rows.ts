@@ -1,0 +1,132 @@
+import { createScanner, type JSONScanner, parse, type ParseError, printParseErrorCode } from 'jsonc-parser';
+import { isJsonObject } from '../../schemas/json.js';
+import { LIMITS } from '../../schemas/limits.js';
+import type { RowProblem } from '../../schemas/sales.js';
+import type { Pace } from '../pace.js';
+import { type Column, columnFor } from './columns.js';
+import { BadFile, quote, type Row } from './row.js';
+
+/** jsonc-parser's token kinds, which it exports only as a `const enum`. */
+const TOKEN = { openBrace: 1, closeBrace: 2, openBracket: 3, closeBracket: 4, comma: 5, colon: 6, string: 10, end: 17 };
+
+const LIST_KEYS = /^(products|items|inventory|catalog|catalogue|packages|data|results|rows)$/i;
+
+/** Where one value stands in the text, and its key if it has one. */
+interface Span {
+  key?: string;
+  start: number;
+  end: number;
+}
+
+/**
+ * The products of a list, of an object that wraps them, of an object keyed by name, or a single one. The text is first
+ * cut into products, which are parsed one by one: parsing a large file whole would block the service for seconds.
+ */
+export async function* jsonRows(text: string, pace: Pace): AsyncGenerator<Row | RowProblem> {
+  const scanner = createScanner(text, true);
+  if (next(scanner) === TOKEN.end) return;
+  const start = scanner.getTokenOffset();
+  const members = await membersAt(text, start, pace, scanner);
+  const whole = { start, end: scanner.getPosition() };
+  if (next(scanner) !== TOKEN.end) throw syntaxError(text, scanner.getTokenOffset(), 'expected the end of the file');
+
+  const columns = new Map<string, Column>();
+  const column = (key: string): Column => columns.get(key) ?? columns.set(key, columnFor(key)).get(key)!;
+  let row = 0;
+  for (const span of await productSpans(text, whole, members, pace)) {
+    row += 1;
+    const source = parseSpan(text, span);
+    if (!isJsonObject(source)) {
+      yield { row, field: '', message: `${quote(source)} is not a product. Write an object with a "name".` };
+      continue;
+    }
+    const cells = Object.entries(source).map(([key, value]) => ({ column: column(key), value }));
+    for (const field of span.key === undefined ? [] : ['name', 'product_id']) {
+      if (!cells.some((cell) => cell.column.field === field)) cells.push({ column: column(field), value: span.key });
+    }
+    yield { row, cells, source };
+  }
+}
+
+async function productSpans(text: string, whole: Span, members: Span[], pace: Pace): Promise<Span[]> {
+  if (text[whole.start] === '[') return members;
+  const opens = (span: Span, brackets: string): boolean => brackets.includes(text.charAt(span.start));
+  const hasKey = (span: Span, field: string): boolean =>
+    !opens(span, '{[') && columnFor(span.key ?? '').field === field;
+
+  const lists = members.filter((span) => opens(span, '{[') && LIST_KEYS.test(span.key ?? ''));
+  const list = lists.find((span) => span.key === 'products') ?? lists.find((span) => opens(span, '['));
+  const keyed = members.filter((span) => !/^[$_]/.test(span.key ?? ''));
+  const wrapper = list ?? (keyed.length === 1 ? lists[0] : undefined);
+  if (wrapper) return productSpans(text, wrapper, await membersAt(text, wrapper.start, pace), pace);
+  if (keyed.some((span) => hasKey(span, 'name'))) return [{ start: whole.start, end: whole.end }];
+  if (keyed.length === 0 || keyed.some((span) => opens(span, '{'))) return keyed;
+  throw new BadFile('holds no products. Write a list of objects, each with a "name", or {"products": [...]}.');
+}
+
+/** Walks the list or object that opens at `start`, and leaves the scanner on its closing bracket. */
+async function membersAt(
+  text: string,
+  start: number,
+  pace: Pace,
+  scanner = createScanner(text, true),
+): Promise<Span[]> {
+  const fail = (expected: string): BadFile => syntaxError(text, scanner.getTokenOffset(), `expected ${expected}`);
+  scanner.setPosition(start);
+  const opening = next(scanner);
+  if (opening !== TOKEN.openBrace && opening !== TOKEN.openBracket) throw fail('a list of products');
+  const closing = opening === TOKEN.openBrace ? TOKEN.closeBrace : TOKEN.closeBracket;
+
+  const members: Span[] = [];
+  let token = next(scanner);
+  while (token !== closing) {
+    let key: string | undefined;
+    if (opening === TOKEN.openBrace) {
+      if (token !== TOKEN.string) throw fail('a key in double quotes');
+      key = scanner.getTokenValue();
+      if (next(scanner) !== TOKEN.colon) throw fail('a colon');
+      token = next(scanner);
+    }
+    const valueStart = scanner.getTokenOffset();
+    for (let depth = 0; ; token = next(scanner)) {
+      if (token === TOKEN.openBrace || token === TOKEN.openBracket) depth += 1;
+      else if (token === TOKEN.closeBrace || token === TOKEN.closeBracket) depth -= 1;
+      if (token === TOKEN.end) throw fail('a closing bracket; the file may be cut short');
+      if (depth >= LIMITS.jsonDepth) throw fail(`at most ${LIMITS.jsonDepth} levels of nesting`);
+      if (depth <= 0) break;
+      if (token === TOKEN.closeBrace && pace.due()) await pace.rest();
+    }
+    members.push({ key, start: valueStart, end: scanner.getPosition() });
+    // One more than the limit is enough for the caller to refuse the file.
+    if (members.length > LIMITS.catalogueProducts + 1) members.pop();
+    token = next(scanner);
+    if (token === TOKEN.comma) token = next(scanner);
+    else if (token !== closing) throw fail('a comma or a closing bracket');
+    if (pace.due()) await pace.rest();
+  }
+  return members;
+}
+
+function next(scanner: JSONScanner): number {
+  return scanner.scan();
+}
+
+function parseSpan(text: string, { start, end }: Span): unknown {
+  const source = text.slice(start, end);
+  try {
+    return JSON.parse(source);
+  } catch {
+    // Several times slower, but it takes comments and trailing commas, and says where a fault is.
+    const errors: ParseError[] = [];
+    const value: unknown = parse(source, errors, { allowTrailingComma: true });
+    if (!errors[0]) return value;
+    const cause = printParseErrorCode(errors[0].error).replace(/(?<=[a-z])(?=[A-Z])/g, ' ');
+    throw syntaxError(text, start + errors[0].offset, cause.toLowerCase());
+  }
+}
+
+function syntaxError(text: string, offset: number, cause: string): BadFile {
+  let line = 1;
+  for (let at = text.indexOf('\n'); at >= 0 && at < offset; at = text.indexOf('\n', at + 1)) line += 1;
+  return new BadFile(`not valid JSON: ${cause}.`, line);
+}

@@ -1,0 +1,40 @@
+import type { JsonObject } from '../../schemas/json.js';
+import type { Column } from './columns.js';
+
+export interface Cell {
+  column: Column;
+  /** Text from a sheet; any value from JSON. */
+  value: unknown;
+}
+
+export interface Row {
+  /** As a spreadsheet numbers it; in JSON, the product's position from 1. */
+  row: number;
+  cells: Cell[];
+  /** The product as a JSON file wrote it. */
+  source?: JsonObject;
+}
+
+/** A fault that leaves no row to be trusted. */
+export class BadFile extends Error {
+  constructor(
+    message: string,
+    readonly line?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** A fault that costs one row. The message is a sentence's predicate, to follow the value. */
+export class BadValue extends Error {}
+
+/** A value with two readings, between which the rest of the file may yet decide. */
+export class Unsettled extends Error {}
+
+const QUOTED_CHARS = 60;
+
+/** A value, short enough for a message. */
+export function quote(value: unknown): string {
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  return `'${text.length > QUOTED_CHARS ? `${text.slice(0, QUOTED_CHARS).replace(/\p{Cs}$/u, '')}…` : text}'`;
+}
