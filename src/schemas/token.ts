@@ -1,0 +1,53 @@
+import { type Static, type TArray, type TString, Type } from '@sinclair/typebox';
+import { Nullable } from './json.js';
+import { CallerChosenId, Timestamp } from './run.js';
+
+const TEN_YEARS_IN_SECONDS = 10 * 365 * 86_400;
+
+function Globs(description: string): TArray<TString> {
+  return Type.Array(CallerChosenId, { maxItems: 256, description: `${description} \`*\` matches any characters.` });
+}
+
+const Grants = Type.Object({
+  agents: Globs('The agents that it may use.'),
+  tenants: Globs('The tenants that it may use.'),
+  external_agents: Globs('The names of the external agents that it may orchestrate.'),
+  approve: Type.Boolean({ description: "Whether it may decide any caller's waiting runs on its agents." }),
+});
+
+const name: TString = {
+  ...CallerChosenId,
+  description: 'The caller. Tokens of one name share their runs and threads.',
+};
+
+export const TokenRequest = Type.Object(
+  {
+    name,
+    ...Type.Partial(Grants).properties,
+    ttl_seconds: Type.Optional(
+      Type.Integer({ minimum: 1, maximum: TEN_YEARS_IN_SECONDS, description: 'Without it, the token never expires.' }),
+    ),
+    rate_limit_per_minute: Type.Optional(
+      Type.Integer({ minimum: 1, maximum: 1_000_000_000, description: 'Requests a minute, at each replica.' }),
+    ),
+  },
+  { additionalProperties: false },
+);
+export type TokenRequest = Static<typeof TokenRequest>;
+
+export const IssuedToken = Type.Object({
+  id: Type.String(),
+  token: Type.String({ description: 'Shown this once. Only its hash is stored.' }),
+  expires_at: Nullable(Timestamp),
+});
+export type IssuedToken = Static<typeof IssuedToken>;
+
+export const TokenSummary = Type.Object({
+  id: Type.String(),
+  name,
+  ...Grants.properties,
+  rate_limit_per_minute: Nullable(Type.Integer()),
+  created_at: Timestamp,
+  expires_at: Nullable(Timestamp),
+});
+export type TokenSummary = Static<typeof TokenSummary>;
