@@ -8,6 +8,8 @@ export type Launch =
       /** The child's whole environment: the small base, with the file's `env` over it. */
       env: Record<string, string>;
       cwd: string;
+      /** A folder to copy to `cwd` before the child starts, when `cwd` does not exist yet. */
+      seed?: string;
     }
   | {
       /** `auto` is a bare `url`: streamable HTTP, then SSE. */

@@ -1,0 +1,65 @@
+import { messageOf } from '../errors.js';
+import type { AgentDefinition } from '../schemas/agent.js';
+import { compileSchema } from '../schemas/json-schema.js';
+import type { Loaded } from './config.js';
+import { type Document, type Fault, parseDocument, refuse } from './document.js';
+import { AgentFile } from './file-schemas.js';
+import { conform, shapeFaults } from './shape.js';
+
+/** An agent as its own file gives it, before it is checked against the other files. */
+export interface ParsedAgent {
+  definition: AgentDefinition;
+  document: Document;
+  warnings: string[];
+}
+
+export function parseAgentFile(label: string, text: string): Loaded<ParsedAgent> {
+  const document = parseDocument(label, text);
+  return document.ok ? defineAgent(label.replace(/\.json$/, ''), document.value) : document;
+}
+
+export function defineAgent(name: string, document: Document): Loaded<ParsedAgent> {
+  const file = conform(AgentFile, document.value) as AgentFile;
+  const faults: Fault[] = shapeFaults(AgentFile, file);
+  if (faults.length === 0) faults.push(...outputSchemaFaults(file));
+  if (faults.length > 0) return refuse(document, faults);
+
+  const isExtra = (key: string): boolean => key === 'metadata' || key === '$schema' || key.startsWith('_');
+  const definition: AgentDefinition = {
+    name,
+    description: file.description ?? '',
+    system_prompt: file.system_prompt,
+    model: file.model?.trim() || undefined,
+    model_options: file.model_options ?? {},
+    tools: distinct(file.tools),
+    approval: distinct(file.approval),
+    approval_timeout_seconds: file.approval_timeout_seconds ?? 86_400,
+    subagents: distinct(file.subagents),
+    ...(file.output_schema && { output_schema: file.output_schema }),
+    max_turns: file.max_turns ?? 10,
+    ...(file.max_total_tokens !== undefined && { max_total_tokens: file.max_total_tokens }),
+    timeout_seconds: file.timeout_seconds ?? 300,
+    skip_unavailable: file.skip_unavailable ?? false,
+    stratum: file.stratum ?? null,
+    extras: Object.fromEntries(Object.entries(file).filter(([key]) => isExtra(key))),
+  };
+  const misnamed = {
+    path: ['name'],
+    message: `'name' differs from the file's name. The agent is served as '${name}'.`,
+  };
+  const warnings = (file.name ?? name) === name ? [] : [document.describe(misnamed)];
+  return { ok: true, value: { definition, document, warnings } };
+}
+
+function outputSchemaFaults({ output_schema }: AgentFile): Fault[] {
+  try {
+    if (output_schema) compileSchema(output_schema);
+    return [];
+  } catch (error) {
+    return [{ path: ['output_schema'], message: `'output_schema' is not a usable JSON Schema: ${messageOf(error)}` }];
+  }
+}
+
+function distinct(names: readonly string[] = []): string[] {
+  return [...new Set(names.map((name) => name.trim()))];
+}
