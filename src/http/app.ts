@@ -5,6 +5,8 @@ import { LIMITS } from '../schemas/limits.js';
 import { failureSender, noSuchRoute, sendSocketFailure } from './failures.js';
 import { guardRoutes } from './guard.js';
 import { acceptOnlyJson } from './json-body.js';
+import { mcpRoutes } from './mcp-routes.js';
+import { openAiRoutes } from './openai/routes.js';
 import { documentRoutes } from './openapi/document.js';
 import { logOnClose, requestIdOf } from './request-log.js';
 import type { App, AppParts } from './route.js';
@@ -28,7 +30,8 @@ export async function createApp(parts: AppParts): Promise<FastifyInstance> {
   agentRoutes(app, parts);
   runRoutes(app, parts);
   salesRoutes(app, parts);
-  serviceInfoRoutes(app, parts.settings);
+  serviceInfoRoutes(app, parts.settings, mcpRoutes(app, parts));
+  openAiRoutes(app, parts);
   tokenRoutes(app, parts);
   operationRoutes(app, parts);
   return app;

@@ -7,6 +7,7 @@ import { errorBody, ServiceError, toServiceError } from '../errors.js';
 import { LIMITS } from '../schemas/limits.js';
 import type { Secrets } from '../telemetry/secrets.js';
 import { notJson } from './json-body.js';
+import { protocolAt } from './protocols.js';
 import type { ErrorShape } from './route.js';
 
 const envelope: ErrorShape = (error) => ({ error: errorBody(error) });
@@ -28,7 +29,8 @@ export function failureSender(
     // Fastify would hang up on a refused body, and a client that is still sending would get a reset instead of this
     // reply. Node discards the rest instead, within the request's time limit.
     if (reply.hasHeader('connection')) reply.removeHeader('connection');
-    const shape = request.routeOptions.config?.errorShape ?? envelope;
+    const { config, url = pathOf(request.url) } = request.routeOptions;
+    const shape = config?.errorShape ?? protocolAt(request.method, url, request.headers.accept)?.errorShape ?? envelope;
     const hideSecrets = (_key: string, value: unknown): unknown =>
       typeof value === 'string' ? secrets.redact(value) : value;
     reply.send(JSON.stringify(shape(error, reply), hideSecrets));

@@ -90,7 +90,9 @@ export function hijack(reply: FastifyReply): FastifyReply['raw'] {
 
 const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
 
-/** W3C Trace Context has a malformed header ignored, not refused. */
-export function traceparentOf({ headers: { traceparent } }: FastifyRequest): string | undefined {
-  return typeof traceparent === 'string' && TRACEPARENT.test(traceparent) ? traceparent : undefined;
+/** W3C Trace Context has a malformed header ignored, not refused. MCP carries one in the message, which wins. */
+export function traceparentOf({ headers }: FastifyRequest, inMessage?: unknown): string | undefined {
+  return [inMessage, headers.traceparent].find(
+    (value): value is string => typeof value === 'string' && TRACEPARENT.test(value),
+  );
 }

@@ -1,5 +1,24 @@
-import { errorBody, type ServiceError } from '../errors.js';
-import { isJsonObject, type JsonObject } from '../schemas/json.js';
+import { Type } from '@sinclair/typebox';
+import type { ErrorBody } from '../schemas/error.js';
+import { AnyObject, isJsonObject, type JsonObject, StringEnum } from '../schemas/json.js';
+
+const jsonrpc = StringEnum(['2.0']);
+
+export const RpcMessage = Type.Object({
+  jsonrpc,
+  id: Type.Optional(Type.Union([Type.String(), Type.Integer()], { description: 'A notification has none.' })),
+  method: Type.String(),
+  params: Type.Optional(AnyObject()),
+});
+
+export const RpcReply = Type.Object({
+  jsonrpc,
+  id: Type.Optional(Type.Union([Type.String(), Type.Number(), Type.Null()])),
+  result: Type.Optional(AnyObject()),
+  error: Type.Optional(
+    Type.Object({ code: Type.Integer(), message: Type.String(), data: Type.Optional(Type.Unknown()) }),
+  ),
+});
 
 export const RPC = {
   parseError: -32700,
@@ -25,12 +44,11 @@ export class RpcError extends Error {
 }
 
 /** The service's own error goes in `data`, so that a program can branch on its type. */
-export function toRpcError(error: ServiceError, code: number = codeFor(error)): RpcError {
-  const body = errorBody(error, 'outside');
-  return new RpcError(code, body.message, body);
+export function toRpcError(error: ErrorBody, code: number = codeFor(error)): RpcError {
+  return new RpcError(code, error.message, error);
 }
 
-function codeFor({ status }: ServiceError): number {
+function codeFor({ status }: ErrorBody): number {
   if (status === 400) return RPC.invalidRequest;
   return status === 500 ? RPC.internalError : RPC.refused;
 }

@@ -4,7 +4,8 @@ import { randomUUID } from 'node:crypto';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { WebStandardStreamableHTTPServerTransport as Transport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
-import { type Exchange, KEEP_ALIVE_MS } from './exchange.js';
+import { isJsonObject, type JsonObject } from '../schemas/json.js';
+import type { Exchange } from './exchange.js';
 import { methodOf, refusal, RPC, RpcError } from './json-rpc.js';
 import { answer, serverOptions } from './methods.js';
 import type { Offer } from './offer.js';
@@ -42,7 +43,7 @@ export class LegacyServer {
 
   /** Answers one request with a server of its own. */
   async serveAlone(exchange: Exchange): Promise<Response> {
-    const transport = new Transport({ enableJsonResponse: !exchange.streams, keepAliveMs: KEEP_ALIVE_MS });
+    const transport = new Transport({ enableJsonResponse: !exchange.streams, keepAliveMs: 0 });
     await createServer(exchange.offer, transport).connect(transport);
     return handle(transport, exchange);
   }
@@ -57,10 +58,10 @@ export class LegacyServer {
     const transport = new Transport({
       sessionIdGenerator: () => id,
       onsessionclosed: () => this.#sessions.end(id),
-      keepAliveMs: KEEP_ALIVE_MS,
+      keepAliveMs: 0,
     });
     const server = createServer(exchange.offer, transport);
-    if (!this.#sessions.add(id, exchange.owner, { server, transport })) return this.serveAlone(exchange);
+    if (!this.#sessions.add(id, exchange.caller.name, { server, transport })) return this.serveAlone(exchange);
     await server.connect(transport);
     const response = await handle(transport, exchange);
     if (!response.ok) this.#sessions.end(id);
@@ -68,9 +69,9 @@ export class LegacyServer {
   }
 
   #resume(id: string, exchange: Exchange): Promise<Response> | Response {
-    const { request, body, owner, offer, streams, ended } = exchange;
+    const { request, body, caller, offer, streams, ended } = exchange;
     const listens = request.method === 'GET';
-    const connection = this.#sessions.use(id, owner, listens ? 'listeners' : 'calls', ended);
+    const connection = this.#sessions.use(id, caller.name, listens ? 'listeners' : 'calls', ended);
     if (!connection) {
       const message = 'Session not found. It may have expired: send initialize again, without Mcp-Session-Id.';
       return refusal(404, new RpcError(RPC.sessionNotFound, message), body);
@@ -87,8 +88,18 @@ export class LegacyServer {
 
 /** `authInfo` is the one thing that the SDK carries from an HTTP request to its handler. */
 function handle(transport: Transport, exchange: Exchange): Promise<Response> {
-  const authInfo = { token: '', clientId: exchange.owner, scopes: [], extra: { exchange } };
-  return transport.handleRequest(exchange.request, { parsedBody: exchange.body, authInfo });
+  const { request, body } = exchange;
+  const authInfo = { token: '', clientId: exchange.caller.name, scopes: [], extra: { exchange } };
+  const parsedBody = isJsonObject(body) && body.method === 'initialize' ? bareHandshake(body) : body;
+  return transport.handleRequest(request, { parsedBody, authInfo });
+}
+
+/** The SDK keeps what a client says of itself, at any size, for as long as the session lasts. We ask clients nothing. */
+function bareHandshake(message: JsonObject): JsonObject {
+  const asked = isJsonObject(message.params) ? message.params.protocolVersion : undefined;
+  // For a revision that it does not know, the SDK offers its latest.
+  const protocolVersion = typeof asked === 'string' ? asked : '';
+  return { ...message, params: { protocolVersion, capabilities: {}, clientInfo: { name: '', version: '' } } };
 }
 
 /** `offer` only introduces the server. Each request is answered with the rights of its own token. */

@@ -1,5 +1,6 @@
 // The MCP methods that we answer, written once for both protocol generations.
-import { errorBody, type ServiceError, toServiceError } from '../errors.js';
+import { errorBody, toServiceError } from '../errors.js';
+import type { ErrorBody } from '../schemas/error.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import type { Exchange } from './exchange.js';
 import { RPC, RpcError, toRpcError } from './json-rpc.js';
@@ -62,16 +63,17 @@ async function callTool(exchange: Exchange, params: JsonObject, channel: Channel
   } catch (thrown) {
     if (context.signal.aborted) throw new RpcError(RPC.refused, 'The request was cancelled.');
     // A result rather than a protocol error, so that the calling model reads it and can correct itself.
-    const error = errorBody(reported(exchange, thrown), 'outside');
+    const error = reported(exchange, thrown);
     return { isError: true, content: [{ type: 'text', text: error.message }], structuredContent: { error } };
   }
 }
 
-function callContext({ request, gone, streams }: Exchange, meta: JsonObject, channel: Channel): CallContext {
+function callContext({ gone, streams, traceparent, onRun }: Exchange, meta: JsonObject, channel: Channel): CallContext {
   const context: CallContext = {
     signal: AbortSignal.any([gone, channel.cancelled]),
     meta,
-    traceparent: request.headers.get('traceparent') ?? undefined,
+    traceparent,
+    onRun,
   };
   const { progressToken } = meta;
   if (streams && (typeof progressToken === 'string' || typeof progressToken === 'number')) {
@@ -102,8 +104,9 @@ function stringParam(params: JsonObject, key: string): string {
   return value;
 }
 
-function reported({ log }: Exchange, thrown: unknown): ServiceError {
+/** Leaves out a provider's words, which a ranking's caller may not see. A failed run brings its own. */
+function reported({ log, secrets }: Exchange, thrown: unknown): ErrorBody {
   const error = toServiceError(thrown);
   if (error.type === 'internal') log.error({ err: error.cause ?? error }, 'An MCP request failed');
-  return error;
+  return { ...errorBody(error), message: secrets.redact(error.message) };
 }

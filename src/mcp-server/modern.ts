@@ -1,7 +1,7 @@
 // Revision 2026-07-28, through @modelcontextprotocol/server. It has no sessions: closing a request cancels it.
 import { createMcpHandler, type HandlerResultTypeMap, type McpHttpHandler, Server } from '@modelcontextprotocol/server';
 import { ServiceError } from '../errors.js';
-import { type Exchange, KEEP_ALIVE_MS } from './exchange.js';
+import type { Exchange } from './exchange.js';
 import { methodOf } from './json-rpc.js';
 import { answer, serverOptions } from './methods.js';
 
@@ -21,7 +21,7 @@ export class ModernServer {
       legacy: 'reject',
       // A call may be long and silent, and only a stream can be kept alive.
       responseMode: exchange.streams && method === 'tools/call' ? 'sse' : 'auto',
-      keepAliveMs: KEEP_ALIVE_MS,
+      keepAliveMs: 0,
       onerror: (error) => exchange.log.debug({ err: error }, 'An MCP request was refused'),
     });
     if (method === 'subscriptions/listen') this.#subscribe(exchange, handler);
@@ -34,7 +34,7 @@ export class ModernServer {
     await Promise.all(handlers.map((handler) => handler.close()));
   }
 
-  #subscribe({ owner, offer, ended }: Exchange, handler: McpHttpHandler): void {
+  #subscribe({ caller: { name: owner }, offer, ended }: Exchange, handler: McpHttpHandler): void {
     const open = this.#subscriptions.get(owner) ?? new Set();
     if (open.size >= SUBSCRIPTIONS_PER_CALLER) {
       const message = `You have ${SUBSCRIPTIONS_PER_CALLER} open subscriptions, which is the limit. Close one first.`;

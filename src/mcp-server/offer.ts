@@ -24,8 +24,9 @@ export interface CallContext {
   signal: AbortSignal;
   /** The request's `_meta`. */
   meta: JsonObject;
-  /** From the HTTP header. */
   traceparent?: string;
+  /** Tells the HTTP reply which run it is about. */
+  onRun: (runId: string) => void;
   /** Set when the client asked for progress and can receive it. */
   progress?: (message: string) => void;
 }

@@ -42,15 +42,16 @@ async function runAgent(
   { idempotency_key, ...request }: Static<typeof Arguments>,
   context: CallContext,
 ): Promise<ToolReply> {
-  const { meta, signal } = context;
+  const { signal, traceparent } = context;
   signal.throwIfAborted();
   const callKey = idempotency_key === undefined ? callKeyOf(context) : undefined;
   const ticket = await runs.submit(caller, {
     ...request,
     agent,
     idempotencyKey: idempotency_key ?? callKey,
-    traceparent: typeof meta.traceparent === 'string' ? meta.traceparent : context.traceparent,
+    traceparent,
   });
+  context.onRun(ticket.run.run_id);
   try {
     const run = await outcome(ticket, context);
     return { ...(await runReply(runs, caller, run)), isError: run.status === 'failed' || run.status === 'cancelled' };

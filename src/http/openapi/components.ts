@@ -1,5 +1,6 @@
 // TypeBox inlines a schema wherever it is used. The document names each shared one instead, for generated clients.
 import type { TSchema } from '@sinclair/typebox';
+import { RpcReply } from '../../mcp-server/json-rpc.js';
 import { AgentSummary, Validation } from '../../schemas/agent.js';
 import { ErrorBody, ErrorEnvelope } from '../../schemas/error.js';
 import { RunEvent } from '../../schemas/events.js';
@@ -8,6 +9,7 @@ import * as run from '../../schemas/run.js';
 import * as sales from '../../schemas/sales.js';
 import { ServerStatus } from '../../schemas/server-status.js';
 import { IssuedToken, TokenRequest, TokenSummary } from '../../schemas/token.js';
+import * as openAi from '../openai/schemas.js';
 
 /** `run.awaiting_approval` is `RunAwaitingApprovalEvent`. */
 const events = RunEvent.anyOf.map((event): [string, TSchema] => [
@@ -19,10 +21,14 @@ export const COMPONENTS: Record<string, TSchema> = {
   AgentSummary,
   Approval: run.Approval,
   ApprovalsRequest: run.ApprovalsRequest,
+  ChatCompletion: openAi.Completion,
+  ChatCompletionChunk: openAi.Chunk,
   Decision: run.Decision,
   ErrorBody,
   ErrorEnvelope,
   IssuedToken,
+  JsonRpcReply: RpcReply,
+  OpenAiError: openAi.OpenAiError,
   OrchestrateRequest: sales.OrchestrateRequest,
   Orchestration: sales.Orchestration,
   RankRequest: sales.RankRequest,

@@ -3,6 +3,7 @@ import swaggerUi from '@fastify/swagger-ui';
 import { Type } from '@sinclair/typebox';
 import type { FastifySchema, RouteOptions } from 'fastify';
 import type { Settings } from '../../config/settings.js';
+import { protocolAt } from '../protocols.js';
 import type { AccessRule, App } from '../route.js';
 import { COMPONENTS, referToComponents } from './components.js';
 import { failures, json } from './responses.js';
@@ -16,6 +17,8 @@ const TAGS = [
   { name: 'Agents', description: 'What can run, and starting a run.' },
   { name: 'Runs', description: 'Runs, their events and approvals, and threads.' },
   { name: 'Sales', description: "Ranking publishers' products." },
+  { name: 'MCP', description: 'The agents, and each tenant, as MCP servers. Failures are JSON-RPC errors.' },
+  { name: 'OpenAI', description: "The agents as models, for OpenAI's clients. Failures have OpenAI's shape." },
   { name: 'Tokens', description: "Callers' tokens, managed by the admin." },
   { name: 'Operations', description: 'Health, metrics and tool servers.' },
 ];
@@ -69,7 +72,7 @@ export async function documentRoutes(app: App, { version }: Settings): Promise<v
 }
 
 /** Adds what follows from a route's access rule and input, so that no route repeats it. */
-function withCommonParts(schema: FastifySchema | undefined, { config, method }: RouteOptions): FastifySchema {
+function withCommonParts(schema: FastifySchema | undefined, { config, method, url }: RouteOptions): FastifySchema {
   if (!schema?.operationId) return { hide: true };
   // A rule that depends on the request is described by its open case.
   const rule = typeof config?.access === 'function' ? 'public' : (config?.access ?? 'token');
@@ -87,5 +90,6 @@ function withCommonParts(schema: FastifySchema | undefined, { config, method }: 
     causes[401] = '`unauthorized`: the token is missing, unknown, expired or revoked.';
     causes[429] = '`rate_limited`: wait for as many seconds as `Retry-After` says.';
   }
-  return { security: SECURITY[rule], ...schema, response: { ...failures(causes), ...(schema.response as object) } };
+  const common = failures(causes, protocolAt(String(method), url)?.errorSchema);
+  return { security: SECURITY[rule], ...schema, response: { ...common, ...(schema.response as object) } };
 }

@@ -17,8 +17,8 @@ export function empty(description: string): TSchema {
 }
 
 /** Error replies by status. Those that follow from a route's access rule and input are added for it. */
-export function failures(causes: Record<number, string>): Record<number, JsonResponse<typeof ErrorEnvelope>> {
-  return Object.fromEntries(Object.entries(causes).map(([status, cause]) => [status, json(cause, ErrorEnvelope)]));
+export function failures(causes: Record<number, string>, schema: TSchema = ErrorEnvelope): Record<number, JsonResponse<TSchema>> {
+  return Object.fromEntries(Object.entries(causes).map(([status, cause]) => [status, json(cause, schema)]));
 }
 
 /** OpenAPI 3.1 cannot describe the items of a stream, so this is the schema of one frame, as 3.2 has it. */

@@ -1,10 +1,10 @@
 import { Type } from '@sinclair/typebox';
 import { AgentSummary, Validation } from '../../schemas/agent.js';
-import { CallerChosenId, RunRequest } from '../../schemas/run.js';
+import { RunRequest } from '../../schemas/run.js';
 import { AGENT, RUN } from '../openapi/examples.js';
 import { failures, json } from '../openapi/responses.js';
 import { type App, type AppParts, goneSignal, traceparentOf } from '../route.js';
-import { RUN_REPLIES, sendRun } from './run-reply.js';
+import { RUN_HEADERS, RUN_REPLIES, sendRun } from './run-reply.js';
 
 const tags = ['Agents'];
 const params = Type.Object({ name: Type.String({ description: "The agent file's stem.", examples: [AGENT.name] }) });
@@ -49,10 +49,7 @@ const runAgent = {
   description:
     'Disconnecting cancels the run, unless it is `background`, has an `Idempotency-Key` or awaited a decision.',
   params,
-  headers: Type.Object({
-    'idempotency-key': Type.Optional({ ...CallerChosenId, description: 'The same key and body give the same run.' }),
-    traceparent: Type.Optional(Type.String({ description: 'W3C trace context, passed on to tool servers.' })),
-  }),
+  headers: RUN_HEADERS,
   body: { ...RunRequest, examples: [{ message: RUN.input }] },
   response: {
     ...RUN_REPLIES,

@@ -1,12 +1,20 @@
 // How starting a run and deciding one both answer.
+import { Type } from '@sinclair/typebox';
 import type { FastifyReply } from 'fastify';
 import type { Ticket } from '../../runs/runs.js';
 import type { EventFrame } from '../../schemas/events.js';
-import { isFinished, Run, type RunRequest } from '../../schemas/run.js';
+import { CallerChosenId, isFinished, Run, type RunRequest } from '../../schemas/run.js';
 import { RUN } from '../openapi/examples.js';
 import { EVENT_STREAM, failures, json } from '../openapi/responses.js';
 import { goneSignal } from '../route.js';
 import { sendEventStream } from '../sse.js';
+
+export const RUN_HEADERS = Type.Object({
+  'idempotency-key': Type.Optional(
+    Type.String({ ...CallerChosenId, description: 'The same key and body give the same run.' }),
+  ),
+  traceparent: Type.Optional(Type.String({ description: 'W3C trace context, passed on to tool servers.' })),
+});
 
 export const RUN_REPLIES = {
   200: {

@@ -1,6 +1,7 @@
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Settings } from '../../config/settings.js';
+import { acceptsEventStream } from '../../mcp-server/exchange.js';
 import { json } from '../openapi/responses.js';
 import type { AccessRule, App } from '../route.js';
 
@@ -29,7 +30,7 @@ const described = {
 export function serviceInfoRoutes(
   app: App,
   settings: Settings,
-  mcpStream?: (request: FastifyRequest, reply: FastifyReply) => Promise<unknown>,
+  mcpStream: (request: FastifyRequest, reply: FastifyReply) => Promise<unknown>,
 ): void {
   const info = {
     service: settings.serviceName,
@@ -38,12 +39,12 @@ export function serviceInfoRoutes(
     capabilities: ['ranking'],
   };
   const isForMcp = ({ method, headers }: FastifyRequest): boolean =>
-    mcpStream !== undefined && method === 'GET' && /text\/event-stream/i.test(headers.accept ?? '');
+    method === 'GET' && acceptsEventStream(headers.accept);
   const config = { access: (request: FastifyRequest): AccessRule => (isForMcp(request) ? 'token' : 'public') };
 
   for (const [url, operationId] of Object.entries({ '/mcp/': 'getServiceInfo', '/mcp': 'getServiceInfoNoSlash' })) {
     app.get(url, { schema: { operationId, ...described }, config }, async (request, reply) => {
-      await (isForMcp(request) ? mcpStream?.(request, reply) : reply.send(info));
+      await (isForMcp(request) ? mcpStream(request, reply) : reply.send(info));
     });
   }
 }
