@@ -1,0 +1,129 @@
+import { ChatGoogle } from '@langchain/google';
+import type { JsonObject } from '../../schemas/json.js';
+import { ProviderFailure } from '../failure.js';
+import { type Endpoint, geminiModel, urlOf } from '../providers.js';
+import { type Dialect, type Draft, MEDIA_NOTE, type Piece, type Slot, type Turn, type WireCall } from './dialect.js';
+
+interface Part {
+  text?: string;
+  thought?: boolean;
+  thoughtSignature?: string;
+  functionCall?: { id?: string; name?: string; args?: unknown };
+}
+
+interface Generation {
+  candidates?: { content?: { parts?: Part[] }; finishReason?: string }[];
+  promptFeedback?: { blockReason?: string };
+  usageMetadata?: { promptTokenCount?: number; candidatesTokenCount?: number; thoughtsTokenCount?: number };
+}
+
+/** From Gemini 3 on, a turn's first call needs a signature. Google gives this one for calls that another model made. */
+const UNSIGNED = 'skip_thought_signature_validator';
+const REFUSALS = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|LANGUAGE/;
+
+/** The Gemini API's `generateContent`. */
+export function gemini(endpoint: Endpoint): Dialect {
+  const { temperature, top_p: topP, max_tokens: maxOutputTokens } = endpoint.options;
+  const name = geminiModel(endpoint);
+  // This object sends nothing. Its key and address keep it from looking for any in the environment.
+  const place = { apiKey: 'unused', endpoint: endpoint.baseUrl, platformType: 'gai' } as const;
+  const model = new ChatGoogle({ model: endpoint.name, temperature, topP, maxOutputTokens, ...place });
+  const { generationConfig } = model.invocationParams({}) as { generationConfig: JsonObject };
+  const whole = urlOf(endpoint, `/v1beta/${name}:generateContent`);
+  const streamed = urlOf(endpoint, `/v1beta/${name}:streamGenerateContent`);
+  streamed.searchParams.set('alt', 'sse');
+
+  return {
+    nativeName: 'gemini',
+    media: /^(?:image\/(?:png|jpeg|webp|hei[cf])|audio\/(?:wav|mp3|mpeg|aiff|aac|ogg|flac))$/,
+    callId: /^[\w-]{1,64}$/,
+    url: (stream) => (stream ? streamed : whole),
+    declare: (tools) => [
+      {
+        functionDeclarations: tools.map(({ tool, alias, parameters: { shape, schema } }) => ({
+          name: alias,
+          description: tool.description || alias,
+          // An object without properties is refused, so one that takes any keys needs the JSON Schema form.
+          ...(shape.fields.size > 0
+            ? { parameters: schema }
+            : shape.rest && { parametersJsonSchema: { type: 'object', additionalProperties: true } }),
+        })),
+      },
+    ],
+    // Before Gemini 3, a JSON reply and function calling exclude each other.
+    takesFormat: (_, withTools) => !withTools,
+    body: ({ system, turns, format }) => ({
+      systemInstruction: system ? { parts: [{ text: system }] } : undefined,
+      contents: turns.flatMap(contentsOf),
+      generationConfig: {
+        ...generationConfig,
+        candidateCount: undefined,
+        ...(format && { responseMimeType: 'application/json', responseJsonSchema: format.schema }),
+      },
+    }),
+    reader: (draft) => (event) => read(draft, event as Generation),
+  };
+}
+
+function contentsOf(turn: Turn): JsonObject[] {
+  if (turn.role === 'user') return [{ role: 'user', parts: [{ text: turn.text }] }];
+  const isSigned = turn.pieces.some(({ call, own }) => call && own?.thoughtSignature);
+  const parts = turn.pieces.map((piece) =>
+    !isSigned && piece.call && piece.call === turn.calls[0]
+      ? { ...partOf(piece), thoughtSignature: UNSIGNED }
+      : partOf(piece),
+  );
+  const media = turn.calls
+    .flatMap((call) => call.media)
+    .map(({ mime_type, data }) => ({ inlineData: { mimeType: mime_type, data } }));
+  return [
+    { role: 'model', parts },
+    // This content must have exactly one part for each call.
+    ...(turn.calls.length > 0 ? [{ role: 'user', parts: turn.calls.map(responseOf) }] : []),
+    ...(media.length > 0 ? [{ role: 'user', parts: [{ text: MEDIA_NOTE }, ...media] }] : []),
+  ];
+}
+
+function partOf({ text, call, own }: Piece): JsonObject {
+  if (call) return { functionCall: { ...identify(call), args: call.arguments }, ...own };
+  return { text, ...own };
+}
+
+function responseOf(call: WireCall): JsonObject {
+  return { functionResponse: { ...identify(call), response: { [call.failed ? 'error' : 'output']: call.result } } };
+}
+
+/** Gemini pairs calls and results by position, and wants an id back only if it gave one. */
+function identify({ id, hasProviderId, name }: WireCall): JsonObject {
+  return hasProviderId ? { id, name } : { name };
+}
+
+function read(draft: Draft, { candidates, promptFeedback, usageMetadata: usage }: Generation): void {
+  if (usage) draft.count(usage.promptTokenCount, (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0));
+  if (promptFeedback?.blockReason) draft.finish = 'refusal';
+  const candidate = candidates?.[0];
+  for (const part of candidate?.content?.parts ?? []) addPart(draft, part);
+
+  const reason = candidate?.finishReason;
+  if (reason === undefined) return;
+  if (reason === 'STOP') draft.finish = 'stop';
+  else if (reason === 'MAX_TOKENS') draft.finish = 'length';
+  else if (REFUSALS.test(reason)) draft.finish = 'refusal';
+  else throw new ProviderFailure('unusable', `finish reason ${reason}`);
+}
+
+/** A signature stays on the very part that it came with, even one whose text is empty. */
+function addPart(draft: Draft, part: Part): void {
+  const { text, thought, thoughtSignature, functionCall } = part;
+  if (functionCall) {
+    const { slot } = draft.addCall({ ...functionCall, arguments: functionCall.args });
+    if (thoughtSignature) slot.own = { thoughtSignature };
+  } else if (thought) {
+    if (thoughtSignature) draft.slots.push({ own: { ...part } });
+  } else if (thoughtSignature) {
+    const slot: Slot = { text: 0 };
+    draft.slots.push(slot);
+    draft.addText(text);
+    slot.own = { thoughtSignature };
+  } else draft.addText(text);
+}

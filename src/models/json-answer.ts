@@ -1,0 +1,88 @@
+export type JsonAnswer = { ok: true; value: unknown } | { ok: false; problem: string };
+
+/** Keeps the work linear when a reply is full of brackets. */
+const MAX_CANDIDATES = 16;
+
+/**
+ * Reads the JSON in a model's reply: the text as it is, or else what a fence, a sentence or a think block wraps.
+ * `check` says what is wrong with a value, if anything. The `problem` is worded for the model.
+ */
+export function parseJsonAnswer(text: string, check: (value: unknown) => string | undefined): JsonAnswer {
+  let firstProblem: string | undefined;
+  for (const value of valuesIn(text)) {
+    const problem = check(value);
+    if (problem === undefined) return { ok: true, value };
+    firstProblem ??= problem;
+  }
+  return { ok: false, problem: firstProblem ?? 'The reply holds no complete JSON value.' };
+}
+
+/** The value of a JSON text, or undefined, which no JSON text denotes. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function* valuesIn(text: string): Generator {
+  const whole = parseJson(text);
+  if (whole !== undefined) {
+    yield whole;
+    return;
+  }
+  for (const answer of withoutThinking(text)) {
+    for (const candidate of [answer, ...longest(fenced(answer)), ...longest(bracketed(answer))]) {
+      const value = parseJson(candidate);
+      if (value !== undefined) yield value;
+    }
+  }
+}
+
+/** Some chat templates open the think block in the prompt, so that the reply holds only its end. */
+function withoutThinking(text: string): string[] {
+  const start = text.search(/<think(?:ing)?>/i);
+  const end = /<\/think(?:ing)?>/i.exec(text);
+  const leads = start >= 0 && text.slice(0, start).trim() === '';
+  if (!end) return leads ? [] : [text];
+  const after = text.slice(end.index + end[0].length);
+  // Tags that do not lead the reply may be data in a JSON string.
+  return leads ? [after] : [after, text];
+}
+
+/** A JSON string holds no raw line break, so backticks at the start of a line are never data. */
+function fenced(text: string): string[] {
+  return text.split(/^[ \t]*```.*$/m).filter((_, index) => index % 2 === 1);
+}
+
+/** The outermost bracketed spans. One that never closes was cut off, and its fragments are no answer. */
+function bracketed(text: string): string[] {
+  const spans: string[] = [];
+  const opening = /\{\s*["}]|\[\s*(?:[-\d"[\]{]|true|false|null)/g;
+  for (let found = opening.exec(text); found; found = opening.exec(text)) {
+    const end = endOfSpan(text, found.index);
+    if (end === undefined) break;
+    spans.push(text.slice(found.index, end));
+    opening.lastIndex = end;
+  }
+  return spans;
+}
+
+function endOfSpan(text: string, start: number): number | undefined {
+  let depth = 0;
+  let inString = false;
+  for (let at = start; at < text.length; at++) {
+    const char = text[at];
+    if (char === '"') inString = !inString;
+    else if (inString) at += char === '\\' ? 1 : 0;
+    else if (char === '{' || char === '[') depth++;
+    else if ((char === '}' || char === ']') && --depth === 0) return at + 1;
+  }
+  return undefined;
+}
+
+/** Beside an answer, prose has only short look-alikes, such as a footnote's `[1]`. */
+function longest(texts: string[]): string[] {
+  return texts.sort((a, b) => b.length - a.length).slice(0, MAX_CANDIDATES);
+}

@@ -1,0 +1,133 @@
+import { messageOf, ServiceError } from '../errors.js';
+import { matchesGlob } from '../schemas/glob.js';
+import { isJsonObject, type JsonObject } from '../schemas/json.js';
+import type { ModelTarget } from '../schemas/model.js';
+import type { Script } from '../schemas/script.js';
+import { type ChatMessage, type RequestedCall, textOf } from '../schemas/transcript.js';
+import type { ChatModel, ModelReply, ModelRequest } from './chat-model.js';
+import { parseJson } from './json-answer.js';
+import { allowOnlyFirst, newCallId, unknownTool } from './tool-calling/calls.js';
+import { fieldShapes, itemShapes } from './tool-calling/parameters.js';
+import { optionsOf, type Shape } from './tool-calling/shape.js';
+import { type ToolSet, toolSet } from './tool-calling/tool-set.js';
+import { JSON_SCHEMA } from './tool-calling/wire-schema.js';
+
+type ScriptTarget = Extract<ModelTarget, { provider: 'script' }>;
+type Rule = Script['rules'][number];
+/** What `$0` to `$9` stand for. */
+type Groups = readonly (string | undefined)[];
+/** A user's message, or the result of the tool at `path`. */
+type Stimulus = { path?: string; text: string };
+
+const NO_RULE: Rule = { reply: 'This model is scripted, and its script has no rule for this message.' };
+/** However long the reply, it is streamed in no more pieces than this. */
+const MAX_PIECES = 200;
+
+/** A stand-in for a model, which answers by rules. docs/models.md describes them. */
+export function scriptModel(target: ScriptTarget): ChatModel {
+  return {
+    id: target.id,
+    contextTokens: target.options.context_tokens ?? 128_000,
+    checkTools: (tools) => toolSet(tools, JSON_SCHEMA).warnings,
+    complete: async (request) => answer(target, request),
+  };
+}
+
+function answer(target: ScriptTarget, { messages, tools, signal, onText }: ModelRequest): ModelReply {
+  signal.throwIfAborted();
+  const { rule, groups } = chooseRule(target, lastStimuli(messages));
+  const text = substitute(rule.reply ?? '', groups);
+  const calls = [rule.call ?? []].flat().map((call) => callOf(call, groups, toolSet(tools, JSON_SCHEMA)));
+  if (onText && text !== '') {
+    const words = text.split(/(?<= )/, MAX_PIECES - 1);
+    for (const piece of [...words, text.slice(words.join('').length)]) if (piece !== '') onText(piece);
+  }
+  return {
+    message: {
+      role: 'assistant',
+      text,
+      calls: target.options.parallel_tool_calls === false ? allowOnlyFirst(calls) : calls,
+    },
+    finish: 'stop',
+    usage: { input_tokens: 0, output_tokens: 0 },
+    warnings: [],
+  };
+}
+
+function lastStimuli(messages: readonly ChatMessage[]): Stimulus[] {
+  const last = messages.at(-1);
+  if (last?.role === 'user') return [{ text: last.text }];
+  const at = messages.findLastIndex(({ role }) => role !== 'tool');
+  const asked = messages[at];
+  const calls = asked?.role === 'assistant' ? asked.calls : [];
+  const paths = new Map(calls.map(({ id, server, tool_name }) => [id, server ? `${server}/${tool_name}` : tool_name]));
+  const results = messages.slice(at + 1).filter((message) => message.role === 'tool');
+  return results.map(({ call_id, parts }) => ({ path: paths.get(call_id) ?? '', text: textOf(parts) }));
+}
+
+function chooseRule({ id, script }: ScriptTarget, stimuli: Stimulus[]): { rule: Rule; groups: Groups } {
+  for (const [index, rule] of script.rules.entries()) {
+    const { after, match } = rule;
+    const heard = stimuli.filter(({ path }) =>
+      after === undefined || path === undefined ? after === path : matchesGlob(after, path),
+    );
+    if (heard.length === 0) continue;
+    const text = heard.map((stimulus) => stimulus.text).join('\n');
+    const groups = match === undefined ? [text] : compile(match, `Rule ${index + 1} of '${id}'`).exec(text);
+    if (groups) return { rule, groups };
+  }
+  return { rule: NO_RULE, groups: [] };
+}
+
+function compile(pattern: string, where: string): RegExp {
+  try {
+    return new RegExp(pattern, 'is');
+  } catch (error) {
+    throw new ServiceError('agent_config_error', `${where} has a "match" that must be corrected: ${messageOf(error)}`);
+  }
+}
+
+function callOf(call: { tool: string; arguments?: JsonObject }, groups: Groups, tools: ToolSet): RequestedCall {
+  const offered = tools.byPath.get(call.tool);
+  const args = fillFields(call.arguments ?? {}, groups, offered ? [offered.parameters.shape] : []);
+  const id = newCallId();
+  if (offered) return { id, server: offered.tool.server, tool_name: offered.tool.name, arguments: args };
+  return {
+    id,
+    server: '',
+    tool_name: call.tool,
+    arguments: args,
+    problem: unknownTool(call.tool, tools.byPath.keys()),
+  };
+}
+
+function fillFields(template: JsonObject, groups: Groups, shapes: Shape[]): JsonObject {
+  return Object.fromEntries(
+    Object.entries(template).map(([key, value]) => [key, fill(value, groups, fieldShapes(shapes, key))]),
+  );
+}
+
+function fill(template: unknown, groups: Groups, shapes: Shape[]): unknown {
+  if (Array.isArray(template)) return template.map((item) => fill(item, groups, itemShapes(shapes)));
+  if (isJsonObject(template)) return fillFields(template, groups, shapes);
+  if (typeof template !== 'string') return template;
+  const text = substitute(template, groups);
+  return /^\$\d$/.test(template) ? convert(text, shapes) : text;
+}
+
+/** Text that is no such value stays text, so that the check of the arguments reports it. */
+function convert(text: string, shapes: Shape[]): unknown {
+  const types = new Set(shapes.flatMap(optionsOf).map(({ type }) => type));
+  if (types.has('string')) return text;
+  const isNumeric = text.trim() !== '' && Number.isFinite(Number(text));
+  if (isNumeric && (types.has('number') || types.has('integer'))) return Number(text);
+  const flag = parseJson(text.toLowerCase());
+  return types.has('boolean') && typeof flag === 'boolean' ? flag : text;
+}
+
+/** In one pass, so that a `$1` in a user's message stays as it is. So does one that names no group, as in a price. */
+function substitute(template: string, groups: Groups): string {
+  return template.replace(/\$(\d)/g, (literal, digit) =>
+    Number(digit) < groups.length ? (groups[Number(digit)] ?? '') : literal,
+  );
+}
