@@ -12,7 +12,7 @@ function table(capacity: number) {
     ended,
     add: (id: string) => sessions.add(id, id[0]!, id),
     /** Gives the way to end the request. */
-    hold(id: string, kind: 'calls' | 'listeners') {
+    hold: (id: string, kind: 'calls' | 'listeners') => {
       let end!: () => void;
       sessions.use(id, id[0]!, kind, new Promise((resolve) => (end = resolve)));
       return end;
