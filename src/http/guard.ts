@@ -46,10 +46,11 @@ export async function guardRoutes(app: App, parts: AppParts): Promise<void> {
 
   const admit = settings.adminToken ? await tokenCheck(app, parts) : undefined;
   app.addHook('onRequest', async (request, reply) => {
+    // Which routes exist is no secret. An MCP client at a public tenant tries a GET, and takes only 405 for a no.
+    if (request.is404) throw noSuchRoute(request, reply);
     const { access = 'token' } = request.routeOptions.config;
     const rule = typeof access === 'function' ? access(request) : access;
     request.caller = admit ? await admit(rule, request, reply) : OPEN_CALLER;
-    if (request.is404) throw noSuchRoute(request, reply);
     if (rule === 'tenant') sales.requireTenant(request.caller, tenantOf(request));
   });
 }

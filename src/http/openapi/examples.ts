@@ -8,8 +8,8 @@ export const AGENT: AgentSummary = {
   description: 'Reads and writes notes in a folder.',
   model: 'script:scripts/notes.json',
   scripted: true,
-  tools: ['files'],
-  approval: ['files/write_file'],
+  tools: ['notes/list_directory', 'notes/read_text_file', 'notes/write_file'],
+  approval: ['notes/write_file'],
   subagents: [],
   stratum: null,
   ready: true,
@@ -22,11 +22,11 @@ export const RUN: Run = {
   agent: 'notes',
   status: 'completed',
   stop_reason: 'answer',
-  message: 'Your notes: welcome.md',
+  message: 'Your notes:\n[FILE] welcome.md',
   tool_calls: [
     {
       id: 'call_5d1e8b3a9c07',
-      server: 'files',
+      server: 'notes',
       tool_name: 'list_directory',
       arguments: { path: '.' },
       result: '[FILE] welcome.md',
@@ -54,7 +54,7 @@ export const RANKING: Ranking = {
 
 export const TENANT: TenantSummary = {
   slug: 'publisher-a',
-  name: 'Publisher A',
+  name: 'Harborlight News Group',
   model: 'builtin',
   public: false,
   product_count: 30,

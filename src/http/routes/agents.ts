@@ -37,7 +37,7 @@ const validateAgent = {
     ),
   }),
   response: {
-    200: json('The verdict.', Validation, { valid: true, available_tools: ['files'], missing_tools: [], messages: [] }),
+    200: json('The verdict.', Validation, { valid: true, available_tools: ['notes'], missing_tools: [], messages: [] }),
     ...unknownAgent,
   },
 };

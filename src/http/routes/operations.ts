@@ -38,7 +38,7 @@ const getServerStatus = {
     200: json('Every configured server.', Type.Object({ servers: Type.Array(ServerStatus) }), {
       servers: [
         {
-          name: 'files',
+          name: 'notes',
           state: 'connected',
           transport: 'stdio',
           scope: 'shared',
