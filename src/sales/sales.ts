@@ -1,12 +1,15 @@
 import type { Caller } from '../schemas/caller.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { OrchestrateRequest, Orchestration, Ranking, RankRequest, TenantSummary } from '../schemas/sales.js';
+import type { Product } from './product.js';
 
 export interface RankResult extends Ranking {
   /** `builtin`, the model, or `builtin; fallback`. */
   ranker: string;
   /** Filters that were given and not applied. */
   ignoredFilters: string[];
+  /** The product of each item. */
+  products: Product[];
 }
 
 /** One AdCP task, for the MCP door to serve as a tool. `call` checks its own arguments, and answers errors in AdCP's shape. */
@@ -32,6 +35,7 @@ export interface Sales {
   isPublic(slug: string): boolean;
   /** Throws the 404, which comes before any complaint about a body. */
   requireTenant(caller: Caller, slug: string): void;
+  slugs(caller: Caller): string[];
   tenants(caller: Caller): Promise<TenantSummary[]>;
   tenant(caller: Caller, slug: string): Promise<TenantSummary>;
   rank(caller: Caller, slug: string, request: RankRequest, signal: AbortSignal): Promise<RankResult>;

@@ -1,19 +1,81 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { AnyObject, Nullable, StringEnum } from './json.js';
+import { Nullable, StringEnum } from './json.js';
 import { LIMITS } from './limits.js';
 
-const Brief = Type.String({
+export const Brief = Type.String({
   minLength: 1,
   maxLength: LIMITS.briefChars,
   pattern: '\\S',
   description: 'What the buyer wants.',
 });
 
+/** AdCP's media channels. */
+export const CHANNELS = [
+  'display',
+  'olv',
+  'social',
+  'search',
+  'ctv',
+  'linear_tv',
+  'radio',
+  'streaming_audio',
+  'podcast',
+  'dooh',
+  'ooh',
+  'print',
+  'cinema',
+  'email',
+  'gaming',
+  'retail_media',
+  'influencer',
+  'affiliate',
+  'product_placement',
+  'sponsored_intelligence',
+] as const;
+
+export const DeliveryType = StringEnum(['guaranteed', 'non_guaranteed']);
+export const Currency = Type.String({ pattern: '^[A-Z]{3}$' });
+const Day = Type.String({ format: 'date' });
+
+export const FormatId = Type.Object({
+  agent_url: Type.String({ format: 'uri' }),
+  id: Type.String({ pattern: '^[A-Za-z0-9_-]+$' }),
+  width: Type.Optional(Type.Integer({ minimum: 1 })),
+  height: Type.Optional(Type.Integer({ minimum: 1 })),
+  duration_ms: Type.Optional(Type.Number({ minimum: 1 })),
+});
+export type FormatId = Static<typeof FormatId>;
+
+export const ProductFilters = Type.Object(
+  {
+    delivery_type: Type.Optional(DeliveryType),
+    is_fixed_price: Type.Optional(Type.Boolean({ description: 'False asks for auctions.' })),
+    channels: Type.Optional(Type.Array(StringEnum(CHANNELS), { minItems: 1 })),
+    countries: Type.Optional(Type.Array(Type.String({ pattern: '^[A-Z]{2}$' }), { minItems: 1 })),
+    format_ids: Type.Optional(Type.Array(FormatId, { minItems: 1 })),
+    pricing_currencies: Type.Optional(Type.Array(Currency, { minItems: 1 })),
+    budget_range: Type.Optional(
+      Type.Object({
+        min: Type.Optional(Type.Number({ minimum: 0 })),
+        max: Type.Optional(Type.Number({ minimum: 0 })),
+        currency: Currency,
+      }),
+    ),
+    start_date: Type.Optional(Day),
+    end_date: Type.Optional(Day),
+  },
+  {
+    additionalProperties: true,
+    description: "AdCP's product filters. Any other is not applied, and the reply says so.",
+  },
+);
+export type ProductFilters = Static<typeof ProductFilters>;
+
 export const RankRequest = Type.Object({
   brief: Brief,
   context_id: Type.Optional(Nullable(Type.String(), { description: 'Any string, for tracing.' })),
   limit: Type.Optional(Type.Integer({ minimum: 1, default: 50 })),
-  filters: Type.Optional(AnyObject({ description: "AdCP's product filters." })),
+  filters: Type.Optional(ProductFilters),
 });
 export type RankRequest = Static<typeof RankRequest>;
 
@@ -70,5 +132,8 @@ export const Orchestration = Type.Object({
   context_id: Type.String(),
   total_agents: Type.Integer(),
   timeout_ms: Type.Integer(),
+  warnings: Type.Optional(
+    Type.Array(Type.String(), { description: 'Why external agents were left out, if they were.' }),
+  ),
 });
 export type Orchestration = Static<typeof Orchestration>;

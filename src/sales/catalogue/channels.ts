@@ -1,5 +1,7 @@
+import type { CHANNELS } from '../../schemas/sales.js';
+
 /** AdCP's channels, each with what sheets also call it, in lower case without punctuation. */
-const OTHER_NAMES = {
+const OTHER_NAMES: Record<(typeof CHANNELS)[number], string> = {
   display: 'banner banners web native richmedia mobileweb webdisplay',
   olv: 'video onlinevideo digitalvideo preroll instream outstream',
   social: 'socialmedia',
@@ -21,8 +23,6 @@ const OTHER_NAMES = {
   product_placement: '',
   sponsored_intelligence: '',
 };
-
-export const CHANNELS = Object.keys(OTHER_NAMES);
 
 const BY_NAME = new Map(
   Object.entries(OTHER_NAMES).flatMap(([channel, names]) =>

@@ -1,0 +1,66 @@
+import type { TenantDefinition } from '../../config/config.js';
+import { isJsonObject } from '../../schemas/json.js';
+import { quote } from '../catalogue/row.js';
+import { formatsOf } from '../formats.js';
+import { Pace } from '../pace.js';
+import type { Product } from '../product.js';
+import { adcpFault, publisherDomain } from './product-mapping.js';
+
+/** What a catalogue offers to AdCP buyers as a whole. */
+export interface Portfolio {
+  /** Products that cannot be made valid. The rank route still serves them. */
+  leftOut: ReadonlySet<Product>;
+  domains: string[];
+  /** As the catalogue writes them. */
+  formats: string[];
+  channels: string[];
+  countries: string[];
+  warnings: string[];
+}
+
+const FAULTS_SHOWN = 20;
+
+export async function surveyPortfolio(
+  tenant: TenantDefinition,
+  products: readonly Product[],
+  signal: AbortSignal,
+): Promise<Portfolio> {
+  const pace = new Pace(signal);
+  const leftOut = new Set<Product>();
+  const warnings: string[] = [];
+  const domains = new Set<string>();
+  const formats = new Set<string>();
+  const channels = new Set<string>();
+  const countries = new Set<string>();
+  for (const product of products) {
+    if (pace.due()) await pace.rest();
+    const fault = adcpFault(product, tenant);
+    if (fault) {
+      leftOut.add(product);
+      if (leftOut.size <= FAULTS_SHOWN) warnings.push(`AdCP buyers do not see ${quote(product.id)}: ${fault}.`);
+      continue;
+    }
+    for (const domain of ownDomains(product) ?? [publisherDomain(tenant)]) domains.add(domain);
+    for (const format of formatsOf(product, tenant)) formats.add(format);
+    for (const channel of product.channels) channels.add(channel);
+    for (const country of product.countries) countries.add(country);
+  }
+  if (leftOut.size > FAULTS_SHOWN)
+    warnings.push(`AdCP buyers do not see ${leftOut.size - FAULTS_SHOWN} more products.`);
+  if (!tenant.publisher_domain && domains.has(publisherDomain(tenant))) {
+    warnings.push(`AdCP buyers see the domain ${publisherDomain(tenant)}. Set publisher_domain in tenant.json.`);
+  }
+  return {
+    leftOut,
+    domains: domains.size > 0 ? [...domains] : [publisherDomain(tenant)],
+    formats: [...formats],
+    channels: [...channels],
+    countries: [...countries],
+    warnings,
+  };
+}
+
+function ownDomains({ adcp }: Product): string[] | undefined {
+  if (!Array.isArray(adcp?.publisher_properties)) return undefined;
+  return adcp.publisher_properties.filter(isJsonObject).map((property) => String(property.publisher_domain));
+}

@@ -1,0 +1,127 @@
+import { type Static, type TSchema, Type } from '@sinclair/typebox';
+import { AnyObject, Nullable, StringEnum } from '../../schemas/json.js';
+import { Brief, DeliveryType, FormatId, ProductFilters } from '../../schemas/sales.js';
+
+// The official client strips whatever a tool's input schema does not declare, so each known key is here, used or not.
+
+const Anything = Type.Optional(Type.Unknown({ description: 'Accepted, and not used.' }));
+
+const ENVELOPE = {
+  adcp_version: Type.Optional(Type.String({ pattern: '^\\d+\\.\\d+(-[A-Za-z0-9.-]+)?$', maxLength: 64 })),
+  adcp_major_version: Type.Optional(Type.Integer({ minimum: 1 })),
+  context: Type.Optional(AnyObject({ description: 'Echoed in the reply.' })),
+  idempotency_key: Anything,
+  ext: Anything,
+};
+
+const Envelope = Type.Object(ENVELOPE);
+export type Envelope = Static<typeof Envelope>;
+
+const Pagination = Type.Object({
+  max_results: Type.Optional(Type.Integer({ minimum: 1, maximum: 100, default: 50 })),
+  cursor: Type.Optional(Type.String({ description: 'From the previous page.' })),
+});
+export type Pagination = Static<typeof Pagination>;
+
+export const CapabilitiesRequest = Type.Object({ ...ENVELOPE, protocols: Type.Optional(Type.Array(Type.String())) });
+export type CapabilitiesRequest = Static<typeof CapabilitiesRequest>;
+
+export const ProductsRequest = Type.Object({
+  ...ENVELOPE,
+  buying_mode: Type.Optional(
+    StringEnum(['brief', 'wholesale', 'refine'], {
+      description: '`brief` ranks; `wholesale` lists all. `refine` is not supported.',
+    }),
+  ),
+  brief: Type.Optional(Brief),
+  filters: Type.Optional(ProductFilters),
+  pagination: Type.Optional(Pagination),
+  preferred_delivery_types: Type.Optional(Type.Array(DeliveryType)),
+  brand: Anything,
+  account: Anything,
+  refine: Anything,
+  catalog: Anything,
+  property_list: Anything,
+  required_policies: Anything,
+  fields: Anything,
+  time_budget: Anything,
+  push_notification_config: Anything,
+  if_wholesale_feed_version: Anything,
+  if_pricing_version: Anything,
+});
+export type ProductsRequest = Static<typeof ProductsRequest>;
+
+export const FormatsRequest = Type.Object({
+  ...ENVELOPE,
+  format_ids: Type.Optional(Type.Array(FormatId, { minItems: 1 })),
+  asset_types: Type.Optional(Type.Array(Type.String(), { minItems: 1 })),
+  min_width: Type.Optional(Type.Integer()),
+  max_width: Type.Optional(Type.Integer()),
+  min_height: Type.Optional(Type.Integer()),
+  max_height: Type.Optional(Type.Integer()),
+  name_search: Type.Optional(Type.String()),
+  pagination: Type.Optional(Pagination),
+  is_responsive: Anything,
+  publisher_domain: Anything,
+  property_id: Anything,
+  wcag_level: Anything,
+  disclosure_positions: Anything,
+  disclosure_persistence: Anything,
+  output_format_ids: Anything,
+  input_format_ids: Anything,
+});
+export type FormatsRequest = Static<typeof FormatsRequest>;
+
+function listOf(item: TSchema): TSchema {
+  return Type.Array(item, { minItems: 1 });
+}
+
+const FORMAT_KINDS = `image html5 display_tag image_carousel video_hosted video_vast audio_hosted audio_daast
+  sponsored_placement native_in_feed responsive_creative agent_placement custom`.split(/\s+/);
+
+const PublisherProperty = Type.Object(
+  {
+    publisher_domain: Type.String({ pattern: '^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$' }),
+    selection_type: StringEnum(['all', 'by_id', 'by_tag']),
+    property_ids: Type.Optional(listOf(Type.String({ pattern: '^[a-z0-9_]+$' }))),
+    property_tags: Type.Optional(listOf(Type.String({ pattern: '^[a-z0-9_]+$' }))),
+  },
+  {
+    anyOf: [
+      { properties: { selection_type: { const: 'all' } } },
+      { properties: { selection_type: { const: 'by_id' } }, required: ['property_ids'] },
+      { properties: { selection_type: { const: 'by_tag' } }, required: ['property_tags'] },
+    ],
+  },
+);
+
+/** The required parts of a Product that are taken from a file's own AdCP object. The loader has checked the others. */
+export const OwnParts = Type.Partial(
+  Type.Object({
+    publisher_properties: listOf(PublisherProperty),
+    // A bare id is defined by this agent.
+    format_ids: Nullable(Type.Array(Type.Union([FormatId, Type.String()]))),
+    format_options: Nullable(
+      Type.Array(
+        Type.Object({
+          format_kind: StringEnum(FORMAT_KINDS),
+          params: AnyObject(),
+          v1_format_ref: Type.Optional(listOf(FormatId)),
+        }),
+      ),
+    ),
+    pricing_options: Type.Array(Type.Object({ pricing_option_id: Type.Optional(Type.String()) })),
+    reporting_capabilities: Nullable(
+      Type.Partial(
+        Type.Object({
+          available_reporting_frequencies: listOf(StringEnum(['hourly', 'daily', 'monthly'])),
+          expected_delay_minutes: Type.Integer({ minimum: 0 }),
+          timezone: Type.String(),
+          supports_webhooks: Type.Boolean(),
+          available_metrics: Type.Array(Type.String(), { uniqueItems: true }),
+          date_range_support: StringEnum(['date_range', 'lifetime_only']),
+        }),
+      ),
+    ),
+  }),
+);

@@ -1,0 +1,124 @@
+import { toServiceError } from '../../errors.js';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
+import { compileSchema } from '../../schemas/json-schema.js';
+import type { Logger } from '../../telemetry/logger.js';
+import type { Inventory } from '../inventories.js';
+import type { AdcpTool } from '../sales.js';
+import { AdcpError } from './adcp-error.js';
+import { getProducts } from './get-products.js';
+import { listFormats } from './list-formats.js';
+import { CapabilitiesRequest, type Envelope, FormatsRequest, ProductsRequest } from './schemas.js';
+
+const MAJOR = 3;
+const LATEST = '3.1';
+const VERSIONS = ['3.0', LATEST];
+
+interface SellerParts {
+  agentUrl: string;
+  /** Asked for each call, since an MCP session outlives a version of the catalogue. */
+  inventory(): Promise<Inventory>;
+  log: Logger;
+}
+
+interface Task {
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+  /** `request` has met `inputSchema`. */
+  answer(
+    request: JsonObject,
+    inventory: Inventory,
+    agentUrl: string,
+    signal: AbortSignal,
+  ): JsonObject | Promise<JsonObject>;
+}
+
+const TASKS: Task[] = [
+  {
+    name: 'get_adcp_capabilities',
+    description: 'Says which AdCP versions and buying modes this seller supports, and what it sells.',
+    inputSchema: CapabilitiesRequest,
+    answer: capabilities,
+  },
+  {
+    name: 'get_products',
+    description: 'Finds advertising products: ranked for a campaign brief, each with its reason, or all of them.',
+    inputSchema: ProductsRequest,
+    answer: getProducts,
+  },
+  {
+    name: 'list_creative_formats',
+    description: "Lists the creative formats that this seller's products take.",
+    inputSchema: FormatsRequest,
+    answer: listFormats,
+  },
+];
+
+/** One tenant's AdCP product discovery. */
+export function adcpTools(seller: SellerParts): AdcpTool[] {
+  return TASKS.map((task) => ({
+    name: task.name,
+    description: task.description,
+    inputSchema: task.inputSchema,
+    async call(args, signal) {
+      const body = await perform(task, args, seller, signal);
+      const text = JSON.stringify({
+        status: body instanceof AdcpError ? 'failed' : 'completed',
+        adcp_version: typeof args.adcp_version === 'string' && /^3\.0\b/.test(args.adcp_version) ? '3.0' : LATEST,
+        ...(body instanceof AdcpError ? { adcp_error: body, errors: [body] } : body),
+        context: isJsonObject(args.context) ? args.context : undefined,
+      });
+      return { isError: body instanceof AdcpError, text, structuredContent: JSON.parse(text) as JsonObject };
+    },
+  }));
+}
+
+async function perform(
+  task: Task,
+  args: JsonObject,
+  seller: SellerParts,
+  signal: AbortSignal,
+): Promise<JsonObject | AdcpError> {
+  try {
+    checkVersion(args);
+    const fault = compileSchema(task.inputSchema)(args);
+    if (fault) throw new AdcpError('INVALID_REQUEST', `${fault}.`);
+    return await task.answer(args, await seller.inventory(), seller.agentUrl, signal);
+  } catch (error) {
+    if (error instanceof AdcpError) return error;
+    signal.throwIfAborted();
+    const failure = toServiceError(error);
+    if (failure.status >= 500) {
+      const { cause, providerText } = failure.details;
+      seller.log.error({ task: task.name, agent: seller.agentUrl, err: cause, providerText }, failure.message);
+    }
+    return AdcpError.from(failure);
+  }
+}
+
+/** Comes before the schema: a request of another major version may well have another shape. */
+function checkVersion({ adcp_version: release, adcp_major_version: major }: Envelope): void {
+  const majors = [typeof release === 'string' ? Number.parseInt(release, 10) : NaN, major];
+  const other = majors.find((pinned) => Number.isInteger(pinned) && pinned !== MAJOR);
+  if (other === undefined) return;
+  throw new AdcpError('VERSION_UNSUPPORTED', `AdCP ${other} is not supported. Use ${VERSIONS.join(' or ')}.`, {
+    details: { supported_versions: VERSIONS, supported_majors: [MAJOR] },
+  });
+}
+
+function capabilities({ protocols }: CapabilitiesRequest, { tenant, portfolio }: Inventory): JsonObject {
+  const mediaBuy = {
+    buying_modes: ['brief', 'wholesale'],
+    portfolio: {
+      publisher_domains: portfolio.domains,
+      description: tenant.name,
+      primary_channels: portfolio.channels,
+      primary_countries: portfolio.countries,
+    },
+  };
+  return {
+    adcp: { major_versions: [MAJOR], supported_versions: VERSIONS, idempotency: { supported: false } },
+    supported_protocols: ['media_buy'],
+    media_buy: (protocols?.includes('media_buy') ?? true) ? mediaBuy : undefined,
+  };
+}

@@ -1,0 +1,105 @@
+import type { Config, Loaded, Snapshot, TenantDefinition } from '../config/config.js';
+import { messageOf, notFound, ServiceError } from '../errors.js';
+import type { Logger } from '../telemetry/logger.js';
+import { type Portfolio, surveyPortfolio } from './adcp/portfolio.js';
+import { type Catalogue, loadCatalogue } from './catalogue/load.js';
+import type { Ranker, Rankers } from './ranking/ranker.js';
+
+/** One version of one tenant, ready to serve. */
+export interface Inventory extends Catalogue {
+  tenant: TenantDefinition;
+  ranker: Ranker;
+  portfolio: Portfolio;
+}
+
+interface Build {
+  entry: Loaded<TenantDefinition>;
+  inventory: Promise<Inventory>;
+  superseded: AbortController;
+}
+
+/** Keeps each tenant's catalogue loaded and indexed. A request waits for the current version; it never gets an older. */
+export class Inventories {
+  readonly #builds = new Map<string, Build>();
+  readonly #stopWatching: () => void;
+  #closed = false;
+
+  constructor(
+    private readonly config: Config,
+    private readonly rankers: Rankers,
+    private readonly log: Logger,
+  ) {
+    this.#stopWatching = config.onChange((snapshot) => void this.#prepare(snapshot));
+    setImmediate(() => void this.#prepare(config.current())).unref();
+  }
+
+  /** Throws the 404, or `agent_config_error` while one of the tenant's files is broken. */
+  async get(slug: string): Promise<Inventory> {
+    for (;;) {
+      if (this.#closed)
+        throw new ServiceError('overloaded', 'The service is stopping. Try again.', { retryAfterSeconds: 1 });
+      const entry = this.config.current().tenants.get(slug);
+      if (!entry) throw notFound('Tenant', slug);
+      const { inventory, superseded } = this.#buildOf(slug, entry);
+      try {
+        const built = await inventory;
+        if (!superseded.signal.aborted) return built;
+      } catch (error) {
+        if (!superseded.signal.aborted) throw error;
+      }
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#stopWatching();
+    for (const slug of this.#builds.keys()) this.#drop(slug);
+  }
+
+  /** Works ahead of the requests, one tenant at a time. A request for another tenant starts that one at once. */
+  async #prepare({ tenants }: Snapshot): Promise<void> {
+    for (const [slug, { entry }] of this.#builds) {
+      if (tenants.get(slug) !== entry) this.#drop(slug);
+    }
+    for (const [slug, entry] of tenants) {
+      if (this.#closed || this.config.current().tenants !== tenants) return;
+      // A failure is logged by the build, and told to whoever asks for the tenant.
+      if (entry.ok && !this.#builds.has(slug)) await this.#buildOf(slug, entry).inventory.catch(() => {});
+    }
+  }
+
+  #buildOf(slug: string, entry: Loaded<TenantDefinition>): Build {
+    const known = this.#builds.get(slug);
+    if (known?.entry === entry) return known;
+    this.#drop(slug);
+    const superseded = new AbortController();
+    const build = { entry, superseded, inventory: this.#load(entry, superseded.signal) };
+    this.#builds.set(slug, build);
+    return build;
+  }
+
+  #drop(slug: string): void {
+    this.#builds.get(slug)?.superseded.abort();
+    this.#builds.delete(slug);
+  }
+
+  async #load(entry: Loaded<TenantDefinition>, signal: AbortSignal): Promise<Inventory> {
+    if (!entry.ok) throw new ServiceError('agent_config_error', entry.problem);
+    const tenant = entry.value;
+    try {
+      const { products, skipped, warnings }: Catalogue = tenant.catalogue
+        ? await loadCatalogue(tenant.catalogue, tenant, signal)
+        : { products: [], skipped: [], warnings: [] };
+      const portfolio = await surveyPortfolio(tenant, products, signal);
+      const ranker = await this.rankers.build(tenant, products);
+      const counts = { tenant: tenant.slug, products: products.length, skipped: skipped.length };
+      if (skipped.length === 0) this.log.debug(counts, 'Catalogue indexed');
+      else
+        this.log.warn({ ...counts, first: skipped[0] }, `Rows were skipped. GET /tenants/${tenant.slug} lists them.`);
+      return { tenant, products, skipped, warnings: [...warnings, ...portfolio.warnings], portfolio, ranker };
+    } catch (error) {
+      if (!signal.aborted) this.log.error({ tenant: tenant.slug }, `Tenant cannot serve: ${messageOf(error)}`);
+      throw error;
+    }
+  }
+}

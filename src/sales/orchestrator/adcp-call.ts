@@ -1,0 +1,118 @@
+import {
+  type CallToolResult,
+  Client,
+  type FetchLike,
+  StreamableHTTPClientTransport,
+} from '@modelcontextprotocol/client';
+import { isJsonObject } from '../../schemas/json.js';
+import type { RankedItem } from '../../schemas/sales.js';
+import { AgentFailure, httpFailure, invalidResponse } from './agent-failure.js';
+import type { HttpClient } from './http-client.js';
+import { type AgentCall, checkedItems, parseJson } from './rank-call.js';
+
+const GOODBYE_MS = 2000;
+/** The call's signal is the real limit; this only lifts the SDK's own 60 seconds. */
+const NO_SDK_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** Asks an AdCP seller for `get_products` over MCP, in a session of its own. Throws `AgentFailure`. */
+export async function callAdcp(http: HttpClient, call: AgentCall, version: string): Promise<RankedItem[]> {
+  const wire = new Wire(http, call.signal);
+  const client = new Client({ name: 'agent-runner', version }, { versionNegotiation: { mode: 'auto' } });
+  const transport = new StreamableHTTPClientTransport(new URL(call.url), {
+    fetch: wire.fetch,
+    requestInit: { headers: call.headers },
+  });
+  const options = { signal: wire.signal, timeout: NO_SDK_TIMEOUT_MS };
+  const request = {
+    buying_mode: 'brief',
+    brief: call.brief,
+    adcp_major_version: 3,
+    context: { correlation_id: call.contextId },
+  };
+  try {
+    await client.connect(transport, options);
+    return itemsOf(await client.callTool({ name: 'get_products', arguments: request }, options));
+  } catch (error) {
+    if (error instanceof AgentFailure) throw error;
+    throw wire.failure ?? invalidResponse('it did not answer get_products over MCP');
+  } finally {
+    void transport
+      .terminateSession()
+      .finally(() => client.close())
+      .catch(() => {})
+      .finally(() => wire.close());
+  }
+}
+
+/** The SDK's `fetch`. It keeps the HTTP-level cause of a failure, which the SDK's errors blur or swallow. */
+class Wire {
+  failure: AgentFailure | undefined;
+  readonly signal: AbortSignal;
+  readonly #ended = new AbortController();
+
+  constructor(
+    private readonly http: HttpClient,
+    callSignal: AbortSignal,
+  ) {
+    this.signal = AbortSignal.any([callSignal, this.#ended.signal]);
+  }
+
+  readonly fetch: FetchLike = async (url, { method = 'GET', headers, body } = {}) => {
+    // One question needs no stream of notifications.
+    if (method === 'GET') return new Response(null, { status: 405 });
+    // The session is ended even after a time-out.
+    const signal = method === 'DELETE' ? AbortSignal.timeout(GOODBYE_MS) : this.signal;
+    const request = {
+      method,
+      headers: Object.fromEntries(new Headers(headers)),
+      body: body as string | undefined,
+      signal,
+    };
+    const reply = await this.http.send(String(url), request).catch((error: AgentFailure) => this.#end(error));
+    this.failure = reply.status >= 300 ? httpFailure(reply.status) : undefined;
+    if (this.failure && reply.status < 400) this.#end(this.failure);
+
+    const chunks = reply.body[Symbol.asyncIterator]();
+    const stream = new ReadableStream<Buffer>({
+      pull: async (controller) => {
+        const next = await chunks.next().catch((error: AgentFailure) => this.#end(error));
+        if (next.done) controller.close();
+        else controller.enqueue(next.value);
+      },
+    });
+    const pairs = Object.entries(reply.headers).map(([name, value]): [string, string] => [name, String(value)]);
+    return new Response(reply.status === 204 ? null : stream, { status: reply.status, headers: pairs });
+  };
+
+  close(): void {
+    this.#ended.abort();
+  }
+
+  #end(failure: AgentFailure): never {
+    this.failure = failure;
+    this.close();
+    throw failure;
+  }
+}
+
+function itemsOf({ isError, structuredContent, content }: CallToolResult): RankedItem[] {
+  const answer: unknown = structuredContent ?? parseJson(content.find((part) => part.type === 'text')?.text ?? '');
+  const { products, adcp_error, errors, status } = isJsonObject(answer) ? answer : {};
+  if (isError || status === 'failed' || !Array.isArray(products)) {
+    const error: unknown = adcp_error ?? (Array.isArray(errors) ? errors[0] : undefined);
+    if (!isJsonObject(error) || typeof error.code !== 'string' || typeof error.message !== 'string') {
+      throw invalidResponse(isError ? 'get_products failed with no AdCP error' : "it has no list of 'products'");
+    }
+    const isBuyersFault = error.recovery === 'correctable' || error.code === 'INVALID_REQUEST';
+    throw new AgentFailure(error.code, error.message, isBuyersFault ? 400 : 502);
+  }
+  return checkedItems(
+    products.map((product: unknown) => {
+      const { product_id, brief_relevance, description, name } = isJsonObject(product) ? product : {};
+      const reason = [brief_relevance, description, name].find(
+        (words) => typeof words === 'string' && words.trim() !== '',
+      );
+      return { product_id, reason };
+    }),
+  );
+}
