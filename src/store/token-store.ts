@@ -1,4 +1,6 @@
 import type { JsonObject } from '../schemas/json.js';
+import type { Backend } from './backend.js';
+import type { Tables } from './tables.js';
 
 export interface TokenRecord {
   id: string;
@@ -13,11 +15,35 @@ export interface TokenRecord {
   revoked_at: number | null;
 }
 
-export interface TokenStore {
-  insert(token: TokenRecord): Promise<void>;
-  find(id: string): Promise<TokenRecord | undefined>;
+export class TokenStore {
+  constructor(private readonly backend: Backend) {}
+
+  async insert(token: TokenRecord): Promise<void> {
+    await this.backend.write((tx) => tx.insertInto('tokens').values({ ...token, grants: JSON.stringify(token.grants) }).execute());
+  }
+
+  async find(id: string): Promise<TokenRecord | undefined> {
+    if (id.includes('\0')) return undefined;
+    const row = await this.backend.db.selectFrom('tokens').selectAll().where('id', '=', id).executeTakeFirst();
+    return row && toRecord(row);
+  }
+
   /** Those not revoked, oldest first. */
-  list(): Promise<TokenRecord[]>;
+  async list(): Promise<TokenRecord[]> {
+    const rows = await this.backend.db.selectFrom('tokens').selectAll().where('revoked_at', 'is', null).orderBy('created_at').execute();
+    return rows.map(toRecord);
+  }
+
   /** False when there is no such token, or it was revoked already. */
-  revoke(id: string, at: number): Promise<boolean>;
+  async revoke(id: string, at: number): Promise<boolean> {
+    if (id.includes('\0')) return false;
+    const result = await this.backend.write((tx) =>
+      tx.updateTable('tokens').set({ revoked_at: at }).where('id', '=', id).where('revoked_at', 'is', null).executeTakeFirst(),
+    );
+    return result.numUpdatedRows > 0;
+  }
+}
+
+function toRecord(row: Tables['tokens']): TokenRecord {
+  return { ...row, grants: JSON.parse(row.grants) as JsonObject };
 }

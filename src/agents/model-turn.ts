@@ -1,0 +1,45 @@
+import { parseJsonAnswer } from '../models/json-answer.js';
+import { compileSchema } from '../schemas/json-schema.js';
+import type { JsonObject } from '../schemas/json.js';
+import { fitMessages } from './context-window.js';
+import { type RunContext, warn } from './run-context.js';
+
+/** One model call, recorded. An answer that misses `output_schema` is sent back once. */
+export async function callModel(context: RunContext): Promise<void> {
+  context.checkpoint();
+  const { run, agent, journal } = context;
+  const tools = context.toolbox.tools();
+  const system = run.start.instructions ? `${agent.system_prompt}\n\n${run.start.instructions}` : agent.system_prompt;
+  const messages = await fitMessages(context, system, tools);
+
+  const began = performance.now();
+  const { message, finish, usage, warnings } = await context.model.complete({
+    system,
+    messages,
+    tools,
+    outputSchema: agent.output_schema,
+    toolsOptional: run.start.skip_unavailable ?? agent.skip_unavailable,
+    signal: context.signal,
+    onText: context.wantsDeltas() ? showDeltas(context) : undefined,
+  });
+  for (const text of warnings) warn(journal, run, text);
+  const duration_ms = Math.round(performance.now() - began);
+  journal.record(run, { type: 'message.completed', message, finish, usage, duration_ms });
+
+  const isAnswer = finish === 'stop' && message.calls.length === 0;
+  if (!isAnswer || !agent.output_schema || run.turns.some((turn) => turn.rejection !== undefined)) return;
+  const answer = readAnswer(message.text, agent.output_schema);
+  if (answer.ok) return;
+  const text = `That answer cannot be used: ${answer.problem}\nAnswer again, with only JSON that meets this schema:\n${JSON.stringify(agent.output_schema)}`;
+  journal.record(run, { type: 'answer.rejected', text });
+  await journal.flush();
+}
+
+export function readAnswer(text: string, schema: JsonObject): ReturnType<typeof parseJsonAnswer> {
+  return parseJsonAnswer(text, compileSchema(schema));
+}
+
+function showDeltas({ journal, run }: RunContext): (text: string) => void {
+  let pieces = 0;
+  return (text) => journal.show(run, { type: 'message.delta', text, first: pieces++ === 0 });
+}

@@ -1,0 +1,33 @@
+import type { Backend } from './backend.js';
+import { Erasure } from './erasure.js';
+import { JournalStore } from './journal-store.js';
+import { NoteStore } from './note-store.js';
+import { NoticeStore } from './notice-store.js';
+import { RunIndex } from './run-index.js';
+import { openSqlite } from './sqlite.js';
+import { TokenStore } from './token-store.js';
+
+export interface Store extends Pick<Backend, 'queue' | 'trouble' | 'close'> {
+  journals: JournalStore;
+  runs: RunIndex;
+  erase: Erasure;
+  notices: NoticeStore;
+  notes: NoteStore;
+  tokens: TokenStore;
+}
+
+/** Opens and migrates the database. Throws, with a message for the operator, when it cannot be used. */
+export async function openStore({ dataDir }: { dataDir: string }): Promise<Store> {
+  const backend = await openSqlite(dataDir);
+  return {
+    journals: new JournalStore(backend),
+    runs: new RunIndex(backend.db),
+    erase: new Erasure(backend),
+    notices: new NoticeStore(backend),
+    notes: new NoteStore(backend),
+    tokens: new TokenStore(backend),
+    queue: backend.queue,
+    trouble: () => backend.trouble(),
+    close: () => backend.close(),
+  };
+}
