@@ -37,6 +37,8 @@ export interface RunState {
   /** The moment up to which `workedMs` is counted. */
   countedTo: number;
   ending?: Ending;
+  /** The place in the journal of the event that ended it. */
+  endSeq?: number;
 }
 
 /** A root run and its descendants, as their journal describes them. Only `apply` changes it. */
@@ -53,6 +55,8 @@ export class RunTree {
   stream: boolean;
   /** Workers that died holding the run since it last got any further. */
   crashes = 0;
+  /** How many events it has been given. */
+  seq = 1;
 
   constructor(first: JournalEvent | undefined) {
     if (first?.type !== 'run.started' || !first.accepted) throw new Error('A journal must begin with its acceptance');
@@ -87,6 +91,7 @@ export class RunTree {
   }
 
   apply(event: JournalEvent): void {
+    this.seq++;
     const run = event.type === 'run.started' ? this.#begin(event, event.at) : this.runs[event.run ?? 0];
     if (!run) throw new Error(`The journal names an unknown child run, ${event.run}`);
     // A child stops working when it needs a decision, which is requested only once its siblings have stopped too.
@@ -161,6 +166,7 @@ export class RunTree {
         break;
       case 'run.ended':
         run.ending = event;
+        run.endSeq = this.seq;
         if (run === this.root) this.status = event.status;
         break;
     }

@@ -1,0 +1,20 @@
+import type { Config } from '../config/config.js';
+import type { Settings } from '../config/settings.js';
+import type { Models } from '../models/chat-model.js';
+import type { Caller } from '../schemas/caller.js';
+import type { Store } from '../store/store.js';
+import type { Logger } from '../telemetry/logger.js';
+import type { ToolPool } from '../tools/tool-pool.js';
+import type { Followers } from './followers.js';
+
+/** What the pieces of `runs/` work with. */
+export interface Parts {
+  settings: Settings;
+  config: Config;
+  store: Store;
+  pool: ToolPool;
+  models: Models;
+  followers: Followers;
+  isRevoked(caller: Caller): Promise<boolean>;
+  log: Logger;
+}
