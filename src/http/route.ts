@@ -79,15 +79,6 @@ export function goneSignal({ raw }: FastifyReply): AbortSignal {
   return gone.signal;
 }
 
-/** Takes the raw response over from Fastify, with the headers set so far (request id, CORS), which it would drop. */
-export function hijack(reply: FastifyReply): FastifyReply['raw'] {
-  reply.hijack();
-  for (const [name, value] of Object.entries(reply.getHeaders())) {
-    if (value !== undefined) reply.raw.setHeader(name, value);
-  }
-  return reply.raw;
-}
-
 const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
 
 /** W3C Trace Context has a malformed header ignored, not refused. MCP carries one in the message, which wins. */

@@ -1,7 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import type { FastifyReply } from 'fastify';
 import { toServiceError } from '../errors.js';
-import { hijack } from './route.js';
 
 /** Short enough for a proxy that cuts a connection after 2 idle seconds. */
 const HEARTBEAT_MS = 1000;
@@ -40,6 +39,15 @@ export async function sendEventStream<T>(
     clearInterval(heartbeat);
     response.end();
   }
+}
+
+/** Takes the raw response over from Fastify, with the headers set so far (request id, CORS), which it would drop. */
+function hijack(reply: FastifyReply): ServerResponse {
+  reply.hijack();
+  for (const [name, value] of Object.entries(reply.getHeaders())) {
+    if (value !== undefined) reply.raw.setHeader(name, value);
+  }
+  return reply.raw;
 }
 
 function drained(response: ServerResponse): Promise<void> {

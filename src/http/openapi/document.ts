@@ -1,5 +1,4 @@
 import swagger from '@fastify/swagger';
-import swaggerUi from '@fastify/swagger-ui';
 import { Type } from '@sinclair/typebox';
 import type { FastifySchema, RouteOptions } from 'fastify';
 import type { Settings } from '../../config/settings.js';
@@ -7,6 +6,7 @@ import { protocolAt } from '../protocols.js';
 import type { AccessRule, App } from '../route.js';
 import { COMPONENTS, referToComponents } from './components.js';
 import { failures, json } from './responses.js';
+import { swaggerUiRoutes } from './swagger-ui.js';
 
 const DESCRIPTION = `Runs JSON-defined agents with MCP tools, and ranks publishers' products for AdCP buyers.
 
@@ -55,12 +55,7 @@ export async function documentRoutes(app: App, { version }: Settings): Promise<v
     transformObject: (built) => ('openapiObject' in built ? referToComponents(built.openapiObject) : built.swaggerObject),
   });
 
-  await app.register(async (docs) => {
-    docs.addHook('onRoute', (route) => {
-      route.config = { ...route.config, access: 'public', quiet: true };
-    });
-    await docs.register(swaggerUi, { routePrefix: '/docs', theme: { title: 'agent-runner API' } });
-  });
+  swaggerUiRoutes(app);
 
   const schema = {
     operationId: 'getOpenApi',

@@ -46,10 +46,10 @@ export const RUN: Run = {
   created_at: '2027-01-04T09:30:00.000Z',
 };
 
-export const BRIEF: RankRequest = { brief: 'Video for sports fans, under $30 CPM, no gambling' };
+export const BRIEF: RankRequest = { brief: 'Football and basketball fans, under $10 CPM, no gambling' };
 
 export const RANKING: Ranking = {
-  items: [{ product_id: 'sports-preroll', reason: 'Matches sports and video, within the price ceiling.', score: 0.92 }],
+  items: [{ product_id: 'sports_scores', reason: 'Matches football and basketball, within the price ceiling.', score: 0.92 }],
 };
 
 export const TENANT: TenantSummary = {
