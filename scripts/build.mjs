@@ -1,6 +1,6 @@
 // Writes dist/ from src/.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -12,3 +12,18 @@ const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/pack
 rmSync(dist, { recursive: true, force: true });
 execFileSync(process.execPath, [tsc], { cwd: root, stdio: 'inherit' });
 chmodSync(join(dist, 'main.js'), 0o755);
+writeFileSync(join(dist, 'commit.txt'), `${process.env.COMMIT_HASH || ownCommit()}\n`);
+
+function ownCommit() {
+  // `git archive` fills this in (see .gitattributes). npm installs a GitHub URL from such an archive, which has no .git.
+  const archived = '$Format:%H$';
+  if (!archived.startsWith('$')) return archived;
+  // Without a .git of its own, git would answer for a repository around this folder.
+  if (!existsSync(join(root, '.git'))) return 'unknown';
+  try {
+    const args = ['--git-dir', join(root, '.git'), 'rev-parse', 'HEAD'];
+    return execFileSync('git', args, { encoding: 'utf8', stdio: 'pipe' }).trim();
+  } catch {
+    return 'unknown';
+  }
+}

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import type * as Yaml from 'yaml';
 import type { Loaded } from './config.js';
+import { place } from './text-file.js';
 
 export type Path = readonly (string | number)[];
 
@@ -20,10 +21,7 @@ export interface Document {
 
 /** YAML scalars come back as text, so that `1.10` and `007` survive; the file's schema converts those it must. */
 export function parseDocument(label: string, text: string): Loaded<Document> {
-  const at = (offset: number, message: string): string => {
-    const lines = text.slice(0, offset).split(/\r\n?|\n/);
-    return `${label}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`;
-  };
+  const at = (offset: number, message: string): string => `${place(label, text, offset)}: ${message}`;
   try {
     const { value, offsetOf } = /\.ya?ml$/i.test(label) ? parseYaml(text) : parseJson(text);
     const describe = ({ path, message }: Fault): string => {

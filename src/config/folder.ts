@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { readdirSync, type Stats, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { FileRef, Loaded } from './config.js';
-import { decodeText, whyUnreadable } from './text-file.js';
+import { readTextFile, whyUnreadable } from './text-file.js';
 
 const LARGEST_FILE_BYTES = 5 * 1024 * 1024;
 /** Some file systems keep times this coarsely, so a file that is younger can change again and keep its stamp. */
@@ -68,7 +68,7 @@ export class Folder {
     return {
       names: [],
       isFolder: true,
-      problem: `${label || 'The agents folder'} ${whyUnreadable({ code: names.slice(1) })}`,
+      problem: `${label || 'The agents folder'} ${whyUnreadable(names.slice(1))}`,
     };
   }
 
@@ -88,8 +88,8 @@ export class Folder {
     const before = readings.get(path);
     if (before?.stamp === stampOf(stats)) return before.result as Loaded<T>;
 
-    const text = readText(path, stats);
-    if (!text.ok) return { ok: false, problem: `${label} ${text.problem}` };
+    const text = readText(path, label, stats);
+    if (!text.ok) return text;
     const result = before?.text === text.value ? (before.result as Loaded<T>) : interpret(label, text.value);
     const isYoung = Math.abs(Date.now() - (stats?.ctimeMs ?? 0)) < CLOCK_GRAIN_MS;
     if (isYoung) this.#recheckAt = Math.min(this.#recheckAt, Date.now() + CLOCK_GRAIN_MS / 2);
@@ -104,14 +104,10 @@ export class Folder {
   }
 }
 
-function readText(path: string, stats: Stats | undefined): Loaded<string> {
-  if (stats && !stats.isFile()) return { ok: false, problem: 'is not a file.' };
-  if (stats && stats.size > LARGEST_FILE_BYTES) return { ok: false, problem: 'is larger than the limit of 5 MB.' };
-  try {
-    return { ok: true, value: decodeText(readFileSync(path)) };
-  } catch (error) {
-    return { ok: false, problem: whyUnreadable(error) };
-  }
+function readText(path: string, label: string, stats: Stats | undefined): Loaded<string> {
+  if (stats && !stats.isFile()) return { ok: false, problem: `${label} is not a file.` };
+  if (stats && stats.size > LARGEST_FILE_BYTES) return { ok: false, problem: `${label} is over the limit of 5 MB.` };
+  return readTextFile(path, label);
 }
 
 /** The names, or a slash (which no name holds) and the error's code. */

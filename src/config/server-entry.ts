@@ -67,7 +67,8 @@ export function defineServer(name: string, raw: unknown, origin: Origin, environ
   const launch = launchOf(block, origin.baseDir, environment.variables);
   if (launch.transport !== 'stdio')
     secretsOf({ headers: launch.headers }).forEach((secret) => environment.secrets.add(secret));
-  return { name, written, state: 'ready', definition: definitionOf(name, block, launch, secrets) };
+  const incidental = [...secrets, environment.settings.dataDir];
+  return { name, written, state: 'ready', definition: definitionOf(name, block, launch, incidental) };
 }
 
 /** The built-in server that a block only adjusts, by giving no way to start one and no key that might be a typo for it. */
@@ -110,7 +111,13 @@ function secretsOf({ args = [], env, url = '', headers, auth_token, oauth }: Ser
   ];
 }
 
-function definitionOf(name: string, block: ServerBlock, launch: Launch, secrets: readonly string[]): ServerDefinition {
+/** `incidental` is text that can change while the server stays the same one, as a credential does. */
+function definitionOf(
+  name: string,
+  block: ServerBlock,
+  launch: Launch,
+  incidental: readonly string[],
+): ServerDefinition {
   const settings = {
     name,
     launch,
@@ -124,9 +131,9 @@ function definitionOf(name: string, block: ServerBlock, launch: Launch, secrets:
     prompts: block.prompts ?? false,
     retry: block.retry ?? 'read_only',
   };
-  const longestFirst = secrets.filter(Boolean).sort((a, b) => b.length - a.length);
+  const longestFirst = incidental.filter(Boolean).sort((a, b) => b.length - a.length);
   const pointer = [block.url, block.command, block.cwd, ...(block.args ?? [])].map((text = '') =>
-    longestFirst.reduce((rest, secret) => rest.replaceAll(secret, ''), text),
+    longestFirst.reduce((rest, part) => rest.replaceAll(part, ''), text),
   );
   return { ...settings, target: digest(pointer), fingerprint: digest(settings) };
 }

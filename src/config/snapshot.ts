@@ -1,3 +1,5 @@
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { loadAgents } from './agents.js';
 import type { FileRef, Snapshot } from './config.js';
@@ -9,8 +11,6 @@ import { loadServers } from './servers.js';
 import { loadTenants } from './tenants.js';
 
 const KNOWLEDGE_FILE = /\.(md|markdown|mdx|txt|text|rst)$/i;
-/** Also ends a walk round a symlink that points at its own parent. */
-const KNOWLEDGE_DEPTH = 8;
 
 /** Reads the folder. Whatever is as it was in `before` is the same object, up to the snapshot itself. */
 export function loadSnapshot(folder: Folder, environment: ToolEnvironment, before?: Snapshot): Snapshot {
@@ -30,7 +30,7 @@ export function loadSnapshot(folder: Folder, environment: ToolEnvironment, befor
     servers: reuseEach(servers.servers, before?.servers),
     tenants: reuseEach(tenants.tenants, before?.tenants),
     externalAgents: reuse(externalAgents, before?.externalAgents),
-    knowledge: reuse<readonly FileRef[]>(listKnowledge(folder, 'knowledge', KNOWLEDGE_DEPTH), before?.knowledge),
+    knowledge: reuse<readonly FileRef[]>(listKnowledge(folder, 'knowledge', new Set()), before?.knowledge),
     problems: reuse<readonly string[]>([...new Set(problems)], before?.problems),
     warnings: reuse<readonly string[]>([...new Set(warnings)], before?.warnings),
   };
@@ -45,12 +45,18 @@ export function loadSnapshot(folder: Folder, environment: ToolEnvironment, befor
   };
 }
 
-function listKnowledge(folder: Folder, dir: string, depth: number): FileRef[] {
-  return folder.list(dir).names.flatMap((name) => {
+/** `seen` ends a walk round a symlink that leads back to a parent. */
+function listKnowledge(folder: Folder, dir: string, seen: Set<string>): FileRef[] {
+  const { names } = folder.list(dir);
+  if (names.length === 0) return [];
+  const real = realpathSync(join(folder.root, dir));
+  if (seen.has(real)) return [];
+  seen.add(real);
+  return names.flatMap((name) => {
     const label = `${dir}/${name}`;
     const file = folder.ref(label);
-    if (file) return KNOWLEDGE_FILE.test(name) ? file : [];
-    return depth > 1 ? listKnowledge(folder, label, depth - 1) : [];
+    if (!file) return listKnowledge(folder, label, seen);
+    return KNOWLEDGE_FILE.test(name) ? file : [];
   });
 }
 

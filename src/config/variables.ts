@@ -1,7 +1,7 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'dotenv';
-import { decodeText, whyUnreadable } from './text-file.js';
+import { readTextFile } from './text-file.js';
 
 export type RawVariables = Readonly<Record<string, string | undefined>>;
 
@@ -80,11 +80,9 @@ function canonical(name: string): string {
 
 function readDotEnv(cwd: string): RawVariables {
   const path = join(cwd, '.env');
-  try {
-    // Python users often name a virtual environment `.env`.
-    if (statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true) return {};
-    return parse(decodeText(readFileSync(path)));
-  } catch (error) {
-    throw new Error(`.env ${whyUnreadable(error)}`, { cause: error });
-  }
+  // Python users often name a virtual environment `.env`.
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true) return {};
+  const text = readTextFile(path, '.env');
+  if (!text.ok) throw new Error(text.problem);
+  return parse(text.value);
 }
