@@ -16,7 +16,7 @@ import { runRoutes } from './routes/runs.js';
 import { salesRoutes } from './routes/sales.js';
 import { serviceInfoRoutes } from './routes/service-info.js';
 import { tokenRoutes } from './routes/tokens.js';
-import { compileValidator } from './validation.js';
+import { COMPILERS } from './validation.js';
 
 /** How long replies in progress get to finish once the app closes. The runs have stopped by then. */
 const CLOSE_GRACE_MS = 2000;
@@ -49,6 +49,7 @@ function createServer({ settings, secrets, log }: AppParts): App {
     // Node and Fastify would answer these two themselves, outside the envelope.
     http: { requireHostHeader: false },
     return503OnClosing: false,
+    schemaController: { compilersFactory: COMPILERS },
     clientErrorHandler: sendSocketFailure,
     frameworkErrors(error, request, reply) {
       logOnClose(log, request, reply);
@@ -58,9 +59,6 @@ function createServer({ settings, secrets, log }: AppParts): App {
   // An unknown `Expect` may be ignored. Node's own answer is a bare 417.
   app.server.on('checkExpectation', (request, response) => app.routing(request, response));
 
-  app.setValidatorCompiler(compileValidator);
-  // Response schemas only document. Compiling serializers from them would slow start-up, and gain nothing.
-  app.setSerializerCompiler(() => (data) => JSON.stringify(data));
   acceptOnlyJson(app);
   app.setErrorHandler(sendFailure);
   app.setNotFoundHandler((request, reply) => sendFailure(noSuchRoute(request, reply), request, reply));

@@ -1,5 +1,5 @@
 import { Ajv, type ErrorObject, type SchemaObject, type ValidateFunction } from 'ajv';
-import type { FastifySchemaCompiler } from 'fastify';
+import type { FastifySchemaCompiler, FastifyServerOptions } from 'fastify';
 import { ServiceError } from '../errors.js';
 import { CallerChosenId } from '../schemas/run.js';
 
@@ -18,8 +18,17 @@ const PATTERN_RULES = new Map<unknown, string>([
 const common = { strict: false, verbose: true, meta: false, validateSchema: false, validateFormats: false };
 const instances: { body?: Ajv; text?: Ajv } = {};
 
-/** Compiles each schema on its first request, which keeps start-up short. A body is checked exactly as it was sent. */
-export const compileValidator: FastifySchemaCompiler<SchemaObject> = ({ schema, httpPart = 'body' }) => {
+/**
+ * Given these, Fastify never loads its own compilers, which shortens start-up. Response schemas only document, so no
+ * serializer is compiled from them. (Fastify's type for a validator factory is that of its own, with Ajv's extras.)
+ */
+export const COMPILERS = {
+  buildValidator: (): unknown => compileValidator,
+  buildSerializer: () => () => (data: unknown) => JSON.stringify(data),
+} as NonNullable<FastifyServerOptions['schemaController']>['compilersFactory'];
+
+/** Compiles each schema on its first request. A body is checked exactly as it was sent. */
+const compileValidator: FastifySchemaCompiler<SchemaObject> = ({ schema, httpPart = 'body' }) => {
   let validate: ValidateFunction | undefined;
   return (data: unknown) => {
     validate ??= ajvFor(httpPart).compile(schema);
