@@ -62,8 +62,7 @@ function complete(
   folder: Folder,
   defaultModel: string | undefined,
 ): Loaded<AgentDefinition> {
-  const faults = subagentFaults(definition, agents);
-  if (faults.length === 0) faults.push(...approvalFaults(definition, agents));
+  const faults = [...subagentFaults(definition, agents), ...approvalFaults(definition)];
   if (faults.length > 0) return refuse(document, faults);
   const model = definition.model ?? defaultModel;
   const label = scriptOf(model);
@@ -123,16 +122,9 @@ function descendants(name: string, agents: ParsedAgents): Map<string, string | u
   return reached;
 }
 
-/** Finds the patterns that can match nothing whatever the servers list. Children inherit gates, so their tools count. */
-function approvalFaults({ name, approval }: AgentDefinition, agents: ParsedAgents): Fault[] {
-  if (approval.length === 0) return [];
-  const usable: string[] = [];
-  for (const member of descendants(name, agents).keys()) {
-    const agent = agents.get(member);
-    if (!agent?.ok) return [];
-    const { tools, subagents } = agent.value.definition;
-    usable.push(...tools, ...subagents.map((child) => `${SUBAGENT_SERVER}/${child}`));
-  }
+/** Finds the patterns that can match nothing, whatever the servers list. */
+function approvalFaults({ tools, subagents, approval }: AgentDefinition): Fault[] {
+  const usable = [...tools, ...subagents.map((child) => `${SUBAGENT_SERVER}/${child}`)];
   return approval.flatMap((pattern, index) => {
     const [server, tool] = split(pattern);
     if (usable.map(split).some(([itsServer, itsTool]) => overlap(server, itsServer) && overlap(tool, itsTool)))

@@ -11,6 +11,7 @@ import { cutText } from './cut.js';
 import { MAX_MESSAGE_BYTES, type Redact, TOO_LARGE, Undelivered } from './failure.js';
 import { readLines } from './lines.js';
 import { startGroup, stopGroup } from './process-group.js';
+import { seedFolder } from './seed.js';
 import { atMost } from './waiting.js';
 
 const STDERR_LINES = 30;
@@ -57,7 +58,8 @@ export class StdioTransport implements Transport {
 
   async start(): Promise<void> {
     if (this.#closing) throw new Undelivered('the connection was closed.');
-    const { command, args, env, cwd } = this.launch;
+    const { command, args, env, cwd, seed } = this.launch;
+    if (seed) seedFolder(cwd, seed);
     const child = (this.#child = startGroup(command, args, { env, cwd }));
     this.#drained = new Promise((resolve) => child.once('close', resolve));
     child.on('error', (error) => this.#end(this.#whyNotStarted(error)));

@@ -103,8 +103,8 @@ describe('an approval pattern', () => {
     expect((await load(agent({ tools, approval: [pattern] })))?.ok).toBe(ok);
   });
 
-  it("may gate a delegation, or a subagent's tool", async () => {
-    const parent = agent({ subagents: ['b'], approval: ['crm/send', 'subagent/b'] });
+  it('may gate a delegation', async () => {
+    const parent = agent({ subagents: ['b'], approval: ['subagent/b'] });
     expect((await load(parent, { 'b.json': agent({ tools: ['crm'] }) }))?.ok).toBe(true);
   });
 });
