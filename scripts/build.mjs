@@ -11,6 +11,7 @@ const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/pack
 
 rmSync(dist, { recursive: true, force: true });
 execFileSync(process.execPath, [tsc], { cwd: root, stdio: 'inherit' });
+cpSync(join(root, 'src/sales/ranking/vocabulary.yaml'), join(dist, 'sales/ranking/vocabulary.yaml'));
 chmodSync(join(dist, 'main.js'), 0o755);
 writeFileSync(join(dist, 'commit.txt'), `${process.env.COMMIT_HASH || ownCommit()}\n`);
 

@@ -1,0 +1,61 @@
+export interface AgeRange {
+  from: number;
+  to: number;
+}
+
+export const ADULT = 18;
+export const OLDEST = 120;
+
+const PEOPLE = String.raw`adults?|wom[ae]n|m[ae]n|males?|females?|people|kids|children|teens|teenagers|boys|girls|parents|moms|mums|dads|students|seniors|audiences?|viewers|listeners|readers|users|players|fans|consumers|shoppers|gamers|professionals|demo\w*|anyone|those`;
+const RANGE = String.raw`(\d\d?)\s*(?:-|–|to|and)\s*(\d\d?)|(\d\d?)\s*(?:\+|plus\b|(?:and|or) (?:over|older|up|above)\b)|(over|above|older than|under|below|younger than)[ -](?:the age of |age )?(\d\d?)`;
+const UNIT = String.raw`\s*-?\s*(?:%|[.,]\d|k\b|(?:sec|min|hour|day|week|month|percent|million|dollar|euro|pound|[ap]m\b|cp[a-z]))`;
+const BARE_RANGE = new RegExp(`^(?:${RANGE})s?$`);
+const RANGE_IN_TEXT = new RegExp(
+  String.raw`(?<=(\b(?:aged?|ages|${PEOPLE})[ :(]+(?:between |from )?|\b[awmfp])|[^\w$£€.,-]|^)(?:${RANGE})(?!\d|${UNIT})(s\b|[ -]*(?:years?[ -]olds?|years? of age|y/?o)\b|(?=\s+(?:only|${PEOPLE})\b))?`,
+  'g',
+);
+const AGE_WORD = /^age(\d+)to(\d+)$/;
+
+/** `18-34`, `55+`, `under 13`. */
+export function parseAgeRange(folded: string): AgeRange | undefined {
+  const match = BARE_RANGE.exec(folded.trim());
+  return match ? rangeOf(match.slice(1)) : undefined;
+}
+
+/**
+ * Turns each age range in folded text into one word, which `ageOfWord` reads back, so that "not for under 18s" is
+ * negated like anything else. Numbers count as ages only beside a word for age or people, unless `certain`.
+ */
+export function markAges(folded: string, certain = false): string {
+  if (!/\d/.test(folded)) return folded;
+  return folded.replace(RANGE_IN_TEXT, (whole: string, lead: string | undefined, ...groups: (string | undefined)[]) => {
+    const range = rangeOf(groups);
+    if (!range) return whole;
+    const isAge = certain || lead !== undefined || groups[5] !== undefined || isUsualBracket(whole, range);
+    return isAge ? ` age${range.from}to${range.to} ` : whole;
+  });
+}
+
+export function ageOfWord(word: string): AgeRange | undefined {
+  const match = word.startsWith('age') ? AGE_WORD.exec(word) : null;
+  return match ? { from: Number(match[1]), to: Number(match[2]) } : undefined;
+}
+
+/** The smallest range that holds them all. */
+export function spanOf(ranges: readonly AgeRange[]): AgeRange | undefined {
+  if (ranges.length === 0) return undefined;
+  return { from: Math.min(...ranges.map(({ from }) => from)), to: Math.max(...ranges.map(({ to }) => to)) };
+}
+
+function rangeOf([low, high, minimum, side, bound]: (string | undefined)[]): AgeRange | undefined {
+  if (minimum !== undefined) return { from: Number(minimum), to: OLDEST };
+  if (side !== undefined) {
+    return /^(over|above|older)/.test(side) ? { from: Number(bound), to: OLDEST } : { from: 0, to: Number(bound) - 1 };
+  }
+  return Number(low) < Number(high) ? { from: Number(low), to: Number(high) } : undefined;
+}
+
+/** Media plans write 18-34, 25-54 and 21+ with no other word. */
+function isUsualBracket(written: string, { from, to }: AgeRange): boolean {
+  return /^\d/.test(written) && [18, 21, 25, 35, 45, 55, 65].includes(from) && (to === OLDEST || to % 5 === 4);
+}

@@ -1,0 +1,220 @@
+import { stem } from '../../search/words.js';
+import type { Price } from '../product.js';
+import { ADULT, ageOfWord } from './ages.js';
+import type { Brief } from './brief.js';
+import type { Denial } from './negation.js';
+import type { PriceLimit } from './price-limits.js';
+import {
+  type Facet,
+  facetConcept,
+  FACETS,
+  facetValues,
+  isForMinors,
+  key,
+  lowestCpm,
+  type ProductIndex,
+} from './product-index.js';
+import type { Concept, Mention } from './vocabulary.js';
+
+/** A demand of the brief that scales a product's score, where a wish adds to it. */
+export interface Condition {
+  /** 1 when the product meets it, 0 to leave the product out, and in between to rank it lower. */
+  factor: (document: number) => number;
+  /** For the reason, as a predicate: "is guaranteed". */
+  note?: (document: number) => string | undefined;
+}
+
+const FACTOR = {
+  otherFacet: { channel: 0.45, place: 0.3, delivery: 0.5 },
+  /** The catalogue does not say, or gives a price that cannot be compared. */
+  unknown: 0.75,
+  overLikelyLimit: 0.15,
+  otherAges: 0.4,
+  /** It has part of what is ruled out, or can be bought without it. */
+  partlyDenied: 0.4,
+  weaklyDenied: 0.8,
+  refusesAdvertiser: 0.2,
+};
+
+export function conditionsOf(brief: Brief, index: ProductIndex): Condition[] {
+  return [
+    ageRestriction(brief, index),
+    ...brief.denied.map((denial) => exclusion(denial, index)),
+    ...FACETS.map((facet) => facetCondition(facet, brief, index)),
+    ...brief.limits.map((limit) => priceCondition(limit, index)),
+    brief.wantsCheap ? cheapness(index) : undefined,
+    ageFit(brief, index),
+    advertiserPolicy(brief, index),
+  ].filter((condition) => condition !== undefined);
+}
+
+/** Keeps what is for adults from a brief aimed at minors, and what is for minors from a brief for adults' goods. */
+export function ageRestriction(brief: Brief, index: ProductIndex): Condition | undefined {
+  const { minors, concernsMinors, restricted } = brief;
+  if (!concernsMinors && !restricted) return undefined;
+  const adultsOnly = marked(index, [key.restricted]);
+  return {
+    factor(document) {
+      if (restricted && isForMinors(index.ages[document])) return 0;
+      const minimum = index.products[document]!.verifiedMinimumAge ?? 0;
+      if (minors) return adultsOnly[document] || minimum >= ADULT || minimum > minors.to ? 0 : 1;
+      return adultsOnly[document] && !restricted ? FACTOR.partlyDenied : 1;
+    },
+  };
+}
+
+function exclusion({ mentions, firm }: Denial, index: ProductIndex): Condition {
+  const { vocabulary } = index;
+  const shares = mentions.map((mention) => shareOf(mention, index));
+  const known = mentions.some(({ concept, text }) => concept ?? ageOfWord(text));
+  // "No online gambling" rules out all gambling, whereas "no violent games" leaves the other games in.
+  const enoughAlone = mentions.map(({ concept }) => concept && vocabulary.inherited(concept, 'sensitive'));
+  return {
+    factor(document) {
+      let all = true;
+      let someConcept = false;
+      for (let at = 0; at < shares.length; at++) {
+        const share = shares[at]!(document);
+        if (share === 'all' && enoughAlone[at]) return 0;
+        all &&= share === 'all';
+        someConcept ||= share !== 'none' && mentions[at]!.concept !== undefined;
+      }
+      if (all) return firm || known ? 0 : FACTOR.weaklyDenied;
+      return someConcept && firm ? FACTOR.partlyDenied : 1;
+    },
+  };
+}
+
+/** How much of a product is the thing mentioned. One sold in two countries is only in part sold in either. */
+function shareOf({ concept, text }: Mention, index: ProductIndex): (document: number) => 'none' | 'part' | 'all' {
+  const { vocabulary, products, ages } = index;
+  const has = marked(index, [concept ? key.about(concept) : stem(text)]);
+  const range = concept ? vocabulary.inherited(concept, 'ages') : ageOfWord(text);
+  const facet = FACETS.find((kind) => kind === concept?.kind);
+  const isInside = memoized((value) => {
+    const own = facetConcept(value, facet!, vocabulary);
+    return own !== undefined && vocabulary.isWithin(own, concept!);
+  });
+  return (document) => {
+    const aim = ages[document];
+    if (range && aim && aim.from >= range.from && aim.to <= range.to) return 'all';
+    if (!has[document]) return 'none';
+    const values = facet ? facetValues(products[document]!, facet) : [];
+    return values.some(isInside) && !values.every(isInside) ? 'part' : 'all';
+  };
+}
+
+function facetCondition(facet: Facet, brief: Brief, index: ProductIndex): Condition | undefined {
+  const { vocabulary, products } = index;
+  const asked = brief.wanted.flatMap(({ concept }) => (concept?.kind === facet ? concept : []));
+  const offers = asked.map((concept) => ({
+    concept,
+    terms: [key.about(concept), ...(facet === 'place' ? placesAbove(concept, index) : [])],
+  }));
+  if (offers.length === 0) return undefined;
+  const meets = marked(
+    index,
+    offers.flatMap(({ terms }) => terms),
+  );
+  const mayMeet = marked(
+    index,
+    asked.flatMap((concept) => vocabulary.lineage(concept).map((above) => key.names(above.concept))),
+  );
+  const otherwise = brief.insistsOn.has(facet) ? 0 : FACTOR.otherFacet[facet];
+  const isSilent = (document: number): boolean => facetValues(products[document]!, facet).length === 0;
+  return {
+    factor: (document) => (meets[document] ? 1 : isSilent(document) || mayMeet[document] ? FACTOR.unknown : otherwise),
+    note(document) {
+      const met = offers.find(({ terms }) => terms.some((term) => index.text.strength(term, document) > 0))?.concept;
+      if (facet === 'channel') return met || isSilent(document) ? undefined : 'is in another channel';
+      if (facet === 'place') return met ? `covers ${met.name}` : isSilent(document) ? undefined : 'is sold elsewhere';
+      if (isSilent(document)) return undefined;
+      return products[document]!.deliveryType === 'guaranteed' ? 'is guaranteed' : 'is not guaranteed';
+    },
+  };
+}
+
+/** A product sold in a country covers its cities. */
+function placesAbove(place: Concept, { vocabulary }: ProductIndex): string[] {
+  return vocabulary.lineage(place).map(({ concept }) => key.names(concept));
+}
+
+function priceCondition(limit: PriceLimit, { products }: ProductIndex): Condition {
+  const cost = ({ model, amount, minSpend, currency }: Price): number | undefined => {
+    if (limit.currency !== undefined && limit.currency !== currency) return undefined;
+    if (limit.model === undefined) return minSpend ?? (model === 'flat_rate' ? amount : 0);
+    return model === limit.model ? amount : undefined;
+  };
+  const cheapest = (document: number): Price | undefined => {
+    let best: Price | undefined;
+    for (const price of products[document]!.prices) {
+      if ((cost(price) ?? Infinity) < (best ? cost(best)! : Infinity)) best = price;
+    }
+    return best;
+  };
+  return {
+    factor(document) {
+      const price = cheapest(document);
+      if (!price) return limit.model === undefined ? 1 : FACTOR.unknown;
+      return cost(price)! <= limit.amount ? 1 : limit.certain ? 0 : FACTOR.overLikelyLimit;
+    },
+    note(document) {
+      const price = cheapest(document);
+      if (!price) return undefined;
+      const isWithin = cost(price)! <= limit.amount;
+      if (limit.model === undefined) return isWithin ? undefined : 'needs more than the budget';
+      return `${isWithin ? 'is within' : 'is over'} the price limit at ${price.amount} ${price.currency} ${price.model.toUpperCase()}`;
+    },
+  };
+}
+
+function cheapness({ products, medianCpm }: ProductIndex): Condition {
+  const cpm = (document: number): number => lowestCpm(products[document]!) ?? medianCpm;
+  return {
+    factor: (document) => (medianCpm > 0 ? 1 / (1 + (cpm(document) / medianCpm) ** 2) : 1),
+    note: (document) => (cpm(document) < medianCpm ? 'costs less than most of the catalogue' : undefined),
+  };
+}
+
+function ageFit({ ages: asked }: Brief, { ages }: ProductIndex): Condition | undefined {
+  if (!asked) return undefined;
+  const overlaps = (document: number): boolean | undefined => {
+    const aim = ages[document];
+    return aim && aim.from <= asked.to && asked.from <= aim.to;
+  };
+  return {
+    factor: (document) => (overlaps(document) === false ? FACTOR.otherAges : 1),
+    note: (document) => (overlaps(document) === false ? 'is aimed at other ages' : undefined),
+  };
+}
+
+/** A product whose policy says "no alcohol" is of little use to a brewer. */
+function advertiserPolicy({ wanted }: Brief, index: ProductIndex): Condition | undefined {
+  const { vocabulary } = index;
+  const refusals = wanted
+    .flatMap(({ concept }) =>
+      concept && vocabulary.inherited(concept, 'sensitive') ? vocabulary.lineage(concept) : [],
+    )
+    .map(({ concept }) => key.denies(key.about(concept)));
+  if (refusals.length === 0) return undefined;
+  const refuses = marked(index, refusals);
+  return {
+    factor: (document) => (refuses[document] ? FACTOR.refusesAdvertiser : 1),
+    note: (document) => (refuses[document] ? 'rules out a subject of the brief' : undefined),
+  };
+}
+
+/** 1 for each product that has any of the terms. */
+function marked({ text }: ProductIndex, terms: readonly string[]): Uint8Array {
+  const marks = new Uint8Array(text.size);
+  for (const term of new Set(terms)) {
+    const documents = text.having(term);
+    for (let at = 0; at < documents.length; at++) marks[documents[at]!] = 1;
+  }
+  return marks;
+}
+
+function memoized(test: (value: string) => boolean): (value: string) => boolean {
+  const answers = new Map<string, boolean>();
+  return (value) => answers.get(value) ?? answers.set(value, test(value)).get(value)!;
+}

@@ -1,0 +1,104 @@
+import { ServiceError } from '../../errors.js';
+import { inSlices } from '../../search/slices.js';
+import { digestOf, readVectors, writeVectors } from '../../search/vector-file.js';
+import { closeness, quantize } from '../../search/vectors.js';
+import type { Logger } from '../../telemetry/logger.js';
+import type { Product } from '../product.js';
+import { untilAborted } from './shared-calls.js';
+
+export interface Embedder {
+  id: string;
+  embed(texts: readonly string[], signal: AbortSignal): Promise<ArrayLike<number>[]>;
+}
+
+interface Options {
+  products: readonly Product[];
+  embedder: Embedder;
+  /** Where vectors are kept between starts and catalogue versions. */
+  path: string;
+  /** Ends the embedding of the catalogue, which no single request's signal does. */
+  closed: AbortSignal;
+  log: Logger;
+}
+
+const BATCH = 64;
+const BATCH_TIMEOUT_MS = 300_000;
+/** Within what every provider's embedding model takes. */
+const MAX_TEXT_CHARS = 2000;
+
+/** A catalogue's vectors. They may cost money, so they are made at the first query, and only for new texts. */
+export class SemanticIndex {
+  private vectors?: Promise<Int8Array[]>;
+
+  constructor(private readonly options: Options) {}
+
+  /** Each product's closeness to the text, from 0 to 1. */
+  async similarity(text: string, signal: AbortSignal): Promise<Float32Array> {
+    const [query] = await untilAborted(this.embed([text], signal), signal);
+    this.vectors ??= this.load(query!.length).catch((error: unknown) => {
+      this.vectors = undefined;
+      throw error;
+    });
+    const vectors = await untilAborted(this.vectors, signal);
+    if (vectors[0]?.length !== query!.length) {
+      this.vectors = undefined;
+      throw this.unusable();
+    }
+    return closeness(query!, vectors);
+  }
+
+  /** Resolves once no embedding is under way, and what was made is on disk. */
+  async settled(): Promise<void> {
+    await this.vectors?.catch(() => undefined);
+  }
+
+  private async load(dimensions: number): Promise<Int8Array[]> {
+    const { products, path, closed, log } = this.options;
+    const cached = await readVectors(path);
+    const vectors = new Map<string, Int8Array>();
+    const missing = new Map<string, Product>();
+    const digests: string[] = [];
+    await inSlices(products.length, (at) => {
+      const digest = (digests[at] = digestOf(textOf(products[at]!)));
+      const vector = cached.get(digest);
+      if (vector?.length === dimensions) vectors.set(digest, vector);
+      else missing.set(digest, products[at]!);
+    });
+
+    const pending = [...missing];
+    const reused = vectors.size;
+    try {
+      for (let start = 0; start < pending.length; start += BATCH) {
+        const batch = pending.slice(start, start + BATCH);
+        const made = await this.embed(
+          batch.map(([, product]) => textOf(product)),
+          AbortSignal.any([closed, AbortSignal.timeout(BATCH_TIMEOUT_MS)]),
+        );
+        if (made.some((vector) => vector.length !== dimensions)) throw this.unusable();
+        batch.forEach(([digest], at) => vectors.set(digest, made[at]!));
+      }
+    } finally {
+      // After a failure too, so that the next attempt pays only for the rest.
+      if (vectors.size > reused) {
+        await writeVectors(path, vectors).catch((err: unknown) => log.warn({ err }, 'Could not cache embeddings'));
+      }
+    }
+    return digests.map((digest) => vectors.get(digest)!);
+  }
+
+  private async embed(texts: readonly string[], signal: AbortSignal): Promise<Int8Array[]> {
+    const cut = texts.map((text) => text.slice(0, MAX_TEXT_CHARS).replace(/[\ud800-\udbff]$/, ''));
+    const vectors = await this.options.embedder.embed(cut, signal);
+    if (vectors.length !== texts.length || vectors.some(({ length }) => length === 0)) throw this.unusable();
+    return vectors.map(quantize);
+  }
+
+  private unusable(): ServiceError {
+    const message = `Embedding model '${this.options.embedder.id}' did not give one vector of the same size for each text. Check that it is an embedding model.`;
+    return new ServiceError('ai_request_error', message);
+  }
+}
+
+function textOf({ name, description, extra = {} }: Product): string {
+  return [name, description, ...Object.values(extra)].filter(Boolean).join('. ');
+}

@@ -1,0 +1,90 @@
+import type { TenantDefinition } from '../../config/config.js';
+import { ServiceError } from '../../errors.js';
+import type { ChatModel } from '../../models/chat-model.js';
+import type { Logger } from '../../telemetry/logger.js';
+import { readBrief } from './brief.js';
+import { rankBuiltin } from './builtin-ranker.js';
+import { fillShortlist, rankWithModel, SHORTLIST } from './model-ranker.js';
+import type { ProductIndex } from './product-index.js';
+import type { RankedProduct, Ranker, RankQuery } from './ranker.js';
+import type { SemanticIndex } from './semantic-index.js';
+import { SharedCalls, untilAborted } from './shared-calls.js';
+
+export const BUILTIN = 'builtin';
+const KEEP_ANSWERS = { entries: 100, ms: 60_000 };
+
+/** What a tenant's ranker needs from the service. The models are looked up when used, and may throw `ai_config_error`. */
+export interface TenantServices {
+  chat(): ChatModel;
+  semantic(): SemanticIndex;
+  /** Runs a model call within the tenant's cap on concurrency, behind its breaker. */
+  guard<T>(call: () => Promise<T>, signal: AbortSignal): Promise<T>;
+  log: Logger;
+}
+
+export class TenantRanker implements Ranker {
+  private readonly calls = new SharedCalls<RankedProduct[]>(KEEP_ANSWERS);
+
+  constructor(
+    private readonly tenant: TenantDefinition,
+    private readonly index: ProductIndex,
+    private readonly services: TenantServices,
+  ) {}
+
+  async rank(query: RankQuery): Promise<{ ranked: RankedProduct[]; ranker: string }> {
+    const { tenant, services } = this;
+    if (tenant.model === BUILTIN && !tenant.embedding_model) return { ranked: this.byWords(query), ranker: BUILTIN };
+    try {
+      const model = tenant.model === BUILTIN ? undefined : services.chat();
+      const limit = model ? SHORTLIST : query.limit;
+      const shared = await this.calls.get(JSON.stringify([query.brief, query.filterKey, limit]), query.signal, (left) =>
+        this.withinTimeout(left, (signal) => this.byModels(model, { ...query, limit, signal })),
+      );
+      // A product may have expired since the answer was kept.
+      const ranked = shared.filter(({ product }) => query.accept(product)).slice(0, query.limit);
+      return { ranked, ranker: model?.id ?? BUILTIN };
+    } catch (error) {
+      if (query.signal.aborted || !(error instanceof ServiceError)) throw error;
+      const { type, details } = error;
+      services.log.warn({ type, provider: details.providerText, err: details.cause }, error.message);
+      if (!tenant.fallback) throw error;
+      return { ranked: this.byWords(query), ranker: `${BUILTIN}; fallback` };
+    }
+  }
+
+  private byWords(query: RankQuery): RankedProduct[] {
+    return rankBuiltin(this.index, readBrief(query.brief, this.index.vocabulary), query);
+  }
+
+  private async byModels(model: ChatModel | undefined, query: RankQuery): Promise<RankedProduct[]> {
+    const { tenant, index, services } = this;
+    const { signal } = query;
+    const brief = readBrief(query.brief, index.vocabulary);
+    const semantic = tenant.embedding_model && index.products.length > 0 ? services.semantic() : undefined;
+    const similarity = brief.gist === '' ? undefined : await semantic?.similarity(brief.gist, signal);
+    const matched = rankBuiltin(index, brief, query, similarity);
+    if (!model) return matched;
+
+    const shortlist = fillShortlist(matched, index, brief, query.accept);
+    if (shortlist.length === 0) return [];
+    const onFault = (fault: string): void => services.log.warn({ model: model.id }, `Faulty ranking: ${fault}`);
+    const request = { brief: query.brief, shortlist, promptOverride: tenant.prompt_override, signal, onFault };
+    return services.guard(() => rankWithModel(model, request), signal);
+  }
+
+  /** One limit covers the embeddings, the wait for a turn and both tries of the model. */
+  private async withinTimeout<T>(left: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const { timeout_ms } = this.tenant;
+    const deadline = new AbortController();
+    const timer = setTimeout(() => {
+      const message = `Ranking timed out after ${timeout_ms} ms. Try again, or raise the tenant's timeout_ms.`;
+      deadline.abort(new ServiceError('timeout', message));
+    }, timeout_ms).unref();
+    const signal = AbortSignal.any([left, deadline.signal]);
+    try {
+      return await untilAborted(work(signal), signal);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

@@ -1,0 +1,182 @@
+import { fold, words } from '../../search/words.js';
+import { type AgeRange, parseAgeRange } from './ages.js';
+
+export type Kind = 'topic' | 'audience' | 'channel' | 'format' | 'place' | 'delivery';
+
+/** One entry of a vocabulary file. */
+export interface Entry {
+  kind: Kind;
+  name: string;
+  synonyms: string[];
+  broader: string[];
+  narrower: string[];
+  related: string[];
+  ages?: string;
+  restricted?: boolean;
+  sensitive?: boolean;
+}
+
+export interface Concept {
+  /** Its name in lower case, or a country's ISO code. */
+  id: string;
+  name: string;
+  kind: Kind;
+  broader: string[];
+  related: string[];
+  /** Those that name this one as related. */
+  relatedFrom: string[];
+  ages?: AgeRange;
+  /** For adults only. Narrower concepts are too. */
+  restricted?: boolean;
+  /** Often kept off a plan for brand safety. Narrower concepts are too. */
+  sensitive?: boolean;
+}
+
+/** A phrase that the vocabulary knows, or else a single word. */
+export interface Mention {
+  text: string;
+  words: string[];
+  concept?: Concept;
+}
+
+/** A concept or one above it, and how many steps up. */
+export type Lineage = readonly { concept: Concept; steps: number }[];
+
+/** In the place of a concept's id, which it can never be. */
+const FILLER = '-';
+const COUNTRY_CODE = /^[A-Z]{2}$/;
+
+/** Terms and their relations. One that extends a `base` holds only what it changes, so tenants share the bulk. */
+export class Vocabulary {
+  private readonly concepts = new Map<string, Concept>();
+  /** From a phrase to its concept's id. The start of a longer phrase maps to `''`. */
+  private readonly phrases = new Map<string, string>();
+  private readonly lineages = new Map<string, Lineage>();
+
+  constructor(
+    entries: readonly Entry[],
+    filler: readonly string[],
+    private readonly base?: Vocabulary,
+  ) {
+    const defined = entries.map((entry) => ({ entry, concept: this.define(entry) }));
+    for (const { entry, concept } of defined) {
+      const other = (name: string): Concept => this.own(name, entry.kind);
+      for (const name of entry.broader) concept.broader.push(other(name).id);
+      for (const name of entry.narrower) other(name).broader.push(concept.id);
+    }
+    // Last, so that a term first met as someone's narrower term has that one's kind.
+    for (const { entry, concept } of defined) {
+      for (const related of entry.related.map((name) => this.own(name, 'topic'))) {
+        concept.related.push(related.id);
+        related.relatedFrom.push(concept.id);
+      }
+    }
+    for (const phrase of filler) this.addPhrase(phrase, FILLER);
+  }
+
+  concept(id: string): Concept | undefined {
+    return this.concepts.get(id) ?? this.base?.concept(id);
+  }
+
+  /** The concept that a whole value stands for: `linear_tv`, `non_guaranteed`, `Soccer`. */
+  named(value: string): Concept | undefined {
+    return this.concept(this.phrase(words(fold(value)).join(' ')) ?? '');
+  }
+
+  /** What briefs say whatever they ask for. A filler phrase hides the terms inside it: "running a", "in house". */
+  isFiller(text: string): boolean {
+    return this.phrase(text) === FILLER;
+  }
+
+  /** Reads folded text from left to right, taking the longest known phrase each time. */
+  mentions(folded: string): Mention[] {
+    const all = words(folded);
+    const found: Mention[] = [];
+    for (let start = 0; start < all.length;) {
+      let mention: Mention = { text: all[start]!, words: [all[start]!] };
+      for (let end = start + 1, text = mention.text; end <= all.length; text += ` ${all[end++]}`) {
+        const id = this.phrase(text);
+        if (id === undefined) break;
+        if (id !== '') mention = { text, words: all.slice(start, end), concept: this.concept(id) };
+      }
+      found.push(mention);
+      start += mention.words.length;
+    }
+    return found;
+  }
+
+  /** The concept itself, then all that are broader, nearest first. A loop in the file does no harm. */
+  lineage(concept: Concept): Lineage {
+    const known = this.lineages.get(concept.id);
+    if (known) return known;
+    const lineage = [{ concept, steps: 0 }];
+    for (const { concept: below, steps } of lineage) {
+      for (const id of below.broader) {
+        if (lineage.some((seen) => seen.concept.id === id)) continue;
+        lineage.push({ concept: this.concept(id)!, steps: steps + 1 });
+      }
+    }
+    this.lineages.set(concept.id, lineage);
+    return lineage;
+  }
+
+  isWithin(concept: Concept, broader: Concept): boolean {
+    return this.lineage(concept).some((above) => above.concept.id === broader.id);
+  }
+
+  /** The concept's own setting, or that of the nearest broader one that has it. */
+  inherited<K extends 'ages' | 'restricted' | 'sensitive'>(concept: Concept, key: K): Concept[K] | undefined {
+    return this.lineage(concept).find((above) => above.concept[key] !== undefined)?.concept[key];
+  }
+
+  private phrase(text: string): string | undefined {
+    const own = this.phrases.get(text);
+    return own || (this.base?.phrase(text) ?? own);
+  }
+
+  private define({ kind, name, synonyms, ages, restricted, sensitive }: Entry): Concept {
+    const concept = this.own(name, kind);
+    for (const synonym of synonyms) this.addPhrase(synonym, concept.id);
+    if (ages !== undefined) concept.ages = parseAgeRange(ages);
+    concept.restricted = restricted ?? concept.restricted;
+    concept.sensitive = sensitive ?? concept.sensitive;
+    return concept;
+  }
+
+  /** This vocabulary's own, changeable copy of the named concept, which is created if nobody has it. */
+  private own(name: string, kind: Kind): Concept {
+    const isCountry = kind === 'place' && COUNTRY_CODE.test(name);
+    const known = isCountry ? this.concept(name) : this.named(name);
+    if (known && this.concepts.has(known.id)) return known;
+    const id = isCountry ? name : words(fold(name)).join(' ');
+    const concept = known ? structuredClone(known) : { id, name, kind, broader: [], related: [], relatedFrom: [] };
+    if (!known && isCountry) concept.name = (countryNames ??= new Intl.DisplayNames('en', { type: 'region' })).of(id)!;
+    if (!known) this.addPhrase(concept.name, id);
+    this.concepts.set(concept.id, concept);
+    return concept;
+  }
+
+  private addPhrase(phrase: string, id: string): void {
+    const written = words(fold(phrase));
+    for (const form of inflections(written)) {
+      if (form === written || !this.phrase(form.join(' '))) this.phrases.set(form.join(' '), id);
+      for (let length = 1; length < form.length; length++) {
+        const start = form.slice(0, length).join(' ');
+        if (!this.phrases.has(start)) this.phrases.set(start, '');
+      }
+    }
+  }
+}
+
+let countryNames: Intl.DisplayNames | undefined;
+
+/** A phrase in both numbers. A lone plural stays one, since its singular may mean something else: spirits, shorts. */
+function inflections(phrase: string[]): string[][] {
+  const last = phrase.at(-1) ?? '';
+  const ending = (word: string): string[] => [...phrase.slice(0, -1), word];
+  if (!/^[a-z]{2,}$/.test(last) || last === 'news') return [phrase];
+  if (/(s[sh]|ch|x|us)$/.test(last)) return [phrase, ending(`${last}es`)];
+  if (/[^aeiou]y$/.test(last)) return [phrase, ending(`${last.slice(0, -1)}ies`)];
+  if (!last.endsWith('s')) return [phrase, ending(`${last}s`)];
+  return phrase.length === 1 ? [phrase] : [phrase, ending(last.replace(/ies$/, 'ys').slice(0, -1))];
+}

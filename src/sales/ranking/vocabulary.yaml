@@ -1,0 +1,1684 @@
+# The built-in ranker's vocabulary of advertising, written by a language model. docs/ranking.md describes the format.
+# A singular also matches its plural, so a word whose singular means something else (spirits, stocks) is plural here.
+# A word with a common second meaning in briefs or catalogues (slots, spot, drive, target) is left out on purpose.
+
+topics:
+  sports:
+    synonyms: sport, sporting, athlete, athletic, sports fan, supporter, matchday, match day, game day, gameday, league,
+      tournament, championship, playoff, stadium, live scores, match highlights
+    narrower: rugby, cricket, volleyball, handball, lacrosse, netball, badminton, table tennis, darts, snooker, bowling,
+      gymnastics, rowing, archery, softball
+    related: sportswear, fitness
+  live sports:
+    synonyms: live match, live game, live sporting event, live fixtures
+    broader: sports
+    related: live stream
+  football:
+    synonyms: footy, footballer
+    broader: sports
+  soccer:
+    synonyms:
+      premier league, champions league, world cup, fifa, uefa, mls, la liga, bundesliga, serie a, epl, futbol, fussball,
+      fa cup, nwsl
+    broader: football
+  american football:
+    synonyms: nfl, super bowl, gridiron, quarterback, touchdown, college football, tailgate, tailgating, pro football
+    broader: football
+  basketball:
+    synonyms: nba, wnba, hoops, march madness, euroleague
+    broader: sports
+  baseball:
+    synonyms: mlb, world series, ballpark
+    broader: sports
+  hockey:
+    synonyms: ice hockey, nhl, stanley cup
+    broader: sports
+  tennis:
+    synonyms: wimbledon, grand slam, atp, wta, racket, racquet, us open
+    broader: sports
+    narrower: padel, pickleball
+  golf:
+    synonyms: golfer, golfing, pga, ryder cup, golf club, fairway, golf course
+    broader: sports
+    related: affluent
+  motorsport:
+    synonyms: motor racing, formula 1, formula one, f1, nascar, indycar, motogp, grand prix, rallying, auto racing
+    broader: sports
+    related: automotive
+  combat sports:
+    synonyms: boxing, mma, ufc, wrestling, martial arts, fight night, karate, judo
+    broader: sports
+  winter sports:
+    synonyms: ski, skiing, skier, snowboard, snowboarding, snowboarder, ski resort, ice skating, snow sports, slopes
+    broader: sports
+    related: outdoors, travel
+  water sports:
+    synonyms: surfing, surfer, surfboard, swimming, swimmer, scuba, diving, kayak, kayaking, paddleboard, canoe
+    broader: sports
+    related: outdoors
+  action sports:
+    synonyms: extreme sports, skateboard, skateboarding, bmx, parkour, motocross
+    broader: sports
+  olympics:
+    synonyms: olympic, olympic games, paralympics, athletics, track and field
+    broader: sports
+  college sports:
+    synonyms: ncaa, varsity, college athletics
+    broader: sports
+  womens sports:
+    synonyms: women sport, women football, women soccer, female athlete
+    broader: sports
+    related: women
+  horse racing:
+    synonyms: racecourse, kentucky derby, equestrian, horse riding
+    broader: sports
+    related: sports betting
+  fantasy sports:
+    synonyms: fantasy football, fantasy league, daily fantasy
+    broader: sports
+    related: sports betting
+  fitness:
+    synonyms:
+      workout, work out, exercise, exercising, gym, gym goer, training plan, personal trainer, active lifestyle, get
+      fit, keep fit, getting in shape, health club, cardio, hiit, fitness tracker, treadmill, exercise bike
+    broader: health
+    related: sports, sportswear, nutrition, wellness
+  running:
+    synonyms:
+      runner, jogging, jogger, marathon, half marathon, running shoe, trail running, triathlon, triathlete, endurance,
+      5k, 10k, running gear, running club, distance running
+    broader: fitness
+    related: sportswear, sports
+  cycling:
+    synonyms: cyclist, bike, bicycle, biking, e bike, ebike, mountain bike, tour de france
+    broader: fitness
+    related: outdoors, sports
+  strength training:
+    synonyms: weightlifting, weight training, bodybuilding, crossfit, powerlifting, dumbbell
+    broader: fitness
+    related: supplements
+  yoga:
+    synonyms: pilates, yogi, stretching, barre
+    broader: fitness
+    related: wellness
+  health:
+    synonyms: healthy, healthcare, health care, health conscious, healthy living, wellbeing, well being
+    related: fitness, nutrition
+  wellness:
+    synonyms: self care, holistic, spa, massage, aromatherapy, longevity
+    broader: health
+    related: fitness, beauty, nutrition
+  mental health:
+    synonyms:
+      anxiety, depression, stress, therapy, therapist, counselling, counseling, burnout, mindfulness, meditation,
+      psychology, relaxation
+    broader: wellness
+  sleep:
+    synonyms: insomnia, bedtime, sleeping, snoring
+    broader: wellness
+    related: bedding
+  nutrition:
+    synonyms:
+      diet, dietary, dietitian, healthy eating, healthy food, healthy recipe, calorie, superfood, low sugar, sugar free,
+      gluten free, keto, gut health
+    broader: health
+    related: food, fitness, cooking
+  supplements:
+    synonyms: supplement, vitamin, multivitamin, protein, protein powder, protein bar, probiotic, creatine, collagen,
+      electrolyte, sports nutrition
+    broader: nutrition
+    related: fitness
+  weight loss:
+    synonyms: lose weight, losing weight, slimming, dieting, obesity, weight management
+    broader: nutrition
+    related: fitness
+  medicine:
+    synonyms:
+      medical, patient, symptom, treatment, disease, illness, health condition, chronic condition, clinic, hospital,
+      diagnosis, clinical, telehealth, telemedicine
+    broader: health
+    narrower:
+      diabetes, cancer, oncology, heart health, cardiology, blood pressure, cholesterol, arthritis, asthma, allergy, hay
+      fever, migraine, flu, pain relief, back pain, dermatology, dementia, physiotherapy, first aid
+  pharmaceuticals:
+    synonyms:
+      pharma, pharmaceutical, prescription, medication, pharmacy, drugstore, chemist, otc, over the counter, vaccine,
+      vaccination, painkiller, biotech, clinical trial
+    broader: medicine
+  dental:
+    synonyms: dentist, teeth, toothpaste, toothbrush, oral care, orthodontic, aligner
+    broader: medicine
+  eye care:
+    synonyms: optician, eyewear, eyeglasses, contact lens, spectacles, optometrist
+    broader: medicine
+  hearing:
+    synonyms: hearing aid, hearing loss, audiology
+    broader: medicine
+    related: seniors
+  womens health:
+    synonyms: women health, menopause, fertility, period care, menstrual, femtech, ivf
+    broader: medicine
+    related: women
+  senior care:
+    synonyms:
+      elder care, care home, assisted living, home care, nursing home, mobility aid, stairlift, healthy aging, healthy
+      ageing
+    broader: medicine
+    related: seniors
+  food and drink:
+    synonyms: food and beverage, gastronomy, culinary, fmcg, cpg, consumer packaged goods
+  food:
+    synonyms:
+      foodie, eating, meal, dinner, lunch, breakfast, cuisine, gourmet, dish, flavour, flavor, tasty, delicious, italian
+      food, mexican food, indian food, chinese food, asian food, thai food, japanese food
+    broader: food and drink
+    related: cooking, groceries
+  cooking:
+    synonyms:
+      cook, recipe, home cook, chef, cookery, cookbook, meal planning, meal prep, ingredient, weeknight dinner, cooking
+      show
+    broader: food
+    related: kitchenware, groceries
+  baking:
+    synonyms: bake, baker, bakery, cake, bread, pastry, dessert, flour
+    broader: cooking
+  barbecue:
+    synonyms: bbq, grilling, grill, cookout
+    broader: cooking
+  meal kits:
+    synonyms: meal kit, recipe box, meal box, meal subscription, meal delivery, ready meal
+    broader: cooking
+    related: groceries, food delivery
+  groceries:
+    synonyms: grocery, grocer, supermarket, weekly shop, food shopping, pantry, main shopper
+    broader: food
+    narrower:
+      pasta, olive oil, sauce, condiment, spice, cereal, dairy, cheese, yogurt, yoghurt, milk, butter, meat, seafood,
+      fruit, vegetable, frozen food, soup, rice
+    related: cooking, retail media, shopping
+  snacks:
+    synonyms:
+      snack, snacking, crisps, potato chips, candy, sweets, chocolate, confectionery, biscuit, ice cream, popcorn,
+      chewing gum
+    broader: food
+  restaurants:
+    synonyms: restaurant, dining, dine, diner, eating out, eatery, bistro, cafe, fine dining, michelin, brunch, sushi
+    broader: food
+    related: local, nightlife
+  fast food:
+    synonyms: qsr, quick service restaurant, burger, pizza, fried chicken, drive thru, junk food, hfss, taco, sandwich
+    broader: restaurants
+  food delivery:
+    synonyms: takeaway, takeout, delivery app, order in
+    broader: restaurants
+  plant based:
+    synonyms: vegan, vegetarian, meat free, dairy free, meatless, oat milk, flexitarian, veggie
+    broader: food
+    related: nutrition, sustainability
+  organic food:
+    synonyms: organic, farm to table, natural food, whole foods
+    broader: food
+    related: sustainability, nutrition
+  drinks:
+    synonyms: drink, beverage
+    broader: food and drink
+  soft drinks:
+    synonyms:
+      soda, cola, fizzy drink, juice, smoothie, sparkling water, bottled water, lemonade, kombucha, non alcoholic,
+      alcohol free, mocktail
+    broader: drinks
+  energy drinks:
+    synonyms: sports drink, hydration
+    broader: drinks
+    related: esports, action sports, fitness
+  coffee:
+    synonyms: espresso, latte, barista, coffee shop, cold brew, tea, coffee machine
+    broader: drinks
+    related: morning
+  alcohol:
+    synonyms: alcoholic, alcoholic drink, alcoholic beverage, booze, liquor, drinker, adult beverage
+    broader: drinks
+    related: nightlife, restaurants
+    restricted: true
+    sensitive: true
+  beer:
+    synonyms: lager, ale, ipa, craft beer, brewery, brewer, stout, cider, hard seltzer
+    broader: alcohol
+    related: sports
+  wine:
+    synonyms: winery, vineyard, champagne, prosecco, sommelier, sparkling wine, wine tasting, vintner
+    broader: alcohol
+    related: food
+  spirits:
+    synonyms:
+      whisky, whiskey, bourbon, scotch, single malt, vodka, gin, rum, tequila, brandy, cognac, liqueur, distillery,
+      distiller, cocktail, mixology, aperitif
+    broader: alcohol
+  travel:
+    synonyms:
+      traveller, traveler, travelling, traveling, trip, vacation, holiday, holidaymaker, getaway, tourism, tourist,
+      tourist board, destination, itinerary, sightseeing, tour operator, travel agent, wanderlust, abroad, city break,
+      weekend break, package holiday, staycation, travel guide
+    narrower: luggage, suitcase, passport, car rental, car hire, road trip, rail travel
+  air travel:
+    synonyms:
+      airline, flights, airfare, airport, flying, flyer miles, air miles, frequent flyer, long haul, aviation, plane
+      ticket, in flight
+    broader: travel
+  hotels:
+    synonyms:
+      hotel, resort, accommodation, lodging, hospitality, vacation rental, holiday rental, holiday let, hostel, bed and
+      breakfast, villa, all inclusive
+    broader: travel
+  cruises:
+    synonyms: cruise, cruise line, cruising, river cruise, ocean voyage
+    broader: travel
+    related: seniors
+  business travel:
+    synonyms:
+      business traveller, business traveler, corporate travel, business class, business trip, airport lounge, road
+      warrior
+    broader: travel
+    related: executives, air travel
+  luxury travel:
+    synonyms: five star, 5 star, first class, private jet, luxury hotel, luxury resort, boutique hotel, safari
+    broader: travel, luxury
+    related: affluent, hotels
+  family travel:
+    synonyms: family holiday, family vacation, theme park, amusement park, days out, family day out, zoo, water park
+    broader: travel
+    related: families
+  adventure travel:
+    synonyms: backpacking, backpacker, expedition, gap year
+    broader: travel
+    related: outdoors
+  beach:
+    synonyms: seaside, tropical, island, beach holiday, winter sun
+    broader: travel
+  outdoors:
+    synonyms: outdoor, outdoorsy, great outdoors, adventure, adventurer, wilderness, national park, outdoor gear
+    related: travel, nature, fitness
+  hiking:
+    synonyms:
+      hike, hiker, trekking, trail, rambling, hillwalking, mountaineering, climbing, climber, mountain, hiking boot,
+      backpack
+    broader: outdoors
+  camping:
+    synonyms: camper, tent, campsite, campground, glamping, caravan, rv, campervan, motorhome, sleeping bag
+    broader: outdoors
+  fishing:
+    synonyms: angler, angling, fly fishing, fisherman, fishermen
+    broader: outdoors
+  hunting:
+    synonyms: game hunting, deer hunting, bowhunting
+    broader: outdoors
+  boating:
+    synonyms: boat, sailing, sailor, marina, powerboat
+    broader: outdoors
+  automotive:
+    synonyms:
+      auto, car, vehicle, automobile, automaker, carmaker, motoring, motorist, driver, motor, dealership, car dealer,
+      test drive, showroom, road test, petrolhead, gearhead
+    narrower: sedan, hatchback, suv, crossover, minivan, convertible, coupe, sports car, classic car
+    related: motorsport
+  car buying:
+    synonyms:
+      car buyer, car shopper, auto intender, auto shopper, new car, used car, car review, car leasing, car finance, auto
+      loan, trade in, car listing, pre owned
+    broader: automotive
+    related: in market
+  electric vehicles:
+    synonyms:
+      ev, electric car, electric suv, electric truck, plug in hybrid, hybrid car, phev, ev charging, charging station,
+      ev charger, zero emission, e mobility
+    broader: automotive
+    related: sustainability, clean energy, technology
+  trucks:
+    synonyms: truck, pickup, pickup truck, van, 4x4, off road, commercial vehicle
+    broader: automotive
+    related: tradespeople
+  motorcycles:
+    synonyms: motorcycle, motorbike, biker, scooter, moped
+    broader: automotive
+  car care:
+    synonyms:
+      auto parts, car parts, tyre, tire, car repair, auto repair, car maintenance, motor oil, mechanic, aftermarket,
+      roadside assistance, breakdown cover, car wash, petrol, gasoline, fuel
+    broader: automotive
+  luxury cars:
+    synonyms: supercar, premium car, luxury suv, luxury sedan, luxury vehicle
+    broader: automotive, luxury
+    related: affluent
+  public transport:
+    synonyms:
+      public transit, transit, subway, metro, train, railway, rail, bus, tram, train station, ride hailing, rideshare,
+      taxi
+    related: commuters
+  finance:
+    synonyms: financial, financial services, money, fintech
+    related: business news
+  personal finance:
+    synonyms:
+      budgeting, money management, household finances, money saving, financial planning, financial literacy, cost of
+      living, money advice, saver
+    broader: finance
+  banking:
+    synonyms:
+      bank, bank account, current account, checking account, savings, savings account, neobank, digital bank, credit
+      union, building society, debit card, isa, interest rate, overdraft
+    broader: personal finance
+  credit cards:
+    synonyms: rewards card, cashback, cash back, balance transfer, credit score, charge card, travel card
+    broader: personal finance
+  loans:
+    synonyms:
+      loan, lender, lending, borrowing, borrower, personal loan, debt, debt consolidation, student loan, buy now pay
+      later, bnpl, payday loan
+    broader: personal finance
+  mortgages:
+    synonyms: mortgage, home loan, remortgage, refinance, refinancing, home equity, equity release
+    broader: personal finance
+    related: real estate, home buying
+  retirement:
+    synonyms: pension, retire, retiring, 401k, ira, annuity, retirement planning, estate planning, superannuation
+    broader: personal finance
+    related: seniors, investing
+  tax:
+    synonyms: taxation, tax return, tax season, tax filing, tax software, taxpayer
+    broader: personal finance
+    related: accounting
+  insurance:
+    synonyms: insurer, insure, policyholder, underwriting
+    broader: finance
+    narrower: life insurance, life cover
+  car insurance:
+    synonyms: auto insurance, motor insurance
+    broader: insurance
+    related: automotive
+  home insurance:
+    synonyms: renters insurance, homeowners insurance, contents insurance
+    broader: insurance
+    related: homeowners, real estate
+  health insurance:
+    synonyms: medicare, health plan, medical insurance, health cover
+    broader: insurance
+    related: health
+  travel insurance:
+    broader: insurance
+    related: travel
+  pet insurance:
+    broader: insurance
+    related: pets
+  investing:
+    synonyms:
+      invest, investor, investment, stocks, stock market, shares, equities, bonds, etf, mutual fund, index fund, hedge
+      fund, asset management, asset manager, fund manager, brokerage, broker, trading, trader, financial markets,
+      markets, wall street, dividend, commodities, forex, robo advisor, portfolio, market data
+    broader: finance
+    related: business news, affluent
+  wealth management:
+    synonyms: wealth, wealth manager, private bank, private banking, financial adviser, financial advisor, family office
+    broader: investing
+    related: affluent, retirement
+  cryptocurrency:
+    synonyms: crypto, bitcoin, ethereum, blockchain, web3, nft, defi, digital asset, stablecoin
+    broader: investing
+    related: technology
+    sensitive: true
+  payments:
+    synonyms: payment, digital wallet, money transfer, remittance, payment processing, card reader, currency exchange
+    broader: finance
+    related: ecommerce, small business
+  business:
+    synonyms: commerce, corporate, industry
+  business news:
+    synonyms:
+      economy, economic, economics, financial news, business press, business section, business coverage, business and
+      finance, earnings, mergers, inflation
+    broader: business, news
+    related: executives, investing, professionals
+  b2b:
+    synonyms:
+      business to business, enterprise, businesses, companies, account based marketing, abm, trade press, procurement,
+      professional services, consulting, consultancy
+    broader: business
+    related: decision makers, professionals, business news, lead generation
+  small business:
+    synonyms: smb, sme, small firm, small company, local business, main street, franchise, small and medium businesses
+    broader: business
+    related: business owners, b2b, accounting
+  startups:
+    synonyms: startup, start up, scaleup, venture capital, vc, entrepreneurship, private equity
+    broader: business
+    related: business owners, technology
+  leadership:
+    synonyms: management, business strategy, corporate strategy, governance
+    broader: business
+    related: executives
+  accounting:
+    synonyms: accountancy, bookkeeping, invoicing, payroll, expense management, audit, accounting software
+    broader: business
+    related: small business, finance leaders, b2b
+  marketing:
+    synonyms: adtech, martech, seo, public relations, ad agency, advertising industry
+    broader: business
+    related: b2b
+  human resources:
+    synonyms: hr software, talent management, employee benefits, workforce, workplace, future of work, remote work, hybrid work
+    broader: business
+    related: careers, b2b
+  logistics:
+    synonyms: supply chain, freight, shipping, warehouse, warehousing, courier, haulage, trucking, fleet
+    broader: business
+    related: b2b
+  manufacturing:
+    synonyms: industrial, factory, machinery, engineering, aerospace, chemicals, mining
+    broader: business
+    related: b2b
+  construction:
+    synonyms: building materials, building trade, civil engineering, heavy equipment
+    broader: business
+    related: tradespeople, home improvement
+  agriculture:
+    synonyms: farm, farmer, farming, agribusiness, crop, livestock, tractor, ranch, rancher, agtech, fertiliser
+    broader: business
+    related: rural
+  office supplies:
+    synonyms: office furniture, office equipment, coworking, printer
+    broader: business
+    related: small business
+  careers:
+    synonyms:
+      career, job, job seeker, jobseeker, job search, job board, job hunting, job listing, recruitment, recruiting,
+      recruit, hiring, vacancy, employment, resume, cv, internship, apprenticeship, employer brand, salary, career
+      change
+    related: professionals, online learning, students
+  law:
+    synonyms: legal, law firm, legal services, litigation, personal injury, compliance, regulation
+  technology:
+    synonyms: tech, high tech, innovation, digital life
+    related: early adopters, science
+  consumer electronics:
+    synonyms: electronics, gadget, consumer tech, personal tech, devices
+    broader: technology
+    related: reviews, early adopters
+  smartphones:
+    synonyms: smartphone, phone, mobile phone, cell phone, handset, iphone, tablet, ipad
+    broader: consumer electronics
+    related: telecom
+  computers:
+    synonyms: computer, laptop, pc, computing, chromebook, macbook, graphics card, gpu, processor, pc hardware, keyboard
+    broader: consumer electronics
+  audio equipment:
+    synonyms: headphone, earbud, earphone, headset, soundbar, hi fi, hifi, loudspeaker, bluetooth speaker, audiophile, turntable
+    broader: consumer electronics
+    related: music
+  wearables:
+    synonyms: wearable, smartwatch, smart watch, smart ring
+    broader: consumer electronics
+    related: fitness
+  smart home:
+    synonyms: home automation, iot, internet of things, connected home, smart thermostat, video doorbell, home security,
+      security camera
+    broader: consumer electronics
+    related: homeowners, home and garden
+  home cinema:
+    synonyms: home theater, home theatre, televisions, tv set, oled, projector, 4k tv
+    broader: consumer electronics
+  virtual reality:
+    synonyms: vr, augmented reality, mixed reality, metaverse
+    broader: consumer electronics
+    related: video games
+  enterprise technology:
+    synonyms: enterprise it, enterprise tech, information technology, business technology, digital transformation, it
+      infrastructure, it services, b2b tech
+    broader: technology
+    related: it decision makers, b2b, developers
+  business software:
+    synonyms:
+      software, saas, enterprise software, crm, erp, productivity, collaboration tool, project management, workflow,
+      video conferencing
+    broader: enterprise technology
+    related: small business, b2b, decision makers
+  cloud computing:
+    synonyms: cloud, data center, data centre, web hosting, server, networking, cloud storage, backup, aws, azure
+    broader: enterprise technology
+  cybersecurity:
+    synonyms:
+      cyber security, cyber, infosec, information security, security software, security team, ransomware, malware,
+      antivirus, firewall, vpn, password manager, phishing, zero trust, data breach, identity theft, endpoint security,
+      network security
+    broader: enterprise technology
+    related: it decision makers
+  data analytics:
+    synonyms: analytics, big data, business intelligence, data science, database, data warehouse
+    broader: enterprise technology
+  software development:
+    synonyms: coding, devops, developer tool, open source, api, web development, programming language, kubernetes,
+      observability, javascript, python, no code, low code
+    broader: technology
+    related: developers, enterprise technology
+  artificial intelligence:
+    synonyms: ai, machine learning, generative ai, genai, llm, chatbot, deep learning, robotics, robot, automation
+    broader: technology
+    related: enterprise technology, developers
+  telecom:
+    synonyms:
+      telco, telecommunications, broadband, fibre, fiber internet, internet provider, isp, 5g, mobile network, mobile
+      carrier, wireless carrier, phone plan, data plan, sim, wifi, wi fi
+    broader: technology
+    related: smartphones, utilities
+  video games:
+    synonyms:
+      gaming, gamer, game, videogame, computer game, game studio, game publisher, gameplay, multiplayer, rpg, mmo, first
+      person shooter, battle royale, indie game, twitch, game streamer, fortnite, minecraft, roblox, walkthrough
+    broader: entertainment
+    related: gaming channel, young adults, technology
+  esports:
+    synonyms: e sports, esport, competitive gaming, pro gaming, gaming tournament
+    broader: video games
+    related: live stream, gen z
+  console games:
+    synonyms: console, playstation, xbox, nintendo, ps5, pc gaming, pc game, gaming pc, gaming laptop, gaming headset, aaa
+    broader: video games
+  mobile games:
+    synonyms:
+      mobile gaming, mobile gamer, casual game, casual gamer, casual gaming, hypercasual, hyper casual, free to play,
+      match 3
+    broader: video games
+    related: rewarded, in app, puzzles
+  entertainment:
+    synonyms: showbiz, pop culture, popular culture, entertaining
+  movies:
+    synonyms:
+      movie, film, cinema, moviegoer, cinemagoer, filmgoer, cinephile, box office, blockbuster, hollywood, trailer,
+      theatrical release, film studio, premiere, oscars, film festival, movie theater
+    broader: entertainment
+    related: tv shows, cinema channel
+  tv shows:
+    synonyms:
+      tv series, television series, television show, series, drama, sitcom, soap opera, box set, binge, binge watching,
+      season finale, scripted, streaming service, original series, talk show, game show, telenovela
+    broader: entertainment
+    related: movies, television
+  reality tv:
+    synonyms: reality show, unscripted, talent show, reality series
+    broader: tv shows
+    related: celebrities
+  documentaries:
+    synonyms: documentary, docuseries, factual
+    broader: entertainment
+    related: science, history, nature
+  comedy:
+    synonyms: comedian, stand up, standup, humour, humor, funny, satire, meme
+    broader: entertainment
+  science fiction:
+    synonyms: sci fi, scifi, fantasy, superhero, comic, comic book, fandom, cosplay
+    broader: entertainment
+    related: movies, video games
+  anime:
+    synonyms: manga, k pop, kpop, k drama
+    broader: entertainment
+    related: gen z, video games
+  horror:
+    synonyms: thriller, scary, suspense, paranormal
+    broader: entertainment
+    related: movies, true crime
+  true crime:
+    synonyms: murder mystery, crime drama, detective, cold case, crime series, crime story, mystery
+    broader: entertainment
+    related: crime, documentaries
+    sensitive: true
+  celebrities:
+    synonyms: celebrity, celeb, gossip, red carpet, royal family, royals, tabloid, awards season, awards show
+    broader: entertainment
+    related: fashion
+  music:
+    synonyms: musician, band, album, song, singer, record label, dj, vinyl, music video, musical instrument, guitar, piano
+    broader: entertainment
+    narrower:
+      hip hop, rap, pop music, rock music, rock and roll, country music, jazz, classical music, electronic music, dance
+      music, indie music, latin music, reggaeton, heavy metal
+    related: streaming audio, radio
+  concerts:
+    synonyms: concert, gig, live music, music festival, festival, festival goer, on tour, tour dates
+    broader: music
+    related: tickets
+  tickets:
+    synonyms: ticket, ticketing, things to do, event listing, what on, going out
+    broader: entertainment
+    related: local, concerts
+  nightlife:
+    synonyms: nightclub, clubbing, pub, bars, night out, party goer
+    broader: entertainment
+    related: alcohol, young adults
+  kids entertainment:
+    synonyms:
+      cartoon, animation, animated series, kids show, kids tv, children tv, kids content, children content, children
+      programming, kids channel, nursery rhyme, bedtime story, storytime, family film, family movie, animated film,
+      animated movie, kids game, kids app
+    broader: entertainment
+    related: children, families, toys
+  arts and culture:
+    synonyms: arts, art, culture, cultural, artist, museum, gallery, exhibition, painting, sculpture, heritage
+    related: books, affluent
+  performing arts:
+    synonyms: theatre, theater, opera, ballet, dance, orchestra, symphony, broadway, west end, musical
+    broader: arts and culture
+    related: tickets
+  books:
+    synonyms:
+      book, novel, author, literature, literary, fiction, non fiction, nonfiction, bestseller, bookshop, bookstore, book
+      club, bookworm, ebook, e reader, audiobook, poetry, memoir, paperback, avid reader
+    broader: arts and culture
+  design:
+    synonyms: graphic design, architecture, typography
+    broader: arts and culture
+    related: interior design
+  photography:
+    synonyms: photographer, camera, photo, lens, dslr, mirrorless, drone, videography
+    broader: arts and culture
+    related: consumer electronics
+  history:
+    synonyms: historical, historian, genealogy, ancestry, archaeology, family tree
+    broader: arts and culture
+  hobbies:
+    synonyms: hobby, hobbyist, pastime, leisure
+  crafts:
+    synonyms: crafting, crafter, handmade, knitting, sewing, crochet, quilting, scrapbooking, pottery, art supplies, woodworking
+    broader: hobbies
+    related: diy
+  puzzles:
+    synonyms: puzzle, crossword, sudoku, word game, trivia, brain game, brain training, jigsaw, chess, solitaire
+    broader: hobbies
+  board games:
+    synonyms: tabletop, card game, trading card, dungeons and dragons
+    broader: hobbies
+    related: toys
+  collecting:
+    synonyms: collector, collectible, antique, memorabilia, auction house
+    broader: hobbies
+  astrology:
+    synonyms: horoscope, zodiac, tarot
+    broader: hobbies
+  toys:
+    synonyms:
+      toy, doll, action figure, lego, building blocks, plush, stuffed animal, playset, toymaker, playtime, construction
+      set
+    related: children, kids entertainment, parents
+  parenting:
+    synonyms:
+      parenthood, raising children, raising kids, family life, childcare, daycare, child development, motherhood,
+      fatherhood
+    related: parents, families
+  pregnancy:
+    synonyms: pregnant, maternity, prenatal, antenatal, expecting, childbirth, baby shower
+    broader: parenting
+    related: new parents, babies
+  babies:
+    synonyms:
+      baby, newborn, infant, diaper, nappy, stroller, pushchair, pram, baby food, baby formula, breastfeeding, weaning,
+      crib, cot, car seat
+    broader: parenting
+    related: new parents, pregnancy
+  child safe:
+    synonyms: coppa, kid safe, kidsafe, child friendly, kid friendly, safe for kids, safe for children, age appropriate, gdpr k
+    related: children, brand safe
+  education:
+    synonyms: educational, learning, learn, learner, study, studying, academic, edtech, lesson, curriculum
+  schools:
+    synonyms: school, classroom, homework, k 12, k12, tutoring, tutor, exam, revision, test prep, maths, math, phonics,
+      literacy, stem, homeschool
+    broader: education
+    related: parents, teachers, children
+  back to school:
+    synonyms: school supplies, school uniform, new school year, new term, stationery, lunchbox
+    broader: schools
+    related: parents, shopping, students
+  higher education:
+    synonyms:
+      university, college, degree, admissions, enrolment, enrollment, scholarship, mba, business school, graduate
+      school, study abroad
+    broader: education
+    related: students, careers
+  online learning:
+    synonyms:
+      online course, e learning, elearning, course, bootcamp, certification, upskilling, reskilling, professional
+      development, lifelong learning, distance learning
+    broader: education
+    related: careers
+  language learning:
+    synonyms: learn a language, language app, language course, language school
+    broader: education
+    related: travel
+  science:
+    synonyms: scientific, scientist, physics, biology, chemistry, laboratory, astronomy, space exploration, nasa, outer space
+    related: technology, education
+  nature:
+    synonyms: wildlife, animal, birdwatching, birding, conservation, biodiversity, ocean, forest, natural history
+    related: outdoors, sustainability
+  sustainability:
+    synonyms:
+      sustainable, eco, eco friendly, eco conscious, environmental, environmentally, the environment, climate, climate
+      change, carbon, net zero, emissions, recycling, recycled, zero waste, ethical, esg, green living, plastic free,
+      reusable, planet, circular economy, fair trade
+    related: nature, electric vehicles
+  clean energy:
+    synonyms:
+      renewable, renewable energy, green energy, solar, solar panel, wind power, heat pump, energy efficiency, energy
+      efficient, home battery, cleantech, energy transition
+    broader: sustainability, utilities
+    related: homeowners, home improvement
+  utilities:
+    synonyms: utility, energy, energy supplier, energy bill, electricity, oil and gas, power company, household bills
+    related: homeowners, personal finance
+  news:
+    synonyms:
+      journalism, journalist, headline, current affairs, current events, newsroom, newspaper, reporting, bulletin,
+      newscast
+    narrower: world news, international news, national news, investigative journalism
+  breaking news:
+    synonyms: hard news, developing story, live news, news alert, rolling news
+    broader: news
+    related: crime, conflict, disasters, politics
+  opinion:
+    synonyms: op ed, commentary, columnist, editorial column
+    broader: news
+    related: politics
+  politics:
+    synonyms:
+      political, election, voter, voting, ballot, politician, congress, parliament, senate, partisan, referendum,
+      political candidate, white house, westminster, geopolitics
+    broader: news
+    related: government, policymakers
+    sensitive: true
+  local news:
+    synonyms: regional news, community news, local paper, city news, metro news
+    broader: news, local
+  weather:
+    synonyms: forecast, weather forecast, storm, rain, snow, temperature, heatwave, pollen, weather triggered
+  local:
+    synonyms:
+      locally, regional, neighbourhood, neighborhood, community, nearby, near me, hometown, residents, city guide,
+      classifieds
+    related: geotargeting
+  government:
+    synonyms:
+      public sector, public policy, public affairs, advocacy, lobbying, public service, public information, council,
+      civic, defence, defense
+    related: policymakers, politics, news
+  charity:
+    synonyms: charitable, non profit, nonprofit, not for profit, ngo, donation, donor, donate, fundraising, fundraiser,
+      philanthropy, volunteer, volunteering, good cause, social impact, humanitarian
+  religion:
+    synonyms: religious, faith, church, christian, bible, muslim, islam, jewish, hindu, buddhist, spirituality, worship, prayer
+    sensitive: true
+  lifestyle:
+    synonyms: modern living
+    related: fashion, beauty, food, home and garden, wellness, travel
+  fashion:
+    synonyms: clothing, clothes, apparel, outfit, wardrobe, style, stylish, fashionista, runway, catwalk, fashion week,
+      womenswear, menswear, kidswear, boutique
+    narrower: dress, denim, jeans, knitwear, outerwear, jacket, lingerie, underwear, swimwear, sunglasses, vintage clothing
+    related: beauty, shopping, lifestyle
+  footwear:
+    synonyms: shoe, boots, heels, sandal
+    broader: fashion
+  streetwear:
+    synonyms: sneaker, trainers, sneakerhead, hoodie, street style
+    broader: fashion
+    related: gen z, music, footwear
+  sportswear:
+    synonyms:
+      activewear, athleisure, athletic wear, athletic apparel, sports apparel, gym wear, leggings, sporting goods,
+      sports equipment, sports gear, team jersey
+    broader: fashion
+    related: fitness, sports
+  jewellery:
+    synonyms: jewelry, jeweller, jeweler, diamond, necklace, bracelet, earring
+    broader: fashion
+    related: luxury, gifts
+  luxury fashion:
+    synonyms:
+      couture, haute couture, high fashion, designer fashion, designer label, designer brand, handbag, leather goods,
+      fashion house
+    broader: fashion, luxury
+  beauty:
+    synonyms: cosmetic, personal care, salon, toiletries, deodorant, body care
+    related: fashion, women, wellness, lifestyle
+  skincare:
+    synonyms:
+      skin care, moisturiser, moisturizer, serum, sunscreen, spf, anti aging, anti ageing, acne, cleanser, face cream,
+      retinol
+    broader: beauty
+  makeup:
+    synonyms: make up, lipstick, mascara, eyeliner, eyeshadow, concealer, nail polish, manicure
+    broader: beauty
+  haircare:
+    synonyms: hair care, hair, shampoo, conditioner, hairstyle, hair colour, hair color, hair dye, hair loss
+    broader: beauty
+  fragrance:
+    synonyms: perfume, cologne, scent, aftershave
+    broader: beauty
+    related: luxury, gifts
+  mens grooming:
+    synonyms: grooming, shaving, razor, beard, barber
+    broader: beauty
+    related: men
+  luxury:
+    synonyms: luxurious, luxe, high end, deluxe, opulent, finer things
+    related: affluent, premium
+  luxury watches:
+    synonyms: watches, watchmaker, timepiece, wristwatch, horology, swiss watch, luxury watch, watch brand, chronograph
+    broader: luxury
+    related: jewellery, affluent
+  yachts:
+    synonyms: yacht, yachting, superyacht
+    broader: luxury
+    related: boating, affluent
+  home and garden:
+    synonyms: home, house, household, homemaker, domestic
+    related: homeowners, lifestyle
+  interior design:
+    synonyms:
+      interiors, decor, home decor, decorating, home design, homeware, home furnishing, soft furnishings, rug, curtain,
+      lighting, candle
+    broader: home and garden
+  furniture:
+    synonyms: sofa, couch, armchair, dining table, bookcase, flat pack
+    broader: interior design
+  bedding:
+    synonyms: mattress, bed, pillow, duvet, bed linen, bedroom
+    broader: interior design
+    related: sleep
+  home improvement:
+    synonyms:
+      renovation, renovate, renovating, renovator, remodel, remodeling, remodelling, refurbishment, home makeover, home
+      repair, home project, fixer upper, home services
+    broader: home and garden
+    narrower:
+      flooring, roofing, plumbing, insulation, double glazing, hvac, air conditioning, boiler, bathroom, paint, fitted
+      kitchen, pest control
+    related: homeowners, interior design
+  diy:
+    synonyms: do it yourself, diyer, power tool, hardware store, hand tool, drill, handyman, toolbox
+    broader: home improvement
+  gardening:
+    synonyms:
+      garden, gardener, plants, lawn, lawn care, lawnmower, mower, landscaping, backyard, patio, houseplant, seeds,
+      allotment, horticulture, compost, garden centre, garden center, outdoor living
+    broader: home and garden
+    related: homeowners
+  appliances:
+    synonyms: appliance, white goods, washing machine, dishwasher, fridge, refrigerator, vacuum, vacuum cleaner, air purifier
+    broader: home and garden
+    related: consumer electronics, kitchenware
+  kitchenware:
+    synonyms: kitchen, cookware, bakeware, pots and pans, frying pan, air fryer, blender, oven, utensil, kitchen knife,
+      tableware, stand mixer
+    broader: home and garden
+    related: cooking
+  cleaning:
+    synonyms: cleaning product, detergent, laundry, housekeeping, housework, disinfectant, decluttering, household goods
+    broader: home and garden
+    related: groceries, families
+  real estate:
+    synonyms:
+      property, housing, housing market, realtor, estate agent, realty, property listing, apartment, condo, landlord,
+      homebuilder, housebuilder, commercial property
+    related: mortgages, movers
+  home buying:
+    synonyms:
+      home buyer, homebuyer, house hunter, house hunting, first time buyer, buying a home, buying a house, buy a home,
+      buy a house, homes for sale, first home, new home, house prices
+    broader: real estate
+    related: mortgages
+  renting:
+    synonyms: renter, rent, rental, lettings
+    broader: real estate
+  pets:
+    synonyms:
+      pet, pet owner, pet parent, pet food, pet care, vet, veterinary, veterinarian, animal lover, furry friend, animal
+      shelter, pet adoption
+    narrower: aquarium, rabbit, hamster, horse, reptile
+    related: nature
+  dogs:
+    synonyms: dog, puppy, canine, dog food, kibble, dog walking, dog owner, pup
+    broader: pets
+  cats:
+    synonyms: cat, kitten, feline, cat food, cat litter, cat owner
+    broader: pets
+  shopping:
+    synonyms: shopper, shop, retail, retailer, store, high street, mall, department store, consumer goods
+    related: in market, retail media, shoppable
+  ecommerce:
+    synonyms:
+      e commerce, online shopping, online shopper, online store, online retailer, webshop, dtc, d2c, direct to consumer,
+      checkout, subscription box
+    broader: shopping
+    related: performance, retargeting
+  discounts:
+    synonyms:
+      discount, deals, coupon, voucher, promo code, bargain, clearance, flash sale, special offer, price comparison,
+      loyalty programme, loyalty program
+    broader: shopping
+    related: bargain hunters
+  black friday:
+    synonyms: cyber monday, cyber week, prime day, singles day, boxing day, peak shopping
+    broader: discounts
+    related: holiday season, gifts
+  gifts:
+    synonyms: gift, gifting, gift guide, presents, gift card, gift idea, wish list, flowers, florist, greeting card
+    broader: shopping
+    related: holiday season
+  reviews:
+    synonyms: review, buying guide, buyer guide, product review, product test, comparison, best buys, unboxing
+    broader: shopping
+    related: in market
+  seasonal:
+    synonyms: seasonal moment, celebration
+    narrower: easter, halloween, ramadan, eid, diwali, lunar new year, birthday, graduation, summer, winter
+  holiday season:
+    synonyms:
+      christmas, xmas, festive, festive season, holiday shopping, holiday shopper, holiday gift, thanksgiving, hanukkah,
+      new year, yuletide, the holidays
+    broader: seasonal
+    related: gifts, shopping, black friday
+  valentines day:
+    synonyms: valentine, valentine day, mother day, father day, mothers day, fathers day
+    broader: seasonal
+    related: gifts, relationships
+  relationships:
+    synonyms: relationship, romance, romantic, marriage, divorce
+  weddings:
+    synonyms: wedding, bride, bridal, groom, engaged couple, engagement ring, honeymoon, getting married, bridesmaid
+    broader: relationships
+    related: jewellery, couples
+  dating:
+    synonyms: dating app, online dating, singles, matchmaking, dating site
+    broader: relationships
+    related: young adults
+    restricted: true
+    sensitive: true
+  gambling:
+    synonyms:
+      gamble, gambler, betting, bet, bettor, wager, wagering, real money gaming, real money, igaming, punter, games of
+      chance
+    restricted: true
+    sensitive: true
+  casino:
+    synonyms:
+      online casino, slot machine, online slots, slot game, roulette, blackjack, poker, baccarat, jackpot, bingo, table
+      games
+    broader: gambling
+  sports betting:
+    synonyms: sportsbook, bookmaker, bookie, odds, betting odds, parlay, accumulator, tipster, in play betting
+    broader: gambling
+    related: sports, fantasy sports
+  lottery:
+    synonyms: lotto, scratch card, scratchcard, sweepstakes
+    broader: gambling
+  tobacco:
+    synonyms: cigarette, cigar, smoking, smoker, nicotine, vape, vaping, e cigarette
+    restricted: true
+    sensitive: true
+  cannabis:
+    synonyms: marijuana, cbd, thc, dispensary, recreational drugs, illegal drugs, narcotics
+    restricted: true
+    sensitive: true
+  weapons:
+    synonyms: weapon, gun, firearm, ammunition, rifle, handgun, shotgun
+    related: hunting
+    restricted: true
+    sensitive: true
+  adult content:
+    synonyms:
+      adult entertainment, porn, pornography, erotic, sexual content, sexually explicit, explicit content, nudity, nsfw,
+      x rated, mature content, mature rated, mature themes, r rated
+    restricted: true
+    sensitive: true
+  sensitive content:
+    synonyms:
+      controversial, controversy, sensitive topic, sensitive subject, unsafe content, divisive, negative news, bad news,
+      distressing
+    narrower: politics, profanity, hate speech, misinformation, extremism
+    related: breaking news, opinion
+    sensitive: true
+  crime:
+    synonyms: criminal, murder, homicide, court case, policing
+    broader: sensitive content
+    narrower: true crime
+  violence:
+    synonyms: violent, gore, graphic content
+    broader: sensitive content
+  conflict:
+    synonyms: war, warfare, terrorism, military conflict
+    broader: sensitive content
+  disasters:
+    synonyms: disaster, tragedy, death, obituary, pandemic, funeral
+    broader: sensitive content
+  user generated content:
+    synonyms: ugc, user generated, forum, message board, comment section, comments
+    related: social channel
+
+audiences:
+  children:
+    synonyms:
+      child, kid, kiddo, youngster, boys and girls, little ones, young viewers, primary school, elementary school,
+      schoolchildren, school age, school kids, grade school, pupil, young children, child directed, made for kids
+    related: kids entertainment, toys, child safe, families
+    ages: 0-12
+  toddlers:
+    synonyms: toddler, preschool, preschooler, pre school, nursery, kindergarten, early years
+    broader: children
+    related: parenting
+    ages: 1-5
+  tweens:
+    synonyms: tween, preteen, pre teen, middle school, middle schooler
+    broader: children
+    ages: 8-12
+  teenagers:
+    synonyms: teen, teenager, teenage, adolescent, high school, high schooler, secondary school, sixth form
+    related: gen z, video games, social channel
+    ages: 13-17
+  minors:
+    synonyms: underage, under age
+    narrower: children, teenagers
+    ages: 0-17
+  adults:
+    synonyms: adult, grown ups, grownups
+    ages: 18+
+  young adults:
+    synonyms:
+      young adult, young people, youth, younger audience, young audience, twentysomething, twenty something, younger
+      people, younger generation
+    related: students, music, video games, short form video
+    ages: 16-34
+  gen z:
+    synonyms: generation z, genz, zoomer
+    broader: young adults
+    related: teenagers, short form video, esports, streetwear
+    ages: 13-29
+  millennials:
+    synonyms: millennial, gen y, generation y, young professional, thirtysomething
+    broader: young adults
+    ages: 25-44
+  gen x:
+    synonyms: generation x, middle aged, midlife
+    ages: 44-60
+  seniors:
+    synonyms:
+      senior citizen, older adults, older people, older audience, older viewers, older readers, older listeners, older
+      consumers, elderly, pensioner, retiree, retired, baby boomer, boomer, silver surfer, mature audience, empty
+      nester, grandparent, later life, golden years
+    related: retirement, senior care, gardening, cruises
+    ages: 55+
+  students:
+    synonyms:
+      student, undergraduate, undergrad, college student, university student, fresher, freshman, freshmen, campus,
+      graduate, postgraduate, school leaver
+    related: higher education, young adults
+    ages: 17-25
+  families:
+    synonyms: family, family friendly, whole family, co viewing, household with children, family audience
+    related: parenting, kids entertainment, family travel
+  parents:
+    synonyms: parent, caregiver, carer, guardian
+    broader: families
+    related: parenting, children
+  mothers:
+    synonyms: mother, mom, mum, mommy, mummy, mama
+    broader: parents
+    related: women, parenting
+  fathers:
+    synonyms: father, dad, daddy
+    broader: parents
+    related: men, parenting
+  new parents:
+    synonyms:
+      expectant parents, expecting parents, parents to be, new mom, new mum, new mother, expectant mother, first time
+      parents, mums to be, moms to be
+    broader: parents
+    related: pregnancy, babies
+  women:
+    synonyms: woman, female, ladies, womens
+    related: beauty, fashion
+  men:
+    synonyms: male, guys, mens, gentlemen
+    related: mens grooming
+  couples:
+    synonyms: couple, newlywed
+    related: weddings, relationships
+  affluent:
+    synonyms:
+      wealthy, rich people, well off, well heeled, high income, higher income, high earner, high earning, high net
+      worth, hnw, hnwi, uhnw, ultra high net worth, millionaire, upscale, upmarket, abc1, big spender, disposable
+      income, mass affluent
+    related: luxury, wealth management, executives, investing, golf
+  bargain hunters:
+    synonyms:
+      bargain hunter, budget conscious, price conscious, price sensitive, cost conscious, value seeker, deal seeker,
+      thrifty, frugal, low income
+    related: discounts
+  professionals:
+    synonyms:
+      professional, white collar, office worker, knowledge worker, working professional, business audience, business
+      reader, business people, businesspeople
+    related: business news, careers, b2b
+  decision makers:
+    synonyms: decision maker, budget holder, business buyer, purchasing manager, buying committee, manager
+    broader: professionals
+    related: b2b, business news
+  executives:
+    synonyms:
+      executive, exec, c suite, c level, ceo, coo, chief executive, business leader, senior leader, senior management,
+      board member, boardroom, vp, managing director, company director
+    broader: decision makers
+    related: leadership, business news, affluent, b2b
+  it decision makers:
+    synonyms:
+      itdm, cio, cto, ciso, it leader, it manager, it director, it buyer, it professional, it pro, it admin, it team, it
+      department, tech leader, technology leader, engineering leader, sysadmin, technology buyer
+    broader: decision makers
+    related: enterprise technology, cybersecurity, developers
+  finance leaders:
+    synonyms: cfo, finance director, finance team, treasurer, financial controller, accountant, bookkeeper, finance professional
+    broader: decision makers
+    related: accounting, finance
+  marketers:
+    synonyms: marketer, cmo, marketing director, marketing manager, media planner
+    broader: decision makers
+    related: marketing
+  hr leaders:
+    synonyms: hr, hr manager, recruiter, hiring manager, chro, people team, employer
+    broader: decision makers
+    related: human resources
+  developers:
+    synonyms: developer, software engineer, programmer, coder, dev, software developer, engineer, data scientist, sre
+    broader: professionals
+    related: software development, enterprise technology
+  healthcare professionals:
+    synonyms:
+      hcp, doctor, physician, nurse, clinician, pharmacist, surgeon, gp, medical professional, prescriber, health
+      professional
+    broader: professionals
+    related: medicine, pharmaceuticals
+  teachers:
+    synonyms: teacher, educator, lecturer, professor, school leader, headteacher
+    broader: professionals
+    related: education
+  lawyers:
+    synonyms: lawyer, attorney, solicitor, legal professional, general counsel
+    broader: professionals
+    related: law
+  policymakers:
+    synonyms:
+      policymaker, policy maker, lawmaker, legislator, civil servant, government official, opinion leader, opinion
+      former, regulator
+    broader: professionals
+    related: politics, government
+  designers:
+    synonyms: graphic designer, creative professional, architect, illustrator
+    broader: professionals
+    related: design
+  business owners:
+    synonyms:
+      business owner, small business owner, entrepreneur, founder, sole trader, self employed, freelancer, solopreneur,
+      shop owner, owner operator
+    related: small business, startups, b2b
+  tradespeople:
+    synonyms:
+      tradesperson, tradesman, tradesmen, contractor, builder, plumber, electrician, carpenter, blue collar, skilled
+      trades
+    related: construction, diy, trucks
+  homeowners:
+    synonyms: homeowner, home owner, householder
+    related: home improvement, home and garden, real estate
+  movers:
+    synonyms: home mover, new mover, moving house, moving home, relocating, relocation, removals
+    related: real estate, furniture, utilities
+  commuters:
+    synonyms: commuter, commute, commuting, rush hour, on the way to work, passenger
+    related: public transport, out of home, radio, podcast
+  urban:
+    synonyms: city dweller, urbanite, city centre, city center, downtown, metropolitan, big city, major cities
+    related: commuters, out of home
+  rural:
+    synonyms: countryside, small town, country living
+    related: agriculture
+  early adopters:
+    synonyms: early adopter, tech savvy, techie, geek, gadget lover
+    related: consumer electronics, technology
+  in market:
+    synonyms: intender, purchase intent, high intent, ready to buy, shopping for, comparison shopper, researching, about to buy
+    related: reviews, shopping, retargeting
+  subscribers:
+    synonyms: subscriber, paying reader, paid member, loyal reader
+  multicultural:
+    synonyms: diverse audience, ethnic, minority, diaspora, bilingual, immigrant, expat
+    narrower: asian american, south asian, indigenous
+  hispanic:
+    synonyms: latino, latina, latinx, latine, spanish language, spanish speaking, spanish speaker, in spanish, espanol
+    broader: multicultural
+  black audiences:
+    synonyms: african american, black community, black culture, black owned
+    broader: multicultural
+  french speaking:
+    synonyms: francophone, french language, french speaker, in french, francais
+    broader: multicultural
+  lgbtq:
+    synonyms: lgbt, lgbtqia, gay, lesbian, queer, transgender, pride month
+  veterans:
+    synonyms: veteran, military families, service member, armed forces
+  disability:
+    synonyms: disabled, accessibility, wheelchair, special needs, neurodiverse
+
+channels:
+  video:
+    synonyms: video ad, video advertising, sight sound and motion, moving image
+  online video:
+    synonyms: olv, digital video, web video, mobile video, desktop video, video player, video clips, vast, vpaid
+    broader: video
+  television:
+    synonyms: tv, telly, big screen, tv spot, tv commercial, tv ad, living room, large screen, household screen
+    broader: video
+  connected tv:
+    synonyms:
+      ctv, connected television, ott, over the top, streaming tv, streaming television, smart tv, tv app, tv streaming,
+      streamed tv, avod, bvod, svod, vod, video on demand, fast channel, free ad supported tv, catch up tv, addressable
+      tv, advanced tv, roku, fire tv, apple tv, cord cutter, streaming video, video streaming
+    broader: television
+  linear tv:
+    synonyms:
+      linear, linear television, broadcast tv, broadcast television, cable tv, network tv, traditional tv, local tv,
+      satellite tv, terrestrial tv
+    broader: television
+  cinema channel:
+    synonyms: cinema advertising, cinema ad, in cinema, cinema screen, movie theater ad, cinema spot, in cinemas, in theaters
+    broader: video
+  audio:
+    synonyms: audio ad, audio spot, digital audio, listener, listening, sonic, spoken word, screenless, screen free, daast
+  podcast:
+    synonyms: podcasting, podcaster, podcast listener, audio show, audio series
+    broader: audio
+  streaming audio:
+    synonyms:
+      audio streaming, music streaming, streaming music, online radio, internet radio, digital radio, streaming radio,
+      music app, playlist, smart speaker, audio stream
+    broader: audio
+  radio:
+    synonyms: am fm, fm radio, broadcast radio, radio spot, radio station, drive time, drivetime, airwaves, terrestrial radio
+    broader: audio
+  display:
+    synonyms: display ad, display advertising, web display, programmatic display, web ad, digital display
+  out of home:
+    synonyms:
+      ooh, outdoor advertising, outdoor ad, outdoor media, billboard advertising, roadside, hoarding, poster, street
+      furniture, bus shelter, transit advertising, bus side, street level, place based
+  digital out of home:
+    synonyms:
+      dooh, digital ooh, digital billboard, digital signage, digital screen, public screen, digital poster, digital
+      outdoor, outdoor screen, in store screen, venue screen, station screen, airport screen, elevator screen, mall
+      screen, gym screen, roadside screen, street screen
+    broader: out of home
+  email:
+    synonyms:
+      e mail, newsletter, inbox, mailing list, email blast, eblast, mailshot, mailer, dedicated send, edm, email digest,
+      email subscriber
+  social channel:
+    synonyms: social, social media, paid social, social network, social feed, social post, instagram, tiktok, facebook,
+      snapchat, pinterest, linkedin
+  search channel:
+    synonyms: paid search, search ad, sponsored search, search results, sem, ppc, keyword targeting, site search
+  print:
+    synonyms:
+      print ad, newspaper ad, magazine ad, print edition, printed, full page ad, double page spread, press ad, print
+      magazine
+  gaming channel:
+    synonyms: in game, in game advertising, in game ad, intrinsic ad
+  retail media:
+    synonyms:
+      commerce media, shopper marketing, retailer site, sponsored product, sponsored listing, digital shelf, point of
+      sale, point of purchase
+  influencer:
+    synonyms: creator, content creator, youtuber, vlogger, blogger, brand ambassador, creator partnership
+  affiliate:
+    synonyms: affiliate link, affiliate marketing, commerce content, referral link
+  product placement:
+    synonyms: brand integration, product integration, in show integration
+  sponsored intelligence:
+    synonyms: ai assistant ad, chatbot ad, conversational ad
+  direct mail:
+    synonyms: postal mail, door drop, leaflet, flyer
+  messaging:
+    synonyms: sms, text message, push notification, push alert, whatsapp
+
+formats:
+  banner:
+    synonyms: banner ad, standard banner, iab standard, iab sizes, standard display, static ad, image ad
+    broader: display
+  leaderboard:
+    synonyms: 728x90, 970x90, super leaderboard
+    broader: banner
+  medium rectangle:
+    synonyms: mrec, mpu, 300x250, 336x280, rectangle
+    broader: banner
+  skyscraper:
+    synonyms: 160x600, 120x600, sidebar, side rail, right rail
+    broader: banner
+  half page:
+    synonyms: 300x600, double mpu, halfpage
+    broader: banner
+  mobile banner:
+    synonyms: 320x50, 320x100, 300x50
+    broader: banner
+  sticky banner:
+    synonyms: sticky, adhesion, anchor ad, sticky footer
+    broader: banner
+  high impact:
+    synonyms:
+      high visibility, big splash, splash, splashy, unmissable, eye catching, standout, attention grabbing, maximum
+      impact, maximum visibility, big impact, large format, bold, dominate, domination
+    related: awareness, premium
+  takeover:
+    synonyms:
+      take over, homepage takeover, hpto, roadblock, site takeover, section takeover, page takeover, share of voice,
+      sov, own the homepage, first impression
+    broader: high impact
+    related: homepage, sponsorship
+  masthead:
+    synonyms: 970x250, billboard, marquee, hero unit
+    broader: high impact
+  skin:
+    synonyms: wallpaper ad, page skin, site skin, wrap
+    broader: high impact
+  interstitial:
+    synonyms: full screen, fullscreen, overlay, splash screen, 320x480, prestitial
+    broader: high impact
+  rich media:
+    synonyms: html5, expandable, pushdown, parallax, interscroller, animated ad
+    broader: high impact
+    related: interactive
+  interactive:
+    synonyms: interactivity, gamified, immersive, hands on, qr code
+    narrower: playable, quiz, poll, ar lens, augmented reality ad
+  shoppable:
+    synonyms: click to buy, add to cart, add to basket, buy now, shop the look, product carousel, product feed
+    related: shopping, performance, retail media
+  native:
+    synonyms:
+      native ad, native advertising, in feed, infeed, feed ad, content recommendation, recommendation widget, blend in,
+      non intrusive, unobtrusive, editorial style, promoted story, promoted post
+  sponsored content:
+    synonyms:
+      branded content, advertorial, sponsored article, custom content, partner content, paid post, content studio, brand
+      studio, content marketing, storytelling, brand story, sponsored story, custom article, branded article, content
+      partnership, thought leadership, long form article
+    broader: native
+    related: sponsorship
+  in stream:
+    synonyms: instream
+    narrower: mid roll, midroll, post roll, postroll
+  pre roll:
+    synonyms: preroll, before the video, before videos
+    broader: in stream
+  non skippable:
+    synonyms: nonskippable, unskippable, non skip, forced view
+    broader: in stream
+    related: completion
+  skippable:
+    broader: in stream
+  bumper:
+    synonyms: 6 second, six second, 6s
+    broader: in stream
+  outstream:
+    synonyms: out stream, in article video, in read, inread, in feed video, in banner video
+    broader: online video
+  short form video:
+    synonyms: short form, vertical video, reels, short video, short clips, 9x16, snackable, stories format, vertical
+    related: social channel, mobile
+  long form video:
+    synonyms: long form, full episode, full length, episodic
+    related: connected tv
+  rewarded:
+    synonyms: rewarded video, rewarded ad, opt in video, value exchange, offerwall, incentivised, incentivized
+    related: mobile games, in app
+  pause ad:
+    synonyms: pause screen, home screen ad, screensaver ad
+    related: connected tv
+  host read:
+    synonyms:
+      read by the host, read by hosts, host endorsement, endorsement, live read, baked in, host voiced, presenter read,
+      trusted voice
+    related: podcast, sponsorship
+  sponsorship:
+    synonyms:
+      sponsor, sponsored, sponsoring, presented by, presenting sponsor, title sponsor, naming rights, brought to you by,
+      exclusive partner, category exclusivity
+  live stream:
+    synonyms: livestream, live streaming, live broadcast, live coverage, simulcast, live event, live
+  events:
+    synonyms: in person event, conference, summit, trade show, expo, experiential, activation
+    related: sponsorship
+  webinar:
+    synonyms: virtual event, webcast, online seminar
+    related: lead generation
+  white paper:
+    synonyms: whitepaper, gated content, content syndication, research report
+    related: lead generation
+  carousel:
+    synonyms: gallery ad, swipeable, slideshow
+  homepage:
+    synonyms: home page, front page, frontpage, main page
+  run of network:
+    synonyms: ron, run of site, ros, network wide, site wide, sitewide, all sections, untargeted, across the network
+    related: broad reach
+  mobile:
+    synonyms:
+      smartphone user, mobile device, mobile user, mobile first, mobile web, on the go, phone screen, on their phones,
+      on phones, handheld
+  in app:
+    synonyms: app, inapp, mobile app, app user, ios, android
+    broader: mobile
+  desktop:
+    synonyms: desktop user, computer screen
+  retargeting:
+    synonyms:
+      remarketing, re targeting, re engage, cart abandoner, abandoned cart, past visitors, site visitors, win back,
+      lapsed customers
+    related: performance, audience data
+  contextual:
+    synonyms: contextual targeting, cookieless, cookie free, privacy safe, privacy first, no cookies
+  audience data:
+    synonyms:
+      first party data, 1st party data, audience segment, behavioural targeting, behavioral targeting, lookalike,
+      audience extension, data driven, logged in, authenticated, crm match, clean room
+  geotargeting:
+    synonyms:
+      geo targeting, geo targeted, geotargeted, geofencing, geofenced, location based, location targeting, postcode, zip
+      code, proximity, hyperlocal, dma, footfall, foot traffic, store visits
+    related: local
+  performance:
+    synonyms:
+      direct response, conversion, lower funnel, bottom of funnel, bottom funnel, roas, cpa, cpc, cost per click, pay
+      per click, clicks, click through, ctr, drive sales, drive traffic, customer acquisition, sign ups, signups
+    related: retargeting
+  lead generation:
+    synonyms: lead gen, leads, cpl, qualified leads, demand generation, demand gen, sales pipeline
+    broader: performance
+  app install:
+    synonyms: installs, app download, user acquisition, cpi
+    broader: performance
+    related: in app, rewarded
+  awareness:
+    synonyms: brand awareness, branding, upper funnel, top of funnel, brand building, brand lift, fame
+    related: broad reach
+  broad reach:
+    synonyms:
+      mass reach, mass market, mass audience, wide reach, maximum reach, at scale, high volume, general audience, broad
+      audience, as many people as possible, national reach, nationwide
+  premium:
+    synonyms: flagship, prestige, prestigious, top tier, high quality, best in class
+  brand safe:
+    synonyms:
+      brand safety, brand suitable, brand suitability, safe environment, trusted environment, human reviewed, moderated,
+      vetted, curated
+  viewability:
+    synonyms: viewable, above the fold, in view
+  completion:
+    synonyms: completion rate, completed view, vcr, cpcv, view through
+  primetime:
+    synonyms: prime time, peak time, evening
+  morning:
+    synonyms: breakfast show, early morning, start of the day, daily briefing
+
+delivery:
+  guaranteed:
+    synonyms:
+      guaranteed delivery, guarantee, reserved, reservation, reserve, programmatic guaranteed, direct deal, direct buy,
+      direct sold, insertion order, upfront, fixed price, fixed cpm, fixed rate, locked in, assured delivery, committed
+      impressions
+  auction:
+    synonyms:
+      non guaranteed, nonguaranteed, not guaranteed, unreserved, non reserved, biddable, bidding, bid, rtb, real time
+      bidding, open exchange, open auction, open market, open marketplace, private auction, private marketplace, pmp,
+      remnant, floor price, preemptible
+
+places:
+  north america:
+    synonyms: north american
+    narrower: US, CA, MX
+  latin america:
+    synonyms: latam, south america, central america, latin american
+    narrower: MX, BR, AR, CL, CO, PE, UY, EC, BO, PY, VE, CR, PA, GT, DO, PR, SV, HN, NI, CU
+  emea:
+    narrower: europe, middle east, africa
+  europe:
+    synonyms: european
+    narrower: GB, CH, NO, IS, UA, RS, TR, AL, BA, MK, ME, MD, LI, MC
+  european union:
+    synonyms: eu, eurozone
+    broader: europe
+    narrower: DE, FR, IT, ES, PT, NL, BE, LU, IE, AT, SE, DK, FI, PL, CZ, SK, HU, RO, BG, GR, HR, SI, EE, LV, LT, MT, CY
+  dach:
+    synonyms: german speaking
+    broader: europe
+    narrower: DE, AT, CH
+  nordics:
+    synonyms: nordic, scandinavia, scandinavian
+    broader: europe
+    narrower: SE, NO, DK, FI, IS
+  benelux:
+    broader: europe
+    narrower: BE, NL, LU
+  iberia:
+    broader: europe
+    narrower: ES, PT
+  middle east:
+    synonyms: mena, gcc, gulf states
+    narrower: AE, SA, QA, KW, BH, OM, IL, JO, LB, IQ, EG, MA
+  africa:
+    synonyms: african
+    narrower: ZA, NG, KE, EG, MA, GH, ET, TZ, UG, DZ, TN, SN, CI, CM, RW, ZM, ZW
+  asia pacific:
+    synonyms: apac, japac
+    narrower: asia, oceania
+  asia:
+    narrower: JP, CN, KR, IN, HK, TW, PK, BD, LK, NP, KZ
+  southeast asia:
+    synonyms: south east asia, asean
+    broader: asia
+    narrower: SG, MY, ID, TH, VN, PH, KH
+  oceania:
+    synonyms: anz, australasia
+    narrower: AU, NZ, FJ
+  US:
+    synonyms: usa, united states of america, america, american, stateside
+    narrower:
+      new york, nyc, los angeles, chicago, san francisco, boston, seattle, miami, dallas, houston, atlanta, california,
+      texas, florida, midwest
+  GB:
+    synonyms: uk, britain, great britain, british, brits
+    narrower: england, scotland, wales, northern ireland, london, manchester, birmingham, glasgow, edinburgh
+  CA:
+    synonyms: canadian
+    narrower: toronto, vancouver, montreal, ontario, quebec, british columbia
+  AU:
+    synonyms: australian, aussie
+    narrower: sydney, melbourne, brisbane
+  DE:
+    synonyms: german, deutschland
+    narrower: berlin, munich, hamburg, frankfurt
+  FR:
+    synonyms: french
+    narrower: paris, lyon
+  ES:
+    synonyms: espana, spaniards
+    narrower: madrid, barcelona
+  IT:
+    synonyms: italia, italians
+    narrower: rome, milan
+  NL:
+    synonyms: dutch, holland
+    narrower: amsterdam
+  IE:
+    synonyms: irish
+    narrower: dublin
+  MX:
+    synonyms: mexicans
+    narrower: mexico city
+  BR:
+    synonyms: brasil, brazilian
+    narrower: sao paulo
+  JP:
+    synonyms: japanese
+    narrower: tokyo
+  IN:
+    narrower: mumbai, delhi
+  AE:
+    synonyms: uae
+    narrower: dubai, abu dhabi
+  KR:
+    synonyms: korea, korean
+  SE:
+    synonyms: swedish
+  NO:
+    synonyms: norwegian
+  DK:
+    synonyms: danish
+  AT:
+    synonyms: austrian
+  HK:
+    synonyms: hong kong
+  CZ:
+    synonyms: czech republic
+
+filler:
+  ad, advert, advertise, advertiser, advertising, advertisement, campaign, brand, branded, client, customer, buyer, buy,
+  buying, media, inventory, placement, package, product, option, opportunity, solution, offer, offering, want, wanted,
+  wanting, need, needed, needing, look, looking, seek, seeking, find, show, give, get, got, make, making, help, let,
+  use, using, used, run, launch, launching, launched, promote, promoting, promotion, sell, selling, reach, reaching,
+  target, targeting, targeted, aim, aimed, aiming, audience, people, person, user, viewer, reader, visitor, consumer,
+  folk, anyone, everyone, someone, interested, interest, love, loving, lover, enthusiast, fan, fanatic, buff, keen,
+  passionate, follow, following, follower, watch, watching, read, reading, browse, browsing, engaged, engage, engaging,
+  content, context, environment, site, website, page, section, channel, format, unit, slot, space, platform, publisher,
+  network, programming, coverage, story, topic, category, material, stuff, thing, kind, type, sort, next, near,
+  alongside, beside, adjacent, adjacency, against, related, relating, relevant, associated, involving, featuring,
+  regarding, appear, appearing, place, placed, serve, served, shown, suitable, appropriate, new, good, great, best,
+  better, ideal, ideally, right, perfect, strong, top, main, key, major, big, large, small, high, low, well, really,
+  highly, mostly, mainly, primarily, especially, particularly, only, exclusively, strictly, prefer, preferably,
+  preferred, preference, anything, everything, something, nothing, whatever, whatsoever, anywhere, everywhere,
+  available, possible, ok, okay, fine, welcome, allowed, accepted, permitted, required, budget, spend, cost, price,
+  priced, pricing, rate, cpm, ceiling, cap, max, maximum, minimum, min, under, below, above, less, least, dollar, usd,
+  gbp, eur, impression, deal, delivery, basis, cheap, cheapest, cheaper, inexpensive, efficient, effective, efficiently,
+  tight, limited, company, firm, maker, manufacturer, provider, service, range, line, chain, market, sector, day, week,
+  month, year, quarter, q1, q2, q3, q4, time, date, flight, upcoming, ahead, soon, now, today, currently, current,
+  drive, driving, boost, build, building, increase, grow, raise, goal, objective, plan, planning, focus, focused, based,
+  front, keep, put, try, trying, hope, hoping, go, going, come, coming, know, one, two, several, many, few, lot, plus,
+  even, still, already, always, often, actively, likely, aged, age, old, hi, hello, thanks, thank, dear, recommend,
+  recommendation, suggest, list, brief, request, catalogue, catalog, got, ve, ll, re, m, d, s, t, running a, running an,
+  running from, running in, running on, running for, running across, running until, running through, running ad, running
+  our, are running, be running, re running, to book, book a, book an, book now, in house, house ad, our business, our
+  store, our shop, go live, goes live, going live, who live, that live, live in, live by, i bet, best bet, game changer,
+  game plan, of course, in light of, above average, state of the art, line item, spend money, for money, for the money,
+  our website, our site, our app, style of, native speaker, senior level, time slot, in reserve
