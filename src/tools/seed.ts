@@ -1,20 +1,24 @@
-import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { cp, rename, rm } from 'node:fs/promises';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { Undelivered } from './failure.js';
 
-/** Creates `folder` as a copy of `seed`, unless it exists. It appears whole or not at all, whoever else is copying. */
-export async function seedFolder(folder: string, seed: string): Promise<void> {
-  if (existsSync(folder)) return;
-  const draft = `${folder}.${randomUUID()}`;
+/** Makes a missing `cwd` as a copy of `seed`. It appears whole or not at all, since it is never filled a second time. */
+export function seedFolder(cwd: string, seed: string): void {
+  if (existsSync(cwd)) return;
+  let draft: string | undefined;
   try {
-    await cp(seed, draft, { recursive: true, dereference: true });
-    await rename(draft, folder);
+    // The parent may be DATA_DIR, which is private.
+    mkdirSync(dirname(cwd), { recursive: true, mode: 0o700 });
+    draft = mkdtempSync(`${cwd}.`);
+    cpSync(seed, draft, { recursive: true, dereference: true });
+    renameSync(draft, cwd);
   } catch (error) {
-    await rm(draft, { recursive: true, force: true }).catch(() => {});
-    if (existsSync(folder)) return;
+    if (draft) rmSync(draft, { recursive: true, force: true });
+    // Another replica may have been first.
+    if (existsSync(cwd)) return;
     const { code } = error as NodeJS.ErrnoException;
-    throw new Error(
-      `its seed could not be copied to its cwd (${code}). Check that the one exists and the other is writable.`,
+    throw new Undelivered(
+      `its 'seed' could not be copied to its 'cwd' (${code}). Check that the one exists and the other can be written.`,
     );
   }
 }
