@@ -46,7 +46,7 @@ export class Connector {
   #latest?: Connection;
   #lastError?: string;
   #failed = false;
-  #earlyLosses = 0;
+  #pauseMs = 0;
   #lastEarlyLossAt = -Infinity;
 
   constructor(
@@ -147,7 +147,10 @@ export class Connector {
       }
     };
     try {
-      const pause = Math.min(this.#restartPause(), timerMs(definition.timeout) / 2);
+      const pause = Math.min(
+        this.#lastEarlyLossAt + this.#pauseMs - performance.now(),
+        timerMs(definition.timeout) / 2,
+      );
       if (pause > 0) await sleep(pause, undefined, { signal });
       return await pRetry(attempt, { ...RETRY, signal });
     } catch (error) {
@@ -171,7 +174,7 @@ export class Connector {
       retired: (fault) => {
         if (fault !== undefined) {
           this.#noteFailure(fault, 'Lost the connection to a tool server');
-          this.#noteLoss(openedAt);
+          this.#backOff(openedAt);
         }
         onRetired();
       },
@@ -188,19 +191,18 @@ export class Connector {
     this.pool.log.warn({ server: this.definition.name, problem }, event);
   }
 
-  #noteLoss(openedAt: number): void {
+  /** A server that dies once comes straight back. One that keeps dying soon after its start waits longer each time. */
+  #backOff(openedAt: number): void {
     const now = performance.now();
     // One outage takes down many connections, and counts once.
     if (now - openedAt >= STABLE_MS || openedAt < this.#lastEarlyLossAt) return;
     const inARow = now - this.#lastEarlyLossAt < STABLE_MS + RESTART_MAX_MS;
-    this.#earlyLosses = inARow ? this.#earlyLosses + 1 : 1;
+    this.#pauseMs = inARow ? Math.min(this.#pauseMs * 2 || RESTART_FIRST_MS, RESTART_MAX_MS) : 0;
     this.#lastEarlyLossAt = now;
-  }
-
-  /** A server that dies once comes straight back. One that keeps dying soon after its start waits longer each time. */
-  #restartPause(): number {
-    if (this.#earlyLosses < 2) return 0;
-    const pause = Math.min(RESTART_FIRST_MS * 2 ** (this.#earlyLosses - 2), RESTART_MAX_MS);
-    return this.#lastEarlyLossAt + pause - performance.now();
+    if (this.#pauseMs === 0) return;
+    this.pool.log.warn(
+      { server: this.definition.name, pause_ms: this.#pauseMs },
+      'A tool server keeps dying, so its next start waits',
+    );
   }
 }

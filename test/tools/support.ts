@@ -51,9 +51,13 @@ export function remote(url: string, launch: object = {}, settings?: Settings) {
 }
 
 /** The mock as a child process, and what its processes have written down. */
-export function stdioMock(options: object = {}, settings?: Settings, env: Record<string, string> = {}) {
+export function stdioMock(
+  { program = 'mock-stdio.mjs', ...options }: Record<string, unknown> = {},
+  settings?: Settings,
+  env: Record<string, string> = {},
+) {
   const file = join(workspace(), 'diary');
-  const args = [join(ROOT, 'test/tools/servers/mock-stdio.mjs'), JSON.stringify({ ...options, diary: file })];
+  const args = [join(ROOT, 'test/tools/servers', program as string), JSON.stringify({ ...options, diary: file })];
   const diary = () => (existsSync(file) ? readFileSync(file, 'utf8').trim().split('\n') : []);
   const started = () => diary().flatMap((line) => (line.startsWith('start ') ? [Number(line.slice(6))] : []));
   return {
