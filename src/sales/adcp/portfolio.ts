@@ -32,6 +32,7 @@ export async function surveyPortfolio(
   const formats = new Set<string>();
   const channels = new Set<string>();
   const countries = new Set<string>();
+  let unpriced = 0;
   for (const product of products) {
     if (pace.due()) await pace.rest();
     const fault = adcpFault(product, tenant);
@@ -40,6 +41,7 @@ export async function surveyPortfolio(
       if (leftOut.size <= FAULTS_SHOWN) warnings.push(`AdCP buyers do not see ${quote(product.id)}: ${fault}.`);
       continue;
     }
+    if (product.prices.every((price) => price.amount === undefined)) unpriced += 1;
     for (const domain of ownDomains(product) ?? [publisherDomain(tenant)]) domains.add(domain);
     for (const format of formatsOf(product, tenant)) formats.add(format);
     for (const channel of product.channels) channels.add(channel);
@@ -47,6 +49,8 @@ export async function surveyPortfolio(
   }
   if (leftOut.size > FAULTS_SHOWN)
     warnings.push(`AdCP buyers do not see ${leftOut.size - FAULTS_SHOWN} more products.`);
+  if (unpriced > 0)
+    warnings.push(`Products with no price, which AdCP buyers see as auctions with no floor: ${unpriced}.`);
   if (!tenant.publisher_domain && domains.has(publisherDomain(tenant))) {
     warnings.push(`AdCP buyers see the domain ${publisherDomain(tenant)}. Set publisher_domain in tenant.json.`);
   }

@@ -1,16 +1,18 @@
+import { stripVTControlCharacters } from 'node:util';
 import { isJsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
 import { BadValue } from './row.js';
 
-const NOTHING = /^(-+|–|—|n\/a|#n\/a|null|none|nan|\\n|\[\]|\{\})$/i;
+const NOTHING = /^(-+|–|—|n\/a|null|none|nan|\\n|\[\]|\{\})$/i;
 const YES = /^(true|t|yes|y|1|1\.0|x|on|✓|✔|wahr|ja|vrai|oui|verdadero|s[ií]|vero|waar)$/i;
 const NO = /^(false|f|no|n|0|0\.0|off|falsch|nein|faux|non|falso|onwaar)$/i;
 
 /** Text without the white space, invisible marks and `="…"` wrapping that spreadsheets leave. */
 export function tidy(text: string): string {
   if (!/[^ -~]|^=/.test(text)) return text.trim();
-  return text
-    .replace(/[\u200B\uFEFF\u00AD]/g, '')
+  return stripVTControlCharacters(text)
+    .replace(/[\u200B\uFEFF\u00AD]|[^\P{Cc}\t\r\n]/gu, '')
+    .replace(/[０-９Ａ-Ｚａ-ｚ．＿＄｜]/g, (fullWidth) => fullWidth.normalize('NFKC'))
     .replace(/[\u00A0\u202F]/g, ' ')
     .replace(/\r\n?/g, '\n')
     .normalize('NFC')

@@ -12,7 +12,8 @@ const NAMES = {
   delivery_type: 'deliverytype ? delivery guaranteed isguaranteed dealtype buytype type',
   is_fixed_price: 'isfixedprice fixedprice isfixed fixed ? pricetype',
   pricing_model: 'pricingmodel ? pricemodel costmodel ratetype costtype pricing unit',
-  cpm: 'cpm fixedcpm cpmprice pricecpm cpmrate ratecpm netcpm basecpm grosscpm ratecardcpm price rate ? ratecard cost',
+  cpm: `cpm fixedcpm cpmprice pricecpm cpmrate ratecpm netcpm cpmnet basecpm grosscpm cpmgross
+    ratecardcpm price rate ? ratecard cost`,
   floor_price: 'floorprice floorpricecpm floorcpm cpmfloor mincpm minimumcpm bidfloor pricefloor cpmrange ? floor',
   min_spend: 'minspend minimumspend minspendperpackage minbudget minimumbudget',
   currency: 'currency currencycode ccy',
@@ -68,7 +69,7 @@ export function columnFor(heading: string): Column {
   const priced = meaningOf(words.filter((word) => word !== currency && word !== 'in').join(''));
   if (currency && priced && AMOUNTS.includes(priced.field)) return { label, ...priced, currency };
 
-  // A remark in brackets, as in `Name (required)`.
+  // A remark in brackets, as in `Name (required)`. That of `Price (per day)` changes the meaning.
   const plain = meaningOf(label.replace(/\([^()]*\)$/, ''));
   if (plain && !AMOUNTS.includes(plain.field)) return { label, ...plain };
   return { label, precedence: 0, loose: false };

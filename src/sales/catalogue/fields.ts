@@ -25,7 +25,10 @@ export class Fields {
   readonly #cells = new Map<Field, Cell>();
   #extra: Map<string, string> | undefined;
 
-  constructor(row: Row) {
+  constructor(
+    row: Row,
+    readonly warn: (message: string) => void,
+  ) {
     for (const { column, value } of row.cells) this.#add(column, value);
   }
 
@@ -42,6 +45,7 @@ export class Fields {
     } catch (error) {
       if (!(error instanceof BadValue)) throw error;
       if (!cell.column.loose) throw new BadField(cell.column.label, `${quote(cell.value)} ${error.message}`);
+      this.warn(`a value under ${quote(cell.column.label)} does not read as ${field}, so it is only searched.`);
       this.keep(field);
       return undefined;
     }
@@ -60,6 +64,8 @@ export class Fields {
   #add(column: Column, raw: unknown): void {
     const value = typeof raw === 'string' ? tidy(raw) : raw;
     const { field } = column;
+    if (value === undefined && column.label)
+      this.warn('there are fewer cells than headings. Check that none is missing.');
     if (value === undefined || value === null || value === '') return;
     if (field !== 'name' && isPlaceholder(value)) return;
 

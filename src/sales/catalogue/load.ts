@@ -73,6 +73,7 @@ async function collect(rows: AsyncIterable<Row | RowProblem>, currency: string, 
       const most = LIMITS.catalogueProducts.toLocaleString('en-US');
       throw new BadFile(`a catalogue may have ${most} products at most. Split it between tenants.`);
     }
+
     if (!('cells' in row)) skipped.push(row);
     else if (!read(row)) unsettled.push(row);
     if (pace.due()) await pace.rest();

@@ -31,7 +31,7 @@ export class ProductReader {
   /** A product with no id of its own has `''`. An `unsettled` row is to be read again once the notation is settled. */
   read(row: Row): Product | RowProblem | 'unsettled' {
     try {
-      return this.#product(row, new Fields(row));
+      return this.#product(row, new Fields(row, (message) => this.warn(row.row, message)));
     } catch (error) {
       if (error instanceof Unsettled) return 'unsettled';
       if (error instanceof BadField) return { row: row.row, field: error.field, message: error.message };
@@ -39,7 +39,7 @@ export class ProductReader {
     }
   }
 
-  #product({ row, source }: Row, fields: Fields): Product {
+  #product({ source }: Row, fields: Fields): Product {
     const name = fields.read('name', readName);
     if (name === undefined) throw new BadField('name', 'The product has no name. Give it one, or remove the row.');
     checkOnSale(fields);
@@ -53,7 +53,7 @@ export class ProductReader {
       deliveryType: deliveryType ?? (onlyAuctions ? 'non_guaranteed' : undefined),
       prices,
       formats: this.#share(readFormats(fields)),
-      channels: this.#share(readChannels(fields, name, (message) => this.warn(row, message))),
+      channels: this.#share(readChannels(fields, name)),
       countries: this.#share(readCountries(fields)),
       isCustom: fields.read('is_custom', readBoolean),
       expiresAt: fields.read('expires_at', (value) => readDate(value, this.notation)),
@@ -89,7 +89,7 @@ function readId(value: unknown): string {
 }
 
 function checkOnSale(fields: Fields): void {
-  const status = fields.read('status', asText);
+  const status = fields.read('status', asText)?.replace(/\.$/, '');
   if (status === undefined || ON_SALE.test(status)) return;
   if (!OFF_SALE.test(status)) return fields.keep('status');
   const message = `${quote(status)} takes the product off sale. Change it, or remove the row.`;
@@ -136,13 +136,13 @@ function formatIds(item: unknown): string[] {
   throw new BadValue('is not a list of formats. Write ids such as display_300x250|video_30s.');
 }
 
-function readChannels(fields: Fields, productName: string, warn: (message: string) => void): string[] {
+function readChannels(fields: Fields, productName: string): string[] {
   const words = (fields.read('channels', readList) ?? []).flatMap((item) => asText(item).split('/'));
   const channels = words.map((word) => {
     // AdCP has no channel for audio as such.
     const channel = /^audio$/i.test(word) && /podcast/i.test(productName) ? 'podcast' : channelNamed(word);
-    if (!channel && !fields.column('channels')?.loose) {
-      warn(`${quote(word)} is not an AdCP channel, so it is searched but no channel filter finds it.`);
+    if (!channel) {
+      fields.warn(`${quote(word)} is not an AdCP channel, so it is searched but no channel filter finds it.`);
     }
     return channel;
   });
