@@ -4,14 +4,15 @@ export interface AgeRange {
 }
 
 export const ADULT = 18;
-export const OLDEST = 120;
+/** Where an open range such as 55+ is taken to end. */
+export const OLDEST = 99;
 
-const PEOPLE = String.raw`adults?|wom[ae]n|m[ae]n|males?|females?|people|kids|children|teens|teenagers|boys|girls|parents|moms|mums|dads|students|seniors|audiences?|viewers|listeners|readers|users|players|fans|consumers|shoppers|gamers|professionals|demo\w*|anyone|those`;
+const PEOPLE = String.raw`adults?|wom[ae]n|m[ae]n|males?|females?|people|kids|children|teens|teenagers|boys|girls|parents|moms|mums|dads|students|seniors|audiences?|viewers|listeners|readers|users|players|fans|consumers|customers|clients|shoppers|gamers|professionals|demo\w*|anyone|those`;
 const RANGE = String.raw`(\d\d?)\s*(?:-|–|to|and)\s*(\d\d?)|(\d\d?)\s*(?:\+|plus\b|(?:and|or) (?:over|older|up|above)\b)|(over|above|older than|under|below|younger than)[ -](?:the age of |age )?(\d\d?)`;
 const UNIT = String.raw`\s*-?\s*(?:%|[.,]\d|k\b|(?:sec|min|hour|day|week|month|percent|million|dollar|euro|pound|[ap]m\b|cp[a-z]))`;
 const BARE_RANGE = new RegExp(`^(?:${RANGE})s?$`);
 const RANGE_IN_TEXT = new RegExp(
-  String.raw`(?<=(\b(?:aged?|ages|${PEOPLE})[ :(]+(?:between |from )?|\b[awmfp])|[^\w$£€.,-]|^)(?:${RANGE})(?!\d|${UNIT})(s\b|[ -]*(?:years?[ -]olds?|years? of age|y/?o)\b|(?=\s+(?:only|${PEOPLE})\b))?`,
+  String.raw`(?<=(\b(?:aged?|ages|${PEOPLE})[ :(]+(?:(?:who|are|mostly|mainly|all|between|from) ){0,3}|\b[awmfp])|[^\w$£€.,-]|^)(?:${RANGE})(?!\d|${UNIT})(s\b|[ -]*(?:years?[ -]olds?|years? of age|y/?o)\b|(?=\s+(?:only|${PEOPLE})\b))?`,
   'g',
 );
 const AGE_WORD = /^age(\d+)to(\d+)$/;
@@ -45,6 +46,16 @@ export function ageOfWord(word: string): AgeRange | undefined {
 export function spanOf(ranges: readonly AgeRange[]): AgeRange | undefined {
   if (ranges.length === 0) return undefined;
   return { from: Math.min(...ranges.map(({ from }) => from)), to: Math.max(...ranges.map(({ to }) => to)) };
+}
+
+/** The years that both have, as a share of those that either has. */
+export function overlap(a: AgeRange, b: AgeRange): number {
+  const shared = Math.min(a.to, b.to) - Math.max(a.from, b.from) + 1;
+  return Math.max(0, shared) / (Math.max(a.to, b.to) - Math.min(a.from, b.from) + 1);
+}
+
+export function isForMinors(ages: AgeRange | undefined): boolean {
+  return ages !== undefined && ages.from < ADULT && ages.to < ADULT + 2;
 }
 
 function rangeOf([low, high, minimum, side, bound]: (string | undefined)[]): AgeRange | undefined {

@@ -1,5 +1,5 @@
 import { fold, isStopWord } from '../../search/words.js';
-import { ADULT, ageOfWord, type AgeRange, markAges, spanOf } from './ages.js';
+import { ageOfWord, type AgeRange, isForMinors, markAges, spanOf } from './ages.js';
 import { type Denial, read } from './negation.js';
 import { findPriceLimits, type PriceLimit } from './price-limits.js';
 import type { Concept, Mention, Vocabulary } from './vocabulary.js';
@@ -50,11 +50,10 @@ export function readBrief(text: string, vocabulary: Vocabulary): Brief {
     if (concept && beside.some((other) => INSISTENCE.has(other?.text ?? ''))) insistsOn.add(concept.kind);
   }
 
-  const isMinor = ({ to }: AgeRange): boolean => to < ADULT + 2;
-  const all = [...writtenAges, ...impliedAges];
+  const speaksToCarers = CARER.test(folded);
   const addressed = (ranges: AgeRange[]): AgeRange[] =>
-    CARER.test(folded) ? ranges.filter((r) => !isMinor(r)) : ranges;
-  const young = (ranges: AgeRange[]): AgeRange[] => addressed(ranges).filter((r) => isMinor(r) && r.from < ADULT);
+    ranges.filter((range) => !(speaksToCarers && isForMinors(range)));
+  const young = (ranges: AgeRange[]): AgeRange[] => addressed(ranges).filter(isForMinors);
   return {
     wanted: [...wanted.values()],
     denied,
@@ -63,7 +62,7 @@ export function readBrief(text: string, vocabulary: Vocabulary): Brief {
     insistsOn,
     ages: spanOf(addressed(writtenAges)) ?? spanOf(addressed(impliedAges)),
     minors: spanOf(young(writtenAges)) ?? spanOf(young(impliedAges)),
-    concernsMinors: all.some((range) => isMinor(range) && range.from < ADULT),
+    concernsMinors: [...writtenAges, ...impliedAges].some(isForMinors),
     restricted: stated.some(({ concept }) => concept && vocabulary.inherited(concept, 'restricted')),
     gist: stated.flatMap(({ text: phrase }) => (ageOfWord(phrase) ? [] : phrase)).join(' '),
   };

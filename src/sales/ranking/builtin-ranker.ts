@@ -45,11 +45,15 @@ export function rankBuiltin(
     }));
 }
 
-/** "Anything guaranteed under $10 CPM, no gambling" is met by every product that its conditions leave in. */
-function asksForNoSubject({ wanted }: Brief, { vocabulary }: ProductIndex): boolean {
-  return wanted.every(({ concept, text }) =>
-    concept ? concept.kind === 'place' || concept.kind === 'delivery' : vocabulary.isFiller(text),
-  );
+/**
+ * "Anything guaranteed under $10 CPM" is met by every product that its conditions leave in, and "show me your
+ * inventory" by all. A brief of unknown words alone is met only by products that have them.
+ */
+function asksForNoSubject({ wanted, limits, wantsCheap }: Brief, { vocabulary }: ProductIndex): boolean {
+  const kinds = wanted.flatMap(({ concept }) => concept?.kind ?? []);
+  if (kinds.includes('topic') || kinds.includes('audience')) return false;
+  if (wantsCheap || limits.length > 0 || kinds.includes('delivery')) return true;
+  return wanted.every(({ concept, text }) => (concept ? concept.kind === 'place' : vocabulary.isFiller(text)));
 }
 
 function addSimilarity(scores: Float32Array, similarity: Float32Array): void {
@@ -81,13 +85,13 @@ function matchesOf(
   { text }: ProductIndex,
   wishes: readonly Wish[],
 ): { direct: string[]; indirect: string[] } {
-  const met: { label: string; via?: string; gain: number }[] = [];
-  for (const { label, ways } of wishes) {
+  const met: { label: string; meaning?: string; via?: string; gain: number }[] = [];
+  for (const { label, meaning, ways } of wishes) {
     let best: (typeof met)[number] | undefined;
     for (const { term, weight, via } of ways) {
       if (weight <= (best?.gain ?? 0)) continue;
       const gain = weight * text.strength(term, document);
-      if (gain > (best?.gain ?? 0)) best = { label, via, gain };
+      if (gain > (best?.gain ?? 0)) best = { label, meaning, via, gain };
     }
     if (best) met.push(best);
   }
@@ -99,7 +103,7 @@ function matchesOf(
     if (!named.some(({ label }) => ` ${label} `.includes(` ${match.label} `))) named.push(match);
   }
   return {
-    direct: named.filter(({ via }) => !via).map(({ label }) => `"${label}"`),
+    direct: named.filter(({ via }) => !via).map(({ label, meaning }) => `"${label}"${meaning ? ` (${meaning})` : ''}`),
     indirect: named.filter(({ via }) => via).map(({ label, via }) => `"${label}" through ${via}`),
   };
 }

@@ -1,19 +1,10 @@
 import { stem } from '../../search/words.js';
 import type { Price } from '../product.js';
-import { ADULT, ageOfWord } from './ages.js';
+import { ADULT, ageOfWord, isForMinors, overlap } from './ages.js';
 import type { Brief } from './brief.js';
 import type { Denial } from './negation.js';
 import type { PriceLimit } from './price-limits.js';
-import {
-  type Facet,
-  facetConcept,
-  FACETS,
-  facetValues,
-  isForMinors,
-  key,
-  lowestCpm,
-  type ProductIndex,
-} from './product-index.js';
+import { type Facet, facetConcept, FACETS, facetValues, key, lowestCpm, type ProductIndex } from './product-index.js';
 import type { Concept, Mention } from './vocabulary.js';
 
 /** A demand of the brief that scales a product's score, where a wish adds to it. */
@@ -180,7 +171,7 @@ function ageFit({ ages: asked }: Brief, { ages }: ProductIndex): Condition | und
   if (!asked) return undefined;
   const overlaps = (document: number): boolean | undefined => {
     const aim = ages[document];
-    return aim && aim.from <= asked.to && asked.from <= aim.to;
+    return aim && overlap(aim, asked) > 0;
   };
   return {
     factor: (document) => (overlaps(document) === false ? FACTOR.otherAges : 1),

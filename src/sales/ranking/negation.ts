@@ -27,7 +27,7 @@ const CUE = new RegExp(
 /** Once the thing that is ruled out has been named, one of these starts something else. */
 const SCOPE_END = new Set(
   `for with to in on at because as so since while that which who we our i it just only prefer preferably please under
-  across during when targeting aimed is are must should want need focus keep use instead`.split(/\s+/),
+  across during when targeting aimed is are must should want need focus keep use instead a an`.split(/\s+/),
 );
 const CONJUNCTION = /\b(?:and\/or|or|nor|and)\b|[/&]/;
 const EXAMPLES = /\b(?:such as|like|including|especially)\b/g;
@@ -119,7 +119,7 @@ class Reader implements Reading {
     const items = parts.slice(0, count).flatMap((part) => this.itemsOf(part));
     let ended = false;
     for (const item of items) {
-      const scope: number = ended ? 0 : this.scopeOf(item);
+      const scope: number = ended ? 0 : this.scopeOf(item, firm);
       this.deny(item.slice(0, scope), firm);
       this.stated.push(...item.slice(scope));
       ended ||= scope < item.length;
@@ -159,9 +159,11 @@ class Reader implements Reading {
   }
 
   /** How many of the item's mentions are negated. Words before the thing itself are passed over: "no ads on news". */
-  private scopeOf(item: readonly Mention[]): number {
+  private scopeOf(item: readonly Mention[], firm = true): number {
     if (['we', 'i', 'focus', 'keep', 'use', 'prefer', 'target', 'reach'].includes(item[0]?.text ?? '')) return 0;
     const first = item.findIndex((mention) => this.isContent(mention));
+    // "Not easy to please", "do not enter": after a weak cue, an unknown word is likely to be all that is negated.
+    if (!firm && first >= 0 && !item[first]!.concept && !item[first + 1]?.concept) return first + 1;
     const end = item.findIndex(({ text }, at) => first >= 0 && at > first && SCOPE_END.has(text));
     return end < 0 ? item.length : end;
   }

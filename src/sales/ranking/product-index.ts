@@ -1,7 +1,7 @@
 import { TextIndex } from '../../search/text-index.js';
 import { fold, isStopWord, stem } from '../../search/words.js';
 import type { Product } from '../product.js';
-import { ADULT, ageOfWord, type AgeRange, markAges, spanOf } from './ages.js';
+import { ageOfWord, type AgeRange, markAges, spanOf } from './ages.js';
 import { foldWithCountry } from './brief.js';
 import { read } from './negation.js';
 import type { Concept, Kind, Mention, Vocabulary } from './vocabulary.js';
@@ -16,6 +16,8 @@ export const key = {
   policy: (term: string): string => `?${term}`,
   /** It rules the term out. */
   denies: (term: string): string => `!${term}`,
+  /** It is aimed at exactly these ages. */
+  ages: ({ from, to }: AgeRange): string => `@${from}-${to}`,
   /** It is about something for adults only, or says that it is for them. */
   restricted: '*restricted',
 };
@@ -30,25 +32,33 @@ export interface ProductIndex {
   text: TextIndex;
   /** Whom each product is for, where it says. */
   ages: readonly (AgeRange | undefined)[];
+  /** Each range in `ages`, once. */
+  ageRanges: readonly AgeRange[];
   medianCpm: number;
 }
 
-const WEIGHT = { name: 2.5, description: 1, column: 2, extra: 0.75, policy: 1 };
+const WEIGHT = { name: 2, description: 1, column: 2, extra: 0.75, policy: 1 };
 /** How much a mention counts for the concept one step above it. */
 const UPWARD = 0.7;
+const AGES_IN_PROSE = /\b(?:ages|aged) \d\d? ?(?:-|–|to) ?\d\d?\b/i;
 const ADULTS_ONLY = /\b(?:18|19|21) ?\+|\badults?[ -]only\b|\bage[ -](?:gated|restricted|verified)\b/i;
 
 export async function indexProducts(products: readonly Product[], vocabulary: Vocabulary): Promise<ProductIndex> {
   const ages: (AgeRange | undefined)[] = [];
   const agesByText = new Map<string, AgeRange | undefined>();
   const text = await TextIndex.build(products, (product, add) => {
-    const written = product.targetedAges ?? '';
+    const written = `${product.targetedAges ?? ''}, ${AGES_IN_PROSE.exec(product.description)?.[0] ?? ''}`;
     if (!agesByText.has(written)) agesByText.set(written, agesOf(written, vocabulary));
-    ages.push(agesByText.get(written));
+    const range = agesByText.get(written);
+    ages.push(range);
+    if (range) add(key.ages(range), WEIGHT.column);
     return describe(product, vocabulary, add);
   });
   const cpms = Float32Array.from(products.flatMap((product) => lowestCpm(product) ?? [])).sort();
-  return { products, vocabulary, text, ages, medianCpm: cpms[cpms.length >> 1] ?? 0 };
+  const ageRanges = [
+    ...new Map([...agesByText.values()].flatMap((range) => (range ? [[key.ages(range), range]] : []))).values(),
+  ];
+  return { products, vocabulary, text, ages, ageRanges, medianCpm: cpms[cpms.length >> 1] ?? 0 };
 }
 
 /** A product's own values for a facet, as the catalogue has them. */
@@ -132,8 +142,4 @@ function agesOf(written: string, vocabulary: Vocabulary): AgeRange | undefined {
   const numbers = stated.flatMap(({ text }) => ageOfWord(text) ?? []);
   const named = stated.flatMap(({ concept }) => (concept && vocabulary.inherited(concept, 'ages')) ?? []);
   return spanOf(numbers) ?? spanOf(named);
-}
-
-export function isForMinors(ages: AgeRange | undefined): boolean {
-  return ages !== undefined && ages.from < ADULT && ages.to < ADULT + 2;
 }

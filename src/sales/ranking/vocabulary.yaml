@@ -5,7 +5,8 @@
 topics:
   sports:
     synonyms: sport, sporting, athlete, athletic, sports fan, supporter, matchday, match day, game day, gameday, league,
-      tournament, championship, playoff, stadium, live scores, match highlights
+      tournament, championship, playoff, stadium, live scores, box scores, match highlights, iab17, sports team, sports
+      club, fixtures, kick off, half time, halftime, season ticket
     narrower: rugby, cricket, volleyball, handball, lacrosse, netball, badminton, table tennis, darts, snooker, bowling,
       gymnastics, rowing, archery, softball
     related: sportswear, fitness
@@ -80,7 +81,8 @@ topics:
   fitness:
     synonyms:
       workout, work out, exercise, exercising, gym, gym goer, training plan, personal trainer, active lifestyle, get
-      fit, keep fit, getting in shape, health club, cardio, hiit, fitness tracker, treadmill, exercise bike
+      fit, keep fit, getting in shape, health club, cardio, hiit, fitness tracker, treadmill, exercise bike, fitness
+      app, fitness studio, spin class, home workout, active people, active adults, step count
     broader: health
     related: sports, sportswear, nutrition, wellness
   running:
@@ -102,7 +104,7 @@ topics:
     broader: fitness
     related: wellness
   health:
-    synonyms: healthy, healthcare, health care, health conscious, healthy living, wellbeing, well being
+    synonyms: healthy, healthcare, health care, health conscious, healthy living, wellbeing, well being, iab7
     related: fitness, nutrition
   wellness:
     synonyms: self care, holistic, spa, massage, aromatherapy, longevity
@@ -135,7 +137,8 @@ topics:
   medicine:
     synonyms:
       medical, patient, symptom, treatment, disease, illness, health condition, chronic condition, clinic, hospital,
-      diagnosis, clinical, telehealth, telemedicine
+      diagnosis, clinical, telehealth, telemedicine, statin, insulin, surgery, urgent care, medical device, blood test,
+      wellness check, sufferer
     broader: health
     narrower:
       diabetes, cancer, oncology, heart health, cardiology, blood pressure, cholesterol, arthritis, asthma, allergy, hay
@@ -166,7 +169,7 @@ topics:
     broader: medicine
     related: seniors
   food and drink:
-    synonyms: food and beverage, gastronomy, culinary, fmcg, cpg, consumer packaged goods
+    synonyms: food and beverage, gastronomy, culinary, fmcg, cpg, consumer packaged goods, iab8
   food:
     synonyms:
       foodie, eating, meal, dinner, lunch, breakfast, cuisine, gourmet, dish, flavour, flavor, tasty, delicious, italian
@@ -176,7 +179,7 @@ topics:
   cooking:
     synonyms:
       cook, recipe, home cook, chef, cookery, cookbook, meal planning, meal prep, ingredient, weeknight dinner, cooking
-      show
+      show, home cooking, cooking contest, cook along
     broader: food
     related: kitchenware, groceries
   baking:
@@ -190,7 +193,9 @@ topics:
     broader: cooking
     related: groceries, food delivery
   groceries:
-    synonyms: grocery, grocer, supermarket, weekly shop, food shopping, pantry, main shopper
+    synonyms:
+      grocery, grocer, supermarket, weekly shop, food shopping, pantry, main shopper, grocery delivery, grocery shopper,
+      shopping list
     broader: food
     narrower:
       pasta, olive oil, sauce, condiment, spice, cereal, dairy, cheese, yogurt, yoghurt, milk, butter, meat, seafood,
@@ -232,11 +237,13 @@ topics:
     broader: drinks
     related: esports, action sports, fitness
   coffee:
-    synonyms: espresso, latte, barista, coffee shop, cold brew, tea, coffee machine
+    synonyms: espresso, latte, barista, coffee shop, cold brew, tea, coffee machine, coffee roaster, coffee bean, caffeine
     broader: drinks
     related: morning
   alcohol:
-    synonyms: alcoholic, alcoholic drink, alcoholic beverage, booze, liquor, drinker, adult beverage
+    synonyms:
+      alcoholic, alcoholic drink, alcoholic beverage, booze, liquor, drinker, adult beverage, legal drinking age, drinks
+      brand, happy hour
     broader: drinks
     related: nightlife, restaurants
     restricted: true
@@ -258,7 +265,8 @@ topics:
     synonyms:
       traveller, traveler, travelling, traveling, trip, vacation, holiday, holidaymaker, getaway, tourism, tourist,
       tourist board, destination, itinerary, sightseeing, tour operator, travel agent, wanderlust, abroad, city break,
-      weekend break, package holiday, staycation, travel guide
+      weekend break, package holiday, staycation, travel guide, iab20, jet setter, globetrotter, travel booking, booking
+      site, tour guide, holiday booking
     narrower: luggage, suitcase, passport, car rental, car hire, road trip, rail travel
   air travel:
     synonyms:
@@ -300,8 +308,8 @@ topics:
     related: travel, nature, fitness
   hiking:
     synonyms:
-      hike, hiker, trekking, trail, rambling, hillwalking, mountaineering, climbing, climber, mountain, hiking boot,
-      backpack
+      hike, hiker, trekking, hiking trail, rambling, hillwalking, mountaineering, climbing, climber, mountain, hiking
+      boot, backpack
     broader: outdoors
   camping:
     synonyms: camper, tent, campsite, campground, glamping, caravan, rv, campervan, motorhome, sleeping bag
@@ -318,7 +326,8 @@ topics:
   automotive:
     synonyms:
       auto, car, vehicle, automobile, automaker, carmaker, motoring, motorist, driver, motor, dealership, car dealer,
-      test drive, showroom, road test, petrolhead, gearhead
+      test drive, showroom, road test, petrolhead, gearhead, iab2, car enthusiast, car brand, car owner, driving test,
+      behind the wheel, in car
     narrower: sedan, hatchback, suv, crossover, minivan, convertible, coupe, sports car, classic car
     related: motorsport
   car buying:
@@ -351,7 +360,7 @@ topics:
     related: affluent
   public transport:
     synonyms:
-      public transit, transit, subway, metro, train, railway, rail, bus, tram, train station, ride hailing, rideshare,
+      public transit, transit, subway, metro, trains, railway, rail, bus, tram, train station, ride hailing, rideshare,
       taxi
     related: commuters
   finance:
@@ -360,7 +369,7 @@ topics:
   personal finance:
     synonyms:
       budgeting, money management, household finances, money saving, financial planning, financial literacy, cost of
-      living, money advice, saver
+      living, money advice, saver, iab13, personal finances, side hustle
     broader: finance
   banking:
     synonyms:
@@ -380,7 +389,9 @@ topics:
     broader: personal finance
     related: real estate, home buying
   retirement:
-    synonyms: pension, retire, retiring, 401k, ira, annuity, retirement planning, estate planning, superannuation
+    synonyms:
+      pension, retire, retiring, 401k, ira, annuity, retirement planning, estate planning, superannuation, social
+      security, life after work, downsizing, nest egg
     broader: personal finance
     related: seniors, investing
   tax:
@@ -413,7 +424,8 @@ topics:
     synonyms:
       invest, investor, investment, stocks, stock market, shares, equities, bonds, etf, mutual fund, index fund, hedge
       fund, asset management, asset manager, fund manager, brokerage, broker, trading, trader, financial markets,
-      markets, wall street, dividend, commodities, forex, robo advisor, portfolio, market data
+      markets, wall street, dividend, commodities, forex, robo advisor, portfolio, market data, day trader, retail
+      investor, stock trading, trading app, trading platform, investment fund, ipo, nasdaq, ftse
     broader: finance
     related: business news, affluent
   wealth management:
@@ -430,7 +442,7 @@ topics:
     broader: finance
     related: ecommerce, small business
   business:
-    synonyms: commerce, corporate, industry
+    synonyms: commerce, corporate, industry, iab3
   business news:
     synonyms:
       economy, economic, economics, financial news, business press, business section, business coverage, business and
@@ -452,7 +464,7 @@ topics:
     broader: business
     related: business owners, technology
   leadership:
-    synonyms: management, business strategy, corporate strategy, governance
+    synonyms: management, business strategy, corporate strategy, governance, executive education, executive coaching
     broader: business
     related: executives
   accounting:
@@ -491,12 +503,12 @@ topics:
     synonyms:
       career, job, job seeker, jobseeker, job search, job board, job hunting, job listing, recruitment, recruiting,
       recruit, hiring, vacancy, employment, resume, cv, internship, apprenticeship, employer brand, salary, career
-      change
+      change, iab4, first job, job interview, graduate scheme, staffing
     related: professionals, online learning, students
   law:
     synonyms: legal, law firm, legal services, litigation, personal injury, compliance, regulation
   technology:
-    synonyms: tech, high tech, innovation, digital life
+    synonyms: tech, high tech, innovation, digital life, iab19
     related: early adopters, science
   consumer electronics:
     synonyms: electronics, gadget, consumer tech, personal tech, devices
@@ -565,13 +577,15 @@ topics:
   telecom:
     synonyms:
       telco, telecommunications, broadband, fibre, fiber internet, internet provider, isp, 5g, mobile network, mobile
-      carrier, wireless carrier, phone plan, data plan, sim, wifi, wi fi
+      carrier, wireless carrier, phone plan, data plan, sim, wifi, wi fi, prepaid wireless, prepaid plan, mobile plan,
+      wireless plan, esim, roaming
     broader: technology
     related: smartphones, utilities
   video games:
     synonyms:
       gaming, gamer, game, videogame, computer game, game studio, game publisher, gameplay, multiplayer, rpg, mmo, first
-      person shooter, battle royale, indie game, twitch, game streamer, fortnite, minecraft, roblox, walkthrough
+      person shooter, battle royale, indie game, twitch, game streamer, fortnite, minecraft, roblox, walkthrough, game
+      launch, games console, in game item, loot, speedrun
     broader: entertainment
     related: gaming channel, young adults, technology
   esports:
@@ -588,17 +602,19 @@ topics:
     broader: video games
     related: rewarded, in app, puzzles
   entertainment:
-    synonyms: showbiz, pop culture, popular culture, entertaining
+    synonyms: showbiz, pop culture, popular culture, entertaining, iab1, streaming fans, fan culture
   movies:
     synonyms:
       movie, film, cinema, moviegoer, cinemagoer, filmgoer, cinephile, box office, blockbuster, hollywood, trailer,
-      theatrical release, film studio, premiere, oscars, film festival, movie theater
+      theatrical release, film studio, premiere, oscars, film festival, movie theater, movie night, movie lover, film
+      lover, western movie, rom com, romcom, action movie
     broader: entertainment
     related: tv shows, cinema channel
   tv shows:
     synonyms:
       tv series, television series, television show, series, drama, sitcom, soap opera, box set, binge, binge watching,
-      season finale, scripted, streaming service, original series, talk show, game show, telenovela
+      season finale, scripted, streaming service, original series, talk show, game show, telenovela, prestige drama,
+      period drama, costume drama, miniseries, rerun, classic tv
     broader: entertainment
     related: movies, television
   reality tv:
@@ -621,7 +637,7 @@ topics:
     broader: entertainment
     related: gen z, video games
   horror:
-    synonyms: thriller, scary, suspense, paranormal
+    synonyms: thriller, slasher, zombie, scary, suspense, paranormal
     broader: entertainment
     related: movies, true crime
   true crime:
@@ -634,7 +650,9 @@ topics:
     broader: entertainment
     related: fashion
   music:
-    synonyms: musician, band, album, song, singer, record label, dj, vinyl, music video, musical instrument, guitar, piano
+    synonyms:
+      musician, band, album, song, singer, record label, dj, vinyl, music video, musical instrument, guitar, piano, top
+      40, chart hits, songwriter, music lover, karaoke, sing along
     broader: entertainment
     narrower:
       hip hop, rap, pop music, rock music, rock and roll, country music, jazz, classical music, electronic music, dance
@@ -683,7 +701,7 @@ topics:
     synonyms: historical, historian, genealogy, ancestry, archaeology, family tree
     broader: arts and culture
   hobbies:
-    synonyms: hobby, hobbyist, pastime, leisure
+    synonyms: hobby, hobbyist, pastime, leisure, iab9
   crafts:
     synonyms: crafting, crafter, handmade, knitting, sewing, crochet, quilting, scrapbooking, pottery, art supplies, woodworking
     broader: hobbies
@@ -704,12 +722,12 @@ topics:
   toys:
     synonyms:
       toy, doll, action figure, lego, building blocks, plush, stuffed animal, playset, toymaker, playtime, construction
-      set
+      set, toy store, toy shop, toy brand, building set, ride on toy
     related: children, kids entertainment, parents
   parenting:
     synonyms:
       parenthood, raising children, raising kids, family life, childcare, daycare, child development, motherhood,
-      fatherhood
+      fatherhood, iab6, family advice, school run
     related: parents, families
   pregnancy:
     synonyms: pregnant, maternity, prenatal, antenatal, expecting, childbirth, baby shower
@@ -725,7 +743,7 @@ topics:
     synonyms: coppa, kid safe, kidsafe, child friendly, kid friendly, safe for kids, safe for children, age appropriate, gdpr k
     related: children, brand safe
   education:
-    synonyms: educational, learning, learn, learner, study, studying, academic, edtech, lesson, curriculum
+    synonyms: educational, learning, learn, learner, study, studying, academic, edtech, lesson, curriculum, iab5
   schools:
     synonyms: school, classroom, homework, k 12, k12, tutoring, tutor, exam, revision, test prep, maths, math, phonics,
       literacy, stem, homeschool
@@ -738,7 +756,7 @@ topics:
   higher education:
     synonyms:
       university, college, degree, admissions, enrolment, enrollment, scholarship, mba, business school, graduate
-      school, study abroad
+      school, study abroad, college prep, college bound, college application, open day, prospective student
     broader: education
     related: students, careers
   online learning:
@@ -752,7 +770,9 @@ topics:
     broader: education
     related: travel
   science:
-    synonyms: scientific, scientist, physics, biology, chemistry, laboratory, astronomy, space exploration, nasa, outer space
+    synonyms:
+      scientific, scientist, physics, biology, chemistry, laboratory, astronomy, space exploration, nasa, outer space,
+      iab15
     related: technology, education
   nature:
     synonyms: wildlife, animal, birdwatching, birding, conservation, biodiversity, ocean, forest, natural history
@@ -761,7 +781,8 @@ topics:
     synonyms:
       sustainable, eco, eco friendly, eco conscious, environmental, environmentally, the environment, climate, climate
       change, carbon, net zero, emissions, recycling, recycled, zero waste, ethical, esg, green living, plastic free,
-      reusable, planet, circular economy, fair trade
+      reusable, planet, circular economy, fair trade, environmentalist, eco minded, environmentally conscious, green
+      minded, low carbon, carbon offset, secondhand, resale
     related: nature, electric vehicles
   clean energy:
     synonyms:
@@ -775,7 +796,7 @@ topics:
   news:
     synonyms:
       journalism, journalist, headline, current affairs, current events, newsroom, newspaper, reporting, bulletin,
-      newscast
+      newscast, iab12
     narrower: world news, international news, national news, investigative journalism
   breaking news:
     synonyms: hard news, developing story, live news, news alert, rolling news
@@ -805,20 +826,24 @@ topics:
   government:
     synonyms:
       public sector, public policy, public affairs, advocacy, lobbying, public service, public information, council,
-      civic, defence, defense
+      civic, defence, defense, iab11, trade association, think tank, legislation, legislative, lobbyist, policy debate,
+      town hall
     related: policymakers, politics, news
   charity:
     synonyms: charitable, non profit, nonprofit, not for profit, ngo, donation, donor, donate, fundraising, fundraiser,
-      philanthropy, volunteer, volunteering, good cause, social impact, humanitarian
+      philanthropy, volunteer, volunteering, good cause, social impact, humanitarian, appeal for donations, food bank,
+      legacy giving, animal welfare
   religion:
-    synonyms: religious, faith, church, christian, bible, muslim, islam, jewish, hindu, buddhist, spirituality, worship, prayer
+    synonyms:
+      religious, faith, church, christian, bible, muslim, islam, jewish, hindu, buddhist, spirituality, worship, prayer,
+      iab23
     sensitive: true
   lifestyle:
     synonyms: modern living
     related: fashion, beauty, food, home and garden, wellness, travel
   fashion:
     synonyms: clothing, clothes, apparel, outfit, wardrobe, style, stylish, fashionista, runway, catwalk, fashion week,
-      womenswear, menswear, kidswear, boutique
+      womenswear, menswear, kidswear, boutique, iab18, fast fashion, trendsetter, fashion forward
     narrower: dress, denim, jeans, knitwear, outerwear, jacket, lingerie, underwear, swimwear, sunglasses, vintage clothing
     related: beauty, shopping, lifestyle
   footwear:
@@ -831,7 +856,7 @@ topics:
   sportswear:
     synonyms:
       activewear, athleisure, athletic wear, athletic apparel, sports apparel, gym wear, leggings, sporting goods,
-      sports equipment, sports gear, team jersey
+      sports equipment, sports gear, team jersey, running shorts, yoga pants, football boots, cleats, replica kit
     broader: fashion
     related: fitness, sports
   jewellery:
@@ -866,7 +891,8 @@ topics:
     broader: beauty
     related: men
   luxury:
-    synonyms: luxurious, luxe, high end, deluxe, opulent, finer things
+    synonyms: luxurious, luxe, high end, deluxe, opulent, finer things, luxury goods, luxury brand, connoisseur, bespoke
+      tailoring, fine art
     related: affluent, premium
   luxury watches:
     synonyms: watches, watchmaker, timepiece, wristwatch, horology, swiss watch, luxury watch, watch brand, chronograph
@@ -877,7 +903,7 @@ topics:
     broader: luxury
     related: boating, affluent
   home and garden:
-    synonyms: home, house, household, homemaker, domestic
+    synonyms: home, house, household, homemaker, domestic, iab10
     related: homeowners, lifestyle
   interior design:
     synonyms:
@@ -894,7 +920,8 @@ topics:
   home improvement:
     synonyms:
       renovation, renovate, renovating, renovator, remodel, remodeling, remodelling, refurbishment, home makeover, home
-      repair, home project, fixer upper, home services
+      repair, home project, fixer upper, home services, doing up, loft conversion, house extension, new kitchen, kitchen
+      remodel, decking, siding
     broader: home and garden
     narrower:
       flooring, roofing, plumbing, insulation, double glazing, hvac, air conditioning, boiler, bathroom, paint, fitted
@@ -919,13 +946,15 @@ topics:
     broader: home and garden
     related: cooking
   cleaning:
-    synonyms: cleaning product, detergent, laundry, housekeeping, housework, disinfectant, decluttering, household goods
+    synonyms:
+      cleaning product, detergent, laundry, housekeeping, housework, disinfectant, decluttering, household goods, dish
+      soap, paper towel, toilet paper, air freshener
     broader: home and garden
     related: groceries, families
   real estate:
     synonyms:
       property, housing, housing market, realtor, estate agent, realty, property listing, apartment, condo, landlord,
-      homebuilder, housebuilder, commercial property
+      homebuilder, housebuilder, commercial property, iab21, property developer
     related: mortgages, movers
   home buying:
     synonyms:
@@ -939,7 +968,7 @@ topics:
   pets:
     synonyms:
       pet, pet owner, pet parent, pet food, pet care, vet, veterinary, veterinarian, animal lover, furry friend, animal
-      shelter, pet adoption
+      shelter, pet adoption, iab16
     narrower: aquarium, rabbit, hamster, horse, reptile
     related: nature
   dogs:
@@ -949,7 +978,7 @@ topics:
     synonyms: cat, kitten, feline, cat food, cat litter, cat owner
     broader: pets
   shopping:
-    synonyms: shopper, shop, retail, retailer, store, high street, mall, department store, consumer goods
+    synonyms: shopper, shop, retail, retailer, store, high street, mall, department store, consumer goods, iab22
     related: in market, retail media, shoppable
   ecommerce:
     synonyms:
@@ -960,7 +989,7 @@ topics:
   discounts:
     synonyms:
       discount, deals, coupon, voucher, promo code, bargain, clearance, flash sale, special offer, price comparison,
-      loyalty programme, loyalty program
+      loyalty programme, loyalty program, on sale, savings event, cashback offer, outlet
     broader: shopping
     related: bargain hunters
   black friday:
@@ -989,7 +1018,7 @@ topics:
     broader: seasonal
     related: gifts, relationships
   relationships:
-    synonyms: relationship, romance, romantic, marriage, divorce
+    synonyms: relationship, romance, romantic, marriage, divorce, iab14
   weddings:
     synonyms: wedding, bride, bridal, groom, engaged couple, engagement ring, honeymoon, getting married, bridesmaid
     broader: relationships
@@ -1078,7 +1107,9 @@ audiences:
     broader: children
     ages: 8-12
   teenagers:
-    synonyms: teen, teenager, teenage, adolescent, high school, high schooler, secondary school, sixth form
+    synonyms:
+      teen, teenager, teenage, adolescent, high school, high schooler, high school senior, high school junior, secondary
+      school, sixth form
     related: gen z, video games, social channel
     ages: 13-17
   minors:
@@ -1151,9 +1182,9 @@ audiences:
     related: weddings, relationships
   affluent:
     synonyms:
-      wealthy, rich people, well off, well heeled, high income, higher income, high earner, high earning, high net
-      worth, hnw, hnwi, uhnw, ultra high net worth, millionaire, upscale, upmarket, abc1, big spender, disposable
-      income, mass affluent
+      wealthy, wealthier, wealthiest, richest, rich people, well off, well heeled, high income, higher income, high
+      earner, high earning, high net worth, hnw, hnwi, uhnw, ultra high net worth, millionaire, upscale, upmarket, abc1,
+      big spender, disposable income, mass affluent
     related: luxury, wealth management, executives, investing, golf
   bargain hunters:
     synonyms:
@@ -1172,7 +1203,8 @@ audiences:
   executives:
     synonyms:
       executive, exec, c suite, c level, ceo, coo, chief executive, business leader, senior leader, senior management,
-      board member, boardroom, vp, managing director, company director
+      board member, boardroom, vp, managing director, company director, senior executive, finance chief, corner office,
+      top management
     broader: decision makers
     related: leadership, business news, affluent, b2b
   it decision makers:
@@ -1429,8 +1461,14 @@ formats:
   skippable:
     broader: in stream
   bumper:
-    synonyms: 6 second, six second, 6s
+    synonyms: 6 second, six second, 6s, 6 sec
     broader: in stream
+  15 second spot:
+    synonyms: 15s, 15 second, 15 sec, fifteen second
+  30 second spot:
+    synonyms: 30s, 30 second, 30 sec, thirty second
+  60 second spot:
+    synonyms: 60s, 60 second, 60 sec, sixty second
   outstream:
     synonyms: out stream, in article video, in read, inread, in feed video, in banner video
     broader: online video
@@ -1540,9 +1578,9 @@ delivery:
       impressions
   auction:
     synonyms:
-      non guaranteed, nonguaranteed, not guaranteed, unreserved, non reserved, biddable, bidding, bid, rtb, real time
-      bidding, open exchange, open auction, open market, open marketplace, private auction, private marketplace, pmp,
-      remnant, floor price, preemptible
+      programmatic, non guaranteed, nonguaranteed, not guaranteed, unreserved, non reserved, biddable, bidding, bid,
+      rtb, real time bidding, open exchange, open auction, open market, open marketplace, private auction, private
+      marketplace, pmp, remnant, floor price, preemptible
 
 places:
   north america:

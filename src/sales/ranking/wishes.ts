@@ -1,5 +1,6 @@
 import type { Clause } from '../../search/text-index.js';
 import { isStopWord, stem } from '../../search/words.js';
+import { type AgeRange, OLDEST, overlap } from './ages.js';
 import type { Brief } from './brief.js';
 import { key, type ProductIndex } from './product-index.js';
 import type { Concept, Kind, Mention } from './vocabulary.js';
@@ -8,76 +9,102 @@ import type { Concept, Kind, Mention } from './vocabulary.js';
 export interface Wish {
   /** In the brief's words. */
   label: string;
+  /** The vocabulary's name for it, where that is another word. */
+  meaning?: string;
   /** `via` names the broader or related concept that stands in for it. */
   ways: (Clause[number] & { via?: string })[];
 }
 
 /** Places and delivery types are conditions: meeting one does not make a product relevant. */
-const KIND_WEIGHT: Record<Kind, number> = { topic: 1, audience: 0.8, format: 0.6, channel: 0.5, place: 0, delivery: 0 };
+const KIND_WEIGHT: Record<Kind, number> = { topic: 1, audience: 0.8, format: 0.7, channel: 0.5, place: 0, delivery: 0 };
 /** A word for itself, by what it is to the vocabulary. */
-const WORD_WEIGHT = { unknown: 0.5, inConcept: 0.35, filler: 0.05 };
+const WORD_WEIGHT = { unknown: 0.8, inConcept: 0.35, filler: 0.05 };
 /** What a stand-in is worth, against the thing itself. */
-const WORTH = { broader: 0.65, sibling: 0.3, related: 0.5, relatedFrom: 0.3, policy: 0.5, denial: 0.5 };
+const WORTH = { broader: 0.65, sibling: 0.3, related: 0.45, relatedFrom: 0.25, policy: 0.5, denial: 0.5, repeat: 0.3 };
 /** Bounds the work for a very long brief. The weightiest are kept. */
 const MAX_WISHES = 64;
 
 export function wishesOf(brief: Brief, index: ProductIndex): Wish[] {
   const wishes = new Map<string, Wish>();
-  const wish = (id: string, label: string, ways: Wish['ways']): void => {
-    const offered = ways.filter(({ term, weight }) => weight > 0 && index.text.having(term).length > 0);
-    if (offered.length > 0 && !wishes.has(id)) wishes.set(id, { label, ways: offered });
+  const add = (id: string, wish: Wish): void => {
+    const ways = wish.ways.filter(({ term, weight }) => weight > 0 && index.text.having(term).length > 0);
+    if (ways.length > 0 && !wishes.has(id)) wishes.set(id, { ...wish, ways });
   };
 
   for (const mention of brief.wanted) {
     const { concept, text, words } = mention;
-    if (concept) wish(key.about(concept), text, conceptWays(concept, index));
+    if (concept) {
+      const meaning = stem(text) === stem(concept.id) ? undefined : concept.name;
+      add(key.about(concept), { label: text, meaning, ways: conceptWays(concept, index) });
+    }
     for (const word of words.filter((candidate) => !isStopWord(candidate))) {
       const term = stem(word);
-      const weight = wordWeight(mention, index) * index.text.rarity(term);
-      const ways = [
-        { term, weight },
-        { term: key.policy(term), weight: weight * WORTH.policy },
-      ];
-      wish(term, word, ways);
+      const weight = wordWeight(word, mention, index) * index.text.rarity(term);
+      const inPolicy = { term: key.policy(term), weight: weight * WORTH.policy };
+      add(term, { label: word, ways: [{ term, weight }, inPolicy] });
     }
   }
+  if (brief.ages) add(key.ages(brief.ages), ageWish(brief.ages, index));
   // A product that itself says "no gambling" suits a brief that says so.
   for (const { concept, text } of brief.denied.flatMap(({ mentions }) => mentions)) {
     const term = key.denies(concept ? key.about(concept) : stem(text));
-    wish(term, `no ${text}`, [{ term, weight: WORTH.denial * WORD_WEIGHT.unknown * index.text.rarity(term) }]);
+    const weight = WORTH.denial * WORD_WEIGHT.unknown * index.text.rarity(term);
+    add(term, { label: `no ${text}`, ways: [{ term, weight }] });
   }
 
   const top = ({ ways }: Wish): number => Math.max(...ways.map(({ weight }) => weight));
   const all = [...wishes.values()];
-  return all.length > MAX_WISHES ? all.sort((a, b) => top(b) - top(a)).slice(0, MAX_WISHES) : all;
+  return discountRepeats(all.length > MAX_WISHES ? all.sort((a, b) => top(b) - top(a)).slice(0, MAX_WISHES) : all);
 }
 
-function wordWeight({ concept, text, words }: Mention, { vocabulary }: ProductIndex): number {
-  if (!concept) return vocabulary.isFiller(text) ? WORD_WEIGHT.filler : WORD_WEIGHT.unknown;
-  if (concept.kind === 'delivery') return 0;
-  const isCountry = concept.kind === 'place' && concept.id !== concept.id.toLowerCase();
-  if (isCountry) return WORD_WEIGHT.filler;
+/** "Tents" and "hiking" both lead to the outdoors. That counts in full once, for the wish to which it is worth most. */
+function discountRepeats(wishes: Wish[]): Wish[] {
+  const seen = new Set<string>();
+  for (const way of wishes.flatMap(({ ways }) => ways).sort((a, b) => b.weight - a.weight)) {
+    if (seen.has(way.term)) way.weight *= WORTH.repeat;
+    seen.add(way.term);
+  }
+  return wishes;
+}
+
+function wordWeight(word: string, { concept, words }: Mention, { vocabulary }: ProductIndex): number {
+  if (concept?.kind === 'delivery') return 0;
+  const isCountry = concept !== undefined && concept.id !== concept.id.toLowerCase();
+  if (isCountry || vocabulary.isFiller(word) || vocabulary.isFiller(words.join(' '))) return WORD_WEIGHT.filler;
+  if (!concept) return WORD_WEIGHT.unknown;
   return (WORD_WEIGHT.inConcept * (KIND_WEIGHT[concept.kind] || 1)) / Math.sqrt(words.length);
 }
 
 function conceptWays(concept: Concept, { vocabulary, text }: ProductIndex): Wish['ways'] {
   const ways = new Map<string, Wish['ways'][number]>();
-  const offer = (term: string, other: Concept, worth: number): void => {
-    const weight = KIND_WEIGHT[concept.kind] * worth * text.rarity(key.about(other));
+  const offer = (term: string, other: Concept, worth: number, rarity: number): void => {
+    const weight = KIND_WEIGHT[concept.kind] * worth * rarity;
     const via = other.id === concept.id ? undefined : other.name;
     if (weight > (ways.get(term)?.weight ?? 0)) ways.set(term, { term, weight, via });
   };
   for (const { concept: above, steps } of vocabulary.lineage(concept)) {
     const worth = WORTH.broader ** steps;
-    if (steps > 0) offer(key.names(above), above, worth);
-    offer(key.about(above), above, steps === 0 ? 1 : WORTH.sibling * WORTH.broader ** (steps - 1));
-    offer(key.policy(key.about(above)), above, worth * WORTH.policy);
+    const rarity = text.rarity(key.about(above));
+    if (steps > 0) offer(key.names(above), above, worth, rarity);
+    offer(key.about(above), above, steps === 0 ? 1 : (WORTH.sibling * worth) / WORTH.broader, rarity);
+    offer(key.policy(key.about(above)), above, worth * WORTH.policy, rarity);
     if (steps > 1) continue;
     for (const relation of ['related', 'relatedFrom'] as const) {
       for (const other of above[relation].map((id) => vocabulary.concept(id)!)) {
-        offer(relation === 'related' ? key.about(other) : key.names(other), other, worth * WORTH[relation]);
+        const term = relation === 'related' ? key.about(other) : key.names(other);
+        // A rare stand-in must not outweigh the common thing that it stands in for.
+        offer(term, other, worth * WORTH[relation], Math.min(rarity, text.rarity(key.about(other))));
       }
     }
   }
   return [...ways.values()];
+}
+
+/** A product aimed at just the brief's ages gains more than one aimed at all adults. */
+function ageWish(asked: AgeRange, { ageRanges, text }: ProductIndex): Wish {
+  const ways = ageRanges.map((range) => {
+    const term = key.ages(range);
+    return { term, weight: KIND_WEIGHT.audience * overlap(asked, range) * text.rarity(term) };
+  });
+  return { label: asked.to === OLDEST ? `ages ${asked.from}+` : `ages ${asked.from}-${asked.to}`, ways };
 }

@@ -1,0 +1,128 @@
+import { TextIndex } from '../../search/text-index.js';
+import { topHits } from '../../search/top-hits.js';
+import { terms } from '../../search/words.js';
+import type { TenantDefinition } from '../../config/config.js';
+import { ServiceError } from '../../errors.js';
+import { isJsonObject } from '../../schemas/json.js';
+import type { Product } from '../product.js';
+import type { Rankers } from './ranker.js';
+import { BUILTIN } from './tenant-ranker.js';
+
+export interface LabelledBrief {
+  tenant: string;
+  brief: string;
+  /** By product id. A product that is not here has 0. */
+  grades: ReadonlyMap<string, number>;
+}
+
+export interface Evaluation {
+  /** The mean nDCG@10 of `bm25`, `builtin`, and where tenants have them, `hybrid` and `model`, over `briefs` briefs. */
+  rankers: { ranker: string; briefs: number; ndcg_at_10: number }[];
+  briefs: { tenant: string; brief: string; ndcg_at_10: Record<string, number> }[];
+  warnings: string[];
+}
+
+type Contender = (brief: string) => Promise<string[]>;
+
+const DEPTH = 10;
+
+/** Checks the content of a file of labelled briefs. Throws `invalid_request`, naming the first faulty entry. */
+export function labelledBriefs(json: unknown): LabelledBrief[] {
+  const shape = '{"tenant": "<slug>", "brief": "<text>", "grades": {"<product_id>": 3}}';
+  if (!Array.isArray(json) || json.length === 0)
+    throw new ServiceError('invalid_request', `Expected a list of ${shape}.`);
+  return json.map((entry: unknown, at) => {
+    const { tenant, brief, grades } = isJsonObject(entry) ? entry : ({} as Record<string, unknown>);
+    if (typeof tenant !== 'string' || typeof brief !== 'string' || brief.trim() === '' || !isJsonObject(grades)) {
+      throw new ServiceError('invalid_request', `Entry ${at + 1} must look like ${shape}.`);
+    }
+    const checked = new Map<string, number>();
+    for (const [id, grade] of Object.entries(grades)) {
+      if (typeof grade !== 'number' || grade < 0) {
+        throw new ServiceError('invalid_request', `Entry ${at + 1}: the grade of '${id}' must be a number from 0 up.`);
+      }
+      checked.set(id, grade);
+    }
+    return { tenant, brief, grades: checked };
+  });
+}
+
+/** Ranks each brief by every means that its tenant has, one call at a time. A model's failure ends the evaluation. */
+export async function evaluate(
+  labelled: readonly LabelledBrief[],
+  rankers: Rankers,
+  open: (slug: string) => Promise<{ tenant: TenantDefinition; products: readonly Product[] }>,
+  signal: AbortSignal,
+): Promise<Evaluation> {
+  const tenants = new Map<string, { ids: Set<string>; contenders: Map<string, Contender> }>();
+  for (const slug of new Set(labelled.map(({ tenant }) => tenant))) {
+    const { tenant, products } = await open(slug);
+    const current = products.filter(({ expiresAt = Infinity }) => expiresAt > Date.now());
+    const contenders = await contendersOf(tenant, current, rankers, signal);
+    tenants.set(slug, { ids: new Set(current.map(({ id }) => id)), contenders });
+  }
+
+  const briefs: Evaluation['briefs'] = [];
+  const warnings: string[] = [];
+  for (const [at, { tenant, brief, grades }] of labelled.entries()) {
+    const { ids, contenders } = tenants.get(tenant)!;
+    for (const id of grades.keys()) {
+      if (!ids.has(id)) warnings.push(`Entry ${at + 1} grades '${id}', which is no current product of '${tenant}'.`);
+    }
+    if (![...grades.values()].some((grade) => grade > 0)) {
+      warnings.push(`Entry ${at + 1} has no grade above 0, so it is left out.`);
+      continue;
+    }
+    const scores: Record<string, number> = {};
+    for (const [name, rank] of contenders) scores[name] = ndcg(await rank(brief), grades);
+    briefs.push({ tenant, brief, ndcg_at_10: scores });
+  }
+
+  const names = new Set(briefs.flatMap(({ ndcg_at_10 }) => Object.keys(ndcg_at_10)));
+  const means = [...names].map((ranker) => {
+    const scores = briefs.flatMap(({ ndcg_at_10 }) => ndcg_at_10[ranker] ?? []);
+    return { ranker, briefs: scores.length, ndcg_at_10: scores.reduce((sum, score) => sum + score) / scores.length };
+  });
+  return { rankers: means, briefs, warnings };
+}
+
+/** Normalised discounted cumulative gain of the first ten, where the gain is the grade itself. */
+export function ndcg(ids: readonly string[], grades: ReadonlyMap<string, number>): number {
+  const gain = (list: readonly number[]): number =>
+    list.slice(0, DEPTH).reduce((sum, grade, at) => sum + grade / Math.log2(at + 2), 0);
+  return gain(ids.map((id) => grades.get(id) ?? 0)) / gain([...grades.values()].sort((a, b) => b - a));
+}
+
+async function contendersOf(
+  tenant: TenantDefinition,
+  products: readonly Product[],
+  rankers: Rankers,
+  signal: AbortSignal,
+): Promise<Map<string, Contender>> {
+  async function withSettings(settings: Partial<TenantDefinition>): Promise<Contender> {
+    // A fallback's order must not be scored as the model's.
+    const ranker = await rankers.build({ ...tenant, ...settings, fallback: false }, products);
+    return async (brief) => {
+      const { ranked } = await ranker.rank({ brief, limit: DEPTH, accept: () => true, filterKey: '', signal });
+      return ranked.map(({ product }) => product.id);
+    };
+  }
+
+  const contenders = new Map([
+    ['bm25', await plainBm25(products)],
+    [BUILTIN, await withSettings({ model: BUILTIN, embedding_model: undefined })],
+  ]);
+  if (tenant.embedding_model) contenders.set('hybrid', await withSettings({ model: BUILTIN }));
+  if (tenant.model !== BUILTIN) contenders.set('model', await withSettings({}));
+  return contenders;
+}
+
+/** The baseline: word overlap with the name and the description. */
+async function plainBm25(products: readonly Product[]): Promise<Contender> {
+  const index = await TextIndex.build(products, ({ name, description }, add) => {
+    const all = terms(`${name} ${description}`);
+    for (const term of all) add(term, 1);
+    return all.length;
+  });
+  return async (brief) => topHits(index.search(terms(brief)), DEPTH).map(({ document }) => products[document]!.id);
+}
