@@ -34,8 +34,8 @@ const AMOUNT = /^([^\d.,-]{0,5})([.,]?\d(?:[\d.,'’ ]*\d)?)(?:[.,]-{0,2})?([^\d
 
 export interface Amount {
   value: number;
-  /** The code or sign written beside it. */
-  currency?: string;
+  /** The currency codes and signs written beside it. */
+  marks: string[];
 }
 
 /** The ISO codes that a code or a sign may mean. */
@@ -61,16 +61,15 @@ export function agreedCurrency(marks: readonly string[], tenantCurrency: string)
 
 /** Undefined for words that decline to give a price. */
 export function readAmount(cell: unknown, notation: Notation): Amount | undefined {
-  if (typeof cell === 'number' && cell >= 0 && Number.isFinite(cell)) return { value: cell };
+  if (typeof cell === 'number' && cell >= 0 && Number.isFinite(cell)) return { value: cell, marks: [] };
   const text = typeof cell === 'string' ? cell.replace(/\s+/g, ' ').replace(PER_THOUSAND, '').trim() : '';
   if (NO_PRICE.test(text)) return undefined;
-  if (/^\d(\.\d+)?e[+-]?\d\d?$/i.test(text)) return { value: Number(text) };
+  if (/^\d(\.\d+)?e[+-]?\d\d?$/i.test(text)) return { value: Number(text), marks: [] };
   const [, before = '', digits = '', after = ''] = AMOUNT.exec(text) ?? [];
   const marks = [before.trim(), after.trim()].filter(Boolean);
   const value = marks.every(currencyOf) ? readNumber(digits, notation) : NaN;
   if (!Number.isFinite(value)) throw new BadValue('is not an amount. Write one number of 0 or more, such as 12.50.');
-  // In `$12.50 CAD` the code is the more exact.
-  return { value, currency: marks.at(-1) };
+  return { value, marks };
 }
 
 function readNumber(digits: string, notation: Notation): number {

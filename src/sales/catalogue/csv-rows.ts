@@ -38,7 +38,7 @@ export async function* csvRows(text: string): AsyncGenerator<Row | RowProblem> {
       yield (
         misshapen(row, cells, columns) ?? {
           row,
-          cells: columns.map((column, index) => ({ column, value: cells[index] })),
+          cells: columns.map((column, index) => ({ column, value: unquoted(cells[index]) })),
         }
       );
     }
@@ -83,6 +83,11 @@ function misshapen(row: number, cells: readonly string[], columns: readonly Colu
     return { row, field: '', message };
   }
   return undefined;
+}
+
+/** The parser leaves the quotes on a cell when a space follows them, and its `rtrim` would refuse `"Best" in show`. */
+function unquoted(cell: string | undefined): string | undefined {
+  return cell?.startsWith('"') ? cell.replace(/^"([^"]*)" +$/, '$1') : cell;
 }
 
 function* chunks(bytes: Buffer): Generator<Buffer> {

@@ -32,8 +32,9 @@ export function readPrices(fields: Fields, deliveryType: Product['deliveryType']
   const money = (field: Field, read: (value: unknown) => Amount | undefined, usual: string): Money | undefined =>
     fields.read(field, (value) => {
       const amount = read(value);
-      const marks = [amount?.currency, fields.column(field)?.currency, stated].filter((mark) => mark !== undefined);
-      return amount && { value: amount.value, currency: agreedCurrency(marks, usual) };
+      if (!amount) return undefined;
+      const marks = [...amount.marks, fields.column(field)?.currency, stated].filter((mark) => mark !== undefined);
+      return { value: amount.value, currency: agreedCurrency(marks, usual) };
     });
   const rate = money('cpm', (value) => readAmount(value, context.notation), context.currency);
   const floor = money('floor_price', (value) => readAmount(lowEnd(value), context.notation), context.currency);

@@ -90,7 +90,7 @@ export class Orchestrator {
     const isOpen = (entry: object): boolean =>
       Boolean(this.#breakers.get(entry)?.openForMs(this.settings.orchestrator.timeoutMs));
     return [
-      ...[...tenants].filter(([, entry]) => isOpen(entry)).map(([slug]) => `tenant:${slug}`),
+      ...[...tenants].filter(([, entry]) => isOpen(entry)).map(([slug]) => `internal:${slug}`),
       ...(externalAgents.ok ? externalAgents.value : []).filter(isOpen).map(({ name }) => `external:${name}`),
     ];
   }
