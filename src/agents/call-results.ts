@@ -24,7 +24,10 @@ export function openOutcome(repeatable: boolean, why: string): CallResult {
 export function denial(call: CallState): CallResult | undefined {
   const decided = call.approval?.decided;
   if (decided?.decision !== 'deny') return undefined;
-  return textResult('denied', `This call was denied, and was not run.${decided.reason ? ` Reason: ${decided.reason}` : ''}`);
+  return textResult(
+    'denied',
+    `This call was denied, and was not run.${decided.reason ? ` Reason: ${decided.reason}` : ''}`,
+  );
 }
 
 /** Gives a call its one result. */
@@ -52,8 +55,14 @@ export function delegationResult(child: RunState): CallResult {
     return textResult('ok', ending.output === undefined ? text : JSON.stringify(ending.output));
   }
   const sent = child.turns.flatMap((turn) => turn.calls).filter((call) => call.sent);
-  const lines = sent.map((call) => `It called ${call.request.tool_name} ${cutText(JSON.stringify(call.arguments), 500)}: ${call.result?.status}`);
-  return textResult('error', [`Agent '${child.start.agent}' ${fateOf(ending)} before it had answered.`, ...lines, text].join('\n').trim());
+  const lines = sent.map(
+    (call) =>
+      `It called ${call.request.tool_name} ${cutText(JSON.stringify(call.arguments), 500)}: ${call.result?.status}`,
+  );
+  return textResult(
+    'error',
+    [`Agent '${child.start.agent}' ${fateOf(ending)} before it had answered.`, ...lines, text].join('\n').trim(),
+  );
 }
 
 function fateOf(ending: Ending | undefined): string {

@@ -37,7 +37,11 @@ export async function fitMessages(context: RunContext, system: string, tools: re
   const earlier = [...summaryMessage(context), ...kept.flatMap((turn) => turn.messages)];
   const excess = sizeOf(earlier) - left;
   if (excess <= 0) return [...earlier, ...current];
-  warn(journal, run, `This run alone overflows context_tokens (${model.contextTokens}), so the model sees tool results shortened.`);
+  warn(
+    journal,
+    run,
+    `This run alone overflows context_tokens (${model.contextTokens}), so the model sees tool results shortened.`,
+  );
   return [...earlier, ...shortenResults(current, excess)];
 }
 
@@ -101,7 +105,10 @@ function shortenResults(messages: readonly ChatMessage[], excess: number): ChatM
 function lineOf(message: ChatMessage): string {
   if (message.role === 'tool') return `tool: ${cutText(textOf(message.parts), 2000)}`;
   const calls = message.role === 'assistant' ? message.calls : [];
-  return [`${message.role}: ${message.text}`, ...calls.map((call) => `(calls ${call.tool_name} ${JSON.stringify(call.arguments)})`)].join(' ');
+  return [
+    `${message.role}: ${message.text}`,
+    ...calls.map((call) => `(calls ${call.tool_name} ${JSON.stringify(call.arguments)})`),
+  ].join(' ');
 }
 
 function sizeOf(messages: readonly ChatMessage[]): number {

@@ -1,7 +1,16 @@
 import type { JsonObject } from '../schemas/json.js';
 import type { Approval, RunStatus } from '../schemas/run.js';
 import type { AssistantMessage, RequestedCall, Usage } from '../schemas/transcript.js';
-import type { Acceptance, CallDecision, CallResult, Ending, Finish, JournalEvent, Start, Summary } from './journal-event.js';
+import type {
+  Acceptance,
+  CallDecision,
+  CallResult,
+  Ending,
+  Finish,
+  JournalEvent,
+  Start,
+  Summary,
+} from './journal-event.js';
 
 export interface CallState {
   run: RunState;

@@ -44,7 +44,8 @@ function check({ journal, toolbox }: RunContext, call: CallState): CheckedCall |
   const denied = denial(call);
   if (denied) return settle(journal, call, denied);
   if (problem !== undefined) return settle(journal, call, textResult('error', problem));
-  if (!tool) return settle(journal, call, textResult('error', `The tool ${toolPath(call.request)} is not available now.`));
+  if (!tool)
+    return settle(journal, call, textResult('error', `The tool ${toolPath(call.request)} is not available now.`));
   const valid = checkArguments(tool, call.arguments);
   return valid.ok ? { call, tool, args: valid.arguments } : settle(journal, call, textResult('error', valid.problem));
 }
@@ -79,7 +80,9 @@ async function send(context: RunContext, lease: Lease, checked: CheckedCall): Pr
   // When the run is interrupted, the call stays open for whoever ends or resumes it. Only the news that a recorded
   // intent came to nothing must be kept.
   if (outcome.kind === 'open' || !call.sent) context.signal.throwIfAborted();
-  return outcome.kind === 'open' ? openOutcome(tool.repeatable, outcome.reason) : textResult('error', `This call was not sent: ${outcome.reason}`);
+  return outcome.kind === 'open'
+    ? openOutcome(tool.repeatable, outcome.reason)
+    : textResult('error', `This call was not sent: ${outcome.reason}`);
 }
 
 function attempt(context: RunContext, lease: Lease, { call, tool, args }: CheckedCall): Promise<CallOutcome> {
@@ -94,7 +97,12 @@ function attempt(context: RunContext, lease: Lease, { call, tool, args }: Checke
     async beforeSend() {
       context.checkpoint();
       if (needsDecision(context, call)) throw new Held();
-      journal.record(run, { type: 'tool.started', call_id, repeatable: tool.repeatable, connection: lease.connectionId() });
+      journal.record(run, {
+        type: 'tool.started',
+        call_id,
+        repeatable: tool.repeatable,
+        connection: lease.connectionId(),
+      });
       await journal.flush();
     },
   });

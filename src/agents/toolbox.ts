@@ -27,7 +27,12 @@ export class Toolbox {
   ) {}
 
   /** Connects side by side. Unless `tolerant`, the first failure is thrown without waiting for the rest. */
-  static async open(pool: ToolPool, sources: ToolSources, scope: RunScope, options: { signal: AbortSignal; tolerant: boolean }): Promise<Toolbox> {
+  static async open(
+    pool: ToolPool,
+    sources: ToolSources,
+    scope: RunScope,
+    options: { signal: AbortSignal; tolerant: boolean },
+  ): Promise<Toolbox> {
     const { signal, tolerant } = options;
     const failures = new Map<string, ServiceError>();
     const attempts = sources.servers.map(async (server): Promise<[string, Lease][]> => {
@@ -43,7 +48,11 @@ export class Toolbox {
     try {
       return new Toolbox(sources, new Map((await Promise.all(attempts)).flat()), failures);
     } catch (error) {
-      for (const attempt of attempts) attempt.then((held) => held[0]?.[1].release(), () => {});
+      for (const attempt of attempts)
+        attempt.then(
+          (held) => held[0]?.[1].release(),
+          () => {},
+        );
       throw error;
     }
   }
@@ -53,7 +62,9 @@ export class Toolbox {
     const last = selections.get(this.sources);
     if (last?.lists.length === lists.length && lists.every((list, i) => list === last.lists[i])) return last.tools;
     const { agent, delegates } = this.sources;
-    const named = lists.flat().filter((tool) => agent.tools.some((pattern) => matchesTool(pattern, tool.server, tool.name)));
+    const named = lists
+      .flat()
+      .filter((tool) => agent.tools.some((pattern) => matchesTool(pattern, tool.server, tool.name)));
     const tools = [...named, ...delegates];
     selections.set(this.sources, { lists, tools });
     return tools;
@@ -76,7 +87,10 @@ export class Toolbox {
     return agent[key]
       .filter((pattern) => !tools.some((tool) => matchesTool(pattern, tool.server, tool.name)))
       .filter((pattern) => !skipped.some((server) => matchesGlob(serverPart(pattern), server)))
-      .map((pattern) => `${key}: '${pattern}' matches none of the tools of agent '${agent.name}'.${this.#offer(pattern, key)}`);
+      .map(
+        (pattern) =>
+          `${key}: '${pattern}' matches none of the tools of agent '${agent.name}'.${this.#offer(pattern, key)}`,
+      );
   }
 
   /** A gate that guards nothing is most likely a typo, and the tool that it was meant for would run unasked. */
@@ -91,7 +105,8 @@ export class Toolbox {
 
   #offer(pattern: string, key: 'tools' | 'approval'): string {
     const server = serverPart(pattern);
-    const choices = key === 'tools' ? this.lease(server)?.tools() : this.tools().filter((tool) => tool.server === server);
+    const choices =
+      key === 'tools' ? this.lease(server)?.tools() : this.tools().filter((tool) => tool.server === server);
     if (!choices?.length) return ' Correct it or remove it.';
     const names = choices.slice(0, 30).map((tool) => tool.name);
     return ` Choose among: ${names.join(', ')}${choices.length > names.length ? ', ...' : '.'}`;

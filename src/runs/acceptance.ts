@@ -21,7 +21,10 @@ export async function accept(parts: Parts, workers: Workers, caller: Caller, sub
   const { agent, message, context, history, instructions, skip_unavailable, idempotencyKey, traceparent } = submission;
   if (!mayUse(caller, 'agents', agent)) throw notFound('Agent', agent);
   const input = { message, context, history, instructions, skip_unavailable };
-  const idempotency = idempotencyKey === undefined ? undefined : { key: idempotencyKey, digest: digestOf([agent, submission.thread_id, input]) };
+  const idempotency =
+    idempotencyKey === undefined
+      ? undefined
+      : { key: idempotencyKey, digest: digestOf([agent, submission.thread_id, input]) };
 
   return untilUncontested(async () => {
     const earlier = idempotency && (await earlierRun(parts, workers, caller, idempotency));
@@ -35,31 +38,56 @@ export async function accept(parts: Parts, workers: Workers, caller: Caller, sub
     const thread_key = threadKeyOf(caller.name, thread_id);
     const { background = false, stream = false } = submission;
     try {
-      const place = submission.thread_id === undefined ? { turn: 1, doubts: [] } : await placeInThread(parts, thread_key, agent);
-      const accepted: Acceptance = { caller, thread_id, ...place, background, stream, has_key: !!idempotency, traceparent };
+      const place =
+        submission.thread_id === undefined ? { turn: 1, doubts: [] } : await placeInThread(parts, thread_key, agent);
+      const accepted: Acceptance = {
+        caller,
+        thread_id,
+        ...place,
+        background,
+        stream,
+        has_key: !!idempotency,
+        traceparent,
+      };
       const start = { agent, definition: plan.stored.hash, model, targets: plan.targets, ...input };
       const first: JournalEvent = { type: 'run.started', at: Date.now(), ...start, accepted };
       const journal = new Journal(parts, id, [first], 0);
-      await workers.handOff(journal, { accept: { caller: caller.name, agent, thread_key, turn: place.turn, idempotency } }, plan);
+      await workers.handOff(
+        journal,
+        { accept: { caller: caller.name, agent, thread_key, turn: place.turn, idempotency } },
+        plan,
+      );
       return ticketFor(parts, workers, id, journal.tree);
     } catch (error) {
       // What made the thread busy or took the last slot may be this very request, sent twice at once.
-      const twin = idempotency && !(error instanceof WriteConflict) && (await earlierRun(parts, workers, caller, idempotency));
+      const twin =
+        idempotency && !(error instanceof WriteConflict) && (await earlierRun(parts, workers, caller, idempotency));
       if (twin) return twin;
       throw error;
     }
   });
 }
 
-async function earlierRun(parts: Parts, workers: Workers, caller: Caller, { key, digest }: { key: string; digest: string }): Promise<Ticket | undefined> {
+async function earlierRun(
+  parts: Parts,
+  workers: Workers,
+  caller: Caller,
+  { key, digest }: { key: string; digest: string },
+): Promise<Ticket | undefined> {
   const used = await parts.store.runs.idempotencyKey(caller.name, key);
   if (!used) return undefined;
   if (used.digest !== digest) {
-    throw conflict('idempotency_conflict', 'This Idempotency-Key was used for a different request. Use a new key for a new request.');
+    throw conflict(
+      'idempotency_conflict',
+      'This Idempotency-Key was used for a different request. Use a new key for a new request.',
+    );
   }
   const events = await workers.read(used.run_id);
   if (events.length === 0) {
-    throw conflict('idempotency_conflict', 'The run of this Idempotency-Key was deleted. The key is free again 24 hours after that; use a new one.');
+    throw conflict(
+      'idempotency_conflict',
+      'The run of this Idempotency-Key was deleted. The key is free again 24 hours after that; use a new one.',
+    );
   }
   return ticketFor(parts, workers, used.run_id, RunTree.of(events));
 }
@@ -68,7 +96,10 @@ async function placeInThread(parts: Parts, threadKey: string, agent: string): Pr
   const latest = await parts.store.runs.latestInThread(threadKey);
   if (!latest) return { turn: 1, doubts: [] };
   if (latest.agent !== agent) {
-    throw conflict('thread_agent_mismatch', `This thread belongs to agent '${latest.agent}'. Choose another thread_id.`);
+    throw conflict(
+      'thread_agent_mismatch',
+      `This thread belongs to agent '${latest.agent}'. Choose another thread_id.`,
+    );
   }
   if (!isFinished(latest.status)) throw threadBusy(latest.id);
   const before = (await Journal.load(parts, latest.id))?.tree;
@@ -77,7 +108,11 @@ async function placeInThread(parts: Parts, threadKey: string, agent: string): Pr
 }
 
 export function threadBusy(runId: string): Error {
-  return conflict('thread_busy', `This thread has an unfinished run, ${runId}. Wait for it, decide its calls, or cancel it.`, runId);
+  return conflict(
+    'thread_busy',
+    `This thread has an unfinished run, ${runId}. Wait for it, decide its calls, or cancel it.`,
+    runId,
+  );
 }
 
 /** The order of keys in an object makes no difference. */

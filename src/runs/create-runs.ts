@@ -75,7 +75,11 @@ export function createRuns(given: Omit<Parts, 'followers'>): RunService {
 
     async cancel(caller, runId) {
       const { rootId, tree, run } = await find(caller, runId);
-      if (!owns(caller, tree)) throw new ServiceError('forbidden', "Only the run's own caller or the admin may cancel it. An approver may deny its calls.");
+      if (!owns(caller, tree))
+        throw new ServiceError(
+          'forbidden',
+          "Only the run's own caller or the admin may cancel it. An approver may deny its calls.",
+        );
       if (run.ending) return viewRun(rootId, tree, run);
       if (run.parent) throw conflict('child_run', `A child run is cancelled through its root run, ${rootId}.`, rootId);
       await workers.end(rootId, () => true);
@@ -86,7 +90,14 @@ export function createRuns(given: Omit<Parts, 'followers'>): RunService {
       const { rootId, tree, run } = await find(caller, runId);
       if (afterId >= (run.endSeq ?? Infinity)) return undefined;
       const read = (afterSeq: number): ReturnType<Workers['read']> => workers.read(rootId, afterSeq);
-      return follow(followers, { rootId, index: run.index, afterId: Math.min(afterId, tree.seq), wholeMessages: false, gone, read });
+      return follow(followers, {
+        rootId,
+        index: run.index,
+        afterId: Math.min(afterId, tree.seq),
+        wholeMessages: false,
+        gone,
+        read,
+      });
     },
 
     unready: async () => (workers.stopping ? 'The service is stopping.' : store.trouble()),

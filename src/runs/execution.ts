@@ -49,7 +49,8 @@ export class Execution {
     try {
       // Before anything is sent, so that no run of the tree repeats what another may have done.
       for (const call of tree.calls.values()) {
-        if (call.sent?.repeatable === false && !call.result) settle(journal, call, openOutcome(false, 'the service stopped during the call.'));
+        if (call.sent?.repeatable === false && !call.result)
+          settle(journal, call, openOutcome(false, 'the service stopped during the call.'));
       }
       this.#plans = plan ? new Map([[tree.root, plan]]) : await resumePlans(this.parts, tree);
       const ending = await this.#work(tree.root, this.#controller);
@@ -90,11 +91,22 @@ export class Execution {
     const timer = setTimeout(limit, Math.min(agent.timeout_seconds * 1000 - run.workedMs, LONGEST_TIMER_MS));
     let toolbox: Toolbox | undefined;
     try {
-      const scope = { caller: journal.tree.accepted.caller, threadKey: this.#threadKey, runId: runIdOf(journal.id, run.index) };
+      const scope = {
+        caller: journal.tree.accepted.caller,
+        threadKey: this.#threadKey,
+        runId: runIdOf(journal.id, run.index),
+      };
       toolbox = await Toolbox.open(parts.pool, plan, scope, { signal, tolerant });
       toolbox.requireGates();
-      const skipped = [...plan.faults.flatMap((fault) => fault.lines), ...[...toolbox.failures].map(([name, { message }]) => `${name}: ${message}`)];
-      const warnings = [...skipped.map((line) => `Skipped ${line}`), ...toolbox.unmatched('tools'), ...model.checkTools(toolbox.tools())];
+      const skipped = [
+        ...plan.faults.flatMap((fault) => fault.lines),
+        ...[...toolbox.failures].map(([name, { message }]) => `${name}: ${message}`),
+      ];
+      const warnings = [
+        ...skipped.map((line) => `Skipped ${line}`),
+        ...toolbox.unmatched('tools'),
+        ...model.checkTools(toolbox.tools()),
+      ];
       for (const text of warnings) warn(journal, run, text);
       this.#noteLostState(run, toolbox);
 
@@ -113,7 +125,8 @@ export class Execution {
           const entry = parts.config.current().agents.get(agent.name);
           return entry?.ok ? entry.value.approval : [];
         },
-        hold: (call, tool) => this.#held.set(call, { schema: tool.inputSchema, seconds: agent.approval_timeout_seconds }),
+        hold: (call, tool) =>
+          this.#held.set(call, { schema: tool.inputSchema, seconds: agent.approval_timeout_seconds }),
         delegate: (call) => this.#delegate(context, call),
       };
       const ending = await advance(context);
@@ -160,8 +173,10 @@ export class Execution {
     const { journal, parts } = this;
     const { id: call_id, tool_name: name } = call.request;
     const ancestors = lineage(parent.run);
-    if (ancestors.length > LIMITS.delegationDepth) return `delegation may go ${LIMITS.delegationDepth} agents deep, and no further.`;
-    if (ancestors.some((run) => run.start.agent === name)) return `agent '${name}' is waiting for this run, and cannot be asked in turn.`;
+    if (ancestors.length > LIMITS.delegationDepth)
+      return `delegation may go ${LIMITS.delegationDepth} agents deep, and no further.`;
+    if (ancestors.some((run) => run.start.agent === name))
+      return `agent '${name}' is waiting for this run, and cannot be asked in turn.`;
     if (!parts.config.current().agents.get(name)?.ok) return `the file of agent '${name}' is broken or gone.`;
     const plan = planOf(parts.config, currentAgent(parts.config, name));
     const { skip_unavailable } = parent.run.start;
@@ -170,9 +185,20 @@ export class Execution {
 
     await parts.store.journals.saveDefinition(plan.stored);
     parent.checkpoint();
-    const start = { agent: name, definition: plan.stored.hash, model: requireRunnable(plan, true).id, targets: plan.targets };
+    const start = {
+      agent: name,
+      definition: plan.stored.hash,
+      model: requireRunnable(plan, true).id,
+      targets: plan.targets,
+    };
     journal.record(parent.run, { type: 'tool.started', call_id, repeatable: true });
-    journal.record(parent.run, { type: 'run.started', ...start, call_id, message: String(call.arguments.message), skip_unavailable });
+    journal.record(parent.run, {
+      type: 'run.started',
+      ...start,
+      call_id,
+      message: String(call.arguments.message),
+      skip_unavailable,
+    });
     if (call.child) this.#plans.set(call.child, plan);
     return undefined;
   }
@@ -192,11 +218,13 @@ export class Execution {
 
   #noteLostState(run: RunState, toolbox: Toolbox): void {
     const used = new Map<string, string>();
-    for (const { calls } of run.turns) for (const { request, sent } of calls) if (sent?.connection) used.set(request.server, sent.connection);
+    for (const { calls } of run.turns)
+      for (const { request, sent } of calls) if (sent?.connection) used.set(request.server, sent.connection);
     for (const [server, connection] of used) {
       const text = `The connection to '${server}' was opened anew while this run was paused. State that the server kept from earlier calls may be gone.`;
       const isLost = (toolbox.lease(server)?.connectionId() ?? connection) !== connection;
-      if (isLost && !run.turns.at(-1)?.notices.includes(text)) this.journal.record(run, { type: 'model.notified', text });
+      if (isLost && !run.turns.at(-1)?.notices.includes(text))
+        this.journal.record(run, { type: 'model.notified', text });
     }
   }
 
@@ -212,7 +240,10 @@ export class Execution {
   }
 
   #timeout(agent: string, seconds: number): ServiceError {
-    return new ServiceError('timeout', `The run took longer than ${seconds} s. Raise timeout_seconds of agent '${agent}' if it needs more.`);
+    return new ServiceError(
+      'timeout',
+      `The run took longer than ${seconds} s. Raise timeout_seconds of agent '${agent}' if it needs more.`,
+    );
   }
 
   #failure(run: RunState, thrown: unknown): Ending {
@@ -220,7 +251,8 @@ export class Execution {
     const run_id = runIdOf(this.journal.id, run.index);
     const body = { ...errorBody(error), run_id };
     // Clients replay a 408, which is safe only while nothing has been sent.
-    if (body.type === 'timeout' && [...this.journal.tree.calls.values()].some((call) => call.sent && !call.child)) body.status = 504;
+    if (body.type === 'timeout' && [...this.journal.tree.calls.values()].some((call) => call.sent && !call.child))
+      body.status = 504;
     const { log } = this.parts;
     if (error.type === 'internal') log.error({ run_id, err: error.cause }, 'The run failed');
     else log.warn({ run_id, agent: run.start.agent, type: error.type }, `The run failed: ${body.message}`);

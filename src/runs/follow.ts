@@ -26,7 +26,10 @@ export interface Following {
  * A run's events, first from the journal and then as they happen, up to the one that ends a stream. Returns the reason
  * when it was cut short. A reader that falls far behind misses the rest of a message's deltas, and no stored event.
  */
-export async function* follow(followers: Followers, following: Following): AsyncGenerator<EventFrame, ServiceError | undefined> {
+export async function* follow(
+  followers: Followers,
+  following: Following,
+): AsyncGenerator<EventFrame, ServiceError | undefined> {
   const { rootId, index, afterId, gone } = following;
   const inbox = new Inbox(following);
   const stop = followers.add(rootId, (news) => inbox.put(news));

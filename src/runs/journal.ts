@@ -75,8 +75,10 @@ export class Journal implements RunJournal {
     const { tree, stored: afterSeq } = this;
     const events = this.events.slice(afterSeq);
     if (events.length === 0) return undefined;
-    const deadlines = tree.status === 'awaiting_approval' ? tree.pending().map((call) => call.approval?.expiresAt ?? 0) : [];
-    const isNews = events.some((event) => event.type === 'approval.requested') || (tree.background && !!tree.root.ending);
+    const deadlines =
+      tree.status === 'awaiting_approval' ? tree.pending().map((call) => call.approval?.expiresAt ?? 0) : [];
+    const isNews =
+      events.some((event) => event.type === 'approval.requested') || (tree.background && !!tree.root.ending);
     try {
       const job = await this.#append({
         ...extras,
@@ -107,7 +109,8 @@ export class Journal implements RunJournal {
     const again = (): Promise<Job | undefined> =>
       journals.append(write).catch(async (error: unknown) => {
         // A commit may go through although its reply was lost. The conflict is then with this very write.
-        const isOurs = error instanceof WriteConflict && (await journals.read(this.id, write.afterSeq))[0] === write.events[0];
+        const isOurs =
+          error instanceof WriteConflict && (await journals.read(this.id, write.afterSeq))[0] === write.events[0];
         if (!isOurs) throw error;
         return undefined;
       });

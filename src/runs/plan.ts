@@ -47,7 +47,11 @@ const DELEGATION_SCHEMA = {
 export function currentAgent(config: Config, name: string): AgentDefinition {
   const entry = config.current().agents.get(name);
   if (!entry) throw notFound('Agent', name);
-  if (!entry.ok) throw new ServiceError('agent_config_error', `Agent '${name}' cannot run until its file is mended: ${entry.problem}`);
+  if (!entry.ok)
+    throw new ServiceError(
+      'agent_config_error',
+      `Agent '${name}' cannot run until its file is mended: ${entry.problem}`,
+    );
   return entry.value;
 }
 
@@ -83,8 +87,16 @@ function makePlan(config: Config, agent: AgentDefinition, path: readonly string[
       return [snapshot.server(name)];
     } catch (thrown) {
       const error = toServiceError(thrown);
-      const causes = error instanceof MCPCredentialError ? error.missingVars.map((v) => `Missing ${v} environment variable`) : [error.message];
-      faults.push({ error, server: name, lines: causes.map((cause) => `${name}: ${cause}`), skippable: snapshot.servers.has(name) });
+      const causes =
+        error instanceof MCPCredentialError
+          ? error.missingVars.map((v) => `Missing ${v} environment variable`)
+          : [error.message];
+      faults.push({
+        error,
+        server: name,
+        lines: causes.map((cause) => `${name}: ${cause}`),
+        skippable: snapshot.servers.has(name),
+      });
       return [];
     }
   });
@@ -100,19 +112,33 @@ function makePlan(config: Config, agent: AgentDefinition, path: readonly string[
   const delegates = agent.subagents.flatMap((name): Tool[] => {
     const entry = snapshot.agents.get(name);
     if (!entry?.ok || path.includes(name)) {
-      const cause = !entry ? `there is no ${name}.json` : entry.ok ? `it makes a cycle, ${[...path, name].join(' -> ')}` : entry.problem;
-      const error = new ServiceError('agent_config_error', `Agent '${agent.name}' cannot use its subagent '${name}': ${cause}`);
+      const cause = !entry
+        ? `there is no ${name}.json`
+        : entry.ok
+          ? `it makes a cycle, ${[...path, name].join(' -> ')}`
+          : entry.problem;
+      const error = new ServiceError(
+        'agent_config_error',
+        `Agent '${agent.name}' cannot use its subagent '${name}': ${cause}`,
+      );
       faults.push({ error, lines: [`subagent ${name}: ${cause}`], skippable: false });
       return [];
     }
     const fault = blockingFault(planOf(config, entry.value, path));
-    if (fault) faults.push({ error: fault.error, lines: fault.lines.map((line) => `subagent ${name}: ${line}`), skippable: fault.skippable });
+    if (fault)
+      faults.push({
+        error: fault.error,
+        lines: fault.lines.map((line) => `subagent ${name}: ${line}`),
+        skippable: fault.skippable,
+      });
     const description = `Hands a task to the agent '${name}', and gives its answer. ${entry.value.description}`.trim();
     return [{ server: SUBAGENT_SERVER, name, description, inputSchema: DELEGATION_SCHEMA, repeatable: true }];
   });
 
   const body = JSON.stringify(agent);
   const hash = createHash('sha256').update(body).digest('base64url');
-  const targets = servers.flatMap((server): Plan['targets'] => (typeof server === 'string' ? [] : [[server.name, server.target]]));
+  const targets = servers.flatMap((server): Plan['targets'] =>
+    typeof server === 'string' ? [] : [[server.name, server.target]],
+  );
   return { agent, stored: { hash, agent: agent.name, body }, model, servers, targets, delegates, faults };
 }

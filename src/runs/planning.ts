@@ -9,8 +9,16 @@ const MAX_FILES = 100;
 const FILE = 'file:';
 const TODOS = 'todos';
 
-const Path = Type.String({ minLength: 1, maxLength: 200, pattern: '^[^\\u0000-\\u001f]+$', description: 'A name such as notes.md.' });
-const Todo = Type.Object({ content: Type.String({ maxLength: 1000 }), status: StringEnum(['pending', 'in_progress', 'completed']) });
+const Path = Type.String({
+  minLength: 1,
+  maxLength: 200,
+  pattern: '^[^\\u0000-\\u001f]+$',
+  description: 'A name such as notes.md.',
+});
+const Todo = Type.Object({
+  content: Type.String({ maxLength: 1000 }),
+  status: StringEnum(['pending', 'in_progress', 'completed']),
+});
 
 /** A to-do list and scratch files, shared by the runs of a thread and their children. */
 export function planningServer(notes: NoteStore): LocalServer {
@@ -31,29 +39,48 @@ export function planningServer(notes: NoteStore): LocalServer {
           return list || 'The to-do list is empty.';
         },
       ),
-      tool('read_todos', 'Gives your to-do list.', Type.Object({}), async (_, thread) => (await notes.read(thread, TODOS)) || 'The to-do list is empty.'),
+      tool(
+        'read_todos',
+        'Gives your to-do list.',
+        Type.Object({}),
+        async (_, thread) => (await notes.read(thread, TODOS)) || 'The to-do list is empty.',
+      ),
       tool(
         'write_file',
         'Writes a scratch file, replacing any of that name. It lasts as long as this conversation, and subagents can read it.',
         Type.Object({ path: Path, content: Type.String({ maxLength: LIMITS.toolResultChars }) }),
         async ({ path, content }, thread) => {
           const names = await files(thread);
-          if (names.length >= MAX_FILES && !names.includes(path)) throw new Error(`There are ${MAX_FILES} scratch files already. Overwrite one.`);
+          if (names.length >= MAX_FILES && !names.includes(path))
+            throw new Error(`There are ${MAX_FILES} scratch files already. Overwrite one.`);
           await notes.write(thread, FILE + path, content);
           return `Wrote ${path}.`;
         },
       ),
       tool('read_file', 'Reads a scratch file.', Type.Object({ path: Path }), async ({ path }, thread) => {
         const content = await notes.read(thread, FILE + path);
-        if (content === undefined) throw new Error(`There is no scratch file ${path}. There are: ${(await files(thread)).join(', ') || 'none'}.`);
+        if (content === undefined)
+          throw new Error(
+            `There is no scratch file ${path}. There are: ${(await files(thread)).join(', ') || 'none'}.`,
+          );
         return content;
       }),
-      tool('list_files', 'Lists the scratch files.', Type.Object({}), async (_, thread) => (await files(thread)).join('\n') || 'There are no scratch files.'),
+      tool(
+        'list_files',
+        'Lists the scratch files.',
+        Type.Object({}),
+        async (_, thread) => (await files(thread)).join('\n') || 'There are no scratch files.',
+      ),
     ],
   };
 }
 
 /** Arguments are checked against the schema before a call. Each tool replaces or reads, so each is safe to repeat. */
-function tool<T extends TObject>(name: string, description: string, inputSchema: T, run: (args: Static<T>, thread: string) => Promise<string>): LocalTool {
+function tool<T extends TObject>(
+  name: string,
+  description: string,
+  inputSchema: T,
+  run: (args: Static<T>, thread: string) => Promise<string>,
+): LocalTool {
   return { name, description, inputSchema, repeatable: true, run: (args, { threadKey }) => run(args, threadKey) };
 }

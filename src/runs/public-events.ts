@@ -12,7 +12,9 @@ export function publicEvent(rootId: string, tree: RunTree, run: RunState, event:
   switch (event.type) {
     case 'run.started': {
       const started = tree.runs.at(-1) === run;
-      return started ? { type: event.type, ...head, agent: event.agent, thread_id: tree.accepted.thread_id } : undefined;
+      return started
+        ? { type: event.type, ...head, agent: event.agent, thread_id: tree.accepted.thread_id }
+        : undefined;
     }
     case 'message.completed': {
       const { message, usage, duration_ms } = event;

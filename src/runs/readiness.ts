@@ -17,7 +17,15 @@ export function createReadiness({ config, pool, models }: Pick<Parts, 'config' |
 
   function summarise(name: string, entry: Loaded<AgentDefinition>): AgentSummary {
     if (!entry.ok) {
-      const unknown = { description: '', model: null, scripted: false, tools: [], approval: [], subagents: [], stratum: null };
+      const unknown = {
+        description: '',
+        model: null,
+        scripted: false,
+        tools: [],
+        approval: [],
+        subagents: [],
+        stratum: null,
+      };
       return { name, ...unknown, ready: false, messages: [entry.problem] };
     }
     const plan = planOf(config, entry.value);
@@ -40,7 +48,11 @@ export function createReadiness({ config, pool, models }: Pick<Parts, 'config' |
   }
 
   /** The servers that did not answer, and all that only live tools can show. */
-  async function connect(caller: Caller, plan: Plan, signal: AbortSignal): Promise<{ failed: string[]; messages: string[] }> {
+  async function connect(
+    caller: Caller,
+    plan: Plan,
+    signal: AbortSignal,
+  ): Promise<{ failed: string[]; messages: string[] }> {
     const key = randomUUID();
     const toolbox = await Toolbox.open(pool, plan, { caller, threadKey: key, runId: key }, { signal, tolerant: true });
     const messages = [...toolbox.failures].map(([server, error]) => `${server}: ${error.message}`);

@@ -62,7 +62,13 @@ export function failureOf(run: Run): ServiceError | undefined {
   if (!run.error) return undefined;
   const { type, message, status, code } = run.error;
   const retryAfterSeconds = type === 'overloaded' ? 1 : undefined;
-  return new ServiceError(type, message, { status, code, retryAfterSeconds, runId: run.run_id, toolsRan: toolsRan(run) });
+  return new ServiceError(type, message, {
+    status,
+    code,
+    retryAfterSeconds,
+    runId: run.run_id,
+    toolsRan: toolsRan(run),
+  });
 }
 
 export function toolsRan(run: Run): boolean {

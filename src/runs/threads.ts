@@ -33,7 +33,12 @@ async function findThread({ store }: Parts, caller: Caller, threadId: string): P
 function messagesOf(run_id: string, run: RunState): Thread['messages'] {
   const messages: Thread['messages'] = [{ role: 'user', content: run.start.message, run_id }];
   for (const { message, calls, rejection } of run.turns) {
-    const tool_calls = calls.map(({ request: { id, server, tool_name }, arguments: args }) => ({ id, server, tool_name, arguments: args }));
+    const tool_calls = calls.map(({ request: { id, server, tool_name }, arguments: args }) => ({
+      id,
+      server,
+      tool_name,
+      arguments: args,
+    }));
     messages.push({ role: 'assistant', content: message.text, run_id, ...(calls.length > 0 && { tool_calls }) });
     for (const { request, result } of calls) {
       if (result) messages.push({ role: 'tool', content: textOf(result.parts), run_id, call_id: request.id });

@@ -33,7 +33,9 @@ export function ticketFor(parts: Parts, workers: Workers, rootId: string, tree: 
   function giveUp(): void {
     const message = `No slot came free within ${QUEUE_WAIT_MS / 1000} s. Try again, run in the background, or raise MAX_CONCURRENT_RUNS.`;
     const error = errorBody(new ServiceError('overloaded', message, { code: 'queue_timeout', runId: rootId }));
-    workers.end(rootId, (now) => now.status === 'queued' && !now.outlivesCaller, { status: 'failed', error }).catch(logFailure);
+    workers
+      .end(rootId, (now) => now.status === 'queued' && !now.outlivesCaller, { status: 'failed', error })
+      .catch(logFailure);
   }
 
   function frames(gone: AbortSignal): AsyncGenerator<EventFrame, ServiceError | undefined> {

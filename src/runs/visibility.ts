@@ -15,16 +15,28 @@ export function mayDecide(caller: Caller, tree: RunTree): boolean {
 export function mayRead(caller: Caller, tree: RunTree): boolean {
   if (owns(caller, tree)) return true;
   if (!mayDecide(caller, tree)) return false;
-  return tree.status === 'awaiting_approval' || [...tree.calls.values()].some((call) => call.approval?.decided?.by === caller.name);
+  return (
+    tree.status === 'awaiting_approval' ||
+    [...tree.calls.values()].some((call) => call.approval?.decided?.by === caller.name)
+  );
 }
 
 /** `mayRead`, as queries whose results together are the caller's list. */
-export async function readableFilters(index: RunIndex, caller: Caller, { agent, status, cursor }: RunsQuery): Promise<RunFilter[]> {
+export async function readableFilters(
+  index: RunIndex,
+  caller: Caller,
+  { agent, status, cursor }: RunsQuery,
+): Promise<RunFilter[]> {
   const candidates = agent !== undefined ? [agent] : caller.agents.includes('*') ? undefined : await index.agents();
-  const base: RunFilter = { agents: candidates?.filter((name) => mayUse(caller, 'agents', name)), status, beforeId: cursor };
+  const base: RunFilter = {
+    agents: candidates?.filter((name) => mayUse(caller, 'agents', name)),
+    status,
+    beforeId: cursor,
+  };
   if (caller.admin) return [base];
   const filters = [{ ...base, caller: caller.name }];
   if (!caller.approve) return filters;
-  const waiting: RunFilter[] = (status ?? 'awaiting_approval') === 'awaiting_approval' ? [{ ...base, status: 'awaiting_approval' }] : [];
+  const waiting: RunFilter[] =
+    (status ?? 'awaiting_approval') === 'awaiting_approval' ? [{ ...base, status: 'awaiting_approval' }] : [];
   return [...filters, ...waiting, { ...base, decider: caller.name }];
 }

@@ -15,7 +15,7 @@ const AT_ONCE = 16;
 
 /** Sends the notices that are due, signed as Standard Webhooks has it. Delivery is at least once. */
 export async function deliverNotices(parts: Parts, endpoint: Endpoint, signal: AbortSignal): Promise<void> {
-  for (let more = true; more && !signal.aborted; ) {
+  for (let more = true; more && !signal.aborted;) {
     const due = await parts.store.notices.due(Date.now(), AT_ONCE);
     await Promise.all(due.map((notice) => deliver(parts, endpoint, notice, signal)));
     more = due.length === AT_ONCE;
@@ -48,7 +48,9 @@ async function deliver({ store, log }: Parts, endpoint: Endpoint, notice: Notice
 
 async function post({ url, secret }: Endpoint, id: string, body: string, signal: AbortSignal): Promise<void> {
   const [{ Webhook }, { request }] = await Promise.all([import('standardwebhooks'), import('undici')]);
-  const signer = secret.startsWith('whsec_') ? new Webhook(secret) : new Webhook(Buffer.from(secret), { format: 'raw' });
+  const signer = secret.startsWith('whsec_')
+    ? new Webhook(secret)
+    : new Webhook(Buffer.from(secret), { format: 'raw' });
   const now = new Date();
   const reply = await request(url, {
     method: 'POST',

@@ -54,7 +54,9 @@ export class Workers {
   /** A run's stored events, from memory when it is being worked on here. */
   async read(rootId: string, afterSeq = 0): Promise<JournalEvent[]> {
     const local = this.#active.get(rootId)?.execution.journal;
-    return local ? local.storedEvents.slice(afterSeq) : parseEvents(await this.parts.store.journals.read(rootId, afterSeq));
+    return local
+      ? local.storedEvents.slice(afterSeq)
+      : parseEvents(await this.parts.store.journals.read(rootId, afterSeq));
   }
 
   /** Cancels a run that meets the condition, wherever it is. One that is in no slot here can be given another ending. */
@@ -175,6 +177,7 @@ export class Workers {
 }
 
 export function stoppingError(): ServiceError {
-  const message = 'The service is stopping. Try again shortly; a run that is in the background or has an Idempotency-Key will be resumed.';
+  const message =
+    'The service is stopping. Try again shortly; a run that is in the background or has an Idempotency-Key will be resumed.';
   return new ServiceError('overloaded', message, { code: 'shutting_down', retryAfterSeconds: 1 });
 }

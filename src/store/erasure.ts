@@ -14,12 +14,19 @@ export class Erasure {
   thread(threadKey: string): Promise<string | undefined> {
     return this.backend.write(async (tx) => {
       // Waits for a run that is being accepted, which touches the turn before its own.
-      await tx.updateTable('runs').set((eb) => ({ last_seq: eb.ref('last_seq') })).where('thread_key', '=', threadKey).execute();
+      await tx
+        .updateTable('runs')
+        .set((eb) => ({ last_seq: eb.ref('last_seq') }))
+        .where('thread_key', '=', threadKey)
+        .execute();
       const runs = await tx.selectFrom('runs').select(['id', 'status']).where('thread_key', '=', threadKey).execute();
       const unfinished = runs.find((run) => !isFinished(run.status));
       if (unfinished) return unfinished.id;
       for (let from = 0; from < runs.length; from += BATCH) {
-        await eraseRuns(tx, runs.slice(from, from + BATCH).map((run) => run.id));
+        await eraseRuns(
+          tx,
+          runs.slice(from, from + BATCH).map((run) => run.id),
+        );
       }
       await tx.deleteFrom('notes').where('thread_key', '=', threadKey).execute();
       return undefined;
@@ -41,11 +48,20 @@ export class Erasure {
         .limit(BATCH)
         .execute();
       if (runs.length === 0) return false;
-      await eraseRuns(tx, runs.map((run) => run.id));
+      await eraseRuns(
+        tx,
+        runs.map((run) => run.id),
+      );
       await tx
         .deleteFrom('notes')
-        .where('thread_key', 'in', runs.map((run) => run.thread_key))
-        .where((eb) => eb.not(eb.exists(eb.selectFrom('runs').select('id').whereRef('runs.thread_key', '=', 'notes.thread_key'))))
+        .where(
+          'thread_key',
+          'in',
+          runs.map((run) => run.thread_key),
+        )
+        .where((eb) =>
+          eb.not(eb.exists(eb.selectFrom('runs').select('id').whereRef('runs.thread_key', '=', 'notes.thread_key'))),
+        )
         .execute();
       return runs.length === BATCH;
     });
@@ -58,7 +74,8 @@ export class Erasure {
 
 async function eraseRuns(tx: Db, ids: readonly string[]): Promise<void> {
   await tx.deleteFrom('runs').where('id', 'in', ids).execute();
-  for (const table of ['events', 'deciders', 'notices'] as const) await tx.deleteFrom(table).where('run_id', 'in', ids).execute();
+  for (const table of ['events', 'deciders', 'notices'] as const)
+    await tx.deleteFrom(table).where('run_id', 'in', ids).execute();
   const expires_at = Date.now() + KEY_OUTLIVES_RUN_MS;
   await tx.updateTable('idempotency_keys').set({ expires_at }).where('run_id', 'in', ids).execute();
 }

@@ -40,7 +40,11 @@ export class JournalStore {
         await tx.insertInto('events').values(rows).execute();
       }
       if (decider !== undefined) {
-        await tx.insertInto('deciders').values({ caller: decider, run_id }).onConflict((c) => c.doNothing()).execute();
+        await tx
+          .insertInto('deciders')
+          .values({ caller: decider, run_id })
+          .onConflict((c) => c.doNothing())
+          .execute();
       }
       if (write.notice) {
         const seq = afterSeq + events.length;
@@ -90,7 +94,13 @@ export class JournalStore {
 
   async saveDefinition(definition: Tables['definitions']): Promise<void> {
     if (this.#savedDefinitions.has(definition.hash)) return;
-    await this.backend.write((tx) => tx.insertInto('definitions').values(definition).onConflict((c) => c.doNothing()).execute());
+    await this.backend.write((tx) =>
+      tx
+        .insertInto('definitions')
+        .values(definition)
+        .onConflict((c) => c.doNothing())
+        .execute(),
+    );
     this.#savedDefinitions.add(definition.hash);
   }
 
@@ -103,7 +113,12 @@ export class JournalStore {
 async function moveHead(tx: Db, { runId: id, afterSeq, events, status, wakeAt, accept }: JournalWrite): Promise<void> {
   const head = { status, last_seq: afterSeq + events.length, wake_at: wakeAt, updated_at: Date.now() };
   if (!accept) {
-    const moved = await tx.updateTable('runs').set(head).where('id', '=', id).where('last_seq', '=', afterSeq).executeTakeFirst();
+    const moved = await tx
+      .updateTable('runs')
+      .set(head)
+      .where('id', '=', id)
+      .where('last_seq', '=', afterSeq)
+      .executeTakeFirst();
     if (!moved.numUpdatedRows) throw new WriteConflict();
     return;
   }
@@ -118,7 +133,11 @@ async function moveHead(tx: Db, { runId: id, afterSeq, events, status, wakeAt, a
       .executeTakeFirst();
     if (!previous.numUpdatedRows) throw new WriteConflict();
   }
-  const inserted = await tx.insertInto('runs').values({ id, ...run, ...head }).onConflict((c) => c.doNothing()).executeTakeFirst();
+  const inserted = await tx
+    .insertInto('runs')
+    .values({ id, ...run, ...head })
+    .onConflict((c) => c.doNothing())
+    .executeTakeFirst();
   if (!inserted.numInsertedOrUpdatedRows) throw new WriteConflict();
   if (!idempotency) return;
   const keyed = await tx

@@ -10,7 +10,12 @@ export class NoteStore {
   }
 
   async read(threadKey: string, name: string): Promise<string | undefined> {
-    const row = await this.backend.db.selectFrom('notes').select('content').where('thread_key', '=', threadKey).where('name', '=', name).executeTakeFirst();
+    const row = await this.backend.db
+      .selectFrom('notes')
+      .select('content')
+      .where('thread_key', '=', threadKey)
+      .where('name', '=', name)
+      .executeTakeFirst();
     return row && (JSON.parse(row.content) as string);
   }
 

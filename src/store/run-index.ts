@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import type { RunStatus } from '../schemas/run.js';
 import type { RunRow } from './journal-store.js';
 import type { Db, Tables } from './tables.js';
@@ -21,7 +21,7 @@ export class RunIndex {
     // Nearly all runs are completed, so any other status is the narrowest index. SQLite keeps no statistics to tell it
     // so, and an expression hides the other indexes from it.
     const byStatus = status !== undefined && status !== 'completed';
-    const column = (name: 'caller' | 'agent' | 'status', indexed: boolean) =>
+    const column = (name: 'caller' | 'agent' | 'status', indexed: boolean): RawBuilder<string> =>
       indexed ? sql.ref<string>(name) : sql<string>`(${sql.ref(name)} || '')`;
     const byCaller = !byStatus && caller !== undefined;
     const byAgent = !byStatus && !byCaller && decider === undefined && agents?.length === 1;
@@ -43,21 +43,41 @@ export class RunIndex {
   }
 
   async count(status: 'queued' | 'awaiting_approval'): Promise<number> {
-    const query = this.db.selectFrom('runs').select((eb) => eb.fn.countAll().as('n')).where('status', '=', status);
+    const query = this.db
+      .selectFrom('runs')
+      .select((eb) => eb.fn.countAll().as('n'))
+      .where('status', '=', status);
     return Number((await query.executeTakeFirstOrThrow()).n);
   }
 
   latestInThread(threadKey: string): Promise<RunRow | undefined> {
-    return this.db.selectFrom('runs').selectAll().where('thread_key', '=', threadKey).orderBy('turn', 'desc').limit(1).executeTakeFirst();
+    return this.db
+      .selectFrom('runs')
+      .selectAll()
+      .where('thread_key', '=', threadKey)
+      .orderBy('turn', 'desc')
+      .limit(1)
+      .executeTakeFirst();
   }
 
   idempotencyKey(caller: string, key: string): Promise<Tables['idempotency_keys'] | undefined> {
-    return this.db.selectFrom('idempotency_keys').selectAll().where('caller', '=', caller).where('key', '=', key).executeTakeFirst();
+    return this.db
+      .selectFrom('idempotency_keys')
+      .selectAll()
+      .where('caller', '=', caller)
+      .where('key', '=', key)
+      .executeTakeFirst();
   }
 
   /** Runs with an undecided call whose time is up. */
   async overdue(now: number, limit: number): Promise<string[]> {
-    const rows = await this.db.selectFrom('runs').select('id').where('wake_at', '<=', now).orderBy('wake_at').limit(limit).execute();
+    const rows = await this.db
+      .selectFrom('runs')
+      .select('id')
+      .where('wake_at', '<=', now)
+      .orderBy('wake_at')
+      .limit(limit)
+      .execute();
     return rows.map((row) => row.id);
   }
 }

@@ -19,7 +19,12 @@ export class TokenStore {
   constructor(private readonly backend: Backend) {}
 
   async insert(token: TokenRecord): Promise<void> {
-    await this.backend.write((tx) => tx.insertInto('tokens').values({ ...token, grants: JSON.stringify(token.grants) }).execute());
+    await this.backend.write((tx) =>
+      tx
+        .insertInto('tokens')
+        .values({ ...token, grants: JSON.stringify(token.grants) })
+        .execute(),
+    );
   }
 
   async find(id: string): Promise<TokenRecord | undefined> {
@@ -30,7 +35,12 @@ export class TokenStore {
 
   /** Those not revoked, oldest first. */
   async list(): Promise<TokenRecord[]> {
-    const rows = await this.backend.db.selectFrom('tokens').selectAll().where('revoked_at', 'is', null).orderBy('created_at').execute();
+    const rows = await this.backend.db
+      .selectFrom('tokens')
+      .selectAll()
+      .where('revoked_at', 'is', null)
+      .orderBy('created_at')
+      .execute();
     return rows.map(toRecord);
   }
 
@@ -38,7 +48,12 @@ export class TokenStore {
   async revoke(id: string, at: number): Promise<boolean> {
     if (id.includes('\0')) return false;
     const result = await this.backend.write((tx) =>
-      tx.updateTable('tokens').set({ revoked_at: at }).where('id', '=', id).where('revoked_at', 'is', null).executeTakeFirst(),
+      tx
+        .updateTable('tokens')
+        .set({ revoked_at: at })
+        .where('id', '=', id)
+        .where('revoked_at', 'is', null)
+        .executeTakeFirst(),
     );
     return result.numUpdatedRows > 0;
   }

@@ -1,0 +1,149 @@
+import type { AddressInfo } from 'node:net';
+import { type Access, createAccess } from './access/access.js';
+import type { Config } from './config/config.js';
+import { type EnvironmentOptions, readEnvironment } from './config/environment.js';
+import { openConfig } from './config/open-config.js';
+import type { Settings } from './config/settings.js';
+import { messageOf } from './errors.js';
+import { createApp } from './http/app.js';
+import { createModels } from './models/models.js';
+import { createRuns, type RunService } from './runs/create-runs.js';
+import { planningServer } from './runs/planning.js';
+import { createReadiness } from './runs/readiness.js';
+import type { Readiness } from './runs/runs.js';
+import { catalogServer } from './sales/catalog-server.js';
+import { createSales } from './sales/create-sales.js';
+import type { Sales } from './sales/sales.js';
+import { ADMIN_CALLER } from './schemas/caller.js';
+import { knowledgeServer } from './search/knowledge.js';
+import { openStore } from './store/store.js';
+import { createLogger, type Logger } from './telemetry/logger.js';
+import { Secrets } from './telemetry/secrets.js';
+import { mathServer } from './tools/math.js';
+import { createToolPool } from './tools/pool.js';
+import type { ToolPool } from './tools/tool-pool.js';
+
+export type ServiceOptions = Omit<EnvironmentOptions, 'secrets'>;
+
+/** Everything behind the doors. */
+export interface Service {
+  settings: Settings;
+  secrets: Secrets;
+  log: Logger;
+  config: Config;
+  pool: ToolPool;
+  sales: Sales;
+  access: Access;
+  readiness: Readiness;
+  runs: RunService;
+  /** Stops the runs, then closes the rest in reverse. */
+  close(): Promise<void>;
+}
+
+export interface Server {
+  /** Binds `HOST` and `PORT`, starts to recover stored runs, and gives the address. */
+  listen(): Promise<string>;
+  /** Lets calls in flight finish within the grace period, and leaves no child process behind. */
+  close(): Promise<void>;
+}
+
+/** The whole service with its HTTP door, not yet listening. */
+export async function createServer(options: ServiceOptions = {}): Promise<Server> {
+  const service = await openService(options, 'server');
+  const { settings, runs, log } = service;
+  const app = await createApp({ ...service, metrics: async () => '' }).catch(async (error: unknown) => {
+    await service.close();
+    throw error;
+  });
+  let closing: Promise<void> | undefined;
+
+  async function close(): Promise<void> {
+    await runs.stop();
+    await app.close();
+    await service.close();
+  }
+
+  return {
+    async listen() {
+      const { host, port } = settings;
+      await app.listen({ host, port }).catch((error: unknown) => {
+        throw new Error(`Cannot listen on ${host}:${port}. Check HOST and PORT. ${messageOf(error)}`, { cause: error });
+      });
+      await runs.start();
+      const url = `http://${host.includes(':') ? `[${host}]` : host}:${(app.server.address() as AddressInfo).port}`;
+      logAgents(service);
+      log.info({ docs: `${url}/docs` }, `Listening on ${url} (console at ${url}/, API docs at ${url}/docs)`);
+      return url;
+    },
+    close: () => (closing ??= close()),
+  };
+}
+
+/** A `command` logs to stderr and reads the files once. Neither use recovers a run until `runs.start()`. */
+export async function openService(options: ServiceOptions, use: 'server' | 'command'): Promise<Service> {
+  const secrets = new Secrets();
+  const environment = readEnvironment({ ...options, secrets });
+  const { settings } = environment;
+  const log = createLogger(settings.logLevel, secrets, use === 'server' ? 'stdout' : 'stderr');
+  const config = await openConfig({ environment, secrets, log, watch: use === 'server' });
+  const store = await openStore(settings).catch((error: unknown) => {
+    config.close();
+    throw error;
+  });
+
+  const models = createModels({ secrets, log });
+  const sales = createSales({ config, models, settings, secrets, log });
+  const pool = createToolPool({
+    local: [
+      mathServer,
+      knowledgeServer(() => config.current().knowledge),
+      catalogServer(sales),
+      planningServer(store.notes),
+    ],
+    maxProcesses: settings.mcpMaxProcesses,
+    discoverySeconds: settings.mcpToolDiscoverySeconds,
+    version: settings.version,
+    secrets,
+    log,
+  });
+  pool.configure(config.current().servers);
+  config.onChange((snapshot) => pool.configure(snapshot.servers));
+  const access = createAccess({ tokens: store.tokens, settings, secrets });
+  const runs = createRuns({
+    settings,
+    config,
+    store,
+    pool,
+    models,
+    log,
+    isRevoked: (caller) => access.isRevoked(caller),
+  });
+  const readiness = createReadiness({ config, pool, models });
+
+  async function close(): Promise<void> {
+    await runs.stop();
+    await Promise.all([pool.close(), sales.close()]);
+    await models.close();
+    await store.close();
+    config.close();
+  }
+
+  return { settings, secrets, log, config, pool, sales, access, readiness, runs, close };
+}
+
+function logAgents({ readiness, settings, log }: Service): void {
+  const agents = readiness.list(ADMIN_CALLER);
+  for (const { name, ready, scripted, messages } of agents) {
+    const state = ready ? `ready${scripted ? ' (scripted)' : ''}` : 'not ready';
+    log.info(
+      { agent: name, ready },
+      `Agent ${name} is ${state}${messages.length > 0 ? `: ${messages.join('; ')}` : ''}`,
+    );
+  }
+  const gated = agents.filter((agent) => agent.approval.length > 0).map((agent) => agent.name);
+  if (gated.length > 0 && settings.adminToken === undefined) {
+    log.warn(
+      `ADMIN_TOKEN is not set, so any local program, a tool included, could decide the approvals of: ${gated.join(', ')}`,
+    );
+  }
+}
