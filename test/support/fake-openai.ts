@@ -1,81 +1,163 @@
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { json } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
+import {
+  argumentsText,
+  eventStream,
+  fakeProvider,
+  type FullTurn,
+  halves,
+  need,
+  needDraft2020,
+  needOnlyKeys,
+  type Responder,
+  schemasIn,
+  vectorOf,
+} from './fake-provider.js';
 
-export interface Turn {
-  text?: string;
-  /** `args` as a string is sent as it is, well-formed or not. */
-  calls?: { name: string; args?: object | string; id?: string }[];
-  finish?: string;
-  usage?: { prompt_tokens: number; completion_tokens: number };
-  /** Answers with this HTTP error. */
-  fail?: { status: number; message?: string; headers?: Record<string, string> };
-  /** Replaces `text` in a stream. If it throws, the socket is dropped. */
-  pieces?: AsyncIterable<string> | Iterable<string>;
+export type { Responder, Turn } from './fake-provider.js';
+
+export const OPENAI_NAME = /^[\w-]{1,64}$/;
+const PARAMETERS =
+  'model messages tools tool_choice parallel_tool_calls temperature top_p max_tokens max_completion_tokens response_format stream stream_options';
+
+/** Chat Completions and embeddings on loopback, closed when the test ends. Use `url` as `OPENAI_BASE_URL`. */
+export function fakeOpenAI(respond: Responder) {
+  let ids = 0;
+  return fakeProvider(
+    {
+      base: '/v1',
+      check: ({ path, body }) => (path.includes('/embeddings') ? checkEmbeddings(body) : checkChat(path, body)),
+      error: openAIError,
+      answer: (turn, { path, body }) =>
+        path.includes('/embeddings') ? embeddings(body) : chat(turn, body, () => ++ids),
+    },
+    respond,
+  );
 }
 
-/** `closed` aborts when the client hangs up. */
-export type Responder = (body: any, closed: AbortSignal) => Turn | Promise<Turn>;
+export function openAIError(status: number, message: string) {
+  return { error: { message, type: status < 500 ? 'invalid_request_error' : 'server_error' } };
+}
 
-/** A Chat Completions endpoint on loopback, closed when the test ends. Use `url` as `OPENAI_BASE_URL`. */
-export async function fakeOpenAI(respond: Responder) {
-  const requests: any[] = [];
-  let ids = 0;
-  const server = createServer(async (request, response) => {
-    const body: any = await json(request);
-    requests.push(body);
-    const closed = new AbortController();
-    response.on('close', () => response.writableFinished || closed.abort());
-    try {
-      const turn = await respond(body, closed.signal);
-      if (turn.fail) {
-        response.writeHead(turn.fail.status, { 'content-type': 'application/json', ...turn.fail.headers });
-        response.end(JSON.stringify({ error: { message: turn.fail.message ?? 'failed', type: 'server_error' } }));
-        return;
-      }
-      const calls = turn.calls?.map(({ name, args = {}, id }, index) => ({
-        index,
-        id: id ?? `call_${++ids}`,
-        type: 'function',
-        function: { name, arguments: typeof args === 'string' ? args : JSON.stringify(args) },
-      }));
-      const finish_reason = turn.finish ?? (calls ? 'tool_calls' : 'stop');
-      const counted = turn.usage ?? { prompt_tokens: 10, completion_tokens: 5 };
-      const usage = { ...counted, total_tokens: counted.prompt_tokens + counted.completion_tokens };
-      const head = { id: `chatcmpl-${++ids}`, created: 1, model: body.model };
-      if (!body.stream) {
-        const message = { role: 'assistant', content: turn.text ?? null, tool_calls: calls };
-        response.writeHead(200, { 'content-type': 'application/json' });
-        response.end(
-          JSON.stringify({
-            ...head,
-            object: 'chat.completion',
-            choices: [{ index: 0, message, finish_reason }],
-            usage,
-          }),
-        );
-        return;
-      }
-      response.writeHead(200, { 'content-type': 'text/event-stream' });
-      const send = (rest: object) =>
-        response.write(`data: ${JSON.stringify({ ...head, object: 'chat.completion.chunk', ...rest })}\n\n`);
-      const delta = (change: object, finish: string | null = null) =>
-        send({ choices: [{ index: 0, delta: change, finish_reason: finish }] });
-      delta({ role: 'assistant', content: '' });
-      for await (const content of turn.pieces ?? turn.text?.split(/(?<= )/) ?? []) delta({ content });
-      if (calls) delta({ tool_calls: calls });
-      delta({}, finish_reason);
-      send({ choices: [], usage });
-      response.end('data: [DONE]\n\n');
-    } catch {
-      response.destroy();
+export function checkOpenAITools(tools: { name: string; parameters: any }[]) {
+  need(tools.length > 0, "Invalid 'tools': empty array");
+  need(tools.length <= 128, `Invalid 'tools': array too long. Expected at most 128, but got ${tools.length}`);
+  need(new Set(tools.map(({ name }) => name)).size === tools.length, 'Function names must be unique');
+  for (const { name, parameters } of tools) {
+    need(OPENAI_NAME.test(name), `Invalid function name '${name}': string does not match pattern`);
+    checkSchema(parameters, `Invalid schema for function '${name}'`);
+  }
+}
+
+export function checkOpenAIFormat({ name, schema, strict }: any) {
+  need(OPENAI_NAME.test(name), 'Invalid response_format name');
+  checkSchema(schema, 'Invalid schema for response_format');
+  for (const { type, properties, required, additionalProperties, anyOf } of strict ? schemasIn(schema) : []) {
+    need(type || anyOf, "Invalid schema for response_format: schema must have a 'type' key");
+    if (type !== 'object') continue;
+    need(additionalProperties === false, "Invalid schema for response_format: 'additionalProperties' must be false");
+    const allRequired = Object.keys(properties).every((key) => required?.includes(key));
+    need(allRequired, "Invalid schema for response_format: 'required' must include every key in properties");
+  }
+}
+
+function checkSchema(schema: any, where: string) {
+  need(schema.type === 'object', `${where}: schema must have type 'object'`);
+  for (const keyword of ['oneOf', 'anyOf', 'allOf', 'enum', 'not']) {
+    need(!(keyword in schema), `${where}: schema must not have '${keyword}' at the top level`);
+  }
+  need(schema.properties, `${where}: object schema missing properties`);
+  for (const { type, items } of schemasIn(schema))
+    need(type !== 'array' || items, `${where}: array schema missing items`);
+  needDraft2020(schema, where);
+}
+
+function checkChat(path: string, body: any) {
+  need(path.split('?')[0] === '/v1/chat/completions', `Invalid URL (POST ${path})`, 404);
+  needOnlyKeys(body, PARAMETERS, 'the request');
+  need(body.stream || !body.stream_options, "'stream_options' is only allowed when 'stream' is enabled");
+  need(
+    body.tools || !('parallel_tool_calls' in body),
+    "'parallel_tool_calls' is only allowed when 'tools' are specified",
+  );
+  need(!(body.max_tokens && body.max_completion_tokens), "Both 'max_tokens' and 'max_completion_tokens' are set");
+  if (body.tools) checkOpenAITools(body.tools.map((tool: any) => tool.function));
+  if (body.response_format?.type === 'json_schema') checkOpenAIFormat(body.response_format.json_schema);
+  need(body.messages.length > 0, "Invalid 'messages': empty array");
+
+  const unanswered = new Set<string>();
+  const needAnswers = () =>
+    need(unanswered.size === 0, `These tool_call_ids did not have response messages: ${[...unanswered].join(', ')}`);
+  for (const { role, content, tool_calls: calls, tool_call_id } of body.messages) {
+    if (role === 'tool') need(unanswered.delete(tool_call_id), "A 'tool' message must answer a preceding tool call");
+    else needAnswers();
+    need(
+      typeof content === 'string' || Array.isArray(content) || calls,
+      "Invalid 'content': expected a string, got null",
+    );
+    for (const part of Array.isArray(content) ? content : []) {
+      if (part.type === 'text') continue;
+      need(role === 'user', "Image URLs are only allowed for messages with role 'user'");
+      need(/^data:image\/(png|jpeg|gif|webp);base64,/.test(part.image_url.url), 'You uploaded an unsupported image');
     }
-  });
-  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => {
-    server.closeAllConnections();
-    server.close();
-  });
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`, requests };
+    need(calls?.length !== 0, "Invalid 'tool_calls': empty array");
+    for (const { id, function: invoked } of calls ?? []) {
+      need(id && id.length <= 40 && !unanswered.has(id), `Invalid tool call id '${id}'`);
+      need(OPENAI_NAME.test(invoked.name), `Invalid function name '${invoked.name}': string does not match pattern`);
+      need(typeof invoked.arguments === 'string', "Invalid 'arguments': expected a string");
+      unanswered.add(id);
+    }
+  }
+  needAnswers();
+}
+
+function chat(turn: FullTurn, body: any, nextId: () => number) {
+  const calls = turn.calls?.map(({ name, args, id }) => ({
+    id: id ?? `call_${nextId()}`,
+    type: 'function',
+    function: { name, arguments: argumentsText(args) },
+  }));
+  const finish_reason = turn.finish ?? (calls ? 'tool_calls' : 'stop');
+  const usage = { ...turn.usage, total_tokens: turn.usage.prompt_tokens + turn.usage.completion_tokens };
+  const head = { id: `chatcmpl-${nextId()}`, created: 1, model: body.model };
+  if (!body.stream) {
+    const message = {
+      role: 'assistant',
+      content: turn.text ?? null,
+      reasoning_content: turn.thinking,
+      tool_calls: calls,
+    };
+    return { ...head, object: 'chat.completion', choices: [{ index: 0, message, finish_reason }], usage };
+  }
+
+  const chunk = (rest: object) => ({ ...head, object: 'chat.completion.chunk', ...rest });
+  const delta = (change: object, finish: string | null = null) =>
+    chunk({ choices: [{ index: 0, delta: change, finish_reason: finish }] });
+  async function* events() {
+    yield delta({ role: 'assistant', content: '' });
+    for (const reasoning_content of turn.thinking ? halves(turn.thinking) : []) yield delta({ reasoning_content });
+    for await (const content of turn.pieces) yield delta({ content });
+    for (const [index, call] of (calls ?? []).entries()) {
+      yield delta({ tool_calls: [{ index, ...call, function: { name: call.function.name, arguments: '' } }] });
+      for (const half of halves(call.function.arguments)) {
+        yield delta({ tool_calls: [{ index, function: { arguments: half } }] });
+      }
+    }
+    if (turn.unfinished) return;
+    yield delta({}, finish_reason);
+    if (body.stream_options?.include_usage) yield chunk({ choices: [], usage });
+    yield '[DONE]';
+  }
+  return eventStream(events());
+}
+
+function checkEmbeddings({ input }: any) {
+  need(input.length > 0 && input.length <= 2048 && !input.includes(''), "'$.input' is invalid");
+  // At worst, each byte is a token.
+  const sizes: number[] = input.map((text: string) => Buffer.byteLength(text));
+  need(Math.max(...sizes) <= 8192, "This model's maximum context length is 8192 tokens");
+  need(sizes.reduce((sum, size) => sum + size) <= 300_000, 'Max 300000 tokens per request');
+}
+
+function embeddings({ input, model }: any) {
+  const data = input.map((text: string, index: number) => ({ object: 'embedding', index, embedding: vectorOf(text) }));
+  return { object: 'list', model, data };
 }

@@ -48,7 +48,7 @@ export function anthropic(endpoint: Endpoint): Dialect {
         description: tool.description,
         input_schema: schema,
       })),
-    takesFormat: (format) => model.profile.structuredOutput === true && format.optionalKeys <= MAX_OPTIONAL_KEYS,
+    takesFormat: (format) => !endpoint.name.startsWith('claude-3') && format.optionalKeys <= MAX_OPTIONAL_KEYS,
     body: ({ system, turns, toolsJson, format, stream }) => ({
       ...parameters,
       system: system.trim() === '' ? undefined : system,

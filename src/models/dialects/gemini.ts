@@ -21,13 +21,19 @@ interface Generation {
 const UNSIGNED = 'skip_thought_signature_validator';
 const REFUSALS = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|LANGUAGE/;
 
+/** ChatGoogle sends nothing here, and its own client would look for credentials in the environment. */
+const NO_CLIENT = {
+  hasApiKey: () => true,
+  getProjectId: () => Promise.resolve(''),
+  fetch: () => Promise.reject(new Error('Requests go through the transport')),
+};
+
 /** The Gemini API's `generateContent`. */
 export function gemini(endpoint: Endpoint): Dialect {
   const { temperature, top_p: topP, max_tokens: maxOutputTokens } = endpoint.options;
   const name = geminiModel(endpoint);
-  // This object sends nothing. Its key and address keep it from looking for any in the environment.
-  const place = { apiKey: 'unused', endpoint: endpoint.baseUrl, platformType: 'gai' } as const;
-  const model = new ChatGoogle({ model: endpoint.name, temperature, topP, maxOutputTokens, ...place });
+  const settings = { model: endpoint.name, temperature, topP, maxOutputTokens };
+  const model = new ChatGoogle({ ...settings, endpoint: endpoint.baseUrl, apiClient: NO_CLIENT });
   const { generationConfig } = model.invocationParams({}) as { generationConfig: JsonObject };
   const whole = urlOf(endpoint, `/v1beta/${name}:generateContent`);
   const streamed = urlOf(endpoint, `/v1beta/${name}:streamGenerateContent`);

@@ -1,0 +1,124 @@
+import { pino } from 'pino';
+import { onTestFinished, vi } from 'vitest';
+import type { ModelReply, ModelRequest } from '../../src/models/chat-model.js';
+import { createModels } from '../../src/models/models.js';
+import type { ModelOptions, ModelTarget } from '../../src/schemas/model.js';
+import type { Tool } from '../../src/schemas/tool.js';
+import type { ChatMessage, ContentPart } from '../../src/schemas/transcript.js';
+import { Secrets } from '../../src/telemetry/secrets.js';
+import { fakeAnthropic } from '../support/fake-anthropic.js';
+import { fakeGemini } from '../support/fake-gemini.js';
+import { fakeOllama } from '../support/fake-ollama.js';
+import { fakeOpenAIResponses } from '../support/fake-openai-responses.js';
+import { fakeOpenAI } from '../support/fake-openai.js';
+import type { Responder, Turn } from '../support/fake-provider.js';
+
+// OpenAI itself is told from a compatible server by its address. So that a fake can play it, the dispatcher for all
+// addresses beyond loopback is replaced by one that leads to the fake, and nothing leaves this machine.
+const official = vi.hoisted(() => ({ origin: 'http://127.0.0.1:1' }));
+vi.mock('undici', async (original) => {
+  const undici = await original<typeof import('undici')>();
+  class EnvHttpProxyAgent extends undici.Agent {
+    override dispatch(options: any, handler: any) {
+      return super.dispatch({ ...options, origin: official.origin }, handler);
+    }
+  }
+  return { ...undici, EnvHttpProxyAgent };
+});
+
+export const KEY = 'sk-test-0123456789';
+
+const APIS = {
+  openai: { fake: fakeOpenAI, provider: 'openai', name: 'local-model' },
+  responses: { fake: fakeOpenAIResponses, provider: 'openai', name: 'gpt-5.5', isOfficial: true },
+  anthropic: { fake: fakeAnthropic, provider: 'anthropic', name: 'claude-haiku-4-5' },
+  gemini: { fake: fakeGemini, provider: 'gemini', name: 'gemini-3-flash-preview' },
+  ollama: { fake: fakeOllama, provider: 'ollama', name: 'qwen3:8b' },
+};
+export type Api = keyof typeof APIS;
+export const ALL = Object.keys(APIS) as Api[];
+
+/** Each API, plain and streamed. */
+export const MODES = ALL.flatMap((api) => [false, true].map((stream) => ({ api, stream })));
+
+export function newModels() {
+  const lines: string[] = [];
+  const models = createModels({ secrets: new Secrets(), log: pino({}, { write: (line) => lines.push(line) }) });
+  onTestFinished(() => models.close());
+  return { models, log: () => lines.join('') };
+}
+
+interface Setup {
+  options?: ModelOptions;
+  stream?: boolean;
+  name?: string;
+  apiKey?: string;
+  isOfficial?: boolean;
+}
+
+/** A model behind a fake API. A list of turns is played in order, and its last one for ever. */
+export async function setUp(api: Api, turns: Turn[] | Responder, setup: Setup = {}) {
+  const {
+    fake: start,
+    provider,
+    name,
+    isOfficial,
+    apiKey,
+    options = {},
+    stream,
+  } = { apiKey: KEY, ...APIS[api], ...setup };
+  let played = 0;
+  const fake = await start(Array.isArray(turns) ? () => turns[Math.min(played++, turns.length - 1)]! : turns);
+  if (isOfficial) official.origin = new URL(fake.url).origin;
+  const baseUrl = isOfficial ? undefined : fake.url;
+  const target = { id: `${provider}:${name}`, provider, name, options, apiKey, baseUrl } as ModelTarget;
+  const { models, log } = newModels();
+  const pieces: string[] = [];
+  const ask = (request: Partial<ModelRequest> = {}, to = target) =>
+    models.chat(to).complete({
+      system: 'Be brief.',
+      messages: [user('Hello')],
+      tools: [],
+      signal: new AbortController().signal,
+      onText: stream ? (piece) => pieces.push(piece) : undefined,
+      ...request,
+    });
+  return { ...fake, models, target, log, pieces, ask, lastSent: () => JSON.stringify(fake.requests.at(-1)) };
+}
+
+export function tool(
+  path: string,
+  inputSchema: object = { type: 'object', properties: { q: { type: 'string' } } },
+): Tool {
+  const [server = '', ...name] = path.split('/');
+  return { server, name: name.join('/'), description: 'A tool.', inputSchema: { ...inputSchema }, repeatable: false };
+}
+
+export function user(text: string): ChatMessage {
+  return { role: 'user', text };
+}
+
+/** A thread in which the reply's calls have been answered, as it comes back from the journal. */
+export function answered(
+  { message }: Pick<ModelReply, 'message'>,
+  parts: ContentPart[] = [{ type: 'text', text: 'done' }],
+) {
+  const results = message.calls.map(({ id, problem }) => ({ role: 'tool', call_id: id, parts, is_error: !!problem }));
+  return JSON.parse(JSON.stringify([user('Hello'), message, ...results])) as ChatMessage[];
+}
+
+/** The tools of a request, whichever API it went to. */
+export function declared(body: any): { name: string; schema: any }[] {
+  const tools = body.tools?.[0].functionDeclarations ?? body.tools ?? [];
+  return tools
+    .map((entry: any) => entry.function ?? entry)
+    .map(({ name, parameters, input_schema }: any) => ({ name, schema: parameters ?? input_schema }));
+}
+
+/** What a call rejects with. */
+export function failureOf(call: Promise<unknown>): Promise<any> {
+  return call.then(
+    () => Promise.reject(new Error('The call did not fail')),
+    (error) => error,
+  );
+}

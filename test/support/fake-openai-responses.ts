@@ -1,0 +1,95 @@
+import { checkOpenAIFormat, checkOpenAITools, OPENAI_NAME, openAIError } from './fake-openai.js';
+import {
+  argumentsText,
+  eventStream,
+  fakeProvider,
+  type FullTurn,
+  halves,
+  need,
+  needOnlyKeys,
+  type Received,
+  type Responder,
+} from './fake-provider.js';
+
+const PARAMETERS =
+  'model input instructions tools parallel_tool_calls temperature top_p max_output_tokens text stream store include';
+
+/** OpenAI's Responses API on loopback. */
+export function fakeOpenAIResponses(respond: Responder) {
+  let ids = 0;
+  return fakeProvider(
+    { base: '/v1', check, error: openAIError, answer: (turn, { body }) => answer(turn, body, () => ++ids) },
+    respond,
+  );
+}
+
+function check({ path, headers, body }: Received) {
+  need(path === '/v1/responses', `Invalid URL (POST ${path})`, 404);
+  need(headers.authorization, 'Missing bearer authentication in header', 401);
+  needOnlyKeys(body, PARAMETERS, 'the request');
+  if (body.tools) checkOpenAITools(body.tools);
+  if (body.text?.format) checkOpenAIFormat(body.text.format);
+
+  const unanswered = new Set<string>();
+  const seen = new Set<string>();
+  for (const [index, item] of body.input.entries()) {
+    if (item.type === 'function_call') {
+      need(OPENAI_NAME.test(item.name), `Invalid 'input[${index}].name': string does not match pattern`);
+      need(item.call_id && item.call_id.length <= 64 && !seen.has(item.call_id), `Invalid 'input[${index}].call_id'`);
+      seen.add(item.call_id);
+      unanswered.add(item.call_id);
+    } else if (item.type === 'function_call_output') {
+      need(unanswered.delete(item.call_id), `No tool call found for function call output with call_id ${item.call_id}`);
+    } else if (item.type === 'reasoning') {
+      need(Array.isArray(item.summary), `Missing required parameter: 'input[${index}].summary'`);
+      need(item.encrypted_content, 'Item not found. Items are not persisted when `store` is set to false', 404);
+      need(item.encrypted_content.startsWith('openai:'), 'The encrypted content could not be verified');
+      const next = body.input[index + 1];
+      need(next && next.role !== 'user', "Item of type 'reasoning' was provided without its required following item");
+    } else needOnlyKeys(item, 'role content phase', `input[${index}]`);
+  }
+  need(unanswered.size === 0, `No tool output found for function call ${[...unanswered].join(', ')}`);
+}
+
+function answer(turn: FullTurn, body: any, nextId: () => number) {
+  const encrypted_content = body.include?.includes('reasoning.encrypted_content') ? `openai:${turn.thinking}` : null;
+  const reasoning =
+    turn.thinking === undefined ? [] : [{ type: 'reasoning', id: `rs_${nextId()}`, summary: [], encrypted_content }];
+  const message = (text = '') =>
+    text ? [{ type: 'message', role: 'assistant', content: [{ type: 'output_text', text, annotations: [] }] }] : [];
+  const calls = (turn.calls ?? []).map(({ name, args, id }) => ({
+    type: 'function_call',
+    id: `fc_${nextId()}`,
+    call_id: id ?? `call_${nextId()}`,
+    name,
+    arguments: argumentsText(args),
+  }));
+  const response = (text?: string) => ({
+    object: 'response',
+    status: turn.finish ? 'incomplete' : 'completed',
+    error: null,
+    incomplete_details: turn.finish ? { reason: turn.finish === 'length' ? 'max_output_tokens' : turn.finish } : null,
+    output: [...reasoning, ...message(text), ...calls],
+    usage: { input_tokens: turn.usage.prompt_tokens, output_tokens: turn.usage.completion_tokens },
+  });
+  if (!body.stream) return response(turn.text);
+
+  async function* events() {
+    const done = (item: object) => ({ type: 'response.output_item.done', item });
+    yield { type: 'response.created', response: { status: 'in_progress', output: [], error: null, usage: null } };
+    yield* reasoning.map(done);
+    let text = '';
+    for await (const delta of turn.pieces) {
+      text += delta;
+      yield { type: 'response.output_text.delta', delta };
+    }
+    yield* message(text).map(done);
+    for (const call of calls) {
+      yield { type: 'response.output_item.added', item: { ...call, arguments: '' } };
+      yield* halves(call.arguments).map((delta) => ({ type: 'response.function_call_arguments.delta', delta }));
+      yield done(call);
+    }
+    if (!turn.unfinished) yield { type: `response.${response().status}`, response: response(text) };
+  }
+  return eventStream(events());
+}
