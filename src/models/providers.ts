@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import type { ModelOptions, ModelTarget } from '../schemas/model.js';
 import type { Dialect } from './dialects/dialect.js';
 import { type Flavour, JSON_SCHEMA, OPEN_API, STRUCTURE_ONLY } from './tool-calling/wire-schema.js';
@@ -79,7 +80,7 @@ export function endpointOf(target: ProviderTarget): Endpoint {
   const provider = PROVIDERS[target.provider];
   const baseUrl = target.baseUrl ?? provider.baseUrl;
   const { hostname, username, password } = new URL(baseUrl);
-  const login = decodeURIComponent(`${username}:${password}`);
+  const login = unescape(`${username}:${password}`);
   return {
     ...target,
     baseUrl,

@@ -50,7 +50,9 @@ export class Transport {
 
   /** `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` hold, but no proxy can reach this machine's loopback. */
   #dispatcher({ hostname }: URL): Dispatcher {
-    return LOOPBACK.test(hostname) ? this.#direct : (this.#proxied ??= new EnvHttpProxyAgent(AGENT_OPTIONS));
+    if (LOOPBACK.test(hostname)) return this.#direct;
+    // Most proxies allow a tunnel only to port 443, so plain HTTP is forwarded instead.
+    return (this.#proxied ??= new EnvHttpProxyAgent({ ...AGENT_OPTIONS, proxyTunnel: false }));
   }
 }
 

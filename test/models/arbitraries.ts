@@ -2,25 +2,8 @@ import fc from 'fast-check';
 
 export const SEED = 20_261_225;
 
-export const key = fc.constantFrom(
-  ...[
-    'a',
-    'b',
-    'a-b',
-    'a_b',
-    'a.b',
-    'a<',
-    'a_lt',
-    '1st',
-    '',
-    '$ref',
-    'format',
-    'type',
-    '__proto__',
-    '名前',
-    'k'.repeat(70),
-  ],
-);
+const AWKWARD_KEYS = ['a-b', 'a_b', 'a.b', 'a<', 'a_lt', '1st', '', '名前', 'k'.repeat(70)];
+export const key = fc.constantFrom('a', 'b', '$ref', 'format', 'type', '__proto__', ...AWKWARD_KEYS);
 
 function keyed<T>(value: fc.Arbitrary<T>) {
   return fc.array(fc.tuple(key, value), { maxLength: 4 }).map((entries) => Object.fromEntries(entries));

@@ -153,6 +153,13 @@ test('gives Gemini an open object as JSON text, and the server the object', asyn
   expect(declared(requests[0])[0]!.schema.properties.data.description).toContain('JSON text');
 });
 
+test("never turns Gemini's digits into a number where any value is allowed", async () => {
+  const args = { id: '12345678901234567890', count: 3, list: '[1]' };
+  const { ask } = await setUp('gemini', [{ calls: [{ name: 's_t', args }] }]);
+  const { message } = await ask({ tools: [tool('s/t', object({ id: {}, count: {}, list: {} }))] });
+  expect(message.calls[0]!.arguments).toEqual({ ...args, list: [1] });
+});
+
 test('arguments come back unchanged from the form that a model is shown', () => {
   const roundTrip = fc.property(
     schemaWithValue,

@@ -111,7 +111,7 @@ function read(draft: Draft, { candidates, promptFeedback, usageMetadata: usage }
   for (const part of candidate?.content?.parts ?? []) addPart(draft, part);
 
   const reason = candidate?.finishReason;
-  if (reason === undefined) return;
+  if (!reason || reason === 'FINISH_REASON_UNSPECIFIED') return;
   if (reason === 'STOP') draft.finish = 'stop';
   else if (reason === 'MAX_TOKENS') draft.finish = 'length';
   else if (REFUSALS.test(reason)) draft.finish = 'refusal';

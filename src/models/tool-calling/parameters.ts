@@ -38,9 +38,10 @@ export class Parameters {
 
   /** `outsideText` is false within a value that travels as JSON text, where nothing is encoded a second time. */
   #restore(value: unknown, shapes: Shape[], outsideText: boolean): unknown {
-    if (outsideText && typeof value === 'string' && this.#isText(value, shapes)) {
-      const decoded = parseJson(value);
-      return decoded === undefined ? value : this.#restore(decoded, shapes, false);
+    if (outsideText && typeof value === 'string' && this.#flavour.openApi) {
+      // A string such as "12345" is never decoded: it may well be meant as one.
+      const decoded = /^\s*[[{]/.test(value) ? parseJson(value) : undefined;
+      return this.#isText(decoded, shapes) ? this.#restore(decoded, shapes, false) : value;
     }
     if (shapes.length === 0) return value;
     if (Array.isArray(value)) return value.map((item) => this.#restore(item, itemShapes(shapes), outsideText));
@@ -74,12 +75,11 @@ export class Parameters {
 
   /** Where the schema also allows a plain string, a string is never taken for JSON text. */
   #isText(value: unknown, shapes: Shape[]): boolean {
+    if (typeof value !== 'object' || value === null) return false;
     const options = shapes.flatMap(optionsOf);
-    const takes = (shape: Shape): boolean => shape.type !== undefined && isOfType(value, shape.type);
-    const asText = (shape: Shape): boolean => shape.type !== 'null' && travelsAsText(shape, this.#flavour);
-    return (
-      options.some(asText) && !options.some((shape) => shape.type === 'string' || (takes(shape) && !asText(shape)))
-    );
+    if (options.some(({ type }) => type === 'string')) return false;
+    const fitting = options.filter(({ type }) => type === undefined || isOfType(value, type));
+    return fitting.some((shape) => travelsAsText(shape, this.#flavour));
   }
 }
 

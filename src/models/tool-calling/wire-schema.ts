@@ -6,7 +6,7 @@ export interface Flavour {
   keywords: ReadonlySet<string>;
   /**
    * Gemini's subset of OpenAPI: `nullable` for null, only strings in an `enum`, nothing beside an `anyOf`, and no value
-   * without a type or object without properties. Those two travel as JSON text.
+   * without a type or object without properties. An object or list that fills one of those travels as JSON text.
    */
   openApi?: boolean;
   /** Constrained decoding wants `additionalProperties: false` on each object. */
@@ -31,17 +31,21 @@ export function wireSchema(shape: Shape, flavour: Flavour, aliasOf: AliasOf = (k
   return writeTyped(shape, flavour, aliasOf);
 }
 
-/** Whether a flavour has no way to describe this value but as a string of JSON. */
+/** Whether a flavour has no way to describe an object or list of this shape but as a string of JSON. */
 export function travelsAsText(shape: Shape, flavour: Flavour): boolean {
   if (!flavour.openApi || shape.options) return false;
-  return shape.type === undefined || shape.type === 'null' || (shape.type === 'object' && shape.fields.size === 0);
+  return shape.type === undefined || (shape.type === 'object' && shape.fields.size === 0);
 }
 
 function write(shape: Shape, flavour: Flavour, aliasOf: AliasOf): JsonObject {
   if (shape.options) return writeUnion(shape, flavour, aliasOf);
+  if (flavour.openApi && shape.type === 'null') {
+    return { type: 'string', nullable: true, ...describe(shape.description, '(always null)') };
+  }
   if (!travelsAsText(shape, flavour)) return writeTyped(shape, flavour, aliasOf);
-  const note = `${shape.type ? `A JSON ${shape.type}` : 'Any JSON value'}, written as JSON text.`;
-  return { type: 'string', ...describe(shape.description, note) };
+  if (shape.type) return { type: 'string', ...describe(shape.description, '(an object, written as JSON text)') };
+  const text = describe(shape.description, '(write an object or a list as JSON text)');
+  return { anyOf: [{ type: 'string', nullable: true, ...text }, { type: 'number' }, { type: 'boolean' }] };
 }
 
 function writeUnion(shape: Shape, flavour: Flavour, aliasOf: AliasOf): JsonObject {
@@ -50,10 +54,11 @@ function writeUnion(shape: Shape, flavour: Flavour, aliasOf: AliasOf): JsonObjec
     return { anyOf: options.map((option) => write(option, flavour, aliasOf)), ...describe(shape.description) };
   }
   const present = options.filter(({ type }) => type !== 'null');
-  const anyOf = present.map((option) => ({
-    ...write({ ...option, ...describe(shape.description, option.description) }, flavour, aliasOf),
-    ...(present.length < options.length && { nullable: true }),
-  }));
+  const nullable = present.length < options.length && { nullable: true };
+  const anyOf = present
+    .map((option) => write({ ...option, ...describe(shape.description, option.description) }, flavour, aliasOf))
+    .flatMap((schema) => (schema.anyOf as JsonObject[] | undefined) ?? schema)
+    .map((schema) => ({ ...schema, ...nullable }));
   return anyOf.length === 1 && anyOf[0] ? anyOf[0] : { anyOf };
 }
 

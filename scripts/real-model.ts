@@ -1,0 +1,72 @@
+// Has a real model call a tool of a real MCP server, through the built service. Keys and addresses come from this shell.
+// Usage: npm run real-model -- <provider:name>
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+
+interface Run {
+  message?: string;
+  tool_calls?: { result?: string; status: string }[];
+}
+
+const model = process.argv[2];
+if (!model) {
+  console.error('Usage: npm run real-model -- <provider:name>');
+  process.exit(2);
+}
+
+const inProject = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
+const dir = mkdtempSync(join(tmpdir(), 'agent-runner-'));
+const agent = {
+  model,
+  system_prompt: 'Use the tool for arithmetic, then tell the user its result.',
+  tools: ['everything/get-sum'],
+  max_turns: 3,
+};
+const server = inProject('node_modules/@modelcontextprotocol/server-everything/dist/index.js');
+const servers = { everything: { command: process.execPath, args: [server, 'stdio'] } };
+mkdirSync(join(dir, 'agents'));
+writeFileSync(join(dir, 'agents/adder.json'), JSON.stringify(agent));
+writeFileSync(join(dir, 'agents/mcp_servers.json'), JSON.stringify({ servers }));
+
+// Only the providers' variables, so that the run stays out of any database or collector that this shell points to.
+const inherited = Object.entries(process.env).filter(([name]) =>
+  /^(?:PATH$|(?:OPENAI|ANTHROPIC|GEMINI|GOOGLE|OLLAMA)_|(?:HTTPS?|NO)_PROXY$)/i.test(name),
+);
+const service = spawn(process.execPath, [inProject('dist/main.js'), 'serve'], {
+  cwd: dir,
+  env: { ...Object.fromEntries(inherited), PORT: '0' },
+  stdio: ['ignore', 'pipe', 'inherit'],
+});
+const exited = once(service, 'exit');
+
+try {
+  const response = await fetch(`${await addressIn(service.stdout)}/agents/adder/run`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ message: 'What is the sum of 4821 and 3377?' }),
+  });
+  const run = (await response.json()) as Run;
+  console.log(JSON.stringify(run, null, 2));
+  const called = run.tool_calls?.some(({ status, result }) => status === 'ok' && result?.includes('8198')) ?? false;
+  const answered = /8,?198/.test(run.message ?? '');
+  console.log(`Called the tool correctly: ${called}. Gave its result: ${answered}.`);
+  process.exitCode = called && answered ? 0 : 1;
+} finally {
+  service.kill();
+  await exited;
+  rmSync(dir, { recursive: true, force: true });
+}
+
+async function addressIn(log: Readable): Promise<string> {
+  for await (const line of createInterface(log)) {
+    const address = /Listening on (http:\/\/[^\s"]+:\d+)/.exec(line)?.[1];
+    if (address) return address;
+  }
+  throw new Error('The service did not start. Run "npm run build" first.');
+}
