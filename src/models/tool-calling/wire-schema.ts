@@ -57,7 +57,7 @@ function writeUnion(shape: Shape, flavour: Flavour, aliasOf: AliasOf): JsonObjec
   const nullable = present.length < options.length && { nullable: true };
   const anyOf = present
     .map((option) => write({ ...option, ...describe(shape.description, option.description) }, flavour, aliasOf))
-    .flatMap((schema) => (schema.anyOf as JsonObject[] | undefined) ?? schema)
+    .flatMap((schema) => (schema.anyOf ?? [schema]) as JsonObject[])
     .map((schema) => ({ ...schema, ...nullable }));
   return anyOf.length === 1 && anyOf[0] ? anyOf[0] : { anyOf };
 }
