@@ -91,7 +91,7 @@ export class Inventories {
         ? await loadCatalogue(tenant.catalogue, tenant, signal)
         : { products: [], skipped: [], warnings: [] };
       const portfolio = await surveyPortfolio(tenant, products, signal);
-      const ranker = await this.rankers.build(tenant, products);
+      const ranker = await this.rankers.build(tenant, products, signal);
       const counts = { tenant: tenant.slug, products: products.length, skipped: skipped.length };
       if (skipped.length === 0) this.log.debug(counts, 'Catalogue indexed');
       else

@@ -29,12 +29,16 @@ export function parseAgeRange(folded: string): AgeRange | undefined {
  */
 export function markAges(folded: string, certain = false): string {
   if (!/\d/.test(folded)) return folded;
-  return folded.replace(RANGE_IN_TEXT, (whole: string, lead: string | undefined, ...groups: (string | undefined)[]) => {
-    const range = rangeOf(groups);
-    if (!range) return whole;
-    const isAge = certain || lead !== undefined || groups[5] !== undefined || isUsualBracket(whole, range);
-    return isAge ? ` age${range.from}to${range.to} ` : whole;
-  });
+  const text = folded.replace(
+    RANGE_IN_TEXT,
+    (whole: string, lead: string | undefined, ...groups: (string | undefined)[]) => {
+      const range = rangeOf(groups);
+      if (!range) return whole;
+      const isAge = certain || lead !== undefined || groups[5] !== undefined || isUsualBracket(whole, range);
+      return isAge ? ` age${range.from}to${range.to} ` : whole;
+    },
+  );
+  return text.replace(/\b(\d\d?)[ -]years?[ -]olds\b|\baged (\d\d?)\b/g, ' age$1$2to$1$2 ');
 }
 
 export function ageOfWord(word: string): AgeRange | undefined {

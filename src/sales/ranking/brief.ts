@@ -28,6 +28,7 @@ const CHEAP =
   /\b(?:cheap(?:est|er|ly)?|inexpensive|cost[ -]e(?:ffective|fficient)|low(?:est)?[ -](?:cost|cpms?|priced?)|(?:small|tight|low|limited|modest) budget|efficient (?:reach|cpms?))\b/;
 const CARER =
   /\b(?:parents?|m[ou]ms?|mothers?|dads?|fathers?|families|households?|homes|adults|teachers|grandparents|caregivers|carers) (?:of|with|(?:who|that) have|raising|buying|shopping)\b/;
+const UNITED_STATES = /\bU\.S\.(?:A\.)?|(?<=\b(?:the|THE) )(?:us|US)\b|\bUS\b(?!\$|(?<=[A-Z]{3} US) [A-Z]{3})/g;
 const INSISTENCE = new Set(['only', 'must', 'exclusively', 'strictly']);
 
 export function readBrief(text: string, vocabulary: Vocabulary): Brief {
@@ -70,5 +71,5 @@ export function readBrief(text: string, vocabulary: Vocabulary): Brief {
 
 /** Only its capitals tell the country from the pronoun, so it is spelled out before they are lost. */
 export function foldWithCountry(text: string): string {
-  return fold(text.replace(/\bU\.S\.(?:A\.)?|\bUS\b(?!\$)|(?<=\bthe )us\b/g, 'USA').replaceAll('U.K.', 'UK'));
+  return fold(text.replace(UNITED_STATES, 'USA').replaceAll('U.K.', 'UK'));
 }

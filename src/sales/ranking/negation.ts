@@ -17,12 +17,12 @@ const CLAUSE_END = /[;!?\n()•。]|\.(?!\w)|\s[-–—]\s|—|(?<!anything |eve
 const COMMA = /[,|、]/;
 const DO_NOT = String.raw`(?:not|never|dont|doesnt|wont|cant|cannot|mustnt|shouldnt)`;
 /** These look like negations, and rule nothing out. */
-const IDIOM = String.raw`not (?:only|just|limited|sure|necessarily|fussy|bothered|required|essential)|nothing but|no (?:one|longer|matter|preference|need to|problem|objection|restriction|limit|minimum|cap|more|less|later|earlier|fewer|\d)\w*|${DO_NOT} (?:mind|care|miss|forget|exclude|avoid|rule out|have to|need to)|with or without|who(?:'\w+)?(?: \w+){0,2} (?:${DO_NOT}|no)`;
+const IDIOM = String.raw`not (?:only|just|limited|sure|necessarily|fussy|bothered|required|essential)|nothing but|no (?:one|longer|matter|preference|need to|problem|objection|restriction|limit|minimum|cap|more|less|later|earlier|fewer|\d)\w*|${DO_NOT} (?:mind|care|miss|forget|exclude|avoid|rule out|have to|need to)|no (?:\w+ )?(?:fees?|charges?|commission|contract|deposit|added)|with or without|who(?:'\w+)?(?: \w+){0,2} (?:${DO_NOT}|no)`;
 const FIRM = String.raw`no|neither|nothing|none of|exclud(?:e|es|ing)|exclusions?(?= *:)|avoid(?:s|ing)?|except|(?:other|rather) than|instead of|apart from|(?:anything|everything|all) but|away from|(?:clear|free) of|free from|(?:stay|keep(?: \w+){0,2}) (?:off|out of)|(?:block|black)list|(?:leave|rule) out|${DO_NOT} (?:be |to )?(?:want|need|includ|run|appear|show|plac|serv|use|buy|target|accept|allow|carry|interested|suitable|next to|near|alongside|beside|adjacent|around|on|in|for)(?:e|es|ed|s|n|ing)?`;
 const WEAK = String.raw`without|not|outside(?= (?:of|the) )`;
 const AFTER = String.raw`(?:(?:is|are|(?:must|should|will|to) be) )?(?:(?:not|never|isnt|arent) (?:allowed|accepted|permitted|wanted|acceptable|an option)|prohibited|excluded|avoided|banned|forbidden|blocked|off[ -]limits|ruled out)`;
 const CUE = new RegExp(
-  String.raw`\b(?:(?<idiom>${IDIOM})|(?<after>${AFTER})|(?<prefix>no(?=-)|non)|(?<firm>${FIRM})|(?<weak>${WEAK}))\b|(?<suffix>(?<=\w)-free\b)`,
+  String.raw`\b(?:(?<idiom>${IDIOM})|(?<after>${AFTER})|(?<prefix>no(?=-)|non|not(?= guaranteed))|(?<firm>${FIRM})|(?<weak>${WEAK}))\b|(?<suffix>(?<=\w)-free\b)`,
 );
 /** Once the thing that is ruled out has been named, one of these starts something else. */
 const SCOPE_END = new Set(
@@ -30,17 +30,29 @@ const SCOPE_END = new Set(
   across during when targeting aimed is are must should want need focus keep use instead a an`.split(/\s+/),
 );
 const CONJUNCTION = /\b(?:and\/or|or|nor|and)\b|[/&]/;
-const EXAMPLES = /\b(?:such as|like|including|especially)\b/g;
+const EXAMPLES = /\b(?:such as|like|including|especially)\b/;
+const EXAMPLES_IN_SHORT = /\(?\be\.g\.,?|\((?:such as|(?=[^(),]{1,40},))/g;
+const BULLETS = /^([^\n:]*:)[ \t\r]*((?:\n[ \t]*[-*•] [^\n]*)+)/gm;
+const LAST_CONNECTIVE = /^.*\b(?:so|as|because|since|however|although|that)\b/;
 const MAX_ITEM_MENTIONS = 3;
 
 /** Separates what folded text says from what it rules out. */
 export function read(folded: string, vocabulary: Vocabulary): Reading {
   const reader = new Reader(vocabulary);
-  for (const clause of folded.split(CLAUSE_END)) {
+  for (const clause of listsInline(folded).split(CLAUSE_END)) {
     let rest = clause;
     while (rest !== '') rest = reader.readToNextCue(rest);
   }
   return reader;
+}
+
+/** Joins a list to the words that introduce it, whether it stands in brackets or in bullets under "Exclude:". */
+function listsInline(folded: string): string {
+  const text = folded.replace(EXAMPLES_IN_SHORT, ' such as ');
+  if (!text.includes('\n')) return text;
+  return text.replace(BULLETS, (whole, heading: string, items: string) =>
+    CUE.test(heading) ? heading + items.replace(/\n[ \t]*[-*•]/g, ',').slice(1) : whole,
+  );
 }
 
 class Reader implements Reading {
@@ -101,21 +113,25 @@ class Reader implements Reading {
 
   /** "alcohol, tobacco and gambling are not allowed". */
   private denyListBefore(before: string): void {
-    const parts = before.split(/[,|:]/);
+    const lead = LAST_CONNECTIVE.exec(before)?.[0] ?? '';
+    const parts = before.slice(lead.length).split(/[,|:]/);
     const last = parts.pop() ?? '';
     const list = [last];
     while (CONJUNCTION.test(last) && parts.length > 0 && this.content(parts.at(-1)!).length === 1) {
       list.push(parts.pop()!);
     }
-    this.state(parts.join(','));
+    this.state(lead + parts.join(','));
     for (const item of list.flatMap((part) => part.split(CONJUNCTION))) this.deny(this.content(item), true);
   }
 
   /** "no gambling, alcohol or politics for this campaign". Returns what follows the list. */
   private denyListAfter(text: string, firm: boolean): string {
     const end = CUE.exec(text)?.index ?? text.length;
-    const parts = text.slice(0, end).replace(EXAMPLES, ',').split(COMMA);
-    const count = this.listLength(parts, /^[^,]*:/.test(text));
+    const list = text.slice(0, end);
+    const heading = /^[^,:]*:/.exec(list)?.[0];
+    const announced = heading === undefined ? /^[^,]*\bsuch as\b/.test(list) : this.content(heading).length === 0;
+    const parts = (announced ? list : list.replace(':', ',')).replace(EXAMPLES, ',').split(COMMA);
+    const count = this.listLength(parts, announced);
     const items = parts.slice(0, count).flatMap((part) => this.itemsOf(part));
     let ended = false;
     for (const item of items) {
@@ -130,10 +146,13 @@ class Reader implements Reading {
 
   /**
    * How many comma-separated parts belong to the list. In "no gambling, sports fans" the comma ends it, so a later part
-   * needs a sign: a colon before the list, an "or" that closes it, or being as sensitive as the first.
+   * needs a sign: a colon or "such as" before the list, a conjunction that closes it, or being a sensitive subject.
    */
   private listLength(parts: readonly string[], announced: boolean): number {
-    const kind = this.content(parts[0]!).find(({ concept }) => concept)?.concept?.kind;
+    const opening = this.content(parts[0]!).find(({ concept }) => concept)?.concept;
+    const kind = opening?.kind;
+    // "No gambling, sports and fitness" is likelier to be two statements than one list.
+    const closing = opening && this.vocabulary.inherited(opening, 'sensitive') ? /\bn?or\b/ : CONJUNCTION;
     let length = 1;
     for (let at = 1; at < parts.length && (announced || !CONJUNCTION.test(parts[at - 1]!)); at++) {
       const part = parts[at]!;
@@ -143,7 +162,7 @@ class Reader implements Reading {
       if (named.length > MAX_ITEM_MENTIONS || /\bonly\b/.test(part)) break;
       if (!announced && (SCOPE_END.has(first[0]?.text ?? '') || (kind && concept && concept.kind !== kind))) break;
       const sensitive = concept !== undefined && this.vocabulary.inherited(concept, 'sensitive');
-      if (announced || sensitive || CONJUNCTION.test(part)) length = at + 1;
+      if (announced || sensitive || closing.test(part)) length = at + 1;
     }
     return length;
   }

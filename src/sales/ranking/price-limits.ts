@@ -22,6 +22,10 @@ const CEILING_BEFORE = new RegExp(
 const CEILING_AFTER =
   /^ ?(?:(?:or|and) (?:less|lower|under|below|cheaper)|max(?:imum)?|cap|ceiling|limit|tops|at most|budget)\b/;
 const UNIT_BEFORE = new RegExp(String.raw`\b(${UNIT})\b[^.;,]{0,40}$`);
+/** A number with no currency is a price only when nothing but a comparison parts it from its unit. */
+const UNIT_JUST_BEFORE = new RegExp(
+  String.raw`\b(${UNIT})(?:[ :=<≤]|\b(?:is|of|at|to|be|must|should|stay|not?|max(?:imum)?|cap(?:ped)?|ceiling|limit|under|below|up|most|less|more|higher|than|exceed)\b)*$`,
+);
 const BUDGET = /\b(?:budget|spend)/;
 /** A bare amount above this is taken for a budget. */
 const MAX_LIKELY_CPM = 200;
@@ -40,8 +44,8 @@ export function findPriceLimits(folded: string): { limits: PriceLimit[]; rest: s
     const trailing = CEILING_AFTER.exec(after)?.[0];
     const amount = amountOf(number!, scale);
     const isMoney = sign !== undefined || name !== undefined;
-    const unitBefore = amount <= MAX_LIKELY_CPM && (isMoney || !/^ ?-?(?!and|or|max)[a-z]/.test(after));
-    const model = modelOf(unit ?? (unitBefore ? UNIT_BEFORE.exec(before)?.[1] : undefined));
+    const earlierUnit = (isMoney ? UNIT_BEFORE : UNIT_JUST_BEFORE).exec(before)?.[1];
+    const model = modelOf(unit ?? (amount <= MAX_LIKELY_CPM ? earlierUnit : undefined));
     const isBudget = model === undefined && amount > MAX_LIKELY_CPM;
     if (model === undefined && !isMoney) continue;
     if (isBudget ? !BUDGET.test(before.slice(-30) + after) : cue === undefined && trailing === undefined) continue;

@@ -24,8 +24,11 @@ export interface Ranker {
 }
 
 export interface Rankers {
-  /** Indexes without stalling other requests. Throws `agent_config_error` for a broken vocabulary file. */
-  build(tenant: TenantDefinition, products: readonly Product[]): Promise<Ranker>;
+  /**
+   * Indexes without stalling other requests. Throws `agent_config_error` for a broken vocabulary file. Once `superseded`
+   * aborts, no more of this version is embedded.
+   */
+  build(tenant: TenantDefinition, products: readonly Product[], superseded?: AbortSignal): Promise<Ranker>;
   /** What the tenant's models lack (a key, a package), found without calling them. */
   problems(tenant: TenantDefinition): string[];
   openBreakers(): string[];

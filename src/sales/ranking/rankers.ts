@@ -52,10 +52,15 @@ export function createRankers({ config, models, dataDir, log }: Dependencies): R
     };
   }
 
-  function semanticIndexOf(tenant: TenantDefinition, products: readonly Product[]): SemanticIndex {
+  function semanticIndexOf(
+    tenant: TenantDefinition,
+    products: readonly Product[],
+    superseded?: AbortSignal,
+  ): SemanticIndex {
     const { embedder, address } = embedderOf(tenant);
     const path = join(dataDir, 'vectors', `${digestOf(JSON.stringify([tenant.slug, embedder.id, address]))}.bin`);
-    const index = new SemanticIndex({ products, embedder, path, closed: closing.signal, log });
+    const closed = superseded ? AbortSignal.any([closing.signal, superseded]) : closing.signal;
+    const index = new SemanticIndex({ products, embedder, path, closed, log });
     semanticIndexes.set(tenant.slug, new WeakRef(index));
     return index;
   }
@@ -67,12 +72,12 @@ export function createRankers({ config, models, dataDir, log }: Dependencies): R
   }
 
   return {
-    async build(tenant, products) {
+    async build(tenant, products, superseded) {
       const index = await indexProducts(products, await loadVocabulary(tenant.vocabulary));
       let semantic: SemanticIndex | undefined;
       return new TenantRanker(tenant, index, {
         chat: () => models.chat(chatTarget(tenant)),
-        semantic: () => (semantic ??= semanticIndexOf(tenant, products)),
+        semantic: () => (semantic ??= semanticIndexOf(tenant, products, superseded)),
         guard: (call, signal) => guardOf(tenant).run(call, signal),
         log: log.child({ tenant: tenant.slug }),
       });

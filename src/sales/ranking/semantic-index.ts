@@ -22,7 +22,6 @@ interface Options {
 }
 
 const BATCH = 64;
-const BATCH_TIMEOUT_MS = 300_000;
 /** Within what every provider's embedding model takes. */
 const MAX_TEXT_CHARS = 2000;
 
@@ -37,7 +36,9 @@ export class SemanticIndex {
     const [query] = await untilAborted(this.embed([text], signal), signal);
     this.vectors ??= this.load(query!.length).catch((error: unknown) => {
       this.vectors = undefined;
-      throw error;
+      if (!this.options.closed.aborted) throw error;
+      const message = 'The catalogue changed, or the service stopped, while it was being embedded. Try again.';
+      throw new ServiceError('overloaded', message, { retryAfterSeconds: 1 });
     });
     const vectors = await untilAborted(this.vectors, signal);
     if (vectors[0]?.length !== query!.length) {
@@ -72,7 +73,7 @@ export class SemanticIndex {
         const batch = pending.slice(start, start + BATCH);
         const made = await this.embed(
           batch.map(([, product]) => textOf(product)),
-          AbortSignal.any([closed, AbortSignal.timeout(BATCH_TIMEOUT_MS)]),
+          closed,
         );
         if (made.some((vector) => vector.length !== dimensions)) throw this.unusable();
         batch.forEach(([digest], at) => vectors.set(digest, made[at]!));

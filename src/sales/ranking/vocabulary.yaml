@@ -1583,99 +1583,99 @@ delivery:
       marketplace, pmp, remnant, floor price, preemptible
 
 places:
-  north america:
+  North America:
     synonyms: north american
     narrower: US, CA, MX
-  latin america:
+  Latin America:
     synonyms: latam, south america, central america, latin american
     narrower: MX, BR, AR, CL, CO, PE, UY, EC, BO, PY, VE, CR, PA, GT, DO, PR, SV, HN, NI, CU
-  emea:
-    narrower: europe, middle east, africa
-  europe:
+  EMEA:
+    narrower: Europe, Middle East, Africa
+  Europe:
     synonyms: european
     narrower: GB, CH, NO, IS, UA, RS, TR, AL, BA, MK, ME, MD, LI, MC
-  european union:
+  European Union:
     synonyms: eu, eurozone
-    broader: europe
+    broader: Europe
     narrower: DE, FR, IT, ES, PT, NL, BE, LU, IE, AT, SE, DK, FI, PL, CZ, SK, HU, RO, BG, GR, HR, SI, EE, LV, LT, MT, CY
-  dach:
+  DACH:
     synonyms: german speaking
-    broader: europe
+    broader: Europe
     narrower: DE, AT, CH
-  nordics:
+  Nordics:
     synonyms: nordic, scandinavia, scandinavian
-    broader: europe
+    broader: Europe
     narrower: SE, NO, DK, FI, IS
-  benelux:
-    broader: europe
+  Benelux:
+    broader: Europe
     narrower: BE, NL, LU
-  iberia:
-    broader: europe
+  Iberia:
+    broader: Europe
     narrower: ES, PT
-  middle east:
+  Middle East:
     synonyms: mena, gcc, gulf states
     narrower: AE, SA, QA, KW, BH, OM, IL, JO, LB, IQ, EG, MA
-  africa:
+  Africa:
     synonyms: african
     narrower: ZA, NG, KE, EG, MA, GH, ET, TZ, UG, DZ, TN, SN, CI, CM, RW, ZM, ZW
-  asia pacific:
+  Asia Pacific:
     synonyms: apac, japac
-    narrower: asia, oceania
-  asia:
+    narrower: Asia, Oceania
+  Asia:
     narrower: JP, CN, KR, IN, HK, TW, PK, BD, LK, NP, KZ
-  southeast asia:
+  Southeast Asia:
     synonyms: south east asia, asean
-    broader: asia
+    broader: Asia
     narrower: SG, MY, ID, TH, VN, PH, KH
-  oceania:
+  Oceania:
     synonyms: anz, australasia
     narrower: AU, NZ, FJ
   US:
     synonyms: usa, united states of america, america, american, stateside
     narrower:
-      new york, nyc, los angeles, chicago, san francisco, boston, seattle, miami, dallas, houston, atlanta, california,
-      texas, florida, midwest
+      New York, NYC, Los Angeles, Chicago, San Francisco, Boston, Seattle, Miami, Dallas, Houston, Atlanta, California,
+      Texas, Florida, Midwest
   GB:
     synonyms: uk, britain, great britain, british, brits
-    narrower: england, scotland, wales, northern ireland, london, manchester, birmingham, glasgow, edinburgh
+    narrower: England, Scotland, Wales, Northern Ireland, London, Manchester, Birmingham, Glasgow, Edinburgh
   CA:
     synonyms: canadian
-    narrower: toronto, vancouver, montreal, ontario, quebec, british columbia
+    narrower: Toronto, Vancouver, Montreal, Ontario, Quebec, British Columbia
   AU:
     synonyms: australian, aussie
-    narrower: sydney, melbourne, brisbane
+    narrower: Sydney, Melbourne, Brisbane
   DE:
     synonyms: german, deutschland
-    narrower: berlin, munich, hamburg, frankfurt
+    narrower: Berlin, Munich, Hamburg, Frankfurt
   FR:
     synonyms: french
-    narrower: paris, lyon
+    narrower: Paris, Lyon
   ES:
     synonyms: espana, spaniards
-    narrower: madrid, barcelona
+    narrower: Madrid, Barcelona
   IT:
     synonyms: italia, italians
-    narrower: rome, milan
+    narrower: Rome, Milan
   NL:
     synonyms: dutch, holland
-    narrower: amsterdam
+    narrower: Amsterdam
   IE:
     synonyms: irish
-    narrower: dublin
+    narrower: Dublin
   MX:
     synonyms: mexicans
-    narrower: mexico city
+    narrower: Mexico City
   BR:
     synonyms: brasil, brazilian
-    narrower: sao paulo
+    narrower: Sao Paulo
   JP:
     synonyms: japanese
-    narrower: tokyo
+    narrower: Tokyo
   IN:
-    narrower: mumbai, delhi
+    narrower: Mumbai, Delhi
   AE:
     synonyms: uae
-    narrower: dubai, abu dhabi
+    narrower: Dubai, Abu Dhabi
   KR:
     synonyms: korea, korean
   SE:

@@ -21,6 +21,8 @@ const KIND_WEIGHT: Record<Kind, number> = { topic: 1, audience: 0.8, format: 0.7
 const WORD_WEIGHT = { unknown: 0.8, inConcept: 0.35, filler: 0.05 };
 /** What a stand-in is worth, against the thing itself. */
 const WORTH = { broader: 0.65, sibling: 0.3, related: 0.45, relatedFrom: 0.25, policy: 0.5, denial: 0.5, repeat: 0.3 };
+/** A subject still counts where every product shares it, as in a golf publisher's catalogue. */
+const MIN_RARITY = 0.25;
 /** Bounds the work for a very long brief. The weightiest are kept. */
 const MAX_WISHES = 64;
 
@@ -84,7 +86,7 @@ function conceptWays(concept: Concept, { vocabulary, text }: ProductIndex): Wish
   };
   for (const { concept: above, steps } of vocabulary.lineage(concept)) {
     const worth = WORTH.broader ** steps;
-    const rarity = text.rarity(key.about(above));
+    const rarity = Math.max(text.rarity(key.about(above)), steps === 0 && concept.kind === 'topic' ? MIN_RARITY : 0);
     if (steps > 0) offer(key.names(above), above, worth, rarity);
     offer(key.about(above), above, steps === 0 ? 1 : (WORTH.sibling * worth) / WORTH.broader, rarity);
     offer(key.policy(key.about(above)), above, worth * WORTH.policy, rarity);
