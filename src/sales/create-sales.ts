@@ -91,7 +91,7 @@ export function createSales({ config, models, settings, secrets, log }: SalesPar
     adcpTools(caller, slug) {
       requireTenant(caller, slug);
       const baseUrl = settings.serviceBaseUrl ?? `http://localhost:${settings.port}`;
-      const agentUrl = `${baseUrl.replace(/\/$/, '')}/mcp/agents/${encodeURIComponent(slug)}`;
+      const agentUrl = `${baseUrl}/mcp/agents/${encodeURIComponent(slug)}`;
       return adcpTools({ agentUrl, inventory: () => inventories.get(slug), log });
     },
 

@@ -26,6 +26,7 @@ export async function surveyPortfolio(
   signal: AbortSignal,
 ): Promise<Portfolio> {
   const pace = new Pace(signal);
+  const tenantDomain = publisherDomain(tenant);
   const leftOut = new Set<Product>();
   const warnings: string[] = [];
   const domains = new Set<string>();
@@ -42,7 +43,7 @@ export async function surveyPortfolio(
       continue;
     }
     if (product.prices.every((price) => price.amount === undefined)) unpriced += 1;
-    for (const domain of ownDomains(product) ?? [publisherDomain(tenant)]) domains.add(domain);
+    for (const domain of ownDomains(product) ?? [tenantDomain]) domains.add(domain);
     for (const format of formatsOf(product, tenant)) formats.add(format);
     for (const channel of product.channels) channels.add(channel);
     for (const country of product.countries) countries.add(country);
@@ -51,12 +52,12 @@ export async function surveyPortfolio(
     warnings.push(`AdCP buyers do not see ${leftOut.size - FAULTS_SHOWN} more products.`);
   if (unpriced > 0)
     warnings.push(`Products with no price, which AdCP buyers see as auctions with no floor: ${unpriced}.`);
-  if (!tenant.publisher_domain && domains.has(publisherDomain(tenant))) {
-    warnings.push(`AdCP buyers see the domain ${publisherDomain(tenant)}. Set publisher_domain in tenant.json.`);
+  if (tenantDomain.endsWith('.invalid') && domains.has(tenantDomain)) {
+    warnings.push(`AdCP buyers see the domain ${tenantDomain}. Set publisher_domain in tenant.json to yours.`);
   }
   return {
     leftOut,
-    domains: domains.size > 0 ? [...domains] : [publisherDomain(tenant)],
+    domains: domains.size > 0 ? [...domains] : [tenantDomain],
     formats: [...formats],
     channels: [...channels],
     countries: [...countries],

@@ -1,10 +1,11 @@
+import { domainToASCII } from 'node:url';
 import type { TenantDefinition } from '../../config/config.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { compileSchema } from '../../schemas/json-schema.js';
 import { deliveryTypeOf, pricesOf } from '../filters.js';
 import { describeFormat, type Format, formatsOf } from '../formats.js';
 import type { Price, Product } from '../product.js';
-import { OwnParts } from './schemas.js';
+import { DOMAIN, OwnParts } from './schemas.js';
 
 /** What AdCP asks for beside the price, for the models that a price alone does not describe. */
 const MODEL_NEEDS: Partial<Record<string, string>> = {
@@ -83,17 +84,12 @@ export function adcpFault(product: Product, tenant: TenantDefinition): string | 
   return undefined;
 }
 
-/** `.invalid` is reserved, so the stand-in can never be mistaken for somebody's domain. */
-export function publisherDomain({ publisher_domain, slug }: TenantDefinition): string {
-  return (
-    publisher_domain ??
-    `${
-      slug
-        .toLowerCase()
-        .match(/[a-z0-9]+/g)
-        ?.join('-') ?? 'publisher'
-    }.invalid`
-  );
+/** People write a URL as often as a domain. The stand-in is under `.invalid`, which can never be anybody's. */
+export function publisherDomain({ publisher_domain = '', slug }: TenantDefinition): string {
+  const domain = domainToASCII(publisher_domain.replace(/^https?:\/\/|[/:].*$/gi, ''));
+  if (DOMAIN.test(domain)) return domain;
+  const words = slug.toLowerCase().match(/[a-z0-9]+/g) ?? ['publisher'];
+  return `${words.join('-')}.invalid`;
 }
 
 function pricingOption(

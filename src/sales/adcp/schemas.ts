@@ -79,9 +79,11 @@ function listOf(item: TSchema): TSchema {
 const FORMAT_KINDS = `image html5 display_tag image_carousel video_hosted video_vast audio_hosted audio_daast
   sponsored_placement native_in_feed responsive_creative agent_placement custom`.split(/\s+/);
 
+export const DOMAIN = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
+
 const PublisherProperty = Type.Object(
   {
-    publisher_domain: Type.String({ pattern: '^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$' }),
+    publisher_domain: Type.String({ pattern: DOMAIN.source }),
     selection_type: StringEnum(['all', 'by_id', 'by_tag']),
     property_ids: Type.Optional(listOf(Type.String({ pattern: '^[a-z0-9_]+$' }))),
     property_tags: Type.Optional(listOf(Type.String({ pattern: '^[a-z0-9_]+$' }))),

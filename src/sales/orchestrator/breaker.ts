@@ -28,8 +28,8 @@ export class Breaker {
   /** After the open period one call is let through as a trial, and the rest are refused until it has an answer. */
   admit(timeoutMs: number): boolean {
     if (this.openForMs(timeoutMs) > 0) return false;
-    const last = this.#tripping(timeoutMs);
-    if (last) last.at = Date.now();
+    // The trial counts as failed until it answers, which holds back only the calls that it can speak for.
+    if (this.#tripping(timeoutMs)) this.failed(timeoutMs);
     return true;
   }
 

@@ -107,7 +107,7 @@ export class Orchestrator {
       const entry = tenants.get(slug);
       // Answered here, or an open breaker would betray a tenant that the caller may not know of.
       if (!entry || !allowed(slug)) return { agent, route: notFound('Tenant', slug) };
-      const url = `${baseUrl.replace(/\/$/, '')}/mcp/agents/${encodeURIComponent(slug)}/rank`;
+      const url = `${baseUrl}/mcp/agents/${encodeURIComponent(slug)}/rank`;
       return { agent, route: { entry, protocol: 'rank', url, headers } };
     });
   }
@@ -122,9 +122,9 @@ export class Orchestrator {
       ({ enabled, name }) => enabled && mayUse(caller, 'external_agents', name),
     );
     if (!urls) return usable;
-    const chosen = urls.map((url) => {
-      const agent = usable.find((known) => sameUrl(known.url, url) || this.secrets.redact(known.url) === url);
-      if (agent) return agent;
+    const chosen = urls.flatMap((url) => {
+      const agents = usable.filter((known) => sameUrl(known.url, url) || this.secrets.redact(known.url) === url);
+      if (agents.length > 0) return agents;
       const message = `${quote(url)} is not an external agent that you may use. Only those enabled in external_agents.yaml are called.`;
       throw new ServiceError('invalid_request', message);
     });

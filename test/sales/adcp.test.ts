@@ -1,0 +1,156 @@
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { expect, onTestFinished, test } from 'vitest';
+import { type Service, startService } from '../support/service.js';
+import { writeFiles } from '../support/workspace.js';
+
+const SHEET = [
+  'id,name,description,delivery_type,cpm,floor,formats,channels,countries',
+  'both,Sports banner,Scores,guaranteed,12,4,display_300x250,display,UK',
+  'video,Sports video,Clips,auction,9,,video_16:9 30s,video,US',
+  'news,News banner,Headlines,guaranteed,20,,,,',
+].join('\n');
+
+const FILES = {
+  'agents/tenants/p/products.csv': SHEET,
+  'agents/tenants/p/tenant.json': { publisher_domain: 'https://News.example/', default_formats: ['display_728x90'] },
+};
+
+async function seller(service: Service, slug = 'p') {
+  const client = new Client({ name: 'buyer', version: '1' });
+  await client.connect(new StreamableHTTPClientTransport(new URL(`${service.url}/mcp/agents/${slug}`)));
+  onTestFinished(() => client.close());
+  return async (name: string, args: Record<string, unknown> = {}): Promise<any> => {
+    const { isError, content, structuredContent }: any = await client.callTool({ name, arguments: args });
+    expect(JSON.parse(content[0].text)).toEqual(structuredContent);
+    expect(isError ?? false).toBe(structuredContent.status === 'failed');
+    return structuredContent;
+  };
+}
+
+test('a buyer finds the capabilities, ranked products with their reasons, and the formats', async () => {
+  const call = await seller(await startService({ files: FILES, env: { SERVICE_BASE_URL: 'http://127.0.0.1:8000' } }));
+  const agent_url = 'http://127.0.0.1:8000/mcp/agents/p';
+  expect(await call('get_adcp_capabilities')).toMatchObject({
+    status: 'completed',
+    adcp: { major_versions: [3], supported_versions: ['3.0', '3.1'] },
+    media_buy: { buying_modes: ['brief', 'wholesale'], portfolio: { publisher_domains: ['news.example'] } },
+  });
+
+  const context = { trace: ['a', { b: null }] };
+  const reply = await call('get_products', { brief: 'sports scores', context, unknown_key: 1 });
+  expect(reply).toMatchObject({ cache_scope: 'public', context });
+  expect(reply.products[0]).toMatchObject({
+    product_id: 'both',
+    brief_relevance: expect.stringMatching(/\S/),
+    publisher_properties: [{ publisher_domain: 'news.example', selection_type: 'all' }],
+    format_ids: [{ agent_url, id: 'display_300x250' }],
+    format_options: [{ format_kind: 'image', params: { width: 300, height: 250 } }],
+    pricing_options: [{ pricing_model: 'cpm', currency: 'USD', fixed_price: 12 }, { floor_price: 4 }],
+  });
+
+  const formatIds = async (args = {}) =>
+    (await call('list_creative_formats', args)).formats.map((format: any) => format.format_id.id);
+  expect(await formatIds()).toEqual(['display_300x250', 'video_16_9_30s', 'display_728x90']);
+  expect(await formatIds({ asset_types: ['video'] })).toEqual(['video_16_9_30s']);
+  expect(await formatIds({ min_width: 500 })).toEqual(['display_728x90']);
+
+  const auctions = await call('get_products', {
+    buying_mode: 'wholesale',
+    filters: { is_fixed_price: false, metros: [] },
+  });
+  expect(auctions.products.map((product: any) => product.pricing_options)).toMatchObject([
+    [{ floor_price: 4 }],
+    [{ floor_price: 9 }],
+  ]);
+  expect(auctions.errors).toMatchObject([{ code: 'UNSUPPORTED_FEATURE', field: 'filters.metros' }]);
+});
+
+test('pages add up to the whole ranking, and a cursor is refused once it would miss a product', async () => {
+  const service = await startService({ files: FILES });
+  const call = await seller(service);
+  for (const request of [{ buying_mode: 'wholesale' }, { brief: 'sports or news' }]) {
+    const whole = await call('get_products', request);
+    const first = await call('get_products', { ...request, pagination: { max_results: 2 } });
+    const second = await call('get_products', { ...request, pagination: { cursor: first.pagination.cursor } });
+    expect(first.pagination).toMatchObject({ has_more: true, total_count: 3 });
+    expect(second.pagination).toEqual({ has_more: false, total_count: 3 });
+    expect([...first.products, ...second.products]).toEqual(whole.products);
+  }
+
+  const { pagination } = await call('get_products', { buying_mode: 'wholesale', pagination: { max_results: 2 } });
+  writeFiles(service.dir, { 'agents/tenants/p/products.csv': SHEET.replace(/both,.*\n/, '') });
+  const next = () => call('get_products', { buying_mode: 'wholesale', pagination: { cursor: pagination.cursor } });
+  await expect.poll(async () => (await next()).adcp_error?.field).toBe('pagination.cursor');
+});
+
+test("errors have AdCP's shape and echo the context, and versions are negotiated", async () => {
+  const service = await startService({
+    files: {
+      ...FILES,
+      'agents/tenants/keyless/tenant.json': { model: 'anthropic:any' },
+      'agents/tenants/keyless/products.csv': SHEET,
+    },
+  });
+  const call = await seller(service);
+  const context = { id: 7 };
+  const cases: [object, string][] = [
+    [{ buying_mode: 'brief' }, 'INVALID_REQUEST'],
+    [{ buying_mode: 'wholesale', brief: 'x' }, 'INVALID_REQUEST'],
+    [{ brief: 'x'.repeat(10_001) }, 'INVALID_REQUEST'],
+    [{ brief: 'x', filters: { channels: ['video'] } }, 'INVALID_REQUEST'],
+    [{ brief: 'x', filters: { start_date: '2090-02-02', end_date: '2090-01-01' } }, 'INVALID_REQUEST'],
+    [{ brief: 'x', pagination: { max_results: 101 } }, 'INVALID_REQUEST'],
+    [{ brief: 'x', pagination: { cursor: 'made-up' } }, 'INVALID_REQUEST'],
+    [{ buying_mode: 'refine' }, 'UNSUPPORTED_FEATURE'],
+    [{ brief: 5, adcp_version: '4.0' }, 'VERSION_UNSUPPORTED'],
+    [{ brief: 'x', adcp_major_version: 2 }, 'VERSION_UNSUPPORTED'],
+  ];
+  for (const [request, code] of cases) {
+    expect(await call('get_products', { ...request, context })).toMatchObject({
+      adcp_error: { code, recovery: 'correctable', message: expect.stringMatching(/\S/) },
+      context,
+    });
+  }
+  expect((await call('get_products', { brief: 'x', adcp_version: '3.7' })).adcp_version).toBe('3.1');
+  expect((await call('get_products', { brief: 'x', adcp_version: '3.0' })).adcp_version).toBe('3.0');
+
+  const keyless = await seller(service, 'keyless');
+  expect((await keyless('get_products', { brief: 'x' })).adcp_error).toMatchObject({
+    code: 'CONFIGURATION_ERROR',
+    recovery: 'terminal',
+  });
+  expect((await keyless('get_products', { buying_mode: 'wholesale' })).products).toHaveLength(3);
+});
+
+test('a sheet of names alone is served with no made-up price, and a product that cannot be valid is left out and reported', async () => {
+  const service = await startService({
+    files: {
+      'agents/tenants/names/products.csv': 'name\nMorning podcast',
+      'agents/tenants/p/products.json': [
+        {
+          name: 'Good',
+          exclusivity: 'category',
+          cost_to_us: 1,
+          pricing_options: [{ pricing_model: 'cpc', fixed_price: 1, currency: 'EUR' }],
+        },
+        { name: 'No domain', publisher_properties: [{ selection_type: 'all' }] },
+        { name: 'No threshold', pricing_model: 'cpv', price: 0.05 },
+      ],
+    },
+  });
+  const [podcast] = (await (await seller(service, 'names'))('get_products', { brief: 'podcast' })).products;
+  expect(podcast).toMatchObject({ delivery_type: 'non_guaranteed', format_options: [{ format_kind: 'audio_hosted' }] });
+  expect(podcast.pricing_options).toEqual([
+    { pricing_option_id: 'cpm_usd_auction', pricing_model: 'cpm', currency: 'USD' },
+  ]);
+  expect((await service.get('/tenants/names')).body.messages.join()).toMatch(/no price.*names\.invalid/);
+
+  const { products } = await (await seller(service))('get_products', { buying_mode: 'wholesale' });
+  expect(products).toMatchObject([
+    { product_id: 'good', exclusivity: 'category', pricing_options: [{ fixed_price: 1 }] },
+  ]);
+  expect(products[0]).not.toHaveProperty('cost_to_us');
+  const tenant = (await service.get('/tenants/p')).body;
+  expect(tenant).toMatchObject({ ready: true, product_count: 3 });
+  expect(tenant.messages.join()).toMatch(/'no_domain'.*publisher_domain.*'no_threshold'.*parameters/);
+});

@@ -1,0 +1,216 @@
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { startService } from '../support/service.js';
+
+const SHEET = 'product_id,name\nsport,Sports banner\n';
+const ITEM = { product_id: 'x', reason: 'It fits.', score: 0.5 };
+const ADMIN_TOKEN = 'an-admin-token-that-is-long-enough';
+
+type Behaviour = (response: ServerResponse) => void;
+
+function json(body: unknown, status = 200): Behaviour {
+  return (response) => response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+}
+
+/** External agents on one loopback server, each at the path of its name. */
+async function externals(behaviours: Record<string, Behaviour>) {
+  const requests: { name: string; headers: IncomingHttpHeaders; body: string }[] = [];
+  const server = createServer(async (request, response) => {
+    const name = request.url!.slice(1);
+    requests.push({ name, headers: request.headers, body: await text(request) });
+    behaviours[name](response);
+  });
+  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => {
+    server.closeAllConnections();
+    server.close();
+  });
+  const url = (name: string) => `http://127.0.0.1:${(server.address() as AddressInfo).port}/${name}`;
+  return { url, requests, agents: Object.keys(behaviours).map((name) => ({ name, url: url(name) })) };
+}
+
+function outcomes(reply: { body: any }) {
+  return reply.body.results.map(({ error }: any) => error && [error.type, error.status]);
+}
+
+test('one brief goes to every tenant and external agent, by either protocol', async () => {
+  const other = await startService({
+    files: {
+      'agents/tenants/seller/products.csv': SHEET,
+      'agents/tenants/keyless/products.csv': SHEET,
+      'agents/tenants/keyless/tenant.json': { model: 'anthropic:any' },
+    },
+  });
+  const mock = await externals({ plain: json({ items: [{ ...ITEM, extra: 1 }, ITEM] }) });
+  const adcp = (name: string) => ({ name, url: `${other.url}/mcp/agents/${name}`, protocol: 'adcp' });
+  const service = await startService({
+    files: {
+      'agents/tenants/a/products.csv': SHEET,
+      'agents/tenants/empty/tenant.json': {},
+      'agents/external_agents.yaml': {
+        agents: [
+          ...mock.agents,
+          adcp('seller'),
+          adcp('keyless'),
+          adcp('gone'),
+          { name: 'off', url: mock.url('off'), enabled: false },
+        ],
+      },
+    },
+  });
+  const { body } = await service.post('/orchestrate', { brief: 'sports' });
+  const sport = [expect.objectContaining({ product_id: 'sport', reason: expect.stringMatching(/sport/i) })];
+  const failure = (type: string, status: number) => ({
+    items: [],
+    error: { type, status, message: expect.any(String) },
+  });
+  expect(body).toEqual({
+    results: [
+      { agent: { type: 'internal', slug: 'a' }, items: sport, error: null },
+      { agent: { type: 'internal', slug: 'empty' }, ...failure('invalid_request', 422) },
+      { agent: { type: 'external', url: mock.url('plain') }, items: [ITEM], error: null },
+      { agent: { type: 'external', url: adcp('seller').url }, items: sport, error: null },
+      { agent: { type: 'external', url: adcp('keyless').url }, ...failure('CONFIGURATION_ERROR', 502) },
+      { agent: { type: 'external', url: adcp('gone').url }, ...failure('http', 404) },
+    ],
+    context_id: expect.any(String),
+    total_agents: 6,
+    timeout_ms: 35_000,
+  });
+  expect(JSON.parse(mock.requests[0].body)).toEqual({ brief: 'sports', context_id: body.context_id });
+
+  const chosen = await service.post('/orchestrate', {
+    brief: 'sports',
+    internal_tenant_slugs: ['a', 'a', '../b'],
+    external_urls: [],
+  });
+  expect(outcomes(chosen)).toEqual([null, ['invalid_request', 404]]);
+  for (const name of ['off', 'unlisted']) {
+    expect(
+      (await service.post('/orchestrate', { brief: 'x', external_urls: [mock.url('plain'), mock.url(name)] })).status,
+    ).toBe(400);
+  }
+  expect(mock.requests).toHaveLength(1);
+});
+
+test.each(['rank', 'adcp'])('a misbehaving %s agent costs only its own result', async (protocol) => {
+  const mock = await externals({
+    down: (response) => response.writeHead(503).end('<h1>Down</h1>'),
+    moved: (response) => response.writeHead(307, { location: '/elsewhere' }).end(),
+    dropped: (response) => response.destroy(),
+    html: (response) => response.writeHead(200, { 'content-type': 'text/html' }).end('<h1>Hello</h1>'),
+    shapeless: json({ items: [{ ...ITEM, score: 85 }] }),
+    huge: json({ items: [{ ...ITEM, reason: 'x'.repeat(9 * 2 ** 20) }] }),
+    silent: () => {},
+  });
+  const service = await startService({
+    files: { 'agents/external_agents.yaml': { agents: mock.agents.map((agent) => ({ ...agent, protocol })) } },
+  });
+  const answering = mock.agents.slice(0, -1).map(({ url }) => url);
+  const reply = await service.post('/orchestrate', { brief: 'x', external_urls: answering });
+  const invalid = ['invalid_response', null];
+  expect(outcomes(reply)).toEqual([['http', 503], ['http', 307], ['http', null], invalid, invalid, invalid]);
+  expect(reply.body.results.at(-1).error.message).toContain('larger than 8 MB');
+  expect(mock.requests.map(({ name }) => name)).not.toContain('elsewhere');
+  const late = await service.post('/orchestrate', { brief: 'x', external_urls: [mock.url('silent')], timeout_ms: 200 });
+  expect(outcomes(late)).toEqual([['timeout', 408]]);
+});
+
+test('agents are asked side by side, up to the limit', async () => {
+  const waiting: ServerResponse[] = [];
+  const mock = await externals(
+    Object.fromEntries(['a', 'b', 'c'].map((name) => [name, (response) => void waiting.push(response)])),
+  );
+  const service = await startService({
+    env: { ORCH_CONCURRENCY: '2' },
+    files: { 'agents/external_agents.yaml': { agents: mock.agents } },
+  });
+  const reply = service.post('/orchestrate', { brief: 'x' });
+  await expect.poll(() => waiting.length).toBe(2);
+  await service.get('/health');
+  expect(waiting).toHaveLength(2);
+  json({ items: [] })(waiting[1]);
+  await expect.poll(() => waiting.length).toBe(3);
+  for (const response of [waiting[2], waiting[0]]) json({ items: [] })(response);
+  expect(outcomes(await reply)).toEqual([null, null, null]);
+});
+
+test("failures open an agent's breaker, but refusals do not, and an impatient caller opens it for no one else", async () => {
+  let isSlow = true;
+  const mock = await externals({
+    failing: json({ error: { type: 'ai_request_error', message: 'No model.', status: 502 } }, 502),
+    refusing: json({}, 429),
+    slow: (response) => isSlow || json({ items: [] })(response),
+  });
+  const service = await startService({
+    env: { CB_FAILURE_THRESHOLD: '2', CB_TTL_SECONDS: '600' },
+    files: { 'agents/external_agents.yaml': { agents: mock.agents } },
+  });
+  const ask = async (name: string, timeout_ms?: number) =>
+    outcomes(await service.post('/orchestrate', { brief: 'x', external_urls: [mock.url(name)], timeout_ms }))[0]?.[0];
+  const thrice = async (name: string, timeout?: number) => [
+    await ask(name, timeout),
+    await ask(name, timeout),
+    await ask(name, timeout),
+  ];
+  expect(await thrice('failing')).toEqual(['ai_request_error', 'ai_request_error', 'breaker']);
+  expect(mock.requests).toHaveLength(2);
+  expect(await thrice('refusing')).toEqual(['http', 'http', 'http']);
+  expect(await thrice('slow', 20)).toEqual(['timeout', 'timeout', 'breaker']);
+  isSlow = false;
+  expect(await ask('slow')).toBeUndefined();
+});
+
+test('a caller reaches only what its token allows, and no credential goes where it should not', async () => {
+  const mock = await externals({
+    'partner-one': json({ error: { type: 'unauthorized', message: 'Bad key partner-secret-1' } }, 401),
+    rival: json({ items: [] }),
+  });
+  const [partner, rival] = mock.agents;
+  const service = await startService({
+    env: { ADMIN_TOKEN, PARTNER_KEY: 'partner-secret-1' },
+    files: {
+      'agents/tenants/mine/products.csv': SHEET,
+      'agents/tenants/theirs/products.csv': SHEET,
+      'agents/external_agents.yaml': {
+        agents: [
+          { ...partner, headers: { 'X-Key': '${PARTNER_KEY}' } },
+          { name: 'partner-two', url: mock.url('two'), headers: { 'X-Key': '${UNSET_KEY}' } },
+          rival,
+        ],
+      },
+    },
+  });
+  const grant = { name: 'buyer', tenants: ['mine'], external_agents: ['partner-*'] };
+  const { token } = (await service.post('/tokens', grant, { authorization: `Bearer ${ADMIN_TOKEN}` })).body;
+  const orchestrate = (more = {}) =>
+    service.post('/orchestrate', { brief: 'sports', ...more }, { authorization: `Bearer ${token}` });
+
+  const reply = await orchestrate();
+  expect(outcomes(reply)).toEqual([null, ['unauthorized', 401], ['agent_config_error', 500]]);
+  expect(reply.text + service.log()).not.toContain('partner-secret-1');
+  expect(mock.requests).toMatchObject([{ name: 'partner-one', headers: { 'x-key': 'partner-secret-1' } }]);
+  expect(Object.keys(mock.requests[0].headers).sort()).toEqual([
+    'accept',
+    'connection',
+    'content-length',
+    'content-type',
+    'host',
+    'x-key',
+  ]);
+  expect(outcomes(await orchestrate({ internal_tenant_slugs: ['theirs'], external_urls: [] }))).toEqual([
+    ['invalid_request', 404],
+  ]);
+  expect((await orchestrate({ external_urls: [rival.url] })).status).toBe(400);
+});
+
+test('a broken external_agents.yaml is reported, and the tenants are still asked', async () => {
+  const service = await startService({
+    files: { 'agents/tenants/a/products.csv': SHEET, 'agents/external_agents.yaml': 'agents: [' },
+  });
+  const reply = await service.post('/orchestrate', { brief: 'sports' });
+  expect(outcomes(reply)).toEqual([null]);
+  expect(reply.body.warnings).toEqual([expect.stringContaining('external_agents.yaml')]);
+});
