@@ -1,0 +1,121 @@
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createParser } from 'eventsource-parser';
+import { expect } from 'vitest';
+import { fakeOpenAI, type Responder, type Turn } from '../support/fake-openai.js';
+import { type Service, startService } from '../support/service.js';
+import { ROOT, workspace, writeFiles } from '../support/workspace.js';
+
+export const FOREVER = 600_000;
+
+export const agent = (more: object = {}) => ({
+  system_prompt: 'Be a teller.',
+  model: 'openai:fake',
+  tools: ['bank'],
+  ...more,
+});
+
+/** A message that has `obey` ask for these calls in one turn. */
+export const calls = (...list: [name: string, args?: object][]) => JSON.stringify(list);
+export const charge = (amount: number, more: object = {}) => calls(['bank_charge', { amount, ...more }]);
+
+/** Makes the calls that the message lists, then repeats their results. Any other message it echoes. */
+export function obey(body: any): Turn {
+  const last = body.messages.at(-1);
+  if (last.role === 'tool') {
+    const results = body.messages.slice(body.messages.findLastIndex((each: any) => each.role !== 'tool') + 1);
+    return { text: `Results: ${results.map((each: any) => each.content).join(' | ')}` };
+  }
+  if (!last.content.startsWith('[')) return { text: `You said: ${last.content}` };
+  return { calls: JSON.parse(last.content).map(([name, args]: [string, object]) => ({ name, args })) };
+}
+
+/** Like `obey`, but never answers the message `hang`. */
+export const obeyOrHang: Responder = async (body, closed) => {
+  if (body.messages.at(-1).content === 'hang') await once(closed, 'abort');
+  return obey(body);
+};
+
+interface BankOptions {
+  agents?: Record<string, object>;
+  server?: object;
+  model?: Responder;
+  env?: Record<string, string>;
+}
+
+/** The built service with a fake model, and a real MCP server that counts its effects on disk. */
+export async function openBank({ agents = { teller: agent() }, server, model = obeyOrHang, env }: BankOptions = {}) {
+  const provider = await fakeOpenAI(model);
+  const dir = workspace(
+    Object.fromEntries(Object.entries(agents).map(([name, file]) => [`agents/${name}.json`, file])),
+  );
+  const ledger = join(dir, 'ledger');
+  const block = {
+    command: process.execPath,
+    args: [join(ROOT, 'test/support/bank-server.mjs')],
+    env: { LEDGER: ledger },
+    ...server,
+  };
+  writeFiles(dir, { 'agents/mcp_servers.yaml': { servers: { bank: block } } });
+  const start = () => startService({ dir, env: { OPENAI_BASE_URL: provider.url, ...env } });
+
+  const bank = {
+    dir,
+    block,
+    requests: provider.requests,
+    service: await start(),
+    /** Stops the service with this signal, if it is still there, and starts another on the same data. */
+    async restart(signal: NodeJS.Signals = 'SIGKILL', meanwhile?: () => void) {
+      await bank.service.stop(signal);
+      meanwhile?.();
+      bank.service = await start();
+    },
+    run: (body: object, headers?: Record<string, string>, name = Object.keys(agents)[0]) =>
+      bank.service.post(`/agents/${name}/run`, body, headers),
+    get: async (id: string) => (await bank.service.get(`/runs/${id}`)).body,
+    /** Decides every pending call of the run alike. */
+    decide(run: any, decision: object = { decision: 'approve' }, delivery: object = {}) {
+      const pending = run.tool_calls.filter((call: any) => call.status === 'pending');
+      const decisions = pending.map((call: any) => ({ call_id: call.id, ...decision }));
+      return bank.service.post(`/runs/${run.run_id}/approvals`, { decisions, ...delivery });
+    },
+    async reaches(id: string, status: string) {
+      await expect.poll(async () => (await bank.get(id)).status, { timeout: 45_000 }).toBe(status);
+      return bank.get(id);
+    },
+    effects(tool = 'charge'): any[] {
+      const lines = existsSync(ledger) ? readFileSync(ledger, 'utf8').split('\n').filter(Boolean) : [];
+      return lines.map((line) => JSON.parse(line)).filter((entry) => entry.tool === tool);
+    },
+    serverPid: () => Number(readFileSync(`${ledger}.pid`, 'utf8')),
+  };
+  return bank;
+}
+
+/** Opens an event stream: a POST when there is a body. */
+export async function openStream(service: Service, path: string, body?: object, headers: Record<string, string> = {}) {
+  const leaving = new AbortController();
+  const response = await fetch(service.url + path, {
+    ...(body && { method: 'POST', body: JSON.stringify(body) }),
+    headers: { ...(body && { 'content-type': 'application/json' }), ...headers },
+    signal: leaving.signal,
+  });
+  const events: any[] = [];
+  const parser = createParser({
+    onEvent: ({ id, data }) => events.push({ id: id && Number(id), ...JSON.parse(data) }),
+  });
+  const read = async () => {
+    for await (const text of response.body!.pipeThrough(new TextDecoderStream())) parser.feed(text);
+  };
+  const ended = read()
+    .catch(() => {})
+    .then(() => events);
+  const until = async (type: string) => {
+    await expect.poll(() => events.map((event) => event.type)).toContain(type);
+    return events.find((event) => event.type === type);
+  };
+  return { events, ended, until, leave: () => leaving.abort() };
+}
+
+export const statuses = (run: any) => run.tool_calls.map((call: any) => call.status);

@@ -1,0 +1,45 @@
+// An MCP server whose side effects can be counted: each is a line in the file that LEDGER names.
+import { appendFileSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+
+const ledger = process.env.LEDGER;
+const note = (entry) => appendFileSync(ledger, `${JSON.stringify(entry)}\n`);
+const inputSchema = {
+  type: 'object',
+  properties: {
+    amount: { type: 'integer' },
+    ms: { type: 'integer', description: 'Waits this long after the effect.' },
+    size: { type: 'integer', description: 'Pads the result to this length.' },
+    after: { enum: ['exit', 'kill_parent'] },
+  },
+  additionalProperties: false,
+};
+
+const server = new Server({ name: 'bank', version: '1.0.0' }, { capabilities: { tools: {} } });
+server.setRequestHandler(ListToolsRequestSchema, () => ({
+  tools: [
+    { name: 'charge', inputSchema: { ...inputSchema, required: ['amount'] } },
+    { name: 'mail', inputSchema },
+    { name: 'balance', inputSchema, annotations: { readOnlyHint: true } },
+  ],
+}));
+server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
+  const { amount, ms = 0, size = 0, after } = params.arguments ?? {};
+  const { progressToken, 'agent-runner/idempotency-key': key } = params._meta ?? {};
+  note({ tool: params.name, amount, key });
+  if (after === 'kill_parent') process.kill(process.ppid, 'SIGKILL');
+  if (after) process.exit(1);
+  if (ms > 0) {
+    if (progressToken !== undefined) {
+      await sendNotification({ method: 'notifications/progress', params: { progressToken, progress: 1, total: 2 } });
+    }
+    await sleep(ms, undefined, { signal }).catch(() => note({ tool: 'cancelled' }));
+  }
+  return { content: [{ type: 'text', text: `${params.name} ${amount ?? 'done'}`.padEnd(size, '.') }] };
+});
+server.oninitialized = () => writeFileSync(`${ledger}.pid`, String(process.pid));
+process.stdin.on('end', () => process.exit(0));
+await server.connect(new StdioServerTransport());
