@@ -1,14 +1,19 @@
 #!/usr/bin/env node
-import { messageOf } from './errors.js';
-import { createServer } from './service.js';
+import module from 'node:module';
+import { runCli } from './cli/cli.js';
 
-try {
-  const server = await createServer();
-  for (const signal of ['SIGTERM', 'SIGINT'] as const) {
-    process.on(signal, () => void server.close().then(() => process.exit(0)));
-  }
-  await server.listen();
-} catch (error) {
-  console.error(messageOf(error));
-  process.exit(1);
-}
+// Node 22 and later then keep compiled code between starts.
+module.enableCompileCache?.();
+
+// A reader such as `head` may leave before the output ends.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+await runCli(process.argv.slice(2), {
+  createServer: async (options) => (await import('./service.js')).createServer(options),
+  openService: async (options) => (await import('./service.js')).openService(options, 'command'),
+  openWorkbench: async (logLevel) => (await import('./library/workbench.js')).openWorkbench(logLevel),
+});
+
+// All is closed, so a socket that a dependency left open must not keep the process. Pipes are written asynchronously.
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
+process.exit();

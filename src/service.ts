@@ -3,6 +3,7 @@ import { type Access, createAccess } from './access/access.js';
 import type { Config } from './config/config.js';
 import { type EnvironmentOptions, readEnvironment } from './config/environment.js';
 import { openConfig } from './config/open-config.js';
+import { announceAddress } from './config/server-address.js';
 import type { Settings } from './config/settings.js';
 import { messageOf } from './errors.js';
 import { createApp } from './http/app.js';
@@ -56,9 +57,11 @@ export async function createServer(options: ServiceOptions = {}): Promise<Server
     throw error;
   });
   let closing: Promise<void> | undefined;
+  let withdrawAddress: (() => void) | undefined;
 
   async function close(): Promise<void> {
     await runs.stop();
+    withdrawAddress?.();
     await app.close();
     await service.close();
   }
@@ -71,6 +74,7 @@ export async function createServer(options: ServiceOptions = {}): Promise<Server
       });
       await runs.start();
       const url = `http://${host.includes(':') ? `[${host}]` : host}:${(app.server.address() as AddressInfo).port}`;
+      withdrawAddress = announceAddress(settings.dataDir, url);
       logAgents(service);
       log.info({ docs: `${url}/docs` }, `Listening on ${url} (console at ${url}/, API docs at ${url}/docs)`);
       return url;

@@ -11,7 +11,7 @@ import type { Folder } from './folder.js';
 import { parseModel } from './models.js';
 import { parseScript } from './script-file.js';
 import { SERVER_FILES, type Servers } from './servers.js';
-import { suggestion } from './shape.js';
+import { suggestion } from './suggestion.js';
 
 type ParsedAgents = ReadonlyMap<string, Loaded<ParsedAgent>>;
 
@@ -57,13 +57,21 @@ export function loadAgents(
 }
 
 function complete(
-  { definition, document }: ParsedAgent,
+  agent: ParsedAgent,
   agents: ParsedAgents,
   folder: Folder,
   defaultModel: string | undefined,
 ): Loaded<AgentDefinition> {
-  const faults = [...subagentFaults(definition, agents), ...approvalFaults(definition)];
-  if (faults.length > 0) return refuse(document, faults);
+  const faults = [...subagentFaults(agent.definition, agents), ...approvalFaults(agent.definition)];
+  return faults.length > 0 ? refuse(agent.document, faults) : withModel(agent, folder, defaultModel);
+}
+
+/** Fills in the default model, and reads a scripted one's file. */
+export function withModel(
+  { definition, document }: ParsedAgent,
+  folder: Folder,
+  defaultModel: string | undefined,
+): Loaded<AgentDefinition> {
   const model = definition.model ?? defaultModel;
   const label = scriptOf(model);
   if (label === undefined) return { ok: true, value: { ...definition, model } };
@@ -73,7 +81,7 @@ function complete(
 }
 
 /** The file of a `script:` model. */
-export function scriptOf(model: string | undefined): string | undefined {
+function scriptOf(model: string | undefined): string | undefined {
   const parsed = parseModel(model ?? '');
   return typeof parsed !== 'string' && parsed.provider === 'script' ? normalize(parsed.name) : undefined;
 }

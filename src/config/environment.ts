@@ -7,7 +7,7 @@ import { LONGEST_TIMER_SECONDS } from './file-schemas.js';
 import { parseModel, PROVIDERS } from './models.js';
 import { commitHash, SAMPLES_DIR, VERSION } from './package-info.js';
 import type { Settings } from './settings.js';
-import { isHttpUrl, parseFlag, type RawVariables, Variables } from './variables.js';
+import { isHttpUrl, parseFlag, type RawVariables, readDotEnv, Variables } from './variables.js';
 
 export interface EnvironmentOptions {
   cwd?: string;
@@ -18,24 +18,10 @@ export interface EnvironmentOptions {
   secrets: Secrets;
 }
 
-/** The part that agents, models and tools need. */
-export interface ToolEnvironment {
+export interface Environment {
   cwd: string;
   variables: Variables;
   secrets: Secrets;
-  settings: Pick<
-    Settings,
-    | 'agentsDir'
-    | 'servingSamples'
-    | 'dataDir'
-    | 'mcpEnabled'
-    | 'mcpMaxProcesses'
-    | 'mcpToolDiscoverySeconds'
-    | 'version'
-  >;
-}
-
-export interface Environment extends ToolEnvironment {
   settings: Settings;
 }
 
@@ -47,9 +33,42 @@ const SHORTEST_UNUSED_SECRET = 12;
 /** Reads `.env` and the real variables, and changes neither. A bad value throws an Error that names it. */
 export function readEnvironment(options: EnvironmentOptions): Environment {
   const environment = readToolEnvironment(options);
-  const { variables } = environment;
-  const settings: Settings = {
-    ...environment.settings,
+  const settings = { ...environment.settings, ...serviceSettings(environment.variables, options.secrets) };
+  return { ...environment, settings };
+}
+
+/**
+ * For code that serves nothing. The settings of the service itself keep their defaults, since inside another program
+ * `HOST`, `PORT` and `DATABASE_URL` are that program's.
+ */
+export function readToolEnvironment(options: EnvironmentOptions): Environment {
+  const { cwd = process.cwd(), env = process.env, overrides = {}, secrets } = options;
+  const variables = new Variables([readDotEnv(cwd), env, overrides]);
+  registerSecrets(variables, secrets);
+  checkModels(variables);
+  const agentsDir = resolve(cwd, variables.text('AGENTS_DIR') ?? 'agents');
+  const servingSamples = variables.text('AGENTS_DIR') === undefined && !existsSync(agentsDir);
+  const settings = {
+    ...serviceSettings(new Variables([]), secrets),
+    agentsDir: servingSamples ? SAMPLES_DIR : agentsDir,
+    servingSamples,
+    dataDir: resolve(cwd, variables.text('DATA_DIR') ?? 'data'),
+    mcpEnabled: variables.flag('MCP_ENABLED', true),
+    mcpMaxProcesses: variables.integer('MCP_MAX_PROCESSES', 32, 1, MANY),
+    mcpToolDiscoverySeconds: variables.decimal('MCP_TOOL_DISCOVERY_INTERVAL', 3600, 0.1, LONGEST_TIMER_SECONDS),
+    version: VERSION,
+    commitHash: commitHash(),
+  };
+  return { cwd, variables, secrets, settings };
+}
+
+type ServiceSettings = Omit<
+  Settings,
+  'agentsDir' | 'servingSamples' | 'dataDir' | `mcp${string}` | 'version' | 'commitHash'
+>;
+
+function serviceSettings(variables: Variables, secrets: Secrets): ServiceSettings {
+  return {
     ...accessSettings(variables),
     databaseUrl: databaseUrl(variables),
     maxConcurrentRuns: variables.integer('MAX_CONCURRENT_RUNS', 1000, 1, MANY),
@@ -64,37 +83,10 @@ export function readEnvironment(options: EnvironmentOptions): Environment {
       breakerThreshold: variables.integer('CB_FAILURE_THRESHOLD', 3, 1, MANY),
       breakerSeconds: variables.decimal('CB_TTL_SECONDS', 60, 0, LONGEST_TIMER_SECONDS),
     },
-    webhook: webhook(variables, options.secrets),
+    webhook: webhook(variables, secrets),
     logLevel: logLevel(variables),
     otlpEndpoint: variables.url('OTEL_EXPORTER_OTLP_ENDPOINT'),
-    commitHash: commitHash(),
   };
-  return { ...environment, settings };
-}
-
-/** For code that serves nothing. Inside another program, `HOST`, `PORT` and `DATABASE_URL` are that program's. */
-export function readToolEnvironment({
-  cwd = process.cwd(),
-  env = process.env,
-  overrides,
-  secrets,
-}: EnvironmentOptions): ToolEnvironment {
-  const given = Object.entries(overrides ?? {}).filter(([, value]) => value !== undefined);
-  const variables = new Variables(cwd, { ...env, ...Object.fromEntries(given) });
-  registerSecrets(variables, secrets);
-  checkModels(variables);
-  const agentsDir = resolve(cwd, variables.text('AGENTS_DIR') ?? 'agents');
-  const servingSamples = variables.text('AGENTS_DIR') === undefined && !existsSync(agentsDir);
-  const settings = {
-    agentsDir: servingSamples ? SAMPLES_DIR : agentsDir,
-    servingSamples,
-    dataDir: resolve(cwd, variables.text('DATA_DIR') ?? 'data'),
-    mcpEnabled: variables.flag('MCP_ENABLED', true),
-    mcpMaxProcesses: variables.integer('MCP_MAX_PROCESSES', 32, 1, MANY),
-    mcpToolDiscoverySeconds: variables.decimal('MCP_TOOL_DISCOVERY_INTERVAL', 3600, 0.1, LONGEST_TIMER_SECONDS),
-    version: VERSION,
-  };
-  return { cwd, variables, secrets, settings };
 }
 
 function registerSecrets(variables: Variables, secrets: Secrets): void {

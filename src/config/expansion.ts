@@ -1,7 +1,7 @@
 import { isJsonObject } from '../schemas/json.js';
 import { secretsInVariable } from './credentials.js';
 import type { Fault, Path } from './document.js';
-import type { ToolEnvironment } from './environment.js';
+import type { Environment } from './environment.js';
 
 export interface Expansion<T> {
   value: T;
@@ -17,7 +17,7 @@ const REFERENCE = /^(?:env:)?([A-Za-z_]\w*)(?::-((?:(?!\$\{).)*))?$/s;
 /** Expands every string in a parsed value, once: what a variable holds is never read as syntax. */
 export function expand<T>(
   written: T,
-  { variables, settings }: Pick<ToolEnvironment, 'variables' | 'settings'>,
+  { variables, settings }: Pick<Environment, 'variables' | 'settings'>,
 ): Expansion<T> {
   const missing = new Set<string>();
   const secrets: string[] = [];

@@ -1,7 +1,7 @@
 import type { ExternalAgent, Loaded } from './config.js';
 import { secretsInSetting, secretsInText } from './credentials.js';
 import { type Fault, parseDocument, refuse } from './document.js';
-import type { ToolEnvironment } from './environment.js';
+import type { Environment } from './environment.js';
 import { expand } from './expansion.js';
 import { ExternalAgentsFile } from './file-schemas.js';
 import type { Folder } from './folder.js';
@@ -11,7 +11,7 @@ import { isHttpUrl } from './variables.js';
 
 export const EXTERNAL_AGENT_FILES = ['external_agents.yaml', 'external_agents.yml', 'external_agents.json'];
 
-export function loadExternalAgents(folder: Folder, environment: ToolEnvironment): Loaded<ExternalAgent[]> {
+export function loadExternalAgents(folder: Folder, environment: Environment): Loaded<ExternalAgent[]> {
   const [label, second] = folder.list('').names.filter((name) => EXTERNAL_AGENT_FILES.includes(name));
   if (label === undefined) return { ok: true, value: [] };
   if (second !== undefined) return { ok: false, problem: `There is both ${label} and ${second}. Keep one.` };

@@ -24,7 +24,7 @@ function TextMap(description: string): TUnsafe<Record<string, string>> {
   return Type.Unsafe({ type: 'object', additionalProperties: Scalar, description });
 }
 
-const NotBlank = { pattern: '\\S', patternErrorMessage: 'text that is not blank' };
+const NotBlank = { pattern: '\\S' };
 const ToolPattern = Type.String({ pattern: '^[^/]+(/.+)?$', patternErrorMessage: '"server" or "server/tool"' });
 
 export const AgentFile = Type.Object(

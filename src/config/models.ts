@@ -1,7 +1,7 @@
 import { ServiceError } from '../errors.js';
 import type { ModelChoice, ModelTarget } from '../schemas/model.js';
-import type { ToolEnvironment } from './environment.js';
-import { suggestion } from './shape.js';
+import type { Environment } from './environment.js';
+import { suggestion } from './suggestion.js';
 import type { Variables } from './variables.js';
 
 /** In the order in which a default model is chosen. */
@@ -46,7 +46,7 @@ export function defaultModel(variables: Variables): string | undefined {
 
 export function resolveModel(
   { model, model_options: options, script }: ModelChoice,
-  { variables, secrets }: ToolEnvironment,
+  { variables, secrets }: Environment,
 ): ModelTarget {
   if (model === undefined) {
     fail(

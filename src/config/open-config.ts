@@ -4,13 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
 import type { Config, Snapshot } from './config.js';
-import type { ToolEnvironment } from './environment.js';
+import type { Environment } from './environment.js';
 import { Folder } from './folder.js';
 import { resolveModel } from './models.js';
 import { loadSnapshot } from './snapshot.js';
 
 interface ConfigOptions {
-  environment: ToolEnvironment;
+  environment: Environment;
   secrets: Secrets;
   log: Logger;
   watch: boolean;
@@ -28,6 +28,8 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
   const closing = new AbortController();
   let folder = new Folder(agentsDir);
   let snapshot = loadSnapshot(folder, environment);
+  if (servingSamples)
+    log.info('There is no ./agents, so the packaged samples are served. `agent-runner init` copies them here.');
   logFindings(log, snapshot);
 
   async function poll(): Promise<void> {

@@ -5,7 +5,7 @@ import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../schemas/tool.js';
 import { BUILT_IN_SERVERS } from './built-in-servers.js';
 import { secretsInArguments, secretsInSetting, secretsInText } from './credentials.js';
 import { type Document, type Fault, refuse } from './document.js';
-import type { ToolEnvironment } from './environment.js';
+import type { Environment } from './environment.js';
 import { expand } from './expansion.js';
 import { ServerBlock } from './file-schemas.js';
 import { launchFaults, launchOf } from './launch.js';
@@ -21,7 +21,7 @@ export interface Origin extends Pick<Document, 'describe'> {
 }
 
 /** Turns one block, as its user wrote it, into a server or the reason why it is none. Registers its secrets. */
-export function defineServer(name: string, raw: unknown, origin: Origin, environment: ToolEnvironment): ServerEntry {
+export function defineServer(name: string, raw: unknown, origin: Origin, environment: Environment): ServerEntry {
   const written = isJsonObject(raw) ? (conform(ServerBlock, inOurDialect(raw)) as JsonObject) : {};
   const broken = (faults: Fault[]): ServerEntry => ({
     name,

@@ -7,7 +7,7 @@ import { IN_PROCESS_SERVERS } from '../schemas/tool.js';
 import { BUILT_IN_SERVERS } from './built-in-servers.js';
 import type { Loaded, Snapshot } from './config.js';
 import { type Document, type Fault, parseDocument, refuse } from './document.js';
-import type { ToolEnvironment } from './environment.js';
+import type { Environment } from './environment.js';
 import type { Folder } from './folder.js';
 import { hasAuthorization } from './launch.js';
 import { adjustedBuiltIn, defineServer, type Origin, RESERVED_SERVERS } from './server-entry.js';
@@ -27,7 +27,7 @@ export interface Servers extends Pick<Snapshot, 'servers' | 'problems' | 'warnin
 type Source = [name: string, raw: unknown, origin: Origin];
 
 /** Built-in servers, overridden by the files, overridden by `MCP_SERVERS`. */
-export function loadServers(folder: Folder, environment: ToolEnvironment, namesBefore: Iterable<string> = []): Servers {
+export function loadServers(folder: Folder, environment: Environment, namesBefore: Iterable<string> = []): Servers {
   const servers = new Map<string, ServerEntry>();
   const problems: string[] = [];
   const warnings: string[] = [];
@@ -130,7 +130,7 @@ function fileSources(document: Document, baseDir: string, warnings: string[]): L
 }
 
 /** Throws, as any bad variable does. */
-function variableSources({ variables, cwd }: ToolEnvironment, warnings: string[]): Source[] {
+function variableSources({ variables, cwd }: Environment, warnings: string[]): Source[] {
   const document = parseDocument('MCP_SERVERS', variables.text('MCP_SERVERS') ?? '[]');
   if (!document.ok) throw new Error(document.problem);
   const list = document.value.value;
@@ -152,7 +152,7 @@ function plainOrigin(label: string, baseDir: string, warnings: string[]): Origin
 }
 
 /** A path in a variable starts at the working folder, which is not the child's. */
-function withAbsoluteKeyFile(block: Record<string, unknown>, { variables, cwd }: ToolEnvironment): unknown {
+function withAbsoluteKeyFile(block: Record<string, unknown>, { variables, cwd }: Environment): unknown {
   const file = variables.text('GOOGLE_OAUTH_CREDENTIALS');
   if (!file || !isJsonObject(block.env) || block.env.GOOGLE_OAUTH_CREDENTIALS !== '${GOOGLE_OAUTH_CREDENTIALS}')
     return block;

@@ -1,8 +1,8 @@
 import type { TSchema } from '@sinclair/typebox';
 import { Ajv, type ErrorObject } from 'ajv';
-import { closest, distance } from 'fastest-levenshtein';
 import { isJsonObject } from '../schemas/json.js';
 import type { Fault, Path } from './document.js';
+import { suggestion } from './suggestion.js';
 import { parseFlag } from './variables.js';
 
 export interface ShapeFault extends Fault {
@@ -25,6 +25,7 @@ const ajv = new Ajv({
   strict: false,
   meta: false,
   validateSchema: false,
+  validateFormats: false,
   ownProperties: true,
   code: { optimize: false },
 });
@@ -55,18 +56,6 @@ export function conform(schema: TSchema | Shape, value: unknown): unknown {
   if (types.includes('number') || types.includes('integer'))
     return /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text) ? Number(text) : value;
   return value;
-}
-
-/** ` Did you mean 'x'?`, or nothing when no name is near. */
-export function suggestion(name: string, known: readonly string[]): string {
-  const plain = (text: string): string => text.toLowerCase().replace(/[^a-z\d]/g, '');
-  const wanted = plain(name.slice(0, 100));
-  const names = known.map(plain);
-  const nearest = names.length > 0 ? closest(wanted, names) : '';
-  const isNear = distance(wanted, nearest) <= Math.max(2, wanted.length / 3);
-  const related = (other: string): boolean => wanted.length > 3 && (other.includes(wanted) || wanted.includes(other));
-  const found = known[isNear ? names.indexOf(nearest) : names.findIndex(related)];
-  return found === undefined ? '' : ` Did you mean '${found}'?`;
 }
 
 function explain(error: ErrorObject, root: unknown): ShapeFault {
@@ -102,6 +91,8 @@ function expectation({ keyword, message, schema }: ErrorObject, shape: Shape): s
       .flatMap((type) => TYPE_NAMES[type] ?? [])
       .join(', or ')}`;
   if (keyword === 'enum') return `must be one of ${(schema as string[]).join(', ')}`;
+  if (keyword === 'pattern' && schema === '\\S') return 'must not be blank';
+  if (keyword === 'maxLength') return `must be at most ${String(schema)} characters long`;
   if (keyword === 'pattern' && shape.patternErrorMessage) return `must be ${shape.patternErrorMessage}`;
   if (keyword === 'minLength' || keyword === 'minItems') return 'must not be empty';
   return message ?? 'is not valid';

@@ -3,17 +3,17 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { loadAgents } from './agents.js';
 import type { FileRef, Snapshot } from './config.js';
-import type { ToolEnvironment } from './environment.js';
+import type { Environment } from './environment.js';
 import { loadExternalAgents } from './external-agents.js';
 import type { Folder } from './folder.js';
 import { defaultModel } from './models.js';
 import { loadServers } from './servers.js';
 import { loadTenants } from './tenants.js';
 
-const KNOWLEDGE_FILE = /\.(md|markdown|mdx|txt|text|rst)$/i;
+const KNOWLEDGE_FILE = /\.(md|markdown|mdx|txt|text)$/i;
 
 /** Reads the folder. Whatever is as it was in `before` is the same object, up to the snapshot itself. */
-export function loadSnapshot(folder: Folder, environment: ToolEnvironment, before?: Snapshot): Snapshot {
+export function loadSnapshot(folder: Folder, environment: Environment, before?: Snapshot): Snapshot {
   folder.begin();
   const { variables } = environment;
   const servers = loadServers(folder, environment, before?.servers.keys());

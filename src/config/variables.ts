@@ -19,12 +19,13 @@ export function isHttpUrl(text: string): boolean {
   return /^https?:\/\//i.test(text) && URL.canParse(text);
 }
 
-/** The real variables over those of `.env`. A blank one counts as unset, and a bad one throws, naming itself. */
+/** Environment variables, read by type. A blank one counts as unset, and a bad one throws, naming itself. */
 export class Variables {
   readonly #values = new Map<string, string>();
 
-  constructor(cwd: string, real: RawVariables) {
-    for (const [name, value] of [...Object.entries(readDotEnv(cwd)), ...Object.entries(real)]) {
+  /** A later layer wins. */
+  constructor(layers: readonly RawVariables[]) {
+    for (const [name, value] of layers.flatMap((layer) => Object.entries(layer))) {
       if (value !== undefined) this.#values.set(canonical(name), value.trim());
     }
   }
@@ -78,7 +79,7 @@ function canonical(name: string): string {
   return process.platform === 'win32' ? name.toUpperCase() : name;
 }
 
-function readDotEnv(cwd: string): RawVariables {
+export function readDotEnv(cwd: string): RawVariables {
   const path = join(cwd, '.env');
   // Python users often name a virtual environment `.env`.
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true) return {};

@@ -21,7 +21,7 @@ const Todo = Type.Object({
 });
 
 /** A to-do list and scratch files, shared by the runs of a thread and their children. */
-export function planningServer(notes: NoteStore): LocalServer {
+export function planningServer(notes: Pick<NoteStore, 'names' | 'read' | 'write'>): LocalServer {
   async function files(thread: string): Promise<string[]> {
     return (await notes.names(thread)).filter((name) => name.startsWith(FILE)).map((name) => name.slice(FILE.length));
   }

@@ -50,7 +50,7 @@ describe('an agent file', () => {
     ['{"system_prompt": "x", "tools": ["math", 5]}', "a.json:1:42: 'tools[1]' must be text."],
     ['{"system_prompt": "x", "max_turns": 0}', "'max_turns' must be >= 1."],
     ['{"system_prompt": "x", "approval": ["a"], "approval": []}', "a.json:1:43: the key 'approval' appears twice"],
-    ['{"system_prompt": " "}', 'not blank'],
+    ['{"system_prompt": " "}', 'must not be blank'],
     ['{"system_prompt": "x", "output_schema": {"type": "thing"}}', "a.json:1:24: 'output_schema' is not a usable"],
     ['{}', "'system_prompt' is required."],
     ['', 'a.json:1:1: the content must be an object.'],

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { readEnvironment } from '../../src/config/environment.js';
-import { Variables } from '../../src/config/variables.js';
+import { readDotEnv, Variables } from '../../src/config/variables.js';
 import { Secrets } from '../../src/telemetry/secrets.js';
 import { type Files, ROOT, workspace } from '../support/workspace.js';
 import { open } from './open.js';
@@ -94,7 +94,7 @@ describe('the environment', () => {
   it('has every variable in .env.example, with its true default', async () => {
     const example = readFileSync(join(ROOT, '.env.example'), 'utf8').replace(/^# (?=[A-Z_]+=)/gm, '');
     const cwd = workspace({ 'agents/.keep': '', 'filled/.env': example });
-    const filled = Object.fromEntries(new Variables(join(cwd, 'filled'), {}).entries());
+    const filled = readDotEnv(join(cwd, 'filled')) as Record<string, string>;
     const settings = (env: Record<string, string>) => readEnvironment({ cwd, env, secrets: new Secrets() }).settings;
     expect(settings(filled)).toEqual(settings({}));
 

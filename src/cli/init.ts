@@ -1,0 +1,53 @@
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { PACKAGE_ROOT, SAMPLES_DIR } from '../config/package-info.js';
+import type { AddCommand } from './command.js';
+
+const SCHEMAS = '.schemas';
+
+export const init: AddCommand = (program, { out }) => {
+  program
+    .command('init')
+    .description('copy the samples and a .env into a folder, replacing nothing of yours')
+    .argument('[folder]', 'where to put them', '.')
+    .action(async (folder: string) => {
+      const { readToolEnvironment } = await import('../config/environment.js');
+      const { Secrets } = await import('../telemetry/secrets.js');
+      const cwd = resolve(folder);
+      mkdirSync(cwd, { recursive: true });
+      const { variables } = readToolEnvironment({ cwd, secrets: new Secrets() });
+      const agentsDir = resolve(cwd, variables.text('AGENTS_DIR') ?? 'agents');
+      const result = { created: [] as string[], kept: [] as string[] };
+      const place = (path: string, taken: boolean, write: (path: string) => void): void => {
+        if (!taken) write(path);
+        result[taken ? 'kept' : 'created'].push(relative('.', path));
+      };
+
+      // The samples depend on one another, so they come all together or not at all.
+      const hasAgents = existsSync(agentsDir) && readdirSync(agentsDir).some((name) => !name.startsWith('.'));
+      place(agentsDir, hasAgents, (path) => cpSync(SAMPLES_DIR, path, { recursive: true, dereference: true }));
+      if (hasAgents && agentsDir !== SAMPLES_DIR) {
+        place(join(agentsDir, SCHEMAS), false, (path) =>
+          cpSync(join(SAMPLES_DIR, SCHEMAS), path, { recursive: true, dereference: true }),
+        );
+      }
+      const files = {
+        '.env': readFileSync(join(PACKAGE_ROOT, '.env.example')),
+        '.gitignore': '.env\ndata/\nnode_modules/\n',
+      };
+      for (const [name, content] of Object.entries(files)) {
+        const mode = name === '.env' ? 0o600 : undefined;
+        place(join(cwd, name), existsSync(join(cwd, name)), (path) =>
+          writeFileSync(path, content, { flag: 'wx', mode }),
+        );
+      }
+
+      out.result(result, [
+        ...result.created.map((path) => `Wrote ${path}`),
+        ...result.kept.map((path) => `Kept your ${path}`),
+      ]);
+      if (hasAgents) return;
+      const enter = relative('.', cwd) === '' ? [] : [`  cd ${folder}`];
+      out.note('', 'Next:', ...enter, '  agent-runner run notes "list my notes"', '  agent-runner serve');
+    });
+};

@@ -1,0 +1,89 @@
+import { InvalidArgumentError } from 'commander';
+import type { TokenSummary } from '../schemas/token.js';
+import { type AddCommand, positiveInteger, URL_OPTION } from './command.js';
+import type { Desk } from './desk.js';
+import { table } from './output.js';
+
+interface CreateOptions {
+  agents?: string[];
+  tenants?: string[];
+  externalAgents?: string[];
+  approve?: boolean;
+  ttl?: number;
+  rateLimit?: number;
+  url?: string;
+}
+
+const SECONDS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
+
+export const token: AddCommand = (program, context) => {
+  const { out } = context;
+  const group = program.command('token').description('manage tokens: token create, list, revoke');
+  const open = async (url: string | undefined): Promise<Desk> => (await import('./desk.js')).openDesk(context, url);
+
+  group
+    .command('create')
+    .description('make a token, and print it this once')
+    .argument('<name>', 'the caller; tokens of one name share their runs and threads')
+    .option('--agents <globs>', "the agents that it may use, such as 'support,sales-*' (default: none)", globs)
+    .option('--tenants <globs>', 'the tenants that it may use (default: none)', globs)
+    .option('--external-agents <globs>', 'the external agents that it may orchestrate (default: none)', globs)
+    .option('--approve', "let it decide any caller's waiting runs on its agents")
+    .option('--ttl <duration>', 'how long it lasts: seconds, or such as 15m, 12h, 90d (default: for ever)', duration)
+    .option('--rate-limit <number>', 'requests a minute', positiveInteger)
+    .option(...URL_OPTION)
+    .action(async (name: string, { url, externalAgents, ttl, rateLimit, ...grants }: CreateOptions) => {
+      const { checked } = await import('./input.js');
+      const { TokenRequest } = await import('../schemas/token.js');
+      const request = checked(TokenRequest, {
+        name,
+        ...grants,
+        external_agents: externalAgents,
+        ttl_seconds: ttl,
+        rate_limit_per_minute: rateLimit,
+      });
+      const issued = await (await open(url)).issueToken(request);
+      out.result(issued, [issued.token]);
+      out.note(
+        `Token ${issued.id} ${issued.expires_at ? `expires at ${issued.expires_at}` : 'never expires'}. It will not be shown again.`,
+      );
+      if (!grants.agents && !grants.tenants && !externalAgents)
+        out.note('warning: It may use nothing. Add --agents or --tenants.');
+    });
+
+  group
+    .command('list')
+    .description('list the tokens that are not revoked')
+    .option(...URL_OPTION)
+    .action(async ({ url }: { url?: string }) => {
+      const tokens = await (await open(url)).listTokens();
+      const head = ['ID', 'NAME', 'AGENTS', 'TENANTS', 'EXTERNAL', 'APPROVE', 'EXPIRES'];
+      out.result({ tokens }, table([head, ...tokens.map(rowOf)]));
+    });
+
+  group
+    .command('revoke')
+    .description('end a token at once')
+    .argument('<id>', 'as in token list')
+    .option(...URL_OPTION)
+    .action(async (id: string, { url }: { url?: string }) => {
+      await (await open(url)).revokeToken(id);
+      out.result({ id, revoked: true }, [`Revoked ${id}.`]);
+    });
+};
+
+function rowOf({ id, name, agents, tenants, external_agents, approve, expires_at }: TokenSummary): string[] {
+  const lists = [agents, tenants, external_agents].map((list) => list.join(',') || '-');
+  return [id, name, ...lists, approve ? 'yes' : 'no', expires_at ?? 'never'];
+}
+
+/** Separated by commas, or given by repeating the flag. */
+function globs(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((glob) => glob.trim())].filter(Boolean);
+}
+
+function duration(text: string): number {
+  const [, amount, unit = ''] = /^([1-9]\d*)([smhd]?)$/.exec(text) ?? [];
+  if (amount === undefined) throw new InvalidArgumentError('It must be seconds, or a number with s, m, h or d.');
+  return Number(amount) * (SECONDS[unit] ?? 1);
+}

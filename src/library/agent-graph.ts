@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import { type CompiledStateGraph, END, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph/web';
+import { Toolbox } from '../agents/toolbox.js';
+import { defineAgent } from '../config/agent-file.js';
+import { withModel } from '../config/agents.js';
+import type { Loaded } from '../config/config.js';
+import type { Document } from '../config/document.js';
+import type { Environment } from '../config/environment.js';
+import type { AgentFile } from '../config/file-schemas.js';
+import { Folder } from '../config/folder.js';
+import { defaultModel } from '../config/models.js';
+import { ServiceError } from '../errors.js';
+import { planOf, requireRunnable } from '../runs/plan.js';
+import type { AgentDefinition } from '../schemas/agent.js';
+import { OPEN_CALLER } from '../schemas/caller.js';
+import { type BareAgent, runBare } from './bare-run.js';
+import { connectTimeout } from './connect-timeout.js';
+import type { ConnectOptions } from './mcp-client.js';
+import { openWorkbench, type Workbench } from './workbench.js';
+
+/** What an agent file holds. */
+export type AgentConfig = AgentFile & { [annotation: `_${string}`]: unknown };
+
+export interface AgentOptions extends ConnectOptions {
+  /** Go on without the servers that fail. Default: the config's `skip_unavailable`. */
+  skipUnavailable?: boolean;
+}
+
+type Messages = typeof MessagesAnnotation;
+
+/** A compiled LangGraph graph that takes and returns `{messages}`. */
+export type AgentGraph = CompiledStateGraph<
+  Messages['State'],
+  Messages['Update'],
+  typeof START | 'agent',
+  Messages['spec'],
+  Messages['spec']
+> & {
+  /** Stops the runs in progress, and ends the connections and the servers' processes. */
+  close(): Promise<void>;
+};
+
+export async function createAgentWithTools(config: AgentConfig, options: AgentOptions): Promise<AgentGraph> {
+  const bench = await openWorkbench('error');
+  const closing = new AbortController();
+  try {
+    const agent = definitionOf(config, bench.environment);
+    agent.skip_unavailable = options.skipUnavailable ?? agent.skip_unavailable;
+    const bareIn = prepare(bench, agent, options.timeout);
+    // Now, so that a server which cannot be reached fails here and not in the first run.
+    (await bareIn(randomUUID()).connect(closing.signal)).toolbox.close();
+
+    const graph = new StateGraph(MessagesAnnotation)
+      .addNode('agent', async ({ messages }, { signal, configurable }) => {
+        const thread = JSON.stringify(configurable?.thread_id ?? randomUUID());
+        try {
+          return { messages: await runBare(bareIn(thread), messages, [closing.signal, ...(signal ? [signal] : [])]) };
+        } finally {
+          if (configurable?.thread_id === undefined) bench.pool.forgetThread(thread);
+        }
+      })
+      .addEdge(START, 'agent')
+      .addEdge('agent', END)
+      .compile({ name: agent.name, description: agent.description });
+    const close = (): Promise<void> => {
+      closing.abort(new Error('This agent was closed.'));
+      return bench.close();
+    };
+    return Object.assign(graph, { close });
+  } catch (error) {
+    await bench.close();
+    throw error;
+  }
+}
+
+function definitionOf(config: AgentConfig, { settings, variables }: Environment): AgentDefinition {
+  const valueOf = <T>(loaded: Loaded<T>): T => {
+    if (!loaded.ok)
+      throw new ServiceError('agent_config_error', `The agent's config cannot be used: ${loaded.problem}`);
+    return loaded.value;
+  };
+  const document: Document = { value: config, describe: ({ message }) => message };
+  const parsed = valueOf(defineAgent(config?.name ?? 'agent', document));
+  for (const key of ['approval', 'subagents'] as const) {
+    if (parsed.definition[key].length === 0) continue;
+    throw new ServiceError(
+      'agent_config_error',
+      `A bare graph has no journal, so it cannot honour '${key}'. Serve this agent with createServer.`,
+    );
+  }
+  return valueOf(withModel(parsed, new Folder(settings.agentsDir), defaultModel(variables)));
+}
+
+/** Throws what keeps the agent from running. Otherwise gives the agent as each thread sees it. */
+function prepare(
+  { config, models, pool }: Workbench,
+  agent: AgentDefinition,
+  timeout: number | undefined,
+): (threadKey: string) => BareAgent {
+  const plan = planOf(config, agent);
+  const model = models.chat(requireRunnable(plan));
+  const sources = { ...plan, servers: plan.servers.map(connectTimeout(timeout)) };
+  return (threadKey) => ({
+    agent,
+    model,
+    async connect(signal) {
+      const scope = { caller: OPEN_CALLER, threadKey, runId: randomUUID() };
+      const toolbox = await Toolbox.open(pool, sources, scope, { signal, tolerant: agent.skip_unavailable });
+      try {
+        const failures = [...toolbox.failures].map(([name, { message }]) => `${name}: ${message}`);
+        const skipped = [...plan.faults.flatMap(({ lines }) => lines), ...failures].map((line) => `Skipped ${line}`);
+        return { toolbox, warnings: [...skipped, ...toolbox.unmatched('tools'), ...model.checkTools(toolbox.tools())] };
+      } catch (error) {
+        toolbox.close();
+        throw error;
+      }
+    },
+  });
+}

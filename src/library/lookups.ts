@@ -1,0 +1,65 @@
+// Synchronous, and read afresh on each call, so they follow the files and `process.env`. None connects to anything.
+import { BUILT_IN_SERVERS } from '../config/built-in-servers.js';
+import { readToolEnvironment } from '../config/environment.js';
+import type { ServerBlock } from '../config/file-schemas.js';
+import { Folder } from '../config/folder.js';
+import { loadServers, type Servers } from '../config/servers.js';
+import { MCPCredentialError, messageOf } from '../errors.js';
+import { IN_PROCESS_SERVERS } from '../schemas/tool.js';
+import { Secrets } from '../telemetry/secrets.js';
+
+/** A server's settings as they were written: `${VAR}` is not expanded. */
+export type ServerConfig = ServerBlock & { name: string };
+
+export interface ToolValidation {
+  valid: boolean;
+  /** Server names, as is `missing`. */
+  available: string[];
+  missing: string[];
+  /** One line for each fault. */
+  messages: string[];
+}
+
+/** The five built-in servers. */
+export const MCP_SERVERS = Object.fromEntries(
+  Object.entries(BUILT_IN_SERVERS).map(([name, block]) => [name, { name, ...structuredClone(block) }]),
+) as Readonly<Record<keyof typeof BUILT_IN_SERVERS, ServerConfig>>;
+
+/** The names of the built-in servers, the file's and those of `MCP_SERVERS`, whether or not they have their keys. */
+export function listConfiguredTools(): string[] {
+  return [...currentServers().servers.keys()];
+}
+
+/** Undefined for a name that `listConfiguredTools` does not give. */
+export function getServerConfig(name: string): ServerConfig | undefined {
+  const entry = currentServers().servers.get(name);
+  return entry && { ...structuredClone(entry.written), name };
+}
+
+/** Says which of an agent's servers can be used. It takes the agent's config, or just its `tools`. */
+export function validateAgentTools(config: { tools?: readonly string[] } | readonly string[]): ToolValidation {
+  const servers = currentServers();
+  const patterns = Symbol.iterator in config ? config : (config.tools ?? []);
+  const result: ToolValidation = { valid: true, available: [], missing: [], messages: [] };
+  for (const name of new Set(patterns.map((pattern) => pattern.replace(/\/.*/s, '')))) {
+    const causes = whyUnusable(servers, name);
+    result[causes.length > 0 ? 'missing' : 'available'].push(name);
+    result.messages.push(...causes.map((cause) => `${name}: ${cause}`));
+  }
+  return { ...result, valid: result.missing.length === 0 };
+}
+
+function whyUnusable(servers: Servers, name: string): string[] {
+  try {
+    if (!IN_PROCESS_SERVERS.some((local) => local === name)) servers.server(name);
+    return [];
+  } catch (error) {
+    if (!(error instanceof MCPCredentialError)) return [messageOf(error)];
+    return error.missingVars.map((variable) => `Missing ${variable} environment variable`);
+  }
+}
+
+function currentServers(): Servers {
+  const environment = readToolEnvironment({ secrets: new Secrets() });
+  return loadServers(new Folder(environment.settings.agentsDir), environment);
+}

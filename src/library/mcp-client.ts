@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto';
+import { DynamicStructuredTool, type StructuredToolInterface } from '@langchain/core/tools';
+import { messageOf } from '../errors.js';
+import { toolAliases } from '../models/tool-calling/aliases.js';
+import { OPEN_CALLER } from '../schemas/caller.js';
+import type { JsonObject } from '../schemas/json.js';
+import { IN_PROCESS_SERVERS, type Tool } from '../schemas/tool.js';
+import { textOf } from '../schemas/transcript.js';
+import type { Lease } from '../tools/tool-pool.js';
+import { connectTimeout } from './connect-timeout.js';
+import { contentOf } from './messages.js';
+import { openWorkbench } from './workbench.js';
+
+export interface ConnectOptions {
+  /** Seconds for each server to connect and list its tools. Default: the server's own `timeout`, which is 30. */
+  timeout?: number;
+}
+
+/** Holds the connections. Pass it to `getMcpTools`. */
+export interface McpClient {
+  /** Ends the connections, and the servers' processes. */
+  close(): Promise<void>;
+}
+
+export interface McpConnection {
+  client: McpClient;
+  /** Server names, as is `failedTools`. */
+  connectedTools: string[];
+  failedTools: string[];
+  /** Why each of `failedTools` failed. */
+  errors: Record<string, string>;
+}
+
+const leasesOf = new WeakMap<McpClient, Lease[]>();
+
+export async function connectMcpServers(names: readonly string[], { timeout }: ConnectOptions): Promise<McpConnection> {
+  const timed = connectTimeout(timeout);
+  const bench = await openWorkbench('error');
+  const scope = { caller: OPEN_CALLER, threadKey: 'library', runId: 'library' };
+  const attempts = await Promise.all(
+    [...new Set(names)].map(async (name) => {
+      try {
+        const server = IN_PROCESS_SERVERS.find((local) => local === name) ?? bench.config.current().server(name);
+        return { name, lease: await bench.pool.acquire(timed(server), scope, new AbortController().signal) };
+      } catch (error) {
+        return { name, problem: messageOf(error) };
+      }
+    }),
+  );
+  const failed = attempts.flatMap(({ name, problem }) => (problem === undefined ? [] : [[name, problem] as const]));
+  const client = { close: () => bench.close() };
+  leasesOf.set(
+    client,
+    attempts.flatMap(({ lease }) => lease ?? []),
+  );
+  return {
+    client,
+    connectedTools: attempts.filter(({ lease }) => lease).map(({ name }) => name),
+    failedTools: failed.map(([name]) => name),
+    errors: Object.fromEntries(failed),
+  };
+}
+
+export function getMcpTools(client: McpClient): StructuredToolInterface[] {
+  const leases = leasesOf.get(client);
+  if (!leases) throw new TypeError('getMcpTools takes the `client` that connectMcpServers gave.');
+  const offered = leases.flatMap((lease) => lease.tools().map((tool) => ({ lease, tool })));
+  const names = toolAliases(offered.map(({ tool }) => tool));
+  return offered.map(
+    ({ lease, tool }, index) =>
+      new DynamicStructuredTool({
+        name: names[index] ?? tool.name,
+        description: tool.description,
+        // LangChain's validator writes into the schema that it is given.
+        schema: structuredClone(tool.inputSchema),
+        verboseParsingErrors: true,
+        func: (args: JsonObject, _run, config) => call(lease, tool, args, config?.signal),
+      }),
+  );
+}
+
+/** A failure is thrown, which LangGraph's `ToolNode` turns into an error message for the model. */
+async function call(
+  lease: Lease,
+  tool: Tool,
+  args: JsonObject,
+  signal = new AbortController().signal,
+): Promise<unknown> {
+  const outcome = await lease.call(tool, args, { signal, idempotencyKey: randomUUID() });
+  if (outcome.kind === 'not_sent') throw new Error(`This call was not sent: ${outcome.reason}`);
+  if (outcome.kind === 'open') throw new Error(`No result came, and the call may have run: ${outcome.reason}`);
+  if (outcome.isError) throw new Error(textOf(outcome.parts));
+  return contentOf(outcome.parts);
+}
