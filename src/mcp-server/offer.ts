@@ -31,7 +31,7 @@ export interface CallContext {
   progress?: (message: string) => void;
 }
 
-export type Content = { type: 'text'; text: string } | { type: 'image' | 'audio'; data: string; mimeType: string };
+export type Content = { type: 'text'; text: string } | { type: 'image'; data: string; mimeType: string };
 
 export type ToolReply = { content: Content[]; structuredContent: JsonObject; isError?: boolean };
 

@@ -12,7 +12,7 @@ export async function runReply(runs: Runs, caller: Caller, run: Run): Promise<To
   if (content.length === 0 || run.stop_reason !== 'answer') content.push({ type: 'text', text: describeRun(run) });
 
   for (const part of run.tool_calls.length > 0 ? await runs.images(caller, run.run_id) : []) {
-    if (part.type !== 'text') content.push({ type: part.type, data: part.data, mimeType: part.mime_type });
+    if (part.type === 'image') content.push({ type: 'image', data: part.data, mimeType: part.mime_type });
   }
   return { content, structuredContent: run };
 }

@@ -1,5 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { ServiceError } from '../errors.js';
+import { interrupted } from '../runs/describe-run.js';
 import type { Runs, Ticket } from '../runs/runs.js';
 import type { AgentSummary } from '../schemas/agent.js';
 import type { Caller } from '../schemas/caller.js';
@@ -79,9 +80,11 @@ async function cancelUnlessGated(runs: Runs, caller: Caller, runId: string): Pro
 async function outcome(ticket: Ticket, { signal, progress }: CallContext): Promise<Run> {
   const runId = ticket.run.run_id;
   const heartbeat = progress && setInterval(() => progress(`Run ${runId} is working`), PROGRESS_MS).unref();
+  let run: Run | undefined;
   try {
     for await (const { event } of ticket.events(signal)) {
-      if ('run' in event) return event.run;
+      // Only the last event counts: a replay passes the waits that have since been decided.
+      run = 'run' in event ? event.run : undefined;
       const step = describeStep(event);
       if (step === undefined) continue;
       progress?.(step);
@@ -90,7 +93,8 @@ async function outcome(ticket: Ticket, { signal, progress }: CallContext): Promi
   } finally {
     clearInterval(heartbeat);
   }
-  throw new ServiceError('overloaded', `The service is stopping. Ask get_run about run ${runId} later.`, { runId });
+  if (!run) throw interrupted(runId);
+  return run;
 }
 
 function describeStep(event: RunEvent): string | undefined {

@@ -1,3 +1,4 @@
+import { ServiceError } from '../errors.js';
 import type { Run, ToolCall } from '../schemas/run.js';
 
 /** Where a run stands, for a reader who gets only text: a chat user, or a model that called the agent as a tool. */
@@ -20,6 +21,12 @@ export function describeRun({ run_id, status, stop_reason, error, tool_calls }: 
     default:
       return `Run ${run_id} is ${status}.`;
   }
+}
+
+/** For events that end before their run does. */
+export function interrupted(runId: string): ServiceError {
+  const message = `The service is stopping, or cannot use its database. Before you try again, look up how run ${runId} ended.`;
+  return new ServiceError('overloaded', message, { runId });
 }
 
 function namesOf(calls: readonly ToolCall[]): string {

@@ -1,5 +1,5 @@
 import { conflict, ServiceError } from '../../errors.js';
-import { describeRun } from '../../runs/describe-run.js';
+import { describeRun, interrupted } from '../../runs/describe-run.js';
 import type { EventFrame } from '../../schemas/events.js';
 import type { Run, StopReason } from '../../schemas/run.js';
 import type { Chunk, Completion, FinishReason, Usage } from './schemas.js';
@@ -43,23 +43,21 @@ export async function* toChunks(
   const text = new StreamedText();
 
   yield chunk({ role: 'assistant', content: '' });
+  let run: Run | undefined;
   for await (const { event } of frames) {
+    // Only the last event counts: a replay passes the waits that have since been decided.
+    run = 'run' in event ? event.run : undefined;
     let content = '';
-    if ('run' in event) content = text.finish(answerOf(event.run));
-    else if (live && event.type === 'message.delta') content = text.add(event.text);
-    else if (live && event.type === 'message.completed') content = text.endTurn(event.text);
+    if (live && event.type === 'message.delta') content = text.add(event.text);
+    if (live && event.type === 'message.completed') content = text.endTurn(event.text);
     if (content) yield chunk({ content });
-
-    if ('run' in event) {
-      yield chunk({}, finishReasonOf(event.run));
-      if (includeUsage) yield { ...head, choices: [], usage: usageOf(event.run) };
-      return;
-    }
   }
-  const runId = accepted.run_id;
-  throw new ServiceError('overloaded', `The service is stopping. GET /runs/${runId} will tell how the run ended.`, {
-    runId,
-  });
+  if (!run) throw interrupted(accepted.run_id);
+
+  const rest = text.finish(answerOf(run));
+  if (rest) yield chunk({ content: rest });
+  yield chunk({}, finishReasonOf(run));
+  if (includeUsage) yield { ...head, choices: [], usage: usageOf(run) };
 }
 
 /** Tracks what the client has. Each method gives the text still to send. */

@@ -33,7 +33,7 @@ export function openAiError(error: ServiceError): OpenAiError {
       message,
       type: TYPES[type] ?? type,
       param: error instanceof ParameterError ? error.param : null,
-      code: code ?? CODES[type] ?? type,
+      code: CODES[type] ?? code ?? type,
       ...(run_id !== undefined && { run_id }),
     },
   };
