@@ -15,7 +15,7 @@ const STOP_WORDS = new Set(
   whether which while who whom whose why will with within would you your`.split(/\s+/),
 );
 
-const MAX_CACHED_STEMS = 50_000;
+const MAX_CACHED_STEMS = 150_000;
 /** Porter's rules would make these one with `new`, `animal`, `universe`, `organ`, `market` and `date`. */
 const UNSTEMMED = new Set(['news', 'anime', 'university', 'organic', 'marketing', 'dating']);
 const stems = new Map<string, string>();

@@ -75,6 +75,7 @@ describe('price limits', () => {
     ['nothing above a $40 CPM', 40, undefined, 'cpm'],
     ['a $10-$15 CPM', 15, undefined, 'cpm'],
     ['between $10 and $15 CPM', 15, undefined, 'cpm'],
+    ['display under $5 CPM, video under $30 CPM', 30, undefined, 'cpm'],
     ['CPM <= 9', 9, undefined, 'cpm'],
     ['up to $2 per click', 2, undefined, 'cpc'],
     ['a budget of $50,000', 50_000, undefined, undefined],

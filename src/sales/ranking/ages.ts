@@ -9,10 +9,10 @@ export const OLDEST = 99;
 
 const PEOPLE = String.raw`adults?|wom[ae]n|m[ae]n|males?|females?|people|kids|children|teens|teenagers|boys|girls|parents|moms|mums|dads|students|seniors|audiences?|viewers|listeners|readers|users|players|fans|consumers|customers|clients|shoppers|gamers|professionals|demo\w*|anyone|those`;
 const RANGE = String.raw`(\d\d?)\s*(?:-|–|to|and)\s*(\d\d?)|(\d\d?)\s*(?:\+|plus\b|(?:and|or) (?:over|older|up|above)\b)|(over|above|older than|under|below|younger than)[ -](?:the age of |age )?(\d\d?)`;
-const UNIT = String.raw`\s*-?\s*(?:%|[.,]\d|k\b|(?:sec|min|hour|day|week|month|percent|million|dollar|euro|pound|[ap]m\b|cp[a-z]))`;
+const UNIT = String.raw`[ -]{0,3}(?:%|[.,]\d|k\b|(?:sec|min|hour|day|week|month|percent|million|dollar|euro|pound|[ap]m\b|cp[a-z]))`;
 const BARE_RANGE = new RegExp(`^(?:${RANGE})s?$`);
 const RANGE_IN_TEXT = new RegExp(
-  String.raw`(?<=(\b(?:aged?|ages|${PEOPLE})[ :(]+(?:(?:who|are|mostly|mainly|all|between|from) ){0,3}|\b[awmfp])|[^\w$£€.,-]|^)(?:${RANGE})(?!\d|${UNIT})(s\b|[ -]*(?:years?[ -]olds?|years? of age|y/?o)\b|(?=\s+(?:only|${PEOPLE})\b))?`,
+  String.raw`(?=[\daobuy])(?<=(\b(?:aged?|ages|${PEOPLE})[ :(]{1,3}(?:(?:who|are|mostly|mainly|all|between|from) ){0,3}|\b[awmfp])|[^\w$£€.,-]|^)(?:${RANGE})(?!\d|${UNIT})(s\b|[ -]*(?:years?[ -]olds?|years? of age|y/?o)\b|(?=\s+(?:only|${PEOPLE})\b))?`,
   'g',
 );
 const AGE_WORD = /^age(\d+)to(\d+)$/;

@@ -1,6 +1,6 @@
 import { topHits } from '../../search/top-hits.js';
 import type { Brief } from './brief.js';
-import { type Condition, conditionsOf } from './conditions.js';
+import { combinedFactor, type Condition, conditionsOf } from './conditions.js';
 import type { ProductIndex } from './product-index.js';
 import type { RankedProduct, RankQuery } from './ranker.js';
 import { type Wish, wishesOf } from './wishes.js';
@@ -32,8 +32,7 @@ export function rankBuiltin(
   }
 
   const hits = topHits(scores, limit, (document) => {
-    let factor = 1;
-    for (let at = 0; at < conditions.length && factor > 0; at++) factor *= conditions[at]!.factor(document);
+    const factor = combinedFactor(conditions, document);
     return factor > 0 && accept(products[document]!) ? factor : 0;
   });
   return hits

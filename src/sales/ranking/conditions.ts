@@ -30,13 +30,19 @@ const FACTOR = {
 export function conditionsOf(brief: Brief, index: ProductIndex): Condition[] {
   return [
     ageRestriction(brief, index),
-    ...brief.denied.map((denial) => exclusion(denial, index)),
+    exclusions(brief, index),
     ...FACETS.map((facet) => facetCondition(facet, brief, index)),
     ...brief.limits.map((limit) => priceCondition(limit, index)),
     brief.wantsCheap ? cheapness(index) : undefined,
     ageFit(brief, index),
     advertiserPolicy(brief, index),
   ].filter((condition) => condition !== undefined);
+}
+
+export function combinedFactor(conditions: readonly Condition[], document: number): number {
+  let factor = 1;
+  for (let at = 0; at < conditions.length && factor > 0; at++) factor *= conditions[at]!.factor(document);
+  return factor;
 }
 
 /** Keeps what is for adults from a brief aimed at minors, and what is for minors from a brief for adults' goods. */
@@ -52,6 +58,22 @@ export function ageRestriction(brief: Brief, index: ProductIndex): Condition | u
       return adultsOnly[document] && !restricted ? FACTOR.partlyDenied : 1;
     },
   };
+}
+
+function exclusions({ denied }: Brief, index: ProductIndex): Condition | undefined {
+  const termsOf = ({ mentions }: Denial): string[] => mentions.flatMap((mention) => termsFor(mention, index));
+  const present = denied.filter((denial) => termsOf(denial).some((term) => index.text.having(term).length > 0));
+  if (present.length === 0) return undefined;
+  const touched = marked(index, present.flatMap(termsOf));
+  const each = present.map((denial) => exclusion(denial, index));
+  return { factor: (document) => (touched[document] ? combinedFactor(each, document) : 1) };
+}
+
+/** The terms by which a product is the thing mentioned. It is "for children" by its ages too. */
+function termsFor({ concept, text }: Mention, { vocabulary, ageRanges }: ProductIndex): string[] {
+  const ages = concept ? vocabulary.inherited(concept, 'ages') : ageOfWord(text);
+  const inside = ages ? ageRanges.filter(({ from, to }) => from >= ages.from && to <= ages.to) : [];
+  return [concept ? key.about(concept) : stem(text), ...inside.map(key.ages)];
 }
 
 function exclusion({ mentions, firm }: Denial, index: ProductIndex): Condition {
@@ -77,18 +99,16 @@ function exclusion({ mentions, firm }: Denial, index: ProductIndex): Condition {
 }
 
 /** How much of a product is the thing mentioned. One sold in two countries is only in part sold in either. */
-function shareOf({ concept, text }: Mention, index: ProductIndex): (document: number) => 'none' | 'part' | 'all' {
-  const { vocabulary, products, ages } = index;
-  const has = marked(index, [concept ? key.about(concept) : stem(text)]);
-  const range = concept ? vocabulary.inherited(concept, 'ages') : ageOfWord(text);
+function shareOf(mention: Mention, index: ProductIndex): (document: number) => 'none' | 'part' | 'all' {
+  const { vocabulary, products } = index;
+  const { concept } = mention;
+  const has = marked(index, termsFor(mention, index));
   const facet = FACETS.find((kind) => kind === concept?.kind);
   const isInside = memoized((value) => {
     const own = facetConcept(value, facet!, vocabulary);
     return own !== undefined && vocabulary.isWithin(own, concept!);
   });
   return (document) => {
-    const aim = ages[document];
-    if (range && aim && aim.from >= range.from && aim.to <= range.to) return 'all';
     if (!has[document]) return 'none';
     const values = facet ? facetValues(products[document]!, facet) : [];
     return values.some(isInside) && !values.every(isInside) ? 'part' : 'all';

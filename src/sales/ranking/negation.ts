@@ -95,7 +95,7 @@ class Reader implements Reading {
       mentions.pop();
       this.deny(mentions.splice(-1), false);
     }
-    this.stated.push(...mentions);
+    for (const mention of mentions) this.stated.push(mention);
     return rest;
   }
 
@@ -137,7 +137,7 @@ class Reader implements Reading {
     for (const item of items) {
       const scope: number = ended ? 0 : this.scopeOf(item, firm);
       this.deny(item.slice(0, scope), firm);
-      this.stated.push(...item.slice(scope));
+      for (const mention of item.slice(scope)) this.stated.push(mention);
       ended ||= scope < item.length;
     }
     this.state(parts.slice(count).join(','));

@@ -32,7 +32,7 @@ const MAX_LIKELY_CPM = 200;
 
 /** Finds the price ceilings and the budget in a folded brief. `rest` is the brief without them. */
 export function findPriceLimits(folded: string): { limits: PriceLimit[]; rest: string } {
-  const limits: PriceLimit[] = [];
+  const limits = new Map<string, PriceLimit>();
   let rest = '';
   let readTo = 0;
   for (const match of folded.matchAll(AMOUNT)) {
@@ -50,16 +50,19 @@ export function findPriceLimits(folded: string): { limits: PriceLimit[]; rest: s
     if (model === undefined && !isMoney) continue;
     if (isBudget ? !BUDGET.test(before.slice(-30) + after) : cue === undefined && trailing === undefined) continue;
 
-    limits.push({
+    const limit = {
       amount,
       currency: currencyOf(sign ?? name),
       model: isBudget ? undefined : (model ?? 'cpm'),
       certain: model !== undefined,
-    });
+    };
+    // In "display under $5 CPM, video under $30 CPM", only the higher ceiling holds for every product.
+    const unitKey = `${limit.model} ${limit.currency}`;
+    if (amount > (limits.get(unitKey)?.amount ?? -1)) limits.set(unitKey, limit);
     rest += `${folded.slice(readTo, Math.max(readTo, match.index - (cue?.length ?? 0)))} , `;
     readTo = end + (trailing?.length ?? 0);
   }
-  return { limits, rest: rest + folded.slice(readTo) };
+  return { limits: [...limits.values()], rest: rest + folded.slice(readTo) };
 }
 
 /** A mark followed by three digits groups thousands; any other is the decimal one. */

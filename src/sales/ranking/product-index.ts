@@ -40,24 +40,25 @@ export interface ProductIndex {
 const WEIGHT = { name: 2, description: 1, column: 2, extra: 0.75, policy: 1 };
 /** How much a mention counts for the concept one step above it. */
 const UPWARD = 0.7;
+const MAX_REPEATED_VALUES = 2000;
 const AGES_IN_PROSE = /\b(?:ages|aged) \d\d? ?(?:-|–|to) ?\d\d?\b/i;
 const ADULTS_ONLY = /\b(?:18|19|21) ?\+|\badults?[ -]only\b|\bage[ -](?:gated|restricted|verified)\b/i;
 
 export async function indexProducts(products: readonly Product[], vocabulary: Vocabulary): Promise<ProductIndex> {
   const ages: (AgeRange | undefined)[] = [];
   const agesByText = new Map<string, AgeRange | undefined>();
+  const describer = new Describer(vocabulary);
   const text = await TextIndex.build(products, (product, add) => {
     const written = `${product.targetedAges ?? ''}, ${AGES_IN_PROSE.exec(product.description)?.[0] ?? ''}`;
     if (!agesByText.has(written)) agesByText.set(written, agesOf(written, vocabulary));
     const range = agesByText.get(written);
     ages.push(range);
     if (range) add(key.ages(range), WEIGHT.column);
-    return describe(product, vocabulary, add);
+    return describer.describe(product, add);
   });
   const cpms = Float32Array.from(products.flatMap((product) => lowestCpm(product) ?? [])).sort();
-  const ageRanges = [
-    ...new Map([...agesByText.values()].flatMap((range) => (range ? [[key.ages(range), range]] : []))).values(),
-  ];
+  const ranges = [...agesByText.values()].filter((range) => range !== undefined);
+  const ageRanges = [...new Map(ranges.map((range) => [key.ages(range), range])).values()];
   return { products, vocabulary, text, ages, ageRanges, medianCpm: cpms[cpms.length >> 1] ?? 0 };
 }
 
@@ -82,59 +83,96 @@ export function lowestCpm({ prices }: Product): number | undefined {
   return lowest;
 }
 
-function describe(product: Product, vocabulary: Vocabulary, add: (term: string, count: number) => void): number {
-  let length = 0;
+type Add = (term: string, count: number) => void;
+/** A term, and how much it counts. The kind is that of the concept behind it. */
+type Term = { term: string; count: number; kind?: Kind };
 
-  function addConcept(concept: Concept, weight: number, skip?: (kind: Kind) => boolean): void {
-    for (const { concept: above, steps } of vocabulary.lineage(concept)) {
-      if (skip?.(above.kind)) continue;
-      if (steps === 0) add(key.names(concept), weight);
-      if (above.restricted) add(key.restricted, 1);
-      add(key.about(above), weight * UPWARD ** steps);
+/** Turns products into terms. Concepts and column values repeat across a catalogue, so each is worked out once. */
+class Describer {
+  private readonly byConcept = new Map<Concept, Term[]>();
+  private readonly byValue = new Map<string, Term[]>();
+
+  constructor(private readonly vocabulary: Vocabulary) {}
+
+  /** Returns the product's length in words. */
+  describe(product: Product, add: Add): number {
+    const { name, description, extra = {}, formats, targetedAges = '', policyCompliance = '' } = product;
+    // A column outranks prose: display ads "beside TV reviews" are not television, nor "guides to Italy" sold in Italy.
+    const columns: Kind[] = FACETS.filter((facet) => facetValues(product, facet).length > 0);
+    const butChannel = columns.filter((kind) => kind !== 'channel');
+    let length = this.addText(name, WEIGHT.name, butChannel, add);
+    length += this.addText(description, WEIGHT.description, columns, add);
+    for (const value of Object.values(extra)) length += this.addText(value, WEIGHT.extra, columns, add);
+    if (ADULTS_ONLY.test(name) || ADULTS_ONLY.test(description)) add(key.restricted, 1);
+
+    for (const value of [...formats, targetedAges]) {
+      this.addRepeated(`text ${value}`, add, (to) => this.addText(value, WEIGHT.extra, [], to));
     }
+    for (const facet of FACETS) {
+      for (const value of facetValues(product, facet)) {
+        this.addRepeated(`${facet} ${value}`, add, (to) => {
+          const concept = facetConcept(value, facet, this.vocabulary);
+          for (const { term, count } of concept ? this.termsOf(concept) : []) to(term, count * WEIGHT.column);
+        });
+      }
+    }
+    this.addRepeated(`policy ${policyCompliance}`, add, (to) => {
+      for (const mention of this.stated(policyCompliance, to)) addMarked(mention, key.policy, to);
+      if (ADULTS_ONLY.test(policyCompliance)) to(key.restricted, 1);
+    });
+    return length;
   }
 
-  function addMarked({ concept, words }: Mention, mark: (term: string) => string): void {
-    if (concept) add(mark(key.about(concept)), WEIGHT.policy);
-    for (const word of words) if (!isStopWord(word)) add(mark(stem(word)), WEIGHT.policy);
-  }
-
-  /** Returns what the text states. What it rules out is indexed as that. */
-  function stated(text: string): Mention[] {
-    const reading = read(foldWithCountry(text), vocabulary);
-    for (const { mentions } of reading.denied) for (const mention of mentions) addMarked(mention, key.denies);
-    return reading.stated;
-  }
-
-  function addText(text: string, weight: number, skip?: (kind: Kind) => boolean): void {
-    for (const { concept, words } of stated(text)) {
-      if (concept) addConcept(concept, weight, skip);
+  private addText(text: string, weight: number, skipped: readonly Kind[], add: Add): number {
+    let length = 0;
+    for (const { concept, words } of this.stated(text, add)) {
+      if (concept) {
+        for (const { term, count, kind } of this.termsOf(concept)) {
+          if (!kind || !skipped.includes(kind)) add(term, count * weight);
+        }
+      }
       for (const word of words) {
         if (isStopWord(word)) continue;
         add(stem(word), weight);
         length++;
       }
     }
+    return length;
   }
 
-  // A column outranks prose: display ads "beside TV reviews" are not television, nor "guides to Italy" sold in Italy.
-  const hasColumn = (kind: Kind): boolean =>
-    FACETS.some((facet) => facet === kind && facetValues(product, facet).length > 0);
-  addText(product.name, WEIGHT.name, (kind) => kind !== 'channel' && hasColumn(kind));
-  addText(product.description, WEIGHT.description, hasColumn);
-  for (const value of Object.values(product.extra ?? {})) addText(value, WEIGHT.extra, hasColumn);
-  for (const format of product.formats) addText(format, WEIGHT.extra);
-  if (product.targetedAges) addText(product.targetedAges, WEIGHT.extra);
-  for (const facet of FACETS) {
-    for (const value of facetValues(product, facet)) {
-      const concept = facetConcept(value, facet, vocabulary);
-      if (concept) addConcept(concept, WEIGHT.column);
-    }
+  /** Returns what the text states. What it rules out is added as that. */
+  private stated(text: string, add: Add): Mention[] {
+    const { stated, denied } = read(foldWithCountry(text), this.vocabulary);
+    for (const { mentions } of denied) for (const mention of mentions) addMarked(mention, key.denies, add);
+    return stated;
   }
-  const policy = product.policyCompliance ?? '';
-  if (policy) for (const mention of stated(policy)) addMarked(mention, key.policy);
-  if (ADULTS_ONLY.test(`${product.name} ${product.description} ${policy}`)) add(key.restricted, 1);
-  return length;
+
+  private termsOf(concept: Concept): Term[] {
+    let terms = this.byConcept.get(concept);
+    if (terms) return terms;
+    terms = [{ term: key.names(concept), count: 1, kind: concept.kind }];
+    for (const { concept: above, steps } of this.vocabulary.lineage(concept)) {
+      terms.push({ term: key.about(above), count: UPWARD ** steps, kind: above.kind });
+    }
+    if (this.vocabulary.inherited(concept, 'restricted')) terms.push({ term: key.restricted, count: 1 });
+    this.byConcept.set(concept, terms);
+    return terms;
+  }
+
+  private addRepeated(id: string, add: Add, work: (add: Add) => void): void {
+    let terms = this.byValue.get(id);
+    if (!terms) {
+      const found: Term[] = (terms = []);
+      work((term, count) => found.push({ term, count }));
+      if (this.byValue.size < MAX_REPEATED_VALUES) this.byValue.set(id, terms);
+    }
+    for (const { term, count } of terms) add(term, count);
+  }
+}
+
+function addMarked({ concept, words }: Mention, mark: (term: string) => string, add: Add): void {
+  if (concept) add(mark(key.about(concept)), WEIGHT.policy);
+  for (const word of words) if (!isStopWord(word)) add(mark(stem(word)), WEIGHT.policy);
 }
 
 function agesOf(written: string, vocabulary: Vocabulary): AgeRange | undefined {
