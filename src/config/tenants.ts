@@ -85,7 +85,8 @@ function parseTenantFile(label: string, text: string): Loaded<TenantFile> {
 
 /** The tenant stays loaded, because a request reports these as `ai_config_error`. */
 function modelProblems({ slug, model, embedding_model }: TenantDefinition): string[] {
-  return [model === 'builtin' ? undefined : model, embedding_model].flatMap((name) => {
+  const providerEmbedder = embedding_model?.startsWith('local:') ? undefined : embedding_model;
+  return [model === 'builtin' ? undefined : model, providerEmbedder].flatMap((name) => {
     const parsed = name === undefined ? undefined : parseModel(name);
     return typeof parsed === 'string' ? `tenants/${slug}/${SETTINGS}: ${parsed}` : [];
   });
