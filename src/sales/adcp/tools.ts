@@ -119,6 +119,8 @@ function capabilities({ protocols }: CapabilitiesRequest, { tenant, portfolio }:
   return {
     adcp: { major_versions: [MAJOR], supported_versions: VERSIONS, idempotency: { supported: false } },
     supported_protocols: ['media_buy'],
+// AdCP 3.0 requires a billing party of every media seller. `operator` is the buyer itself, as in a direct sale.
+account: { required_for_products: false, supported_billing: ['operator'] },
     media_buy: (protocols?.includes('media_buy') ?? true) ? mediaBuy : undefined,
   };
 }
