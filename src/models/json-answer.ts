@@ -1,4 +1,4 @@
-export type JsonAnswer = { ok: true; value: unknown } | { ok: false; problem: string };
+type JsonAnswer = { ok: true; value: unknown } | { ok: false; problem: string };
 
 /** Keeps the work linear when a reply is full of brackets. */
 const MAX_CANDIDATES = 16;

@@ -73,10 +73,18 @@ function chooseRule({ id, script }: ScriptTarget, stimuli: Stimulus[]): { rule: 
     );
     if (heard.length === 0) continue;
     const text = heard.map((stimulus) => stimulus.text).join('\n');
-    const groups = match === undefined ? [text] : compile(match, `Rule ${index + 1} of '${id}'`).exec(text);
+    if (match === undefined) return { rule, groups: [text] };
+    const pattern = compile(match, `Rule ${index + 1} of '${id}'`);
+    const groups = pattern.exec(withoutContext(text)) ?? pattern.exec(text);
     if (groups) return { rule, groups };
   }
   return { rule: NO_RULE, groups: [] };
+}
+
+/** A request's `context` follows its message, where it would defeat a `$` anchor or end up in a group. */
+function withoutContext(text: string): string {
+  const start = text.endsWith('</context>') ? text.lastIndexOf('\n\n<context>') : -1;
+  return start < 0 ? text : text.slice(0, start);
 }
 
 function compile(pattern: string, where: string): RegExp {

@@ -21,13 +21,17 @@ describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
     expect(await ask()).toMatchObject({ finish: 'length', message: { text: 'Once upon' } });
     expect(await ask()).toMatchObject({ finish: 'length', message: { text: '' } });
   });
+});
 
-  test.skipIf(api === 'ollama')('reports a refusal, and makes none of its calls', async () => {
+// Ollama has no way to mark one.
+test.each(MODES.filter(({ api }) => api !== 'ollama'))(
+  'reports a refusal by $api, and makes none of its calls (stream $stream)',
+  async ({ api, stream }) => {
     const { ask, requests } = await setUp(api, [{ finish: 'content_filter', calls: [{ name: 's_t' }] }], { stream });
     expect(await ask()).toMatchObject({ finish: 'refusal', message: { calls: [] } });
     expect(requests).toHaveLength(1);
-  });
-});
+  },
+);
 
 describe.each(ALL)('%s', (api) => {
   test('passes each piece on before the next is written', async () => {

@@ -69,6 +69,16 @@ test("converts a whole-group argument to what the tool's schema wants", async ()
   expect((await say('many maybe')).message.calls[0]!.arguments).toMatchObject({ n: 'many', on: 'maybe' });
 });
 
+test("keeps a request's context out of a match, unless the rule asks for it", async () => {
+  const say = scripted([
+    { match: '^note (.+)$', reply: 'Noted: $1' },
+    { match: '"plan":"(\\w+)"', reply: 'On $1' },
+  ]);
+  const context = '\n\n<context>{"plan":"gold"}</context>';
+  expect((await say(`note milk${context}`)).message.text).toBe('Noted: milk');
+  expect((await say(`hello${context}`)).message.text).toBe('On gold');
+});
+
 test('substitutes once, and leaves a $ that names no group', async () => {
   const say = scripted([{ match: '(.+) and (x)?', reply: '[$1] [$2] costs $5' }]);
   expect((await say('$2 $& and ')).message.text).toBe('[$2 $&] [] costs $5');

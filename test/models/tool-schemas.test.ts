@@ -94,6 +94,14 @@ test('keeps a schema small whose references double it forty times', async () => 
   expect(JSON.stringify(schema).length).toBeLessThan(100_000);
 });
 
+test('keeps a schema small whose unions multiply it at every level', async () => {
+  const oneOf = Array.from({ length: 10 }, (_, n) => ({ required: [`k${n}`] }));
+  const nest = (depth: number): object => (depth === 0 ? {} : object({ inner: nest(depth - 1) }, { oneOf }));
+  const schema = await sentSchema('openai', nest(10));
+  expect(schema.properties).toHaveProperty('inner');
+  expect(JSON.stringify(schema).length).toBeLessThan(100_000);
+});
+
 describe.each(ALL)('%s', (api) => {
   test('maps keys back at every depth, and forth again in the history', async () => {
     const range = object({ 'Sent<': { type: 'string' }, 'Sent>': { type: 'string' }, Sent: { type: 'string' } });

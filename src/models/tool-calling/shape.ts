@@ -60,7 +60,11 @@ interface Reading {
 /** Throws `UnusableSchema`. */
 export function shapeOf(root: JsonObject, [depth = 0, ...lesser] = DEPTHS): Shape {
   try {
-    return read(root, depth, { root, enclosing: new Map(), nodes: 0 });
+    const shape = read(root, depth, { root, enclosing: new Map(), nodes: 0 });
+    // The options of a union share their fields here, but each is written out in full.
+    const written: Reading = { root, enclosing: new Map(), nodes: 0 };
+    for (const _ of walk(shape)) spend(written, 1);
+    return shape;
   } catch (error) {
     if (error instanceof OversizedSchema && lesser.length > 0) return shapeOf(root, lesser);
     throw error;
