@@ -1,0 +1,231 @@
+import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { MemorySaver, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import * as library from '../../src/index.js';
+import { fakeOpenAI, type Responder } from '../support/fake-openai.js';
+import { EVERYTHING, ROOT, workspace } from '../support/workspace.js';
+
+const {
+  connectMcpServers,
+  createAgentWithTools,
+  createServer,
+  getMcpTools,
+  getServerConfig,
+  listConfiguredTools,
+  validateAgentTools,
+} = library;
+
+/** Never answers its handshake. */
+const MUTE = { command: process.execPath, args: ['-e', 'process.stdin.resume()'] };
+
+/** Takes a call to `charge`, counts it in a file, and exits with no answer. */
+const DYING = `
+require('node:readline').createInterface(process.stdin).on('line', (line) => {
+  const { id, method, params } = JSON.parse(line);
+  const send = (rest) => console.log(JSON.stringify({ jsonrpc: '2.0', id, ...rest }));
+  if (method === 'tools/call') { require('node:fs').appendFileSync('charges', 'x'); process.exit(1); }
+  else if (method === 'initialize') send({ result: { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'd', version: '1' } } });
+  else if (method === 'tools/list') send({ result: { tools: [{ name: 'charge', inputSchema: { type: 'object' } }] } });
+  else if (id !== undefined) send({ error: { code: -32601, message: 'Method not found' } });
+});`;
+
+/** Makes this process look like a user's program, in a project with these servers. */
+function inProject(servers: object = {}, env: Record<string, string> = {}) {
+  const dir = workspace({ 'agents/mcp_servers.json': { servers }, 'agents/dying.cjs': DYING });
+  const cwd = vi.spyOn(process, 'cwd').mockReturnValue(dir);
+  const real = process.env;
+  process.env = { PATH: real.PATH, ...env };
+  onTestFinished(() => {
+    process.env = real;
+    cwd.mockRestore();
+  });
+  return dir;
+}
+
+async function agentOver(respond: Responder, config: object = {}, options = {}) {
+  const model = await fakeOpenAI(respond);
+  const graph = await createAgentWithTools(
+    { system_prompt: 'Help.', model: 'openai:m', model_options: { base_url: model.url }, ...config },
+    options,
+  );
+  onTestFinished(() => graph.close());
+  return { graph, requests: model.requests };
+}
+
+const adder: Responder = ({ messages }) =>
+  messages.at(-1).role === 'tool'
+    ? { text: `It is ${messages.at(-1).content}` }
+    : { calls: [{ name: 'math_add', args: { a: 2, b: 3 } }] };
+
+describe('the library', () => {
+  it('exports these names and no others', () => {
+    expect(Object.keys(library).sort()).toEqual([
+      'MCPConfigurationError',
+      'MCPConnectionError',
+      'MCPCredentialError',
+      'MCPIntegrationError',
+      'MCPTimeoutError',
+      'MCP_SERVERS',
+      'connectMcpServers',
+      'createAgentWithTools',
+      'createServer',
+      'getMcpTools',
+      'getServerConfig',
+      'listConfiguredTools',
+      'validateAgentTools',
+    ]);
+  });
+
+  it("looks servers up unexpanded, whatever the host program's own variables hold", () => {
+    inProject(
+      { own: { url: 'http://127.0.0.1:1', auth_token: '${OWN}' } },
+      { OWN: 'secret', HOST: '0.0.0.0', DATABASE_URL: 'mysql://db' },
+    );
+    expect(listConfiguredTools()).toEqual([...Object.keys(library.MCP_SERVERS), 'own']);
+    expect(getServerConfig('own')).toEqual({ name: 'own', url: 'http://127.0.0.1:1', auth_token: '${OWN}' });
+    expect(getServerConfig('crm')).toEqual(library.MCP_SERVERS.crm);
+    expect(getServerConfig('constructor')).toBeUndefined();
+    expect(validateAgentTools({ tools: ['own/a', 'own/b', 'math', 'calendar', 'nope'] })).toEqual({
+      valid: false,
+      available: ['own', 'math'],
+      missing: ['calendar', 'nope'],
+      messages: [
+        'calendar: Missing GOOGLE_OAUTH_CREDENTIALS environment variable',
+        expect.stringMatching(/^nope: Unknown/),
+      ],
+    });
+  });
+
+  it('connects to what it can, and gives LangChain tools', async () => {
+    inProject({ everything: EVERYTHING, mute: { ...MUTE, timeout: 0.2 } });
+    const { client, ...outcome } = await connectMcpServers(['everything', 'mute', 'crm', 'nope']);
+    onTestFinished(() => client.close());
+    expect(outcome).toEqual({
+      connectedTools: ['everything'],
+      failedTools: ['mute', 'crm', 'nope'],
+      errors: {
+        mute: expect.stringContaining('0.2 s'),
+        crm: expect.stringContaining('HUBSPOT_API_KEY'),
+        nope: expect.stringContaining('Unknown'),
+      },
+    });
+    const tools = new Map((await getMcpTools(client)).map((tool) => [tool.name, tool]));
+    expect(await tools.get('everything_echo')!.invoke({ message: 'hi' })).toBe('Echo: hi');
+    expect(await tools.get('everything_get-tiny-image')!.invoke({})).toContainEqual(
+      expect.objectContaining({ type: 'image', mimeType: 'image/png' }),
+    );
+    await expect(tools.get('everything_echo')!.invoke({})).rejects.toThrow('message');
+    await client.close();
+    await expect(tools.get('everything_echo')!.invoke({ message: 'hi' })).rejects.toThrow('not sent');
+  });
+
+  it('serves from createServer', async () => {
+    const server = await createServer({ cwd: workspace(), env: { PORT: '0', LOG_LEVEL: 'silent' } });
+    onTestFinished(() => server.close());
+    expect((await fetch(`${await server.listen()}/agents/notes`)).status).toBe(200);
+  });
+
+  it('has an example that runs, and then exits by itself', async () => {
+    const options = { cwd: workspace(), env: { PATH: process.env.PATH } };
+    const { stdout } = await promisify(execFile)(process.execPath, [join(ROOT, 'examples/library.mjs')], options);
+    expect(stdout).toMatch(/valid: true[^]*welcome\.md[^]*sum: '5'/);
+  });
+});
+
+describe('a bare graph', () => {
+  it('takes and returns messages, and reads its own output as history', async () => {
+    inProject();
+    const { graph, requests } = await agentOver(adder, { tools: ['math'] });
+    const { messages } = await graph.invoke({
+      messages: [
+        { role: 'system', content: 'Be brief.' },
+        { role: 'user', content: '2+3?' },
+      ],
+    });
+    expect(messages.map(({ type }) => type)).toEqual(['system', 'human', 'ai', 'tool', 'ai']);
+    expect(messages[2]).toMatchObject({ tool_calls: [{ name: 'math_add', args: { a: 2, b: 3 } }] });
+    expect(messages[4]).toMatchObject({
+      content: 'It is 5',
+      response_metadata: { stop_reason: 'answer', usage: { input_tokens: 20 } },
+    });
+
+    await graph.invoke({ messages: [...messages, { role: 'user', content: 'Again' }] });
+    expect(requests[0].messages[0].content).toBe('Help.\n\nBe brief.');
+    expect(requests[2].messages.slice(0, 4)).toEqual(requests[1].messages);
+  });
+
+  it('is a node in a larger graph that keeps checkpoints', async () => {
+    inProject();
+    const { graph } = await agentOver(adder, { tools: ['math'] });
+    const outer = new StateGraph(MessagesAnnotation)
+      .addNode('inner', graph)
+      .addEdge(START, 'inner')
+      .compile({ checkpointer: new MemorySaver() });
+    const say = (content: string) =>
+      outer.invoke({ messages: [{ role: 'user', content }] }, { configurable: { thread_id: 't' } });
+    await say('2+3?');
+    expect((await say('Again')).messages.map(({ text }) => text)).toEqual([
+      '2+3?',
+      '',
+      '5',
+      'It is 5',
+      'Again',
+      '',
+      '5',
+      'It is 5',
+    ]);
+  });
+
+  it('gives a result to a call in the history that has none', async () => {
+    inProject();
+    const { graph, requests } = await agentOver(() => ({ text: 'ok' }), { tools: ['math'] });
+    const cut = { role: 'assistant', content: '', tool_calls: [{ id: 'c1', name: 'math_add', args: { a: 1, b: 1 } }] };
+    await graph.invoke({ messages: [{ role: 'user', content: 'Add' }, cut, { role: 'user', content: 'Well?' }] });
+    expect(requests[0].messages[3]).toMatchObject({ role: 'tool', content: expect.stringContaining('unknown') });
+  });
+
+  it('does not send a call again when the first may have run', async () => {
+    const dir = inProject({ bank: { command: process.execPath, args: ['dying.cjs'] } });
+    const { graph } = await agentOver(() => ({ calls: [{ name: 'bank_charge' }] }), { tools: ['bank'], max_turns: 4 });
+    const { messages } = await graph.invoke({ messages: ['Charge'] });
+    expect(readFileSync(join(dir, 'agents/charges'), 'utf8')).toBe('x');
+    expect(messages.at(-1)?.response_metadata).toMatchObject({ stop_reason: 'max_turns' });
+  });
+
+  it('ends at its time limit', async () => {
+    inProject();
+    const { graph } = await agentOver(() => new Promise(() => {}), { timeout_seconds: 0.2 });
+    await expect(graph.invoke({ messages: ['Hi'] })).rejects.toMatchObject({ type: 'timeout' });
+  });
+
+  it('throws the error class of what a server lacks, unless told to skip it', async () => {
+    inProject({ mute: MUTE });
+    await expect(agentOver(adder, { tools: ['nope'] }, { skipUnavailable: true })).rejects.toBeInstanceOf(
+      library.MCPConfigurationError,
+    );
+    await expect(agentOver(adder, { tools: ['crm'] })).rejects.toBeInstanceOf(library.MCPCredentialError);
+    await expect(agentOver(adder, { tools: ['mute'] }, { timeout: 0.2 })).rejects.toMatchObject({
+      name: 'MCPTimeoutError',
+      toolName: 'mute',
+      timeout: 0.2,
+    });
+    const { graph } = await agentOver(adder, { tools: ['crm', 'math'] }, { skipUnavailable: true });
+    const { messages } = await graph.invoke({ messages: ['2+3?'] });
+    expect(messages.at(-1)).toMatchObject({
+      content: 'It is 5',
+      response_metadata: { warnings: [expect.stringContaining('Skipped crm')] },
+    });
+  });
+
+  it.each([
+    [{ tools: ['math'], approval: ['math'] }, "'approval'"],
+    [{ subagents: ['other'] }, "'subagents'"],
+    [{ aproval: ['math'] }, "Did you mean 'approval'?"],
+  ])('refuses %j', async (config, message) => {
+    inProject();
+    await expect(agentOver(adder, config)).rejects.toThrow(message);
+  });
+});
