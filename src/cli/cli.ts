@@ -4,6 +4,7 @@ import { errorBody, messageOf, ServiceError } from '../errors.js';
 import { approve } from './approve.js';
 import { check } from './check.js';
 import { type AddCommand, type Context, EXIT, type Wiring } from './command.js';
+import { evaluate } from './eval.js';
 import { init } from './init.js';
 import { mcpTest } from './mcp-test.js';
 import { Output } from './output.js';
@@ -13,7 +14,7 @@ import { serve } from './serve.js';
 import { token } from './token.js';
 
 /** In the order of `--help`. */
-const COMMANDS: AddCommand[] = [serve, init, check, mcpTest, run, approve, rank, token];
+const COMMANDS: AddCommand[] = [serve, init, check, mcpTest, run, approve, rank, evaluate, token];
 
 /** One Ctrl-C arrives twice under npm, from the terminal and from npm. Only a later one is meant as "now". */
 const SAME_KEYPRESS_MS = 1000;

@@ -10,6 +10,7 @@ import { adcpTools } from './adcp/tools.js';
 import { readFilters } from './filters.js';
 import { Inventories } from './inventories.js';
 import { Orchestrator } from './orchestrator/orchestrator.js';
+import { evaluate } from './ranking/evaluate.js';
 import { createRankers } from './ranking/rankers.js';
 import type { Sales } from './sales.js';
 
@@ -96,6 +97,8 @@ export function createSales({ config, models, settings, secrets, log }: SalesPar
     },
 
     orchestrate: (caller, request, loopback, signal) => orchestrator.run(caller, request, loopback, signal),
+
+    evaluate: (briefs, signal) => evaluate(briefs, rankers, (slug) => inventories.get(slug), signal),
 
     openBreakers: () => [...rankers.openBreakers(), ...orchestrator.openBreakers()],
 

@@ -2,6 +2,7 @@ import type { Caller } from '../schemas/caller.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { OrchestrateRequest, Orchestration, Ranking, RankRequest, TenantSummary } from '../schemas/sales.js';
 import type { Product } from './product.js';
+import type { Evaluation, LabelledBrief } from './ranking/evaluate.js';
 
 export interface RankResult extends Ranking {
   /** `builtin`, the model, or `builtin; fallback`. */
@@ -46,6 +47,8 @@ export interface Sales {
     loopback: Loopback,
     signal: AbortSignal,
   ): Promise<Orchestration>;
+  /** Scores each of the tenants' rankers on labelled briefs. For the operator alone, so it takes no caller. */
+  evaluate(briefs: readonly LabelledBrief[], signal: AbortSignal): Promise<Evaluation>;
   /** For metrics. */
   openBreakers(): string[];
   close(): Promise<void>;

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { LocalServer } from '../schemas/tool.js';
 import { type Passage, passagesOf } from './passages.js';
 import { TextIndex } from './text-index.js';
@@ -6,7 +7,6 @@ import { topHits } from './top-hits.js';
 import { terms } from './words.js';
 
 const MARKDOWN = /\.(md|mdx|markdown)$/i;
-const PLAIN_TEXT = /\.(txt|text)$/i;
 const MAX_FILE_BYTES = 10 * 1024 * 1024;
 const DEFAULT_RESULTS = 5;
 
@@ -31,7 +31,7 @@ export function knowledgeServer(files: () => readonly KnowledgeFile[]): LocalSer
   let indexed: { versions: string; library: Promise<Library> } | undefined;
 
   function currentLibrary(): Promise<Library> {
-    const documents = files().filter(({ label }) => MARKDOWN.test(label) || PLAIN_TEXT.test(label));
+    const documents = files();
     const versions = JSON.stringify(documents.map(({ label, version }) => [label, version]));
     if (indexed?.versions !== versions) indexed = { versions, library: readLibrary(documents) };
     return indexed.library;
@@ -84,7 +84,7 @@ async function readLibrary(files: readonly KnowledgeFile[]): Promise<Library> {
       continue;
     }
     try {
-      const text = new TextDecoder().decode(await readFile(path));
+      const text = legacyHookDecode(await readFile(path), 'utf-8');
       for (const passage of passagesOf(text, MARKDOWN.test(label))) passages.push({ ...passage, source: label });
     } catch (error) {
       omissions.push(`${label} was not searched: it could not be read (${(error as NodeJS.ErrnoException).code}).`);

@@ -109,6 +109,7 @@ describe('ages', () => {
     ['aged between 30 and 45', 30, 45],
     ['the over 50s', 50, 99],
     ['kids under 13', 0, 12],
+    ['the under-fives', 0, 4],
     ['teens', 13, 17],
     ['an app for 5-year-olds', 5, 5],
   ])('%s', (text, from, to) => {

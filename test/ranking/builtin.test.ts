@@ -155,7 +155,7 @@ describe('ages', () => {
     product('older', 'Games', { targetedAges: '55+' }),
   ];
 
-  test.each(['games for kids', 'games for ages 6-10', 'games for under 12s'])(
+  test.each(['games for kids', 'games for ages 6-10', 'games for under 12s', 'games beside kids TV'])(
     '%s get nothing restricted',
     async (brief) => {
       const { ids } = await testRanker(products);

@@ -23,7 +23,6 @@ test('gives the best passage with its file, line and headings', async () => {
   const { search } = setUp({
     'guide.md': GUIDE,
     'notes.txt': 'Staff rarely see a refund request.',
-    'logo.png': 'refund',
   });
   expect(await search('refunds', 1)).toBe('[1] knowledge/guide.md:7 (Shop > Refunds)\nMoney comes back in 5 days.');
   expect(await search('refunds')).toMatch(/\[2\] knowledge\/notes.txt:1\nStaff rarely see a refund request.$/);

@@ -15,6 +15,20 @@ const RANGE_IN_TEXT = new RegExp(
   String.raw`(?=[\daobuy])(?<=(\b(?:aged?|ages|${PEOPLE})[ :(]{1,3}(?:(?:who|are|mostly|mainly|all|between|from) ){0,3}|\b[awmfp])|[^\w$£€.,-]|^)(?:${RANGE})(?!\d|${UNIT})(s\b|[ -]*(?:years?[ -]olds?|years? of age|y/?o)\b|(?=\s+(?:only|${PEOPLE})\b))?`,
   'g',
 );
+const NUMBERS: Record<string, number> = {
+  five: 5,
+  ten: 10,
+  twelve: 12,
+  thirteen: 13,
+  sixteen: 16,
+  eighteen: 18,
+  thirtie: 30,
+  fortie: 40,
+  fiftie: 50,
+  sixtie: 60,
+};
+/** "The under-fives", "over fifties". */
+const AGE_IN_WORDS = new RegExp(String.raw`\b(under|over)[ -](${Object.keys(NUMBERS).join('|')})s\b`, 'g');
 const AGE_WORD = /^age(\d+)to(\d+)$/;
 
 /** `18-34`, `55+`, `under 13`. */
@@ -28,8 +42,9 @@ export function parseAgeRange(folded: string): AgeRange | undefined {
  * negated like anything else. Numbers count as ages only beside a word for age or people, unless `certain`.
  */
 export function markAges(folded: string, certain = false): string {
-  if (!/\d/.test(folded)) return folded;
-  const text = folded.replace(
+  const inDigits = folded.replace(AGE_IN_WORDS, (_, side: string, word: string) => `${side} ${NUMBERS[word]}s`);
+  if (!/\d/.test(inDigits)) return folded;
+  const text = inDigits.replace(
     RANGE_IN_TEXT,
     (whole: string, lead: string | undefined, ...groups: (string | undefined)[]) => {
       const range = rangeOf(groups);

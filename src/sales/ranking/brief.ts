@@ -27,7 +27,7 @@ export interface Brief {
 const CHEAP =
   /\b(?:cheap(?:est|er|ly)?|inexpensive|cost[ -]e(?:ffective|fficient)|low(?:est)?[ -](?:cost|cpms?|priced?)|(?:small|tight|low|limited|modest) budget|efficient (?:reach|cpms?))\b/;
 const CARER =
-  /\b(?:parents?|m[ou]ms?|mothers?|dads?|fathers?|families|households?|homes|adults|teachers|grandparents|caregivers|carers) (?:of|with|(?:who|that) have|raising|buying|shopping)\b/;
+  /\b(?:parents?|m[ou]ms?|mothers?|dads?|fathers?|families|households?|homes|adults|teachers|grandparents|caregivers|carers) (?:of|with|whose|(?:who|that) have|raising|buying|shopping)\b/;
 const UNITED_STATES = /\bU\.S\.(?:A\.)?|(?<=\b(?:the|THE) )(?:us|US)\b|\bUS\b(?!\$|(?<=[A-Z]{3} US) [A-Z]{3})/g;
 const INSISTENCE = new Set(['only', 'must', 'exclusively', 'strictly']);
 

@@ -98,7 +98,7 @@ function matchesOf(
 
   const named: typeof met = [];
   for (const match of met) {
-    if (named.length === MAX_NAMED_MATCHES || match.gain < met[0]!.gain / 8) break;
+    if (named.length === MAX_NAMED_MATCHES || match.gain < met[0]!.gain / 5) break;
     if (!named.some(({ label }) => ` ${label} `.includes(` ${match.label} `))) named.push(match);
   }
   return {

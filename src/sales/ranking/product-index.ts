@@ -105,7 +105,7 @@ class Describer {
     for (const value of Object.values(extra)) length += this.addText(value, WEIGHT.extra, columns, add);
     if (ADULTS_ONLY.test(name) || ADULTS_ONLY.test(description)) add(key.restricted, 1);
 
-    for (const value of [...formats, targetedAges]) {
+    for (const value of [...formats, targetedAges, product.isCustom ? 'custom' : '']) {
       this.addRepeated(`text ${value}`, add, (to) => this.addText(value, WEIGHT.extra, [], to));
     }
     for (const facet of FACETS) {

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
 import type { FileRef } from '../../config/config.js';
+import { place, readTextFile } from '../../config/text-file.js';
 import { ServiceError } from '../../errors.js';
 import { fold, words } from '../../search/words.js';
 import { parseAgeRange } from './ages.js';
@@ -29,22 +30,20 @@ export async function loadVocabulary(file?: FileRef): Promise<Vocabulary> {
   const base = await builtin;
   if (!file) return base;
   if (file.size > MAX_BYTES) throw new ServiceError('agent_config_error', `${file.label}: over 1 MiB. Shorten it.`);
-  const bytes = await readFile(file.path).catch((cause: NodeJS.ErrnoException) => {
-    throw new ServiceError('agent_config_error', `${file.label}: cannot be read (${cause.code}).`, { cause });
-  });
-  const { entries, filler } = parseVocabulary(new TextDecoder().decode(bytes), file.label);
+  const text = readTextFile(file.path, file.label);
+  if (!text.ok) throw new ServiceError('agent_config_error', text.problem);
+  const { entries, filler } = parseVocabulary(text.value, file.label);
   return new Vocabulary(entries, filler, base);
 }
 
 /** Throws `agent_config_error`, with the line and column of the first fault. */
 export function parseVocabulary(text: string, label: string): { entries: Entry[]; filler: string[] } {
-  const lineCounter = new LineCounter();
   // The failsafe schema keeps terms such as `no`, `401` and `NO` (Norway) as text.
-  const document = parseDocument(text, { lineCounter, schema: 'failsafe', prettyErrors: false });
+  const document = parseDocument(text, { schema: 'failsafe', prettyErrors: false });
 
   function fail(at: unknown, cause: string): never {
-    const { line, col } = lineCounter.linePos(typeof at === 'number' ? at : isNode(at) ? (at.range?.[0] ?? 0) : 0);
-    throw new ServiceError('agent_config_error', `${label}:${line}:${col}: ${cause}`);
+    const offset = typeof at === 'number' ? at : isNode(at) ? (at.range?.[0] ?? 0) : 0;
+    throw new ServiceError('agent_config_error', `${place(label, text, offset)}: ${cause}`);
   }
 
   function scalar(node: unknown, what: string): string {

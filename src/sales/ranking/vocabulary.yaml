@@ -670,13 +670,17 @@ topics:
     synonyms: nightclub, clubbing, pub, bars, night out, party goer
     broader: entertainment
     related: alcohol, young adults
-  kids entertainment:
-    synonyms:
-      cartoon, animation, animated series, kids show, kids tv, children tv, kids content, children content, children
-      programming, kids channel, nursery rhyme, bedtime story, storytime, family film, family movie, animated film,
-      animated movie, kids game, kids app
+  family entertainment:
+    synonyms: cartoon, animation, animated series, family film, family movie, animated film, animated movie
     broader: entertainment
     related: children, families, toys
+  kids entertainment:
+    synonyms:
+      kids show, kids tv, children tv, kids content, children content, children programming, kids programming, kids
+      channel, nursery rhyme, bedtime story, storytime, kids game, kids app
+    broader: family entertainment
+    related: children, families, toys
+    ages: 0-12
   arts and culture:
     synonyms: arts, art, culture, cultural, artist, museum, gallery, exhibition, painting, sculpture, heritage
     related: books, affluent
@@ -742,6 +746,7 @@ topics:
   child safe:
     synonyms: coppa, kid safe, kidsafe, child friendly, kid friendly, safe for kids, safe for children, age appropriate, gdpr k
     related: children, brand safe
+    ages: 0-12
   education:
     synonyms: educational, learning, learn, learner, study, studying, academic, edtech, lesson, curriculum, iab5
   schools:
@@ -891,8 +896,9 @@ topics:
     broader: beauty
     related: men
   luxury:
-    synonyms: luxurious, luxe, high end, deluxe, opulent, finer things, luxury goods, luxury brand, connoisseur, bespoke
-      tailoring, fine art
+    synonyms:
+      luxurious, luxe, high end, deluxe, opulent, finer things, luxury goods, luxury brand, connoisseur, tailoring, fine
+      art
     related: affluent, premium
   luxury watches:
     synonyms: watches, watchmaker, timepiece, wristwatch, horology, swiss watch, luxury watch, watch brand, chronograph
@@ -1152,7 +1158,7 @@ audiences:
     ages: 17-25
   families:
     synonyms: family, family friendly, whole family, co viewing, household with children, family audience
-    related: parenting, kids entertainment, family travel
+    related: parenting, family entertainment, family travel
   parents:
     synonyms: parent, caregiver, carer, guardian
     broader: families
@@ -1282,7 +1288,9 @@ audiences:
     synonyms: early adopter, tech savvy, techie, geek, gadget lover
     related: consumer electronics, technology
   in market:
-    synonyms: intender, purchase intent, high intent, ready to buy, shopping for, comparison shopper, researching, about to buy
+    synonyms:
+      intender, purchase intent, high intent, ready to buy, comparing, shopping around, before they buy, shopping for,
+      comparison shopper, researching, about to buy
     related: reviews, shopping, retargeting
   subscribers:
     synonyms: subscriber, paying reader, paid member, loyal reader
@@ -1443,8 +1451,9 @@ formats:
       non intrusive, unobtrusive, editorial style, promoted story, promoted post
   sponsored content:
     synonyms:
-      branded content, advertorial, sponsored article, custom content, partner content, paid post, content studio, brand
-      studio, content marketing, storytelling, brand story, sponsored story, custom article, branded article, content
+      branded content, advertorial, sponsored article, custom content, custom, bespoke, tailor made, made to order,
+      branded series, branded entertainment, co created, partner content, paid post, content studio, brand studio,
+      content marketing, storytelling, brand story, sponsored story, custom article, branded article, content
       partnership, thought leadership, long form article
     broader: native
     related: sponsorship
@@ -1493,6 +1502,9 @@ formats:
     synonyms:
       sponsor, sponsored, sponsoring, presented by, presenting sponsor, title sponsor, naming rights, brought to you by,
       exclusive partner, category exclusivity
+  streaming:
+    synonyms: streamed, on demand
+    related: connected tv, streaming audio
   live stream:
     synonyms: livestream, live streaming, live broadcast, live coverage, simulcast, live event, live
   events:
@@ -1556,7 +1568,7 @@ formats:
       mass reach, mass market, mass audience, wide reach, maximum reach, at scale, high volume, general audience, broad
       audience, as many people as possible, national reach, nationwide
   premium:
-    synonyms: flagship, prestige, prestigious, top tier, high quality, best in class
+    synonyms: flagship, award winning, acclaimed, prestige, prestigious, top tier, high quality, best in class
   brand safe:
     synonyms:
       brand safety, brand suitable, brand suitability, safe environment, trusted environment, human reviewed, moderated,
