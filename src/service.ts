@@ -90,7 +90,7 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
   const { settings } = environment;
   const log = createLogger(settings.logLevel, secrets, use === 'server' ? 'stdout' : 'stderr');
   const config = await openConfig({ environment, secrets, log, watch: use === 'server' });
-  const store = await openStore(settings).catch((error: unknown) => {
+  const store = await openStore(settings, log).catch((error: unknown) => {
     config.close();
     throw error;
   });

@@ -1,5 +1,3 @@
-// The `web` entry leaves out AsyncLocalStorage, which nothing here needs and which slows every promise in the process.
-import { Annotation, END, START, StateGraph } from '@langchain/langgraph/web';
 import { ServiceError } from '../errors.js';
 import type { StopReason } from '../schemas/run.js';
 import type { Ending } from './journal-event.js';
@@ -9,18 +7,34 @@ import { lineage, openCalls } from './run-tree.js';
 import { runTools } from './tool-calls.js';
 
 /** The journal is the state, so the graph's own is only the way to it. A function is never copied or serialised. */
-const State = Annotation.Root({ context: Annotation<() => RunContext>() });
+interface Graph {
+  invoke(state: { context: () => RunContext }, config: { recursionLimit: number }): Promise<unknown>;
+}
 
-const graph = new StateGraph(State)
-  .addNode('model', ({ context }) => callModel(context()))
-  .addNode('tools', ({ context }) => runTools(context()))
-  .addConditionalEdges(START, ({ context }) => nextNode(context()))
-  .addConditionalEdges('model', ({ context }) => nextNode(context()))
-  .addConditionalEdges('tools', ({ context }) => (openCalls(context().run).length > 0 ? END : nextNode(context())))
-  .compile();
+let compiled: Promise<Graph> | undefined;
+
+/** Compiles the graph, once. */
+export function loadGraph(): Promise<Graph> {
+  return (compiled ??= compile());
+}
+
+async function compile(): Promise<Graph> {
+  // The `web` entry leaves out AsyncLocalStorage, which nothing here needs and which slows every promise in the process.
+  const { Annotation, END, START, StateGraph } = await import('@langchain/langgraph/web');
+  return new StateGraph(Annotation.Root({ context: Annotation<() => RunContext>() }))
+    .addNode('model', ({ context }) => callModel(context()))
+    .addNode('tools', ({ context }) => runTools(context()))
+    .addConditionalEdges(START, ({ context }) => nextNode(context()) ?? END)
+    .addConditionalEdges('model', ({ context }) => nextNode(context()) ?? END)
+    .addConditionalEdges('tools', ({ context }) =>
+      openCalls(context().run).length > 0 ? END : (nextNode(context()) ?? END),
+    )
+    .compile();
+}
 
 /** Works on a run from wherever its journal stands. Gives how it ends, or undefined when it needs a decision. */
 export async function advance(context: RunContext): Promise<Ending | undefined> {
+  const graph = await loadGraph();
   // The run's signal is not passed: the graph would reject at once, before its calls had recorded how they ended.
   await graph.invoke({ context: () => context }, { recursionLimit: 2 * context.agent.max_turns + 2 });
   const stop_reason = stopReason(context);
@@ -33,8 +47,8 @@ export async function advance(context: RunContext): Promise<Ending | undefined> 
   throw new ServiceError('ai_request_error', message, { code: 'invalid_output' });
 }
 
-function nextNode(context: RunContext): 'model' | 'tools' | typeof END {
-  if (stopReason(context)) return END;
+function nextNode(context: RunContext): 'model' | 'tools' | undefined {
+  if (stopReason(context)) return undefined;
   return openCalls(context.run).length > 0 ? 'tools' : 'model';
 }
 

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { loadGraph } from '../agents/graph.js';
 import type { Acceptance, JournalEvent } from '../agents/journal-event.js';
 import { RunTree } from '../agents/run-tree.js';
 import { conflict, notFound } from '../errors.js';
@@ -26,6 +27,8 @@ export async function accept(parts: Parts, workers: Workers, caller: Caller, sub
       ? undefined
       : { key: idempotencyKey, digest: digestOf([agent, submission.thread_id, input]) };
 
+  // Here, so that a process's first run does not pay for it out of its time limit.
+  await loadGraph();
   return untilUncontested(async () => {
     const earlier = idempotency && (await earlierRun(parts, workers, caller, idempotency));
     if (earlier) return earlier;

@@ -1,3 +1,4 @@
+import { loadGraph } from '../agents/graph.js';
 import { type RunState, RunTree } from '../agents/run-tree.js';
 import { conflict, notFound, ServiceError } from '../errors.js';
 import type { Caller } from '../schemas/caller.js';
@@ -8,6 +9,7 @@ import { follow } from './follow.js';
 import { Followers } from './followers.js';
 import { parseEvents } from './journal.js';
 import type { Parts } from './parts.js';
+import { linkReplicas } from './replicas.js';
 import { parseRunId } from './run-id.js';
 import { viewRun } from './run-view.js';
 import type { Runs } from './runs.js';
@@ -27,6 +29,7 @@ export function createRuns(given: Omit<Parts, 'followers'>): RunService {
   const parts: Parts = { ...given, followers: new Followers() };
   const { store, followers } = parts;
   const workers = new Workers(parts);
+  const unlink = store.channel && linkReplicas(store.channel, followers, workers);
   let stopUpkeep: (() => Promise<void>) | undefined;
 
   async function find(caller: Caller, runId: string): Promise<{ rootId: string; tree: RunTree; run: RunState }> {
@@ -103,12 +106,15 @@ export function createRuns(given: Omit<Parts, 'followers'>): RunService {
     unready: async () => (workers.stopping ? 'The service is stopping.' : store.trouble()),
 
     async start() {
+      // Loaded after the port is open, since it is half of the start-up time.
+      void loadGraph();
       await store.queue.start(() => workers.wake());
       stopUpkeep = startUpkeep(parts, workers);
     },
 
     async stop() {
       await Promise.all([workers.stop(), stopUpkeep?.()]);
+      unlink?.();
       followers.close(stoppingError());
     },
   };

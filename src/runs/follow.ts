@@ -2,6 +2,7 @@ import type { JournalEvent } from '../agents/journal-event.js';
 import { RunTree } from '../agents/run-tree.js';
 import type { ServiceError } from '../errors.js';
 import type { EventFrame } from '../schemas/events.js';
+import { StorageError } from '../store/storage-error.js';
 import type { Followers, News } from './followers.js';
 import { publicEvent, publicLiveEvent } from './public-events.js';
 import { runIdOf } from './run-id.js';
@@ -45,7 +46,10 @@ export async function* follow(
           continue;
         }
         const { afterSeq = Infinity } = news;
-        const events = news.events && afterSeq <= seq ? news.events.slice(seq - afterSeq) : await following.read(seq);
+        const events =
+          news.events && afterSeq <= seq
+            ? news.events.slice(seq - afterSeq)
+            : await following.read(seq).catch(nothingYet);
         const lastSeq = seq + events.length;
         for (const stored of events) {
           if (tree) tree.apply(stored);
@@ -64,6 +68,12 @@ export async function* follow(
     stop();
     gone.removeEventListener('abort', inbox.wake);
   }
+}
+
+/** A stream outlasts a restart of the database: the follower is told to look again. */
+function nothingYet(error: unknown): JournalEvent[] {
+  if (error instanceof StorageError) return [];
+  throw error;
 }
 
 class Inbox {

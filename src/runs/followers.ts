@@ -12,15 +12,31 @@ export type News =
 
 type Listener = (news: News) => void;
 
+/** How the other replicas learn of what is told and followed here. */
+interface Link {
+  onNews(rootId: string, news: News): void;
+  onFollow(rootId: string): void;
+}
+
 /** Who in this process is following which root run. */
 export class Followers {
   readonly #listeners = new Map<string, Set<Listener>>();
   #closed: News | undefined;
+  #link: Link | undefined;
+
+  link(link: Link): void {
+    this.#link = link;
+  }
+
+  followed(): string[] {
+    return [...this.#listeners.keys()];
+  }
 
   /** Returns the way to stop. */
   add(rootId: string, listener: Listener): () => void {
     const listeners = this.#listeners.get(rootId) ?? new Set();
     this.#listeners.set(rootId, listeners.add(listener));
+    this.#link?.onFollow(rootId);
     if (this.#closed) listener(this.#closed);
     return () => {
       if (listeners.delete(listener) && listeners.size === 0) this.#listeners.delete(rootId);
@@ -28,6 +44,11 @@ export class Followers {
   }
 
   tell(rootId: string, news: News): void {
+    this.#link?.onNews(rootId, news);
+    this.tellHere(rootId, news);
+  }
+
+  tellHere(rootId: string, news: News): void {
     for (const listener of this.#listeners.get(rootId) ?? []) listener(news);
   }
 

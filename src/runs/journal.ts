@@ -43,6 +43,11 @@ export class Journal implements RunJournal {
     this.#onLost = onLost;
   }
 
+  /** Takes word that the stored journal has this many events. More than were written here means another writer. */
+  noteLength(seq: number): void {
+    if (seq > this.stored) this.#onLost?.(new WriteConflict());
+  }
+
   record(run: RunState, body: EventBody): void {
     const event: JournalEvent = { ...body, at: Date.now() };
     if (run.index > 0) event.run = run.index;

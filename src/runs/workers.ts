@@ -27,6 +27,8 @@ export class Workers {
   #queueMayHaveWork = false;
   #onIdle: (() => void) | undefined;
   stopping = false;
+  /** Called when a run is put in the queue that all replicas share. */
+  onQueued: (() => void) | undefined;
 
   constructor(private readonly parts: Parts) {}
 
@@ -49,6 +51,15 @@ export class Workers {
   wake(): void {
     this.#queueMayHaveWork = true;
     void this.#fillSlots();
+  }
+
+  holds(rootId: string): boolean {
+    return this.#active.has(rootId);
+  }
+
+  /** Stops work on a run that another replica has cancelled or taken over. */
+  writtenElsewhere(rootId: string, seq: number): void {
+    this.#active.get(rootId)?.execution.journal.noteLength(seq);
   }
 
   /** A run's stored events, from memory when it is being worked on here. */
@@ -97,7 +108,10 @@ export class Workers {
         const message = `The service is full: ${limit} runs are at work and as many wait. Try again shortly, or raise MAX_CONCURRENT_RUNS.`;
         throw new ServiceError('overloaded', message, { code: 'queue_full', retryAfterSeconds: 1 });
       }
-      await journal.write({ ...extras, handoff: 'queue' });
+      // A run that lives only for its caller stays where that caller is connected, and ends with this process.
+      const job = await journal.write({ ...extras, handoff: journal.tree.outlivesCaller ? 'queue' : 'claim' });
+      if (job) this.parts.store.queue.defer(job);
+      else this.onQueued?.();
     } finally {
       this.#queuing--;
     }
@@ -109,20 +123,25 @@ export class Workers {
     if (this.stopping || !this.#queueMayHaveWork || wanted <= 0) return;
     this.#queueMayHaveWork = false;
     this.#busy += wanted;
-    const jobs = await this.parts.store.queue.take(wanted).catch((error: unknown) => {
-      this.parts.log.warn({ err: error }, 'Could not read the queue');
-      return [];
-    });
+    const jobs = await this.parts.store.queue.take(wanted);
     if (jobs.length === wanted) this.#queueMayHaveWork = true;
     for (const job of jobs) void this.#occupy(job, this.#takeUp(job));
     this.#free(wanted - jobs.length);
   }
 
-  async #takeUp({ runId, recovered }: Job): Promise<boolean> {
+  async #takeUp(job: Job): Promise<boolean> {
+    // A job whose heartbeat lapsed while the database was away may come back to the worker that still has its run.
+    await this.#active.get(job.runId)?.done.catch(() => {});
+    const journal = await untilUncontested(() => this.#claim(job));
+    return journal !== undefined && this.#execute(journal);
+  }
+
+  /** Gives the journal when there is work left in it. */
+  async #claim({ runId, recovered }: Job): Promise<Journal | undefined> {
     const journal = await Journal.load(this.parts, runId);
-    if (!journal || this.#active.has(runId)) return false;
+    const was = journal?.tree.status;
+    if (!journal || (was !== 'queued' && was !== 'running')) return undefined;
     const { tree } = journal;
-    if (tree.status !== 'queued' && tree.status !== 'running') return false;
     journal.record(tree.root, { type: 'run.claimed', worker: this.#name });
     if (recovered && !tree.outlivesCaller) {
       endRun(journal, tree.root, { status: 'cancelled' });
@@ -133,8 +152,8 @@ export class Workers {
     }
     // Stored before any work, or a run that kills the process at once would never be counted.
     await journal.flush();
-    if (recovered) this.parts.log.info({ run_id: runId, status: tree.status }, 'Recovered a run');
-    return !tree.root.ending && this.#execute(journal);
+    if (was === 'running') this.parts.log.info({ run_id: runId, status: tree.status }, 'Recovered a run');
+    return tree.root.ending ? undefined : journal;
   }
 
   /** Says whether the run still needs work. */
@@ -157,7 +176,7 @@ export class Workers {
       again = await work;
     } catch (error) {
       if (error instanceof WriteConflict) {
-        followers.tell(job.runId, { kind: 'stored' });
+        followers.tellHere(job.runId, { kind: 'stored' });
       } else {
         log.error({ run_id: job.runId, err: error }, 'Work on the run could not be stored, and will be taken up again');
         followers.tell(job.runId, { kind: 'interrupted', error: toServiceError(error) });

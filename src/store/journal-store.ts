@@ -30,9 +30,9 @@ export class JournalStore {
   constructor(private readonly backend: Backend) {}
 
   /** Throws `WriteConflict` or `StorageError`. Gives the job when the write claims the run. */
-  append(write: JournalWrite): Promise<Job | undefined> {
+  async append(write: JournalWrite): Promise<Job | undefined> {
     const { runId: run_id, afterSeq, events, decider, handoff } = write;
-    return this.backend.write(async (tx) => {
+    const claim = await this.backend.write(async (tx) => {
       await moveHead(tx, write);
       // Sliced to stay under the databases' limits on parameters.
       for (let from = 0; from < events.length; from += 50) {
@@ -52,6 +52,7 @@ export class JournalStore {
       }
       return handoff && this.backend.queue.add(tx, run_id, handoff);
     });
+    return claim?.();
   }
 
   async read(runId: string, afterSeq = 0): Promise<string[]> {

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Db } from './tables.js';
+import { type Db, POSTGRES_SCHEMA } from './tables.js';
 
 /** Entry n takes the database from format n to n + 1, in SQL that both databases read. A released entry never changes. */
 const MIGRATIONS: readonly (readonly string[])[] = [
@@ -38,7 +38,7 @@ const MIGRATIONS: readonly (readonly string[])[] = [
 /** The stored format version, 0 for an empty database. Throws for a newer one than this release knows. Only reads. */
 export async function readFormat(db: Db): Promise<number> {
   const tables = await db.introspection.getTables();
-  if (!tables.some((table) => table.name === 'format')) return 0;
+  if (!tables.some(({ name, schema = POSTGRES_SCHEMA }) => name === 'format' && schema === POSTGRES_SCHEMA)) return 0;
   const { version } = await db.selectFrom('format').select('version').executeTakeFirstOrThrow();
   if (version > MIGRATIONS.length) {
     throw new Error(

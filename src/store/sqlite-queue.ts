@@ -20,10 +20,12 @@ export function sqliteQueue(db: Db): RunQueue {
 
   return {
     async add(_tx, runId, handoff) {
-      if (handoff === 'claim') return job(runId, false);
+      if (handoff === 'claim') return () => job(runId, false);
       waiting.set(runId, job(runId, false));
       return undefined;
     },
+
+    defer: (claimed) => waiting.set(claimed.runId, claimed),
 
     async start(listener) {
       const left = await db.selectFrom('runs').select('id').where('status', 'in', ['queued', 'running']).execute();

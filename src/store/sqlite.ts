@@ -1,16 +1,27 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely';
 import Database from 'libsql';
 import { messageOf } from '../errors.js';
 import type { Backend } from './backend.js';
 import { migrate, readFormat } from './migrations.js';
-import { kyselyOver } from './sqlite-connection.js';
+import { type Execute, queryBuilder } from './query-builder.js';
 import { sqliteQueue } from './sqlite-queue.js';
 import { StorageError } from './storage-error.js';
 import type { Db } from './tables.js';
 
 /** How long a failed write keeps the service unready, when no later write shows that it is well again. */
 const TROUBLE_MS = 5000;
+/** Lists of ids make many texts of one query, so the cache needs a bound. */
+const CACHED_STATEMENTS = 500;
+
+export const DATABASE_FILE = 'agent-runner.db';
+
+const DIALECT = {
+  createAdapter: () => new SqliteAdapter(),
+  createIntrospector: (db: Db) => new SqliteIntrospector(db),
+  createQueryCompiler: () => new SqliteQueryCompiler(),
+};
 
 interface Write {
   work(tx: Db): Promise<unknown>;
@@ -21,8 +32,8 @@ interface Write {
 export async function openSqlite(dataDir: string): Promise<Backend> {
   const unlock = lockFolder(dataDir);
   try {
-    const database = new Database(join(dataDir, 'agent-runner.db'));
-    const db = kyselyOver(database);
+    const database = new Database(join(dataDir, DATABASE_FILE));
+    const db = queryBuilder(DIALECT, cachingStatements(database));
     await readFormat(db);
     database.exec('pragma busy_timeout = 1000; pragma journal_mode = wal; pragma synchronous = full');
     // Without this, the text of a deleted thread stays readable in free pages.
@@ -50,6 +61,20 @@ export async function openSqlite(dataDir: string): Promise<Backend> {
     unlock();
     throw new Error(`Cannot open the database in DATA_DIR. ${messageOf(error)}`, { cause: error });
   }
+}
+
+/** The driver frees statements late, and they are large. */
+function cachingStatements(database: Database.Database): Execute {
+  const statements = new Map<string, Database.Statement>();
+  return (sql, parameters) => {
+    let statement = statements.get(sql);
+    if (!statement) {
+      if (statements.size >= CACHED_STATEMENTS) statements.clear();
+      statements.set(sql, (statement = database.prepare(sql)));
+    }
+    if (sql.startsWith('select') || sql.startsWith('with')) return { rows: statement.all([...parameters]) };
+    return { rows: [], numAffectedRows: BigInt(statement.run([...parameters]).changes) };
+  };
 }
 
 /** The system drops this lock when the process dies. It is on a file of its own, so that backups can read the data. */

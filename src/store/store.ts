@@ -1,13 +1,13 @@
+import type { Logger } from '../telemetry/logger.js';
 import type { Backend } from './backend.js';
 import { Erasure } from './erasure.js';
 import { JournalStore } from './journal-store.js';
 import { NoteStore } from './note-store.js';
 import { NoticeStore } from './notice-store.js';
 import { RunIndex } from './run-index.js';
-import { openSqlite } from './sqlite.js';
 import { TokenStore } from './token-store.js';
 
-export interface Store extends Pick<Backend, 'queue' | 'trouble' | 'close'> {
+export interface Store extends Pick<Backend, 'queue' | 'channel' | 'trouble' | 'close'> {
   journals: JournalStore;
   runs: RunIndex;
   erase: Erasure;
@@ -17,8 +17,14 @@ export interface Store extends Pick<Backend, 'queue' | 'trouble' | 'close'> {
 }
 
 /** Opens and migrates the database. Throws, with a message for the operator, when it cannot be used. */
-export async function openStore({ dataDir }: { dataDir: string }): Promise<Store> {
-  const backend = await openSqlite(dataDir);
+export async function openStore(
+  { dataDir, databaseUrl }: { dataDir: string; databaseUrl?: string },
+  log: Logger,
+): Promise<Store> {
+  const backend =
+    databaseUrl === undefined
+      ? await (await import('./sqlite.js')).openSqlite(dataDir)
+      : await (await import('./postgres.js')).openPostgres(databaseUrl, log);
   return {
     journals: new JournalStore(backend),
     runs: new RunIndex(backend.db),
@@ -27,6 +33,7 @@ export async function openStore({ dataDir }: { dataDir: string }): Promise<Store
     notes: new NoteStore(backend),
     tokens: new TokenStore(backend),
     queue: backend.queue,
+    channel: backend.channel,
     trouble: () => backend.trouble(),
     close: () => backend.close(),
   };

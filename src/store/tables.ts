@@ -1,6 +1,9 @@
 import type { Kysely } from 'kysely';
 import type { RunStatus } from '../schemas/run.js';
 
+/** In PostgreSQL the tables have a schema of their own, so the database can be shared with other programs. */
+export const POSTGRES_SCHEMA = 'agent_runner';
+
 /** Times are milliseconds since the epoch. JSON is kept as text, since tool output may hold NUL, which `jsonb` rejects. */
 export interface Tables {
   format: { version: number };
