@@ -11,6 +11,7 @@ import { CANCELLED, type Redact } from './failure.js';
 import type { Link } from './link.js';
 import { ListKeeper } from './list-keeper.js';
 import type { Permit } from './process-cap.js';
+import type { Send } from './stand-ins.js';
 import type { ToolList, ToolLists } from './tool-list.js';
 import type { CallOptions, CallOutcome } from './tool-pool.js';
 import { timerMs } from './waiting.js';
@@ -26,12 +27,13 @@ export interface ConnectionContext {
   lists: ToolLists;
   log: Logger;
   redact: Redact;
+  finishBeforeClose(work: Promise<unknown>): void;
 }
 
 interface Watcher {
   /** It takes no more calls. `fault` says why, unless it was closed on purpose or its session merely expired. */
   retired(fault?: string): void;
-  closing(closed: Promise<void>): void;
+  closed(): void;
 }
 
 /** A live connection. It sends a call once, and says what became of it. */
@@ -92,7 +94,7 @@ export class Connection {
     const _meta = { 'agent-runner/idempotency-key': options.idempotencyKey, traceparent: options.traceparent };
     const requestOptions = this.#requestOptions(options);
     let answers = 0;
-    const send = async (method: string, params: JsonObject, headers?: Record<string, string>): Promise<JsonObject> => {
+    const send: Send = async (method, params, headers) => {
       const reply = await this.link.request(
         method,
         { ...params, _meta },
@@ -120,20 +122,15 @@ export class Connection {
     if (this.#closed) return;
     this.#closed = true;
     this.#retire();
-    const closed = this.link.close();
-    this.#watcher?.closing(closed);
+    this.context.finishBeforeClose(this.link.close());
+    this.#watcher?.closed();
   }
 
   /**
    * A 2026 server may answer that it needs another round, with a state to send back. The first round may have had its
    * effect, so only a tool that may be repeated gets a second.
    */
-  async #callTool(
-    tool: Tool,
-    args: JsonObject,
-    send: (method: string, params: JsonObject, headers?: Record<string, string>) => Promise<JsonObject>,
-    signal: AbortSignal,
-  ): Promise<JsonObject> {
+  async #callTool(tool: Tool, args: JsonObject, send: Send, signal: AbortSignal): Promise<JsonObject> {
     const headers = this.list.headers(tool, args);
     let reply = await send('tools/call', { name: tool.name, arguments: args }, headers);
     for (let round = 1; reply.resultType === 'input_required' && !asksForInput(reply); round += 1) {
@@ -178,7 +175,7 @@ export class Connection {
         reason: this.#blame(`it timed out, with no result or progress for ${seconds} s (call_timeout_seconds).`),
       };
     }
-    const diagnosis = diagnose(error);
+    const diagnosis = diagnose(error, this.link.hasSession);
     if (diagnosis.request === 'answered') {
       this.#suspect = false;
       return { kind: 'result', ...textResult(diagnosis.text, true, this.context.redact) };
@@ -218,7 +215,7 @@ export class Connection {
       this.#suspect = false;
       this.#keeper.catchUp();
     } catch (error) {
-      const diagnosis = diagnose(error);
+      const diagnosis = diagnose(error, this.link.hasSession);
       this.#heed(diagnosis);
       if (isTimeout(error) && !working()) this.#retire('it stopped answering health checks.');
     } finally {

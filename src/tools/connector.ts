@@ -15,6 +15,7 @@ import type { ServerStatus } from '../schemas/server-status.js';
 import type { Connection } from './connection.js';
 import type { Dialer } from './dialer.js';
 import type { PoolContext } from './pooled-server.js';
+import type { Permit } from './process-cap.js';
 import { timerMs, unlessAborted } from './waiting.js';
 
 /** Three attempts, 1 s and then 2 s apart. */
@@ -128,33 +129,35 @@ export class Connector {
 
   async #withRetries(dialer: Dialer, signal: AbortSignal): Promise<Connection> {
     const { definition, pool } = this;
-    let opened: Connection | undefined;
-    /** What to report if time runs out now. Undefined while an attempt is under way, since that is a plain time-out. */
+    const halfTime = performance.now() + timerMs(definition.timeout) / 2;
+    let dialling: Promise<Connection> | undefined;
+    /** What to report if time runs out now, when that says more than a plain time-out. */
     let verdict: MCPIntegrationError | undefined;
+    const waitForRoom = async (): Promise<Permit> => {
+      const askedEarly = performance.now() < halfTime;
+      verdict = new NoRoomError(definition, pool.processes.max);
+      const permit = await pool.processes.take(signal);
+      // A server that spent most of its time in the queue is not to blame for missing the deadline.
+      if (!askedEarly || performance.now() < halfTime) verdict = undefined;
+      return permit;
+    };
     const attempt = async (): Promise<Connection> => {
-      const needsProcess = definition.launch.transport === 'stdio';
-      verdict = needsProcess ? new NoRoomError(definition, pool.processes.max) : undefined;
-      const permit = needsProcess ? await pool.processes.take(signal) : undefined;
       verdict = undefined;
-      const dialling = dialer.dial(signal, permit);
-      // A failed attempt stops its process before it rejects, which may outlast the deadline.
-      pool.finishBeforeClose(dialling.then((late) => (signal.aborted && late !== opened ? late.close() : undefined)));
+      dialling = dialer.dial(signal, definition.launch.transport === 'stdio' ? await waitForRoom() : undefined);
       try {
-        return (opened = await unlessAborted(dialling, signal));
+        return await unlessAborted(dialling, signal);
       } catch (error) {
         if (!signal.aborted) verdict = new MCPConnectionError(definition.name, error);
         throw error;
       }
     };
     try {
-      const pause = Math.min(
-        this.#lastEarlyLossAt + this.#pauseMs - performance.now(),
-        timerMs(definition.timeout) / 2,
-      );
+      const pause = Math.min(this.#lastEarlyLossAt + this.#pauseMs, halfTime) - performance.now();
       if (pause > 0) await sleep(pause, undefined, { signal });
       return await pRetry(attempt, { ...RETRY, signal });
     } catch (error) {
-      opened?.close();
+      // The last attempt may still be stopping its process, or may have succeeded a moment too late.
+      if (dialling) pool.finishBeforeClose(dialling.then((late) => late.close()));
       if (signal.aborted && !(signal.reason instanceof MCPTimeoutError)) throw signal.reason;
       throw verdict ?? signal.reason ?? error;
     }
@@ -178,10 +181,7 @@ export class Connector {
         }
         onRetired();
       },
-      closing: (closed) => {
-        this.#open.delete(connection);
-        this.pool.finishBeforeClose(closed);
-      },
+      closed: () => this.#open.delete(connection),
     });
   }
 

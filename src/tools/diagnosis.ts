@@ -5,6 +5,7 @@ import {
   SdkErrorCode,
   SdkHttpError,
   SseError,
+  UnsupportedProtocolVersionError,
 } from '@modelcontextprotocol/client';
 import { messageOf } from '../errors.js';
 import { Undelivered } from './failure.js';
@@ -23,10 +24,19 @@ export interface Diagnosis {
 /** The statuses that turn a request away unprocessed. A time-out, a conflict or any 5xx may come after the work. */
 const REFUSALS = new Set([307, 308, 400, 401, 403, 404, 405, 406, 410, 413, 415, 429, 431]);
 
-export function diagnose(error: unknown): Diagnosis {
-  const undelivered = causes(error).find((cause) => cause instanceof Undelivered);
-  if (undelivered)
-    return { request: 'refused', connection: undelivered.fatal ? 'dead' : 'usable', text: undelivered.message };
+/** The specification says 404 for a forgotten session. Many servers, the reference one among them, say 400 and this. */
+const WANTS_HANDSHAKE =
+  /session.?id|server not initiali[sz]ed|unsupported protocol version|^\W*(?:invalid|unknown|no such) session\W*$/i;
+
+export function diagnose(error: unknown, inSession = false): Diagnosis {
+  // The SDK wraps what fails during its probe.
+  const cause = error instanceof SdkError ? error.cause : error;
+  if (cause instanceof Undelivered) {
+    return { request: 'refused', connection: cause.fatal ? 'dead' : 'usable', text: cause.message };
+  }
+  if (error instanceof UnsupportedProtocolVersionError) {
+    return { request: 'refused', connection: 'expired', text: error.message };
+  }
   if (error instanceof InsufficientScopeError) {
     const text = `it answered HTTP 403, and asks for the scope '${error.requiredScope ?? 'unnamed'}'.`;
     return { request: 'refused', connection: 'usable', text };
@@ -37,8 +47,7 @@ export function diagnose(error: unknown): Diagnosis {
   const reply = httpReply(error);
   if (!reply) return { request: 'unknown', connection: 'usable', text: messageOf(error) };
   const { status, body } = reply;
-  // The specification says 404 for a forgotten session. Many servers, the reference one among them, say 400.
-  const expired = status === 404 || (status === 400 && /session|not initiali[sz]ed|protocol.version/i.test(body));
+  const expired = (status === 404 && inSession) || (status === 400 && WANTS_HANDSHAKE.test(body));
   const cure = status === 401 || status === 403 ? ' Check its auth_token, headers or oauth.' : '';
   return {
     request: REFUSALS.has(status) ? 'refused' : 'unknown',
@@ -70,8 +79,4 @@ function relaysLoss({ code, message }: ProtocolError): boolean {
     code === UNREAD_REPLY ||
     ((code === -32_000 || code === -32_001) && /timed out|timeout|connection closed/i.test(message))
   );
-}
-
-function causes(error: unknown): unknown[] {
-  return error instanceof SdkError && error.cause ? [error, error.cause] : [error];
 }

@@ -57,6 +57,7 @@ export class Dialer {
         lists: this.#lists,
         log: this.#log,
         redact: this.#redact,
+        finishBeforeClose: (work) => this.pool.finishBeforeClose(work),
       });
       await unlessAborted(connection.start(), signal);
       return connection;

@@ -40,6 +40,7 @@ export class Link {
     private readonly redact: Redact,
     readonly permit?: Permit,
   ) {
+    // Spares 2026 replies the same strict check. The hook is experimental, so package.json holds the SDK's minor version.
     for (const method of ['tools/list', 'tools/call']) client.acceptResultType(method, 'complete');
     this.#ended = new Promise((resolve) => {
       const lose = (): void => {
@@ -60,6 +61,10 @@ export class Link {
 
   get modern(): boolean {
     return this.client.getProtocolEra() === 'modern';
+  }
+
+  get hasSession(): boolean {
+    return this.kind === 'sse' || this.transport.sessionId !== undefined;
   }
 
   get lost(): boolean {

@@ -1,10 +1,11 @@
+import { setMaxListeners } from 'node:events';
+import { messageOf } from '../errors.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { ServerDefinition } from '../schemas/server.js';
 import type { ServerStatus } from '../schemas/server-status.js';
 import type { RunScope, Tool } from '../schemas/tool.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
-import { messageOf } from '../errors.js';
 import { CallGate } from './call-gate.js';
 import { Connector } from './connector.js';
 import { CANCELLED } from './failure.js';
@@ -42,6 +43,8 @@ export class PooledServer {
   }
 
   async acquire(scope: RunScope, signal: AbortSignal): Promise<Lease> {
+    // Each of a run's parallel calls listens to its signal, and beyond ten Node warns of a leak.
+    setMaxListeners(0, signal);
     const slot = this.#slotOf(this.#ownerOf(scope));
     slot.hold();
     try {

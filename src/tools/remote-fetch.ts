@@ -1,14 +1,14 @@
-import { Agent, buildConnector, type Dispatcher } from 'undici';
+import { setMaxListeners } from 'node:events';
+import { Agent, buildConnector, type Dispatcher, EnvHttpProxyAgent } from 'undici';
 import { MAX_MESSAGE_BYTES, TOO_LARGE, Undelivered } from './failure.js';
 
 const BODILESS = new Set([204, 205, 304]);
 
+const LOOPBACK = /^(?:localhost|127\.[\d.]+|\[::1\])$/;
+
 const connect = buildConnector({});
 
-const agent = new Agent({
-  // The pool times its own calls. The defaults would cut a slow tool, or a quiet stream, after five minutes.
-  headersTimeout: 0,
-  bodyTimeout: 0,
+const AGENT_OPTIONS: Agent.Options = {
   // Whatever fails before there is a socket (DNS, TCP or TLS) fails before a byte of the request has left.
   connect: (options, callback) =>
     connect(options, (...outcome) => {
@@ -20,7 +20,10 @@ const agent = new Agent({
         null,
       );
     }),
-});
+};
+
+const direct = new Agent(AGENT_OPTIONS);
+let proxied: Dispatcher | undefined;
 
 /**
  * As much of `fetch` as the MCP transports use. It sends each request exactly once and follows no redirect, says when a
@@ -28,13 +31,18 @@ const agent = new Agent({
  */
 export async function remoteFetch(input: string | URL, init: RequestInit = {}): Promise<Response> {
   const url = new URL(input);
-  const { statusCode, headers, body } = await agent.request({
+  // All of an SSE connection's requests share one signal.
+  if (init.signal) setMaxListeners(0, init.signal);
+  const { statusCode, headers, body } = await agentFor(url).request({
     origin: url.origin,
     path: url.pathname + url.search,
     method: init.method ?? 'GET',
     headers: { 'user-agent': 'agent-runner', ...Object.fromEntries(new Headers(init.headers)) },
     body: init.body instanceof URLSearchParams ? init.body.toString() : (init.body as string | undefined),
     signal: init.signal,
+    // The pool times its own calls. The defaults would cut a slow tool, or a quiet stream, after five minutes.
+    headersTimeout: 0,
+    bodyTimeout: 0,
   });
   const head = {
     status: statusCode,
@@ -50,6 +58,12 @@ export async function remoteFetch(input: string | URL, init: RequestInit = {}): 
     chunks.push(chunk);
   }
   return new Response(BODILESS.has(statusCode) ? null : Buffer.concat(chunks), head);
+}
+
+/** Follows `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`, except for this machine, which no proxy can reach. */
+function agentFor({ hostname }: URL): Dispatcher {
+  if (LOOPBACK.test(hostname)) return direct;
+  return (proxied ??= new EnvHttpProxyAgent({ ...AGENT_OPTIONS, proxyTunnel: false }));
 }
 
 function eventStream(body: Dispatcher.ResponseData['body']): ReadableStream<Uint8Array> {

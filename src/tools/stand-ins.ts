@@ -2,7 +2,8 @@ import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import type { ServerDefinition } from '../schemas/server.js';
 import { isAllowedUri } from './uri-prefixes.js';
 
-type Send = (method: string, params: JsonObject) => Promise<JsonObject>;
+/** Makes one request on behalf of a call. */
+export type Send = (method: string, params: JsonObject, headers?: Record<string, string>) => Promise<JsonObject>;
 
 /** A tool of ours that gives a model a server's resources or prompts. It answers in the shape of an MCP tool result. */
 export interface StandIn {

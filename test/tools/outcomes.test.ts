@@ -36,6 +36,11 @@ test.each<[string, string, (exchange: Exchange) => unknown]>([
   ...[408, 409, 421, 500, 502, 503, 504].map((status): any => [`answers ${status}`, 'open', answer(status)]),
   ["relays a proxy's time-out", 'open', failWith(-32001, 'MCP error -32001: Request timed out')],
   ...[400, 401, 403, 413, 429].map((status): any => [`answers ${status}`, 'not_sent', answer(status)]),
+  [
+    'answers 400 about a session of its own',
+    'not_sent',
+    ({ response }) => response.writeHead(400).end('No browser session'),
+  ],
   ['answers with a JSON-RPC error', 'result', failWith(-32603, 'shelf is locked')],
 ])('a server that %s gets the call once, and the outcome is %s', async (_what, kind, misbehave) => {
   const mock = await httpMock({ intercept: (exchange) => exchange.tool === 'increment' && misbehave(exchange) });
