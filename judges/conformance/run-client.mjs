@@ -1,0 +1,49 @@
+// Runs every client scenario of the suite through the pool, at both revisions, but for those that do not apply.
+// Needs `npm run build` in the root, `npm ci` here, and Node 22 or newer.
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { parse } from 'yaml';
+
+const REVISIONS = ['2025-11-25', '2026-07-28'];
+const SUITE = 'node_modules/@modelcontextprotocol/conformance/dist/index.js';
+
+function suite(...args) {
+  const options = { cwd: import.meta.dirname, encoding: 'utf8' };
+  return spawnSync(process.execPath, ['--import', './bind-loopback.mjs', SUITE, ...args], options);
+}
+
+const listed = [...suite('list', '--client').stdout.matchAll(/^ +- (\S+) \[(.*)\]$/gm)];
+const excuses = parse(readFileSync(new URL('client-not-applicable.yaml', import.meta.url), 'utf8'));
+const excused = new Set(excuses.flatMap(({ scenarios }) => scenarios));
+const unknown = [...excused].filter((name) => !listed.some(([, scenario]) => scenario === name));
+if (unknown.length > 0) throw new Error(`The suite has no scenario ${unknown.join(', ')}.`);
+
+let passed = 0;
+for (const [, scenario, tags] of listed) {
+  if (excused.has(scenario)) continue;
+  const named = REVISIONS.filter((revision) => tags.includes(revision));
+  for (const revision of named.length > 0 ? named : REVISIONS) {
+    const run = suite(
+      'client',
+      '--command',
+      'node client.mjs',
+      '--scenario',
+      scenario,
+      '--spec-version',
+      revision,
+      '--force',
+    );
+    const output = run.stdout + run.stderr;
+    console.log(
+      `${run.status === 0 ? 'pass' : 'FAIL'}  ${revision}  ${scenario}  ${/^Passed: .*/m.exec(output)?.[0] ?? ''}`,
+    );
+    if (run.status === 0) passed += 1;
+    else {
+      console.log(output);
+      process.exitCode = 1;
+    }
+  }
+}
+console.log(
+  `${passed} runs passed. ${excused.size} of ${listed.length} scenarios do not apply: see client-not-applicable.yaml.`,
+);
