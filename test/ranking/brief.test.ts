@@ -37,6 +37,7 @@ describe('what a brief rules out', () => {
     ['Travel. Alcohol, tobacco and gambling are not allowed.', ['tobacco', 'gambling', 'alcohol'], ['travel']],
     ['Our cooking brand sells toys so gambling is not allowed', ['gambling'], ['cooking', 'toys']],
     ['Sports, gambling excluded', ['gambling'], ['sports']],
+    ['podcasts without shouting or true crime', ['shouting', 'true crime'], ['podcasts']],
     ['podcasts rather than radio', ['radio'], ['podcasts']],
     ['gambling-free sports', ['gambling'], ['sports']],
     ['non-political news', ['political'], ['news']],

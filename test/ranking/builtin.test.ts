@@ -65,6 +65,8 @@ describe('matching', () => {
 describe('exclusions', () => {
   const products = [
     product('casino', 'Sports odds, poker and blackjack'),
+    product('warned', 'Sports scores', { policyCompliance: 'Contains betting content; no tracking' }),
+    product('unrelated', 'Recipes', { policyCompliance: 'No gambling' }),
     product('scores', 'Sports scores'),
     product('clean', 'Sports scores', { policyCompliance: 'No gambling or alcohol advertising' }),
     product('open', 'Sports scores', { policyCompliance: 'Gambling advertisers accepted' }),
@@ -81,7 +83,7 @@ describe('exclusions', () => {
   test('rank low a product whose policy refuses the advertiser', async () => {
     const { ids } = await testRanker(products);
     const found = await ids('A sportsbook wants sports fans');
-    expect(found.slice(0, 3)).toEqual(['casino', 'open', 'scores']);
+    expect(found.slice(0, 4)).toEqual(['casino', 'warned', 'open', 'scores']);
   });
 
   test('leave out only the described part of a subject', async () => {

@@ -12,7 +12,7 @@ const UNMATCHED = 0.1;
 /** Products below this share of the best one's score have only a stray word in common with the brief. */
 const MIN_SHARE_OF_BEST = 0.04;
 /** What the closest product in meaning gains, against the best match in words. */
-const SIMILARITY_WEIGHT = 1;
+const SIMILARITY_WEIGHT = 0.6;
 const MAX_NAMED_MATCHES = 4;
 
 /** `similarity` is each product's closeness in meaning to the brief, from 0 to 1, where there are embeddings. */

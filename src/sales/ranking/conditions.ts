@@ -24,6 +24,7 @@ const FACTOR = {
   /** It has part of what is ruled out, or can be bought without it. */
   partlyDenied: 0.4,
   weaklyDenied: 0.8,
+  noAssurance: 0.85,
   refusesAdvertiser: 0.2,
 };
 
@@ -31,6 +32,7 @@ export function conditionsOf(brief: Brief, index: ProductIndex): Condition[] {
   return [
     ageRestriction(brief, index),
     exclusions(brief, index),
+    sharedExclusions(brief, index),
     ...FACETS.map((facet) => facetCondition(facet, brief, index)),
     ...brief.limits.map((limit) => priceCondition(limit, index)),
     brief.wantsCheap ? cheapness(index) : undefined,
@@ -67,6 +69,26 @@ function exclusions({ denied }: Brief, index: ProductIndex): Condition | undefin
   const touched = marked(index, present.flatMap(termsOf));
   const each = present.map((denial) => exclusion(denial, index));
   return { factor: (document) => (touched[document] ? combinedFactor(each, document) : 1) };
+}
+
+/** A product that itself says "no gambling" is a safer buy for a brief that says so. */
+function sharedExclusions({ denied }: Brief, index: ProductIndex): Condition | undefined {
+  const shared = denied
+    .flatMap(({ mentions }) => mentions)
+    .map(({ concept, text }) => ({ text, term: key.denies(concept ? key.about(concept) : stem(text)) }))
+    .filter(({ term }) => index.text.having(term).length > 0);
+  if (shared.length === 0) return undefined;
+  const assures = marked(
+    index,
+    shared.map(({ term }) => term),
+  );
+  return {
+    factor: (document) => (assures[document] ? 1 : FACTOR.noAssurance),
+    note(document) {
+      const found = shared.find(({ term }) => index.text.strength(term, document) > 0);
+      return found && `also rules out "${found.text}"`;
+    },
+  };
 }
 
 /** The terms by which a product is the thing mentioned. It is "for children" by its ages too. */

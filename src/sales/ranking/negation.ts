@@ -135,7 +135,7 @@ class Reader implements Reading {
     const items = parts.slice(0, count).flatMap((part) => this.itemsOf(part));
     let ended = false;
     for (const item of items) {
-      const scope: number = ended ? 0 : this.scopeOf(item, firm);
+      const scope: number = ended ? 0 : this.scopeOf(item, firm || items.length > 1);
       this.deny(item.slice(0, scope), firm);
       for (const mention of item.slice(scope)) this.stated.push(mention);
       ended ||= scope < item.length;

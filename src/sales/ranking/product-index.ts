@@ -40,6 +40,9 @@ export interface ProductIndex {
 const WEIGHT = { name: 2, description: 1, column: 2, extra: 0.75, policy: 1 };
 /** How much a mention counts for the concept one step above it. */
 const UPWARD = 0.7;
+/** A policy may warn of the product's own content ("Contains strong language") or say whose ads it takes. */
+const ABOUT_CONTENT = /\b(?:content|coverage|contains|describes|language|themes|scenes|rated)\b/i;
+const ABOUT_ADVERTISERS = /\b(?:ads?\b|advert|creative|accept|allow|permit|restrict|approv|review)/i;
 const MAX_REPEATED_VALUES = 2000;
 const AGES_IN_PROSE = /\b(?:ages|aged) \d\d? ?(?:-|–|to) ?\d\d?\b/i;
 const ADULTS_ONLY = /\b(?:18|19|21) ?\+|\badults?[ -]only\b|\bage[ -](?:gated|restricted|verified)\b/i;
@@ -117,7 +120,11 @@ class Describer {
       }
     }
     this.addRepeated(`policy ${policyCompliance}`, add, (to) => {
-      for (const mention of this.stated(policyCompliance, to)) addMarked(mention, key.policy, to);
+      for (const clause of policyCompliance.split(/;|\. /)) {
+        if (ABOUT_CONTENT.test(clause) && !ABOUT_ADVERTISERS.test(clause))
+          this.addText(clause, WEIGHT.extra, FACETS, to);
+        else for (const mention of this.stated(clause, to)) addMarked(mention, key.policy, to);
+      }
       if (ADULTS_ONLY.test(policyCompliance)) to(key.restricted, 1);
     });
     return length;

@@ -1076,13 +1076,16 @@ topics:
     synonyms:
       controversial, controversy, sensitive topic, sensitive subject, unsafe content, divisive, negative news, bad news,
       distressing
-    narrower: politics, profanity, hate speech, misinformation, extremism
+    narrower: politics, hate speech, misinformation, extremism
     related: breaking news, opinion
     sensitive: true
   crime:
     synonyms: criminal, murder, homicide, court case, policing
     broader: sensitive content
     narrower: true crime
+  profanity:
+    synonyms: explicit language, strong language, bad language, swearing, explicit lyrics
+    broader: sensitive content
   violence:
     synonyms: violent, gore, graphic content
     broader: sensitive content
@@ -1411,7 +1414,7 @@ formats:
     broader: banner
   mobile banner:
     synonyms: 320x50, 320x100, 300x50
-    broader: banner
+    broader: banner, mobile
   sticky banner:
     synonyms: sticky, adhesion, anchor ad, sticky footer
     broader: banner

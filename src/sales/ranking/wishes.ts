@@ -20,7 +20,7 @@ const KIND_WEIGHT: Record<Kind, number> = { topic: 1, audience: 0.8, format: 0.7
 /** A word for itself, by what it is to the vocabulary. */
 const WORD_WEIGHT = { unknown: 0.8, inConcept: 0.35, filler: 0.05 };
 /** What a stand-in is worth, against the thing itself. */
-const WORTH = { broader: 0.65, sibling: 0.3, related: 0.45, relatedFrom: 0.25, policy: 0.5, denial: 0.5, repeat: 0.3 };
+const WORTH = { broader: 0.65, sibling: 0.3, related: 0.45, relatedFrom: 0.25, policy: 0.5, repeat: 0.3 };
 /** A subject still counts where every product shares it, as in a golf publisher's catalogue. */
 const MIN_RARITY = 0.25;
 /** Bounds the work for a very long brief. The weightiest are kept. */
@@ -47,12 +47,6 @@ export function wishesOf(brief: Brief, index: ProductIndex): Wish[] {
     }
   }
   if (brief.ages) add(key.ages(brief.ages), ageWish(brief.ages, index));
-  // A product that itself says "no gambling" suits a brief that says so.
-  for (const { concept, text } of brief.denied.flatMap(({ mentions }) => mentions)) {
-    const term = key.denies(concept ? key.about(concept) : stem(text));
-    const weight = WORTH.denial * WORD_WEIGHT.unknown * index.text.rarity(term);
-    add(term, { label: `no ${text}`, ways: [{ term, weight }] });
-  }
 
   const top = ({ ways }: Wish): number => Math.max(...ways.map(({ weight }) => weight));
   const all = [...wishes.values()];
