@@ -4,6 +4,7 @@ import { chmodSync, cpSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { buildConsole } from './build-console.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -12,6 +13,7 @@ const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/pack
 rmSync(dist, { recursive: true, force: true });
 execFileSync(process.execPath, [tsc], { cwd: root, stdio: 'inherit' });
 cpSync(join(root, 'src/sales/ranking/vocabulary.yaml'), join(dist, 'sales/ranking/vocabulary.yaml'));
+buildConsole(root);
 chmodSync(join(dist, 'main.js'), 0o755);
 writeFileSync(join(dist, 'commit.txt'), `${process.env.COMMIT_HASH || ownCommit()}\n`);
 

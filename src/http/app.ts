@@ -11,6 +11,7 @@ import { documentRoutes } from './openapi/document.js';
 import { logOnClose, requestIdOf } from './request-log.js';
 import type { App, AppParts } from './route.js';
 import { agentRoutes } from './routes/agents.js';
+import { consoleRoutes } from './routes/console.js';
 import { operationRoutes } from './routes/operations.js';
 import { runRoutes } from './routes/runs.js';
 import { salesRoutes } from './routes/sales.js';
@@ -34,6 +35,7 @@ export async function createApp(parts: AppParts): Promise<FastifyInstance> {
   openAiRoutes(app, parts);
   tokenRoutes(app, parts);
   operationRoutes(app, parts);
+  consoleRoutes(app);
   return app;
 }
 

@@ -1,0 +1,24 @@
+// Bundles the console into static files.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { buildSync } from 'esbuild';
+
+/** These packages' licences ask that their text goes with each copy. */
+const BUNDLED = ['preact', 'eventsource-parser'];
+
+export function buildConsole(root) {
+  const licences = BUNDLED.map(
+    (name) => `${name}\n\n${readFileSync(join(root, 'node_modules', name, 'LICENSE'), 'utf8')}`,
+  );
+  buildSync({
+    absWorkingDir: root,
+    entryPoints: ['main.tsx', 'main.css', 'index.html', 'icon.svg'].map((name) => `src/console/${name}`),
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    outdir: 'dist/console',
+    bundle: true,
+    minify: true,
+    target: 'es2023',
+    footer: { js: `/*!\n${licences.join('\n')}*/` },
+    logLevel: 'warning',
+  });
+}

@@ -1,0 +1,59 @@
+// Arguments while a form edits them. The API gives no tool's schema, so each field takes its kind from its value.
+
+export type Draft =
+  | { kind: 'text' | 'number'; typed: string }
+  | { kind: 'boolean'; checked: boolean }
+  | { kind: 'null' }
+  | Group;
+
+export interface Group {
+  kind: 'list' | 'object';
+  members: Member[];
+}
+
+export interface Member {
+  /** Tells members apart while others come and go. */
+  key: number;
+  /** Unused in a list. */
+  name: string;
+  draft: Draft;
+}
+
+let lastKey = 0;
+
+export function toMember(name: string, value: unknown): Member {
+  return { key: ++lastKey, name, draft: toDraft(value) };
+}
+
+export function toDraft(value: unknown): Draft {
+  if (typeof value === 'string') return { kind: 'text', typed: value };
+  if (typeof value === 'number') return { kind: 'number', typed: String(value) };
+  if (typeof value === 'boolean') return { kind: 'boolean', checked: value };
+  return typeof value === 'object' && value !== null ? toGroup(value) : { kind: 'null' };
+}
+
+export function toGroup(value: object): Group {
+  const members = Object.entries(value).map(([name, inner]) => toMember(name, inner));
+  return { kind: Array.isArray(value) ? 'list' : 'object', members };
+}
+
+export function toValue(draft: Draft): unknown {
+  switch (draft.kind) {
+    case 'text':
+      return draft.typed;
+    case 'number':
+      return Number(draft.typed);
+    case 'boolean':
+      return draft.checked;
+    case 'null':
+      return null;
+    case 'list':
+      return draft.members.map((member) => toValue(member.draft));
+    case 'object':
+      return toObject(draft);
+  }
+}
+
+export function toObject({ members }: Group): Record<string, unknown> {
+  return Object.fromEntries(members.map(({ name, draft }) => [name, toValue(draft)]));
+}

@@ -1,0 +1,47 @@
+import type { JSX } from 'preact';
+
+/** Controls, zero-width characters and direction overrides, which could make an approver misread a value. */
+const HIDDEN = /((?![\t\n\r])[\p{Cc}\u200b\u2060\ufeff\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}])/u;
+
+/** Any JSON value, as labelled fields and lists. */
+export function Fields({ value }: { value: unknown }): JSX.Element {
+  if (typeof value === 'string') return value === '' ? <span class="absent">empty text</span> : <Exact text={value} />;
+  if (typeof value !== 'object') return <span class="literal">{JSON.stringify(value)}</span>;
+  if (value === null) return <span class="absent">no value</span>;
+  const entries: [string, unknown][] = Object.entries(value);
+  if (entries.length === 0) return <span class="absent">{Array.isArray(value) ? 'empty list' : 'no fields'}</span>;
+  if (Array.isArray(value)) {
+    return (
+      <ol class="items">
+        {entries.map(([, item]) => (
+          <li>
+            <Fields value={item} />
+          </li>
+        ))}
+      </ol>
+    );
+  }
+  return (
+    <dl class="fields">
+      {entries.map(([name, field]) => (
+        <div>
+          <dt>
+            <Exact text={name} />
+          </dt>
+          <dd>
+            <Fields value={field} />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+function Exact({ text }: { text: string }): JSX.Element {
+  const pieces = text.split(HIDDEN).map((piece, index) => (index % 2 ? <mark>{codeOf(piece)}</mark> : piece));
+  return <span class="text">{pieces}</span>;
+}
+
+function codeOf(character: string): string {
+  return `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`;
+}

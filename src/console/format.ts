@@ -1,0 +1,40 @@
+import type { ToolCall } from '../schemas/run.js';
+
+const numbers = new Intl.NumberFormat('en');
+const relative = new Intl.RelativeTimeFormat('en');
+const SECONDS_IN = [
+  ['day', 86_400],
+  ['hour', 3600],
+  ['minute', 60],
+] as const;
+
+export function number(value: number): string {
+  return numbers.format(value);
+}
+
+export function count(value: number, noun: string): string {
+  return `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
+}
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${ms} ms`;
+  if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;
+  const seconds = Math.round(ms / 1000);
+  return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+}
+
+/** Such as `5 minutes ago` and `in 2 hours`. */
+export function fromNow(timestamp: string): string {
+  const seconds = (Date.parse(timestamp) - Date.now()) / 1000;
+  const [unit, size] = SECONDS_IN.find((each) => Math.abs(seconds) >= each[1]) ?? [];
+  if (unit && size) return relative.format(Math.round(seconds / size), unit);
+  return seconds > 2 ? 'within a minute' : 'just now';
+}
+
+export function tokens({ input_tokens, output_tokens }: { input_tokens: number; output_tokens: number }): string {
+  return `${number(input_tokens)} in, ${number(output_tokens)} out`;
+}
+
+export function toolName({ server, tool_name }: ToolCall): string {
+  return server ? `${server}/${tool_name}` : tool_name;
+}
