@@ -33,7 +33,9 @@ export function failureSender(
     const shape = config?.errorShape ?? protocolAt(request.method, url, request.headers.accept)?.errorShape ?? envelope;
     const hideSecrets = (_key: string, value: unknown): unknown =>
       typeof value === 'string' ? secrets.redact(value) : value;
-    reply.send(JSON.stringify(shape(error, reply), hideSecrets));
+    // A stranger's refusal repeats only what they sent. Redacting that would tell them which guess is a secret.
+    const refusesStranger = error.status < 500 && !request.caller?.admin && request.caller?.token_id === undefined;
+    reply.send(JSON.stringify(shape(error, reply), refusesStranger ? undefined : hideSecrets));
   };
 }
 

@@ -28,10 +28,12 @@ export function mcpRoutes(app: App, parts: AppParts): (request: FastifyRequest, 
   // The schemas only document. The SDKs check each message, and answer in JSON-RPC's terms.
   const unchecked = { validatorCompiler: () => () => true };
   for (const slash of ['', '/']) {
-    const described = (schema: FastifySchema): FastifySchema => (slash ? {} : schema);
+    // `/mcp/` is in the document for its GET, and a path there must list all its methods.
+    const described = (schema: FastifySchema): FastifySchema =>
+      slash ? { ...schema, operationId: `${schema.operationId}WithSlash` } : schema;
     app.post(`/mcp${slash}`, { schema: described(callMcp), ...unchecked }, serve);
     app.delete(`/mcp${slash}`, { schema: described(endSession), ...unchecked }, serve);
-    const tenant = { schema: described(callAdcp), config: { access: 'tenant' as const }, ...unchecked };
+    const tenant = { schema: slash ? {} : callAdcp, config: { access: 'tenant' as const }, ...unchecked };
     app.post(`/mcp/agents/:tenant${slash}`, tenant, serveTenant);
   }
   return serve;

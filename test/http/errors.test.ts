@@ -1,4 +1,6 @@
 import { once } from 'node:events';
+import { join } from 'node:path';
+import Database from 'libsql';
 import { expect, test } from 'vitest';
 import { fakeOpenAI } from '../support/fake-openai.js';
 import { startService } from '../support/service.js';
@@ -91,6 +93,18 @@ test('a busy thread and a reused key are 409, and a full queue is 503 with Retry
   const third = await start({});
   expectFailure(third, 503, 'overloaded', /./);
   expect(Number(third.headers.get('retry-after'))).toBeGreaterThan(0);
+});
+
+test('an unforeseen failure tells the caller nothing, and the log all, under the request id', async () => {
+  const service = await startService({ files: ECHO });
+  const database = new Database(join(service.dir, 'data/agent-runner.db'));
+  database.exec('pragma busy_timeout = 10000; drop table tokens');
+  database.close();
+
+  const reply = await service.get('/tokens');
+  expectFailure(reply, 500, 'internal', /^Internal error\. The service log has the detail\.$/);
+  await expect.poll(service.log).toMatch(new RegExp(`"error".*${reply.headers.get('x-request-id')}.*no such table`));
+  expect((await service.post('/agents/echo/run', { message: 'hi' })).status).toBe(200);
 });
 
 test("the rank route checks in its fixed order, and its errors have three keys and no provider's text", async () => {

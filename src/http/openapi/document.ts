@@ -84,6 +84,7 @@ function withCommonParts(schema: FastifySchema | undefined, { config, method, ur
   if (rule !== 'public') {
     causes[401] = '`unauthorized`: the token is missing, unknown, expired or revoked.';
     causes[429] = '`rate_limited`: wait for as many seconds as `Retry-After` says.';
+    causes[503] = '`overloaded`: the service is too busy, is stopping or cannot use its database. See `Retry-After`.';
   }
   const common = failures(causes, protocolAt(String(method), url)?.errorSchema);
   return { security: SECURITY[rule], ...schema, response: { ...common, ...(schema.response as object) } };

@@ -58,6 +58,16 @@ const runAgent = {
   },
 };
 
+function linksBy(field: string, operationIds: string[]): Record<string, { operationId: string }> {
+  const parameters = { id: `$response.body#/${field}` };
+  return Object.fromEntries(operationIds.map((operationId) => [operationId, { operationId, parameters }]));
+}
+
+const nextSteps = {
+  ...linksBy('run_id', ['getRun', 'followRun', 'cancelRun', 'decideCalls']),
+  ...linksBy('thread_id', ['getThread', 'deleteThread']),
+};
+
 export function agentRoutes(app: App, { readiness, runs }: AppParts): void {
   app.get('/agents', { schema: listAgents }, ({ caller, query: { stratum } }) => ({
     agents: readiness.list(caller).filter((agent) => stratum === undefined || agent.stratum === stratum),
@@ -69,13 +79,17 @@ export function agentRoutes(app: App, { readiness, runs }: AppParts): void {
     readiness.validate(caller, params.name, { connect: query.connect ?? false, signal: goneSignal(reply) }),
   );
 
-  app.post('/agents/:name/run', { schema: runAgent }, async (request, reply) => {
-    const ticket = await runs.submit(request.caller, {
-      ...request.body,
-      agent: request.params.name,
-      idempotencyKey: request.headers['idempotency-key'],
-      traceparent: traceparentOf(request),
-    });
-    await sendRun(reply, ticket, request.body);
-  });
+  app.post(
+    '/agents/:name/run',
+    { schema: runAgent, links: { 200: nextSteps, 202: nextSteps } },
+    async (request, reply) => {
+      const ticket = await runs.submit(request.caller, {
+        ...request.body,
+        agent: request.params.name,
+        idempotencyKey: request.headers['idempotency-key'],
+        traceparent: traceparentOf(request),
+      });
+      await sendRun(reply, ticket, request.body);
+    },
+  );
 }

@@ -11,18 +11,14 @@ const runParams = Type.Object({ id: { ...CallerChosenId, description: 'A `run_id
 const threadParams = Type.Object({
   id: { ...CallerChosenId, description: 'A `thread_id`.', examples: [RUN.thread_id] },
 });
-const unavailable = failures({ 503: '`overloaded`: the database cannot be used now. See `Retry-After`.' });
-const missing = {
-  ...failures({ 404: "`invalid_request`: there is none, or it is another caller's." }),
-  ...unavailable,
-};
+const missing = failures({ 404: "`invalid_request`: there is none, or it is another caller's." });
 
 const listRuns = {
   operationId: 'listRuns',
   tags,
   summary: 'List runs, newest first',
   querystring: RunsQuery,
-  response: { 200: json('One page.', RunPage, { runs: [RUN], next_cursor: null }), ...unavailable },
+  response: { 200: json('One page.', RunPage, { runs: [RUN], next_cursor: null }) },
 };
 
 const getRun = {
@@ -41,7 +37,10 @@ const cancelRun = {
   response: {
     200: json('The run. One that had already ended is unchanged.', Run, RUN),
     ...missing,
-    ...failures({ 409: '`invalid_request`: it is a child run. Cancel its root.' }),
+    ...failures({
+      403: "`forbidden`: an approver may read another caller's run, but not cancel it.",
+      409: '`invalid_request`: it is a child run. Cancel its root.',
+    }),
   },
 };
 

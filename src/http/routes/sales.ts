@@ -32,7 +32,6 @@ const rankProducts = {
       422: '`invalid_request`: the tenant has no products.',
       500: '`ai_config_error`, `agent_config_error` or `internal`.',
       502: "`ai_request_error`: the model's provider failed, or its answer was unusable.",
-      503: '`overloaded`: see `Retry-After`.',
     }),
   },
 };
@@ -64,7 +63,6 @@ const orchestrate = {
       total_agents: 1,
       timeout_ms: 35_000,
     }),
-    ...unknownTenant,
     ...failures({
       400: '`invalid_request`: bad input, or a URL that `external_agents.yaml` does not list.',
       500: '`agent_config_error` or `internal`.',

@@ -42,7 +42,7 @@ export function serviceInfoRoutes(
     method === 'GET' && acceptsEventStream(headers.accept);
   const config = { access: (request: FastifyRequest): AccessRule => (isForMcp(request) ? 'token' : 'public') };
 
-  for (const [url, operationId] of Object.entries({ '/mcp/': 'getServiceInfo', '/mcp': 'getServiceInfoNoSlash' })) {
+  for (const [url, operationId] of Object.entries({ '/mcp': 'getServiceInfo', '/mcp/': 'getServiceInfoWithSlash' })) {
     app.get(url, { schema: { operationId, ...described }, config }, async (request, reply) => {
       await (isForMcp(request) ? mcpStream(request, reply) : reply.send(info));
     });
