@@ -23,7 +23,7 @@ export interface Document {
 export function parseDocument(label: string, text: string): Loaded<Document> {
   const at = (offset: number, message: string): string => `${place(label, text, offset)}: ${message}`;
   try {
-    const { value, offsetOf } = /\.ya?ml$/i.test(label) ? parseYaml(text) : parseJson(text);
+    const { value, offsetOf } = /\.ya?ml$/i.test(label) ? parseYaml(text.replace(/\r(?!\n)/g, '\n')) : parseJson(text);
     const describe = ({ path, message }: Fault): string => {
       let offset: number | undefined;
       for (let depth = path.length; depth >= 0; depth--) offset ??= offsetOf(path.slice(0, depth));
@@ -31,7 +31,8 @@ export function parseDocument(label: string, text: string): Loaded<Document> {
     };
     return { ok: true, value: { value, describe } };
   } catch (error) {
-    if (error instanceof SyntaxFault) return { ok: false, problem: at(error.offset, error.message) };
+    if (error instanceof SyntaxFault)
+      return { ok: false, problem: at(error.offset, pasteFault(text, error) ?? error.message) };
     if (error instanceof RangeError) return { ok: false, problem: at(0, 'it is nested too deeply.') };
     throw error;
   }
@@ -59,8 +60,17 @@ class SyntaxFault extends Error {
   }
 }
 
+/** What copying from a web page or a chat brings along. A parser's own words for these would mislead. */
+function pasteFault(text: string, { offset }: SyntaxFault): string | undefined {
+  if (/^\s*```/.test(text)) return 'this is a Markdown fence. Remove the ``` lines.';
+  const line = text.slice(text.lastIndexOf('\n', offset) + 1).split('\n', 1)[0] ?? '';
+  return /^[^"']*\u00a0/.test(line) || text[offset] === '\u00a0'
+    ? 'this line holds a no-break space. Replace it with an ordinary one.'
+    : undefined;
+}
+
 const JSON_ERRORS: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
-  InvalidSymbol: 'unexpected text. Keys and strings need straight double quotes',
+  InvalidSymbol: 'this is no JSON key or value. Text needs straight double quotes',
   PropertyNameExpected: 'a key in double quotes is expected',
   ValueExpected: 'a value is expected',
   ColonExpected: 'a colon is expected',

@@ -89,12 +89,18 @@ export class Folder {
     if (before?.stamp === stampOf(stats)) return before.result as Loaded<T>;
 
     const text = readText(path, label, stats);
+    // Some failures pass with no change to the file, such as running out of file handles.
+    if (!text.ok && stats?.isFile()) this.#recheckSoon();
     if (!text.ok) return text;
     const result = before?.text === text.value ? (before.result as Loaded<T>) : interpret(label, text.value);
     const isYoung = Math.abs(Date.now() - (stats?.ctimeMs ?? 0)) < CLOCK_GRAIN_MS;
-    if (isYoung) this.#recheckAt = Math.min(this.#recheckAt, Date.now() + CLOCK_GRAIN_MS / 2);
+    if (isYoung) this.#recheckSoon();
     readings.set(path, { stamp: isYoung ? 'unsettled' : stampOf(stats), text: text.value, result });
     return result;
+  }
+
+  #recheckSoon(): void {
+    this.#recheckAt = Date.now() + CLOCK_GRAIN_MS / 2;
   }
 
   #stat(path: string): Stats | undefined {

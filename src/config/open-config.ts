@@ -28,6 +28,8 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
   const closing = new AbortController();
   let folder = new Folder(agentsDir);
   let snapshot = loadSnapshot(folder, environment);
+  // A load that was cut short has not noted all that there is to watch.
+  let isComplete = true;
   if (servingSamples)
     log.info('There is no ./agents, so the packaged samples are served. `agent-runner init` copies them here.');
   logFindings(log, snapshot);
@@ -38,10 +40,12 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
     await sleep(Math.min(1000, 250 + folder.size / 4), undefined, timer);
     // The user's own folder takes over from the samples for good: its brief absence must not bring them back.
     if (folder.root !== ownDir && existsSync(ownDir)) folder = new Folder(ownDir);
-    else if (!(await folder.changed())) return;
+    else if (isComplete && !(await folder.changed())) return;
     await sleep(SETTLE_MS, undefined, timer);
     const before = snapshot;
+    isComplete = false;
     snapshot = loadSnapshot(folder, environment, before);
+    isComplete = true;
     if (snapshot === before) return;
     log.info({ agents: snapshot.agents.size, tenants: snapshot.tenants.size }, 'Reloaded the agents folder');
     logFindings(log, snapshot, before);

@@ -59,6 +59,7 @@ export function conform(schema: TSchema | Shape, value: unknown): unknown {
 }
 
 function explain(error: ErrorObject, root: unknown): ShapeFault {
+  if (root === null) return { path: [], message: 'it is empty.', unknownKey: false };
   const path = pathOf(error.instancePath, root);
   const params = error.params as { additionalProperty?: string; missingProperty?: string };
   const shape = error.parentSchema as Shape;
@@ -113,5 +114,5 @@ function pathOf(pointer: string, root: unknown): Path {
 
 function nameOf(path: Path): string {
   const name = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`)).join('');
-  return name === '' ? 'the content' : `'${name.replace(/^\./, '')}'`;
+  return name === '' ? 'the value' : `'${name.replace(/^\./, '')}'`;
 }

@@ -85,5 +85,10 @@ export function readDotEnv(cwd: string): RawVariables {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true) return {};
   const text = readTextFile(path, '.env');
   if (!text.ok) throw new Error(text.problem);
-  return parse(text.value);
+  const values = parse(text.value);
+  // dotenv ends an unquoted value at any #, which would cut a password short. Shells and Compose need a space before it.
+  for (const [, name = '', head, tail] of text.value.matchAll(/^[ \t]*(?:export +)?(\w+) *= *([^\s'"`#]+)(#\S*)/gm)) {
+    if (values[name] === head) values[name] = `${head}${tail}`;
+  }
+  return values;
 }

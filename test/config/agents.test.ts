@@ -53,7 +53,9 @@ describe('an agent file', () => {
     ['{"system_prompt": " "}', 'must not be blank'],
     ['{"system_prompt": "x", "output_schema": {"type": "thing"}}', "a.json:1:24: 'output_schema' is not a usable"],
     ['{}', "'system_prompt' is required."],
-    ['', 'a.json:1:1: the content must be an object.'],
+    ['', 'a.json:1:1: it is empty.'],
+    ['```json\n{}\n```', 'Remove the ``` lines'],
+    ['{\n\u00a0 "system_prompt": "x"}', 'a.json:2:1: this line holds a no-break space'],
     ['['.repeat(100_000), 'nested too deeply'],
   ])('is refused with place and cause (%#)', async (text, problem) => {
     const { snapshot } = await open({ 'a.json': text, 'b.json': agent() });

@@ -40,6 +40,11 @@ describe('the environment', () => {
     expect(read({}, { '.env': content }).settings).toMatchObject({ port: 9001, serviceName: 'Café #1' });
   });
 
+  it('does not cut a token short at a #', () => {
+    const { settings } = read({}, { '.env': 'ADMIN_TOKEN=abc#def # the admin\nPORT=1 #old' });
+    expect(settings).toMatchObject({ adminToken: 'abc#def', port: 1 });
+  });
+
   it('refuses a .env whose bytes would be garbled', () => {
     expect(() => read({}, { '.env': Buffer.from('A=1\nB=café', 'latin1') })).toThrow('.env:2:6: this is not UTF-8');
   });

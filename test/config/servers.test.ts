@@ -85,6 +85,13 @@ describe('a server block', () => {
     );
   });
 
+  it.each(['\r\n', '\r'])('reads YAML whose lines end in %j', async (end) => {
+    const { snapshot } = await open({
+      'mcp_servers.yaml': ['\uFEFFservers:', '  s:', `    url: ${url}`, ''].join(end),
+    });
+    expect(snapshot.server('s').launch).toMatchObject({ url });
+  });
+
   it('keeps YAML scalars as typed, and follows anchors', async () => {
     const yaml = `x-slow: &slow\n  timeout: 90\nservers:\n  s:\n    <<: *slow\n    command: node\n    args: [1.10, 007, no]\n    prompts: yes\n    env:\n      ID: 12345678901234567890\n    cwd:\n`;
     const { snapshot } = await open({ 'mcp_servers.yml': yaml });
