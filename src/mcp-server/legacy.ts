@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { WebStandardStreamableHTTPServerTransport as Transport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
+import { CancelledNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import type { Exchange } from './exchange.js';
@@ -105,10 +106,18 @@ function bareHandshake(message: JsonObject): JsonObject {
 /** `offer` only introduces the server. Each request is answered with the rights of its own token. */
 function createServer(offer: Offer, transport: Transport): Server {
   const server = new Server(offer.serverInfo, { ...serverOptions(offer), jsonSchemaValidator });
-  server.fallbackRequestHandler = (request, { authInfo, signal, sendNotification }) => {
-    // The SDK sends nothing for a cancelled request, and would leave its stream open for good.
-    signal.addEventListener('abort', () => transport.closeSSEStream(request.id));
-    return answer(authInfo?.extra?.exchange as Exchange, request, { cancelled: signal, notify: sendNotification });
+  // The SDK's own cancellation overlooks request 0, and leaves a cancelled request's stream open for good.
+  const open = new Map<unknown, AbortController>();
+  server.setNotificationHandler(CancelledNotificationSchema, ({ params: { requestId } }) => {
+    open.get(requestId)?.abort();
+    if (requestId !== undefined) transport.closeSSEStream(requestId);
+  });
+  server.fallbackRequestHandler = (request, { authInfo, signal: sessionEnded, sendNotification: notify }) => {
+    const cancel = new AbortController();
+    open.set(request.id, cancel);
+    sessionEnded.addEventListener('abort', () => cancel.abort());
+    const exchange = authInfo?.extra?.exchange as Exchange;
+    return answer(exchange, request, { cancelled: cancel.signal, notify }).finally(() => open.delete(request.id));
   };
   return server;
 }

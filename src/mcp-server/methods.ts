@@ -6,7 +6,7 @@ import type { Exchange } from './exchange.js';
 import { RPC, RpcError, toRpcError } from './json-rpc.js';
 import type { CallContext, Offer, OfferedResources, ToolReply } from './offer.js';
 
-export type ProgressNotice = {
+type ProgressNotice = {
   method: 'notifications/progress';
   params: { progressToken: string | number; progress: number; message: string };
 };

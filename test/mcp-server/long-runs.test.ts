@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { ADD, agentFile, startChatService } from '../support/chat-service.js';
-import { connect, GENERATIONS, rpc } from './clients.js';
+import { connect, GENERATIONS, INITIALIZE, rpc, STREAMS } from './clients.js';
 
 describe.each(GENERATIONS)('a %s client', (generation) => {
   it('gets progress while the run is silent, and its answer even when the service is stopping', async () => {
@@ -48,21 +48,36 @@ describe.each(GENERATIONS)('a %s client', (generation) => {
   });
 });
 
-it('cancels the run of a client that just disconnects', async () => {
+it('cancels the run however a 2025 client leaves, and leaves no stream open', async () => {
   const service = await startChatService();
-  const leave = new AbortController();
+  const opened = await service.post('/mcp', INITIALIZE, STREAMS);
+  const session = { ...STREAMS, 'mcp-session-id': opened.headers.get('mcp-session-id')! };
+  const notice = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 0 } };
+  const ways: [object, (connection: AbortController) => unknown][] = [
+    [{}, (connection) => connection.abort()],
+    [session, () => service.post('/mcp', notice, session)],
+    [session, (connection) => connection.abort()],
+    [session, () => service.request('DELETE', '/mcp', undefined, session)],
+  ];
 
-  const reply = fetch(`${service.url}/mcp`, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body: JSON.stringify(rpc('tools/call', { name: 'run_helper', arguments: { message: 'hang' } })),
-    signal: leave.signal,
-  });
-  await expect.poll(service.waiting).toBe(1);
-  leave.abort();
+  for (const [headers, leave] of ways) {
+    const connection = new AbortController();
+    const ended = fetch(`${service.url}/mcp`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', ...headers },
+      body: JSON.stringify({ ...rpc('tools/call', { name: 'run_helper', arguments: { message: 'hang' } }), id: 0 }),
+      signal: connection.signal,
+    })
+      .then((reply) => reply.text())
+      .catch(() => '');
+    await expect.poll(service.waiting).toBe(1);
+    await leave(connection);
 
-  await expect(reply).rejects.toThrow();
-  await expect.poll(async () => (await service.latestRun()).status).toBe('cancelled');
+    expect(await ended).not.toContain('data:');
+    await expect.poll(async () => (await service.latestRun()).status).toBe('cancelled');
+    await expect.poll(service.waiting).toBe(0);
+  }
+  expect(service.log()).not.toContain('"level":"error"');
 });
 
 it('serves as the tool server of another instance, which can cancel but never repeats a run', async () => {
