@@ -23,6 +23,9 @@ interface SalesParts {
 }
 
 const DEFAULT_LIMIT = 50;
+/** Writing a reason for each product of a large catalogue would hold up every other request. */
+const MOST_ITEMS = 1000;
+const CONTEXT_ID_CHARS = 200;
 const SKIPPED_ROWS_SHOWN = 100;
 
 export function createSales({ config, models, settings, secrets, log }: SalesParts): Sales {
@@ -78,12 +81,19 @@ export function createSales({ config, models, settings, secrets, log }: SalesPar
 
     tenant: async (caller, slug) => summarize(slug, requireTenant(caller, slug)),
 
-    async rank(caller, slug, { brief, limit = DEFAULT_LIMIT, filters }, signal) {
+    async rank(caller, slug, { brief, context_id, limit = DEFAULT_LIMIT, filters }, signal) {
       requireTenant(caller, slug);
+      if (context_id) log.info({ tenant: slug, context_id: context_id.slice(0, CONTEXT_ID_CHARS) }, 'Ranking a brief');
       const filter = readFilters(filters);
       const { tenant, products, ranker: tenantRanker } = await inventories.get(slug);
       if (products.length === 0) throw noProducts(slug);
-      const query = { brief, limit, accept: filter.acceptor(tenant), filterKey: filter.key, signal };
+      const query = {
+        brief,
+        limit: Math.min(limit, MOST_ITEMS),
+        accept: filter.acceptor(tenant),
+        filterKey: filter.key,
+        signal,
+      };
       const { ranked, ranker } = await tenantRanker.rank(query);
       const items = ranked.map(({ product, reason, score }) => ({ product_id: product.id, reason, score }));
       return { items, ranker, ignoredFilters: filter.ignored, products: ranked.map(({ product }) => product) };

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { TenantDefinition } from '../config/config.js';
 import { ServiceError } from '../errors.js';
 import { compileSchema } from '../schemas/json-schema.js';
@@ -37,7 +38,9 @@ export function readFilters(given?: ProductFilters): Filter {
   const priceTests = testsOfPrice(filters);
   const acceptsPrice = allOf(priceTests);
   return {
-    key: JSON.stringify(APPLIED.map((name) => filters[name])),
+    key: createHash('sha256')
+      .update(JSON.stringify(APPLIED.map((name) => filters[name])))
+      .digest('base64url'),
     ignored: Object.keys(filters).filter((name) => !Object.hasOwn(ProductFilters.properties, name)),
     acceptsPrice,
     acceptor(tenant) {
@@ -81,13 +84,13 @@ function testsOfProduct(filters: ProductFilters, tenant: TenantDefinition): Test
   if (deliveryType) tests.push((product) => deliveryTypeOf(product) === deliveryType);
   if (filters.countries) {
     const wanted = new Set(filters.countries.flatMap((code) => countryCodes(code) ?? []));
-    tests.push(({ countries }) => countries.length === 0 || countries.some((code) => wanted.has(code)));
+    tests.push(({ countries }) => countries.length === 0 || hasAny(wanted, countries));
   }
   if (filters.channels) {
     const wanted = new Set<string>(filters.channels);
-    const isWanted: Test<string> = (channel) => wanted.has(channel);
-    const byFormat = anyFormat(tenant, ({ medium }) => CHANNELS_OF[medium].some(isWanted));
-    tests.push((product) => (product.channels.length > 0 ? product.channels.some(isWanted) : byFormat(product)));
+
+    const byFormat = anyFormat(tenant, ({ medium }) => hasAny(wanted, CHANNELS_OF[medium]));
+    tests.push((product) => (product.channels.length > 0 ? hasAny(wanted, product.channels) : byFormat(product)));
   }
   if (filters.format_ids) tests.push(anyFormat(tenant, formatMatcher(filters.format_ids)));
   return tests;
@@ -115,9 +118,17 @@ function testsOfPrice({
 }
 
 function anyFormat(tenant: TenantDefinition, test: Test<Format>): Test<Product> {
-  const verdicts = new Map<string, boolean>();
-  const passes: Test<string> = (id) => verdicts.get(id) ?? verdicts.set(id, test(describeFormat(id))).get(id)!;
-  return (product) => formatsOf(product, tenant).some(passes);
+  // The products of a catalogue share their lists, so there are few to judge.
+  const verdicts = new Map<readonly string[], boolean>();
+  return (product) => {
+    const ids = formatsOf(product, tenant);
+    return verdicts.get(ids) ?? verdicts.set(ids, ids.map(describeFormat).some(test)).get(ids)!;
+  };
+}
+
+function hasAny(wanted: ReadonlySet<string>, values: readonly string[]): boolean {
+  for (const value of values) if (wanted.has(value)) return true;
+  return false;
 }
 
 function allOf<T>(tests: readonly Test<T>[]): Test<T> {

@@ -74,7 +74,7 @@ export type ProductFilters = Static<typeof ProductFilters>;
 export const RankRequest = Type.Object({
   brief: Brief,
   context_id: Type.Optional(Nullable(Type.String(), { description: 'Any string, for tracing.' })),
-  limit: Type.Optional(Type.Integer({ minimum: 1, default: 50 })),
+  limit: Type.Optional(Type.Integer({ minimum: 1, default: 50, description: 'Above 1,000 counts as 1,000.' })),
   filters: Type.Optional(ProductFilters),
 });
 export type RankRequest = Static<typeof RankRequest>;
@@ -108,7 +108,9 @@ export type TenantSummary = Static<typeof TenantSummary>;
 export const OrchestrateRequest = Type.Object(
   {
     brief: Brief,
-    internal_tenant_slugs: Type.Optional(Nullable(Type.Array(Type.String()), { description: 'All, when omitted.' })),
+    internal_tenant_slugs: Type.Optional(
+      Nullable(Type.Array(Type.String(), { maxItems: 10_000 }), { description: 'All, when omitted.' }),
+    ),
     external_urls: Type.Optional(Nullable(Type.Array(Type.String()), { description: 'All, when omitted.' })),
     timeout_ms: Type.Optional(Type.Integer({ minimum: 1, maximum: 600_000, description: 'For each agent.' })),
   },

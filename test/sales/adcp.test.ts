@@ -37,10 +37,11 @@ test('a buyer finds the capabilities, ranked products with their reasons, and th
   });
 
   const context = { trace: ['a', { b: null }] };
-  const reply = await call('get_products', { brief: 'sports scores', context, unknown_key: 1 });
-  expect(reply).toMatchObject({ cache_scope: 'public', context });
+  const reply = await call('get_products', { brief: 'sports scores', context, filters: null, unknown_key: 1 });
+  expect(reply).toMatchObject({ cache_scope: 'public', context, ext: { agent_runner: { ranker: 'builtin' } } });
   expect(reply.products[0]).toMatchObject({
     product_id: 'both',
+    ext: { agent_runner: { countries: ['GB'] } },
     brief_relevance: expect.stringMatching(/\S/),
     publisher_properties: [{ publisher_domain: 'news.example', selection_type: 'all' }],
     format_ids: [{ agent_url, id: 'display_300x250' }],

@@ -1,6 +1,8 @@
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { startService } from '../support/service.js';
 
@@ -8,7 +10,7 @@ const SHEET = 'product_id,name\nsport,Sports banner\n';
 const ITEM = { product_id: 'x', reason: 'It fits.', score: 0.5 };
 const ADMIN_TOKEN = 'an-admin-token-that-is-long-enough';
 
-type Behaviour = (response: ServerResponse) => void;
+type Behaviour = (response: ServerResponse, body?: string) => void;
 
 function json(body: unknown, status = 200): Behaviour {
   return (response) => response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
@@ -19,8 +21,9 @@ async function externals(behaviours: Record<string, Behaviour>) {
   const requests: { name: string; headers: IncomingHttpHeaders; body: string }[] = [];
   const server = createServer(async (request, response) => {
     const name = request.url!.slice(1);
-    requests.push({ name, headers: request.headers, body: await text(request) });
-    behaviours[name](response);
+    const body = await text(request);
+    requests.push({ name, headers: request.headers, body });
+    behaviours[name](response, body);
   });
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   onTestFinished(() => {
@@ -93,6 +96,28 @@ test('one brief goes to every tenant and external agent, by either protocol', as
     ).toBe(400);
   }
   expect(mock.requests).toHaveLength(1);
+});
+
+test('an AdCP seller on MCP of 2025 is asked in a session, which is then ended', async () => {
+  let isEnded = false;
+  const transport = new StreamableHTTPServerTransport({
+    sessionIdGenerator: () => 's1',
+    onsessionclosed: () => void (isEnded = true),
+  });
+  const seller = new McpServer({ name: 'seller', version: '1' });
+  const products = [{ product_id: 'x', name: 'Banner', description: 'On every page.' }];
+  seller.registerTool('get_products', {}, () => ({ content: [{ type: 'text', text: JSON.stringify({ products }) }] }));
+  await seller.connect(transport);
+  const mock = await externals({
+    older: (response, body) =>
+      void transport.handleRequest(response.req, response, body ? JSON.parse(body) : undefined),
+  });
+  const agents = [{ ...mock.agents[0], protocol: 'adcp', headers: { 'X-Key': 'k' } }];
+  const service = await startService({ files: { 'agents/external_agents.yaml': { agents } } });
+  const { body } = await service.post('/orchestrate', { brief: 'banners' });
+  expect(body.results).toMatchObject([{ items: [{ product_id: 'x', reason: 'On every page.' }], error: null }]);
+  await expect.poll(() => isEnded).toBe(true);
+  expect(new Set(mock.requests.map(({ headers }) => headers['x-key']))).toEqual(new Set(['k']));
 });
 
 test.each(['rank', 'adcp'])('a misbehaving %s agent costs only its own result', async (protocol) => {

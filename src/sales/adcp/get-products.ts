@@ -25,11 +25,12 @@ export async function getProducts(
   const accept = (product: Product): boolean => passesFilter(product) && !portfolio.leftOut.has(product);
 
   let found: Product[];
+  let ext: JsonObject | undefined;
   const reasons = new Map<Product, string>();
   if (brief === undefined || products.length === 0) {
     found = products.filter(accept);
   } else {
-    const { ranked } = await ranker.rank({
+    const { ranked, ranker: rankedBy } = await ranker.rank({
       brief,
       limit: MOST_RANKED,
       accept,
@@ -38,6 +39,7 @@ export async function getProducts(
     });
     for (const { product, reason } of ranked) reasons.set(product, reason);
     found = [...reasons.keys()];
+    ext = { agent_runner: { ranker: rankedBy } };
   }
   const preferred = request.preferred_delivery_types?.[0];
   if (preferred) {
@@ -53,6 +55,7 @@ export async function getProducts(
     })),
     pagination,
     cache_scope: 'public',
+    ext,
     ...notApplied([
       ...filter.ignored.map((name) => `filters.${name}`),
       ...UNSUPPORTED_CONDITIONS.filter((name) => request[name] !== undefined),

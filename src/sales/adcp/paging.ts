@@ -4,9 +4,11 @@ import { AdcpError } from './adcp-error.js';
 import type { Pagination } from './schemas.js';
 
 const DEFAULT_PAGE = 50;
+/** Enough for any ranking. In a longer list, an earlier entry that comes or goes shifts these too. */
+const DIGESTED = 500;
 
 /**
- * One page of a list. A cursor holds a position and a digest of the list up to there, so it needs no state, works on any
+ * One page of a list. A cursor holds a position and a digest of the entries before it, so it needs no state, works on any
  * replica, and is refused when going on would repeat or miss an entry.
  */
 export function pageOf<T>(
@@ -15,11 +17,14 @@ export function pageOf<T>(
   { max_results: size = DEFAULT_PAGE, cursor }: Pagination = {},
 ): { page: T[]; pagination: JsonObject } {
   const cursorAt = (position: number): string => {
-    const seen = all.slice(0, position).map(idOf).join('\0');
+    const seen = all
+      .slice(Math.max(0, position - DIGESTED), position)
+      .map(idOf)
+      .join('\0');
     return `${position}.${createHash('sha256').update(seen).digest('base64url').slice(0, 12)}`;
   };
   const start = cursor === undefined ? 0 : Number.parseInt(cursor, 10);
-  if (cursor !== undefined && !(start > 0 && cursor === cursorAt(start))) {
+  if (cursor !== undefined && !(start > 0 && start <= all.length && cursor === cursorAt(start))) {
     const message = 'The cursor is not from this request, or the results have changed since. Start again without it.';
     throw new AdcpError('INVALID_REQUEST', message, { field: 'pagination.cursor' });
   }

@@ -1,6 +1,6 @@
 import type { TenantDefinition } from '../../config/config.js';
 import { isJsonObject } from '../../schemas/json.js';
-import { quote } from '../catalogue/row.js';
+import { quote } from '../quote.js';
 import { formatsOf } from '../formats.js';
 import { Pace } from '../pace.js';
 import type { Product } from '../product.js';

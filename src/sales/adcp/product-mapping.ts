@@ -32,7 +32,7 @@ const PASSED_ON = `placements video_placement_types audio_distribution_types spo
   data_provider_signals included_signals signal_targeting_options signal_targeting_rules signal_targeting_allowed
   catalog_types metric_optimization vendor_metric_optimization max_optimization_goals measurement_readiness
   conversion_tracking product_card product_card_detailed collections collection_targeting_allowed installments
-  enforced_policies trusted_match material_submission ext`.split(/\s+/);
+  enforced_policies trusted_match material_submission`.split(/\s+/);
 
 export interface Seller {
   tenant: TenantDefinition;
@@ -62,6 +62,7 @@ export function toAdcpProduct(product: Product, seller: Seller, acceptsPrice: (p
       ...BASIC_REPORTING,
       ...(isJsonObject(own.reporting_capabilities) && own.reporting_capabilities),
     },
+    ext: extensions(product),
     is_custom: product.isCustom,
     expires_at: product.expiresAt === undefined ? undefined : new Date(product.expiresAt).toISOString(),
     ...Object.fromEntries(
@@ -90,6 +91,19 @@ export function publisherDomain({ publisher_domain = '', slug }: TenantDefinitio
   if (DOMAIN.test(domain)) return domain;
   const words = slug.toLowerCase().match(/[a-z0-9]+/g) ?? ['publisher'];
   return `${words.join('-')}.invalid`;
+}
+
+/** What a buyer needs to know and AdCP has no field for. */
+function extensions({ adcp, countries, targetedAges, verifiedMinimumAge, policyCompliance }: Product): JsonObject {
+  return {
+    ...(isJsonObject(adcp?.ext) && adcp.ext),
+    agent_runner: {
+      countries: countries.length > 0 ? countries : undefined,
+      targeted_ages: targetedAges,
+      verified_minimum_age: verifiedMinimumAge,
+      policy_compliance: policyCompliance,
+    },
+  };
 }
 
 function pricingOption(

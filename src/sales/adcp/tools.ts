@@ -61,7 +61,9 @@ export function adcpTools(seller: SellerParts): AdcpTool[] {
     description: task.description,
     inputSchema: task.inputSchema,
     async call(args, signal) {
-      const body = await perform(task, args, seller, signal);
+      // Python clients write null for a field that is not set.
+      const request = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
+      const body = await perform(task, request, seller, signal);
       const text = JSON.stringify({
         status: body instanceof AdcpError ? 'failed' : 'completed',
         adcp_version: typeof args.adcp_version === 'string' && /^3\.0\b/.test(args.adcp_version) ? '3.0' : LATEST,
@@ -119,8 +121,8 @@ function capabilities({ protocols }: CapabilitiesRequest, { tenant, portfolio }:
   return {
     adcp: { major_versions: [MAJOR], supported_versions: VERSIONS, idempotency: { supported: false } },
     supported_protocols: ['media_buy'],
-// AdCP 3.0 requires a billing party of every media seller. `operator` is the buyer itself, as in a direct sale.
-account: { required_for_products: false, supported_billing: ['operator'] },
+    // AdCP 3.0 requires a billing party of every media seller. `operator` is the buyer itself, as in a direct sale.
+    account: { required_for_products: false, supported_billing: ['operator'] },
     media_buy: (protocols?.includes('media_buy') ?? true) ? mediaBuy : undefined,
   };
 }

@@ -7,10 +7,12 @@ import { BadFile, type Row } from './row.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const HEADER_SEARCH_ROWS = 30;
-const HEADER_SEARCH_CHARS = 64 * 1024;
+const HEADER_SEARCH_BYTES = 64 * 1024;
 const CHUNK_BYTES = 16 * 1024;
 
 const OPTIONS: Options = {
+  bom: true,
+  ltrim: true,
   record_delimiter: ['\r\n', '\n', '\r'],
   relax_column_count: true,
   // For a bare quote inside a cell, as in `55" screens`.
@@ -25,14 +27,15 @@ interface Header {
 }
 
 /** The rows under the header, blank ones left out. */
-export async function* csvRows(text: string): AsyncGenerator<Row | RowProblem> {
-  if (!/[^\s,;|"]/.test(text)) return;
-  const header = findHeader(text.slice(0, HEADER_SEARCH_CHARS));
+export async function* csvRows(utf8: Buffer): AsyncGenerator<Row | RowProblem> {
+  const start = utf8.toString('utf8', 0, HEADER_SEARCH_BYTES);
+  if (utf8.length <= HEADER_SEARCH_BYTES && !/[^\s,;|"]/.test(start)) return;
+  const header = findHeader(start);
   const { columns } = header;
   let row = 0;
-  const parser = parse({ ...OPTIONS, delimiter: header.delimiter, ltrim: true });
+  const parser = parse({ ...OPTIONS, delimiter: header.delimiter });
   try {
-    for await (const cells of Readable.from(chunks(Buffer.from(text))).pipe(parser) as AsyncIterable<string[]>) {
+    for await (const cells of Readable.from(chunks(utf8)).pipe(parser) as AsyncIterable<string[]>) {
       if (++row <= header.row || cells.every((cell) => cell.trim() === '')) continue;
       if (columns.every((column, index) => column.label === cells[index]?.trim())) continue;
       yield (
@@ -56,7 +59,7 @@ export async function* csvRows(text: string): AsyncGenerator<Row | RowProblem> {
 function findHeader(start: string): Header {
   let best: Header | undefined;
   for (const delimiter of DELIMITERS) {
-    const options = { ...OPTIONS, delimiter, ltrim: true, to: HEADER_SEARCH_ROWS, skip_records_with_error: true };
+    const options = { ...OPTIONS, delimiter, to: HEADER_SEARCH_ROWS, skip_records_with_error: true };
     for (const [index, cells] of parseAtOnce(start, options).entries()) {
       const columns = cells.map(columnFor);
       if (!columns.some((column) => column.field === 'name')) continue;

@@ -1,7 +1,8 @@
 import { isJsonObject } from '../../schemas/json.js';
+import { quote } from '../quote.js';
 import { asText, isPlaceholder, tidy, unpack } from './cells.js';
 import { type Column, columnFor, type Field } from './columns.js';
-import { BadValue, type Cell, quote, type Row } from './row.js';
+import { BadValue, type Cell, type Row } from './row.js';
 
 /** A fault in one column of a row. */
 export class BadField extends Error {

@@ -3,8 +3,9 @@ import { isJsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
 import type { RowProblem } from '../../schemas/sales.js';
 import type { Pace } from '../pace.js';
+import { quote } from '../quote.js';
 import { type Column, columnFor } from './columns.js';
-import { BadFile, quote, type Row } from './row.js';
+import { BadFile, type Row } from './row.js';
 
 /** jsonc-parser's token kinds, which it exports only as a `const enum`. */
 const TOKEN = { openBrace: 1, closeBrace: 2, openBracket: 3, closeBracket: 4, comma: 5, colon: 6, string: 10, end: 17 };

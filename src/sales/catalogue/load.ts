@@ -35,8 +35,8 @@ export async function loadCatalogue(
 ): Promise<Catalogue> {
   const pace = new Pace(signal);
   try {
-    const text = await readText(file, signal);
-    const rows = /\.json$/i.test(file.label) ? jsonRows(text, pace) : csvRows(text);
+    const bytes = await readAsUtf8(file, signal);
+    const rows = /\.json$/i.test(file.label) ? jsonRows(new TextDecoder().decode(bytes), pace) : csvRows(bytes);
     return await collect(rows, defaults.currency, pace);
   } catch (error) {
     if (!(error instanceof BadFile)) throw error;
@@ -45,7 +45,7 @@ export async function loadCatalogue(
   }
 }
 
-async function readText(file: FileRef, signal?: AbortSignal): Promise<string> {
+async function readAsUtf8(file: FileRef, signal?: AbortSignal): Promise<Buffer> {
   if (file.size > LIMITS.catalogueBytes) {
     throw new BadFile(`a catalogue may have ${LIMITS.catalogueBytes / 2 ** 20} MB at most. Split it between tenants.`);
   }
@@ -53,8 +53,8 @@ async function readText(file: FileRef, signal?: AbortSignal): Promise<string> {
     signal?.throwIfAborted();
     throw new BadFile(`cannot be read (${error.code}). Check that it is a file which the service may read.`);
   });
-  // Excel's plain "CSV" is Windows-1252. Its other kinds have a byte-order mark, which overrules this argument.
-  return legacyHookDecode(bytes, isUtf8(bytes) ? 'utf-8' : 'windows-1252');
+  // Excel's plain "CSV" is Windows-1252. Its UTF-16 has a byte-order mark, which overrules this argument.
+  return isUtf8(bytes) ? bytes : Buffer.from(legacyHookDecode(bytes, 'windows-1252'));
 }
 
 async function collect(rows: AsyncIterable<Row | RowProblem>, currency: string, pace: Pace): Promise<Catalogue> {

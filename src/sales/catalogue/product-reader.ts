@@ -1,6 +1,7 @@
 import { isJsonObject } from '../../schemas/json.js';
 import type { RowProblem } from '../../schemas/sales.js';
 import type { Product } from '../product.js';
+import { quote } from '../quote.js';
 import { asText, readBoolean, readList } from './cells.js';
 import { channelNamed } from './channels.js';
 import { countryCodes } from './countries.js';
@@ -8,7 +9,7 @@ import { readDate } from './dates.js';
 import { BadField, Fields } from './fields.js';
 import { Notation } from './notation.js';
 import { readPrices } from './prices.js';
-import { BadValue, quote, type Row, Unsettled } from './row.js';
+import { BadValue, type Row, Unsettled } from './row.js';
 
 const GUARANTEED = /^((programmatic)?guaranteed|pg|reserved|reservation|direct|sponsorship|true|yes)$/;
 const NOT_GUARANTEED =

@@ -6,7 +6,7 @@ import { type Caller, mayUse } from '../../schemas/caller.js';
 import type { OrchestrateRequest, Orchestration, RankedItem } from '../../schemas/sales.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
-import { quote } from '../catalogue/row.js';
+import { quote } from '../quote.js';
 import type { Loopback } from '../sales.js';
 import { AgentFailure } from './agent-failure.js';
 import { Breaker } from './breaker.js';
