@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { messageOf } from '../errors.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { ServerDefinition } from '../schemas/server.js';
@@ -43,8 +42,6 @@ export class PooledServer {
   }
 
   async acquire(scope: RunScope, signal: AbortSignal): Promise<Lease> {
-    // Each of a run's parallel calls listens to its signal, and beyond ten Node warns of a leak.
-    setMaxListeners(0, signal);
     const slot = this.#slotOf(this.#ownerOf(scope));
     slot.hold();
     try {

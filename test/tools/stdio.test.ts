@@ -1,3 +1,4 @@
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MCPConnectionError, MCPTimeoutError } from '../../src/errors.js';
@@ -50,6 +51,18 @@ test('says why a server does not start, with no secret, stack or path', async ()
     "Could not connect to MCP server 'dying': 'node' exited with code 3. Its stderr ended with: Error: key [redacted] refused by …/auth.js",
   );
   expect(dying.started()).toHaveLength(3);
+});
+
+test('makes a missing cwd from its seed, once', async () => {
+  const dir = workspace({ 'seed/a.txt': 'a', 'seed/b.txt': 'b' });
+  const cwd = join(dir, 'data/notes');
+  const args = [join(ROOT, 'test/tools/servers/mock-stdio.mjs')];
+  const server = command({ command: process.execPath, args, cwd, seed: join(dir, 'seed') });
+  const { lease } = startPool();
+  expect(await askJson(await lease(server), 'whoami')).toMatchObject({ cwd });
+  rmSync(join(cwd, 'a.txt'));
+  await lease(server, { caller: 'bob' });
+  expect(readdirSync(cwd)).toEqual(['b.txt']);
 });
 
 test('skips banners and log lines on stdout, and drains a flood on stderr', async () => {

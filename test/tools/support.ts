@@ -40,7 +40,7 @@ export function define(launch: Launch, settings: Settings = {}): ServerDefinitio
 }
 
 export function command(
-  launch: { command: string; args?: string[]; env?: Record<string, string>; cwd?: string },
+  launch: { command: string; args?: string[]; env?: Record<string, string>; cwd?: string; seed?: string },
   settings?: Settings,
 ) {
   return define({ transport: 'stdio', args: [], env: {}, cwd: ROOT, ...launch }, settings);
