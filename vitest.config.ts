@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
-// These suites need more than Node: each has its own script, and CI runs them all.
-const needsMore = ['postgres', 'browser', 'package'];
+// These suites need more than Node, or many minutes. TEST_SUITE names the one to run.
+const needsMore = ['postgres', 'browser', 'package', 'storm'];
 const suite = process.env.TEST_SUITE;
 
 export default defineConfig({
@@ -12,5 +12,12 @@ export default defineConfig({
     hookTimeout: 60_000,
     expect: { poll: { timeout: 15_000, interval: 25 } },
     maxWorkers: 2,
+    // The run tests go again on PostgreSQL, where each takeover waits out a heartbeat.
+    ...(suite === 'postgres' && {
+      include: ['test/{postgres,runs}/**/*.test.ts'],
+      globalSetup: 'test/support/postgres.ts',
+      testTimeout: 240_000,
+      maxWorkers: 3,
+    }),
   },
 });

@@ -11,6 +11,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 await runCli(process.argv.slice(2), {
   createServer: async (options) => (await import('./service.js')).createServer(options),
   openService: async (options) => (await import('./service.js')).openService(options, 'command'),
+  copyToPostgres: async () => (await import('./service.js')).copyDatabase(),
   openWorkbench: async (logLevel) => (await import('./library/workbench.js')).openWorkbench(logLevel),
 });
 

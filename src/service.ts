@@ -135,6 +135,14 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
   return { settings, secrets, log, config, pool, sales, access, readiness, runs, close };
 }
 
+export async function copyDatabase(): Promise<Record<string, number>> {
+  const secrets = new Secrets();
+  const { dataDir, databaseUrl, logLevel } = readEnvironment({ secrets }).settings;
+  if (databaseUrl === undefined) throw new Error('Set DATABASE_URL to the PostgreSQL database to copy into.');
+  const { copyToPostgres } = await import('./store/copy.js');
+  return copyToPostgres(dataDir, databaseUrl, createLogger(logLevel, secrets, 'stderr'));
+}
+
 function logAgents({ readiness, settings, log }: Service): void {
   const agents = readiness.list(ADMIN_CALLER);
   for (const { name, ready, scripted, messages } of agents) {

@@ -4,6 +4,7 @@ import { errorBody, messageOf, ServiceError } from '../errors.js';
 import { approve } from './approve.js';
 import { check } from './check.js';
 import { type AddCommand, type Context, EXIT, type Wiring } from './command.js';
+import { copyToPostgres } from './copy-to-postgres.js';
 import { evaluate } from './eval.js';
 import { init } from './init.js';
 import { mcpTest } from './mcp-test.js';
@@ -14,7 +15,7 @@ import { serve } from './serve.js';
 import { token } from './token.js';
 
 /** In the order of `--help`. */
-const COMMANDS: AddCommand[] = [serve, init, check, mcpTest, run, approve, rank, evaluate, token];
+const COMMANDS: AddCommand[] = [serve, init, check, mcpTest, run, approve, rank, evaluate, token, copyToPostgres];
 
 /** One Ctrl-C arrives twice under npm, from the terminal and from npm. Only a later one is meant as "now". */
 const SAME_KEYPRESS_MS = 1000;

@@ -23,6 +23,8 @@ export interface Wiring {
   createServer(options: Overrides): Promise<Closable & { listen(): Promise<string> }>;
   /** Opens the database, and recovers no run. */
   openService(options: Overrides): Promise<Closable & { runs: Runs; access: Access }>;
+  /** Gives the number of rows copied, by table. */
+  copyToPostgres(): Promise<Record<string, number>>;
   /** All that needs no database. */
   openWorkbench(
     logLevel: string,

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { createParser } from 'eventsource-parser';
 import { expect } from 'vitest';
 import { fakeOpenAI, type Responder, type Turn } from '../support/fake-openai.js';
+import { createDatabase } from '../support/postgres.js';
 import { type Service, startService } from '../support/service.js';
 import { ROOT, workspace, writeFiles } from '../support/workspace.js';
 
@@ -42,10 +43,18 @@ interface BankOptions {
   server?: object;
   model?: Responder;
   env?: Record<string, string>;
+  /** Started at the same moment. */
+  replicas?: number;
 }
 
 /** The built service with a fake model, and a real MCP server that counts its effects on disk. */
-export async function openBank({ agents = { teller: agent() }, server, model = obeyOrHang, env }: BankOptions = {}) {
+export async function openBank({
+  agents = { teller: agent() },
+  server,
+  model = obeyOrHang,
+  env,
+  replicas = 1,
+}: BankOptions = {}) {
   const provider = await fakeOpenAI(model);
   const dir = workspace(
     Object.fromEntries(Object.entries(agents).map(([name, file]) => [`agents/${name}.json`, file])),
@@ -58,13 +67,17 @@ export async function openBank({ agents = { teller: agent() }, server, model = o
     ...server,
   };
   writeFiles(dir, { 'agents/mcp_servers.yaml': { servers: { bank: block } } });
-  const start = () => startService({ dir, env: { OPENAI_BASE_URL: provider.url, ...env } });
+  const postgres = process.env.TEST_POSTGRES_URL;
+  const DATABASE_URL = postgres ? await createDatabase(postgres) : '';
+  const start = () => startService({ dir, env: { OPENAI_BASE_URL: provider.url, DATABASE_URL, ...env } });
+  const started = await Promise.all(Array.from({ length: replicas }, start));
 
   const bank = {
     dir,
     block,
     requests: provider.requests,
-    service: await start(),
+    replicas: started,
+    service: started[0]!,
     /** Stops the service with this signal, if it is still there, and starts another on the same data. */
     async restart(signal: NodeJS.Signals = 'SIGKILL', meanwhile?: () => void) {
       await bank.service.stop(signal);

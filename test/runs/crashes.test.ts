@@ -118,7 +118,7 @@ test('killed while awaiting a decision, and again once decided: the call runs on
   expect(bank.effects()).toHaveLength(1);
 });
 
-test('a run that keeps killing the service ends as failed', { timeout: 180_000 }, async () => {
+test('a run that keeps killing the service ends as failed', { timeout: 300_000 }, async () => {
   const bank = await openBank();
   const { body } = await bank.run({ message: calls(['bank_balance', { after: 'kill_parent' }]), background: true });
   for (let crashes = 1; crashes <= 5; crashes++) {

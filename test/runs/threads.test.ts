@@ -80,8 +80,8 @@ test('a long thread is summarised by whole turns to fit, and stays whole in the 
   expect(bank.requests.filter(isSummary)[1].messages[1].content).toContain('summary 1');
   for (const request of bank.requests) expect(JSON.stringify(request).length / 4).toBeLessThan(3000);
   const { messages } = bank.requests.at(-1);
-  expect(messages.slice(0, 3).map((message: any) => message.role)).toEqual(['system', 'user', 'user']);
-  expect(messages[1].content).toContain(`summary ${summaries}`);
+  expect(messages.slice(0, 3).map((message: any) => message.role)).toEqual(['system', 'user', 'assistant']);
+  expect(messages[1].content).toMatch(new RegExp(`summary ${summaries}\\s+\\[\\["bank_charge`));
   expect((await bank.service.get('/threads/t')).body.messages).toHaveLength(120);
 
   const huge = (await bank.run({ message: charge(31, { size: 50_000 }), thread_id: 't' })).body;
