@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { onTestFailed, onTestFinished } from 'vitest';
 import { type Files, ROOT, workspace } from './workspace.js';
 
 export const MAIN = join(ROOT, 'dist/main.js');
@@ -34,6 +34,7 @@ export async function startService({ files, dir = workspace(files), env = {} }: 
   });
 
   let log = '';
+  onTestFailed(() => console.error(`The end of the service's log:\n${log.slice(-4000)}`));
   const url = await new Promise<string>((resolve, reject) => {
     child.stderr.on('data', (chunk) => (log += chunk));
     child.stdout.on('data', (chunk) => (log += chunk));
