@@ -59,8 +59,10 @@ export async function* csvRows(utf8: Buffer): AsyncGenerator<Row | RowProblem> {
 function findHeader(start: string): Header {
   let best: Header | undefined;
   for (const delimiter of DELIMITERS) {
+    if (best && !start.includes(delimiter)) continue;
     const options = { ...OPTIONS, delimiter, to: HEADER_SEARCH_ROWS, skip_records_with_error: true };
     for (const [index, cells] of parseAtOnce(start, options).entries()) {
+      if (cells.length <= (best?.knownColumns ?? 0)) continue;
       const columns = cells.map(columnFor);
       if (!columns.some((column) => column.field === 'name')) continue;
       const knownColumns = new Set(columns.flatMap((column) => column.field ?? [])).size;
