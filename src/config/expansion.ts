@@ -3,7 +3,7 @@ import { secretsInVariable } from './credentials.js';
 import type { Fault, Path } from './document.js';
 import type { Environment } from './environment.js';
 
-export interface Expansion<T> {
+interface Expansion<T> {
   value: T;
   /** Unset or empty, with no default. Their placeholders stay in `value`, which must then not be used. */
   missingVars: string[];

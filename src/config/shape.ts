@@ -5,7 +5,7 @@ import type { Fault, Path } from './document.js';
 import { suggestion } from './suggestion.js';
 import { parseFlag } from './variables.js';
 
-export interface ShapeFault extends Fault {
+interface ShapeFault extends Fault {
   unknownKey: boolean;
 }
 

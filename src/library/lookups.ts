@@ -1,7 +1,7 @@
 // Synchronous, and read afresh on each call, so they follow the files and `process.env`. None connects to anything.
 import { BUILT_IN_SERVERS } from '../config/built-in-servers.js';
 import { readToolEnvironment } from '../config/environment.js';
-import type { ServerBlock } from '../config/file-schemas.js';
+import type { AgentFile, ServerBlock } from '../config/file-schemas.js';
 import { Folder } from '../config/folder.js';
 import { loadServers, type Servers } from '../config/servers.js';
 import { MCPCredentialError, messageOf } from '../errors.js';
@@ -37,7 +37,7 @@ export function getServerConfig(name: string): ServerConfig | undefined {
 }
 
 /** Says which of an agent's servers can be used. It takes the agent's config, or just its `tools`. */
-export function validateAgentTools(config: { tools?: readonly string[] } | readonly string[]): ToolValidation {
+export function validateAgentTools(config: Partial<AgentFile> | readonly string[]): ToolValidation {
   const servers = currentServers();
   const patterns = Symbol.iterator in config ? config : (config.tools ?? []);
   const result: ToolValidation = { valid: true, available: [], missing: [], messages: [] };

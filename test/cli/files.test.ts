@@ -38,6 +38,8 @@ describe('check', () => {
       'agents/external_agents.yaml': 'agents: 5',
       'agents/tenants/t/products.csv': 'name,cpm\nGood,5\nBad,cheap\n',
       'agents/tenants/u/products.json': '[{',
+      'agents/tenants/v/products.csv': 'name\nGood\n',
+      'agents/tenants/v/vocabulary.yaml': '[',
     });
     const { code, json } = await cli(dir, ['check', '--json']);
     expect(code).toBe(1);
@@ -50,6 +52,7 @@ describe('check', () => {
         'external_agents.yaml:1:1',
         'products.csv: row 3',
         'products.json',
+        'vocabulary.yaml',
       ].map((part) => expect.stringContaining(part)),
     );
   });

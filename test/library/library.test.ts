@@ -6,7 +6,7 @@ import { MemorySaver, MessagesAnnotation, START, StateGraph } from '@langchain/l
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import * as library from '../../src/index.js';
 import { fakeOpenAI, type Responder } from '../support/fake-openai.js';
-import { EVERYTHING, ROOT, workspace } from '../support/workspace.js';
+import { EVERYTHING, ROOT, workspace, writeFiles } from '../support/workspace.js';
 
 const {
   connectMcpServers,
@@ -120,6 +120,17 @@ describe('the library', () => {
     await expect(tools.get('everything_echo')!.invoke({})).rejects.toThrow('message');
     await client.close();
     await expect(tools.get('everything_echo')!.invoke({ message: 'hi' })).rejects.toThrow('not sent');
+  });
+
+  it("keeps the sample's file server away from .env and the agent files", async () => {
+    writeFiles(inProject({}, { AGENTS_DIR: join(ROOT, 'agents') }), { '.env': 'A=1' });
+    const { client } = await connectMcpServers(['notes']);
+    onTestFinished(() => client.close());
+    const read = (await getMcpTools(client)).find(({ name }) => name === 'notes_read_text_file')!;
+    expect(await read.invoke({ path: 'welcome.md' })).toContain('# Welcome');
+    for (const path of ['../../.env', join(ROOT, 'agents/notes.json')]) {
+      await expect(read.invoke({ path })).rejects.toThrow('Access denied');
+    }
   });
 
   it('serves from createServer', async () => {
