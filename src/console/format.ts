@@ -23,6 +23,10 @@ export function duration(ms: number): string {
   return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
+export function dateAndTime(timestamp: string): string {
+  return new Date(timestamp).toLocaleString([], { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' });
+}
+
 /** Such as `5 minutes ago` and `in 2 hours`. */
 export function fromNow(timestamp: string): string {
   const seconds = (Date.parse(timestamp) - Date.now()) / 1000;

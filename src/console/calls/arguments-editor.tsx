@@ -65,7 +65,7 @@ function Input(props: { label: string; draft: Draft; onChange: (draft: Draft) =>
   if ('members' in draft) return <ArgumentsEditor label={label} group={draft} onChange={onChange} />;
   if (draft.kind === 'boolean') {
     return (
-      <label class="check">
+      <label class="toggle">
         <input
           type="checkbox"
           checked={draft.checked}

@@ -15,12 +15,14 @@ export function CallCard(props: { step: CallStep; feed: RunFeed; onDecided?: () 
   if (call.status === 'pending' && feed.status === 'awaiting_approval' && feed.run && !feed.run.parent_run_id) {
     return <Decision run={feed.run} call={call} onDecided={onDecided} />;
   }
+  // The API calls every unsettled call `running`, but nothing is sent while its run awaits a decision.
+  const isHeld = call.status === 'running' && feed.status === 'awaiting_approval';
   const otherRun = call.child_run_id ?? call.run_id;
   return (
     <details class="call" open={call.status === 'error' || call.status === 'unknown'}>
       <summary>
         <code class="tool">{toolName(call)}</code>
-        <Badge status={call.status} />
+        <Badge status={isHeld ? 'held' : call.status} />
         {call.approval?.decision && <span class="aside">{verdictOf(call.approval, replaced !== undefined)}</span>}
         {call.status === 'running' && progress && (
           <span class="aside">

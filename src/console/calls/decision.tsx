@@ -72,12 +72,12 @@ export function Decision(props: { run: Run; call: ToolCall; onDecided?: () => vo
           </a>
         )}
       </div>
-      {call.approval?.cause === 'unknown_outcome' && <EarlierCall run={run} call={call} />}
       {mode === 'edit' ? (
         <ArgumentsEditor label="Arguments" group={draft} onChange={setDraft} />
       ) : (
         <Fields value={call.arguments} />
       )}
+      {call.approval?.cause === 'unknown_outcome' && <EarlierCall run={run} call={call} />}
       {mode === 'deny' && (
         <label class="field">
           Reason, which the model will read (optional)

@@ -3,6 +3,7 @@ import type { Run, RunPage, ToolCall } from '../../schemas/run.js';
 import { fetchJson } from '../api/client.js';
 import { useResource } from '../api/use-resource.js';
 import { link, withQuery } from '../route.js';
+import { Disclosure } from '../ui/disclosure.js';
 import { When } from '../ui/labels.js';
 import { Loaded, Notice } from '../ui/states.js';
 import { Fields } from './fields.js';
@@ -43,7 +44,9 @@ export function EarlierCall({ run, call }: Found): JSX.Element {
                 , had {isSame(found.call, call) ? 'the same' : 'other'} arguments:
               </p>
               <Fields value={found.call.arguments} />
-              {found.call.result && <p class="aside text">The model was told: {found.call.result}</p>}
+              <Disclosure summary="What the model was told">
+                <p class="text">{found.call.result}</p>
+              </Disclosure>
             </div>
           ) : (
             <p>It is in an earlier run of thread {run.thread_id}, which is too far back or not this token's to read.</p>

@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Run, ToolCall } from '../../schemas/run.js';
 import type { ServerStatus } from '../../schemas/server-status.js';
-import { fromNow } from '../format.js';
+import { dateAndTime, fromNow } from '../format.js';
 
-type Status = Run['status'] | ToolCall['status'] | ServerStatus['state'] | 'ready' | 'not_ready';
+type Status = Run['status'] | ToolCall['status'] | ServerStatus['state'] | 'held' | 'ready' | 'not_ready';
 
 export const STATUSES: Record<Status, [label: string, tone: 'good' | 'warn' | 'bad' | 'busy' | 'plain']> = {
   queued: ['Queued', 'plain'],
@@ -13,6 +13,7 @@ export const STATUSES: Record<Status, [label: string, tone: 'good' | 'warn' | 'b
   failed: ['Failed', 'bad'],
   cancelled: ['Cancelled', 'plain'],
   pending: ['Needs a decision', 'warn'],
+  held: ['Waiting', 'plain'],
   ok: ['Done', 'good'],
   error: ['Error', 'bad'],
   denied: ['Denied', 'plain'],
@@ -59,7 +60,7 @@ export function Facts({ of }: { of: Record<string, ComponentChildren> }): JSX.El
 
 export function When({ at }: { at: string }): JSX.Element {
   return (
-    <time dateTime={at} title={new Date(at).toLocaleString()}>
+    <time dateTime={at} title={dateAndTime(at)}>
       {fromNow(at)}
     </time>
   );

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import type { Run } from '../../schemas/run.js';
 import { hasEnded } from '../api/run-feed.js';
 import { useGet } from '../api/use-resource.js';
-import { duration, tokens } from '../format.js';
+import { dateAndTime, duration, tokens } from '../format.js';
 import { link } from '../route.js';
 import { Badge, Facts } from '../ui/labels.js';
 import { focusHeading, Page } from '../ui/page.js';
@@ -37,7 +37,7 @@ export function RunView({ id }: { id: string }): JSX.Element {
                   'Working time': duration(run.metadata.duration_ms),
                   Tokens: tokens(run.metadata.usage),
                   'Model calls': run.metadata.turns,
-                  Started: new Date(run.created_at).toLocaleString(),
+                  Started: dateAndTime(run.created_at),
                   Caller: run.caller,
                   Thread: <code>{run.thread_id}</code>,
                 }}

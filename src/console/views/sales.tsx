@@ -11,10 +11,12 @@ import { Rankings } from './rankings.js';
 export function SalesView(): JSX.Element {
   const list = useGet<{ tenants: TenantSummary[] }>('tenants');
   return (
-    <Page title="Sales agents" lead="Each publisher's catalogue, and what it offers for a buyer's brief.">
+    <Page title="Sales agents" lead="Type a buyer's brief, and see what each publisher offers.">
       <Loaded resource={list}>
         {({ tenants }) => (
           <>
+            <Rankings tenants={tenants} />
+            <h2 class="section-head">Catalogues</h2>
             {tenants.length === 0 && (
               <Empty icon="sales" title="No publishers">
                 Save a sheet as <code>tenants/&lt;slug&gt;/products.csv</code> in the agents folder. A token sees only
@@ -26,7 +28,6 @@ export function SalesView(): JSX.Element {
                 <TenantCard key={tenant.slug} tenant={tenant} />
               ))}
             </ul>
-            <Rankings tenants={tenants} />
           </>
         )}
       </Loaded>
@@ -39,7 +40,7 @@ function TenantCard({ tenant }: { tenant: TenantSummary }): JSX.Element {
   return (
     <li class="card stack">
       <div class="row spread">
-        <h2>{tenant.name}</h2>
+        <h3>{tenant.name}</h3>
         <Badge status={tenant.ready ? 'ready' : 'not_ready'} />
       </div>
       <Facts

@@ -8,12 +8,13 @@ import { Page } from '../ui/page.js';
 import { Empty, Loaded, Notice } from '../ui/states.js';
 
 /** Faults first, and last what nobody has set up. */
-const ORDER: ServerStatus['state'][] = [
+const ORDER: (ServerStatus['state'] | 'in_process')[] = [
   'failed',
   'broken',
   'connected',
   'connecting',
   'idle',
+  'in_process',
   'missing_credentials',
   'disabled',
 ];
@@ -34,7 +35,7 @@ export function ServersView(): JSX.Element {
           {({ servers }) => (
             <ul class="cards">
               {servers
-                .toSorted((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state))
+                .toSorted((a, b) => placeOf(a) - placeOf(b))
                 .map((server) => (
                   <ServerCard key={server.name} server={server} />
                 ))}
@@ -44,6 +45,10 @@ export function ServersView(): JSX.Element {
       )}
     </Page>
   );
+}
+
+function placeOf({ state, transport }: ServerStatus): number {
+  return ORDER.indexOf(transport === 'in_process' ? transport : state);
 }
 
 function ServerCard({ server }: { server: ServerStatus }): JSX.Element {

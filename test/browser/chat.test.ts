@@ -1,0 +1,192 @@
+import { EventEmitter, once } from 'node:events';
+import { expect, test } from 'vitest';
+import { agent, calls, charge, FOREVER, obey, openBank } from '../runs/bank.js';
+import { button, field, hasFocus, link, PLAIN_HOST, say, shows, visit } from './browser.js';
+import { openRelay } from './relay.js';
+
+const gated = { teller: agent({ approval: ['bank/charge'] }) };
+
+/** A model that, after any tool calls, says half of its answer and waits for `finish`. */
+function halting() {
+  const gate = new EventEmitter();
+  async function* pieces() {
+    const opened = once(gate, 'open');
+    yield 'First half, ';
+    await opened;
+    yield 'second half.';
+  }
+  const model = (body: any) => (obey(body).calls ? obey(body) : { pieces: pieces() });
+  return { model, finish: () => gate.emit('open') };
+}
+
+test('shows an answer while it is written, and reads it out once it is whole', async () => {
+  const { model, finish } = halting();
+  const bank = await openBank({ model });
+  const page = await visit(`${bank.service.url}/#/agents/teller`);
+  await say(page, 'hello');
+  await shows(page.locator('.answer'), /^First half, $/);
+  expect(await button(page, 'Send').isDisabled()).toBe(true);
+  finish();
+  await shows(page.locator('[aria-live]'), 'First half, second half.');
+  expect(await page.locator('.answer').allInnerTexts()).toEqual(['First half, second half.']);
+});
+
+test('keeps its thread across a reload, until a new conversation is started', async () => {
+  const bank = await openBank();
+  const page = await visit(`${bank.service.url}/#/agents/teller`);
+  await say(page, charge(7));
+  await shows(page.locator('.answer'), 'Results: charge 7');
+  await page.reload();
+  await page.getByText('bank/charge').click();
+  await shows(page.locator('.call'), /amount\s+7\s+Result\s+charge 7/);
+  await say(page, 'and then');
+  await shows(page, 'You said: and then');
+  expect(JSON.stringify(bank.requests.at(-1).messages)).toContain('charge 7');
+
+  await button(page, 'New conversation').click();
+  await shows(page, 'Try teller');
+  await say(page, 'afresh');
+  await shows(page, 'You said: afresh');
+  expect(JSON.stringify(bank.requests.at(-1).messages)).not.toContain('charge 7');
+});
+
+test('opens a long thread at its end, and starts anew when the thread was erased', async () => {
+  const bank = await openBank();
+  const page = await visit(`${bank.service.url}/#/agents/teller`, { failures: /404/ });
+  await say(page, 'opener');
+  await shows(page, '15 tokens');
+  const { thread_id } = (await bank.service.get('/runs')).body.runs[0];
+  for (let turn = 1; turn <= 10; turn++) await bank.run({ message: `turn ${turn}`, thread_id });
+  await page.reload();
+  await shows(page, 'You said: turn 10');
+  const distanceToEnd = (box: Element) => box.scrollHeight - box.scrollTop - box.clientHeight;
+  await expect.poll(() => field(page, 'Messages').evaluate(distanceToEnd)).toBeLessThan(2);
+  expect(await page.getByText('opener').count()).toBe(0);
+  await button(page, 'Show earlier messages').click();
+  await shows(page, 'You said: opener');
+
+  await bank.service.request('DELETE', `/threads/${thread_id}`);
+  await page.reload();
+  await shows(page, 'Try teller');
+});
+
+test('lets a call be approved in place, and goes on', async () => {
+  const bank = await openBank({ agents: gated });
+  const page = await visit(`${bank.service.url}/#/agents/teller`);
+  await say(page, charge(40));
+  await link(page, /^Approvals 1 waiting$/).waitFor();
+  expect(bank.effects()).toEqual([]);
+  await button(page, 'Approve').click();
+  await shows(page, 'Results: charge 40');
+  await shows(page, 'Approved by anonymous');
+  await hasFocus(field(page, 'Message'));
+  await link(page, 'Approvals').waitFor();
+  expect(bank.effects()).toHaveLength(1);
+});
+
+test('follows a decision that is made elsewhere', async () => {
+  const bank = await openBank({ agents: gated });
+  const page = await visit(`${bank.service.url}/#/agents/teller`);
+  await say(page, charge(40));
+  await button(page, 'Approve').waitFor();
+  await bank.decide((await bank.service.get('/runs')).body.runs[0], { decision: 'deny' });
+  await shows(page, /Denied by anonymous[^]*Results:/);
+  expect(await button(page, 'Approve').count()).toBe(0);
+});
+
+test("shows a tool's progress, cancels the run, and explains the call left open", async () => {
+  const bank = await openBank();
+  const page = await visit(`${bank.service.url}/#/agents/teller`);
+  await say(page, charge(1, { ms: FOREVER }));
+  await shows(page.locator('.call'), '1 of 2');
+  await button(page, 'Cancel run').click();
+  await shows(page, 'The run was cancelled');
+  await shows(page, 'This call may or may not have taken effect');
+  await say(page, 'still there?');
+  await shows(page, 'You said: still there?');
+});
+
+test('says why a run failed or stopped early, and keeps a message that was refused', async () => {
+  const bank = await openBank({
+    agents: { teller: agent({ max_turns: 1 }), scheduler: agent({ tools: ['calendar'] }) },
+    model: (body) => (obey(body).calls ? obey(body) : { fail: { status: 400, message: 'No such model.' } }),
+  });
+  const page = await visit(`${bank.service.url}/#/agents/teller`, { failures: /503/ });
+  await say(page, calls(['bank_balance']));
+  await shows(page, /The run stopped early[^]*max_turns/);
+  await say(page, 'hello');
+  await shows(page.locator('.exchange').last(), /The model failed[^]*No such model/);
+
+  await page.goto(`${bank.service.url}/#/agents/scheduler`);
+  await shows(page, 'This agent cannot run yet');
+  await say(page, 'book it');
+  await shows(page.getByRole('alert'), /The message was refused[^]*GOOGLE_OAUTH_CREDENTIALS/);
+  expect(await field(page, 'Message').inputValue()).toBe('book it');
+});
+
+test('sends a message again under the same key when its reply was lost, so that it runs once', async () => {
+  const bank = await openBank();
+  const relay = await openRelay(bank.service.url);
+  const page = await visit(`${relay.url}/#/agents/teller`, { failures: /net::ERR/ });
+  relay.loses = /\/run$/;
+  await say(page, charge(5));
+  await shows(page, 'The message may not have arrived');
+  await expect.poll(() => bank.effects()).toHaveLength(1);
+  relay.loses = undefined;
+  await button(page, 'Send again').click();
+  await shows(page, 'Results: charge 5');
+  expect(bank.effects()).toHaveLength(1);
+
+  await say(page, charge(5));
+  await expect.poll(() => bank.effects()).toHaveLength(2);
+});
+
+test('resumes a cut stream after its last event, and shows nothing twice', async () => {
+  const { model, finish } = halting();
+  const bank = await openBank({ model });
+  const relay = await openRelay(bank.service.url);
+  const page = await visit(`${relay.url}/#/agents/teller`, { failures: /net::ERR/ });
+  await say(page, charge(5));
+  await shows(page, 'First half,');
+  relay.loses = /\/events$/;
+  relay.cutStreams();
+  await shows(page, 'Reconnecting…');
+  finish();
+  relay.loses = undefined;
+  await shows(page, '30 tokens');
+  expect(await page.locator('.answer').allInnerTexts()).toEqual(['First half, second half.']);
+  expect(await page.locator('.call').count()).toBe(1);
+  const resumed = relay.seen.findLast(({ path }) => path.endsWith('/events'));
+  expect(Number(resumed?.headers['last-event-id'])).toBeGreaterThan(1);
+});
+
+test('lets go of its stream while the tab is hidden, and catches up when it is shown', async () => {
+  const { model, finish } = halting();
+  const bank = await openBank({ model });
+  const relay = await openRelay(bank.service.url);
+  const page = await visit(`${relay.url}/#/agents/teller`);
+  // A headless page is never hidden of its own accord.
+  const hide = (value: boolean) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, 'hidden', { value, configurable: true });
+      document.dispatchEvent(new Event('visibilitychange'));
+    }, value);
+  await say(page, 'hello');
+  await shows(page, 'First half,');
+  expect(relay.streams.size).toBe(1);
+  await hide(true);
+  await expect.poll(() => relay.streams.size).toBe(0);
+  finish();
+  await hide(false);
+  await shows(page.locator('.answer'), 'First half, second half.');
+});
+
+test('works on a plain-http origin, which has no randomUUID', async () => {
+  const bank = await openBank({ env: { ALLOWED_HOSTS: PLAIN_HOST } });
+  const page = await visit(`${bank.service.url.replace('127.0.0.1', PLAIN_HOST)}/#/agents/teller`);
+  expect(await page.evaluate(() => 'randomUUID' in crypto)).toBe(false);
+  const sent = page.waitForRequest(/\/run$/);
+  await say(page, 'hello');
+  expect((await sent).headers()['idempotency-key']).toMatch(/^[0-9a-f]{32}$/);
+  await shows(page, 'You said: hello');
+});
