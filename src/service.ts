@@ -1,12 +1,13 @@
 import type { AddressInfo } from 'node:net';
 import { type Access, createAccess } from './access/access.js';
 import type { Config } from './config/config.js';
-import { type EnvironmentOptions, readEnvironment } from './config/environment.js';
+import { type Environment, type EnvironmentOptions, readEnvironment } from './config/environment.js';
 import { openConfig } from './config/open-config.js';
 import { announceAddress } from './config/server-address.js';
 import type { Settings } from './config/settings.js';
 import { messageOf } from './errors.js';
 import { createApp } from './http/app.js';
+import { meteredModels } from './models/metered-models.js';
 import { createModels } from './models/models.js';
 import { createRuns, type RunService } from './runs/create-runs.js';
 import { planningServer } from './runs/planning.js';
@@ -14,12 +15,15 @@ import { createReadiness } from './runs/readiness.js';
 import type { Readiness } from './runs/runs.js';
 import { catalogServer } from './sales/catalog-server.js';
 import { createSales } from './sales/create-sales.js';
+import { meteredSales } from './sales/metered-sales.js';
 import type { Sales } from './sales/sales.js';
 import { ADMIN_CALLER } from './schemas/caller.js';
 import { knowledgeServer } from './search/knowledge.js';
 import { openStore } from './store/store.js';
 import { createLogger, type Logger } from './telemetry/logger.js';
+import { type Gauges, Metrics } from './telemetry/metrics.js';
 import { Secrets } from './telemetry/secrets.js';
+import type { Tracing } from './telemetry/tracing.js';
 import { mathServer } from './tools/math.js';
 import { createToolPool } from './tools/pool.js';
 import type { ToolPool } from './tools/tool-pool.js';
@@ -37,6 +41,8 @@ export interface Service {
   access: Access;
   readiness: Readiness;
   runs: RunService;
+  /** Prometheus's text format. */
+  metrics: () => Promise<string>;
   /** Stops the runs, then closes the rest in reverse. */
   close(): Promise<void>;
 }
@@ -52,7 +58,7 @@ export interface Server {
 export async function createServer(options: ServiceOptions = {}): Promise<Server> {
   const service = await openService(options, 'server');
   const { settings, runs, log } = service;
-  const app = await createApp({ ...service, metrics: async () => '' }).catch(async (error: unknown) => {
+  const app = await createApp(service).catch(async (error: unknown) => {
     await service.close();
     throw error;
   });
@@ -89,14 +95,16 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
   const environment = readEnvironment({ ...options, secrets });
   const { settings } = environment;
   const log = createLogger(settings.logLevel, secrets, use === 'server' ? 'stdout' : 'stderr');
+  const tracing = await startTracing(environment, log);
   const config = await openConfig({ environment, secrets, log, watch: use === 'server' });
   const store = await openStore(settings, log).catch((error: unknown) => {
     config.close();
     throw error;
   });
 
-  const models = createModels({ secrets, log });
-  const sales = createSales({ config, models, settings, secrets, log });
+  const metrics = new Metrics(secrets);
+  const models = meteredModels(createModels({ secrets, log }), metrics);
+  const sales = meteredSales(createSales({ config, models, settings, secrets, log }), metrics);
   const pool = createToolPool({
     local: [
       mathServer,
@@ -120,19 +128,59 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
     pool,
     models,
     log,
+    metrics,
+    tracing,
     isRevoked: (caller) => access.isRevoked(caller),
   });
   const readiness = createReadiness({ config, pool, models });
+  const gauges: Gauges = {
+    build: { version: settings.version, commit: settings.commitHash },
+    slots: settings.maxConcurrentRuns,
+    servers: () => pool.status(),
+    breakers: () => ({ model: models.openBreakers(), sales: sales.openBreakers() }),
+    async waiting() {
+      if ((await store.trouble()) !== undefined) return undefined;
+      return {
+        queued: await store.runs.count('queued'),
+        awaiting_approval: await store.runs.count('awaiting_approval'),
+      };
+    },
+  };
 
   async function close(): Promise<void> {
     await runs.stop();
-    await Promise.all([pool.close(), sales.close()]);
+    await Promise.all([pool.close(), sales.close(), tracing?.close()]);
     await models.close();
     await store.close();
     config.close();
   }
 
-  return { settings, secrets, log, config, pool, sales, access, readiness, runs, close };
+  return {
+    settings,
+    secrets,
+    log,
+    config,
+    pool,
+    sales,
+    access,
+    readiness,
+    runs,
+    metrics: () => metrics.scrape(gauges),
+    close,
+  };
+}
+
+async function startTracing({ settings, variables, secrets }: Environment, log: Logger): Promise<Tracing | undefined> {
+  if (settings.otlpEndpoint === undefined) return undefined;
+  const { openTracing } = await import('./telemetry/tracing.js');
+  return openTracing({
+    endpoint: settings.otlpEndpoint,
+    headers: variables.text('OTEL_EXPORTER_OTLP_HEADERS'),
+    serviceName: variables.text('OTEL_SERVICE_NAME') ?? 'agent-runner',
+    version: settings.version,
+    secrets,
+    log,
+  });
 }
 
 export async function copyDatabase(): Promise<Record<string, number>> {

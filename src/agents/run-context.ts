@@ -2,6 +2,7 @@ import type { ChatModel } from '../models/chat-model.js';
 import type { AgentDefinition } from '../schemas/agent.js';
 import type { Tool, ToolProgress } from '../schemas/tool.js';
 import type { ChatMessage } from '../schemas/transcript.js';
+import type { RunSpan, ToolSpan } from '../telemetry/spans.js';
 import type { CallResult, EventBody } from './journal-event.js';
 import type { CallState, RunState, RunTree } from './run-tree.js';
 import type { Toolbox } from './toolbox.js';
@@ -39,6 +40,8 @@ export interface RunContext {
   /** The thread's runs since its summary. */
   past: readonly PastTurn[];
   signal: AbortSignal;
+  /** Undefined when tracing is off. */
+  span?: RunSpan;
   /** Called before each new model or tool call. It throws to stop the run there. */
   checkpoint(): void;
   wantsDeltas(): boolean;
@@ -47,7 +50,7 @@ export interface RunContext {
   /** Notes that a call needs a decision, to be requested when the whole tree has stopped. */
   hold(call: CallState, tool: Tool): void;
   /** Starts or resumes the call's child run. Undefined while that awaits a decision. */
-  delegate(call: CallState): Promise<CallResult | undefined>;
+  delegate(call: CallState, span?: ToolSpan): Promise<CallResult | undefined>;
 }
 
 /** Adds a warning to the run, once. */

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../schemas/json.js';
 import { SUBAGENT_SERVER, type Tool } from '../schemas/tool.js';
+import type { ToolSpan } from '../telemetry/spans.js';
 import { checkArguments } from '../tools/arguments.js';
 import type { CallOutcome, Lease } from '../tools/tool-pool.js';
 import { denial, openOutcome, settle, textResult } from './call-results.js';
@@ -12,6 +13,7 @@ interface CheckedCall {
   call: CallState;
   tool: Tool;
   args: JsonObject;
+  span?: ToolSpan;
 }
 
 /** A call came to need a decision while it waited for its turn. */
@@ -60,12 +62,15 @@ function needsDecision(context: RunContext, call: CallState): boolean {
 async function perform(context: RunContext, checked: CheckedCall): Promise<void> {
   const { call, tool } = checked;
   const lease = tool.server === SUBAGENT_SERVER ? undefined : context.toolbox.lease(tool.server);
+  const span = context.span?.tool(tool, call.request.id);
   try {
-    const result = lease ? await send(context, lease, checked) : await context.delegate(call);
+    const result = lease ? await send(context, lease, { ...checked, span }) : await context.delegate(call, span);
     if (result) settle(context.journal, call, result);
   } catch (error) {
     if (!(error instanceof Held)) throw error;
     context.hold(call, tool);
+  } finally {
+    span?.end(call.result?.status);
   }
 }
 
@@ -85,13 +90,13 @@ async function send(context: RunContext, lease: Lease, checked: CheckedCall): Pr
     : textResult('error', `This call was not sent: ${outcome.reason}`);
 }
 
-function attempt(context: RunContext, lease: Lease, { call, tool, args }: CheckedCall): Promise<CallOutcome> {
+function attempt(context: RunContext, lease: Lease, { call, tool, args, span }: CheckedCall): Promise<CallOutcome> {
   const { run, journal, signal } = context;
   const call_id = call.request.id;
   return lease.call(tool, args, {
     signal,
     idempotencyKey: call_id,
-    traceparent: journal.tree.accepted.traceparent,
+    traceparent: span?.traceparent ?? journal.tree.accepted.traceparent,
     onProgress: (progress) => journal.show(run, { type: 'tool.progress', call_id, ...progress }),
     // The write is fenced, so it also proves that this process still holds the run.
     async beforeSend() {

@@ -11,7 +11,9 @@ import type { JsonObject } from '../schemas/json.js';
 import { LIMITS } from '../schemas/limits.js';
 import { WriteConflict } from '../store/journal-store.js';
 import { StorageError } from '../store/storage-error.js';
+import type { RunSpan, ToolSpan } from '../telemetry/spans.js';
 import { type Journal, parseEvents } from './journal.js';
+import { endRunSpan, factsOf, isResumed, tracedModel } from './observation.js';
 import type { Parts } from './parts.js';
 import { blockingFault, currentAgent, type Plan, planOf, requireRunnable } from './plan.js';
 import { resumePlans } from './resumption.js';
@@ -44,6 +46,22 @@ export class Execution {
 
   /** `plan` is given for a run that was accepted just now. Rejects only when the database failed it. */
   async run(plan?: Plan): Promise<void> {
+    const { id, tree } = this.journal;
+    const { metrics, tracing } = this.parts;
+    const span = tracing?.run(factsOf(id, tree, tree.root), {
+      traceparent: tree.accepted.traceparent,
+      resumed: isResumed(this.journal.storedEvents),
+    });
+    metrics.activeRuns++;
+    try {
+      await this.#runRoot(plan, span);
+    } finally {
+      metrics.activeRuns--;
+      if (span) endRunSpan(span, tree, tree.root);
+    }
+  }
+
+  async #runRoot(plan: Plan | undefined, span: RunSpan | undefined): Promise<void> {
     const { journal } = this;
     const { tree } = journal;
     try {
@@ -53,7 +71,7 @@ export class Execution {
           settle(journal, call, openOutcome(false, 'the service stopped during the call.'));
       }
       this.#plans = plan ? new Map([[tree.root, plan]]) : await resumePlans(this.parts, tree);
-      const ending = await this.#work(tree.root, this.#controller);
+      const ending = await this.#work(tree.root, this.#controller, span);
       if (ending) endRun(journal, tree.root, ending);
       else this.#requestDecisions();
     } catch (error) {
@@ -78,14 +96,20 @@ export class Execution {
     this.#controller.abort(new Interruption(this.journal.tree.outlivesCaller ? 'suspended' : 'cancelled'));
   }
 
-  async #work(run: RunState, controller: AbortController, parent?: RunContext): Promise<Ending | undefined> {
+  async #work(
+    run: RunState,
+    controller: AbortController,
+    span?: RunSpan,
+    parent?: RunContext,
+  ): Promise<Ending | undefined> {
     const { journal, parts } = this;
     const { signal } = controller;
     const plan = this.#plans.get(run);
     if (!plan) throw new Error('A run is being worked on with no plan');
     const { agent } = plan;
     const tolerant = run.start.skip_unavailable ?? agent.skip_unavailable;
-    const model = parts.models.chat(requireRunnable(plan, tolerant));
+    const target = requireRunnable(plan, tolerant);
+    const model = parts.models.chat(target);
     setMaxListeners(0, signal);
     const limit = (): void => controller.abort(this.#timeout(agent.name, agent.timeout_seconds));
     const timer = setTimeout(limit, Math.min(agent.timeout_seconds * 1000 - run.workedMs, LONGEST_TIMER_MS));
@@ -114,10 +138,11 @@ export class Execution {
         run,
         parent,
         agent,
-        model,
+        model: span ? tracedModel(model, target, span) : model,
         toolbox,
         journal,
         signal,
+        span,
         past: parent ? [] : await this.#past(),
         checkpoint: () => this.#checkpoint(signal),
         wantsDeltas: () => journal.tree.stream || journal.tree.background,
@@ -127,7 +152,7 @@ export class Execution {
         },
         hold: (call, tool) =>
           this.#held.set(call, { schema: tool.inputSchema, seconds: agent.approval_timeout_seconds }),
-        delegate: (call) => this.#delegate(context, call),
+        delegate: (call, callSpan) => this.#delegate(context, call, callSpan),
       };
       const ending = await advance(context);
       if (!ending) signal.throwIfAborted();
@@ -145,7 +170,7 @@ export class Execution {
     if (this.#draining && this.journal.tree.outlivesCaller) throw new Interruption('suspended');
   }
 
-  async #delegate(parent: RunContext, call: CallState): Promise<CallResult | undefined> {
+  async #delegate(parent: RunContext, call: CallState, callSpan?: ToolSpan): Promise<CallResult | undefined> {
     const refusal = call.child ? undefined : await this.#startChild(parent, call);
     const { child } = call;
     if (!child) return textResult('error', `This call was not sent: ${refusal}`);
@@ -155,8 +180,9 @@ export class Execution {
     const controller = new AbortController();
     const relay = (): void => controller.abort(parent.signal.reason);
     parent.signal.addEventListener('abort', relay);
+    const span = callSpan?.run(factsOf(this.journal.id, this.journal.tree, child));
     try {
-      const ending = await this.#work(child, controller, parent);
+      const ending = await this.#work(child, controller, span, parent);
       if (!ending) return undefined;
       endRun(this.journal, child, ending);
     } catch (error) {
@@ -164,6 +190,7 @@ export class Execution {
       endRun(this.journal, child, this.#failure(child, error));
     } finally {
       parent.signal.removeEventListener('abort', relay);
+      if (span) endRunSpan(span, this.journal.tree, child);
     }
     return delegationResult(child);
   }

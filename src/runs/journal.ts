@@ -5,6 +5,7 @@ import { type RunState, RunTree } from '../agents/run-tree.js';
 import type { Job } from '../store/backend.js';
 import { type JournalWrite, WriteConflict } from '../store/journal-store.js';
 import { StorageError } from '../store/storage-error.js';
+import { countEvents } from './observation.js';
 import type { Parts } from './parts.js';
 
 export type WriteExtras = Pick<JournalWrite, 'accept' | 'decider' | 'handoff'>;
@@ -95,6 +96,7 @@ export class Journal implements RunJournal {
         notice: isNews && this.parts.settings.webhook !== undefined,
       });
       this.stored += events.length;
+      countEvents(this.parts.metrics, tree, events);
       this.parts.followers.tell(this.id, { kind: 'stored', afterSeq, events });
       return job;
     } catch (error) {

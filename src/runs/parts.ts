@@ -4,6 +4,8 @@ import type { Models } from '../models/chat-model.js';
 import type { Caller } from '../schemas/caller.js';
 import type { Store } from '../store/store.js';
 import type { Logger } from '../telemetry/logger.js';
+import type { Metrics } from '../telemetry/metrics.js';
+import type { Tracing } from '../telemetry/tracing.js';
 import type { ToolPool } from '../tools/tool-pool.js';
 import type { Followers } from './followers.js';
 
@@ -17,4 +19,7 @@ export interface Parts {
   followers: Followers;
   isRevoked(caller: Caller): Promise<boolean>;
   log: Logger;
+  metrics: Metrics;
+  /** Undefined when tracing is off. */
+  tracing: Tracing | undefined;
 }

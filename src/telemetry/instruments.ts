@@ -1,0 +1,93 @@
+// Dashboards and alerts are written against these names and labels: add to them, and change none.
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+
+const PREFIX = 'agent_runner_';
+const SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300];
+
+interface Options<L> {
+  name: string;
+  help: string;
+  labelNames: L[];
+  registers: Registry[];
+}
+
+export class Instruments {
+  readonly #registry = new Registry();
+  #watchesProcess = false;
+
+  readonly runsStarted = this.#counter('runs_started', 'Runs accepted, and child runs started.', 'agent');
+  readonly runsEnded = this.#counter(
+    'runs_ended',
+    'Runs ended, by stop reason or error type.',
+    'agent',
+    'status',
+    'reason',
+  );
+  readonly runDuration = this.#duration(
+    'run',
+    'Working time of a run, without waits for a slot or a decision.',
+    'agent',
+  );
+  readonly agentTokens = this.#counter('agent_tokens', "Tokens of an agent's own model calls.", 'agent', 'type');
+  readonly decisions = this.#counter('decisions', 'Decisions on calls that waited for one.', 'agent', 'decision');
+  readonly toolCalls = this.#counter('tool_calls', 'Tool calls that have a result.', 'server', 'tool', 'status');
+  readonly toolDuration = this.#duration('tool_call', 'From sending a tool call to its result.', 'server');
+  readonly modelCalls = this.#counter(
+    'model_calls',
+    'Model calls. Retries are part of one call.',
+    'model',
+    'operation',
+    'outcome',
+  );
+  readonly modelDuration = this.#duration(
+    'model_call',
+    'Time of a model call, with its retries.',
+    'model',
+    'operation',
+  );
+  readonly modelTokens = this.#counter(
+    'model_tokens',
+    'Tokens of chat calls, for runs and for ranking.',
+    'model',
+    'type',
+  );
+  readonly salesRequests = this.#counter('sales_requests', 'Rankings and AdCP tasks.', 'tenant', 'task', 'outcome');
+  readonly salesDuration = this.#duration('sales_request', 'Time of a ranking or an AdCP task.', 'task');
+
+  readonly build = this.#gauge('build_info', 'Always 1.', 'version', 'commit');
+  readonly slots = this.#gauge('run_slots', 'MAX_CONCURRENT_RUNS.');
+  readonly runsActive = this.#gauge('runs_active', 'Root runs that this process is working on.');
+  readonly runsWaiting = this.#gauge('runs_waiting', 'Root runs that wait, in the whole database.', 'status');
+  readonly databaseUp = this.#gauge('database_up', '1 if the database answered this scrape and can be written.');
+  readonly servers = this.#gauge('mcp_servers', 'Tool servers in each state.', 'state');
+  readonly connections = this.#gauge('mcp_connections', 'Open connections to a tool server.', 'server');
+  readonly callsInFlight = this.#gauge(
+    'mcp_calls_in_flight',
+    'Calls that a tool server has not answered yet.',
+    'server',
+  );
+  readonly breakers = this.#gauge('breaker_open', '1 for each circuit breaker that is not closed.', 'kind', 'name');
+
+  text(): Promise<string> {
+    // The event loop's monitor wakes the process 100 times a second, so it starts only once someone scrapes.
+    if (!this.#watchesProcess) collectDefaultMetrics({ register: this.#registry });
+    this.#watchesProcess = true;
+    return this.#registry.metrics();
+  }
+
+  #counter<L extends string>(name: string, help: string, ...labels: L[]): Counter<L> {
+    return new Counter(this.#options(`${name}_total`, help, labels));
+  }
+
+  #gauge<L extends string>(name: string, help: string, ...labels: L[]): Gauge<L> {
+    return new Gauge(this.#options(name, help, labels));
+  }
+
+  #duration<L extends string>(name: string, help: string, ...labels: L[]): Histogram<L> {
+    return new Histogram({ ...this.#options(`${name}_duration_seconds`, help, labels), buckets: SECONDS });
+  }
+
+  #options<L extends string>(name: string, help: string, labelNames: L[]): Options<L> {
+    return { name: PREFIX + name, help, labelNames, registers: [this.#registry] };
+  }
+}

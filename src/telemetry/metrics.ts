@@ -1,0 +1,141 @@
+import type { ServerStatus } from '../schemas/server-status.js';
+import type { Usage } from '../schemas/transcript.js';
+import type { Instruments } from './instruments.js';
+import { LabelNames } from './label-names.js';
+import type { Secrets } from './secrets.js';
+
+/** Well inside Prometheus's default time-out of 10 s. */
+const DATABASE_WAIT_MS = 2000;
+const UNKNOWN_TOOL = { server: '(unknown)', tool: '(unknown)' };
+
+type Waiting = Record<'queued' | 'awaiting_approval', number>;
+
+/** What is read at each scrape. */
+export interface Gauges {
+  build: { version: string; commit: string };
+  slots: number;
+  servers(): ServerStatus[];
+  /** The names of those that are open. */
+  breakers(): Record<'model' | 'sales', string[]>;
+  /** Undefined, or a rejection, while the database is in trouble. */
+  waiting(): Promise<Waiting | undefined>;
+}
+
+/** Every name that it is given must come from a file or a server's own list, and never from a model or a caller. */
+export class Metrics {
+  /** Root runs that this process is working on. */
+  activeRuns = 0;
+  readonly #names: Record<'agent' | 'server' | 'tool' | 'model' | 'tenant' | 'breaker', LabelNames>;
+  #instruments: Promise<Instruments> | undefined;
+  #waiting: Promise<Waiting | undefined> | undefined;
+
+  constructor(secrets: Secrets) {
+    const names = (): LabelNames => new LabelNames(secrets);
+    this.#names = { agent: names(), server: names(), tool: names(), model: names(), tenant: names(), breaker: names() };
+  }
+
+  runStarted(agent: string): void {
+    this.#record(({ runsStarted }) => runsStarted.inc({ agent: this.#names.agent.of(agent) }));
+  }
+
+  runEnded(name: string, status: string, reason: string, workedMs: number): void {
+    const agent = this.#names.agent.of(name);
+    this.#record(({ runsEnded, runDuration }) => {
+      runsEnded.inc({ agent, status, reason });
+      runDuration.observe({ agent }, workedMs / 1000);
+    });
+  }
+
+  tokensSpent(name: string, usage: Usage): void {
+    const agent = this.#names.agent.of(name);
+    this.#record(({ agentTokens }) => {
+      for (const [type, count] of byType(usage)) agentTokens.inc({ agent, type }, count);
+    });
+  }
+
+  decided(agent: string, decision: 'approve' | 'deny' | 'expired'): void {
+    this.#record(({ decisions }) => decisions.inc({ agent: this.#names.agent.of(agent), decision }));
+  }
+
+  /** `server` is empty for a tool that the model made up. `ms` is undefined for a call that was never sent. */
+  toolCalled(server: string, tool: string, status: string, ms: number | undefined): void {
+    const names = this.#names;
+    const labels = server === '' ? UNKNOWN_TOOL : { server: names.server.of(server), tool: names.tool.of(tool) };
+    this.#record(({ toolCalls, toolDuration }) => {
+      toolCalls.inc({ ...labels, status });
+      if (ms !== undefined) toolDuration.observe({ server: labels.server }, ms / 1000);
+    });
+  }
+
+  modelCalled(id: string, operation: 'chat' | 'embeddings', outcome: string, ms: number, usage?: Usage): void {
+    const model = this.#names.model.of(id);
+    this.#record(({ modelCalls, modelDuration, modelTokens }) => {
+      modelCalls.inc({ model, operation, outcome });
+      modelDuration.observe({ model, operation }, ms / 1000);
+      if (usage) for (const [type, count] of byType(usage)) modelTokens.inc({ model, type }, count);
+    });
+  }
+
+  salesAnswered(tenant: string, task: string, outcome: string, ms: number): void {
+    this.#record(({ salesRequests, salesDuration }) => {
+      salesRequests.inc({ tenant: this.#names.tenant.of(tenant), task, outcome });
+      salesDuration.observe({ task }, ms / 1000);
+    });
+  }
+
+  /** Prometheus's text format. */
+  async scrape(gauges: Gauges): Promise<string> {
+    const [instruments, waiting] = await Promise.all([this.#load(), this.#readWaiting(gauges)]);
+    const { build, slots, runsActive, runsWaiting, databaseUp, servers, connections, callsInFlight, breakers } =
+      instruments;
+    for (const gauge of [runsWaiting, servers, connections, callsInFlight, breakers]) gauge.reset();
+    build.set(gauges.build, 1);
+    slots.set(gauges.slots);
+    runsActive.set(this.activeRuns);
+    databaseUp.set(waiting ? 1 : 0);
+    for (const [status, count] of Object.entries(waiting ?? {})) runsWaiting.set({ status }, count);
+
+    const statuses = gauges.servers();
+    for (const status of statuses) {
+      const server = this.#names.server.of(status.name);
+      servers.inc({ state: status.state });
+      connections.inc({ server }, status.connections);
+      callsInFlight.inc({ server }, status.calls_in_flight);
+    }
+    const mcp = statuses.filter((status) => status.breaker !== 'closed').map((status) => status.name);
+    for (const [kind, names] of Object.entries({ mcp, ...gauges.breakers() }))
+      for (const name of names) breakers.set({ kind, name: this.#names.breaker.of(name) }, 1);
+    return instruments.text();
+  }
+
+  /** Scrapes share one query, so that they do not pile up on a database that hangs. */
+  #readWaiting(gauges: Gauges): Promise<Waiting | undefined> {
+    const query = (this.#waiting ??= gauges
+      .waiting()
+      .catch(() => undefined)
+      .finally(() => (this.#waiting = undefined)));
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, DATABASE_WAIT_MS, undefined).unref();
+      void query.then(resolve).finally(() => clearTimeout(timer));
+    });
+  }
+
+  /** A figure that prom-client refuses, such as a provider's negative token count, is dropped: it must fail no run. */
+  #record(change: (instruments: Instruments) => void): void {
+    this.#load()
+      .then(change)
+      .catch(() => {});
+  }
+
+  /** On first use, which keeps prom-client out of the start-up time. */
+  #load(): Promise<Instruments> {
+    return (this.#instruments ??= import('./instruments.js').then((module) => new module.Instruments()));
+  }
+}
+
+function byType(usage: Usage): [type: string, count: number][] {
+  return [
+    ['input', usage.input_tokens],
+    ['output', usage.output_tokens],
+  ];
+}

@@ -1,0 +1,107 @@
+// Import this file only when an endpoint is set. Nothing is registered globally, so a program that embeds the service
+// keeps its own OpenTelemetry set-up, and no AsyncLocalStorage slows its promises.
+import { hostname } from 'node:os';
+import { unescape } from 'node:querystring';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Context, ROOT_CONTEXT, trace } from '@opentelemetry/api';
+import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
+import { defaultResource, resourceFromAttributes } from '@opentelemetry/resources';
+import { BatchSpanProcessor, RandomIdGenerator, type SpanExporter, TracerProvider } from '@opentelemetry/sdk-trace';
+import type { Logger } from './logger.js';
+import type { Secrets } from './secrets.js';
+import { type RunFacts, RunSpan } from './spans.js';
+
+/** How long a collector that is down or slow may hold up a shutdown. */
+const FLUSH_MS = 3000;
+
+interface TracingOptions {
+  endpoint: string;
+  /** `OTEL_EXPORTER_OTLP_HEADERS`. */
+  headers: string | undefined;
+  serviceName: string;
+  version: string;
+  secrets: Secrets;
+  log: Logger;
+}
+
+export interface Tracing {
+  /** The span of one spell of work on a root run. `traceparent` is its caller's, already checked. */
+  run(facts: RunFacts, origin: { traceparent: string | undefined; resumed: boolean }): RunSpan;
+  /** Sends the spans that are left. */
+  close(): Promise<void>;
+}
+
+export function openTracing(options: TracingOptions): Tracing {
+  const { serviceName, version, secrets } = options;
+  const random = new RandomIdGenerator();
+  let chosen: { traceId: string; spanId: string } | undefined;
+  const service = { 'service.name': serviceName, 'service.version': version, 'host.name': hostname() };
+  const provider = new TracerProvider({
+    resource: defaultResource().merge(resourceFromAttributes(service)),
+    spanProcessors: [new BatchSpanProcessor({ exporter: createExporter(options) })],
+    // The SDK's only way to choose the ids of a span.
+    idGenerator: {
+      generateTraceId: () => chosen?.traceId ?? random.generateTraceId(),
+      generateSpanId: () => chosen?.spanId ?? random.generateSpanId(),
+    },
+  });
+  const source = { tracer: provider.getTracer('agent-runner', version), secrets };
+
+  return {
+    run(facts, { traceparent, resumed }) {
+      if (traceparent) return new RunSpan(source, contextOf(traceparent), facts);
+      // A run's id holds 32 hex digits, the last 18 of them random. With its first span's ids taken from those, any
+      // replica can join the trace later, with nothing stored.
+      const ids = { traceId: facts.runId.slice(-32), spanId: facts.runId.slice(-16) };
+      if (resumed) return new RunSpan(source, contextOf(`00-${ids.traceId}-${ids.spanId}-01`), facts);
+      chosen = ids;
+      const span = new RunSpan(source, ROOT_CONTEXT, facts);
+      chosen = undefined;
+      return span;
+    },
+
+    async close() {
+      // The exporter has logged any failure.
+      await Promise.race([provider.shutdown().catch(() => {}), sleep(FLUSH_MS, undefined, { ref: false })]);
+    },
+  };
+}
+
+function contextOf(traceparent: string): Context {
+  const [, traceId = '', spanId = '', flags = ''] = traceparent.split('-');
+  const traceFlags = Number.parseInt(flags, 16);
+  return trace.setSpanContext(ROOT_CONTEXT, { traceId, spanId, traceFlags, isRemote: true });
+}
+
+/** The SDK drops a failed batch in silence. This logs the first failure of each outage. */
+function createExporter({ endpoint, headers, log }: TracingOptions): SpanExporter {
+  const url = new URL(endpoint);
+  url.pathname = url.pathname.replace(/(\/v1\/traces)?\/*$/, '/v1/traces');
+  const exporter = new OTLPTraceExporter({ url: url.href, headers: parseHeaders(headers ?? '') });
+  let isFailing = false;
+  return {
+    export: (spans, done) =>
+      exporter.export(spans, (result) => {
+        const { error } = result;
+        if (error && !isFailing) {
+          const message = 'Spans are being dropped. Check OTEL_EXPORTER_OTLP_ENDPOINT and OTEL_EXPORTER_OTLP_HEADERS.';
+          log.warn({ reason: error.message, code: 'code' in error ? error.code : undefined }, message);
+        }
+        isFailing = error !== undefined;
+        done(result);
+      }),
+    shutdown: () => exporter.shutdown(),
+  };
+}
+
+/** The exporter reads the real variable itself, but not `.env`. A bad entry is not quoted, since it may be a key. */
+function parseHeaders(text: string): Record<string, string> {
+  const entries = text.split(',').filter((entry) => entry.trim() !== '');
+  return Object.fromEntries(
+    entries.map((entry) => {
+      const [, name, value] = /^([\w.-]+)\s*=\s*([ -~]+)$/.exec(unescape(entry).trim()) ?? [];
+      if (name && value) return [name, value];
+      throw new Error('OTEL_EXPORTER_OTLP_HEADERS must be name=value pairs in ASCII, separated by commas.');
+    }),
+  );
+}
