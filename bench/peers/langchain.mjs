@@ -1,0 +1,15 @@
+import { MCPAdapter } from '@langchain/mcp-adapters';
+import { ChatOpenAI } from '@langchain/openai';
+import { createAgent } from 'langchain';
+import { MCP_SERVER, MODEL, serve, SYSTEM_PROMPT } from './serve.mjs';
+
+const adapter = new MCPAdapter({ servers: { everything: MCP_SERVER } });
+const agent = createAgent({
+  model: new ChatOpenAI({ model: MODEL, configuration: { baseURL: process.env.OPENAI_BASE_URL } }),
+  systemPrompt: SYSTEM_PROMPT,
+  tools: await adapter.listTools(),
+});
+
+await serve({
+  answer: async (content) => (await agent.invoke({ messages: [{ role: 'user', content }] })).messages.at(-1).content,
+});

@@ -1,0 +1,16 @@
+// The least that puts a peer behind the same route as the service: no validation, no log and nothing stored.
+import { fastify } from 'fastify';
+
+export const MODEL = 'gpt-4o-mini';
+export const SYSTEM_PROMPT = 'You are a helpful assistant.';
+export const MAX_TURNS = 10;
+/** `command` and `args`. Each peer connects once, and all runs share that client. It exits when its input closes. */
+export const MCP_SERVER = JSON.parse(process.env.MCP_SERVER);
+
+export async function serve({ answer, stream }) {
+  const app = fastify();
+  app.post('/agents/bench/run', async ({ body }, reply) =>
+    body.stream ? reply.send(stream(body.message)) : { message: await answer(body.message) },
+  );
+  console.log(`Listening on ${await app.listen({ host: '127.0.0.1', port: 0 })}`);
+}

@@ -1,0 +1,71 @@
+// The load generator.
+import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import type { Server } from './servers.js';
+
+/** What server-everything offers a client that declares no capabilities. */
+const EVERYTHING_TOOLS = 13;
+
+export interface Batch {
+  /** The server's own, for each piece of work. */
+  cpuMs: number;
+  perSecond: number;
+  latencies: number[];
+}
+
+export function send(server: Server, path: string, body?: object) {
+  return server.http.request(
+    body
+      ? { method: 'POST', path, headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) }
+      : { method: 'GET', path },
+  );
+}
+
+/** Throws unless the answer is 200. */
+export async function request(server: Server, path: string, body?: object): Promise<any> {
+  const response = await send(server, path, body);
+  const text = await response.body.text();
+  if (response.statusCode !== 200)
+    throw new Error(`${server.name} answered ${path} with ${response.statusCode}: ${text}`);
+  return JSON.parse(text);
+}
+
+/** Two model calls and one tool call. The answer proves that all tools were bound, and that this run's call was made. */
+export async function echoRun(server: Server, fields: object = {}, agent = 'bench'): Promise<void> {
+  const nonce = randomUUID();
+  const body = { message: `call echo {"message":"${nonce}"}`, ...fields };
+  const { message } = await request(server, `/agents/${agent}/run`, body);
+  const isRight = Number.parseInt(message) >= EVERYTHING_TOOLS && message.includes(`Echo: ${nonce}`);
+  assert(isRight, `${server.name} gave a wrong answer: ${message}`);
+}
+
+/** Does the work `count` times, `atOnce` at a time. */
+export async function runBatch(
+  server: Server,
+  { count, atOnce = 1 }: { count: number; atOnce?: number },
+  work: (index: number) => Promise<unknown> = () => echoRun(server),
+): Promise<Batch> {
+  const latencies: number[] = [];
+  let started = 0;
+  async function client() {
+    while (started < count) {
+      const sent = performance.now();
+      await work(started++);
+      latencies.push(performance.now() - sent);
+    }
+  }
+  const before = await server.usage();
+  const began = performance.now();
+  await Promise.all(Array.from({ length: atOnce }, client));
+  const seconds = (performance.now() - began) / 1000;
+  const after = await server.usage();
+  return { cpuMs: (after.cpuMs - before.cpuMs) / count, perSecond: count / seconds, latencies };
+}
+
+export function percentile(values: readonly number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))]!;
+}
+
+export function median(values: readonly number[]): number {
+  return percentile(values, 0.5);
+}

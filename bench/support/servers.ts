@@ -1,0 +1,151 @@
+// Starts the processes that a benchmark needs, each with none of this shell's variables.
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  closeSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { Pool } from 'undici';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const PEERS = ['bare', 'ai-sdk', 'langchain', 'mastra'] as const;
+export const AGENT = {
+  system_prompt: 'You are a helpful assistant.',
+  model: 'openai:gpt-4o-mini',
+  tools: ['everything'],
+};
+export const EVERYTHING = {
+  command: process.execPath,
+  args: [join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js'), 'stdio'],
+};
+
+const PEERS_DIR = join(ROOT, 'bench/peers');
+const NO_TELEMETRY = { DO_NOT_TRACK: '1', MASTRA_TELEMETRY_DISABLED: '1', LANGSMITH_TRACING: 'false' };
+
+export interface Usage {
+  /** Of all the process's threads, and none of its children. */
+  cpuMs: number;
+  rssMb: number;
+  peakMb: number;
+  heapMb: number;
+  handles: number;
+}
+
+export interface Server {
+  name: string;
+  url: string;
+  pid: number;
+  dir: string;
+  http: Pool;
+  /** With `collect`, after a full garbage collection. */
+  usage(options?: { collect: boolean }): Promise<Usage>;
+  stop(): Promise<void>;
+}
+
+const running = new Set<Server>();
+const folders: string[] = [];
+
+export function startModel(delayMs = 0): Promise<Server> {
+  return launch('model', [join(ROOT, 'bench/support/fake-model.mjs'), String(delayMs)], folder(), {});
+}
+
+/** The built service at its defaults. */
+export function startService(model: Server, dir = agentsFolder()): Promise<Server> {
+  return launch('agent-runner', [join(ROOT, 'dist/main.js')], dir, { PORT: '0', OPENAI_BASE_URL: `${model.url}/v1` });
+}
+
+export function startPeer(name: (typeof PEERS)[number], model: Server): Promise<Server> {
+  installPeers();
+  return launch(name, [join(PEERS_DIR, `${name}.mjs`)], folder(), {
+    ...NO_TELEMETRY,
+    NODE_ENV: 'production',
+    OPENAI_BASE_URL: `${model.url}/v1`,
+    OPENAI_API_KEY: 'unused',
+    MCP_SERVER: JSON.stringify(EVERYTHING),
+  });
+}
+
+/** A working directory with the agent `bench`, and these files under agents/. An object is written as JSON. */
+export function agentsFolder(files: Record<string, string | object> = {}): string {
+  const dir = folder();
+  const all = { 'bench.json': AGENT, 'mcp_servers.json': { servers: { everything: EVERYTHING } }, ...files };
+  for (const [name, content] of Object.entries<string | object>(all)) {
+    const path = join(dir, 'agents', name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, typeof content === 'string' ? content : JSON.stringify(content));
+  }
+  return dir;
+}
+
+/** Stops every server, and removes every folder. */
+export async function cleanUp(): Promise<void> {
+  await Promise.all([...running].map((server) => server.stop()));
+  for (const dir of folders.splice(0)) rmSync(dir, { recursive: true, force: true });
+}
+
+function folder(): string {
+  const dir = mkdtempSync(join(tmpdir(), 'agent-runner-bench-'));
+  folders.push(dir);
+  return dir;
+}
+
+function installPeers(): void {
+  const installed = join(PEERS_DIR, 'node_modules/.package-lock.json');
+  const wanted = statSync(join(PEERS_DIR, 'package-lock.json'));
+  if (existsSync(installed) && statSync(installed).mtimeMs >= wanted.mtimeMs) return;
+  execFileSync('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund'], {
+    cwd: PEERS_DIR,
+    stdio: ['ignore', 2, 2],
+  });
+}
+
+/** The log goes to a file, so that reading it takes no time from the load generator. */
+async function launch(name: string, args: string[], dir: string, env: Record<string, string>): Promise<Server> {
+  const logFile = join(dir, 'output.log');
+  const log = openSync(logFile, 'w');
+  const child = spawn(process.execPath, ['--import', new URL('probe.mjs', import.meta.url).href, ...args], {
+    cwd: dir,
+    env: { PATH: process.env.PATH, HOME: dir, ...env },
+    stdio: ['ignore', log, log, 'ipc'],
+  });
+  closeSync(log);
+  const exited = once(child, 'exit');
+  const failure = () => new Error(`${name} has exited:\n${readFileSync(logFile, 'utf8').slice(-2000)}`);
+
+  let url: string | undefined;
+  while (!(url = /Listening on (http:\/\/[\d.]+:\d+)/.exec(readFileSync(logFile, 'utf8'))?.[1])) {
+    if (!child.connected) throw failure();
+    await sleep(10);
+  }
+  const server: Server = {
+    name,
+    url,
+    pid: child.pid!,
+    dir,
+    http: new Pool(url),
+    async usage(options = { collect: false }) {
+      if (!child.connected) throw failure();
+      child.send(options);
+      return (await once(child, 'message'))[0];
+    },
+    async stop() {
+      if (!running.delete(server)) return;
+      await server.http.destroy();
+      child.kill();
+      await exited;
+    },
+  };
+  running.add(server);
+  return server;
+}
