@@ -2,6 +2,7 @@
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { cost } from './cost.js';
 import { crowd } from './crowd.js';
+import { replicas } from './replicas.js';
 import { scale } from './scale.js';
 import { soak } from './soak.js';
 import { startUp } from './start-up.js';
@@ -10,7 +11,7 @@ import { streaming } from './streaming.js';
 import { cleanUp } from './support/servers.js';
 
 const USUAL = { cost, crowd, streaming, 'start-up': startUp, scale, storage };
-const BENCHMARKS = new Map(Object.entries({ ...USUAL, soak }));
+const BENCHMARKS = new Map(Object.entries({ ...USUAL, soak, replicas }));
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL);
 const unknown = names.find((name) => !BENCHMARKS.has(name));

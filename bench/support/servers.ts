@@ -61,8 +61,12 @@ export function startModel(delayMs = 0): Promise<Server> {
 }
 
 /** The built service at its defaults. */
-export function startService(model: Server, dir = agentsFolder()): Promise<Server> {
-  return launch('agent-runner', [join(ROOT, 'dist/main.js')], dir, { PORT: '0', OPENAI_BASE_URL: `${model.url}/v1` });
+export function startService(model: Server, dir = agentsFolder(), env: Record<string, string> = {}): Promise<Server> {
+  return launch('agent-runner', [join(ROOT, 'dist/main.js')], dir, {
+    PORT: '0',
+    OPENAI_BASE_URL: `${model.url}/v1`,
+    ...env,
+  });
 }
 
 export function startPeer(name: (typeof PEERS)[number], model: Server): Promise<Server> {
