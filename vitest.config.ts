@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 // These suites need more than Node, or many minutes. TEST_SUITE names the one to run.
-const needsMore = ['postgres', 'browser', 'package', 'storm'];
+const needsMore = ['postgres', 'browser', 'package', 'deploy', 'storm'];
 const suite = process.env.TEST_SUITE;
 
 export default defineConfig({
