@@ -44,7 +44,6 @@ export interface RunContext {
   span?: RunSpan;
   /** Called before each new model or tool call. It throws to stop the run there. */
   checkpoint(): void;
-  wantsDeltas(): boolean;
   /** The `approval` patterns in the agent's file as it is now. */
   currentGates(): readonly string[];
   /** Notes that a call needs a decision, to be requested when the whole tree has stopped. */

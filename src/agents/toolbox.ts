@@ -1,4 +1,5 @@
 import { ServiceError, toServiceError } from '../errors.js';
+import type { ChatModel } from '../models/chat-model.js';
 import type { AgentDefinition } from '../schemas/agent.js';
 import { matchesGlob } from '../schemas/glob.js';
 import type { ServerDefinition } from '../schemas/server.js';
@@ -12,6 +13,8 @@ export interface ToolSources {
   servers: readonly (ServerDefinition | string)[];
   /** One for each subagent. */
   delegates: readonly Tool[];
+  /** What the agent names and is known to lack. */
+  faults: readonly { lines: string[] }[];
 }
 
 /** Runs of one agent get one array while its servers' lists stay the same, so that its conversion is reused. */
@@ -91,6 +94,13 @@ export class Toolbox {
         (pattern) =>
           `${key}: '${pattern}' matches none of the tools of agent '${agent.name}'.${this.#offer(pattern, key)}`,
       );
+  }
+
+  /** What a run goes without. Throws when the model cannot take this many tools. */
+  warnings(model: ChatModel): string[] {
+    const failures = [...this.failures].map(([server, { message }]) => `${server}: ${message}`);
+    const skipped = [...this.sources.faults.flatMap((fault) => fault.lines), ...failures];
+    return [...skipped.map((line) => `Skipped ${line}`), ...this.unmatched('tools'), ...model.checkTools(this.tools())];
   }
 
   /** A gate that guards nothing is most likely a typo, and the tool that it was meant for would run unasked. */

@@ -107,9 +107,7 @@ function prepare(
       const scope = { caller: OPEN_CALLER, threadKey, runId: randomUUID() };
       const toolbox = await Toolbox.open(pool, sources, scope, { signal, tolerant: agent.skip_unavailable });
       try {
-        const failures = [...toolbox.failures].map(([name, { message }]) => `${name}: ${message}`);
-        const skipped = [...plan.faults.flatMap(({ lines }) => lines), ...failures].map((line) => `Skipped ${line}`);
-        return { toolbox, warnings: [...skipped, ...toolbox.unmatched('tools'), ...model.checkTools(toolbox.tools())] };
+        return { toolbox, warnings: toolbox.warnings(model) };
       } catch (error) {
         toolbox.close();
         throw error;

@@ -50,7 +50,6 @@ export async function runBare(
       signal,
       past: [],
       checkpoint: () => signal.throwIfAborted(),
-      wantsDeltas: () => false,
       currentGates: () => [],
       // A bare agent has no gates, so a call is held only to keep a side effect from being repeated.
       hold: (call) => settle(journal, call, textResult('denied', NO_APPROVER)),

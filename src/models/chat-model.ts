@@ -14,8 +14,10 @@ export interface ModelRequest {
   toolsOptional?: boolean;
   /** On abort, `complete` rejects with the signal's reason. */
   signal: AbortSignal;
-  /** When set, the reply is streamed. A request is not tried again once it has given a piece. */
+  /** When set, the reply is streamed. */
   onText?: (piece: string) => void;
+  /** Lets a request be tried again although it has given a piece. Its text then starts over. */
+  mayRestart?: boolean;
 }
 
 export interface ModelReply {

@@ -97,7 +97,7 @@ export class ProviderModel implements ChatModel {
       return this.#reply(call, prompt, draft, tools);
     } catch (error) {
       if (!(error instanceof ProviderFailure)) throw error;
-      error.mayRepeat = !prompt.stream || draft.text === '';
+      error.mayRepeat = !prompt.stream || draft.text === '' || request.mayRestart === true;
       const feature = error.mayRepeat ? refusedFeature(error, prompt) : undefined;
       if (!feature) throw error;
       if (feature === 'tools' && !request.toolsOptional) throw this.#takesNoTools(error);

@@ -122,17 +122,7 @@ export class Execution {
       };
       toolbox = await Toolbox.open(parts.pool, plan, scope, { signal, tolerant });
       toolbox.requireGates();
-      const skipped = [
-        ...plan.faults.flatMap((fault) => fault.lines),
-        ...[...toolbox.failures].map(([name, { message }]) => `${name}: ${message}`),
-      ];
-      const warnings = [
-        ...skipped.map((line) => `Skipped ${line}`),
-        ...toolbox.unmatched('tools'),
-        ...model.checkTools(toolbox.tools()),
-      ];
-      for (const text of warnings) warn(journal, run, text);
-      this.#noteLostState(run, toolbox);
+      for (const text of toolbox.warnings(model)) warn(journal, run, text);
 
       const context: RunContext = {
         run,
@@ -145,7 +135,6 @@ export class Execution {
         span,
         past: parent ? [] : await this.#past(),
         checkpoint: () => this.#checkpoint(signal),
-        wantsDeltas: () => journal.tree.stream || journal.tree.background,
         currentGates() {
           const entry = parts.config.current().agents.get(agent.name);
           return entry?.ok ? entry.value.approval : [];
@@ -241,18 +230,6 @@ export class Execution {
       journal.record(call.run, { type: 'approval.requested', call_id: call.request.id, cause, expires_at, schema });
     }
     journal.record(journal.tree.root, { type: 'run.waiting' });
-  }
-
-  #noteLostState(run: RunState, toolbox: Toolbox): void {
-    const used = new Map<string, string>();
-    for (const { calls } of run.turns)
-      for (const { request, sent } of calls) if (sent?.connection) used.set(request.server, sent.connection);
-    for (const [server, connection] of used) {
-      const text = `The connection to '${server}' was opened anew while this run was paused. State that the server kept from earlier calls may be gone.`;
-      const isLost = (toolbox.lease(server)?.connectionId() ?? connection) !== connection;
-      if (isLost && !run.turns.at(-1)?.notices.includes(text))
-        this.journal.record(run, { type: 'model.notified', text });
-    }
   }
 
   async #past(): Promise<PastTurn[]> {

@@ -125,7 +125,7 @@ test('a call whose server dies is sent again only when it is read-only, and unde
   const bank = await openBank();
   const write = await bank.run({ message: charge(1, { after: 'exit' }) });
   expect(statuses(write.body)).toEqual(['unknown']);
-  expect(write.body.message).toContain('may have run');
+  expect(write.body.message).toMatch(/may have run.*State that the server kept/s);
   expect(bank.effects()).toHaveLength(1);
 
   const read = await bank.run({ message: calls(['bank_balance', { after: 'exit' }]) });

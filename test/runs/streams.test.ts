@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { get } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { agent, charge, FOREVER, obey, openBank, openStream, statuses } from './bank.js';
 
@@ -46,6 +47,21 @@ test('a token reaches the reader before the model has finished, and a later fail
   const events = await stream.ended;
   expect(types(events)).toEqual(['run.started', 'message.delta', 'run.failed']);
   expect(events[2].run.error.type).toBe('ai_request_error');
+});
+
+test("a background run outlasts a break in the provider's stream", async () => {
+  async function* broken() {
+    yield 'Hel';
+    await sleep(100);
+    throw new Error('dropped');
+  }
+  let attempts = 0;
+  const bank = await openBank({
+    agents: { teller: agent({ tools: [] }) },
+    model: () => ({ pieces: attempts++ ? ['Hello'] : broken() }),
+  });
+  const { body } = await bank.run({ message: 'hi', background: true });
+  expect((await bank.reaches(body.run_id, 'completed')).message).toBe('Hello');
 });
 
 test('a stream ends at a wait, and the next takes up from there', async () => {
