@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import pRetry from 'p-retry';
 import type { EventBody, JournalEvent } from '../agents/journal-event.js';
 import type { LiveEvent, RunJournal } from '../agents/run-context.js';
@@ -115,9 +116,11 @@ export class Journal implements RunJournal {
     }
     const again = (): Promise<Job | undefined> =>
       journals.append(write).catch(async (error: unknown) => {
-        // A commit may go through although its reply was lost. The conflict is then with this very write.
+        // A commit may go through although its reply was lost. The conflict is then with this very write, and with
+        // nothing after it: a call is sent on the strength of this write, so it must still be the last.
         const isOurs =
-          error instanceof WriteConflict && (await journals.read(this.id, write.afterSeq))[0] === write.events[0];
+          error instanceof WriteConflict &&
+          isDeepStrictEqual(await journals.read(this.id, write.afterSeq), write.events);
         if (!isOurs) throw error;
         return undefined;
       });

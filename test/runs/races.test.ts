@@ -1,0 +1,53 @@
+// Interleavings too narrow to arrange from outside the process. Two journals on one real store stand for two replicas.
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { endRun } from '../../src/agents/call-results.js';
+import { Followers } from '../../src/runs/followers.js';
+import { Journal } from '../../src/runs/journal.js';
+import type { Parts } from '../../src/runs/parts.js';
+import { OPEN_CALLER } from '../../src/schemas/caller.js';
+import { WriteConflict } from '../../src/store/journal-store.js';
+import { StorageError } from '../../src/store/storage-error.js';
+import { openStore } from '../../src/store/store.js';
+import { createLogger } from '../../src/telemetry/logger.js';
+import { Metrics } from '../../src/telemetry/metrics.js';
+import { Secrets } from '../../src/telemetry/secrets.js';
+import { workspace } from '../support/workspace.js';
+
+async function storedRun() {
+  const secrets = new Secrets();
+  const log = createLogger('silent', secrets, 'stderr');
+  const store = await openStore({ dataDir: workspace() }, log);
+  onTestFinished(() => store.close());
+  const parts = { store, log, settings: {}, metrics: new Metrics(secrets), followers: new Followers() } as Parts;
+  const delivery = { background: true, has_key: false, stream: false };
+  const accepted = { caller: OPEN_CALLER, thread_id: 't', turn: 1, doubts: [], ...delivery };
+  const start = { agent: 'teller', definition: '', model: '', targets: [], message: 'hi' };
+  const journal = new Journal(parts, 'run', [{ type: 'run.started', at: Date.now(), ...start, accepted }], 0);
+  await journal.write({ accept: { caller: OPEN_CALLER.name, agent: 'teller', thread_key: 't', turn: 1 } });
+
+  async function cancelElsewhere() {
+    const other = (await Journal.load({ ...parts, followers: new Followers() }, 'run'))!;
+    endRun(other, other.tree.root, { status: 'cancelled' });
+    await other.flush();
+  }
+  return { parts, store, journal, cancelElsewhere };
+}
+
+test('a write whose reply was lost counts as stored, unless another replica has written since', async () => {
+  const { store, journal, cancelElsewhere } = await storedRun();
+  journal.keep(() => {});
+  const append = store.journals.append.bind(store.journals);
+  function writeAndLoseReply(meanwhile?: () => Promise<void>) {
+    vi.spyOn(store.journals, 'append').mockImplementationOnce(async (write) => {
+      await append(write);
+      await meanwhile?.();
+      throw new StorageError('The database cannot be reached.', undefined);
+    });
+    journal.record(journal.tree.root, { type: 'run.warned', text: 'A warning.' });
+    return journal.flush();
+  }
+
+  await writeAndLoseReply();
+  expect(await store.journals.read('run')).toHaveLength(2);
+  await expect(writeAndLoseReply(cancelElsewhere)).rejects.toThrow(WriteConflict);
+});
