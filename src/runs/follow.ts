@@ -1,6 +1,6 @@
 import type { JournalEvent } from '../agents/journal-event.js';
 import { RunTree } from '../agents/run-tree.js';
-import type { ServiceError } from '../errors.js';
+import { notFound, type ServiceError } from '../errors.js';
 import type { EventFrame } from '../schemas/events.js';
 import { StorageError } from '../store/storage-error.js';
 import type { Followers, News } from './followers.js';
@@ -47,9 +47,8 @@ export async function* follow(
         }
         const { afterSeq = Infinity } = news;
         const events =
-          news.events && afterSeq <= seq
-            ? news.events.slice(seq - afterSeq)
-            : await following.read(seq).catch(nothingYet);
+          news.events && afterSeq <= seq ? news.events.slice(seq - afterSeq) : await readOn(following, seq);
+        if (!events) return notFound('Run', runIdOf(rootId, index));
         const lastSeq = seq + events.length;
         for (const stored of events) {
           if (tree) tree.apply(stored);
@@ -70,10 +69,17 @@ export async function* follow(
   }
 }
 
-/** A stream outlasts a restart of the database: the follower is told to look again. */
-function nothingYet(error: unknown): JournalEvent[] {
-  if (error instanceof StorageError) return [];
-  throw error;
+/** The events after `seq`, or undefined when the run was deleted. Reading one that is known tells the two apart. */
+async function readOn(following: Following, seq: number): Promise<readonly JournalEvent[] | undefined> {
+  const known = Math.min(seq, 1);
+  try {
+    const events = await following.read(seq - known);
+    return events.length > 0 ? events.slice(known) : undefined;
+  } catch (error) {
+    // A stream outlasts a restart of the database: the follower is told to look again.
+    if (error instanceof StorageError) return [];
+    throw error;
+  }
 }
 
 class Inbox {

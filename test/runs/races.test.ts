@@ -1,8 +1,9 @@
 // Interleavings too narrow to arrange from outside the process. Two journals on one real store stand for two replicas.
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { endRun } from '../../src/agents/call-results.js';
+import { follow } from '../../src/runs/follow.js';
 import { Followers } from '../../src/runs/followers.js';
-import { Journal } from '../../src/runs/journal.js';
+import { Journal, parseEvents } from '../../src/runs/journal.js';
 import type { Parts } from '../../src/runs/parts.js';
 import { OPEN_CALLER } from '../../src/schemas/caller.js';
 import { WriteConflict } from '../../src/store/journal-store.js';
@@ -50,4 +51,21 @@ test('a write whose reply was lost counts as stored, unless another replica has 
   await writeAndLoseReply();
   expect(await store.journals.read('run')).toHaveLength(2);
   await expect(writeAndLoseReply(cancelElsewhere)).rejects.toThrow(WriteConflict);
+});
+
+test('a follower is let go when its run is deleted before it has read the end', async () => {
+  const { parts, store, cancelElsewhere } = await storedRun();
+  const frames = follow(parts.followers, {
+    rootId: 'run',
+    index: 0,
+    afterId: 0,
+    wholeMessages: false,
+    gone: AbortSignal.timeout(5000),
+    read: async (afterSeq) => parseEvents(await store.journals.read('run', afterSeq)),
+  });
+  expect((await frames.next()).value).toMatchObject({ event: { type: 'run.started' } });
+  await cancelElsewhere();
+  await store.erase.thread('t');
+  parts.followers.tellHere('run', { kind: 'stored' });
+  expect(await frames.next()).toMatchObject({ done: true, value: { status: 404 } });
 });
