@@ -43,8 +43,10 @@ export function ticketFor(parts: Parts, workers: Workers, rootId: string, tree: 
     return follow(parts.followers, { rootId, index: 0, afterId, wholeMessages: true, gone, read });
   }
 
-  function cutShort({ type, message, details }: ServiceError): ServiceError {
-    return new ServiceError(type, message, { ...details, runId: rootId, toolsRan: toolsRan(viewRun(rootId, tree)) });
+  /** `tree` stands still for a run that went through the queue, so the events since then have their say too. */
+  function cutShort({ type, message, details }: ServiceError, sawCall: boolean): ServiceError {
+    const ran = sawCall || toolsRan(viewRun(rootId, tree));
+    return new ServiceError(type, message, { ...details, runId: rootId, toolsRan: ran });
   }
 
   return {
@@ -56,12 +58,17 @@ export function ticketFor(parts: Parts, workers: Workers, rootId: string, tree: 
       const untie = tie(gone);
       const source = frames(gone);
       let run: Run | undefined;
+      let sawCall = false;
       let next = await source.next();
-      for (; !next.done; next = await source.next()) run = 'run' in next.value.event ? next.value.event.run : undefined;
+      for (; !next.done; next = await source.next()) {
+        const { event } = next.value;
+        run = 'run' in event ? event.run : undefined;
+        sawCall ||= event.type === 'tool.started';
+      }
       untie();
-      if (next.value) throw cutShort(next.value);
+      if (next.value) throw cutShort(next.value, sawCall);
       if (!run) throw new ServiceError('invalid_request', 'The caller disconnected.', { status: 499, runId: rootId });
-      if (run.status === 'cancelled' && workers.stopping) throw cutShort(stoppingError());
+      if (run.status === 'cancelled' && workers.stopping) throw cutShort(stoppingError(), sawCall);
       const failure = failureOf(run);
       if (failure) throw failure;
       return run;

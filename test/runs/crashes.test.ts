@@ -159,3 +159,16 @@ test('a call that outlasts the grace period is unknown when its run resumes', as
   expect(statuses(await bank.reaches(body.run_id, 'completed'))).toEqual(['unknown']);
   expect(bank.effects()).toHaveLength(1);
 });
+
+test('a caller whose run waited for a slot is told not to retry once a tool has run', async () => {
+  const bank = await openBank({ env: { MAX_CONCURRENT_RUNS: '1' } });
+  const { body: first } = await bank.run({ message: 'hang', background: true });
+  const messages = [{ role: 'user', content: charge(1, { ms: FOREVER }) }];
+  const waiting = bank.service.post('/v1/chat/completions', { model: 'teller', messages });
+  await expect.poll(async () => (await bank.service.get('/runs?status=queued')).body.runs).toHaveLength(1);
+  await bank.service.post(`/runs/${first.run_id}/cancel`);
+  await expect.poll(() => bank.effects()).toHaveLength(1);
+  await bank.service.stop();
+  const { status, headers } = await waiting;
+  expect([status, headers.get('x-should-retry')]).toEqual([503, 'false']);
+});
