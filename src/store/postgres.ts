@@ -13,6 +13,8 @@ import { type Db, POSTGRES_SCHEMA } from './tables.js';
 
 const POOL_SIZE = 10;
 const WAIT_MS = 10_000;
+/** A connection that falls silent, as in a failover, would otherwise keep its place in a pool for many minutes. */
+const LIVENESS = { keepAlive: true, query_timeout: 3 * WAIT_MS };
 /** Any number that no other program on this database locks. */
 const MIGRATION_LOCK = 0x6167_656e_7472;
 
@@ -30,6 +32,7 @@ export async function openPostgres(connectionString: string, log: Logger): Promi
   const pool = createPool(connection);
   const boss = new PgBoss({
     ...connection,
+    ...LIVENESS,
     schema: `${POSTGRES_SCHEMA}_queue`,
     max: 3,
     schedule: false,
@@ -103,8 +106,7 @@ function createPool(connection: pg.ClientConfig): pg.Pool {
     ...connection,
     types,
     max: POOL_SIZE,
-    keepAlive: true,
-    query_timeout: 3 * WAIT_MS,
+    ...LIVENESS,
     // A replica that is paused inside a transaction must not keep its runs' rows locked against a takeover.
     idle_in_transaction_session_timeout: 5000,
     async onConnect(client) {

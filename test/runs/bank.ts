@@ -76,6 +76,7 @@ export async function openBank({
     dir,
     block,
     requests: provider.requests,
+    modelUrl: provider.url,
     replicas: started,
     service: started[0]!,
     /** Stops the service with this signal, if it is still there, and starts another on the same data. */
