@@ -30,7 +30,8 @@ export function startLoad(pick: () => Service, clients = 8) {
     const runId = reply?.headers.get('x-run-id');
     if (runId) accepted.add(runId);
     if (!reply || reply.status === 503) await sleep(100);
-    return reply?.status === 503 ? undefined : reply?.body;
+    // Any other 503 is a run that has failed, and its key would give that same answer for ever.
+    return reply?.body?.error?.type === 'overloaded' ? undefined : reply?.body;
   }
 
   async function order(number: number) {
