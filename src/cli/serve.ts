@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import type { AddCommand } from './command.js';
+import { releaseMemoryWhenIdle } from './idle-memory.js';
 
 export const serve: AddCommand = (program, context) => {
   program
@@ -19,6 +20,7 @@ export const serve: AddCommand = (program, context) => {
       const server = context.closing(await context.createServer({ overrides: { HOST: host, PORT: port } }));
       const stop = context.interruption();
       await server.listen();
+      releaseMemoryWhenIdle();
       if (!stop.aborted) await once(stop, 'abort');
     });
 };
