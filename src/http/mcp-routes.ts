@@ -22,8 +22,12 @@ export function mcpRoutes(app: App, parts: AppParts): (request: FastifyRequest, 
 
   const serve = (request: FastifyRequest, reply: FastifyReply): Promise<void> =>
     relay(request, reply, async (incoming) => (await door()).serve(incoming));
-  const serveTenant = (request: FastifyRequest<{ Params: { tenant: string } }>, reply: FastifyReply): Promise<void> =>
-    relay(request, reply, async (incoming) => (await door()).serveTenant(request.params.tenant, incoming));
+  const serveTenant = (request: FastifyRequest<{ Params: { tenant: string } }>, reply: FastifyReply): Promise<void> => {
+    const baseUrl = parts.settings.serviceBaseUrl ?? `http://localhost:${request.socket.localPort}`;
+    return relay(request, reply, async (incoming) =>
+      (await door()).serveTenant(request.params.tenant, baseUrl, incoming),
+    );
+  };
 
   // The schemas only document. The SDKs check each message, and answer in JSON-RPC's terms.
   const unchecked = { validatorCompiler: () => () => true };

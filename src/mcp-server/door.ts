@@ -23,8 +23,8 @@ export class McpDoor {
   }
 
   /** One tenant as an AdCP seller. Anyone may reach a public one, so it keeps nothing between requests. */
-  serveTenant(slug: string, incoming: McpRequest): Promise<Response> {
-    const exchange = this.#exchange(incoming, tenantOffer(this.sources, incoming.caller, slug), false);
+  serveTenant(slug: string, baseUrl: string, incoming: McpRequest): Promise<Response> {
+    const exchange = this.#exchange(incoming, tenantOffer(this.sources, incoming.caller, slug, baseUrl), false);
     return this.#route(exchange, () => this.#legacy.serveAlone(exchange));
   }
 

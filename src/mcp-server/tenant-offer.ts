@@ -3,8 +3,8 @@ import type { Offer, OfferedTool } from './offer.js';
 import type { OfferSources } from './service-offer.js';
 
 /** One tenant's AdCP tasks as tools. */
-export function tenantOffer({ sales, settings }: OfferSources, caller: Caller, slug: string): Offer {
-  const tools = sales.adcpTools(caller, slug).map((task): OfferedTool => ({
+export function tenantOffer({ sales, settings }: OfferSources, caller: Caller, slug: string, baseUrl: string): Offer {
+  const tools = sales.adcpTools(caller, slug, baseUrl).map((task): OfferedTool => ({
     name: task.name,
     description: task.description,
     inputSchema: task.inputSchema,

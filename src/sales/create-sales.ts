@@ -46,7 +46,7 @@ export function createSales({ config, models, settings, secrets, log }: SalesPar
       if (!(error instanceof ServiceError)) throw error;
       faults.push(error.message);
     });
-    if (inventory?.products.length === 0) faults.push(noProducts(slug).message);
+    if (inventory?.products.length === 0) faults.push(noProducts(inventory.tenant).message);
     return {
       slug,
       name: tenant?.name ?? slug,
@@ -86,7 +86,7 @@ export function createSales({ config, models, settings, secrets, log }: SalesPar
       if (context_id) log.info({ tenant: slug, context_id: context_id.slice(0, CONTEXT_ID_CHARS) }, 'Ranking a brief');
       const filter = readFilters(filters);
       const { tenant, products, ranker: tenantRanker } = await inventories.get(slug);
-      if (products.length === 0) throw noProducts(slug);
+      if (products.length === 0) throw noProducts(tenant);
       const query = {
         brief,
         limit: Math.min(limit, MOST_ITEMS),
@@ -99,9 +99,8 @@ export function createSales({ config, models, settings, secrets, log }: SalesPar
       return { items, ranker, ignoredFilters: filter.ignored, products: ranked.map(({ product }) => product) };
     },
 
-    adcpTools(caller, slug) {
+    adcpTools(caller, slug, baseUrl) {
       requireTenant(caller, slug);
-      const baseUrl = settings.serviceBaseUrl ?? `http://localhost:${settings.port}`;
       const agentUrl = `${baseUrl}/mcp/agents/${encodeURIComponent(slug)}`;
       return adcpTools({ agentUrl, inventory: () => inventories.get(slug), log });
     },
@@ -119,7 +118,9 @@ export function createSales({ config, models, settings, secrets, log }: SalesPar
   };
 }
 
-function noProducts(slug: string): ServiceError {
-  const message = `Tenant '${slug}' has no products. Add rows to tenants/${slug}/products.csv; GET /tenants/${slug} lists any that were skipped.`;
-  return new ServiceError('invalid_request', message, { status: 422 });
+function noProducts({ slug, catalogue }: TenantDefinition): ServiceError {
+  const cure = catalogue
+    ? `Add rows to ${catalogue.label}; GET /tenants/${slug} lists any that were skipped.`
+    : `Save its sheet in CSV format as tenants/${slug}/products.csv.`;
+  return new ServiceError('invalid_request', `Tenant '${slug}' has no products. ${cure}`, { status: 422 });
 }

@@ -30,8 +30,8 @@ export function meteredSales(sales: Sales, metrics: Metrics): Sales {
       const work = (): ReturnType<Sales['rank']> => sales.rank(caller, slug, request, signal);
       return measure(slug, 'rank', signal, work, ({ ranker }) => (ranker.endsWith('; fallback') ? 'fallback' : 'ok'));
     },
-    adcpTools: (caller, slug) =>
-      sales.adcpTools(caller, slug).map((tool) => ({
+    adcpTools: (caller, slug, baseUrl) =>
+      sales.adcpTools(caller, slug, baseUrl).map((tool) => ({
         ...tool,
         call: (args, signal) =>
           measure(

@@ -40,7 +40,8 @@ export interface Sales {
   tenants(caller: Caller): Promise<TenantSummary[]>;
   tenant(caller: Caller, slug: string): Promise<TenantSummary>;
   rank(caller: Caller, slug: string, request: RankRequest, signal: AbortSignal): Promise<RankResult>;
-  adcpTools(caller: Caller, slug: string): AdcpTool[];
+  /** `baseUrl` is where buyers reach this service. */
+  adcpTools(caller: Caller, slug: string, baseUrl: string): AdcpTool[];
   orchestrate(
     caller: Caller,
     request: OrchestrateRequest,

@@ -155,3 +155,9 @@ test('a sheet of names alone is served with no made-up price, and a product that
   expect(tenant).toMatchObject({ ready: true, product_count: 3 });
   expect(tenant.messages.join()).toMatch(/'no_domain'.*publisher_domain.*'no_threshold'.*parameters/);
 });
+
+test("without SERVICE_BASE_URL, a format's agent is at the port that the service took", async () => {
+  const service = await startService({ files: FILES, env: { PORT: '0' } });
+  const { formats } = await (await seller(service))('list_creative_formats');
+  expect(formats[0].format_id.agent_url).toBe(`http://localhost:${new URL(service.url).port}/mcp/agents/p`);
+});
