@@ -193,13 +193,19 @@ export async function copyDatabase(): Promise<Record<string, number>> {
 
 function logAgents({ readiness, settings, log }: Service): void {
   const agents = readiness.list(ADMIN_CALLER);
+  // One missing key stops most agents, so each fault of a model is spelt out once, after the list.
+  const modelFaults = new Set<string>();
   for (const { name, ready, scripted, messages } of agents) {
+    const causes = messages.map((message) => {
+      const [, whose = '', fault] = /^((?:subagent [\w-]+: )*)model: (.*)$/s.exec(message) ?? [];
+      if (fault === undefined) return message.replace(/\.$/, '');
+      modelFaults.add(fault);
+      return `${whose}no usable model`;
+    });
     const state = ready ? `ready${scripted ? ' (scripted)' : ''}` : 'not ready';
-    log.info(
-      { agent: name, ready },
-      `Agent ${name} is ${state}${messages.length > 0 ? `: ${messages.join('; ')}` : ''}`,
-    );
+    log.info({ agent: name, ready }, `Agent ${name} is ${state}${causes.length > 0 ? `: ${causes.join('; ')}` : ''}`);
   }
+  for (const fault of modelFaults) log.info(fault);
   const gated = agents.filter((agent) => agent.approval.length > 0).map((agent) => agent.name);
   if (gated.length > 0 && settings.adminToken === undefined) {
     log.warn(
