@@ -8,6 +8,7 @@ import { conform, shapeFaults } from './shape.js';
 const CATALOGUES = ['products.csv', 'products.json'];
 const VOCABULARY = 'vocabulary.yaml';
 const SETTINGS = 'tenant.json';
+const SHEET = /\.(csv|tsv|xlsx?|ods|numbers|json)$/i;
 
 /** Each folder under `tenants/` is a tenant. Catalogues can be large, so they are only pointed to. */
 export function loadTenants(folder: Folder, rankModel: string): Pick<Snapshot, 'tenants' | 'problems' | 'warnings'> {
@@ -28,11 +29,10 @@ export function loadTenants(folder: Folder, rankModel: string): Pick<Snapshot, '
     tenants.set(slug, tenant);
     if (!tenant.ok) problems.push(tenant.problem);
     else problems.push(...modelProblems(tenant.value));
+    const hasCatalogue = CATALOGUES.some((name) => names.includes(name));
     for (const name of names) {
-      if (
-        /^(tenant|products|vocabulary)\.[^~]+$/i.test(name) &&
-        ![SETTINGS, VOCABULARY, ...CATALOGUES].includes(name)
-      ) {
+      const looksOurs = /^(tenant|products|vocabulary)\.[^~]+$/i.test(name) || (!hasCatalogue && SHEET.test(name));
+      if (looksOurs && ![SETTINGS, VOCABULARY, ...CATALOGUES].includes(name)) {
         warnings.push(
           `tenants/${slug}/${name} is not read. A tenant's files are ${SETTINGS}, ${CATALOGUES.join(' or ')}, and ${VOCABULARY}.`,
         );

@@ -36,6 +36,16 @@ describe('a tenant', () => {
     expect(problemOf((await open(files)).snapshot.tenants.get('a'))).toContain(problem);
   });
 
+  it('is warned of a sheet under another name, until there is a catalogue', async () => {
+    const sheet = 'name\nBanner';
+    const { snapshot } = await open({
+      'tenants/a/Rate Card.csv': sheet,
+      'tenants/b/Rate Card.csv': sheet,
+      'tenants/b/products.csv': sheet,
+    });
+    expect(snapshot.warnings).toEqual([expect.stringContaining('tenants/a/Rate Card.csv is not read')]);
+  });
+
   it('is warned of a catalogue that is not read', async () => {
     const { snapshot } = await open({ 'tenants/a/products.xlsx': 'x' });
     expect(snapshot.warnings).toEqual([expect.stringContaining('products.xlsx is not read')]);
