@@ -32,7 +32,8 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
   let isComplete = true;
   if (servingSamples)
     log.info('There is no ./agents, so the packaged samples are served. `agent-runner init` copies them here.');
-  logFindings(log, snapshot);
+  // A command or a library call is told of the faults in what it uses. Those of other files would bury its output.
+  if (watch) logFindings(log, snapshot);
 
   async function poll(): Promise<void> {
     const timer = { signal: closing.signal, ref: false };

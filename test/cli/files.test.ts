@@ -99,3 +99,8 @@ describe('rank', () => {
     expect({ code, stderr }).toEqual({ code: 1, stderr: "error: 'brief' must be at most 10000 characters long.\n" });
   });
 });
+
+it('a command says nothing of a broken file that it does not use', async () => {
+  const dir = workspace({ 'agents/broken.json': '{', 'agents/tenants/t/products.csv': 'name\nSports banner\n' });
+  expect(await cli(dir, ['rank', 't', 'sports'])).toMatchObject({ code: 0, stderr: 'Ranked by builtin.\n' });
+});
