@@ -48,6 +48,6 @@ export const init: AddCommand = (program, { out }) => {
       ]);
       if (hasAgents) return;
       const enter = relative('.', cwd) === '' ? [] : [`  cd ${folder}`];
-      out.note('', 'Next:', ...enter, '  agent-runner run notes "list my notes"', '  agent-runner serve');
+      out.note('', 'Next:', ...enter, '  npx agent-runner run notes "list my notes"', '  npx agent-runner serve');
     });
 };

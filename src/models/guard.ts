@@ -129,7 +129,8 @@ function explain(failure: ProviderFailure, { id, name, provider, options, apiKey
   if (status === 404 && provider === 'ollama') {
     return `Ollama does not have model '${name}' (HTTP 404). Run "ollama pull ${name}", or check ${address}.`;
   }
-  if (status === 404) return `${subject} does not know it (HTTP 404). Check the model's name, and ${address}.`;
+  if (status === 404)
+    return `${subject} has no such model or route (HTTP 404). Check the model's name, and ${address}.`;
   if (status < 400) return `${subject} answered with a redirect (HTTP ${status}). Set ${address} to the final address.`;
   if (status === 429)
     return `${subject} is limiting requests (HTTP 429). Try again later, or raise the account's limits.`;
