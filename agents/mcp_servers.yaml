@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=.schemas/mcp-servers.json
 #
-# Tool servers. A block from Claude Desktop, Cursor or VS Code can be pasted here as it is.
+# Tool servers. A block from Claude Desktop, Cursor or VS Code goes, as it is, in mcp_servers.json beside this file.
 # voice, websearch, calendar, communication and crm are built in, and need only their keys in .env.
 servers:
   notes:

@@ -1,9 +1,11 @@
 import { messageOf } from '../errors.js';
 import type { AgentDefinition } from '../schemas/agent.js';
 import { compileSchema } from '../schemas/json-schema.js';
+import { isJsonObject } from '../schemas/json.js';
 import type { Loaded } from './config.js';
 import { type Document, type Fault, parseDocument, refuse } from './document.js';
 import { AgentFile } from './file-schemas.js';
+import { TOP_KEYS } from './servers.js';
 import { conform, shapeFaults } from './shape.js';
 
 /** An agent as its own file gives it, before it is checked against the other files. */
@@ -15,7 +17,13 @@ export interface ParsedAgent {
 
 export function parseAgentFile(label: string, text: string): Loaded<ParsedAgent> {
   const document = parseDocument(label, text);
-  return document.ok ? defineAgent(label.replace(/\.json$/, ''), document.value) : document;
+  if (!document.ok) return document;
+  const { value } = document.value;
+  // Other clients call their servers file mcp.json or claude_desktop_config.json.
+  if (isJsonObject(value) && !('system_prompt' in value) && TOP_KEYS.some((key) => key in value)) {
+    return { ok: false, problem: `${label} holds tool servers, not an agent. Rename it to mcp_servers.json.` };
+  }
+  return defineAgent(label.replace(/\.json$/, ''), document.value);
 }
 
 export function defineAgent(name: string, document: Document): Loaded<ParsedAgent> {

@@ -91,9 +91,11 @@ function referenceFaults({ model, tools }: AgentDefinition, { servers, unreadabl
   const parsed = model === undefined ? undefined : parseModel(model);
   const faults: Fault[] = typeof parsed === 'string' ? [{ path: ['model'], message: parsed }] : [];
   if (unreadable) return faults;
+  const reported = new Set<string>();
   for (const [index, pattern] of tools.entries()) {
     const [server] = split(pattern);
-    if (servers.has(server)) continue;
+    if (servers.has(server) || reported.has(server)) continue;
+    reported.add(server);
     const known = [...servers.keys(), ...IN_PROCESS_SERVERS];
     if (known.includes(server)) continue;
     const cure = suggestion(server, known) || ' Define it in mcp_servers.yaml.';

@@ -1,3 +1,5 @@
+import { homedir } from 'node:os';
+import { sep } from 'node:path';
 import { isJsonObject } from '../schemas/json.js';
 import { secretsInVariable } from './credentials.js';
 import type { Fault, Path } from './document.js';
@@ -17,22 +19,31 @@ const REFERENCE = /^(?:env:)?([A-Za-z_]\w*)(?::-((?:(?!\$\{).)*))?$/s;
 /** Expands every string in a parsed value, once: what a variable holds is never read as syntax. */
 export function expand<T>(
   written: T,
-  { variables, settings }: Pick<Environment, 'variables' | 'settings'>,
+  { variables, settings, cwd }: Pick<Environment, 'variables' | 'settings' | 'cwd'>,
 ): Expansion<T> {
   const missing = new Set<string>();
   const secrets: string[] = [];
   const faults: Fault[] = [];
 
+  /** The paths that blocks from VS Code and Cursor name. */
+  function editorPath(name: string): string | undefined {
+    if (name === 'workspaceFolder') return cwd;
+    if (name === 'userHome') return homedir();
+    return name === 'pathSeparator' || name === '/' ? sep : undefined;
+  }
+
   function expandText(text: string, path: Path): string {
     return text.replace(PLACEHOLDER, (placeholder, inside: string | undefined, closed: string) => {
       if (inside === undefined) return '${';
+      const known = closed && editorPath(inside);
+      if (known) return known;
       const [, name, fallback] = (closed && REFERENCE.exec(inside)) || [];
       if (name === undefined) {
         const shown = closed ? placeholder : 'a ${ with no }';
-        faults.push({
-          path,
-          message: `${shown} is not supported. Write \${NAME} or \${NAME:-default}, or $\${ for a literal \${.`,
-        });
+        const cure = inside.startsWith('input:')
+          ? 'A service cannot prompt for it. Put the value in a variable, and write ${NAME}.'
+          : 'Write ${NAME} or ${NAME:-default}, or $${ for a literal ${.';
+        faults.push({ path, message: `${shown} is not supported. ${cure}` });
         return placeholder;
       }
       const value = (name === 'DATA_DIR' ? settings.dataDir : variables.text(name)) ?? fallback;

@@ -13,6 +13,8 @@ import { conform, shapeFaults } from './shape.js';
 
 export const RESERVED_SERVERS: readonly string[] = [...IN_PROCESS_SERVERS, SUBAGENT_SERVER];
 
+const ENV_FILE = "key 'envFile'. List the server's variables under 'env', each as NAME: ${NAME}.";
+
 /** Where a block was written. */
 export interface Origin extends Pick<Document, 'describe'> {
   /** Where its relative paths start. */
@@ -38,8 +40,9 @@ export function defineServer(name: string, raw: unknown, origin: Origin, environ
   const expansion = expand(Object.fromEntries(ours), environment);
   const block = conform(ServerBlock, expansion.value) as ServerBlock;
   for (const { path, message, unknownKey } of shapeFaults(ServerBlock, written)) {
-    if (unknownKey && path.length === 1)
-      origin.warn({ path, message: `ignored the ${message.replace(/ The keys are .*/, '')}` });
+    if (!unknownKey || path.length > 1) continue;
+    const ignored = path[0] === 'envFile' ? ENV_FILE : message.replace(/ The keys are .*/, '');
+    origin.warn({ path, message: `ignored the ${ignored}` });
   }
 
   const faults = [...expansion.faults, ...shapeFaults(ServerBlock, block)];

@@ -13,7 +13,7 @@ import { hasAuthorization } from './launch.js';
 import { adjustedBuiltIn, defineServer, type Origin, RESERVED_SERVERS } from './server-entry.js';
 
 export const SERVER_FILES = ['mcp_servers.yaml', 'mcp_servers.yml', 'mcp_servers.json'];
-const TOP_KEYS = ['servers', 'mcpServers'];
+export const TOP_KEYS = ['servers', 'mcpServers'];
 
 /** Several built-in servers read a `.env` in their working folder, so they run in one that has none. */
 const BUILT_IN_DIR = fileURLToPath(new URL('.', import.meta.url));
@@ -53,7 +53,7 @@ export function loadServers(folder: Folder, environment: Environment, namesBefor
 
   const listing = folder.list('');
   const files = SERVER_FILES.filter((label) => listing.names.includes(label)).map((label) => {
-    const document = folder.read(label, parseDocument);
+    const document = folder.read(label, parseServersFile);
     return document.ok ? fileSources(document.value, folder.root, warnings) : document;
   });
   const unreadables = [listing.problem ?? [], ...files.map((file) => (file.ok ? [] : file.problem))].flat();
@@ -97,6 +97,13 @@ export function loadServers(folder: Folder, environment: Environment, namesBefor
       throw new MCPConfigurationError(name, [], entry.problem);
     },
   };
+}
+
+/** A JSON block is valid YAML alone, but seldom once it is pasted among YAML. */
+function parseServersFile(label: string, text: string): Loaded<Document> {
+  const document = parseDocument(label, text);
+  if (document.ok || label.endsWith('.json') || !/^[ \t{]*"[^"\n]+": *\{/m.test(text)) return document;
+  return { ok: false, problem: `${document.problem} Put a JSON block in mcp_servers.json, beside this file.` };
 }
 
 function fileSources(document: Document, baseDir: string, warnings: string[]): Loaded<Source[]> {

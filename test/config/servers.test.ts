@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
@@ -267,5 +268,28 @@ describe('the parser', () => {
       expect(message).toMatch(/^a\.\w+:\d+:\d+: /);
     });
     fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+});
+
+describe("another client's configuration", () => {
+  it("may name the editor's folders", async () => {
+    const { snapshot, dir } = await one({ command: 'serve', args: ['${workspaceFolder}${/}docs', '${userHome}'] });
+    expect(snapshot.server('s').launch).toMatchObject({ args: [join(dir, 'docs'), homedir()] });
+  });
+
+  it('is read from mcp_servers.json, beside the YAML file', async () => {
+    const { snapshot } = await open({
+      'mcp_servers.yaml': `servers:\n  a: {url: '${url}'}`,
+      'mcp_servers.json': { mcpServers: { b: { url } } },
+    });
+    expect(['a', 'b'].map((name) => snapshot.server(name).name)).toEqual(['a', 'b']);
+  });
+
+  it.each([
+    ['mcp_servers.yaml', `servers:\n  a: {url: '${url}'}\n{\n  "mcpServers": {"b": {"url": "${url}"}}\n}`],
+    ['mcp.json', { servers: { b: { url } }, inputs: [] }],
+  ])('is pointed there when it is pasted into %s', async (name, content) => {
+    const { snapshot } = await open({ [name]: content });
+    expect(snapshot.problems).toEqual([expect.stringMatching(/(in|to) mcp_servers\.json/)]);
   });
 });
