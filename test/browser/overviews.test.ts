@@ -89,3 +89,22 @@ test('says that it is loading or cannot reach the service, keeps what it has, an
   relay.loses = /tenants/;
   await shows(page, /This may be out of date[^]*The Daily/);
 });
+
+test('asks for a list once, and again only when it is due', async () => {
+  const service = await startService();
+  const page = await visit(`${service.url}/#/runs`);
+  await shows(page, 'No runs yet');
+  await page.clock.install({ time: 0 });
+  await page.clock.pauseAt(3_600_000);
+  let asked = 0;
+  page.on('request', (request) => request.url().endsWith('/tenants') && asked++);
+  await link(page, 'Sales agents').click();
+  // Effects wait for a frame, which the stopped clock holds back.
+  await expect.poll(() => page.clock.runFor(16).then(() => asked)).toBe(1);
+  await shows(page, 'Catalogues');
+  await page.clock.runFor(1000);
+  await page.evaluate(() => fetch('health'));
+  expect(asked).toBe(1);
+  await page.clock.runFor(5000);
+  await expect.poll(() => asked).toBe(2);
+});

@@ -26,7 +26,7 @@ export function useResource<T>(
   const [state, setState] = useState<{ key: string; data?: T; error?: ApiError; final?: boolean }>({ key });
   const [attempt, setAttempt] = useState(0);
   const changeCount = useStore(changes);
-  const { data, error, final } = state.key === key ? state : ({} as typeof state);
+  const { data, error, final = false } = state.key === key ? state : ({} as typeof state);
 
   async function refresh(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
