@@ -69,10 +69,16 @@ export function noSuchRoute({ server, method, url }: FastifyRequest, reply: Fast
   const allowed = methods.filter((other) => server.findRoute({ method: other, url: path }));
   // A route for static files takes the method, and still may have no such file.
   if (allowed.length === 0 || allowed.some((other) => other === method)) {
-    return invalid(404, `Route '${method} ${path}' not found. The routes are listed at /docs.`);
+    return invalid(404, `Route '${method} ${path}' not found. ${routeHint(path)}`);
   }
   reply.header('allow', allowed.join(', '));
   return invalid(405, `'${path}' does not take ${method}. Use ${allowed.join(' or ')}.`);
+}
+
+function routeHint(path: string): string {
+  if (path === '/v1/responses') return 'The Responses API is not served. Set the client to use Chat Completions.';
+  if (path === '/chat/completions' || path === '/models') return "End the client's base URL with /v1.";
+  return 'The routes are listed at /docs.';
 }
 
 export function pathOf(url: string): string {
