@@ -2,6 +2,7 @@ import { Ajv, type ErrorObject, type SchemaObject, type ValidateFunction } from 
 import type { FastifySchemaCompiler, FastifyServerOptions } from 'fastify';
 import { ServiceError } from '../errors.js';
 import { CallerChosenId } from '../schemas/run.js';
+import { dropNulls, type Shape } from './unset-nulls.js';
 
 const NOUNS: Record<string, string> = {
   body: 'Field',
@@ -27,11 +28,13 @@ export const COMPILERS = {
   buildSerializer: () => () => (data: unknown) => JSON.stringify(data),
 } as NonNullable<FastifyServerOptions['schemaController']>['compilersFactory'];
 
-/** Compiles each schema on its first request. A body is checked exactly as it was sent. */
+/** Compiles each schema on its first request. A body's values are never converted. */
 const compileValidator: FastifySchemaCompiler<SchemaObject> = ({ schema, httpPart = 'body' }) => {
   let validate: ValidateFunction | undefined;
   return (data: unknown) => {
     validate ??= ajvFor(httpPart).compile(schema);
+    if (validate(data)) return true;
+    if (httpPart === 'body') dropNulls(schema as Shape, data);
     const fault = validate(data) ? undefined : validate.errors?.[0];
     return fault ? { error: new ServiceError('invalid_request', describe(fault, httpPart)) } : true;
   };

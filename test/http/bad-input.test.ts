@@ -132,3 +132,22 @@ test('the nesting check agrees with the parsed value, whatever brackets and quot
     { seed: 1, numRuns: 500 },
   );
 });
+
+test('null leaves an optional field unset, and a required one is still needed', async () => {
+  const service = await startService({ files });
+  const run = await service.post(RUN, { message: 'hi', context: null, thread_id: null, stream: null });
+  expect(run.body).toMatchObject({ status: 'completed', thread_id: expect.any(String) });
+  for (const unset of [{ limit: null, filters: null }, { filters: { delivery_type: null } }]) {
+    expect((await service.post(RANK, { brief: 'sports', ...unset })).body.items).not.toHaveLength(0);
+  }
+  const decisions = [{ call_id: 'c', decision: 'approve', arguments: null, reason: null }];
+  expectFailure(await service.post('/runs/x/approvals', { decisions }), 404, 'invalid_request', "Run 'x' not found");
+  expectFailure(await service.post(RUN, { message: null }), 400, 'invalid_request', "'message' must be a string");
+  expectFailure(await service.post(RUN, { message: 'hi', thread: null }), 400, 'invalid_request', 'is not known');
+});
+
+test('an OpenAI client that is set up for another route is told what to change', async () => {
+  const service = await startService({ files });
+  expect((await service.post('/v1/responses', {})).body.error.message).toContain('use Chat Completions');
+  expectFailure(await service.post('/chat/completions', {}), 404, 'invalid_request', 'base URL with /v1');
+});

@@ -10,6 +10,7 @@ import * as sales from '../../schemas/sales.js';
 import { ServerStatus } from '../../schemas/server-status.js';
 import { IssuedToken, TokenRequest, TokenSummary } from '../../schemas/token.js';
 import * as openAi from '../openai/schemas.js';
+import { admitNulls, type Shape } from '../unset-nulls.js';
 
 /** `run.awaiting_approval` is `RunAwaitingApprovalEvent`. */
 const events = RunEvent.anyOf.map((event): [string, TSchema] => [
@@ -50,7 +51,7 @@ export const COMPONENTS: Record<string, TSchema> = {
   ...Object.fromEntries(events),
 };
 
-/** Replaces each copy of a component in the document with a reference to it. */
+/** Replaces each copy of a component in the document with a reference to it, and shows the nulls that bodies may hold. */
 export function referToComponents<T extends { components?: { schemas?: object } }>(document: T): T {
   const components = Object.entries(document.components?.schemas ?? {}) as [string, unknown][];
   const names = new Map(components.map(([name, schema]) => [JSON.stringify(schema), name]));
@@ -59,5 +60,9 @@ export function referToComponents<T extends { components?: { schemas?: object } 
     const name = isJsonObject(value) && !definitions.has(value) && names.get(JSON.stringify(value));
     return name ? { $ref: `#/components/schemas/${name}` } : value;
   });
-  return JSON.parse(text) as T;
+  const referring = JSON.parse(text) as T;
+  for (const [name, schema] of Object.entries(referring.components?.schemas ?? {})) {
+    if (name.endsWith('Request') || name === 'Decision') admitNulls(schema as Shape);
+  }
+  return referring;
 }
