@@ -66,7 +66,8 @@ async function slowRuns(start: StartReplica): Promise<void> {
 }
 
 async function takeover(start: StartReplica): Promise<void> {
-  const [doomed, survivor] = await Promise.all([start(await startModel(600_000)), start(await startModel())]);
+  const doomed = await start(await startModel(600_000));
+  const survivor = await start(await startModel());
   await Promise.all(Array.from({ length: 200 }, () => inBackground(doomed, 'say hi')));
   process.kill(doomed.pid, 'SIGKILL');
   const killed = performance.now();

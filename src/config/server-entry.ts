@@ -135,10 +135,19 @@ function definitionOf(
     retry: block.retry ?? 'read_only',
   };
   const longestFirst = incidental.filter(Boolean).sort((a, b) => b.length - a.length);
-  const pointer = [block.url, block.command, block.cwd, ...(block.args ?? [])].map((text = '') =>
-    longestFirst.reduce((rest, part) => rest.replaceAll(part, ''), text),
+  // Waiting runs hold this digest, so a change to how it is made would fail them all.
+  const pointer = [block.url, block.command, block.cwd, ...(block.args ?? []), ...addressesIn(block.env)].map(
+    (text = '') => longestFirst.reduce((rest, part) => rest.replaceAll(part, ''), text),
   );
   return { ...settings, target: digest(pointer), fingerprint: digest(settings) };
+}
+
+/** The variables that tell a stdio server where to act, such as a database's URL. */
+function addressesIn(env: Record<string, string> = {}): string[] {
+  return Object.entries(env)
+    .filter(([name]) => /(^|_)(url|uri|dsn|endpoint|host|port|region|database|db|dir|root|file)$|_path$/i.test(name))
+    .map(([name, value]) => `${name}=${value}`)
+    .sort();
 }
 
 function digest(value: unknown): string {

@@ -57,7 +57,7 @@ async function copy(source: Db, tx: Db, { queue }: Backend): Promise<Record<Tabl
       if (rows.length === 0) break;
       await tx
         .insertInto(table)
-        .values(rows.map(({ rowid: _, ...row }) => row))
+        .values(rows.map(({ rowid: _rowid, ...row }) => row))
         .execute();
       counts[table] += rows.length;
       after = rows.at(-1)?.rowid ?? Infinity;

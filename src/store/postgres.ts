@@ -109,6 +109,7 @@ function createPool(connection: pg.ClientConfig): pg.Pool {
     ...LIVENESS,
     // A replica that is paused inside a transaction must not keep its runs' rows locked against a takeover.
     idle_in_transaction_session_timeout: 5000,
+    // oxlint-disable-next-line typescript/no-misused-promises -- the pool awaits it, which its types do not say
     async onConnect(client) {
       // A broken connection also fails its query, which is where it is handled. Unheard, it would end the process.
       client.on('error', () => {});

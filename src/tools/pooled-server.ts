@@ -119,7 +119,7 @@ export class PooledServer {
       }
       const refusal = connection.list.refusal(tool, args);
       if (refusal !== undefined) return { kind: 'not_sent', reason: refusal };
-      if (first) await options.beforeSend?.();
+      await options.beforeSend?.();
       const outcome = await connection.call(tool, args, options);
       // A call that changed the list is followed by a model turn, which should see the new one.
       if (connection.relisting) await connection.relisting;

@@ -11,7 +11,8 @@ export interface CallOptions {
   traceparent?: string;
   /**
    * Awaited when all waiting (connection, concurrency, rate) is over, as the last step before the request leaves. If it
-   * throws, nothing is sent and `call` rejects with that error.
+   * throws, nothing is sent and `call` rejects with that error. A request that certainly did not run may get a second
+   * try on a new connection, and this is awaited again.
    */
   beforeSend?: () => Promise<void>;
   onProgress?: (progress: ToolProgress) => void;

@@ -139,6 +139,14 @@ describe('a server block', () => {
     expect(rotated.fingerprint).not.toBe(first.fingerprint);
     expect(moved.target).not.toBe(first.target);
   });
+
+  it('points elsewhere when an address in its env does, but not for another setting', async () => {
+    const targetOf = async (DB_URL: string, LEVEL = 'info') =>
+      (await definition({ command: 'db', env: { DB_URL, LEVEL } })).target;
+    const first = await targetOf('postgres://app:first-secret@staging/app');
+    expect(await targetOf('postgres://app:second-secret@staging/app', 'debug')).toBe(first);
+    expect(await targetOf('postgres://app:first-secret@production/app')).not.toBe(first);
+  });
 });
 
 describe('variables', () => {

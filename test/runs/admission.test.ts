@@ -37,7 +37,7 @@ test('as many runs wait as work, the next is refused, and a freed slot goes to t
   const having = (status: string) =>
     replies
       .filter((reply) => reply.body.status === status)
-      .map((reply) => reply.body.run_id)
+      .map((reply): string => reply.body.run_id)
       .sort();
   const [running, queued] = [having('running'), having('queued')];
   expect([running.length, queued.length]).toEqual([2, 2]);

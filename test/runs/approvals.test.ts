@@ -17,7 +17,7 @@ test('a gated call waits, and then runs once, as approved, edited or not at all'
   expect(bank.effects()).toEqual([]);
 
   const replies = await Promise.all([1, 2, 3].map(() => bank.decide(waiting.body)));
-  expect(replies.map((reply) => reply.body.error?.code ?? reply.body.message).sort()).toEqual([
+  expect(replies.map((reply): string => reply.body.error?.code ?? reply.body.message).sort()).toEqual([
     'Results: charge 5',
     'already_decided',
     'already_decided',

@@ -29,7 +29,7 @@ export function obey(body: any): Turn {
     return { text: `Results: ${results.map((each: any) => each.content).join(' | ')}` };
   }
   if (!last.content.startsWith('[')) return { text: `You said: ${last.content}` };
-  return { calls: JSON.parse(last.content).map(([name, args]: [string, object]) => ({ name, args })) };
+  return { calls: JSON.parse(last.content.split('\n')[0]).map(([name, args]: [string, object]) => ({ name, args })) };
 }
 
 /** Like `obey`, but never answers the message `hang`. */

@@ -28,7 +28,7 @@ test('a thread carries its history, belongs to one agent, and takes one run at a
   });
 
   const racing = await Promise.all([1, 2, 3, 4].map(() => bank.run({ message: 'hang', thread_id, background: true })));
-  expect(racing.map((reply) => reply.body.error?.code ?? 'accepted').sort()).toEqual([
+  expect(racing.map((reply): string => reply.body.error?.code ?? 'accepted').sort()).toEqual([
     'accepted',
     'thread_busy',
     'thread_busy',

@@ -38,7 +38,7 @@ server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sen
     }
     await sleep(ms, undefined, { signal }).catch(() => note({ tool: 'cancelled' }));
   }
-  return { content: [{ type: 'text', text: `${params.name} ${amount ?? 'done'}`.padEnd(size, '.') }] };
+  return { content: [{ type: 'text', text: `${params.name} ${JSON.stringify(amount) ?? 'done'}`.padEnd(size, '.') }] };
 });
 server.oninitialized = () => writeFileSync(`${ledger}.pid`, String(process.pid));
 process.stdin.on('end', () => process.exit(0));

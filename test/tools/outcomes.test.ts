@@ -87,12 +87,14 @@ test('a call whose process died while its intent was being stored goes to the ne
   const mock = stdioMock();
   const { lease, status } = startPool();
   const held = await lease(mock.server);
-  const beforeSend = vi.fn(async () => {
-    process.kill(mock.started()[0]!, 'SIGKILL');
-    await expect.poll(() => status().state).toBe('failed');
-  });
+  const beforeSend = vi
+    .fn(async () => {})
+    .mockImplementationOnce(async () => {
+      process.kill(mock.started()[0]!, 'SIGKILL');
+      await expect.poll(() => status().state).toBe('failed');
+    });
   expect(await ask(held, 'echo', { text: 'once' }, { beforeSend })).toBe('once');
-  expect(beforeSend).toHaveBeenCalledOnce();
+  expect(beforeSend).toHaveBeenCalledTimes(2);
 });
 
 test('sends nothing when the intent cannot be stored, or the run is cancelled first', async () => {
