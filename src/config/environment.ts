@@ -85,7 +85,7 @@ function serviceSettings(variables: Variables, secrets: Secrets): ServiceSetting
     },
     webhook: webhook(variables, secrets),
     logLevel: logLevel(variables),
-    otlpEndpoint: variables.url('OTEL_EXPORTER_OTLP_ENDPOINT'),
+    otlp: otlp(variables),
   };
 }
 
@@ -205,6 +205,13 @@ function webhook(variables: Variables, secrets: Secrets): Settings['webhook'] {
     secrets.add(key);
   }
   return { url, secret };
+}
+
+function otlp(variables: Variables): Settings['otlp'] {
+  const endpoint = variables.url('OTEL_EXPORTER_OTLP_ENDPOINT');
+  const headers = variables.text('OTEL_EXPORTER_OTLP_HEADERS');
+  const serviceName = variables.text('OTEL_SERVICE_NAME') ?? 'agent-runner';
+  return endpoint === undefined ? undefined : { endpoint, headers, serviceName };
 }
 
 function logLevel(variables: Variables): string {

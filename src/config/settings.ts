@@ -30,7 +30,7 @@ export interface Settings {
   orchestrator: { timeoutMs: number; concurrency: number; breakerThreshold: number; breakerSeconds: number };
   webhook?: { url: string; secret: string };
   logLevel: string;
-  otlpEndpoint?: string;
+  otlp?: { endpoint: string; headers: string | undefined; serviceName: string };
   /** Of this package. */
   version: string;
   commitHash: string;

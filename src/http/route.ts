@@ -58,7 +58,7 @@ declare module 'fastify' {
     access?: AccessRule | ((request: FastifyRequest) => AccessRule);
     /** The error envelope unless given. It also shapes the guard's refusals, bad bodies and a wrong method. */
     errorShape?: ErrorShape;
-    /** Logs a success at `debug`: for probes and static files. */
+    /** Logs a success at `debug`: for probes, static files and the lists that the console polls. */
     quiet?: boolean;
   }
   interface FastifyRequest {

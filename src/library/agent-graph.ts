@@ -16,7 +16,7 @@ import { OPEN_CALLER } from '../schemas/caller.js';
 import { type BareAgent, runBare } from './bare-run.js';
 import { connectTimeout } from './connect-timeout.js';
 import type { ConnectOptions } from './mcp-client.js';
-import { openWorkbench, type Workbench } from './workbench.js';
+import { openWorkbench, type Workbench } from '../workbench.js';
 
 /** What an agent file holds. */
 export type AgentConfig = AgentFile & { [annotation: `_${string}`]: unknown };

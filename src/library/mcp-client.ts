@@ -9,7 +9,7 @@ import { textOf } from '../schemas/transcript.js';
 import type { Lease } from '../tools/tool-pool.js';
 import { connectTimeout } from './connect-timeout.js';
 import { contentOf } from './messages.js';
-import { openWorkbench } from './workbench.js';
+import { openWorkbench } from '../workbench.js';
 
 export interface ConnectOptions {
   /** Seconds for each server to connect and list its tools. Default: the server's own `timeout`, which is 30. */

@@ -69,7 +69,7 @@ const nextSteps = {
 };
 
 export function agentRoutes(app: App, { readiness, runs }: AppParts): void {
-  app.get('/agents', { schema: listAgents }, ({ caller, query: { stratum } }) => ({
+  app.get('/agents', { schema: listAgents, config: { quiet: true } }, ({ caller, query: { stratum } }) => ({
     agents: readiness.list(caller).filter((agent) => stratum === undefined || agent.stratum === stratum),
   }));
 

@@ -73,5 +73,7 @@ export function operationRoutes(app: App, { runs, pool, metrics }: AppParts): vo
     return metrics();
   });
 
-  app.get('/mcp/status', { schema: getServerStatus, config: { access: 'admin' } }, () => ({ servers: pool.status() }));
+  app.get('/mcp/status', { schema: getServerStatus, config: { access: 'admin', quiet: true } }, () => ({
+    servers: pool.status(),
+  }));
 }

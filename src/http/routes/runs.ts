@@ -109,7 +109,7 @@ const deleteThread = {
 };
 
 export function runRoutes(app: App, { runs }: AppParts): void {
-  app.get('/runs', { schema: listRuns }, ({ caller, query }) => runs.list(caller, query));
+  app.get('/runs', { schema: listRuns, config: { quiet: true } }, ({ caller, query }) => runs.list(caller, query));
 
   app.get('/runs/:id', { schema: getRun }, async ({ caller, params }, reply) => {
     const run = await runs.get(caller, params.id);

@@ -84,7 +84,9 @@ export function salesRoutes(app: App, { sales, access, settings }: AppParts): vo
     },
   );
 
-  app.get('/tenants', { schema: listTenants }, async ({ caller }) => ({ tenants: await sales.tenants(caller) }));
+  app.get('/tenants', { schema: listTenants, config: { quiet: true } }, async ({ caller }) => ({
+    tenants: await sales.tenants(caller),
+  }));
 
   app.get('/tenants/:slug', { schema: getTenant }, ({ caller, params }) => sales.tenant(caller, params.slug));
 
