@@ -13,8 +13,8 @@ test(
     const load = startLoad(() => bank.service);
     for (let kill = 1; kill <= KILLS; kill++) {
       // Most kills wait until calls are flowing again. Every fifth does not, and so falls in recovery.
-      const asked = bank.requests.length;
-      if (kill % 5 !== 0) await expect.poll(() => bank.requests.length, { timeout: 50_000 }).toBeGreaterThan(asked);
+      const before = bank.effects().length;
+      if (kill % 5 !== 0) await expect.poll(() => bank.effects().length, { timeout: 50_000 }).toBeGreaterThan(before);
       await sleep(Math.random() * 400);
       await bank.restart('SIGKILL');
     }
