@@ -2,20 +2,22 @@ import { Session } from 'node:inspector/promises';
 import { getHeapSpaceStatistics } from 'node:v8';
 
 const CHECK_EVERY_MS = 500;
-const IDLE_UTILIZATION = 0.02;
+const IDLE_UTILIZATION = 0.05;
 /** As far as Node 20 and 22 let the young generation grow. */
 const LARGE_BYTES = 32 * 1024 * 1024;
 
 /**
- * Node 24 lets the young generation grow to 128 MB. Loading code or a burst of runs takes it there, and it may then stay
- * for as long as the process is idle. Its limit can be set only at launch, so it is shrunk in the next idle moment.
+ * On Node 24, loading the service grows V8's young generation by some 90 MB, and its limit can be set only at launch. So
+ * it is shrunk in the first idle moment. Only then: this also drops optimised code, and after load V8 shrinks it itself.
  */
-export function releaseMemoryWhenIdle(): void {
+export function releaseStartUpMemory(): void {
   let before = performance.eventLoopUtilization();
-  setInterval(() => {
+  const timer = setInterval(() => {
     const { utilization } = performance.eventLoopUtilization(before);
     before = performance.eventLoopUtilization();
-    if (utilization < IDLE_UTILIZATION && youngBytes() > LARGE_BYTES) collectGarbage().catch(() => {});
+    if (utilization > IDLE_UTILIZATION) return;
+    clearInterval(timer);
+    if (youngBytes() > LARGE_BYTES) collectGarbage().catch(() => {});
   }, CHECK_EVERY_MS).unref();
 }
 
