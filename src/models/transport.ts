@@ -15,29 +15,32 @@ interface Exchange {
   onEvent: (event: unknown) => void;
 }
 
+interface Reader {
+  add(chunk: Buffer): void;
+  end(): void;
+}
+
 // The caller's signal limits the time, since a model may be silent for minutes while it thinks.
 const AGENT_OPTIONS = { headersTimeout: 0, bodyTimeout: 0, maxResponseSize: 64 * 1024 * 1024 };
 const LOOPBACK = /^(?:localhost|127\.[\d.]+|\[::1\])$/;
+const UTF8 = new TextDecoder();
 
-/** Posts JSON over kept-alive connections, without the web streams that make `fetch` costly. Follows no redirect. */
+/** Posts JSON over kept-alive connections, without the streams that make `fetch` costly. Follows no redirect. */
 export class Transport {
   readonly #direct = new Agent(AGENT_OPTIONS);
   #proxied?: Dispatcher;
 
   /** Throws `ProviderFailure`, or the signal's reason. */
   async post({ url, headers, body, signal, onEvent }: Exchange): Promise<void> {
+    const request: Dispatcher.DispatchOptions = {
+      origin: url.origin,
+      path: url.pathname + url.search,
+      method: 'POST',
+      headers,
+      body: withoutLoneSurrogates(body),
+    };
     try {
-      const response = await this.#dispatcher(url).request({
-        origin: url.origin,
-        path: url.pathname + url.search,
-        method: 'POST',
-        headers,
-        body: withoutLoneSurrogates(body),
-        signal,
-      });
-      if (response.statusCode >= 300)
-        throw httpFailure(response.statusCode, response.headers, await response.body.text());
-      await read(response, (data) => onEvent(eventOf(data)));
+      await dispatch(this.#dispatcher(url), request, signal, (data) => onEvent(eventOf(data)));
     } catch (error) {
       signal.throwIfAborted();
       throw asFailure(error);
@@ -56,17 +59,62 @@ export class Transport {
   }
 }
 
+/** What a reader throws ends the request, and comes back as its error. */
+function dispatch(
+  dispatcher: Dispatcher,
+  request: Dispatcher.DispatchOptions,
+  signal: AbortSignal,
+  onData: (data: string) => void,
+): Promise<void> {
+  signal.throwIfAborted();
+  let controller: Dispatcher.DispatchController | undefined;
+  let reader: Reader | undefined;
+  let abort: () => void;
+  return new Promise<void>((resolve, reject) => {
+    // There is no controller until there is a connection, and the caller does not wait for that.
+    abort = () => (controller ? controller.abort(signal.reason as Error) : reject(signal.reason));
+    signal.addEventListener('abort', abort);
+    dispatcher.dispatch(request, {
+      onRequestStart(started) {
+        controller = started;
+        if (signal.aborted) abort();
+      },
+      onResponseStart(_, status, headers) {
+        reader = readerFor(status, headers, onData);
+      },
+      onResponseData: (_, chunk) => reader?.add(chunk),
+      onResponseEnd: () => resolve(),
+      onResponseError: (_, error) => reject(error),
+    });
+  })
+    .then(() => reader?.end())
+    .finally(() => signal.removeEventListener('abort', abort));
+}
+
 /** Goes by the reply's type, not by what was asked for: some servers cannot stream. */
-async function read({ headers, body }: Dispatcher.ResponseData, onData: (data: string) => void): Promise<void> {
+function readerFor(
+  status: number,
+  headers: Dispatcher.ResponseData['headers'],
+  onData: (data: string) => void,
+): Reader {
+  if (status >= 300) {
+    return wholeReader((text) => {
+      throw httpFailure(status, headers, text);
+    });
+  }
   const type = String(headers['content-type']);
   const isEvents = type.includes('event-stream');
-  if (!isEvents && !type.includes('ndjson')) return onData(await body.text());
+  if (!isEvents && !type.includes('ndjson')) return wholeReader(onData);
 
   const feed = isEvents ? eventFeed(onData) : lineFeed(onData);
   const decoder = new StringDecoder();
-  for await (const chunk of body as AsyncIterable<Buffer>) feed(decoder.write(chunk));
-  // Ends a last event that came without its line breaks.
-  feed('\n\n');
+  // The end completes a last event that came without its line breaks.
+  return { add: (chunk) => feed(decoder.write(chunk)), end: () => feed('\n\n') };
+}
+
+function wholeReader(onText: (text: string) => void): Reader {
+  const chunks: Buffer[] = [];
+  return { add: (chunk) => void chunks.push(chunk), end: () => onText(UTF8.decode(Buffer.concat(chunks))) };
 }
 
 function eventFeed(onData: (data: string) => void): (text: string) => void {
