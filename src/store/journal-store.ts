@@ -1,3 +1,4 @@
+import { CompiledQuery, type QueryResult } from 'kysely';
 import type { RunStatus } from '../schemas/run.js';
 import type { Backend, Handoff, Job } from './backend.js';
 import type { Db, Tables } from './tables.js';
@@ -23,6 +24,13 @@ export interface JournalWrite {
   handoff?: Handoff;
 }
 
+// Every run makes these writes, and building one costs more CPU than running it. Both databases read `$n`,
+// but SQLite numbers them as they first appear.
+const INSERT_RUN = `insert into runs (id, caller, agent, thread_key, turn, status, last_seq, wake_at, updated_at)
+  values ($1, $2, $3, $4, $5, $6, $7, $8, $9) on conflict do nothing`;
+const MOVE_HEAD = `update runs set status = $1, last_seq = $2, wake_at = $3, updated_at = $4
+  where id = $5 and last_seq = $6`;
+
 /** Each run's list of events, as JSON text. */
 export class JournalStore {
   readonly #savedDefinitions = new Set<string>();
@@ -34,11 +42,7 @@ export class JournalStore {
     const { runId: run_id, afterSeq, events, decider, handoff } = write;
     const claim = await this.backend.write(async (tx) => {
       await moveHead(tx, write);
-      // Sliced to stay under the databases' limits on parameters.
-      for (let from = 0; from < events.length; from += 50) {
-        const rows = events.slice(from, from + 50).map((data, i) => ({ run_id, seq: afterSeq + from + i + 1, data }));
-        await tx.insertInto('events').values(rows).execute();
-      }
+      await insertEvents(tx, write);
       if (decider !== undefined) {
         await tx
           .insertInto('deciders')
@@ -112,15 +116,9 @@ export class JournalStore {
 }
 
 async function moveHead(tx: Db, { runId: id, afterSeq, events, status, wakeAt, accept }: JournalWrite): Promise<void> {
-  const head = { status, last_seq: afterSeq + events.length, wake_at: wakeAt, updated_at: Date.now() };
+  const head = [status, afterSeq + events.length, wakeAt, Date.now()];
   if (!accept) {
-    const moved = await tx
-      .updateTable('runs')
-      .set(head)
-      .where('id', '=', id)
-      .where('last_seq', '=', afterSeq)
-      .executeTakeFirst();
-    if (!moved.numUpdatedRows) throw new WriteConflict();
+    if (!(await execute(tx, MOVE_HEAD, [...head, id, afterSeq])).numAffectedRows) throw new WriteConflict();
     return;
   }
   const { idempotency, ...run } = accept;
@@ -134,12 +132,8 @@ async function moveHead(tx: Db, { runId: id, afterSeq, events, status, wakeAt, a
       .executeTakeFirst();
     if (!previous.numUpdatedRows) throw new WriteConflict();
   }
-  const inserted = await tx
-    .insertInto('runs')
-    .values({ id, ...run, ...head })
-    .onConflict((c) => c.doNothing())
-    .executeTakeFirst();
-  if (!inserted.numInsertedOrUpdatedRows) throw new WriteConflict();
+  const inserted = await execute(tx, INSERT_RUN, [id, run.caller, run.agent, run.thread_key, run.turn, ...head]);
+  if (!inserted.numAffectedRows) throw new WriteConflict();
   if (!idempotency) return;
   const keyed = await tx
     .insertInto('idempotency_keys')
@@ -147,6 +141,21 @@ async function moveHead(tx: Db, { runId: id, afterSeq, events, status, wakeAt, a
     .onConflict((c) => c.doNothing())
     .executeTakeFirst();
   if (!keyed.numInsertedOrUpdatedRows) throw new WriteConflict();
+}
+
+async function insertEvents(tx: Db, { runId, afterSeq, events }: JournalWrite): Promise<void> {
+  // Sliced to stay under the databases' limits on parameters.
+  for (let from = 0; from < events.length; from += 50) {
+    const slice = events.slice(from, from + 50);
+    const rows = slice.map((_, i) => `($1, $${2 * i + 2}, $${2 * i + 3})`);
+    const parameters: unknown[] = [runId];
+    slice.forEach((data, i) => parameters.push(afterSeq + from + i + 1, data));
+    await execute(tx, `insert into events (run_id, seq, data) values ${rows.join(', ')}`, parameters);
+  }
+}
+
+function execute(tx: Db, sql: string, parameters: unknown[]): Promise<QueryResult<unknown>> {
+  return tx.executeQuery(CompiledQuery.raw(sql, parameters));
 }
 
 function groupByRun(rows: readonly { run_id: string; data: string }[]): Map<string, string[]> {
