@@ -13,6 +13,7 @@ const LONGEST_SUMMARY = 4000;
 const SHORTEST_RESULT = 500;
 
 const toolSizes = new WeakMap<readonly Tool[], number>();
+const turnSizes = new WeakMap<PastTurn, number>();
 
 /**
  * The messages for the next model call. When they overflow, the oldest whole turns give way to a summary; when the
@@ -27,8 +28,9 @@ export async function fitMessages(context: RunContext, system: string, tools: re
   const summarised = (run.parent ? undefined : journal.tree.summary?.through_turn) ?? 0;
   const past = run.start.history ? splitTurns(run.start.history) : context.past.filter(({ turn }) => turn > summarised);
 
-  const whole = [...summaryMessage(context), ...past.flatMap((turn) => turn.messages)];
-  if (sizeOf(whole) <= left) return [...whole, ...current];
+  const summary = summaryMessage(context);
+  const size = past.reduce((sum, turn) => sum + sizeOfTurn(turn), sizeOf(summary));
+  if (size <= left) return [...summary, ...past.flatMap((turn) => turn.messages), ...current];
 
   // Cutting to half leaves room for many more turns before the next summary.
   const kept = newestThatFit(past, left / 2);
@@ -85,7 +87,7 @@ function splitTurns(history: readonly ChatMessage[]): PastTurn[] {
 
 function newestThatFit(turns: readonly PastTurn[], room: number): PastTurn[] {
   let size = 0;
-  return turns.slice(turns.findLastIndex((turn) => (size += sizeOf(turn.messages)) > room) + 1);
+  return turns.slice(turns.findLastIndex((turn) => (size += sizeOfTurn(turn)) > room) + 1);
 }
 
 /** Oldest first, since the model has already acted on those. */
@@ -119,6 +121,12 @@ function sizeOf(messages: readonly ChatMessage[]): number {
     else for (const part of message.parts) size += part.type === 'text' ? Buffer.byteLength(part.text) : MEDIA_SIZE;
     if (message.role === 'assistant' && message.calls.length > 0) size += JSON.stringify(message.calls).length;
   }
+  return size;
+}
+
+function sizeOfTurn(turn: PastTurn): number {
+  let size = turnSizes.get(turn);
+  if (size === undefined) turnSizes.set(turn, (size = sizeOf(turn.messages)));
   return size;
 }
 

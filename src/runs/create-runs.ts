@@ -9,6 +9,7 @@ import { follow } from './follow.js';
 import { Followers } from './followers.js';
 import { parseEvents } from './journal.js';
 import type { Parts } from './parts.js';
+import { PastTurns } from './past-turns.js';
 import { linkReplicas } from './replicas.js';
 import { parseRunId } from './run-id.js';
 import { viewRun } from './run-view.js';
@@ -25,8 +26,8 @@ export interface RunService extends Runs {
   stop(): Promise<void>;
 }
 
-export function createRuns(given: Omit<Parts, 'followers'>): RunService {
-  const parts: Parts = { ...given, followers: new Followers() };
+export function createRuns(given: Omit<Parts, 'followers' | 'pastTurns'>): RunService {
+  const parts: Parts = { ...given, followers: new Followers(), pastTurns: new PastTurns(given.store) };
   const { store, followers } = parts;
   const workers = new Workers(parts);
   const unlink = store.channel && linkReplicas(store.channel, followers, workers);

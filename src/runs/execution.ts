@@ -3,16 +3,15 @@ import { delegationResult, endRun, openOutcome, settle, textResult } from '../ag
 import { advance } from '../agents/graph.js';
 import type { CallResult, Ending } from '../agents/journal-event.js';
 import { type PastTurn, type RunContext, warn } from '../agents/run-context.js';
-import { type CallState, lineage, type RunState, RunTree, toolPath } from '../agents/run-tree.js';
+import { type CallState, lineage, type RunState, toolPath } from '../agents/run-tree.js';
 import { Toolbox } from '../agents/toolbox.js';
-import { transcriptOf } from '../agents/transcript.js';
 import { errorBody, ServiceError, toServiceError } from '../errors.js';
 import type { JsonObject } from '../schemas/json.js';
 import { LIMITS } from '../schemas/limits.js';
 import { WriteConflict } from '../store/journal-store.js';
 import { StorageError } from '../store/storage-error.js';
 import type { RunSpan, ToolSpan } from '../telemetry/spans.js';
-import { type Journal, parseEvents } from './journal.js';
+import type { Journal } from './journal.js';
 import { endRunSpan, factsOf, isResumed, tracedModel } from './observation.js';
 import type { Parts } from './parts.js';
 import { blockingFault, currentAgent, type Plan, planOf, requireRunnable } from './plan.js';
@@ -235,12 +234,7 @@ export class Execution {
   async #past(): Promise<PastTurn[]> {
     const { accepted, summary } = this.journal.tree;
     if (accepted.turn === 1) return [];
-    const journals = await this.parts.store.journals.readThread(this.#threadKey, summary?.through_turn);
-    journals.delete(this.journal.id);
-    return [...journals.values()].map((texts) => {
-      const tree = RunTree.of(parseEvents(texts));
-      return { turn: tree.accepted.turn, messages: transcriptOf(tree.root) };
-    });
+    return this.parts.pastTurns.between(this.#threadKey, summary?.through_turn ?? 0, accepted.turn);
   }
 
   #timeout(agent: string, seconds: number): ServiceError {

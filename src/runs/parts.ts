@@ -8,6 +8,7 @@ import type { Metrics } from '../telemetry/metrics.js';
 import type { Tracing } from '../telemetry/tracing.js';
 import type { ToolPool } from '../tools/tool-pool.js';
 import type { Followers } from './followers.js';
+import type { PastTurns } from './past-turns.js';
 
 /** What the pieces of `runs/` work with. */
 export interface Parts {
@@ -17,6 +18,7 @@ export interface Parts {
   pool: ToolPool;
   models: Models;
   followers: Followers;
+  pastTurns: PastTurns;
   isRevoked(caller: Caller): Promise<boolean>;
   log: Logger;
   metrics: Metrics;

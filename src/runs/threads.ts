@@ -20,6 +20,7 @@ export async function deleteThread(parts: Parts, caller: Caller, threadId: strin
   const { key } = await findThread(parts, caller, threadId);
   const unfinished = await parts.store.erase.thread(key);
   if (unfinished !== undefined) throw threadBusy(unfinished);
+  parts.pastTurns.forget(key);
   parts.pool.forgetThread(key);
 }
 

@@ -50,6 +50,18 @@ export class RunIndex {
     return Number((await query.executeTakeFirstOrThrow()).n);
   }
 
+  /** Oldest first. */
+  async idsInThread(threadKey: string, afterTurn: number): Promise<string[]> {
+    const rows = await this.db
+      .selectFrom('runs')
+      .select('id')
+      .where('thread_key', '=', threadKey)
+      .where('turn', '>', afterTurn)
+      .orderBy('turn')
+      .execute();
+    return rows.map((row) => row.id);
+  }
+
   latestInThread(threadKey: string): Promise<RunRow | undefined> {
     return this.db
       .selectFrom('runs')
