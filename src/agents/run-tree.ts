@@ -151,6 +151,7 @@ export class RunTree {
       case 'tool.completed': {
         const call = this.call(event.call_id);
         call.result = event;
+        if (event.status === 'ok') this.crashes = 0;
         if (event.status === 'unknown') this.doubts.add(toolPath(call.request));
         break;
       }

@@ -12,7 +12,7 @@ import { Journal, parseEvents, untilUncontested, type WriteExtras } from './jour
 import type { Parts } from './parts.js';
 import type { Plan } from './plan.js';
 
-/** A run fails when this many workers in a row have died with it, and the model has not answered in between. */
+/** A run fails when this many workers in a row have died with it, and neither the model nor a tool has answered in between. */
 const MAX_CRASHES = 5;
 const RETRY_DELAY_MS = 2000;
 /** Slots are set aside while the queue is asked, so it is asked for few at a time. */

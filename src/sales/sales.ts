@@ -4,7 +4,7 @@ import type { OrchestrateRequest, Orchestration, Ranking, RankRequest, TenantSum
 import type { Product } from './product.js';
 import type { Evaluation, LabelledBrief } from './ranking/evaluate.js';
 
-export interface RankResult extends Ranking {
+interface RankResult extends Ranking {
   /** `builtin`, the model, or `builtin; fallback`. */
   ranker: string;
   /** Filters that were given and not applied. */

@@ -34,7 +34,7 @@ export const CHANNELS = [
 ] as const;
 
 export const DeliveryType = StringEnum(['guaranteed', 'non_guaranteed']);
-export const Currency = Type.String({ pattern: '^[A-Z]{3}$' });
+const Currency = Type.String({ pattern: '^[A-Z]{3}$' });
 const Day = Type.String({ format: 'date' });
 
 export const FormatId = Type.Object({

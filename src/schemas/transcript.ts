@@ -22,7 +22,7 @@ export interface RequestedCall {
   problem?: string;
 }
 
-export interface UserMessage {
+interface UserMessage {
   role: 'user';
   text: string;
 }

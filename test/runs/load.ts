@@ -93,7 +93,10 @@ export async function audit(bank: Bank, service: Service, accepted: Set<string>)
   expect(effects.filter((effect) => !mayHaveRun.has(effect.key))).toEqual([]);
 
   const byStatus: Record<string, number> = {};
-  for (const { status } of runs) byStatus[status] = (byStatus[status] ?? 0) + 1;
+  for (const { status, error } of runs) {
+    const key = error ? `failed: ${error.code ?? error.type}` : status;
+    byStatus[key] = (byStatus[key] ?? 0) + 1;
+  }
   const unknown = calls.filter((call) => call.status === 'unknown');
   return {
     runs: runs.length,

@@ -18,7 +18,7 @@ export const SECRET = 'sk-canary-0123456789';
 
 type Settings = Partial<ServerDefinition>;
 
-export function define(launch: Launch, settings: Settings = {}): ServerDefinition {
+function define(launch: Launch, settings: Settings = {}): ServerDefinition {
   const fingerprint = createHash('sha256')
     .update(JSON.stringify([launch, settings]))
     .digest('hex');

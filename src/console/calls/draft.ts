@@ -25,7 +25,7 @@ export function toMember(name: string, value: unknown): Member {
   return { key: ++lastKey, name, draft: toDraft(value) };
 }
 
-export function toDraft(value: unknown): Draft {
+function toDraft(value: unknown): Draft {
   if (typeof value === 'string') return { kind: 'text', typed: value };
   if (typeof value === 'number') return { kind: 'number', typed: String(value) };
   if (typeof value === 'boolean') return { kind: 'boolean', checked: value };

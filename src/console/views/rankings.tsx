@@ -48,7 +48,7 @@ export function Rankings({ tenants }: { tenants: TenantSummary[] }): JSX.Element
           <textarea
             rows={1}
             required
-            placeholder="Video to reach sports fans in the US"
+            placeholder="Reach home cooks with video, under $30 CPM"
             value={brief}
             onInput={(event) => setBrief(event.currentTarget.value)}
           />

@@ -2,7 +2,7 @@ import type { TenantDefinition } from '../../config/config.js';
 import { isJsonObject } from '../../schemas/json.js';
 import { quote } from '../quote.js';
 import { formatsOf } from '../formats.js';
-import { Pace } from '../pace.js';
+import { Pace } from '../../search/slices.js';
 import type { Product } from '../product.js';
 import { adcpFault, publisherDomain } from './product-mapping.js';
 

@@ -2,7 +2,7 @@ import { createScanner, type JSONScanner, parse, type ParseError, printParseErro
 import { isJsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
 import type { RowProblem } from '../../schemas/sales.js';
-import type { Pace } from '../pace.js';
+import type { Pace } from '../../search/slices.js';
 import { quote } from '../quote.js';
 import { type Column, columnFor } from './columns.js';
 import { BadFile, type Row } from './row.js';

@@ -6,7 +6,7 @@ import type { FileRef } from '../../config/config.js';
 import { ServiceError } from '../../errors.js';
 import { LIMITS } from '../../schemas/limits.js';
 import type { RowProblem } from '../../schemas/sales.js';
-import { Pace } from '../pace.js';
+import { Pace } from '../../search/slices.js';
 import type { Product } from '../product.js';
 import { csvRows } from './csv-rows.js';
 import { jsonRows } from './json-rows.js';
