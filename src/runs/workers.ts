@@ -25,6 +25,8 @@ export class Workers {
   #busy = 0;
   #queuing = 0;
   #queueMayHaveWork = false;
+  /** The latest look at the queue, which sets slots aside until it is over. */
+  #filling: Promise<void> | undefined;
   #onIdle: (() => void) | undefined;
   stopping = false;
   /** Called when a run is put in the queue that all replicas share. */
@@ -34,8 +36,9 @@ export class Workers {
 
   /** Stores a run that needs work, and starts on it if a slot is free. `plan` marks a new run, which may be refused. */
   async handOff(journal: Journal, extras: WriteExtras, plan?: Plan): Promise<void> {
+    if (this.#freeSlots() <= 0) await this.#filling;
     if (this.stopping) throw stoppingError();
-    if (this.#busy >= this.parts.settings.maxConcurrentRuns) return this.#enqueue(journal, extras, plan !== undefined);
+    if (this.#freeSlots() <= 0) return this.#enqueue(journal, extras, plan !== undefined);
     this.#busy++;
     journal.record(journal.tree.root, { type: 'run.claimed', worker: this.#name });
     let job: Job | undefined;
@@ -50,7 +53,7 @@ export class Workers {
   /** Says that the queue may hold work. */
   wake(): void {
     this.#queueMayHaveWork = true;
-    void this.#fillSlots();
+    this.#fillSlots();
   }
 
   holds(rootId: string): boolean {
@@ -118,9 +121,16 @@ export class Workers {
     this.wake();
   }
 
-  async #fillSlots(): Promise<void> {
-    const wanted = Math.min(TAKE_AT_ONCE, this.parts.settings.maxConcurrentRuns - this.#busy);
-    if (this.stopping || !this.#queueMayHaveWork || wanted <= 0) return;
+  #freeSlots(): number {
+    return this.parts.settings.maxConcurrentRuns - this.#busy;
+  }
+
+  #fillSlots(): void {
+    const wanted = Math.min(TAKE_AT_ONCE, this.#freeSlots());
+    if (!this.stopping && this.#queueMayHaveWork && wanted > 0) this.#filling = this.#take(wanted);
+  }
+
+  async #take(wanted: number): Promise<void> {
     this.#queueMayHaveWork = false;
     this.#busy += wanted;
     const jobs = await this.parts.store.queue.take(wanted);
@@ -191,7 +201,7 @@ export class Workers {
   #free(slots: number): void {
     this.#busy -= slots;
     if (this.#busy === 0) this.#onIdle?.();
-    void this.#fillSlots();
+    this.#fillSlots();
   }
 }
 

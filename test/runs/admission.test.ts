@@ -33,12 +33,15 @@ test('a refused request uses up no key, and the order of keys in its body does n
 
 test('as many runs wait as work, the next is refused, and a freed slot goes to the oldest', async () => {
   const bank = await openBank({ agents: chat, env: { MAX_CONCURRENT_RUNS: '2' } });
-  const replies = await Promise.all(Array.from({ length: 6 }, () => bank.run({ message: 'hang', background: true })));
+  const submit = () => bank.run({ message: 'hang', background: true });
+  const replies = [
+    await submit(),
+    await submit(),
+    await submit(),
+    ...(await Promise.all([submit(), submit(), submit()])),
+  ];
   const having = (status: string) =>
-    replies
-      .filter((reply) => reply.body.status === status)
-      .map((reply): string => reply.body.run_id)
-      .sort();
+    replies.filter((reply) => reply.body.status === status).map((reply) => reply.body.run_id);
   const [running, queued] = [having('running'), having('queued')];
   expect([running.length, queued.length]).toEqual([2, 2]);
   const refused = replies.find((reply) => reply.status === 503)!;
