@@ -20,7 +20,7 @@ FROM node:24-bookworm-slim
 RUN apt-get update \
   && apt-get install -y --no-install-recommends ca-certificates python3 sqlite3 tini \
   && rm -rf /var/lib/apt/lists/*
-COPY --from=ghcr.io/astral-sh/uv:0.9 /uv /uvx /usr/local/bin/
+COPY --from=astral/uv:0.9 /uv /uvx /usr/local/bin/
 COPY --from=dependencies /app/node_modules /app/node_modules
 COPY package.json .env.example /app/
 COPY agents /app/agents
