@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import type { AddCommand } from './command.js';
-import { releaseStartUpMemory } from './start-up-memory.js';
+import { keepHeapSmall } from './heap.js';
 
 export const serve: AddCommand = (program, context) => {
   program
@@ -20,7 +20,7 @@ export const serve: AddCommand = (program, context) => {
       const server = context.closing(await context.createServer({ overrides: { HOST: host, PORT: port } }));
       const stop = context.interruption();
       await server.listen();
-      releaseStartUpMemory();
+      keepHeapSmall();
       if (!stop.aborted) await once(stop, 'abort');
     });
 };
