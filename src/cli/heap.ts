@@ -4,7 +4,7 @@ import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
 
 /** The young generation is two spaces that double together, so they stop at 32 MB each. Node 20 and 22 stop at 16. */
 const LAST_DOUBLING_BYTES = 16 * 1024 * 1024;
-const CHECK_EVERY_MS = 500;
+const CHECK_EVERY_MS = 200;
 const IDLE_UTILIZATION = 0.05;
 
 /**
