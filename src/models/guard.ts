@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { BrokenCircuitError, circuitBreaker, CircuitState, ConsecutiveBreaker, handleWhen } from 'cockatiel';
 import pRetry from 'p-retry';
 import { ServiceError } from '../errors.js';
+import { LONGEST_TIMER_MS } from '../schemas/limits.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
 import { ProviderFailure } from './failure.js';
@@ -14,7 +15,6 @@ const FIRST_PAUSE_MS = 250;
 const MAX_RETRY_AFTER_MS = 20_000;
 const BREAKER_CALLS = 5;
 const BREAKER_SECONDS = 15;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 const MAX_PROVIDER_CHARS = 600;
 
 /** The time limit, the retries and the breaker around the calls to one model, at one address, with one key. */
@@ -45,7 +45,7 @@ export class Guard {
     const cancel = (): void => controller.abort(outer.reason);
     const timer = setTimeout(
       () => controller.abort(timedOut(endpoint, seconds)),
-      Math.min(seconds * 1000, MAX_TIMER_MS),
+      Math.min(seconds * 1000, LONGEST_TIMER_MS),
     );
     timer.unref();
     outer.addEventListener('abort', cancel);

@@ -7,7 +7,7 @@ import { type CallState, lineage, type RunState, toolPath } from '../agents/run-
 import { Toolbox } from '../agents/toolbox.js';
 import { errorBody, ServiceError, toServiceError } from '../errors.js';
 import type { JsonObject } from '../schemas/json.js';
-import { LIMITS } from '../schemas/limits.js';
+import { LIMITS, LONGEST_TIMER_MS } from '../schemas/limits.js';
 import { WriteConflict } from '../store/journal-store.js';
 import { StorageError } from '../store/storage-error.js';
 import type { RunSpan, ToolSpan } from '../telemetry/spans.js';
@@ -17,8 +17,6 @@ import type { Parts } from './parts.js';
 import { blockingFault, currentAgent, type Plan, planOf, requireRunnable } from './plan.js';
 import { resumePlans } from './resumption.js';
 import { runIdOf, threadKeyOf } from './run-id.js';
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Why work on a run stops before its end. */
 class Interruption extends Error {

@@ -1,6 +1,8 @@
+import { LONGEST_TIMER_MS } from '../schemas/limits.js';
+
 /** Node fires a timer at once when its delay does not fit in 32 bits. */
 export function timerMs(seconds: number): number {
-  return Math.min(seconds * 1000, 2 ** 31 - 1);
+  return Math.min(seconds * 1000, LONGEST_TIMER_MS);
 }
 
 /** Stops waiting when the signal aborts, and throws its reason. The work itself goes on, for whoever else awaits it. */

@@ -6,13 +6,14 @@ import {
 } from '@modelcontextprotocol/client';
 import { isJsonObject } from '../../schemas/json.js';
 import type { RankedItem } from '../../schemas/sales.js';
+import { LONGEST_TIMER_MS } from '../../schemas/limits.js';
 import { AgentFailure, httpFailure, invalidResponse } from './agent-failure.js';
 import type { HttpClient } from './http-client.js';
 import { type AgentCall, checkedItems, parseJson } from './rank-call.js';
 
 const GOODBYE_MS = 2000;
 /** The call's signal is the real limit; this only lifts the SDK's own 60 seconds. */
-const NO_SDK_TIMEOUT_MS = 2 ** 31 - 1;
+const NO_SDK_TIMEOUT_MS = LONGEST_TIMER_MS;
 
 /** Asks an AdCP seller for `get_products` over MCP, in a session of its own. Throws `AgentFailure`. */
 export async function callAdcp(http: HttpClient, call: AgentCall, version: string): Promise<RankedItem[]> {
