@@ -9,7 +9,7 @@ import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { readToolEnvironment } from '../src/config/environment.js';
 import { defineServer } from '../src/config/server-entry.js';
-import { OPEN_CALLER } from '../src/schemas/caller.js';
+import { OPEN_CALLER } from '../src/auth/caller.js';
 import { createLogger } from '../src/telemetry/logger.js';
 import { Secrets } from '../src/telemetry/secrets.js';
 import { createToolPool } from '../src/tools/pool.js';

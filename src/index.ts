@@ -2,8 +2,8 @@
 import type { StructuredToolInterface } from '@langchain/core/tools';
 import type { AgentConfig, AgentGraph, AgentOptions } from './library/agent-graph.js';
 import type { ConnectOptions, McpClient, McpConnection } from './library/mcp-client.js';
-import type { Server } from './server.js';
-import type { ServiceOptions } from './service.js';
+import type { Server } from './app/server.js';
+import type { ServiceOptions } from './app/service.js';
 
 export {
   MCPConfigurationError,
@@ -21,7 +21,7 @@ export type ServerOptions = Pick<ServiceOptions, 'cwd' | 'env'>;
 
 /** The whole service, not yet listening. It installs no signal handler: call `close()` from your own. */
 export async function createServer(options: ServerOptions = {}): Promise<Server> {
-  return (await import('./server.js')).createServer(options);
+  return (await import('./app/server.js')).createServer(options);
 }
 
 /**

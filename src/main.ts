@@ -9,10 +9,10 @@ module.enableCompileCache?.();
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 await runCli(process.argv.slice(2), {
-  createServer: async (options) => (await import('./server.js')).createServer(options),
-  openService: async (options) => (await import('./service.js')).openService(options, 'command'),
-  copyToPostgres: async () => (await import('./service.js')).copyDatabase(),
-  openWorkbench: async (logLevel) => (await import('./workbench.js')).openWorkbench(logLevel),
+  createServer: async (options) => (await import('./app/server.js')).createServer(options),
+  openService: async (options) => (await import('./app/service.js')).openService(options, 'command'),
+  copyToPostgres: async () => (await import('./app/service.js')).copyDatabase(),
+  openRuntime: async (logLevel) => (await import('./app/runtime.js')).openRuntime(logLevel),
 });
 
 // All is closed, so a socket that a dependency left open must not keep the process. Pipes are written asynchronously.

@@ -12,7 +12,7 @@ server:
   - server-stateless:sep-2575-server-sends-tools-list-changed-on-subscription
 
 not_run:
-  - reason: They call the suite's own fixtures by name. test/mcp-server covers text, images, errors, progress and reads.
+  - reason: They call the suite's own fixtures by name. test/api/mcp covers text, images, errors, progress and reads.
     scenarios:
       - json-schema-2020-12
       - resources-read-binary

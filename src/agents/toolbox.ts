@@ -1,9 +1,9 @@
 import { ServiceError, toServiceError } from '../errors.js';
 import type { ChatModel } from '../models/chat-model.js';
 import type { AgentDefinition } from '../schemas/agent.js';
-import { matchesGlob } from '../schemas/glob.js';
-import type { ServerDefinition } from '../schemas/server.js';
-import { type RunScope, SUBAGENT_SERVER, type Tool } from '../schemas/tool.js';
+import { matchesGlob } from '../lib/glob.js';
+import type { ServerDefinition } from '../config/servers/definition.js';
+import { type RunScope, SUBAGENT_SERVER, type Tool } from '../tools/tool.js';
 import type { Lease, ToolPool } from '../tools/tool-pool.js';
 
 /** What an agent may call, as the configuration has it. */

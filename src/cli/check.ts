@@ -1,6 +1,6 @@
 import { messageOf } from '../errors.js';
 import type { AgentSummary } from '../schemas/agent.js';
-import { ADMIN_CALLER } from '../schemas/caller.js';
+import { ADMIN_CALLER } from '../auth/caller.js';
 import type { TenantSummary } from '../schemas/sales.js';
 import { type AddCommand, EXIT } from './command.js';
 import { count, table } from './output.js';
@@ -14,7 +14,7 @@ export const check: AddCommand = (program, context) => {
     .option('--connect', "also connect, and check each agent's patterns against the live tools")
     .option('--strict', 'also fail on a warning, and on what only lacks a key')
     .action(async ({ connect = false, strict = false }: { connect?: boolean; strict?: boolean }) => {
-      const { environment, config, readiness, sales } = context.closing(await context.openWorkbench('silent'));
+      const { environment, config, readiness, sales } = context.closing(await context.openRuntime('silent'));
       const { problems, warnings, tenants: tenantFiles } = config.current();
       const faults = [...(await environmentFaults()), ...problems];
       const notes = [...warnings];
@@ -65,7 +65,7 @@ export const check: AddCommand = (program, context) => {
     });
 };
 
-/** The workbench reads only what tools need. This is the rest, which would stop `serve`. */
+/** The runtime reads only what tools need. This is the rest, which would stop `serve`. */
 async function environmentFaults(): Promise<string[]> {
   const { readEnvironment } = await import('../config/environment.js');
   const { Secrets } = await import('../telemetry/secrets.js');

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Access } from '../access/access.js';
+import type { Access } from '../auth/access.js';
 import type { Config } from '../config/config.js';
 import type { Environment, EnvironmentOptions } from '../config/environment.js';
 import type { Readiness, Runs } from '../runs/runs.js';
@@ -26,7 +26,7 @@ export interface Wiring {
   /** Gives the number of rows copied, by table. */
   copyToPostgres(): Promise<Record<string, number>>;
   /** All that needs no database. */
-  openWorkbench(
+  openRuntime(
     logLevel: string,
   ): Promise<
     Closable & { environment: Environment; config: Config; pool: ToolPool; sales: Sales; readiness: Readiness }

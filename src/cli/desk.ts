@@ -1,6 +1,6 @@
 import { readToolEnvironment } from '../config/environment.js';
 import { announcedAddress } from '../config/server-address.js';
-import { ADMIN_CALLER, OPEN_CALLER } from '../schemas/caller.js';
+import { ADMIN_CALLER, OPEN_CALLER } from '../auth/caller.js';
 import type { ApprovalsRequest, Run, RunPage, RunRequest } from '../schemas/run.js';
 import type { IssuedToken, TokenRequest, TokenSummary } from '../schemas/token.js';
 import { Secrets } from '../telemetry/secrets.js';

@@ -11,7 +11,7 @@ export const evaluate: AddCommand = (program, context) => {
     .action(async (file: string, { each = false }: { each?: boolean }) => {
       const { labelledBriefs } = await import('../sales/ranking/evaluate.js');
       const labelled = labelledBriefs(await readJson(file));
-      const { sales } = context.closing(await context.openWorkbench('error'));
+      const { sales } = context.closing(await context.openRuntime('error'));
       const evaluation = await sales.evaluate(labelled, context.interruption());
 
       const names = evaluation.rankers.map(({ ranker }) => ranker);

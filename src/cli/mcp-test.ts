@@ -1,8 +1,8 @@
 import { errorBody, toServiceError } from '../errors.js';
-import { ADMIN_CALLER } from '../schemas/caller.js';
+import { ADMIN_CALLER } from '../auth/caller.js';
 import type { ErrorBody } from '../schemas/error.js';
 import type { JsonObject } from '../schemas/json.js';
-import { IN_PROCESS_SERVERS } from '../schemas/tool.js';
+import { IN_PROCESS_SERVERS } from '../tools/tool.js';
 import { type AddCommand, EXIT } from './command.js';
 import { count, table } from './output.js';
 
@@ -27,7 +27,7 @@ export const mcpTest: AddCommand = (program, context) => {
     .description('connect to each server and list its tools; no tool is called')
     .argument('<server...>', 'names from mcp_servers.yaml, or built-in ones')
     .action(async (names: string[]) => {
-      const { config, pool } = context.closing(await context.openWorkbench('silent'));
+      const { config, pool } = context.closing(await context.openRuntime('silent'));
       const signal = context.interruption();
 
       async function attempt(name: string): Promise<Trial> {

@@ -1,4 +1,4 @@
-import { ADMIN_CALLER } from '../schemas/caller.js';
+import { ADMIN_CALLER } from '../auth/caller.js';
 import type { JsonObject } from '../schemas/json.js';
 import { type AddCommand, jsonObject, positiveInteger } from './command.js';
 import { table } from './output.js';
@@ -15,7 +15,7 @@ export const rank: AddCommand = (program, context) => {
       const { checked, textOf } = await import('./input.js');
       const { RankRequest } = await import('../schemas/sales.js');
       const request = checked(RankRequest, { brief: await textOf(words), ...options });
-      const { sales } = context.closing(await context.openWorkbench('error'));
+      const { sales } = context.closing(await context.openRuntime('error'));
       const { items, ranker, ignoredFilters } = await sales.rank(ADMIN_CALLER, tenant, request, context.interruption());
       const rows = items.map(({ product_id, score, reason }) => [score?.toFixed(2) ?? '', product_id, reason]);
       context.out.result({ items, ranker, ignored_filters: ignoredFilters }, table(rows));

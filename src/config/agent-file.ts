@@ -1,6 +1,6 @@
 import { messageOf } from '../errors.js';
 import type { AgentDefinition } from '../schemas/agent.js';
-import { compileSchema } from '../schemas/json-schema.js';
+import { compileSchema } from '../lib/json-schema.js';
 import { isJsonObject } from '../schemas/json.js';
 import type { Loaded } from './config.js';
 import { type Document, type Fault, parseDocument, refuse } from './document.js';

@@ -1,7 +1,7 @@
 import { normalize } from 'node:path';
 import type { AgentDefinition } from '../schemas/agent.js';
-import { matchesGlob } from '../schemas/glob.js';
-import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../schemas/tool.js';
+import { matchesGlob } from '../lib/glob.js';
+import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../tools/tool.js';
 import { parseAgentFile, type ParsedAgent } from './agent-file.js';
 import type { Loaded, Snapshot } from './config.js';
 import { type Fault, refuse } from './document.js';

@@ -1,6 +1,6 @@
 import type { AgentDefinition } from '../schemas/agent.js';
 import type { ModelChoice, ModelOptions, ModelTarget } from '../schemas/model.js';
-import type { ServerDefinition, ServerEntry } from '../schemas/server.js';
+import type { ServerDefinition, ServerEntry } from './servers/definition.js';
 
 /** What a file defines, or why it defines nothing: `file:line:column: cause`, relative to the agents folder. */
 export type Loaded<T> = { ok: true; value: T } | { ok: false; problem: string };

@@ -1,6 +1,6 @@
 import { delimiter, dirname, resolve } from 'node:path';
 import { unescape } from 'node:querystring';
-import type { Launch } from '../schemas/server.js';
+import type { Launch } from './servers/definition.js';
 import type { Fault } from './document.js';
 import type { ServerBlock } from './file-schemas.js';
 import { packageBinDirs } from './package-info.js';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
-import type { Launch, ServerDefinition, ServerEntry } from '../schemas/server.js';
-import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../schemas/tool.js';
+import type { Launch, ServerDefinition, ServerEntry } from './servers/definition.js';
+import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../tools/tool.js';
 import { BUILT_IN_SERVERS } from './built-in-servers.js';
 import { secretsInArguments, secretsInSetting, secretsInText } from './credentials.js';
 import { type Document, type Fault, refuse } from './document.js';

@@ -10,13 +10,13 @@ import type { AgentFile } from '../config/file-schemas.js';
 import { Folder } from '../config/folder.js';
 import { defaultModel } from '../config/models.js';
 import { ServiceError } from '../errors.js';
-import { planOf, requireRunnable } from '../runs/plan.js';
+import { planOf, requireRunnable } from '../agents/resolve.js';
 import type { AgentDefinition } from '../schemas/agent.js';
-import { OPEN_CALLER } from '../schemas/caller.js';
+import { OPEN_CALLER } from '../auth/caller.js';
 import { type BareAgent, runBare } from './bare-run.js';
 import { connectTimeout } from './connect-timeout.js';
 import type { ConnectOptions } from './mcp-client.js';
-import { openWorkbench, type Workbench } from '../workbench.js';
+import { openRuntime, type Runtime } from '../app/runtime.js';
 
 /** What an agent file holds. */
 export type AgentConfig = AgentFile & { [annotation: `_${string}`]: unknown };
@@ -41,12 +41,12 @@ export type AgentGraph = CompiledStateGraph<
 };
 
 export async function createAgentWithTools(config: AgentConfig, options: AgentOptions): Promise<AgentGraph> {
-  const bench = await openWorkbench('error');
+  const runtime = await openRuntime('error');
   const closing = new AbortController();
   try {
-    const agent = definitionOf(config, bench.environment);
+    const agent = definitionOf(config, runtime.environment);
     agent.skip_unavailable = options.skipUnavailable ?? agent.skip_unavailable;
-    const bareIn = prepare(bench, agent, options.timeout);
+    const bareIn = prepare(runtime, agent, options.timeout);
     // Now, so that a server which cannot be reached fails here and not in the first run.
     (await bareIn(randomUUID()).connect(closing.signal)).toolbox.close();
 
@@ -56,7 +56,7 @@ export async function createAgentWithTools(config: AgentConfig, options: AgentOp
         try {
           return { messages: await runBare(bareIn(thread), messages, [closing.signal, ...(signal ? [signal] : [])]) };
         } finally {
-          if (configurable?.thread_id === undefined) bench.pool.forgetThread(thread);
+          if (configurable?.thread_id === undefined) runtime.pool.forgetThread(thread);
         }
       })
       .addEdge(START, 'agent')
@@ -64,11 +64,11 @@ export async function createAgentWithTools(config: AgentConfig, options: AgentOp
       .compile({ name: agent.name, description: agent.description });
     const close = (): Promise<void> => {
       closing.abort(new Error('This agent was closed.'));
-      return bench.close();
+      return runtime.close();
     };
     return Object.assign(graph, { close });
   } catch (error) {
-    await bench.close();
+    await runtime.close();
     throw error;
   }
 }
@@ -93,7 +93,7 @@ function definitionOf(config: AgentConfig, { settings, variables }: Environment)
 
 /** Throws what keeps the agent from running. Otherwise gives the agent as each thread sees it. */
 function prepare(
-  { config, models, pool }: Workbench,
+  { config, models, pool }: Runtime,
   agent: AgentDefinition,
   timeout: number | undefined,
 ): (threadKey: string) => BareAgent {

@@ -1,16 +1,16 @@
 import { setMaxListeners } from 'node:events';
 import type { BaseMessage } from '@langchain/core/messages';
-import { endRun, settle, textResult } from '../agents/call-results.js';
-import { advance } from '../agents/graph.js';
-import type { Ending, RunInput } from '../agents/journal-event.js';
-import type { RunContext, RunJournal } from '../agents/run-context.js';
-import { RunTree } from '../agents/run-tree.js';
+import { endRun, settle, textResult } from '../runs/engine/results.js';
+import { advance } from '../runs/engine/graph.js';
+import type { Ending, RunInput } from '../runs/journal/events.js';
+import type { RunContext, RunJournal } from '../runs/engine/context.js';
+import { RunTree } from '../runs/journal/state.js';
 import type { Toolbox } from '../agents/toolbox.js';
-import { transcriptOf } from '../agents/transcript.js';
+import { transcriptOf } from '../runs/journal/transcript.js';
 import { ServiceError } from '../errors.js';
 import type { ChatModel } from '../models/chat-model.js';
 import type { AgentDefinition } from '../schemas/agent.js';
-import { OPEN_CALLER } from '../schemas/caller.js';
+import { OPEN_CALLER } from '../auth/caller.js';
 import { fromTranscript, toInput } from './messages.js';
 
 export interface BareAgent {

@@ -5,7 +5,7 @@ import type { AgentFile, ServerBlock } from '../config/file-schemas.js';
 import { Folder } from '../config/folder.js';
 import { loadServers, type Servers } from '../config/servers.js';
 import { MCPCredentialError, messageOf } from '../errors.js';
-import { IN_PROCESS_SERVERS } from '../schemas/tool.js';
+import { IN_PROCESS_SERVERS } from '../tools/tool.js';
 import { Secrets } from '../telemetry/secrets.js';
 
 /** A server's settings as they were written: `${VAR}` is not expanded. */

@@ -2,14 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { DynamicStructuredTool, type StructuredToolInterface } from '@langchain/core/tools';
 import { messageOf } from '../errors.js';
 import { toolAliases } from '../models/tool-calling/aliases.js';
-import { OPEN_CALLER } from '../schemas/caller.js';
+import { OPEN_CALLER } from '../auth/caller.js';
 import type { JsonObject } from '../schemas/json.js';
-import { IN_PROCESS_SERVERS, type Tool } from '../schemas/tool.js';
-import { textOf } from '../schemas/transcript.js';
+import { IN_PROCESS_SERVERS, type Tool } from '../tools/tool.js';
+import { textOf } from '../models/messages.js';
 import type { Lease } from '../tools/tool-pool.js';
 import { connectTimeout } from './connect-timeout.js';
 import { contentOf } from './messages.js';
-import { openWorkbench } from '../workbench.js';
+import { openRuntime } from '../app/runtime.js';
 
 export interface ConnectOptions {
   /** Seconds for each server to connect and list its tools. Default: the server's own `timeout`, which is 30. */
@@ -35,20 +35,20 @@ const leasesOf = new WeakMap<McpClient, Lease[]>();
 
 export async function connectMcpServers(names: readonly string[], { timeout }: ConnectOptions): Promise<McpConnection> {
   const timed = connectTimeout(timeout);
-  const bench = await openWorkbench('error');
+  const runtime = await openRuntime('error');
   const scope = { caller: OPEN_CALLER, threadKey: 'library', runId: 'library' };
   const attempts = await Promise.all(
     [...new Set(names)].map(async (name) => {
       try {
-        const server = IN_PROCESS_SERVERS.find((local) => local === name) ?? bench.config.current().server(name);
-        return { name, lease: await bench.pool.acquire(timed(server), scope, new AbortController().signal) };
+        const server = IN_PROCESS_SERVERS.find((local) => local === name) ?? runtime.config.current().server(name);
+        return { name, lease: await runtime.pool.acquire(timed(server), scope, new AbortController().signal) };
       } catch (error) {
         return { name, problem: messageOf(error) };
       }
     }),
   );
   const failed = attempts.flatMap(({ name, problem }) => (problem === undefined ? [] : [[name, problem] as const]));
-  const client = { close: () => bench.close() };
+  const client = { close: () => runtime.close() };
   leasesOf.set(
     client,
     attempts.flatMap(({ lease }) => lease ?? []),

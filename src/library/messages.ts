@@ -1,16 +1,16 @@
 // LangChain's messages on one side, the service's own transcript on the other.
 import { AIMessage, type BaseMessage, HumanMessage, type MessageContent, ToolMessage } from '@langchain/core/messages';
-import type { RunInput } from '../agents/journal-event.js';
+import type { RunInput } from '../runs/journal/events.js';
 import { ServiceError } from '../errors.js';
 import { toolAliases } from '../models/tool-calling/aliases.js';
-import type { Tool } from '../schemas/tool.js';
+import type { Tool } from '../tools/tool.js';
 import {
   type AssistantMessage,
   type ChatMessage,
   type ContentPart,
   type RequestedCall,
   textOf,
-} from '../schemas/transcript.js';
+} from '../models/messages.js';
 
 /** In `additional_kwargs`: what a provider needs replayed (thinking blocks, signatures) and LangChain has no place for. */
 const REPLAY = 'agent_runner';

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../schemas/json.js';
 import type { ModelTarget } from '../schemas/model.js';
-import type { Tool } from '../schemas/tool.js';
-import type { AssistantMessage, ChatMessage, Usage } from '../schemas/transcript.js';
+import type { Tool } from '../tools/tool.js';
+import type { AssistantMessage, ChatMessage, Usage } from './messages.js';
 
 export interface ModelRequest {
   system: string;

@@ -5,7 +5,7 @@ import {
   type RequestedCall,
   textOf,
   type ToolMessage,
-} from '../schemas/transcript.js';
+} from './messages.js';
 import type { Piece, Slot, Turn, WireCall } from './dialects/dialect.js';
 import { absentToolAlias } from './tool-calling/aliases.js';
 import type { ToolSet } from './tool-calling/tool-set.js';

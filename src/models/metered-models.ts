@@ -1,4 +1,4 @@
-import type { Usage } from '../schemas/transcript.js';
+import type { Usage } from './messages.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { failureOutcome } from '../telemetry/outcome.js';
 import type { Models } from './chat-model.js';

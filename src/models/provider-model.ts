@@ -1,7 +1,7 @@
 import { ServiceError } from '../errors.js';
 import type { JsonObject } from '../schemas/json.js';
-import type { Tool } from '../schemas/tool.js';
-import type { AssistantMessage, Usage } from '../schemas/transcript.js';
+import type { Tool } from '../tools/tool.js';
+import type { AssistantMessage, Usage } from './messages.js';
 import { answerFormat } from './answer-format.js';
 import type { ChatModel, ModelReply, ModelRequest } from './chat-model.js';
 import { type Dialect, Draft, type Feature, type Prompt } from './dialects/dialect.js';

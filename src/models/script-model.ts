@@ -1,9 +1,9 @@
 import { messageOf, ServiceError } from '../errors.js';
-import { matchesGlob } from '../schemas/glob.js';
+import { matchesGlob } from '../lib/glob.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import type { ModelTarget } from '../schemas/model.js';
 import type { Script } from '../schemas/script.js';
-import { type ChatMessage, type RequestedCall, textOf } from '../schemas/transcript.js';
+import { type ChatMessage, type RequestedCall, textOf } from './messages.js';
 import type { ChatModel, ModelReply, ModelRequest } from './chat-model.js';
 import { parseJson } from './json-answer.js';
 import { allowOnlyFirst, newCallId, unknownTool } from './tool-calling/calls.js';

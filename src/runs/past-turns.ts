@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import type { PastTurn } from '../agents/run-context.js';
-import { RunTree } from '../agents/run-tree.js';
-import { transcriptOf } from '../agents/transcript.js';
+import type { PastTurn } from './engine/context.js';
+import { RunTree } from './journal/state.js';
+import { transcriptOf } from './journal/transcript.js';
 import type { Store } from '../store/store.js';
-import { parseEvents } from './journal.js';
+import { parseEvents } from './journal/journal.js';
 
 /** Counted in the journals' text, which is several times the size of what is kept of it. */
 const KEPT_CHARS = 32 * 1024 * 1024;

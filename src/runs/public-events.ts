@@ -1,9 +1,9 @@
-import type { JournalEvent } from '../agents/journal-event.js';
-import type { LiveEvent } from '../agents/run-context.js';
-import type { RunState, RunTree } from '../agents/run-tree.js';
+import type { JournalEvent } from './journal/events.js';
+import type { LiveEvent } from './engine/context.js';
+import type { RunState, RunTree } from './journal/state.js';
 import type { RunEvent } from '../schemas/events.js';
-import { runIdOf } from './run-id.js';
-import { isShownOn, viewCall, viewRun } from './run-view.js';
+import { runIdOf } from './ids.js';
+import { isShownOn, viewCall, viewRun } from './journal/views.js';
 
 /** What followers of `run` are told of an event that was just applied to `tree`, if anything. */
 export function publicEvent(rootId: string, tree: RunTree, run: RunState, event: JournalEvent): RunEvent | undefined {

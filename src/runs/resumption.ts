@@ -1,8 +1,8 @@
-import type { RunState, RunTree } from '../agents/run-tree.js';
+import type { RunState, RunTree } from './journal/state.js';
 import { ServiceError } from '../errors.js';
 import type { AgentDefinition } from '../schemas/agent.js';
 import type { Parts } from './parts.js';
-import { currentAgent, type Plan, planOf } from './plan.js';
+import { currentAgent, type Plan, planOf } from '../agents/resolve.js';
 
 /**
  * The plan of each unfinished run in a tree that was stored, from the definition that it started with. All are checked

@@ -1,8 +1,8 @@
 import type { AgentSummary, Validation } from '../schemas/agent.js';
-import type { Caller } from '../schemas/caller.js';
+import type { Caller } from '../auth/caller.js';
 import type { EventFrame } from '../schemas/events.js';
 import type { ApprovalsRequest, Run, RunPage, RunRequest, RunsQuery, Thread } from '../schemas/run.js';
-import type { ChatMessage, ContentPart } from '../schemas/transcript.js';
+import type { ChatMessage, ContentPart } from '../models/messages.js';
 
 export interface Submission extends RunRequest {
   agent: string;
@@ -18,7 +18,7 @@ export interface Submission extends RunRequest {
  * An accepted run, as its submitter holds it. Call at most one of the two methods, and at once. `gone` aborts when the
  * caller disconnects, which cancels the run unless it is one that outlives its caller.
  */
-export interface Ticket {
+export interface RunHandle {
   /** The run as it was on acceptance: the reply to a `background` request. */
   readonly run: Run;
   /** The run once it has ended or awaits a decision. A failed run is thrown, as its error. */
@@ -29,9 +29,9 @@ export interface Ticket {
 
 /** What every door uses. Each method checks the caller's rights itself, and throws `ServiceError`. */
 export interface Runs {
-  submit(caller: Caller, submission: Submission): Promise<Ticket>;
-  /** While other calls are still undecided, the ticket settles at once, as `awaiting_approval`. */
-  decide(caller: Caller, runId: string, request: ApprovalsRequest): Promise<Ticket>;
+  submit(caller: Caller, submission: Submission): Promise<RunHandle>;
+  /** While other calls are still undecided, the handle settles at once, as `awaiting_approval`. */
+  decide(caller: Caller, runId: string, request: ApprovalsRequest): Promise<RunHandle>;
   get(caller: Caller, runId: string): Promise<Run>;
   /** The images in a run's tool results. */
   images(caller: Caller, runId: string): Promise<ContentPart[]>;

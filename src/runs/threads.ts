@@ -1,12 +1,12 @@
-import { type RunState, RunTree } from '../agents/run-tree.js';
+import { type RunState, RunTree } from './journal/state.js';
 import { notFound } from '../errors.js';
-import { type Caller, mayUse } from '../schemas/caller.js';
+import { type Caller, mayUse } from '../auth/caller.js';
 import type { Thread } from '../schemas/run.js';
-import { textOf } from '../schemas/transcript.js';
-import { threadBusy } from './acceptance.js';
-import { parseEvents } from './journal.js';
+import { textOf } from '../models/messages.js';
+import { threadBusy } from './submit.js';
+import { parseEvents } from './journal/journal.js';
 import type { Parts } from './parts.js';
-import { threadKeyOf } from './run-id.js';
+import { threadKeyOf } from './ids.js';
 
 /** The whole history, whatever a model is shown of it. */
 export async function readThread(parts: Parts, caller: Caller, threadId: string): Promise<Thread> {

@@ -1,7 +1,7 @@
-import type { RunTree } from '../agents/run-tree.js';
-import { type Caller, mayUse } from '../schemas/caller.js';
+import type { RunTree } from './journal/state.js';
+import { type Caller, mayUse } from '../auth/caller.js';
 import type { RunsQuery } from '../schemas/run.js';
-import type { RunFilter, RunIndex } from '../store/run-index.js';
+import type { RunFilter, RunIndex } from '../store/runs.js';
 
 export function owns(caller: Caller, tree: RunTree): boolean {
   return caller.admin || (caller.name === tree.accepted.caller.name && mayUse(caller, 'agents', tree.root.start.agent));

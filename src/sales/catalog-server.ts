@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { ServiceError } from '../errors.js';
 import { Brief, ProductFilters } from '../schemas/sales.js';
-import type { LocalServer } from '../schemas/tool.js';
+import type { LocalServer } from '../tools/tool.js';
 import type { Sales } from './sales.js';
 
 const DEFAULT_LIMIT = 10;

@@ -2,7 +2,7 @@ import type { Config, Loaded, TenantDefinition } from '../config/config.js';
 import type { Settings } from '../config/settings.js';
 import { notFound, ServiceError } from '../errors.js';
 import type { Models } from '../models/chat-model.js';
-import { type Caller, mayUse } from '../schemas/caller.js';
+import { type Caller, mayUse } from '../auth/caller.js';
 import type { TenantSummary } from '../schemas/sales.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';

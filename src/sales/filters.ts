@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { TenantDefinition } from '../config/config.js';
 import { ServiceError } from '../errors.js';
-import { compileSchema } from '../schemas/json-schema.js';
+import { compileSchema } from '../lib/json-schema.js';
 import { ProductFilters } from '../schemas/sales.js';
 import { countryCodes } from './catalogue/countries.js';
 import { describeFormat, type Format, formatMatcher, formatsOf } from './formats.js';

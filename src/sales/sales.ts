@@ -1,4 +1,4 @@
-import type { Caller } from '../schemas/caller.js';
+import type { Caller } from '../auth/caller.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { OrchestrateRequest, Orchestration, Ranking, RankRequest, TenantSummary } from '../schemas/sales.js';
 import type { Product } from './product.js';

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import type { LocalServer } from '../schemas/tool.js';
+import type { LocalServer } from '../tools/tool.js';
 import { type Passage, passagesOf } from './passages.js';
 import { TextIndex } from './text-index.js';
 import { topHits } from './top-hits.js';

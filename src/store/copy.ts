@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { sql } from 'kysely';
 import type { Logger } from '../telemetry/logger.js';
 import type { Backend } from './backend.js';
-import { openPostgres } from './postgres.js';
-import { DATABASE_FILE, openSqlite } from './sqlite.js';
+import { openPostgres } from './postgres/database.js';
+import { DATABASE_FILE, openSqlite } from './sqlite/database.js';
 import type { Db, Tables } from './tables.js';
 
 type Table = Exclude<keyof Tables, 'format'>;

@@ -1,11 +1,11 @@
 import type { Logger } from '../telemetry/logger.js';
 import type { Backend } from './backend.js';
 import { Erasure } from './erasure.js';
-import { JournalStore } from './journal-store.js';
-import { NoteStore } from './note-store.js';
-import { NoticeStore } from './notice-store.js';
-import { RunIndex } from './run-index.js';
-import { TokenStore } from './token-store.js';
+import { JournalStore } from './journals.js';
+import { NoteStore } from './notes.js';
+import { NoticeStore } from './webhook-outbox.js';
+import { RunIndex } from './runs.js';
+import { TokenStore } from './tokens.js';
 
 export interface Store extends Pick<Backend, 'queue' | 'channel' | 'trouble' | 'close'> {
   journals: JournalStore;
@@ -23,8 +23,8 @@ export async function openStore(
 ): Promise<Store> {
   const backend =
     databaseUrl === undefined
-      ? await (await import('./sqlite.js')).openSqlite(dataDir)
-      : await (await import('./postgres.js')).openPostgres(databaseUrl, log);
+      ? await (await import('./sqlite/database.js')).openSqlite(dataDir)
+      : await (await import('./postgres/database.js')).openPostgres(databaseUrl, log);
   return {
     journals: new JournalStore(backend),
     runs: new RunIndex(backend.db),

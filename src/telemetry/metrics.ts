@@ -1,5 +1,5 @@
 import type { ServerStatus } from '../schemas/server-status.js';
-import type { Usage } from '../schemas/transcript.js';
+import type { Usage } from '../models/messages.js';
 import type { Instruments } from './instruments.js';
 import { LabelNames } from './label-names.js';
 import type { Secrets } from './secrets.js';

@@ -10,8 +10,8 @@ import {
   type Tracer,
 } from '@opentelemetry/api';
 import type { ModelTarget } from '../schemas/model.js';
-import type { Tool } from '../schemas/tool.js';
-import type { Usage } from '../schemas/transcript.js';
+import type { Tool } from '../tools/tool.js';
+import type { Usage } from '../models/messages.js';
 import { failureOutcome } from './outcome.js';
 import type { Secrets } from './secrets.js';
 

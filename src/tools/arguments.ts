@@ -1,6 +1,6 @@
-import { compileSchema, faultyPaths } from '../schemas/json-schema.js';
+import { compileSchema, faultyPaths } from '../lib/json-schema.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
-import type { Tool } from '../schemas/tool.js';
+import type { Tool } from './tool.js';
 
 type Checked = { ok: true; arguments: JsonObject } | { ok: false; problem: string };
 

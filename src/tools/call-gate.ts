@@ -1,4 +1,4 @@
-import type { ServerDefinition } from '../schemas/server.js';
+import type { ServerDefinition } from '../config/servers/definition.js';
 import { CANCELLED } from './failure.js';
 import { timerMs } from './waiting.js';
 

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RequestOptions } from '@modelcontextprotocol/client';
 import type { JsonObject } from '../schemas/json.js';
-import type { ServerDefinition } from '../schemas/server.js';
-import type { Tool, ToolResult } from '../schemas/tool.js';
+import type { ServerDefinition } from '../config/servers/definition.js';
+import type { Tool, ToolResult } from './tool.js';
 import type { Logger } from '../telemetry/logger.js';
 import { textResult, toResult } from './content.js';
-import { cutText } from './cut.js';
+import { cutText } from '../lib/text.js';
 import { type Diagnosis, diagnose, isTimeout } from './diagnosis.js';
 import { CANCELLED, type Redact } from './failure.js';
 import type { Link } from './link.js';

@@ -10,7 +10,7 @@ import {
 } from 'cockatiel';
 import pRetry from 'p-retry';
 import { MCPConnectionError, MCPIntegrationError, MCPTimeoutError } from '../errors.js';
-import type { ServerDefinition } from '../schemas/server.js';
+import type { ServerDefinition } from '../config/servers/definition.js';
 import type { ServerStatus } from '../schemas/server-status.js';
 import type { Connection } from './connection.js';
 import type { Dialer } from './dialer.js';

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import { LIMITS } from '../schemas/limits.js';
-import type { ToolResult } from '../schemas/tool.js';
-import type { ContentPart } from '../schemas/transcript.js';
-import { cutText } from './cut.js';
+import type { ToolResult } from './tool.js';
+import type { ContentPart } from '../models/messages.js';
+import { cutText } from '../lib/text.js';
 import type { Redact } from './failure.js';
 
 /** The images and sounds of one result together, as base64. Providers refuse a request that holds much more. */

@@ -1,5 +1,5 @@
 import { Client, ProtocolError, SSEClientTransport, type Transport } from '@modelcontextprotocol/client';
-import type { ServerDefinition } from '../schemas/server.js';
+import type { ServerDefinition } from '../config/servers/definition.js';
 import type { Logger } from '../telemetry/logger.js';
 import { Connection } from './connection.js';
 import { diagnose, httpReply, isTimeout } from './diagnosis.js';

@@ -1,4 +1,4 @@
-import { cutText } from './cut.js';
+import { cutText } from '../lib/text.js';
 
 export const CANCELLED = 'The call was cancelled.';
 

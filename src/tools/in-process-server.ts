@@ -1,7 +1,7 @@
 import { messageOf } from '../errors.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { ServerStatus } from '../schemas/server-status.js';
-import type { LocalServer, RunScope, Tool } from '../schemas/tool.js';
+import type { LocalServer, RunScope, Tool } from './tool.js';
 import type { Secrets } from '../telemetry/secrets.js';
 import { textResult } from './content.js';
 import { CANCELLED } from './failure.js';

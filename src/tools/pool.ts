@@ -1,7 +1,7 @@
 import { MCPConfigurationError, MCPConnectionError } from '../errors.js';
-import type { ServerDefinition, ServerEntry } from '../schemas/server.js';
+import type { ServerDefinition, ServerEntry } from '../config/servers/definition.js';
 import type { ServerStatus } from '../schemas/server-status.js';
-import type { LocalServer } from '../schemas/tool.js';
+import type { LocalServer } from './tool.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
 import { InProcessServer } from './in-process-server.js';

@@ -1,8 +1,8 @@
 import { messageOf } from '../errors.js';
 import type { JsonObject } from '../schemas/json.js';
-import type { ServerDefinition } from '../schemas/server.js';
+import type { ServerDefinition } from '../config/servers/definition.js';
 import type { ServerStatus } from '../schemas/server-status.js';
-import type { RunScope, Tool } from '../schemas/tool.js';
+import type { RunScope, Tool } from './tool.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
 import { CallGate } from './call-gate.js';

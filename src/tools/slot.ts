@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Tool } from '../schemas/tool.js';
+import type { Tool } from './tool.js';
 import type { Connection } from './connection.js';
 import type { Connector } from './connector.js';
 import { timerMs, unlessAborted } from './waiting.js';

@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
-import type { ServerDefinition } from '../schemas/server.js';
+import type { ServerDefinition } from '../config/servers/definition.js';
 import { isAllowedUri } from './uri-prefixes.js';
 
 /** Makes one request on behalf of a call. */

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { messageOf } from '../errors.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
-import type { ServerDefinition } from '../schemas/server.js';
-import type { Tool } from '../schemas/tool.js';
+import type { ServerDefinition } from '../config/servers/definition.js';
+import type { Tool } from './tool.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Redact } from './failure.js';
 import { findHeaderParams, type HeaderParam, headersFor } from './param-headers.js';

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../schemas/json.js';
-import type { ServerDefinition, ServerEntry } from '../schemas/server.js';
+import type { ServerDefinition, ServerEntry } from '../config/servers/definition.js';
 import type { ServerStatus } from '../schemas/server-status.js';
-import type { RunScope, Tool, ToolProgress, ToolResult } from '../schemas/tool.js';
+import type { RunScope, Tool, ToolProgress, ToolResult } from './tool.js';
 
 export interface CallOptions {
   signal: AbortSignal;

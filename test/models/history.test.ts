@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import type { ChatMessage, ContentPart } from '../../src/schemas/transcript.js';
+import type { ChatMessage, ContentPart } from '../../src/models/messages.js';
 import { SEED } from './arbitraries.js';
 import { ALL, answered, MODES, setUp, tool, user } from './harness.js';
 

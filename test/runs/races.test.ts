@@ -1,12 +1,12 @@
 // Interleavings too narrow to arrange from outside the process. Two journals on one real store stand for two replicas.
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { endRun } from '../../src/agents/call-results.js';
-import { follow } from '../../src/runs/follow.js';
-import { Followers } from '../../src/runs/followers.js';
-import { Journal, parseEvents } from '../../src/runs/journal.js';
+import { endRun } from '../../src/runs/engine/results.js';
+import { follow } from '../../src/runs/journal/feed.js';
+import { Followers } from '../../src/runs/journal/subscribers.js';
+import { Journal, parseEvents } from '../../src/runs/journal/journal.js';
 import type { Parts } from '../../src/runs/parts.js';
-import { OPEN_CALLER } from '../../src/schemas/caller.js';
-import { WriteConflict } from '../../src/store/journal-store.js';
+import { OPEN_CALLER } from '../../src/auth/caller.js';
+import { WriteConflict } from '../../src/store/journals.js';
 import { StorageError } from '../../src/store/storage-error.js';
 import { openStore } from '../../src/store/store.js';
 import { createLogger } from '../../src/telemetry/logger.js';

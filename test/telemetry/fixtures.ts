@@ -12,7 +12,7 @@ export async function team() {
       ? { fail: { status: body.model === 'down' ? 503 : 400, message: 'PRIVATE', headers: { 'retry-after': '60' } } }
       : obey(body),
   );
-  const memory = { command: process.execPath, args: [join(ROOT, 'test/http/memory-server.mjs')] };
+  const memory = { command: process.execPath, args: [join(ROOT, 'test/api/http/memory-server.mjs')] };
   const dir = workspace({
     'agents/lead.json': agent({ tools: ['memory'], approval: ['memory/remember'], subagents: ['helper'] }),
     'agents/helper.json': agent({ tools: ['math'] }),

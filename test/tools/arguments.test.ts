@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { compileSchema } from '../../src/schemas/json-schema.js';
+import { compileSchema } from '../../src/lib/json-schema.js';
 import { checkArguments } from '../../src/tools/arguments.js';
 
 const check = (inputSchema: Record<string, unknown>, args: Record<string, unknown>) =>

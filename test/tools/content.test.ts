@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { textOf } from '../../src/schemas/transcript.js';
+import { textOf } from '../../src/models/messages.js';
 import { toResult } from '../../src/tools/content.js';
-import { cutText } from '../../src/tools/cut.js';
+import { cutText } from '../../src/lib/text.js';
 import { presentable } from '../../src/tools/failure.js';
 import { httpMock } from './servers/http.js';
 import { call, remote, SECRET, startPool } from './support.js';

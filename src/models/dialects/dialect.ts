@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../schemas/json.js';
-import type { ContentPart, Usage } from '../../schemas/transcript.js';
+import type { ContentPart, Usage } from '../messages.js';
 import type { NativeFormat } from '../answer-format.js';
 import type { OfferedTool } from '../tool-calling/tool-set.js';
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Tool } from '../../schemas/tool.js';
+import type { Tool } from '../../tools/tool.js';
 
 /** Every provider takes names of `[A-Za-z_][\w-]*` and keys of `[A-Za-z_]\w*`, up to this length. */
 const MAX_LENGTH = 64;

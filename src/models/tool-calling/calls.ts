@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isJsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
-import type { RequestedCall } from '../../schemas/transcript.js';
+import type { RequestedCall } from '../messages.js';
 import type { Draft, DraftCall } from '../dialects/dialect.js';
 import { parseJson } from '../json-answer.js';
 import type { ToolSet } from './tool-set.js';

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../schemas/json.js';
-import type { Tool } from '../../schemas/tool.js';
+import type { Tool } from '../../tools/tool.js';
 import { toolAliases } from './aliases.js';
 import { Parameters } from './parameters.js';
 import { UnusableSchema } from './shape.js';

@@ -1,7 +1,7 @@
 import { domainToASCII } from 'node:url';
 import type { TenantDefinition } from '../../config/config.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import { compileSchema } from '../../schemas/json-schema.js';
+import { compileSchema } from '../../lib/json-schema.js';
 import { deliveryTypeOf, pricesOf } from '../filters.js';
 import { describeFormat, type Format, formatsOf } from '../formats.js';
 import type { Price, Product } from '../product.js';

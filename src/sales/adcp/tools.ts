@@ -1,6 +1,6 @@
 import { toServiceError } from '../../errors.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import { compileSchema } from '../../schemas/json-schema.js';
+import { compileSchema } from '../../lib/json-schema.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Inventory } from '../inventories.js';
 import type { AdcpTool } from '../sales.js';

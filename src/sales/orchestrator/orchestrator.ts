@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Config, ExternalAgent } from '../../config/config.js';
 import type { Settings } from '../../config/settings.js';
 import { notFound, ServiceError } from '../../errors.js';
-import { type Caller, mayUse } from '../../schemas/caller.js';
+import { type Caller, mayUse } from '../../auth/caller.js';
 import type { OrchestrateRequest, Orchestration, RankedItem } from '../../schemas/sales.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';

@@ -1,7 +1,7 @@
 import { ServiceError } from '../../errors.js';
 import type { ChatModel } from '../../models/chat-model.js';
 import type { JsonObject } from '../../schemas/json.js';
-import type { ChatMessage } from '../../schemas/transcript.js';
+import type { ChatMessage } from '../../models/messages.js';
 import type { Product } from '../product.js';
 import type { Brief } from './brief.js';
 import { ageRestriction } from './conditions.js';

@@ -1,0 +1,79 @@
+import { Type } from '@sinclair/typebox';
+import { ServiceError } from '../../../errors.js';
+import { ServerStatus } from '../../../schemas/server-status.js';
+import { failures, json } from '../openapi/responses.js';
+import type { App, AppParts } from '../route.js';
+
+const tags = ['Operations'];
+const Status = Type.Object({ status: Type.String() });
+
+const liveness = {
+  tags,
+  summary: 'Say that the process is alive',
+  response: { 200: json('Alive.', Status, { status: 'ok' }) },
+};
+
+const getReadiness = {
+  operationId: 'getReadiness',
+  tags,
+  summary: 'Say whether runs can be accepted',
+  response: {
+    200: json('Ready.', Status, { status: 'ready' }),
+    ...failures({ 503: '`overloaded`: the database is down, or the service is stopping.' }),
+  },
+};
+
+const getMetrics = {
+  operationId: 'getMetrics',
+  tags,
+  summary: 'Get metrics for Prometheus',
+  response: { 200: { description: "Prometheus's text format.", content: { 'text/plain': { schema: Type.String() } } } },
+};
+
+const getServerStatus = {
+  operationId: 'getServerStatus',
+  tags,
+  summary: 'Get the state of each tool server',
+  response: {
+    200: json('Every configured server.', Type.Object({ servers: Type.Array(ServerStatus) }), {
+      servers: [
+        {
+          name: 'notes',
+          state: 'connected',
+          transport: 'stdio',
+          scope: 'shared',
+          connections: 1,
+          calls_in_flight: 0,
+          tool_count: 2,
+          tools: ['list_directory', 'write_file'],
+          protocol_version: '2025-11-25',
+          breaker: 'closed',
+          last_error: null,
+        },
+      ],
+    }),
+  },
+};
+
+export function operationRoutes(app: App, { runs, pool, metrics }: AppParts): void {
+  const probe = { access: 'public', quiet: true } as const;
+
+  for (const [url, operationId] of Object.entries({ '/health': 'getHealth', '/status': 'getStatus' })) {
+    app.get(url, { schema: { operationId, ...liveness }, config: probe }, () => ({ status: 'ok' }));
+  }
+
+  app.get('/ready', { schema: getReadiness, config: probe }, async () => {
+    const reason = await runs.unready();
+    if (reason !== undefined) throw new ServiceError('overloaded', reason);
+    return { status: 'ready' };
+  });
+
+  app.get('/metrics', { schema: getMetrics, config: { access: 'admin', quiet: true } }, (_request, reply) => {
+    reply.type('text/plain; version=0.0.4; charset=utf-8');
+    return metrics();
+  });
+
+  app.get('/mcp/status', { schema: getServerStatus, config: { access: 'admin', quiet: true } }, () => ({
+    servers: pool.status(),
+  }));
+}

@@ -1,0 +1,68 @@
+import { Type } from '@sinclair/typebox';
+import { CallerChosenId } from '../../../schemas/run.js';
+import { IssuedToken, TokenRequest, TokenSummary } from '../../../schemas/token.js';
+import { AGENT, RUN, TENANT } from '../openapi/examples.js';
+import { empty, failures, json } from '../openapi/responses.js';
+import type { App, AppParts } from '../route.js';
+
+const tags = ['Tokens'];
+const id = '3f9a1c0b7d2e4856';
+const wanted = { name: 'web-shop', agents: [AGENT.name], tenants: [TENANT.slug] };
+
+const createToken = {
+  operationId: 'createToken',
+  tags,
+  summary: 'Issue a token',
+  description: 'It may use only what it lists.',
+  body: { ...TokenRequest, examples: [wanted] },
+  response: {
+    201: json('The token.', IssuedToken, { id, token: `ar_${id}_<secret>`, expires_at: null }),
+    ...failures({ 403: '`forbidden`: not the admin, or `ADMIN_TOKEN` is not set.' }),
+  },
+};
+
+const listTokens = {
+  operationId: 'listTokens',
+  tags,
+  summary: 'List the tokens that are not revoked',
+  response: {
+    200: json('Oldest first, without their secrets.', Type.Object({ tokens: Type.Array(TokenSummary) }), {
+      tokens: [
+        {
+          id,
+          ...wanted,
+          external_agents: [],
+          approve: false,
+          rate_limit_per_minute: null,
+          created_at: RUN.created_at,
+          expires_at: null,
+        },
+      ],
+    }),
+  },
+};
+
+const revokeToken = {
+  operationId: 'revokeToken',
+  tags,
+  summary: 'Revoke a token',
+  params: Type.Object({ id: { ...CallerChosenId, description: "The token's `id`.", examples: [id] } }),
+  response: { 204: empty('Revoked.'), ...failures({ 404: '`invalid_request`: no such token, or already revoked.' }) },
+};
+
+export function tokenRoutes(app: App, { access }: AppParts): void {
+  const config = { access: 'admin' } as const;
+
+  app.post('/tokens', { schema: createToken, config }, async ({ body }, reply) => {
+    const issued = await access.issue(body);
+    reply.code(201).header('cache-control', 'no-store');
+    return issued;
+  });
+
+  app.get('/tokens', { schema: listTokens, config }, async () => ({ tokens: await access.list() }));
+
+  app.delete('/tokens/:id', { schema: revokeToken, config }, async ({ params }, reply) => {
+    await access.revoke(params.id);
+    await reply.code(204).send(null);
+  });
+}

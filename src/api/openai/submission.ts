@@ -1,0 +1,83 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Submission } from '../../runs/runs.js';
+import type { AgentSummary } from '../../schemas/agent.js';
+import { compileSchema } from '../../lib/json-schema.js';
+import { LIMITS } from '../../schemas/limits.js';
+import { RunRequest } from '../../schemas/run.js';
+import type { ChatMessage } from '../../models/messages.js';
+import { ParameterError } from './errors.js';
+import type { CompletionRequest, Message } from './schemas.js';
+
+const OWN_TOOLS = 'An agent calls the tools in its own file, on the server.';
+
+/** Throws a 400 for whatever would change the kind of answer and cannot be honoured. */
+export function toSubmission(request: CompletionRequest, agent: AgentSummary): Submission {
+  refuseUnsupported(request);
+  checkResponseFormat(request, agent);
+
+  const instructions: string[] = [];
+  const turns: ChatMessage[] = [];
+  for (const [index, message] of request.messages.entries()) {
+    const text = textOf(message, `messages[${index}]`);
+    if (message.role === 'user') turns.push({ role: 'user', text });
+    else if (message.role === 'assistant') turns.push({ role: 'assistant', text, calls: [] });
+    else if (text.trim()) instructions.push(text);
+  }
+
+  const last = turns.pop();
+  if (last?.role !== 'user') {
+    throw new ParameterError('messages', "The conversation must end with a user's message, for the agent to answer.");
+  }
+  if (compileSchema(RunRequest.properties.message)(last.text)) {
+    const message = `The last user message must not be blank, or longer than ${LIMITS.messageChars} characters.`;
+    throw new ParameterError('messages', message);
+  }
+  // Chat windows keep a blank message for a reply that was stopped, and providers refuse those.
+  const history = turns.filter((turn) => 'text' in turn && turn.text.trim());
+  return {
+    agent: agent.name,
+    message: last.text,
+    ...(history.length > 0 && { history }),
+    ...(instructions.length > 0 && { instructions: instructions.join('\n\n') }),
+  };
+}
+
+function refuseUnsupported(request: CompletionRequest): void {
+  const { tools, tool_choice: choice, functions, n, modalities, logprobs, web_search_options } = request;
+  if (tools?.length && choice !== 'none') throw unsupported('tools', `${OWN_TOOLS} Leave out 'tools'.`);
+  if (functions?.length) throw unsupported('functions', `${OWN_TOOLS} Leave out 'functions'.`);
+  if (choice && choice !== 'none' && choice !== 'auto') throw unsupported('tool_choice', `${OWN_TOOLS} Send 'auto'.`);
+  if (web_search_options) throw unsupported('web_search_options', `${OWN_TOOLS} Give it a search tool there.`);
+  if (n && n > 1) throw unsupported('n', 'A run has one answer. Send 1, and make a request for each answer.');
+  if (modalities?.some((kind) => kind !== 'text')) throw unsupported('modalities', "An agent answers only in 'text'.");
+  if (logprobs) throw unsupported('logprobs', 'A run does not record them. Leave it out.');
+}
+
+function checkResponseFormat({ response_format: format }: CompletionRequest, agent: AgentSummary): void {
+  if (!format || format.type === 'text') return;
+  if (!agent.output_schema) {
+    throw unsupported('response_format', `For JSON, give the agent '${agent.name}' an output_schema in its file.`);
+  }
+  if (format.type !== 'json_object' && !isDeepStrictEqual(format.json_schema?.schema, agent.output_schema)) {
+    const cure = `The agent '${agent.name}' answers by its own output_schema. Send that schema, or the type 'json_object'.`;
+    throw unsupported('response_format', cure);
+  }
+}
+
+function textOf({ role, content, tool_calls }: Message, param: string): string {
+  if (role === 'tool' || role === 'function' || tool_calls?.length) {
+    throw unsupported(param, `${OWN_TOOLS} Leave tool calls and their results out of the history.`);
+  }
+  if (!Array.isArray(content)) return content ?? '';
+  const texts = content.map((part, index) => {
+    const text = part.type === 'text' || part.type === 'refusal' ? part[part.type] : undefined;
+    if (text !== undefined) return text;
+    const cure = 'An agent reads only text, not images, audio or files. Send parts as {"type": "text", "text": "..."}.';
+    throw unsupported(`${param}.content[${index}]`, cure);
+  });
+  return texts.join('\n');
+}
+
+function unsupported(param: string, cure: string): ParameterError {
+  return new ParameterError(param, `'${param}' is not supported as sent. ${cure}`, { code: 'unsupported_parameter' });
+}

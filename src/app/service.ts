@@ -1,0 +1,78 @@
+import { type Access, createAccess } from '../auth/access.js';
+import { type EnvironmentOptions, readEnvironment } from '../config/environment.js';
+import { openConfig } from '../config/open-config.js';
+import type { Settings } from '../config/settings.js';
+import { createRuns, type RunService } from '../runs/service.js';
+import { openStore } from '../store/store.js';
+import { createLogger, type Logger } from '../telemetry/logger.js';
+import { type Gauges, Metrics } from '../telemetry/metrics.js';
+import { Secrets } from '../telemetry/secrets.js';
+import { assembleRuntime, type Runtime } from './runtime.js';
+
+export type ServiceOptions = Omit<EnvironmentOptions, 'secrets'>;
+
+/** Everything behind the doors. */
+export interface Service extends Runtime {
+  settings: Settings;
+  secrets: Secrets;
+  log: Logger;
+  access: Access;
+  runs: RunService;
+  /** Prometheus's text format. */
+  metrics: () => Promise<string>;
+  /** Stops the runs, then closes the rest in reverse. */
+  close(): Promise<void>;
+}
+
+/** A `command` logs to stderr and reads the files once. Neither use recovers a run until `runs.start()`. */
+export async function openService(options: ServiceOptions, use: 'server' | 'command'): Promise<Service> {
+  const secrets = new Secrets();
+  const environment = readEnvironment({ ...options, secrets });
+  const { settings } = environment;
+  const { otlp, version } = settings;
+  const log = createLogger(settings.logLevel, secrets, use === 'server' ? 'stdout' : 'stderr');
+  const tracing = otlp && (await import('../telemetry/tracing.js')).openTracing({ ...otlp, version, secrets, log });
+  const config = await openConfig({ environment, secrets, log, watch: use === 'server' });
+  const store = await openStore(settings, log).catch((error: unknown) => {
+    config.close();
+    throw error;
+  });
+
+  const metrics = new Metrics(secrets);
+  const runtime = assembleRuntime({ environment, config, notes: store.notes, metrics, log });
+  const { pool, models, sales } = runtime;
+  config.onChange((snapshot) => pool.configure(snapshot.servers));
+  const access = createAccess({ tokens: store.tokens, settings, secrets });
+  const isRevoked: Access['isRevoked'] = (caller) => access.isRevoked(caller);
+  const runs = createRuns({ settings, config, store, pool, models, log, metrics, tracing, isRevoked });
+  const gauges: Gauges = {
+    build: { version: settings.version, commit: settings.commitHash },
+    slots: settings.maxConcurrentRuns,
+    servers: () => pool.status(),
+    breakers: () => ({ model: models.openBreakers(), sales: sales.openBreakers() }),
+    async waiting() {
+      if ((await store.trouble()) !== undefined) return undefined;
+      return {
+        queued: await store.runs.count('queued'),
+        awaiting_approval: await store.runs.count('awaiting_approval'),
+      };
+    },
+  };
+
+  async function close(): Promise<void> {
+    await runs.stop();
+    await Promise.all([runtime.close(), tracing?.close()]);
+    await store.close();
+    config.close();
+  }
+
+  return { ...runtime, settings, secrets, log, access, runs, metrics: () => metrics.scrape(gauges), close };
+}
+
+export async function copyDatabase(): Promise<Record<string, number>> {
+  const secrets = new Secrets();
+  const { dataDir, databaseUrl, logLevel } = readEnvironment({ secrets }).settings;
+  if (databaseUrl === undefined) throw new Error('Set DATABASE_URL to the PostgreSQL database to copy into.');
+  const { copyToPostgres } = await import('../store/copy.js');
+  return copyToPostgres(dataDir, databaseUrl, createLogger(logLevel, secrets, 'stderr'));
+}

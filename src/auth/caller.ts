@@ -1,0 +1,27 @@
+import { matchesGlob } from '../lib/glob.js';
+
+/** Who is asking, and what they may use. Stored with each run, so it holds no secret. */
+export interface Caller {
+  /** Owns runs, threads, idempotency keys and `caller`-scoped connections. */
+  name: string;
+  /** May use `/tokens`, `/mcp/status` and `/metrics`, and read, cancel and decide every run. */
+  admin: boolean;
+  agents: readonly string[];
+  tenants: readonly string[];
+  external_agents: readonly string[];
+  approve: boolean;
+  /** Set for a scoped token, so that a resumed run can tell whether it was revoked. */
+  token_id?: string;
+}
+
+const EVERYTHING = { admin: true, agents: ['*'], tenants: ['*'], external_agents: ['*'], approve: true };
+
+/** The holder of `ADMIN_TOKEN`. */
+export const ADMIN_CALLER: Caller = { name: 'admin', ...EVERYTHING };
+
+/** Everyone, when there is no `ADMIN_TOKEN`. */
+export const OPEN_CALLER: Caller = { name: 'anonymous', ...EVERYTHING };
+
+export function mayUse(caller: Caller, kind: 'agents' | 'tenants' | 'external_agents', name: string): boolean {
+  return caller[kind].some((pattern) => matchesGlob(pattern, name));
+}

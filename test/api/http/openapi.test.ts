@@ -1,0 +1,61 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Validator } from '@seriousme/openapi-schema-validator';
+import { Ajv } from 'ajv';
+import { expect, test } from 'vitest';
+import { startService } from '../../support/service.js';
+import { ROOT } from '../../support/workspace.js';
+import { admin, ADMIN_TOKEN, framesOf } from './fixtures.js';
+import { document, operations } from './operations.js';
+
+const ajv = new Ajv({ strict: false, validateFormats: false });
+function expectToMeet(schema: object, value: unknown, what: string) {
+  const validate = ajv.compile({ ...schema, components: document.components });
+  expect.soft(validate(value) || validate.errors, what).toBe(true);
+}
+
+test('the committed document is valid OpenAPI 3.1, and each example meets its schema', async () => {
+  const validator = new Validator();
+  expect(await validator.validate(JSON.parse(readFileSync(join(ROOT, 'openapi/openapi.json'), 'utf8')))).toEqual({
+    valid: true,
+  });
+  expect(validator.version).toBe('3.1');
+  expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(operations.length);
+
+  for (const { operationId, tags, requestBody, responses } of operations) {
+    expect(document.tags, operationId).toContainEqual(expect.objectContaining({ name: tags[0] }));
+    if (requestBody) expect(requestBody.content['application/json'], operationId).toHaveProperty('example');
+    for (const { content } of [requestBody ?? {}, ...Object.values<any>(responses)]) {
+      const { schema, example } = content?.['application/json'] ?? {};
+      if (example !== undefined) expectToMeet(schema, example, operationId);
+    }
+  }
+});
+
+test('the service serves the committed document, and its examples work on the samples', async () => {
+  const service = await startService({ env: { ADMIN_TOKEN } });
+  expect((await service.get('/openapi.json')).body, 'The document is stale: npm run openapi').toEqual(document);
+
+  // These take an id, which only a run or a token of one's own has.
+  for (const operation of operations.filter(({ path }) => !path.includes('{id}'))) {
+    const { method, example, operationId, responses } = operation;
+    if (/^\/mcp\/?$|^\/mcp\/agents\/\{tenant\}$/.test(operation.path) && method !== 'GET') continue;
+    const reply = await service.request(method, example.path, example.body, admin);
+    expect.soft(reply.status, `${operationId}: ${reply.text}`).toBeLessThan(300);
+    if (reply.body) expectToMeet(responses[reply.status].content['application/json'].schema, reply.body, operationId);
+  }
+
+  const stream = await service.post('/agents/notes/run', { message: 'list my notes', stream: true }, admin);
+  expect(framesOf(stream.text).at(-1)?.data.run).toMatchObject({ status: 'completed', tool_calls: [{ status: 'ok' }] });
+  for (const { data } of framesOf(stream.text)) expectToMeet(document.components.schemas.RunEvent, data, data.type);
+
+  const page = await service.get('/docs');
+  const assets = [...page.text.matchAll(/(?:src|href)="([^"]+)"/g)].map(
+    ([, at]) => new URL(at!, `${service.url}/docs`),
+  );
+  expect(assets.map(String)).toContainEqual(expect.stringContaining('swagger-ui-bundle.js'));
+  for (const asset of assets) {
+    expect(asset.origin).toBe(service.url);
+    expect((await service.get(asset.pathname)).status).toBe(200);
+  }
+});

@@ -1,0 +1,18 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT } from '../../support/workspace.js';
+
+export const document = JSON.parse(readFileSync(join(ROOT, 'openapi/openapi.json'), 'utf8'));
+
+/** Each operation of the committed document, with a request made from its examples. */
+export const operations = Object.entries<any>(document.paths).flatMap(([path, item]) =>
+  Object.entries<any>(item).map(([method, operation]) => ({
+    ...operation,
+    path,
+    method: method.toUpperCase(),
+    example: {
+      path: path.replace(/\{(\w+)\}/g, (_, name) => operation.parameters.find((p: any) => p.name === name).example),
+      body: operation.requestBody?.content['application/json'].example,
+    },
+  })),
+);
