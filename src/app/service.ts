@@ -1,4 +1,4 @@
-import { type Access, createAccess } from '../auth/access.js';
+import { TokenService } from '../auth/tokens.js';
 import { type EnvironmentOptions, readEnvironment } from '../config/environment.js';
 import { openConfig } from '../config/open-config.js';
 import type { Settings } from '../config/settings.js';
@@ -16,7 +16,7 @@ export interface Service extends Runtime {
   settings: Settings;
   secrets: Secrets;
   log: Logger;
-  access: Access;
+  tokens: TokenService;
   runs: RunService;
   /** Prometheus's text format. */
   metrics: () => Promise<string>;
@@ -42,8 +42,8 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
   const runtime = assembleRuntime({ environment, config, notes: store.notes, metrics, log });
   const { pool, models, sales } = runtime;
   config.onChange((snapshot) => pool.configure(snapshot.servers));
-  const access = createAccess({ tokens: store.tokens, settings, secrets });
-  const isRevoked: Access['isRevoked'] = (caller) => access.isRevoked(caller);
+  const tokens = new TokenService(store.tokens, settings.adminToken, secrets);
+  const isRevoked: TokenService['isRevoked'] = (caller) => tokens.isRevoked(caller);
   const runs = createRuns({ settings, config, store, pool, models, log, metrics, tracing, isRevoked });
   const gauges: Gauges = {
     build: { version: settings.version, commit: settings.commitHash },
@@ -66,7 +66,7 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
     config.close();
   }
 
-  return { ...runtime, settings, secrets, log, access, runs, metrics: () => metrics.scrape(gauges), close };
+  return { ...runtime, settings, secrets, log, tokens, runs, metrics: () => metrics.scrape(gauges), close };
 }
 
 export async function copyDatabase(): Promise<Record<string, number>> {

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Access } from '../auth/access.js';
+import type { TokenService } from '../auth/tokens.js';
 import type { Config } from '../config/config.js';
 import type { Environment, EnvironmentOptions } from '../config/environment.js';
 import type { Readiness, Runs } from '../runs/runs.js';
@@ -22,7 +22,7 @@ type Overrides = Pick<EnvironmentOptions, 'overrides'>;
 export interface Wiring {
   createServer(options: Overrides): Promise<Closable & { listen(): Promise<string> }>;
   /** Opens the database, and recovers no run. */
-  openService(options: Overrides): Promise<Closable & { runs: Runs; access: Access }>;
+  openService(options: Overrides): Promise<Closable & { runs: Runs; tokens: TokenService }>;
   /** Gives the number of rows copied, by table. */
   copyToPostgres(): Promise<Record<string, number>>;
   /** All that needs no database. */

@@ -29,7 +29,7 @@ export async function openDesk(context: Context, url: string | undefined): Promi
 
   // Nothing will listen, so the rule that guards a public HOST does not apply.
   const overrides = { HOST: '', LOG_LEVEL: variables.text('LOG_LEVEL') ?? 'error' };
-  const { runs, access } = context.closing(await context.openService({ overrides }));
+  const { runs, tokens } = context.closing(await context.openService({ overrides }));
   gone.throwIfAborted();
   // The same caller as through a server, so that a thread goes on either way.
   const caller = token === undefined ? OPEN_CALLER : ADMIN_CALLER;
@@ -39,8 +39,8 @@ export async function openDesk(context: Context, url: string | undefined): Promi
     getRun: (runId) => runs.get(caller, runId),
     waitingRuns: (cursor) => runs.list(caller, { status: 'awaiting_approval', cursor }),
     decide: async (runId, request) => (await runs.decide(caller, runId, request)).settled(gone),
-    issueToken: (request) => access.issue(request),
-    listTokens: () => access.list(),
-    revokeToken: (id) => access.revoke(id),
+    issueToken: (request) => tokens.issue(request),
+    listTokens: () => tokens.list(),
+    revokeToken: (id) => tokens.revoke(id),
   };
 }

@@ -1,6 +1,5 @@
 import type { Usage } from './messages.js';
-import type { Metrics } from '../telemetry/metrics.js';
-import { failureOutcome } from '../telemetry/outcome.js';
+import { failureOutcome, type Metrics } from '../telemetry/metrics.js';
 import type { Models } from './chat-model.js';
 
 /** Counts and times every call, whether a run or a ranking makes it. */

@@ -4,7 +4,7 @@ import type { RunState, RunTree } from './journal/state.js';
 import type { ChatModel } from '../models/chat-model.js';
 import type { ModelTarget } from '../schemas/model.js';
 import type { Metrics } from '../telemetry/metrics.js';
-import type { RunFacts, RunSpan } from '../telemetry/spans.js';
+import type { RunFacts, RunSpan } from '../telemetry/tracing.js';
 import { runIdOf } from './ids.js';
 
 /** Takes events once they are stored, so that the work of a writer who lost a race is counted at no replica. */

@@ -1,5 +1,4 @@
-import type { Metrics } from '../telemetry/metrics.js';
-import { failureOutcome } from '../telemetry/outcome.js';
+import { failureOutcome, type Metrics } from '../telemetry/metrics.js';
 import type { Sales } from './sales.js';
 
 /** Counts and times rankings and AdCP tasks, by whichever door they come. */

@@ -1,7 +1,8 @@
+import { ServiceError } from '../errors.js';
+import type { ErrorType } from '../schemas/error.js';
 import type { ServerStatus } from '../schemas/server-status.js';
 import type { Usage } from '../models/messages.js';
 import type { Instruments } from './instruments.js';
-import { LabelNames } from './label-names.js';
 import type { Secrets } from './secrets.js';
 
 /** Well inside Prometheus's default time-out of 10 s. */
@@ -138,4 +139,30 @@ function byType(usage: Usage): [type: string, count: number][] {
     ['input', usage.input_tokens],
     ['output', usage.output_tokens],
   ];
+}
+
+const MAX_NAMES = 200;
+const MAX_CHARS = 128;
+const OVERFLOW = '(other)';
+
+/** Label values for one kind of configured name. Files change and servers list what they like, so these are capped. */
+class LabelNames {
+  readonly #labels = new Map<string, string>();
+
+  constructor(private readonly secrets: Secrets) {}
+
+  of(name: string): string {
+    let label = this.#labels.get(name);
+    if (label === undefined && this.#labels.size < MAX_NAMES) {
+      label = this.secrets.redact(name).slice(0, MAX_CHARS);
+      this.#labels.set(name, label);
+    }
+    return label ?? OVERFLOW;
+  }
+}
+
+/** One of a fixed set of words for why work threw. An error's message may quote a user, so telemetry never has it. */
+export function failureOutcome(error: unknown, signal: AbortSignal): ErrorType | 'cancelled' {
+  if (error instanceof ServiceError) return error.type;
+  return signal.aborted ? 'cancelled' : 'internal';
 }

@@ -5,7 +5,7 @@ import { LIMITS } from '../../schemas/limits.js';
 import { failureSender, noSuchRoute, sendSocketFailure } from './failures.js';
 import { guardRoutes } from './guard.js';
 import { acceptOnlyJson } from './json-body.js';
-import { mcpRoutes } from './mcp-routes.js';
+import { mcpRoutes } from '../mcp/routes.js';
 import { openAiRoutes } from '../openai/routes.js';
 import { documentRoutes } from './openapi/document.js';
 import { logOnClose, requestIdOf } from './request-log.js';

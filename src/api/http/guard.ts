@@ -1,6 +1,6 @@
 // Decides who a request comes from and whether it may go on, before its body is read.
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Identity } from '../../auth/access.js';
+import type { Identity } from '../../auth/tokens.js';
 import { allowsAnyOrigin, foreignRequestGuard } from './foreign-request.js';
 import { ServiceError } from '../../errors.js';
 import { type Caller, mayUse, OPEN_CALLER } from '../../auth/caller.js';
@@ -57,27 +57,27 @@ export async function guardRoutes(app: App, parts: AppParts): Promise<void> {
 
 type Admit = (rule: AccessRule, request: FastifyRequest, reply: FastifyReply) => Promise<Caller>;
 
-async function tokenCheck(app: App, { settings, access, sales, log }: AppParts): Promise<Admit> {
+async function tokenCheck(app: App, { settings, tokens, sales, log }: AppParts): Promise<Admit> {
   const limits = await createRateLimits(app, settings.publicRateLimitPerMinute);
-  const closeWhenLapsed = lapsedStreamCloser(app, access, log);
+  const closeWhenLapsed = lapsedStreamCloser(app, tokens, log);
 
   /** A token that does not open a public tenant is no worse than none: buyers send their own to every seller. */
   async function identifyAtPublicTenant(request: FastifyRequest): Promise<Identity> {
     const slug = tenantOf(request);
     const bearer = bearerOf(request);
-    const known = bearer ? await access.authenticate(bearer).catch(unlessUnauthorized) : undefined;
+    const known = bearer ? await tokens.authenticate(bearer).catch(unlessUnauthorized) : undefined;
     if (known && mayUse(known.caller, 'tenants', slug)) return known;
-    if (!known?.hop) await limits.countAddress(request);
+    if (!known?.internal) await limits.countAddress(request);
     return { caller: { ...STRANGER, tenants: [slug] } };
   }
 
   return async (rule, request, reply) => {
     if (rule === 'public') return STRANGER;
     const isPublic = rule === 'tenant' && sales.isPublic(tenantOf(request));
-    const identity = await (isPublic ? identifyAtPublicTenant(request) : access.authenticate(bearerOf(request)));
-    const { caller, hop, rateLimitPerMinute } = identity;
+    const identity = await (isPublic ? identifyAtPublicTenant(request) : tokens.authenticate(bearerOf(request)));
+    const { caller, internal, rateLimitPerMinute } = identity;
     request.caller = caller;
-    if (hop && rule !== 'tenant') {
+    if (internal && rule !== 'tenant') {
       throw new ServiceError('unauthorized', "The orchestrator's pass is for ranking only. Send a token.");
     }
     if (rateLimitPerMinute !== undefined) await limits.countToken(request, rateLimitPerMinute);

@@ -1,5 +1,6 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { messageOf, ServiceError } from '../../errors.js';
+import { isJsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
 
 const JSON_TYPE = /^application\/([\w.-]+\+)?json$/;
@@ -56,4 +57,36 @@ export function nestsDeeperThan(limit: number, json: Uint8Array): boolean {
     else if ((byte === OPEN_ARRAY || byte === OPEN_OBJECT) && ++depth > limit) return true;
   }
   return false;
+}
+
+// Python and Go clients write null for a field that is not set, so in a body an optional field's null means just that.
+
+/** What this module reads of a JSON Schema. */
+export interface BodySchema {
+  type?: string | string[];
+  enum?: unknown[];
+  properties?: Record<string, BodySchema>;
+  required?: string[];
+  items?: BodySchema;
+}
+
+/** Removes those nulls in place. It follows the schema, so free-form data such as `context` keeps its own. */
+export function dropNulls({ properties = {}, required, items }: BodySchema, value: unknown): void {
+  if (items && Array.isArray(value)) for (const item of value) dropNulls(items, item);
+  if (!isJsonObject(value)) return;
+  for (const [key, shape] of Object.entries(properties)) {
+    if (value[key] === null && !required?.includes(key)) delete value[key];
+    else dropNulls(shape, value[key]);
+  }
+}
+
+/** Widens a copy of a body's schema in place, for the OpenAPI document. */
+export function admitNulls({ properties = {}, required, items }: BodySchema): void {
+  if (items) admitNulls(items);
+  for (const [key, shape] of Object.entries(properties)) {
+    admitNulls(shape);
+    if (required?.includes(key) || typeof shape.type !== 'string') continue;
+    shape.type = [shape.type, 'null'];
+    shape.enum?.push(null);
+  }
 }

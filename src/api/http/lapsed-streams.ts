@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import type { Access } from '../../auth/access.js';
+import type { TokenService } from '../../auth/tokens.js';
 import type { Caller } from '../../auth/caller.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { App } from './route.js';
@@ -12,7 +12,7 @@ const CHECK_MS = 2000;
  */
 export function lapsedStreamCloser(
   app: App,
-  access: Access,
+  tokens: TokenService,
   log: Logger,
 ): (caller: Caller, response: ServerResponse) => void {
   const open = new Map<ServerResponse, Caller>();
@@ -21,7 +21,7 @@ export function lapsedStreamCloser(
     const live = new Map<string | undefined, boolean>();
     for (const [response, caller] of open) {
       if (!response.headersSent || response.writableEnded) continue;
-      if (!live.has(caller.token_id)) live.set(caller.token_id, await access.isLive(caller));
+      if (!live.has(caller.token_id)) live.set(caller.token_id, await tokens.isActive(caller));
       if (!live.get(caller.token_id)) response.destroy();
     }
   }

@@ -9,7 +9,7 @@ import type {
   RawRequestDefaultExpression,
   RawServerDefault,
 } from 'fastify';
-import type { Access } from '../../auth/access.js';
+import type { TokenService } from '../../auth/tokens.js';
 import type { Config } from '../../config/config.js';
 import type { Settings } from '../../config/settings.js';
 import type { ServiceError } from '../../errors.js';
@@ -35,7 +35,7 @@ export interface AppParts {
   runs: Runs;
   readiness: Readiness;
   sales: Sales;
-  access: Access;
+  tokens: TokenService;
   pool: Pick<ToolPool, 'status'>;
   /** In Prometheus's text format. */
   metrics: () => Promise<string>;

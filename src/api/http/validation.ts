@@ -2,7 +2,7 @@ import { Ajv, type ErrorObject, type SchemaObject, type ValidateFunction } from 
 import type { FastifySchemaCompiler, FastifyServerOptions } from 'fastify';
 import { ServiceError } from '../../errors.js';
 import { CallerChosenId } from '../../schemas/run.js';
-import { dropNulls, type Shape } from './unset-nulls.js';
+import { dropNulls, type BodySchema } from './json-body.js';
 
 const NOUNS: Record<string, string> = {
   body: 'Field',
@@ -34,7 +34,7 @@ const compileValidator: FastifySchemaCompiler<SchemaObject> = ({ schema, httpPar
   return (data: unknown) => {
     validate ??= ajvFor(httpPart).compile(schema);
     if (validate(data)) return true;
-    if (httpPart === 'body') dropNulls(schema as Shape, data);
+    if (httpPart === 'body') dropNulls(schema as BodySchema, data);
     const fault = validate(data) ? undefined : validate.errors?.[0];
     return fault ? { error: new ServiceError('invalid_request', describe(fault, httpPart)) } : true;
   };

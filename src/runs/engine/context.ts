@@ -2,7 +2,7 @@ import type { ChatModel } from '../../models/chat-model.js';
 import type { AgentDefinition } from '../../schemas/agent.js';
 import type { Tool, ToolProgress } from '../../tools/tool.js';
 import type { ChatMessage } from '../../models/messages.js';
-import type { RunSpan, ToolSpan } from '../../telemetry/spans.js';
+import type { RunSpan, ToolSpan } from '../../telemetry/tracing.js';
 import type { CallResult, EventBody } from '../journal/events.js';
 import type { CallState, RunState, RunTree } from '../journal/state.js';
 import type { Toolbox } from '../../agents/toolbox.js';

@@ -10,7 +10,7 @@ import type { JsonObject } from '../../schemas/json.js';
 import { LIMITS, LONGEST_TIMER_MS } from '../../schemas/limits.js';
 import { WriteConflict } from '../../store/journals.js';
 import { StorageError } from '../../store/storage-error.js';
-import type { RunSpan, ToolSpan } from '../../telemetry/spans.js';
+import type { RunSpan, ToolSpan } from '../../telemetry/tracing.js';
 import type { Journal } from '../journal/journal.js';
 import { endRunSpan, factsOf, isResumed, tracedModel } from '../telemetry.js';
 import type { Parts } from '../parts.js';

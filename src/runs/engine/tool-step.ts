@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../schemas/json.js';
 import { SUBAGENT_SERVER, type Tool } from '../../tools/tool.js';
-import type { ToolSpan } from '../../telemetry/spans.js';
+import type { ToolSpan } from '../../telemetry/tracing.js';
 import { checkArguments } from '../../tools/arguments.js';
 import type { CallOutcome, Lease } from '../../tools/tool-pool.js';
 import { denial, openOutcome, settle, textResult } from './results.js';

@@ -10,7 +10,7 @@ import * as sales from '../../../schemas/sales.js';
 import { ServerStatus } from '../../../schemas/server-status.js';
 import { IssuedToken, TokenRequest, TokenSummary } from '../../../schemas/token.js';
 import * as openAi from '../../openai/schemas.js';
-import { admitNulls, type Shape } from '../unset-nulls.js';
+import { admitNulls, type BodySchema } from '../json-body.js';
 
 /** `run.awaiting_approval` is `RunAwaitingApprovalEvent`. */
 const events = RunEvent.anyOf.map((event): [string, TSchema] => [
@@ -62,7 +62,7 @@ export function referToComponents<T extends { components?: { schemas?: object } 
   });
   const referring = JSON.parse(text) as T;
   for (const [name, schema] of Object.entries(referring.components?.schemas ?? {})) {
-    if (name.endsWith('Request') || name === 'Decision') admitNulls(schema as Shape);
+    if (name.endsWith('Request') || name === 'Decision') admitNulls(schema as BodySchema);
   }
   return referring;
 }

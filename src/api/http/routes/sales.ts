@@ -70,7 +70,7 @@ const orchestrate = {
   },
 };
 
-export function salesRoutes(app: App, { sales, access, settings }: AppParts): void {
+export function salesRoutes(app: App, { sales, tokens, settings }: AppParts): void {
   const errorShape = outsideEnvelope;
 
   app.post(
@@ -91,7 +91,7 @@ export function salesRoutes(app: App, { sales, access, settings }: AppParts): vo
   app.get('/tenants/:slug', { schema: getTenant }, ({ caller, params }) => sales.tenant(caller, params.slug));
 
   app.post('/orchestrate', { schema: orchestrate, config: { errorShape } }, ({ caller, body }, reply) => {
-    const loopback = { baseUrl: settings.serviceBaseUrl ?? ownUrl(app), headers: access.hopHeaders(caller) };
+    const loopback = { baseUrl: settings.serviceBaseUrl ?? ownUrl(app), headers: tokens.internalHeaders(caller) };
     return sales.orchestrate(caller, body, loopback, goneSignal(reply));
   });
 }

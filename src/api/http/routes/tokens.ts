@@ -50,19 +50,19 @@ const revokeToken = {
   response: { 204: empty('Revoked.'), ...failures({ 404: '`invalid_request`: no such token, or already revoked.' }) },
 };
 
-export function tokenRoutes(app: App, { access }: AppParts): void {
+export function tokenRoutes(app: App, { tokens }: AppParts): void {
   const config = { access: 'admin' } as const;
 
   app.post('/tokens', { schema: createToken, config }, async ({ body }, reply) => {
-    const issued = await access.issue(body);
+    const issued = await tokens.issue(body);
     reply.code(201).header('cache-control', 'no-store');
     return issued;
   });
 
-  app.get('/tokens', { schema: listTokens, config }, async () => ({ tokens: await access.list() }));
+  app.get('/tokens', { schema: listTokens, config }, async () => ({ tokens: await tokens.list() }));
 
   app.delete('/tokens/:id', { schema: revokeToken, config }, async ({ params }, reply) => {
-    await access.revoke(params.id);
+    await tokens.revoke(params.id);
     await reply.code(204).send(null);
   });
 }

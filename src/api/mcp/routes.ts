@@ -2,13 +2,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest, FastifySchema } from 'fastify';
-import type { McpDoor } from '../mcp/door.js';
-import type { McpRequest } from '../mcp/exchange.js';
-import { RpcMessage, RpcReply } from '../mcp/json-rpc.js';
+import type { McpDoor } from './door.js';
+import type { McpRequest } from './exchange.js';
+import { RpcMessage, RpcReply } from './json-rpc.js';
 import { isJsonObject } from '../../schemas/json.js';
-import { empty, json } from './openapi/responses.js';
-import { type App, type AppParts, goneSignal, traceparentOf } from './route.js';
-import { sendEventStream } from './sse.js';
+import { empty, json } from '../http/openapi/responses.js';
+import { type App, type AppParts, goneSignal, traceparentOf } from '../http/route.js';
+import { sendEventStream } from '../http/sse.js';
 
 /** The longest that a stream's headers wait for a run's id. */
 const HEADER_WAIT_MS = 500;
@@ -16,7 +16,7 @@ const HEADER_WAIT_MS = 500;
 /** Returns the handler for a `GET /mcp` that asks for an event stream, since that route has another job too. */
 export function mcpRoutes(app: App, parts: AppParts): (request: FastifyRequest, reply: FastifyReply) => Promise<void> {
   let loaded: Promise<McpDoor> | undefined;
-  const door = (): Promise<McpDoor> => (loaded ??= import('../mcp/door.js').then(({ McpDoor }) => new McpDoor(parts)));
+  const door = (): Promise<McpDoor> => (loaded ??= import('./door.js').then(({ McpDoor }) => new McpDoor(parts)));
   app.addHook('preClose', async () => (await loaded)?.close());
 
   const serve = (request: FastifyRequest, reply: FastifyReply): Promise<void> =>
