@@ -7,12 +7,12 @@ import { createServer } from 'node:http';
 import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { readToolEnvironment } from '../src/config/environment.js';
-import { defineServer } from '../src/config/server-entry.js';
+import { readToolEnvironment } from '../src/config/env/environment.js';
+import { defineServer } from '../src/config/servers/entry.js';
 import { OPEN_CALLER } from '../src/auth/caller.js';
 import { createLogger } from '../src/telemetry/logger.js';
 import { Secrets } from '../src/telemetry/secrets.js';
-import { createToolPool } from '../src/tools/pool.js';
+import { createToolPool } from '../src/tools/pool/pool.js';
 
 const CALLS = 10_000;
 const AT_ONCE = 20;

@@ -10,15 +10,15 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { BUILT_IN_SERVERS } from '../src/config/built-in-servers.js';
-import { readToolEnvironment } from '../src/config/environment.js';
-import { defineServer } from '../src/config/server-entry.js';
+import { BUILT_IN_SERVERS } from '../src/config/servers/built-in.js';
+import { readToolEnvironment } from '../src/config/env/environment.js';
+import { defineServer } from '../src/config/servers/entry.js';
 import { messageOf } from '../src/errors.js';
 import { OPEN_CALLER } from '../src/auth/caller.js';
 import { compileSchema } from '../src/lib/json-schema.js';
 import { createLogger } from '../src/telemetry/logger.js';
 import { Secrets } from '../src/telemetry/secrets.js';
-import { createToolPool } from '../src/tools/pool.js';
+import { createToolPool } from '../src/tools/pool/pool.js';
 
 /** The first of these dies of the `server/discover` probe, the second refuses it, and the third answers it. */
 const PYTHON_SDKS = { '1.9.0': ['--with', 'pydantic<2.12'], '1.30.0': [], '2.4.1': [] };

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Type } from '@sinclair/typebox';
-import { AgentFile, ExternalAgentsFile, ServerBlock, TenantFile } from '../src/config/file-schemas.js';
+import { AgentFile, ExternalAgentsFile, ServerBlock, TenantFile } from '../src/config/files/schemas.js';
 import { Script } from '../src/schemas/script.js';
 
 export const SCHEMAS_DIR = fileURLToPath(new URL('../agents/.schemas', import.meta.url));

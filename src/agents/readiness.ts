@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { serversOf, Toolbox } from './toolbox.js';
-import type { Loaded } from '../config/config.js';
+import type { Loaded } from '../config/files/document.js';
 import { notFound, toServiceError } from '../errors.js';
-import type { AgentDefinition, AgentSummary, Validation } from '../schemas/agent.js';
+import type { AgentDefinition } from '../config/files/agent-file.js';
+import type { AgentSummary, Validation } from '../schemas/agent.js';
 import { type Caller, mayUse } from '../auth/caller.js';
 import type { Parts } from '../runs/parts.js';
 import { blockingFault, type Plan, planOf } from './resolve.js';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { serversOf, type ToolSources } from './toolbox.js';
 import type { Config, Snapshot } from '../config/config.js';
 import { MCPCredentialError, notFound, ServiceError, toServiceError } from '../errors.js';
-import type { AgentDefinition } from '../schemas/agent.js';
+import type { AgentDefinition } from '../config/files/agent-file.js';
 import { LIMITS } from '../schemas/limits.js';
 import type { ModelTarget } from '../schemas/model.js';
 import type { ServerDefinition } from '../config/servers/definition.js';

@@ -1,10 +1,10 @@
 import { ServiceError, toServiceError } from '../errors.js';
 import type { ChatModel } from '../models/chat-model.js';
-import type { AgentDefinition } from '../schemas/agent.js';
+import type { AgentDefinition } from '../config/files/agent-file.js';
 import { matchesGlob } from '../lib/glob.js';
 import type { ServerDefinition } from '../config/servers/definition.js';
-import { type RunScope, SUBAGENT_SERVER, type Tool } from '../tools/tool.js';
-import type { Lease, ToolPool } from '../tools/tool-pool.js';
+import { type RunScope, SUBAGENT_SERVER, type Tool, type Lease } from '../tools/tool.js';
+import type { ToolPool } from '../tools/pool/pool.js';
 
 /** What an agent may call, as the configuration has it. */
 export interface ToolSources {

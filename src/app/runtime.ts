@@ -1,6 +1,5 @@
-import type { Config } from '../config/config.js';
-import { type Environment, readToolEnvironment } from '../config/environment.js';
-import { openConfig } from '../config/open-config.js';
+import { type Config, openConfig } from '../config/config.js';
+import { type Environment, readToolEnvironment } from '../config/env/environment.js';
 import type { Models } from '../models/chat-model.js';
 import { meteredModels } from '../models/metered-models.js';
 import { createModels } from '../models/models.js';
@@ -17,8 +16,7 @@ import { createLogger, type Logger } from '../telemetry/logger.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { Secrets } from '../telemetry/secrets.js';
 import { mathServer } from '../tools/builtin/math.js';
-import { createToolPool } from '../tools/pool.js';
-import type { ToolPool } from '../tools/tool-pool.js';
+import { createToolPool, type ToolPool } from '../tools/pool/pool.js';
 
 /** The files, models, tools and tenants, with no database and no door. */
 export interface Runtime {

@@ -1,7 +1,6 @@
 import { TokenService } from '../auth/tokens.js';
-import { type EnvironmentOptions, readEnvironment } from '../config/environment.js';
-import { openConfig } from '../config/open-config.js';
-import type { Settings } from '../config/settings.js';
+import { type EnvironmentOptions, readEnvironment, type Settings } from '../config/env/environment.js';
+import { openConfig } from '../config/config.js';
 import { createRuns, type RunService } from '../runs/service.js';
 import { openStore } from '../store/store.js';
 import { createLogger, type Logger } from '../telemetry/logger.js';

@@ -67,7 +67,7 @@ export const check: AddCommand = (program, context) => {
 
 /** The runtime reads only what tools need. This is the rest, which would stop `serve`. */
 async function environmentFaults(): Promise<string[]> {
-  const { readEnvironment } = await import('../config/environment.js');
+  const { readEnvironment } = await import('../config/env/environment.js');
   const { Secrets } = await import('../telemetry/secrets.js');
   try {
     readEnvironment({ secrets: new Secrets() });

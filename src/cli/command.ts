@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { TokenService } from '../auth/tokens.js';
 import type { Config } from '../config/config.js';
-import type { Environment, EnvironmentOptions } from '../config/environment.js';
+import type { Environment, EnvironmentOptions } from '../config/env/environment.js';
 import type { Readiness, Runs } from '../runs/runs.js';
 import type { Sales } from '../sales/sales.js';
 import type { JsonObject } from '../schemas/json.js';
-import type { ToolPool } from '../tools/tool-pool.js';
+import type { ToolPool } from '../tools/pool/pool.js';
 import type { Output } from './output.js';
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, awaitingApproval: 3, interrupted: 130 } as const;

@@ -1,4 +1,4 @@
-import { readToolEnvironment } from '../config/environment.js';
+import { readToolEnvironment } from '../config/env/environment.js';
 import { announcedAddress } from '../config/server-address.js';
 import { ADMIN_CALLER, OPEN_CALLER } from '../auth/caller.js';
 import type { ApprovalsRequest, Run, RunPage, RunRequest } from '../schemas/run.js';

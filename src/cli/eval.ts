@@ -33,8 +33,8 @@ export const evaluate: AddCommand = (program, context) => {
 };
 
 async function readJson(file: string): Promise<unknown> {
-  const { parseDocument } = await import('../config/document.js');
-  const { readTextFile } = await import('../config/text-file.js');
+  const { parseDocument } = await import('../config/files/document.js');
+  const { readTextFile } = await import('../config/files/document.js');
   const text = readTextFile(file, file);
   const document = text.ok ? parseDocument(file, text.value) : text;
   if (!document.ok) throw new ServiceError('invalid_request', document.problem);

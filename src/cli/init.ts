@@ -11,7 +11,7 @@ export const init: AddCommand = (program, { out }) => {
     .description('copy the samples and a .env into a folder, replacing nothing of yours')
     .argument('[folder]', 'where to put them', '.')
     .action(async (folder: string) => {
-      const { readToolEnvironment } = await import('../config/environment.js');
+      const { readToolEnvironment } = await import('../config/env/environment.js');
       const { Secrets } = await import('../telemetry/secrets.js');
       const cwd = resolve(folder);
       mkdirSync(cwd, { recursive: true });

@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import type { Static, TSchema } from '@sinclair/typebox';
-import { shapeFaults } from '../config/shape.js';
+import { schemaIssues } from '../config/files/schemas.js';
 import { ServiceError } from '../errors.js';
 
 /** The words of an unquoted sentence, or all of stdin for a lone `-`. */
@@ -10,7 +10,7 @@ export async function textOf(words: readonly string[]): Promise<string> {
 
 /** Holds a request to its route's schema, so that the same limits apply with no server in between. */
 export function checked<T extends TSchema>(schema: T, request: Static<T>): Static<T> {
-  const [fault] = shapeFaults(schema, request);
+  const [fault] = schemaIssues(schema, request);
   if (fault) throw new ServiceError('invalid_request', fault.message);
   return request;
 }

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
 import { text } from 'node:stream/consumers';
-import { isHttpUrl } from '../config/variables.js';
+import { isHttpUrl } from '../config/env/variables.js';
 import { messageOf, ServiceError } from '../errors.js';
 import type { ErrorBody } from '../schemas/error.js';
 import type { TokenSummary } from '../schemas/token.js';

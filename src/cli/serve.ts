@@ -13,7 +13,7 @@ export const serve: AddCommand = (program, context) => {
     .action(async ({ host, port }: { host?: string; port?: string }, { args: [stray] }: Command) => {
       // As the default command, this one is handed every misspelt name.
       if (stray !== undefined) {
-        const { suggestion } = await import('../config/suggestion.js');
+        const { suggestion } = await import('../lib/text.js');
         const names = program.commands.map((command) => command.name());
         program.error(`error: unknown command '${stray}'.${suggestion(stray, names)}`);
       }

@@ -1,49 +1,20 @@
-import type { AgentDefinition } from '../schemas/agent.js';
-import type { ModelChoice, ModelOptions, ModelTarget } from '../schemas/model.js';
+import { existsSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import type { AgentDefinition } from './files/agent-file.js';
+import type { ModelChoice, ModelTarget } from '../schemas/model.js';
+import type { Loaded } from './files/document.js';
 import type { ServerDefinition, ServerEntry } from './servers/definition.js';
-
-/** What a file defines, or why it defines nothing: `file:line:column: cause`, relative to the agents folder. */
-export type Loaded<T> = { ok: true; value: T } | { ok: false; problem: string };
-
-/** A file that is too large to read here. `version` changes whenever its content may have. */
-export interface FileRef {
-  path: string;
-  /** Relative to the agents folder, and so fit for a message. */
-  label: string;
-  size: number;
-  version: string;
-}
-
-export interface TenantDefinition {
-  slug: string;
-  name: string;
-  /** `provider:name`, or `builtin`. */
-  model: string;
-  model_options: ModelOptions;
-  embedding_model?: string;
-  prompt_override?: string;
-  timeout_ms: number;
-  fallback: boolean;
-  public: boolean;
-  publisher_domain?: string;
-  currency: string;
-  default_formats: string[];
-  /** `products.csv` or `products.json`. */
-  catalogue?: FileRef;
-  /** `vocabulary.yaml`, which extends the built-in ranker's terms. */
-  vocabulary?: FileRef;
-}
-
-export interface ExternalAgent {
-  name: string;
-  url: string;
-  protocol: 'rank' | 'adcp';
-  /** Expanded, so they hold secrets. */
-  headers: Record<string, string>;
-  enabled: boolean;
-  /** Variables that its entry needs and lacks. It cannot be called while there are any. */
-  missingVars: string[];
-}
+import type { Logger } from '../telemetry/logger.js';
+import type { Secrets } from '../telemetry/secrets.js';
+import type { Environment } from './env/environment.js';
+import { Folder, type FileRef } from './files/folder.js';
+import { resolveModel, defaultModel } from './env/models.js';
+import { loadAgents } from './files/agents.js';
+import { type ExternalAgent, loadExternalAgents } from './files/external-agents.js';
+import { loadServers } from './servers/servers.js';
+import { loadTenants, type TenantDefinition } from './files/tenants.js';
 
 /** The agents folder at one moment. An entry whose files did not change is the same object in the next snapshot. */
 export interface Snapshot {
@@ -67,4 +38,143 @@ export interface Config {
   /** Adds key and address from the environment. Throws `ai_config_error`, naming what is missing. */
   resolveModel(choice: ModelChoice): ModelTarget;
   close(): void;
+}
+
+interface ConfigOptions {
+  environment: Environment;
+  secrets: Secrets;
+  log: Logger;
+  watch: boolean;
+}
+
+/** Editors save in several steps (truncate and write, or rename and create). This lets them finish. */
+const SETTLE_MS = 50;
+
+/** Reads the agents folder and, with `watch`, keeps reading it. A broken file never throws; a bad `MCP_SERVERS` does. */
+export async function openConfig({ environment: given, secrets, log, watch }: ConfigOptions): Promise<Config> {
+  const environment = { ...given, secrets };
+  const { agentsDir, servingSamples } = environment.settings;
+  const ownDir = servingSamples ? join(environment.cwd, 'agents') : agentsDir;
+  const listeners = new Set<(snapshot: Snapshot) => void>();
+  const closing = new AbortController();
+  let folder = new Folder(agentsDir);
+  let snapshot = loadSnapshot(folder, environment);
+  // A load that was cut short has not noted all that there is to watch.
+  let isComplete = true;
+  if (servingSamples)
+    log.info('There is no ./agents, so the packaged samples are served. `agent-runner init` copies them here.');
+  // A command or a library call is told of the faults in what it uses. Those of other files would bury its output.
+  if (watch) logFindings(log, snapshot);
+
+  async function poll(): Promise<void> {
+    const timer = { signal: closing.signal, ref: false };
+    // A large folder costs more to look at, so it is looked at less often.
+    await sleep(Math.min(1000, 250 + folder.size / 4), undefined, timer);
+    // The user's own folder takes over from the samples for good: its brief absence must not bring them back.
+    if (folder.root !== ownDir && existsSync(ownDir)) folder = new Folder(ownDir);
+    else if (isComplete && !(await folder.changed())) return;
+    await sleep(SETTLE_MS, undefined, timer);
+    const before = snapshot;
+    isComplete = false;
+    snapshot = loadSnapshot(folder, environment, before);
+    isComplete = true;
+    if (snapshot === before) return;
+    log.info({ agents: snapshot.agents.size, tenants: snapshot.tenants.size }, 'Reloaded the agents folder');
+    logFindings(log, snapshot, before);
+    for (const listener of listeners) {
+      try {
+        listener(snapshot);
+      } catch (error) {
+        log.error({ err: error }, 'Could not apply a change of configuration');
+      }
+    }
+  }
+
+  async function keepPolling(): Promise<void> {
+    while (!closing.signal.aborted) {
+      await poll().catch((error: unknown) => {
+        if (!closing.signal.aborted) log.error({ err: error }, 'Could not reload the agents folder');
+      });
+    }
+  }
+
+  if (watch) void keepPolling();
+  return {
+    current: () => snapshot,
+    onChange(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+    resolveModel: (choice) => resolveModel(choice, environment),
+    close: () => closing.abort(),
+  };
+}
+
+function logFindings(log: Logger, { problems, warnings }: Snapshot, before?: Snapshot): void {
+  const known = new Set([...(before?.problems ?? []), ...(before?.warnings ?? [])]);
+  for (const problem of problems) if (!known.has(problem)) log.error(problem);
+  for (const warning of warnings) if (!known.has(warning)) log.warn(warning);
+}
+
+const KNOWLEDGE_FILE = /\.(md|markdown|mdx|txt|text)$/i;
+
+/** Reads the folder. Whatever is as it was in `before` is the same object, up to the snapshot itself. */
+export function loadSnapshot(folder: Folder, environment: Environment, before?: Snapshot): Snapshot {
+  folder.begin();
+  const { variables } = environment;
+  const servers = loadServers(folder, environment, before?.servers.keys());
+  const agents = loadAgents(folder, servers, defaultModel(variables));
+  const tenants = loadTenants(folder, variables.text('RANK_MODEL') ?? 'builtin');
+  const externalAgents = loadExternalAgents(folder, environment);
+  const parts = [servers, agents, tenants];
+  const problems = [...parts.flatMap((part) => part.problems), ...(externalAgents.ok ? [] : [externalAgents.problem])];
+  const warnings = parts.flatMap((part) => part.warnings);
+  if (!folder.list('').isFolder) warnings.push('AGENTS_DIR names no folder. It will be read as soon as it exists.');
+
+  const content = {
+    agents: reuseEach(agents.agents, before?.agents),
+    servers: reuseEach(servers.servers, before?.servers),
+    tenants: reuseEach(tenants.tenants, before?.tenants),
+    externalAgents: reuse(externalAgents, before?.externalAgents),
+    knowledge: reuse<readonly FileRef[]>(listKnowledge(folder, 'knowledge', new Set()), before?.knowledge),
+    problems: reuse<readonly string[]>([...new Set(problems)], before?.problems),
+    warnings: reuse<readonly string[]>([...new Set(warnings)], before?.warnings),
+  };
+  const keys = Object.keys(content) as (keyof typeof content)[];
+  if (before && keys.every((key) => content[key] === before[key])) return before;
+  return {
+    ...content,
+    server(name) {
+      const entry = content.servers.get(name);
+      return entry?.state === 'ready' ? entry.definition : servers.server(name);
+    },
+  };
+}
+
+/** `seen` ends a walk round a symlink that leads back to a parent. */
+function listKnowledge(folder: Folder, dir: string, seen: Set<string>): FileRef[] {
+  const { names } = folder.list(dir);
+  if (names.length === 0) return [];
+  const real = realpathSync(join(folder.root, dir));
+  if (seen.has(real)) return [];
+  seen.add(real);
+  return names.flatMap((name) => {
+    const label = `${dir}/${name}`;
+    const file = folder.ref(label);
+    if (!file) return listKnowledge(folder, label, seen);
+    return KNOWLEDGE_FILE.test(name) ? file : [];
+  });
+}
+
+function reuse<T>(next: T, before: T | undefined): T {
+  return isDeepStrictEqual(next, before) ? (before as T) : next;
+}
+
+function reuseEach<T>(
+  next: ReadonlyMap<string, T>,
+  before: ReadonlyMap<string, T> | undefined,
+): ReadonlyMap<string, T> {
+  const entries = [...next].map(([name, value]) => [name, reuse(value, before?.get(name))] as const);
+  const same = before?.size === next.size && entries.every(([name, value]) => before.get(name) === value);
+  return same ? before : new Map(entries);
 }

@@ -9,7 +9,7 @@ import type { Toolbox } from '../agents/toolbox.js';
 import { transcriptOf } from '../runs/journal/transcript.js';
 import { ServiceError } from '../errors.js';
 import type { ChatModel } from '../models/chat-model.js';
-import type { AgentDefinition } from '../schemas/agent.js';
+import type { AgentDefinition } from '../config/files/agent-file.js';
 import { OPEN_CALLER } from '../auth/caller.js';
 import { fromTranscript, toInput } from './messages.js';
 

@@ -1,9 +1,9 @@
 // Synchronous, and read afresh on each call, so they follow the files and `process.env`. None connects to anything.
-import { BUILT_IN_SERVERS } from '../config/built-in-servers.js';
-import { readToolEnvironment } from '../config/environment.js';
-import type { AgentFile, ServerBlock } from '../config/file-schemas.js';
-import { Folder } from '../config/folder.js';
-import { loadServers, type Servers } from '../config/servers.js';
+import { BUILT_IN_SERVERS } from '../config/servers/built-in.js';
+import { readToolEnvironment } from '../config/env/environment.js';
+import type { AgentFile, ServerBlock } from '../config/files/schemas.js';
+import { Folder } from '../config/files/folder.js';
+import { loadServers, type Servers } from '../config/servers/servers.js';
 import { MCPCredentialError, messageOf } from '../errors.js';
 import { IN_PROCESS_SERVERS } from '../tools/tool.js';
 import { Secrets } from '../telemetry/secrets.js';

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { BrokenCircuitError, circuitBreaker, CircuitState, ConsecutiveBreaker, handleWhen } from 'cockatiel';
 import pRetry from 'p-retry';
 import { ServiceError } from '../errors.js';
-import { LONGEST_TIMER_MS } from '../schemas/limits.js';
+import { LONGEST_TIMER_MS } from '../lib/timers.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
 import { ProviderFailure } from './failure.js';

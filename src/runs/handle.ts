@@ -1,7 +1,6 @@
 import type { RunTree } from './journal/state.js';
 import { errorBody, ServiceError } from '../errors.js';
-import type { EventFrame } from '../schemas/events.js';
-import type { Run } from '../schemas/run.js';
+import type { EventFrame, Run } from '../schemas/run.js';
 import { follow } from './journal/feed.js';
 import type { Parts } from './parts.js';
 import { failureOf, toolsRan, viewRun } from './journal/views.js';

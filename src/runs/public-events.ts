@@ -1,7 +1,7 @@
 import type { JournalEvent } from './journal/events.js';
 import type { LiveEvent } from './engine/context.js';
 import type { RunState, RunTree } from './journal/state.js';
-import type { RunEvent } from '../schemas/events.js';
+import type { RunEvent } from '../schemas/run.js';
 import { runIdOf } from './ids.js';
 import { isShownOn, viewCall, viewRun } from './journal/views.js';
 

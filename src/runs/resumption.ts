@@ -1,6 +1,6 @@
 import type { RunState, RunTree } from './journal/state.js';
 import { ServiceError } from '../errors.js';
-import type { AgentDefinition } from '../schemas/agent.js';
+import type { AgentDefinition } from '../config/files/agent-file.js';
 import type { Parts } from './parts.js';
 import { currentAgent, type Plan, planOf } from '../agents/resolve.js';
 

@@ -1,7 +1,6 @@
 import type { AgentSummary, Validation } from '../schemas/agent.js';
 import type { Caller } from '../auth/caller.js';
-import type { EventFrame } from '../schemas/events.js';
-import type { ApprovalsRequest, Run, RunPage, RunRequest, RunsQuery, Thread } from '../schemas/run.js';
+import type { EventFrame, ApprovalsRequest, Run, RunPage, RunRequest, RunsQuery, Thread } from '../schemas/run.js';
 import type { ChatMessage, ContentPart } from '../models/messages.js';
 
 export interface Submission extends RunRequest {

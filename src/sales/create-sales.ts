@@ -1,5 +1,7 @@
-import type { Config, Loaded, TenantDefinition } from '../config/config.js';
-import type { Settings } from '../config/settings.js';
+import type { Config } from '../config/config.js';
+import type { Loaded } from '../config/files/document.js';
+import type { TenantDefinition } from '../config/files/tenants.js';
+import type { Settings } from '../config/env/environment.js';
 import { notFound, ServiceError } from '../errors.js';
 import type { Models } from '../models/chat-model.js';
 import { type Caller, mayUse } from '../auth/caller.js';

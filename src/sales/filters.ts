@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { TenantDefinition } from '../config/config.js';
+import type { TenantDefinition } from '../config/files/tenants.js';
 import { ServiceError } from '../errors.js';
 import { compileSchema } from '../lib/json-schema.js';
 import { ProductFilters } from '../schemas/sales.js';

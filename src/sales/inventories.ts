@@ -1,4 +1,6 @@
-import type { Config, Loaded, Snapshot, TenantDefinition } from '../config/config.js';
+import type { Config, Snapshot } from '../config/config.js';
+import type { Loaded } from '../config/files/document.js';
+import type { TenantDefinition } from '../config/files/tenants.js';
 import { messageOf, notFound, ServiceError } from '../errors.js';
 import type { Logger } from '../telemetry/logger.js';
 import { type Portfolio, surveyPortfolio } from './adcp/portfolio.js';

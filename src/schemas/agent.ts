@@ -1,25 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { AnyObject, type JsonObject, Nullable } from './json.js';
-import type { ModelChoice } from './model.js';
-
-/** An agent file with its defaults filled. Each run stores the one that it started with. */
-export interface AgentDefinition extends ModelChoice {
-  name: string;
-  description: string;
-  system_prompt: string;
-  tools: string[];
-  approval: string[];
-  approval_timeout_seconds: number;
-  subagents: string[];
-  output_schema?: JsonObject;
-  max_turns: number;
-  max_total_tokens?: number;
-  timeout_seconds: number;
-  skip_unavailable: boolean;
-  stratum: string | null;
-  /** `metadata`, `$schema` and the keys that start with `_`, as written. */
-  extras: JsonObject;
-}
+import { AnyObject, Nullable, StringEnum } from './json.js';
 
 export const Validation = Type.Object({
   valid: Type.Boolean({ description: 'False when anything that the agent names cannot be used.' }),
@@ -45,3 +25,18 @@ export const AgentSummary = Type.Object({
   messages: Type.Array(Type.String(), { description: 'What the agent lacks.' }),
 });
 export type AgentSummary = Static<typeof AgentSummary>;
+
+export const ServerStatus = Type.Object({
+  name: Type.String(),
+  state: StringEnum(['idle', 'connecting', 'connected', 'failed', 'missing_credentials', 'disabled', 'broken']),
+  transport: Nullable(StringEnum(['stdio', 'http', 'sse', 'auto', 'in_process'])),
+  scope: Nullable(StringEnum(['shared', 'caller', 'thread', 'run'])),
+  connections: Type.Integer(),
+  calls_in_flight: Type.Integer(),
+  tool_count: Nullable(Type.Integer(), { description: 'Null until the server has been connected once.' }),
+  tools: Type.Array(Type.String(), { description: 'The names in its latest list.' }),
+  protocol_version: Nullable(Type.String()),
+  breaker: StringEnum(['closed', 'open', 'half_open']),
+  last_error: Nullable(Type.String()),
+});
+export type ServerStatus = Static<typeof ServerStatus>;

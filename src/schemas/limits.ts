@@ -9,6 +9,3 @@ export const LIMITS = {
   delegationDepth: 5,
   toolResultChars: 100_000,
 } as const;
-
-/** Node fires a timer with a longer delay at once. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -1,6 +1,6 @@
 import { ServiceError } from '../errors.js';
 import type { ErrorType } from '../schemas/error.js';
-import type { ServerStatus } from '../schemas/server-status.js';
+import type { ServerStatus } from '../schemas/agent.js';
 import type { Usage } from '../models/messages.js';
 import type { Instruments } from './instruments.js';
 import type { Secrets } from './secrets.js';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
-import { readEnvironment } from '../../src/config/environment.js';
-import { readDotEnv, Variables } from '../../src/config/variables.js';
+import { readEnvironment } from '../../src/config/env/environment.js';
+import { readDotEnv, Variables } from '../../src/config/env/variables.js';
 import { Secrets } from '../../src/telemetry/secrets.js';
 import { type Files, ROOT, workspace } from '../support/workspace.js';
 import { open } from './open.js';

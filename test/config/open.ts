@@ -1,8 +1,8 @@
 import { pino } from 'pino';
 import { expect, onTestFinished } from 'vitest';
-import type { Loaded } from '../../src/config/config.js';
-import { readEnvironment } from '../../src/config/environment.js';
-import { openConfig } from '../../src/config/open-config.js';
+import type { Loaded } from '../../src/config/files/document.js';
+import { readEnvironment } from '../../src/config/env/environment.js';
+import { openConfig } from '../../src/config/config.js';
 import { Secrets } from '../../src/telemetry/secrets.js';
 import { type Files, workspace, writeFiles } from '../support/workspace.js';
 

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readEnvironment } from '../../src/config/environment.js';
+import { readEnvironment } from '../../src/config/env/environment.js';
 import { Secrets } from '../../src/telemetry/secrets.js';
 import { type Files, ROOT, workspace } from '../support/workspace.js';
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { textOf } from '../../src/models/messages.js';
-import { toResult } from '../../src/tools/content.js';
+import { toResult } from '../../src/tools/result.js';
 import { cutText } from '../../src/lib/text.js';
-import { presentable } from '../../src/tools/failure.js';
+import { presentable } from '../../src/tools/mcp/errors.js';
 import { httpMock } from './servers/http.js';
 import { call, remote, SECRET, startPool } from './support.js';
 

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MCPTimeoutError } from '../../src/errors.js';
-import { CallGate } from '../../src/tools/call-gate.js';
+import { CallGate } from '../../src/tools/pool/gates.js';
 import { httpMock } from './servers/http.js';
 import { ask, call, remote, startPool, stdioMock } from './support.js';
 

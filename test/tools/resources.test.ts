@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { isAllowedUri } from '../../src/tools/uri-prefixes.js';
+import { isAllowedUri } from '../../src/tools/mcp/resource-and-prompt-tools.js';
 import { EVERYTHING } from '../support/workspace.js';
 import { ask, askJson, call, command, startPool } from './support.js';
 

@@ -6,12 +6,11 @@ import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { OPEN_CALLER } from '../../src/auth/caller.js';
 import type { Launch, ServerDefinition, ServerEntry } from '../../src/config/servers/definition.js';
-import type { RunScope } from '../../src/tools/tool.js';
+import type { RunScope, CallOptions, Lease } from '../../src/tools/tool.js';
 import { textOf } from '../../src/models/messages.js';
 import { Secrets } from '../../src/telemetry/secrets.js';
 import { mathServer } from '../../src/tools/builtin/math.js';
-import { createToolPool } from '../../src/tools/pool.js';
-import type { CallOptions, Lease } from '../../src/tools/tool-pool.js';
+import { createToolPool } from '../../src/tools/pool/pool.js';
 import { ROOT, workspace } from '../support/workspace.js';
 
 export const SECRET = 'sk-canary-0123456789';

@@ -1,6 +1,6 @@
 import { fastify, type FastifyInstance, type FastifyServerOptions } from 'fastify';
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
-import type { Settings } from '../../config/settings.js';
+import type { Settings } from '../../config/env/environment.js';
 import { LIMITS } from '../../schemas/limits.js';
 import { failureSender, noSuchRoute, sendSocketFailure } from './failures.js';
 import { guardRoutes } from './guard.js';

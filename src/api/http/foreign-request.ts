@@ -1,7 +1,7 @@
 // An open service trusts whoever reaches it, and any web page can make its visitor's browser do so: directly, which
 // shows in Origin, or by pointing its own name at this machine (DNS rebinding), which shows in Host.
 import type { IncomingMessage } from 'node:http';
-import type { Settings } from '../../config/settings.js';
+import type { Settings } from '../../config/env/environment.js';
 import { ServiceError } from '../../errors.js';
 import { matchesGlob } from '../../lib/glob.js';
 

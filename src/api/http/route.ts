@@ -11,14 +11,14 @@ import type {
 } from 'fastify';
 import type { TokenService } from '../../auth/tokens.js';
 import type { Config } from '../../config/config.js';
-import type { Settings } from '../../config/settings.js';
+import type { Settings } from '../../config/env/environment.js';
 import type { ServiceError } from '../../errors.js';
 import type { Readiness, Runs } from '../../runs/runs.js';
 import type { Sales } from '../../sales/sales.js';
 import type { Caller } from '../../auth/caller.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
-import type { ToolPool } from '../../tools/tool-pool.js';
+import type { ToolPool } from '../../tools/pool/pool.js';
 
 /** Fastify, with each handler's types taken from its TypeBox schemas. */
 export type App = FastifyInstance<

@@ -1,6 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import type { Config } from '../../config/config.js';
-import type { Settings } from '../../config/settings.js';
+import type { Settings } from '../../config/env/environment.js';
 import type { Readiness, Runs } from '../../runs/runs.js';
 import type { Sales } from '../../sales/sales.js';
 import { type Caller, mayUse } from '../../auth/caller.js';

@@ -1,7 +1,6 @@
 import { conflict, ServiceError } from '../../errors.js';
 import { describeRun, interrupted } from '../../runs/describe-run.js';
-import type { EventFrame } from '../../schemas/events.js';
-import type { Run, StopReason } from '../../schemas/run.js';
+import type { EventFrame, Run, StopReason } from '../../schemas/run.js';
 import type { Chunk, Completion, FinishReason, Usage } from './schemas.js';
 
 const FINISH_REASONS: Record<StopReason, FinishReason> = {

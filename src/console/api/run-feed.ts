@@ -1,6 +1,5 @@
 // A run as its events tell it.
-import type { RunEvent } from '../../schemas/events.js';
-import type { Run, RunStatus, ToolCall } from '../../schemas/run.js';
+import type { RunEvent, Run, RunStatus, ToolCall } from '../../schemas/run.js';
 
 type EventOf<T extends RunEvent['type']> = Extract<RunEvent, { type: T }>;
 

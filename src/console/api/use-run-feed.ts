@@ -1,7 +1,7 @@
 // Follows a run's events with `fetch`, since an EventSource cannot send a token.
 import { createParser } from 'eventsource-parser';
 import { useEffect, useState } from 'preact/hooks';
-import type { RunEvent } from '../../schemas/events.js';
+import type { RunEvent } from '../../schemas/run.js';
 import { type ApiError, request, toApiError } from './client.js';
 import { applyEvent, EMPTY_FEED, hasEnded, type RunFeed } from './run-feed.js';
 import { pause, whileVisible } from './while-visible.js';

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Run, ToolCall } from '../../schemas/run.js';
-import type { ServerStatus } from '../../schemas/server-status.js';
+import type { ServerStatus } from '../../schemas/agent.js';
 import { dateAndTime, fromNow } from '../format.js';
 
 type Status = Run['status'] | ToolCall['status'] | ServerStatus['state'] | 'held' | 'ready' | 'not_ready';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ServerStatus } from '../../schemas/server-status.js';
+import type { ServerStatus } from '../../schemas/agent.js';
 import { useGet } from '../api/use-resource.js';
 import { count } from '../format.js';
 import { Disclosure } from '../ui/disclosure.js';

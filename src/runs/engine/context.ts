@@ -1,5 +1,5 @@
 import type { ChatModel } from '../../models/chat-model.js';
-import type { AgentDefinition } from '../../schemas/agent.js';
+import type { AgentDefinition } from '../../config/files/agent-file.js';
 import type { Tool, ToolProgress } from '../../tools/tool.js';
 import type { ChatMessage } from '../../models/messages.js';
 import type { RunSpan, ToolSpan } from '../../telemetry/tracing.js';

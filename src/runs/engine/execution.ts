@@ -7,7 +7,8 @@ import { type CallState, lineage, type RunState, toolPath } from '../journal/sta
 import { Toolbox } from '../../agents/toolbox.js';
 import { errorBody, ServiceError, toServiceError } from '../../errors.js';
 import type { JsonObject } from '../../schemas/json.js';
-import { LIMITS, LONGEST_TIMER_MS } from '../../schemas/limits.js';
+import { LIMITS } from '../../schemas/limits.js';
+import { LONGEST_TIMER_MS } from '../../lib/timers.js';
 import { WriteConflict } from '../../store/journals.js';
 import { StorageError } from '../../store/storage-error.js';
 import type { RunSpan, ToolSpan } from '../../telemetry/tracing.js';

@@ -1,8 +1,7 @@
 import type { JsonObject } from '../../schemas/json.js';
-import { SUBAGENT_SERVER, type Tool } from '../../tools/tool.js';
+import { SUBAGENT_SERVER, type Tool, type CallOutcome, type Lease } from '../../tools/tool.js';
 import type { ToolSpan } from '../../telemetry/tracing.js';
 import { checkArguments } from '../../tools/arguments.js';
-import type { CallOutcome, Lease } from '../../tools/tool-pool.js';
 import { denial, openOutcome, settle, textResult } from './results.js';
 import type { CallResult } from '../journal/events.js';
 import type { RunContext } from './context.js';

@@ -1,7 +1,7 @@
 import type { JournalEvent } from './events.js';
 import { RunTree } from './state.js';
 import { notFound, type ServiceError } from '../../errors.js';
-import type { EventFrame } from '../../schemas/events.js';
+import type { EventFrame } from '../../schemas/run.js';
 import { StorageError } from '../../store/storage-error.js';
 import type { Followers, News } from './subscribers.js';
 import { publicEvent, publicLiveEvent } from '../public-events.js';

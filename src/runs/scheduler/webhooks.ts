@@ -1,5 +1,5 @@
 import { RunTree } from '../journal/state.js';
-import type { Settings } from '../../config/settings.js';
+import type { Settings } from '../../config/env/environment.js';
 import { messageOf } from '../../errors.js';
 import type { Notice } from '../../store/webhook-outbox.js';
 import { parseEvents } from '../journal/journal.js';

@@ -1,4 +1,4 @@
-import type { TenantDefinition } from '../../config/config.js';
+import type { TenantDefinition } from '../../config/files/tenants.js';
 import { isJsonObject } from '../../schemas/json.js';
 import { quote } from '../quote.js';
 import { formatsOf } from '../formats.js';

@@ -1,5 +1,5 @@
 import { domainToASCII } from 'node:url';
-import type { TenantDefinition } from '../../config/config.js';
+import type { TenantDefinition } from '../../config/files/tenants.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { compileSchema } from '../../lib/json-schema.js';
 import { deliveryTypeOf, pricesOf } from '../filters.js';

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import type { FileRef } from '../../config/config.js';
+import type { FileRef } from '../../config/files/folder.js';
 import { ServiceError } from '../../errors.js';
 import { LIMITS } from '../../schemas/limits.js';
 import type { RowProblem } from '../../schemas/sales.js';

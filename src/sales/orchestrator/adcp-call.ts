@@ -6,7 +6,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { isJsonObject } from '../../schemas/json.js';
 import type { RankedItem } from '../../schemas/sales.js';
-import { LONGEST_TIMER_MS } from '../../schemas/limits.js';
+import { LONGEST_TIMER_MS } from '../../lib/timers.js';
 import { AgentFailure, httpFailure, invalidResponse } from './agent-failure.js';
 import type { HttpClient } from './http-client.js';
 import { type AgentCall, checkedItems, parseJson } from './rank-call.js';

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import type { Config, ExternalAgent } from '../../config/config.js';
-import type { Settings } from '../../config/settings.js';
+import type { Config } from '../../config/config.js';
+import type { ExternalAgent } from '../../config/files/external-agents.js';
+import type { Settings } from '../../config/env/environment.js';
 import { notFound, ServiceError } from '../../errors.js';
 import { type Caller, mayUse } from '../../auth/caller.js';
 import type { OrchestrateRequest, Orchestration, RankedItem } from '../../schemas/sales.js';

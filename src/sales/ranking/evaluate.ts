@@ -1,7 +1,7 @@
 import { TextIndex } from '../../search/text-index.js';
 import { topHits } from '../../search/top-hits.js';
 import { terms } from '../../search/words.js';
-import type { TenantDefinition } from '../../config/config.js';
+import type { TenantDefinition } from '../../config/files/tenants.js';
 import { ServiceError } from '../../errors.js';
 import { isJsonObject } from '../../schemas/json.js';
 import type { Product } from '../product.js';

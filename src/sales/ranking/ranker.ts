@@ -1,4 +1,4 @@
-import type { TenantDefinition } from '../../config/config.js';
+import type { TenantDefinition } from '../../config/files/tenants.js';
 import type { Product } from '../product.js';
 
 export interface RankQuery {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import type { Config, TenantDefinition } from '../../config/config.js';
+import type { Config } from '../../config/config.js';
+import type { TenantDefinition } from '../../config/files/tenants.js';
 import { messageOf } from '../../errors.js';
 import type { Models } from '../../models/chat-model.js';
 import type { ModelTarget } from '../../schemas/model.js';

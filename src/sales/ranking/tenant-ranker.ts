@@ -1,4 +1,4 @@
-import type { TenantDefinition } from '../../config/config.js';
+import type { TenantDefinition } from '../../config/files/tenants.js';
 import { ServiceError } from '../../errors.js';
 import type { ChatModel } from '../../models/chat-model.js';
 import type { Logger } from '../../telemetry/logger.js';

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
-import type { FileRef } from '../../config/config.js';
-import { place, readTextFile } from '../../config/text-file.js';
+import type { FileRef } from '../../config/files/folder.js';
+import { locationOf, readTextFile } from '../../config/files/document.js';
 import { ServiceError } from '../../errors.js';
 import { fold, words } from '../../search/words.js';
 import { parseAgeRange } from './ages.js';
@@ -43,7 +43,7 @@ export function parseVocabulary(text: string, label: string): { entries: Entry[]
 
   function fail(at: unknown, cause: string): never {
     const offset = typeof at === 'number' ? at : isNode(at) ? (at.range?.[0] ?? 0) : 0;
-    throw new ServiceError('agent_config_error', `${place(label, text, offset)}: ${cause}`);
+    throw new ServiceError('agent_config_error', `${locationOf(label, text, offset)}: ${cause}`);
   }
 
   function scalar(node: unknown, what: string): string {

@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
-import type { TenantDefinition } from '../../../src/config/config.js';
+import type { TenantDefinition } from '../../../src/config/files/tenants.js';
 import { ServiceError } from '../../../src/errors.js';
 import { createModels } from '../../../src/models/models.js';
 import type { Product } from '../../../src/sales/product.js';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
-import type { TenantDefinition } from '../../../src/config/config.js';
+import type { TenantDefinition } from '../../../src/config/files/tenants.js';
 import type { Product } from '../../../src/sales/product.js';
 import { fakeOpenAI, type Responder } from '../../support/fake-openai.js';
 import { product, tenant, testRanker, testRankers } from './fixtures.js';

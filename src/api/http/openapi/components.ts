@@ -1,13 +1,12 @@
 // TypeBox inlines a schema wherever it is used. The document names each shared one instead, for generated clients.
 import type { TSchema } from '@sinclair/typebox';
 import { RpcReply } from '../../mcp/json-rpc.js';
-import { AgentSummary, Validation } from '../../../schemas/agent.js';
+import { AgentSummary, Validation, ServerStatus } from '../../../schemas/agent.js';
 import { ErrorBody, ErrorEnvelope } from '../../../schemas/error.js';
-import { RunEvent } from '../../../schemas/events.js';
+import { RunEvent } from '../../../schemas/run.js';
 import { isJsonObject } from '../../../schemas/json.js';
 import * as run from '../../../schemas/run.js';
 import * as sales from '../../../schemas/sales.js';
-import { ServerStatus } from '../../../schemas/server-status.js';
 import { IssuedToken, TokenRequest, TokenSummary } from '../../../schemas/token.js';
 import * as openAi from '../../openai/schemas.js';
 import { admitNulls, type BodySchema } from '../json-body.js';

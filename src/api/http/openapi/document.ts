@@ -1,7 +1,7 @@
 import swagger from '@fastify/swagger';
 import { Type } from '@sinclair/typebox';
 import type { FastifySchema, RouteOptions } from 'fastify';
-import type { Settings } from '../../../config/settings.js';
+import type { Settings } from '../../../config/env/environment.js';
 import { protocolAt } from '../protocols.js';
 import type { AccessRule, App } from '../route.js';
 import { COMPONENTS, referToComponents } from './components.js';

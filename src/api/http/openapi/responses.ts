@@ -1,7 +1,7 @@
 // The pieces from which a route describes its replies.
 import { type TSchema, Type } from '@sinclair/typebox';
 import { ErrorEnvelope } from '../../../schemas/error.js';
-import { RunEvent } from '../../../schemas/events.js';
+import { RunEvent } from '../../../schemas/run.js';
 
 export interface JsonResponse<T extends TSchema> {
   description: string;

@@ -1,6 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import { ServiceError } from '../../../errors.js';
-import { ServerStatus } from '../../../schemas/server-status.js';
+import { ServerStatus } from '../../../schemas/agent.js';
 import { failures, json } from '../openapi/responses.js';
 import type { App, AppParts } from '../route.js';
 

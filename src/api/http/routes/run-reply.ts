@@ -2,8 +2,7 @@
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply } from 'fastify';
 import type { RunHandle } from '../../../runs/runs.js';
-import type { EventFrame } from '../../../schemas/events.js';
-import { CallerChosenId, isFinished, Run, type RunRequest } from '../../../schemas/run.js';
+import { type EventFrame, CallerChosenId, isFinished, Run, type RunRequest } from '../../../schemas/run.js';
 import { RUN } from '../openapi/examples.js';
 import { EVENT_STREAM, failures, json } from '../openapi/responses.js';
 import { goneSignal } from '../route.js';

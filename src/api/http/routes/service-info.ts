@@ -1,6 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Settings } from '../../../config/settings.js';
+import type { Settings } from '../../../config/env/environment.js';
 import { acceptsEventStream } from '../../mcp/exchange.js';
 import { json } from '../openapi/responses.js';
 import type { AccessRule, App } from '../route.js';

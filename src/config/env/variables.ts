@@ -1,0 +1,157 @@
+import { statSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import { parse } from 'dotenv';
+import { homedir } from 'node:os';
+import { readTextFile, type Fault, type Path } from '../files/document.js';
+import { isJsonObject } from '../../schemas/json.js';
+import { secretsInVariable } from './credentials.js';
+import type { Environment } from './environment.js';
+
+export type RawVariables = Readonly<Record<string, string | undefined>>;
+
+const TRUE = ['1', 'true', 'yes', 'on'];
+const FALSE = ['0', 'false', 'no', 'off'];
+
+/** Undefined for text that is neither a yes nor a no. */
+export function parseFlag(text: string): boolean | undefined {
+  const word = text.toLowerCase();
+  if (TRUE.includes(word)) return true;
+  return FALSE.includes(word) ? false : undefined;
+}
+
+export function isHttpUrl(text: string): boolean {
+  return /^https?:\/\//i.test(text) && URL.canParse(text);
+}
+
+/** Environment variables, read by type. A blank one counts as unset, and a bad one throws, naming itself. */
+export class Variables {
+  readonly #values = new Map<string, string>();
+
+  /** A later layer wins. */
+  constructor(layers: readonly RawVariables[]) {
+    for (const [name, value] of layers.flatMap((layer) => Object.entries(layer))) {
+      if (value !== undefined) this.#values.set(canonical(name), value.trim());
+    }
+  }
+
+  entries(): Iterable<[string, string]> {
+    return this.#values;
+  }
+
+  text(name: string): string | undefined {
+    return this.#values.get(canonical(name)) || undefined;
+  }
+
+  list(name: string): string[] {
+    return (this.text(name) ?? '').split(/[\s,]+/).filter(Boolean);
+  }
+
+  flag(name: string, fallback: boolean): boolean {
+    const text = this.text(name);
+    if (text === undefined) return fallback;
+    return parseFlag(text) ?? this.refuse(name, 'true or false (or 1 or 0)');
+  }
+
+  integer(name: string, fallback: number, min: number, max: number): number {
+    const text = this.text(name);
+    if (text === undefined) return fallback;
+    const value = /^\d+$/.test(text) ? Number(text) : NaN;
+    return value >= min && value <= max ? value : this.refuse(name, `a whole number from ${min} to ${max}`);
+  }
+
+  decimal(name: string, fallback: number, min: number, max: number): number {
+    const text = this.text(name);
+    if (text === undefined) return fallback;
+    const value = /^\d*\.?\d+$/.test(text) ? Number(text) : NaN;
+    return value >= min && value <= max ? value : this.refuse(name, `a number from ${min} to ${max}`);
+  }
+
+  /** A bad value is not quoted, since a URL may hold a password. */
+  url(name: string): string | undefined {
+    const text = this.text(name);
+    if (text === undefined || isHttpUrl(text)) return text;
+    throw new Error(`${name} must be a URL that starts with http:// or https://.`);
+  }
+
+  refuse(name: string, expected: string): never {
+    throw new Error(`${name} must be ${expected}, but it is ${JSON.stringify(this.text(name))}.`);
+  }
+}
+
+/** Windows ignores the case of names, and spells its own `Path`. */
+function canonical(name: string): string {
+  return process.platform === 'win32' ? name.toUpperCase() : name;
+}
+
+export function readDotEnv(cwd: string): RawVariables {
+  const path = join(cwd, '.env');
+  // Python users often name a virtual environment `.env`.
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true) return {};
+  const text = readTextFile(path, '.env');
+  if (!text.ok) throw new Error(text.problem);
+  const values = parse(text.value);
+  // dotenv ends an unquoted value at any #, which would cut a password short. Shells and Compose need a space before it.
+  for (const [, name = '', head, tail] of text.value.matchAll(/^[ \t]*(?:export +)?(\w+) *= *([^\s'"`#]+)(#\S*)/gm)) {
+    if (values[name] === head) values[name] = `${head}${tail}`;
+  }
+  return values;
+}
+
+interface Expansion<T> {
+  value: T;
+  /** Unset or empty, with no default. Their placeholders stay in `value`, which must then not be used. */
+  missingVars: string[];
+  secrets: string[];
+  faults: Fault[];
+}
+
+const PLACEHOLDER = /\$\$\{|\$\{([^}]*)(\}?)/g;
+const REFERENCE = /^(?:env:)?([A-Za-z_]\w*)(?::-((?:(?!\$\{).)*))?$/s;
+
+/** Expands every string in a parsed value, once: what a variable holds is never read as syntax. */
+export function expand<T>(
+  written: T,
+  { variables, settings, cwd }: Pick<Environment, 'variables' | 'settings' | 'cwd'>,
+): Expansion<T> {
+  const missing = new Set<string>();
+  const secrets: string[] = [];
+  const faults: Fault[] = [];
+
+  /** The paths that blocks from VS Code and Cursor name. */
+  function editorPath(name: string): string | undefined {
+    if (name === 'workspaceFolder') return cwd;
+    if (name === 'userHome') return homedir();
+    return name === 'pathSeparator' || name === '/' ? sep : undefined;
+  }
+
+  function expandText(text: string, path: Path): string {
+    return text.replace(PLACEHOLDER, (placeholder, inside: string | undefined, closed: string) => {
+      if (inside === undefined) return '${';
+      const known = closed && editorPath(inside);
+      if (known) return known;
+      const [, name, fallback] = (closed && REFERENCE.exec(inside)) || [];
+      if (name === undefined) {
+        const shown = closed ? placeholder : 'a ${ with no }';
+        const cure = inside.startsWith('input:')
+          ? 'A service cannot prompt for it. Put the value in a variable, and write ${NAME}.'
+          : 'Write ${NAME} or ${NAME:-default}, or $${ for a literal ${.';
+        faults.push({ path, message: `${shown} is not supported. ${cure}` });
+        return placeholder;
+      }
+      const value = (name === 'DATA_DIR' ? settings.dataDir : variables.text(name)) ?? fallback;
+      if (value === undefined) missing.add(name);
+      else secrets.push(...secretsInVariable(name, value));
+      return value ?? placeholder;
+    });
+  }
+
+  function walk(value: unknown, path: Path): unknown {
+    if (typeof value === 'string') return expandText(value, path);
+    if (Array.isArray(value)) return value.map((item, index) => walk(item, [...path, index]));
+    if (!isJsonObject(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, walk(item, [...path, key])]));
+  }
+
+  const value = walk(written, []) as T;
+  return { value, missingVars: [...missing], secrets, faults };
+}

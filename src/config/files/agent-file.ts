@@ -1,0 +1,129 @@
+import type { ModelChoice } from '../../schemas/model.js';
+import { Type } from '@sinclair/typebox';
+import { messageOf } from '../../errors.js';
+import { compileSchema } from '../../lib/json-schema.js';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
+import { type Loaded, type Document, type Fault, parseDocument, refuse } from './document.js';
+import { AgentFile, conform, schemaIssues } from './schemas.js';
+import { TOP_KEYS } from '../servers/servers.js';
+import { Script } from '../../schemas/script.js';
+
+/** An agent file with its defaults filled. Each run stores the one that it started with. */
+export interface AgentDefinition extends ModelChoice {
+  name: string;
+  description: string;
+  system_prompt: string;
+  tools: string[];
+  approval: string[];
+  approval_timeout_seconds: number;
+  subagents: string[];
+  output_schema?: JsonObject;
+  max_turns: number;
+  max_total_tokens?: number;
+  timeout_seconds: number;
+  skip_unavailable: boolean;
+  stratum: string | null;
+  /** `metadata`, `$schema` and the keys that start with `_`, as written. */
+  extras: JsonObject;
+}
+
+/** An agent as its own file gives it, before it is checked against the other files. */
+export interface ParsedAgent {
+  definition: AgentDefinition;
+  document: Document;
+  warnings: string[];
+}
+
+export function parseAgentFile(label: string, text: string): Loaded<ParsedAgent> {
+  const document = parseDocument(label, text);
+  if (!document.ok) return document;
+  const { value } = document.value;
+  // Other clients call their servers file mcp.json or claude_desktop_config.json.
+  if (isJsonObject(value) && !('system_prompt' in value) && TOP_KEYS.some((key) => key in value)) {
+    return { ok: false, problem: `${label} holds tool servers, not an agent. Rename it to mcp_servers.json.` };
+  }
+  return defineAgent(label.replace(/\.json$/, ''), document.value);
+}
+
+export function defineAgent(name: string, document: Document): Loaded<ParsedAgent> {
+  const file = conform(AgentFile, document.value) as AgentFile;
+  const faults: Fault[] = schemaIssues(AgentFile, file);
+  if (faults.length === 0) faults.push(...outputSchemaFaults(file));
+  if (faults.length > 0) return refuse(document, faults);
+
+  const isExtra = (key: string): boolean => key === 'metadata' || key === '$schema' || key.startsWith('_');
+  const definition: AgentDefinition = {
+    name,
+    description: file.description ?? '',
+    system_prompt: file.system_prompt,
+    model: file.model?.trim() || undefined,
+    model_options: file.model_options ?? {},
+    tools: distinct(file.tools),
+    approval: distinct(file.approval),
+    approval_timeout_seconds: file.approval_timeout_seconds ?? 86_400,
+    subagents: distinct(file.subagents),
+    ...(file.output_schema && { output_schema: file.output_schema }),
+    max_turns: file.max_turns ?? 10,
+    ...(file.max_total_tokens !== undefined && { max_total_tokens: file.max_total_tokens }),
+    timeout_seconds: file.timeout_seconds ?? 300,
+    skip_unavailable: file.skip_unavailable ?? false,
+    stratum: file.stratum ?? null,
+    extras: Object.fromEntries(Object.entries(file).filter(([key]) => isExtra(key))),
+  };
+  const misnamed = {
+    path: ['name'],
+    message: `'name' differs from the file's name. The agent is served as '${name}'.`,
+  };
+  const warnings = (file.name ?? name) === name ? [] : [document.describe(misnamed)];
+  return { ok: true, value: { definition, document, warnings } };
+}
+
+function outputSchemaFaults({ output_schema }: AgentFile): Fault[] {
+  try {
+    if (output_schema) compileSchema(output_schema);
+    return [];
+  } catch (error) {
+    return [{ path: ['output_schema'], message: `'output_schema' is not a usable JSON Schema: ${messageOf(error)}` }];
+  }
+}
+
+function distinct(names: readonly string[] = []): string[] {
+  return [...new Set(names.map((name) => name.trim()))];
+}
+
+type Rule = Script['rules'][number];
+
+// A union's errors are those of all its branches, so `call` is checked apart, against the branch that its type picks.
+const RuleShape = Script.properties.rules.items;
+const [OneCall, SeveralCalls] = RuleShape.properties.call.anyOf;
+const closed = { additionalProperties: false };
+const WithAnyCall = Type.Object({ ...RuleShape.properties, call: Type.Optional(Type.Unknown()) }, closed);
+const Outline = Type.Object({ ...Script.properties, rules: Type.Array(WithAnyCall, { minItems: 1 }) }, closed);
+const WithOneCall = Type.Object({ call: Type.Optional(OneCall) });
+const WithSeveralCalls = Type.Object({ call: SeveralCalls });
+
+export function parseScript(label: string, text: string): Loaded<Script> {
+  const document = parseDocument(label, text);
+  if (!document.ok) return document;
+  const script = document.value.value as Script;
+  const faults: Fault[] = schemaIssues(Outline, script);
+  if (faults.length === 0) {
+    for (const [index, rule] of script.rules.entries()) {
+      for (const { path, message } of ruleFaults(rule)) {
+        faults.push({ path: ['rules', index, ...path], message: `rule ${index + 1}: ${message}` });
+      }
+    }
+  }
+  return faults.length > 0 ? refuse(document.value, faults) : { ok: true, value: script };
+}
+
+function ruleFaults(rule: Rule): Fault[] {
+  if (rule.call === undefined && rule.reply === undefined)
+    return [{ path: [], message: "it needs a 'call' or a 'reply'." }];
+  try {
+    new RegExp(rule.match ?? '', 'i');
+  } catch (error) {
+    return [{ path: ['match'], message: `${messageOf(error)}.` }];
+  }
+  return schemaIssues(isJsonObject(rule.call ?? {}) ? WithOneCall : WithSeveralCalls, rule);
+}

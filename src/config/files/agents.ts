@@ -1,0 +1,159 @@
+import { normalize } from 'node:path';
+import { type AgentDefinition, parseAgentFile, type ParsedAgent, parseScript } from './agent-file.js';
+import { matchesGlob } from '../../lib/glob.js';
+import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../../tools/tool.js';
+import { type Loaded, type Fault, refuse } from './document.js';
+import type { Snapshot } from '../config.js';
+import { EXTERNAL_AGENT_FILES } from './external-agents.js';
+import { NAME, NAME_RULE } from './schemas.js';
+import type { Folder } from './folder.js';
+import { parseModel } from '../env/models.js';
+import { SERVER_FILES, type Servers } from '../servers/servers.js';
+import { suggestion } from '../../lib/text.js';
+
+type ParsedAgents = ReadonlyMap<string, Loaded<ParsedAgent>>;
+
+/** Reads each agent file, then checks what it says about scripts, servers and other agents. */
+export function loadAgents(
+  folder: Folder,
+  servers: Servers,
+  defaultModel: string | undefined,
+): Pick<Snapshot, 'agents' | 'problems' | 'warnings'> {
+  const problems: string[] = [];
+  const warnings: string[] = [];
+  const labels = folder.list('').names.filter((label) => ![...SERVER_FILES, ...EXTERNAL_AGENT_FILES].includes(label));
+  const files = labels
+    .filter((label) => label.endsWith('.json'))
+    .map((label) => [label, folder.read(label, parseAgentFile)] as const);
+  const scripts = new Set(files.map(([, file]) => file.ok && scriptOf(file.value.definition.model ?? defaultModel)));
+
+  const parsed = new Map<string, Loaded<ParsedAgent>>();
+  for (const [label, file] of files) {
+    const name = label.slice(0, -'.json'.length);
+    if (scripts.has(label) && !file.ok) continue;
+    if (NAME.test(name)) parsed.set(name, file);
+    else problems.push(`${label}: an agent's name is ${NAME_RULE}. Rename the file.`);
+  }
+  for (const label of labels) {
+    if (/\.(ya?ml|jsonc|json5|JSON|json\.txt)$/.test(label) && !scripts.has(label)) {
+      warnings.push(`${label} is not read. An agent is <name>.json, and tool servers are in mcp_servers.yaml.`);
+    }
+  }
+
+  const agents = new Map<string, Loaded<AgentDefinition>>();
+  for (const [name, file] of parsed) {
+    const agent = file.ok ? complete(file.value, parsed, folder, defaultModel) : file;
+    agents.set(name, agent);
+    if (!agent.ok) problems.push(agent.problem);
+    if (!file.ok) continue;
+    warnings.push(...file.value.warnings);
+    problems.push(
+      ...referenceFaults(file.value.definition, servers).map((fault) => file.value.document.describe(fault)),
+    );
+  }
+  return { agents, problems, warnings };
+}
+
+function complete(
+  agent: ParsedAgent,
+  agents: ParsedAgents,
+  folder: Folder,
+  defaultModel: string | undefined,
+): Loaded<AgentDefinition> {
+  const faults = [...subagentFaults(agent.definition, agents), ...approvalFaults(agent.definition)];
+  return faults.length > 0 ? refuse(agent.document, faults) : withModel(agent, folder, defaultModel);
+}
+
+/** Fills in the default model, and reads a scripted one's file. */
+export function withModel(
+  { definition, document }: ParsedAgent,
+  folder: Folder,
+  defaultModel: string | undefined,
+): Loaded<AgentDefinition> {
+  const model = definition.model ?? defaultModel;
+  const label = scriptOf(model);
+  if (label === undefined) return { ok: true, value: { ...definition, model } };
+  const script = folder.read(label, parseScript);
+  if (!script.ok) return refuse(document, [{ path: ['model'], message: `its script is unusable: ${script.problem}` }]);
+  return { ok: true, value: { ...definition, model, script: script.value } };
+}
+
+/** The file of a `script:` model. */
+function scriptOf(model: string | undefined): string | undefined {
+  const parsed = parseModel(model ?? '');
+  return typeof parsed !== 'string' && parsed.provider === 'script' ? normalize(parsed.name) : undefined;
+}
+
+/** Faults that leave the agent loaded, because a run reports each with an error type of its own. */
+function referenceFaults({ model, tools }: AgentDefinition, { servers, unreadable }: Servers): Fault[] {
+  const parsed = model === undefined ? undefined : parseModel(model);
+  const faults: Fault[] = typeof parsed === 'string' ? [{ path: ['model'], message: parsed }] : [];
+  if (unreadable) return faults;
+  const reported = new Set<string>();
+  for (const [index, pattern] of tools.entries()) {
+    const [server] = split(pattern);
+    if (servers.has(server) || reported.has(server)) continue;
+    reported.add(server);
+    const known = [...servers.keys(), ...IN_PROCESS_SERVERS];
+    if (known.includes(server)) continue;
+    const cure = suggestion(server, known) || ' Define it in mcp_servers.yaml.';
+    faults.push({ path: ['tools', index], message: `unknown server '${server}'.${cure}` });
+  }
+  return faults;
+}
+
+function subagentFaults({ name, subagents }: AgentDefinition, agents: ParsedAgents): Fault[] {
+  return subagents.flatMap((child, index) => {
+    const path = ['subagents', index];
+    if (!agents.has(child)) {
+      return {
+        path,
+        message: `there is no agent '${child}'.${suggestion(child, [...agents.keys()]) || ` Add ${child}.json.`}`,
+      };
+    }
+    const reached = descendants(child, agents);
+    if (!reached.has(name)) return [];
+    const cycle: string[] = [];
+    for (let step: string | undefined = name; step !== undefined; step = reached.get(step)) cycle.unshift(step);
+    return { path, message: `subagents form a cycle: ${[name, ...cycle].join(' > ')}. Remove one of these links.` };
+  });
+}
+
+/** An agent and all that it can delegate to, each with the agent that leads to it. */
+function descendants(name: string, agents: ParsedAgents): Map<string, string | undefined> {
+  const reached = new Map<string, string | undefined>([[name, undefined]]);
+  for (const parent of reached.keys()) {
+    const agent = agents.get(parent);
+    for (const child of agent?.ok ? agent.value.definition.subagents : [])
+      if (!reached.has(child)) reached.set(child, parent);
+  }
+  return reached;
+}
+
+/** Finds the patterns that can match nothing, whatever the servers list. */
+function approvalFaults({ tools, subagents, approval }: AgentDefinition): Fault[] {
+  const usable = [...tools, ...subagents.map((child) => `${SUBAGENT_SERVER}/${child}`)];
+  return approval.flatMap((pattern, index) => {
+    const [server, tool] = split(pattern);
+    if (usable.map(split).some(([itsServer, itsTool]) => overlap(server, itsServer) && overlap(tool, itsTool)))
+      return [];
+    const cure = suggestion(pattern, usable) || ' Write "server" or "server/tool", for a server in \'tools\'.';
+    return {
+      path: ['approval', index],
+      message: `the approval pattern '${pattern}' matches none of the agent's tools.${cure}`,
+    };
+  });
+}
+
+function split(pattern: string): [server: string, tool: string] {
+  const slash = pattern.indexOf('/');
+  return slash < 0 ? [pattern, '*'] : [pattern.slice(0, slash), pattern.slice(slash + 1)];
+}
+
+/** Whether some name fits both globs. When each has a star, only their fixed starts and ends can conflict. */
+function overlap(a: string, b: string): boolean {
+  if (!a.includes('*') || !b.includes('*')) return matchesGlob(a, b) || matchesGlob(b, a);
+  const start = (glob: string): string => glob.slice(0, glob.indexOf('*'));
+  const end = (glob: string): string => glob.slice(glob.lastIndexOf('*') + 1);
+  return (a.startsWith(start(b)) || b.startsWith(start(a))) && (a.endsWith(end(b)) || b.endsWith(end(a)));
+}

@@ -1,0 +1,190 @@
+import { createRequire } from 'node:module';
+import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import type * as Yaml from 'yaml';
+import { readFileSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+
+/** What a file defines, or why it defines nothing: `file:line:column: cause`, relative to the agents folder. */
+export type Loaded<T> = { ok: true; value: T } | { ok: false; problem: string };
+
+export type Path = readonly (string | number)[];
+
+/** Something wrong at one place in a parsed value. */
+export interface Fault {
+  path: Path;
+  message: string;
+}
+
+/** A parsed JSON or YAML file that remembers where everything stood. */
+export interface Document {
+  value: unknown;
+  /** `file:line:column: message`, at the nearest part of the path that the file has. */
+  describe(fault: Fault): string;
+}
+
+/** YAML scalars come back as text, so that `1.10` and `007` survive; the file's schema converts those it must. */
+export function parseDocument(label: string, text: string): Loaded<Document> {
+  const at = (offset: number, message: string): string => `${locationOf(label, text, offset)}: ${message}`;
+  try {
+    const { value, offsetOf } = /\.ya?ml$/i.test(label) ? parseYaml(text.replace(/\r(?!\n)/g, '\n')) : parseJson(text);
+    const describe = ({ path, message }: Fault): string => {
+      let offset: number | undefined;
+      for (let depth = path.length; depth >= 0; depth--) offset ??= offsetOf(path.slice(0, depth));
+      return at(offset ?? 0, message);
+    };
+    return { ok: true, value: { value, describe } };
+  } catch (error) {
+    if (error instanceof SyntaxFault)
+      return { ok: false, problem: at(error.offset, pasteFault(text, error) ?? error.message) };
+    if (error instanceof RangeError) return { ok: false, problem: at(0, 'it is nested too deeply.') };
+    throw error;
+  }
+}
+
+const FAULTS_SHOWN = 5;
+
+export function refuse(document: Pick<Document, 'describe'>, faults: readonly Fault[]): { ok: false; problem: string } {
+  const shown = faults.slice(0, FAULTS_SHOWN).map((fault) => document.describe(fault));
+  const more = faults.length > FAULTS_SHOWN ? [`And ${faults.length - FAULTS_SHOWN} more.`] : [];
+  return { ok: false, problem: [...shown, ...more].join(' ') };
+}
+
+interface Parsed {
+  value: unknown;
+  offsetOf: (path: Path) => number | undefined;
+}
+
+class SyntaxFault extends Error {
+  constructor(
+    readonly offset: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** What copying from a web page or a chat brings along. A parser's own words for these would mislead. */
+function pasteFault(text: string, { offset }: SyntaxFault): string | undefined {
+  if (/^\s*```/.test(text)) return 'this is a Markdown fence. Remove the ``` lines.';
+  const line = text.slice(text.lastIndexOf('\n', offset) + 1).split('\n', 1)[0] ?? '';
+  return /^[^"']*\u00a0/.test(line) || text[offset] === '\u00a0'
+    ? 'this line holds a no-break space. Replace it with an ordinary one.'
+    : undefined;
+}
+
+const JSON_ERRORS: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
+  InvalidSymbol: 'this is no JSON key or value. Text needs straight double quotes',
+  PropertyNameExpected: 'a key in double quotes is expected',
+  ValueExpected: 'a value is expected',
+  ColonExpected: 'a colon is expected',
+  CommaExpected: 'a comma is missing before this',
+  CloseBraceExpected: 'a closing } is missing',
+  CloseBracketExpected: 'a closing ] is missing',
+  EndOfFileExpected: 'there is more text after the end',
+  UnexpectedEndOfComment: 'this comment is never closed',
+  UnexpectedEndOfString: 'this string does not end on its line. Write a line break as \\n',
+  InvalidEscapeCharacter: 'this string has an unknown escape. Write a backslash as \\\\',
+  InvalidUnicode: 'this string has a bad \\u escape. Write a backslash as \\\\',
+  InvalidCharacter: 'this string holds a control character. Write a tab as \\t',
+};
+
+function parseJson(text: string): Parsed {
+  const errors: ParseError[] = [];
+  const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (first) {
+    const cause = JSON_ERRORS[printParseErrorCode(first.error)] ?? 'this number is malformed';
+    throw new SyntaxFault(first.offset, `not valid JSON: ${cause}.`);
+  }
+  return {
+    value: root ? jsonValue(root) : null,
+    offsetOf(path) {
+      const node = root && findNodeAtLocation(root, [...path]);
+      return (node?.parent?.type === 'property' ? node.parent : node)?.offset;
+    },
+  };
+}
+
+/** Refuses a repeated key, since the second `approval` of a file would silently replace the first. */
+function jsonValue(node: Node): unknown {
+  const children = node.children ?? [];
+  if (node.type === 'array') return children.map(jsonValue);
+  if (node.type !== 'object') return node.value;
+  const entries = new Map<string, unknown>();
+  for (const property of children) {
+    const [key, value] = property.children as [Node, Node];
+    const name = key.value as string;
+    // npm's convention for comments is to repeat the key "//".
+    if (entries.has(name) && name !== '//')
+      throw new SyntaxFault(key.offset, `the key '${name}' appears twice. Keep one.`);
+    entries.set(name, jsonValue(value));
+  }
+  return Object.fromEntries(entries);
+}
+
+function parseYaml(text: string): Parsed {
+  // Loaded on first use, and synchronously, because the library's look-ups are.
+  const yaml = createRequire(import.meta.url)('yaml') as typeof Yaml;
+  // Pretty errors quote the source line, which may hold a secret.
+  const document = yaml.parseDocument(text, {
+    schema: 'failsafe',
+    customTags: ['null'],
+    merge: true,
+    prettyErrors: false,
+    logLevel: 'error',
+  });
+  const [first] = document.errors;
+  if (first) {
+    const [offset] = first.pos;
+    const hint = text.startsWith('${', offset - 1) ? ' Inside [ ] or { }, put quotes around ${NAME}.' : '';
+    const cause =
+      first.code === 'MULTIPLE_DOCS' ? 'it holds several documents. Remove the --- between them' : first.message;
+    throw new SyntaxFault(offset, `not valid YAML: ${cause}.${hint}`);
+  }
+  let value: unknown;
+  try {
+    // The round trip refuses an alias that contains itself.
+    value = JSON.parse(JSON.stringify(document.toJS()));
+  } catch {
+    throw new SyntaxFault(
+      0,
+      'not valid YAML: an alias cannot be resolved. Put quotes around a value that starts with *.',
+    );
+  }
+  return {
+    value,
+    offsetOf(path) {
+      const parent = document.getIn(path.slice(0, -1), true);
+      const node = yaml.isMap(parent)
+        ? parent.items.find(({ key }) => yaml.isScalar(key) && key.value === path.at(-1))?.key
+        : document.getIn(path, true);
+      return yaml.isNode(node) ? node.range?.[0] : undefined;
+    },
+  };
+}
+
+/** Reads UTF-8, or UTF-16 with a BOM. Other bytes are refused, since they would garble a prompt or a password unseen. */
+export function readTextFile(path: string, label: string): Loaded<string> {
+  let text: string;
+  try {
+    text = legacyHookDecode(readFileSync(path), 'utf-8');
+  } catch (error) {
+    return { ok: false, problem: `${label} ${whyUnreadable((error as NodeJS.ErrnoException).code)}` };
+  }
+  const garbled = text.search(/[\0\uFFFD]/);
+  if (garbled < 0) return { ok: true, value: text };
+  return { ok: false, problem: `${locationOf(label, text, garbled)}: this is not UTF-8 text. Save the file as UTF-8.` };
+}
+
+/** `file:line:column` */
+export function locationOf(label: string, text: string, offset: number): string {
+  const lines = text.slice(0, offset).split(/\r\n?|\n/);
+  return `${label}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
+}
+
+/** Ends a sentence about a file. Node's own messages hold absolute paths, so only the error's code is used. */
+export function whyUnreadable(code: string | undefined): string {
+  if (code === 'ENOENT') return 'does not exist.';
+  if (code === 'EACCES' || code === 'EPERM') return "cannot be read. Give the service's user permission to read it.";
+  return `cannot be read (${code}).`;
+}

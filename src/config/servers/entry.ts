@@ -1,0 +1,154 @@
+import { createHash } from 'node:crypto';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
+import type { Launch, ServerDefinition, ServerEntry } from './definition.js';
+import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../../tools/tool.js';
+import { BUILT_IN_SERVERS } from './built-in.js';
+import { secretsInArguments, secretsInSetting, secretsInText } from '../env/credentials.js';
+import { type Document, type Fault, refuse } from '../files/document.js';
+import type { Environment } from '../env/environment.js';
+import { expand } from '../env/variables.js';
+import { ServerBlock, conform, schemaIssues } from '../files/schemas.js';
+import { launchFaults, launchOf } from './launch.js';
+
+export const RESERVED_SERVERS: readonly string[] = [...IN_PROCESS_SERVERS, SUBAGENT_SERVER];
+
+const ENV_FILE = "key 'envFile'. List the server's variables under 'env', each as NAME: ${NAME}.";
+
+/** Where a block was written. */
+export interface Origin extends Pick<Document, 'describe'> {
+  /** Where its relative paths start. */
+  baseDir: string;
+  warn(fault: Fault): void;
+}
+
+/** Turns one block, as its user wrote it, into a server or the reason why it is none. Registers its secrets. */
+export function defineServer(name: string, raw: unknown, origin: Origin, environment: Environment): ServerEntry {
+  const written = isJsonObject(raw) ? (conform(ServerBlock, inOurDialect(raw)) as JsonObject) : {};
+  const broken = (faults: Fault[]): ServerEntry => ({
+    name,
+    written,
+    state: 'broken',
+    problem: refuse(origin, faults).problem,
+  });
+  const unusable =
+    nameFault(name) ?? (isJsonObject(raw) ? undefined : "it must be an object with a 'command' or a 'url'.");
+  if (unusable) return broken([{ path: [], message: unusable }]);
+
+  // Other clients' keys are dropped first, so that a variable in one of them is not demanded.
+  const ours = Object.entries(written).filter(([key]) => Object.hasOwn(ServerBlock.properties, key));
+  const expansion = expand(Object.fromEntries(ours), environment);
+  const block = conform(ServerBlock, expansion.value) as ServerBlock;
+  for (const { path, message, unknownKey } of schemaIssues(ServerBlock, written)) {
+    if (!unknownKey || path.length > 1) continue;
+    const ignored = path[0] === 'envFile' ? ENV_FILE : message.replace(/ The keys are .*/, '');
+    origin.warn({ path, message: `ignored the ${ignored}` });
+  }
+
+  const faults = [...expansion.faults, ...schemaIssues(ServerBlock, block)];
+  const secrets = [...expansion.secrets, ...(faults.length === 0 ? secretsOf(block) : [])].filter(
+    (secret) => !secret.includes('${'),
+  );
+  for (const secret of secrets) environment.secrets.add(secret);
+
+  if (block.enabled === false || block.disabled === true) {
+    return {
+      name,
+      written,
+      state: 'disabled',
+      problem: origin.describe({ path: [], message: 'it is disabled. Enable it there.' }),
+    };
+  }
+  faults.push(...(faults.length === 0 ? launchFaults(block) : []));
+  // A value that still holds a placeholder cannot be judged until its variable is set.
+  const { missingVars } = expansion;
+  const certain = faults.filter(
+    (fault) => expansion.faults.includes(fault) || !awaitsVariable(block, fault, missingVars),
+  );
+  if (certain.length > 0) return broken(certain);
+  if (missingVars.length > 0) return { name, written, state: 'missing_credentials', missingVars };
+  const launch = launchOf(block, origin.baseDir, environment.variables);
+  if (launch.transport !== 'stdio')
+    secretsOf({ headers: launch.headers }).forEach((secret) => environment.secrets.add(secret));
+  const incidental = [...secrets, environment.settings.dataDir];
+  return { name, written, state: 'ready', definition: definitionOf(name, block, launch, incidental) };
+}
+
+/** The built-in server that a block only adjusts, by giving no way to start one and no key that might be a typo for it. */
+export function adjustedBuiltIn(name: string, raw: unknown): JsonObject | undefined {
+  if (!Object.hasOwn(BUILT_IN_SERVERS, name) || !isJsonObject(raw)) return undefined;
+  const launching = ['command', 'args', 'cwd', 'seed', 'url', 'headers', 'auth_token', 'oauth'];
+  if (Object.keys(raw).some((key) => launching.includes(key) || !Object.hasOwn(ServerBlock.properties, key)))
+    return undefined;
+  const builtIn: ServerBlock = BUILT_IN_SERVERS[name as keyof typeof BUILT_IN_SERVERS];
+  return { ...builtIn, ...raw, ...(isJsonObject(raw.env) && { env: { ...builtIn.env, ...raw.env } }) };
+}
+
+function nameFault(name: string): string | undefined {
+  if (RESERVED_SERVERS.includes(name)) return `the name is reserved for in-process tools. Rename the server.`;
+  return /^[^/*\p{Cc}]+$/u.test(name)
+    ? undefined
+    : 'a name cannot hold / or *, which tool patterns use. Rename the server.';
+}
+
+/** Windsurf writes `serverUrl`, Gemini CLI `httpUrl`, and Cursor allows a whole command line as `command`. */
+function inOurDialect({ serverUrl, httpUrl, ...block }: JsonObject): JsonObject {
+  const url = block.url ?? serverUrl ?? httpUrl;
+  if (url !== undefined) return { ...block, url };
+  if (typeof block.command !== 'string' || block.args || !/^[\w.-]+ [^"'\\]+$/.test(block.command)) return block;
+  const [command, ...args] = block.command.trim().split(/\s+/);
+  return { ...block, command, args };
+}
+
+function awaitsVariable(block: ServerBlock, { path }: Fault, missingVars: readonly string[]): boolean {
+  const value = (block as JsonObject)[path[0] ?? ''];
+  return typeof value === 'string' && value.includes('${') && missingVars.some((name) => value.includes(name));
+}
+
+function secretsOf({ args = [], env, url = '', headers, auth_token, oauth }: ServerBlock): string[] {
+  const named = [...Object.entries({ ...env, ...headers }), ['token', auth_token], ['secret', oauth?.client_secret]];
+  return [
+    ...named.flatMap(([name = '', value]) => (value ? secretsInSetting(name, value) : [])),
+    ...secretsInArguments(args),
+    ...secretsInText(url),
+  ];
+}
+
+/** `incidental` is text that can change while the server stays the same one, as a credential does. */
+function definitionOf(
+  name: string,
+  block: ServerBlock,
+  launch: Launch,
+  incidental: readonly string[],
+): ServerDefinition {
+  const settings = {
+    name,
+    launch,
+    timeout: block.timeout ?? 30,
+    call_timeout_seconds: block.call_timeout_seconds ?? 30,
+    scope: block.scope ?? 'caller',
+    max_concurrency: block.max_concurrency ?? 64,
+    rate_limit_per_minute: block.rate_limit_per_minute,
+    idle_timeout_seconds: block.idle_timeout_seconds ?? 300,
+    resources: block.resources ?? false,
+    prompts: block.prompts ?? false,
+    retry: block.retry ?? 'read_only',
+  };
+  const longestFirst = incidental.filter(Boolean).sort((a, b) => b.length - a.length);
+  // Waiting runs hold this digest, so a change to how it is made would fail them all.
+  const pointer = [block.url, block.command, block.cwd, ...(block.args ?? []), ...addressesIn(block.env)].map(
+    (text = '') => longestFirst.reduce((rest, part) => rest.replaceAll(part, ''), text),
+  );
+  return { ...settings, target: digest(pointer), fingerprint: digest(settings) };
+}
+
+/** The variables that tell a stdio server where to act, such as a database's URL. */
+function addressesIn(env: Record<string, string> = {}): string[] {
+  return Object.entries(env)
+    .filter(([name]) => /(^|_)(url|uri|dsn|endpoint|host|port|region|database|db|dir|root|file)$|_path$/i.test(name))
+    .map(([name, value]) => `${name}=${value}`)
+    .sort();
+}
+
+function digest(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 32);
+}

@@ -1,0 +1,167 @@
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { MCPConfigurationError, MCPCredentialError } from '../../errors.js';
+import { isJsonObject } from '../../schemas/json.js';
+import type { ServerEntry } from './definition.js';
+import { IN_PROCESS_SERVERS } from '../../tools/tool.js';
+import { BUILT_IN_SERVERS } from './built-in.js';
+import { type Loaded, type Document, type Fault, parseDocument, refuse } from '../files/document.js';
+import type { Snapshot } from '../config.js';
+import type { Environment } from '../env/environment.js';
+import type { Folder } from '../files/folder.js';
+import { hasAuthorization } from './launch.js';
+import { adjustedBuiltIn, defineServer, type Origin, RESERVED_SERVERS } from './entry.js';
+
+export const SERVER_FILES = ['mcp_servers.yaml', 'mcp_servers.yml', 'mcp_servers.json'];
+export const TOP_KEYS = ['servers', 'mcpServers'];
+
+/** Several built-in servers read a `.env` in their working folder, so they run in one that has none. */
+const BUILT_IN_DIR = fileURLToPath(new URL('..', import.meta.url));
+
+export interface Servers extends Pick<Snapshot, 'servers' | 'problems' | 'warnings' | 'server'> {
+  /** Why a servers file cannot be read at all. It may then define any name. */
+  unreadable: string | undefined;
+}
+
+/** A block, and where it was written. */
+type Source = [name: string, raw: unknown, origin: Origin];
+
+/** Built-in servers, overridden by the files, overridden by `MCP_SERVERS`. */
+export function loadServers(folder: Folder, environment: Environment, namesBefore: Iterable<string> = []): Servers {
+  const servers = new Map<string, ServerEntry>();
+  const problems: string[] = [];
+  const warnings: string[] = [];
+  const define = ([name, raw, origin]: Source): ServerEntry => {
+    const adjusted = adjustedBuiltIn(name, raw);
+    const entry = adjusted
+      ? defineServer(
+          name,
+          withAbsoluteKeyFile(adjusted, environment),
+          { ...origin, baseDir: BUILT_IN_DIR },
+          environment,
+        )
+      : defineServer(name, raw, origin, environment);
+    if (entry.state === 'broken') problems.push(entry.problem);
+    if (!RESERVED_SERVERS.includes(name)) servers.set(name, entry);
+    return entry;
+  };
+  const refuseName = (name: string, problem: string): void =>
+    void servers.set(name, { name, written: {}, state: 'broken', problem });
+
+  for (const name of Object.keys(BUILT_IN_SERVERS))
+    define([name, {}, plainOrigin(`built-in server '${name}'`, '', warnings)]);
+
+  const listing = folder.list('');
+  const files = SERVER_FILES.filter((label) => listing.names.includes(label)).map((label) => {
+    const document = folder.read(label, parseServersFile);
+    return document.ok ? fileSources(document.value, folder.root, warnings) : document;
+  });
+  const unreadables = [listing.problem ?? [], ...files.map((file) => (file.ok ? [] : file.problem))].flat();
+  const [unreadable] = unreadables;
+  problems.push(...unreadables);
+  // Whatever the file meant to override must not serve in its place.
+  if (unreadable) for (const name of [...servers.keys(), ...namesBefore]) refuseName(name, unreadable);
+
+  const seen = new Set<string>();
+  for (const source of files.flatMap((file) => (file.ok ? file.value : []))) {
+    const [name, , origin] = source;
+    define(source);
+    if (seen.has(name)) {
+      const problem = origin.describe({ path: [], message: 'it is defined twice. Keep one definition.' });
+      problems.push(problem);
+      refuseName(name, problem);
+    }
+    seen.add(name);
+  }
+
+  for (const source of variableSources(environment, warnings)) {
+    const entry = define(source);
+    if (entry.state === 'broken') throw new Error(entry.problem);
+  }
+
+  if (!environment.settings.mcpEnabled) {
+    const problem = 'MCP_ENABLED is false. Set it to true, then restart.';
+    for (const [name, { written }] of servers) servers.set(name, { name, written, state: 'disabled', problem });
+  }
+
+  return {
+    servers,
+    problems,
+    warnings,
+    unreadable,
+    server(name) {
+      const entry = servers.get(name);
+      if (!entry) throw new MCPConfigurationError(name, [...servers.keys(), ...IN_PROCESS_SERVERS], unreadable);
+      if (entry.state === 'ready') return entry.definition;
+      if (entry.state === 'missing_credentials') throw new MCPCredentialError(name, entry.missingVars);
+      throw new MCPConfigurationError(name, [], entry.problem);
+    },
+  };
+}
+
+/** A JSON block is valid YAML alone, but seldom once it is pasted among YAML. */
+function parseServersFile(label: string, text: string): Loaded<Document> {
+  const document = parseDocument(label, text);
+  if (document.ok || label.endsWith('.json') || !/^[ \t{]*"[^"\n]+": *\{/m.test(text)) return document;
+  return { ok: false, problem: `${document.problem} Put a JSON block in mcp_servers.json, beside this file.` };
+}
+
+function fileSources(document: Document, baseDir: string, warnings: string[]): Loaded<Source[]> {
+  const content = document.value ?? {};
+  const keys = isJsonObject(content) ? Object.keys(content).filter((key) => key !== '$schema') : [''];
+  if (!isJsonObject(content) || (keys.length > 0 && !keys.some((key) => TOP_KEYS.includes(key)))) {
+    return refuse(document, [{ path: keys.slice(0, 1), message: "the top key must be 'servers' or 'mcpServers'." }]);
+  }
+  const sources: Source[] = [];
+  for (const key of keys) {
+    const blocks = content[key] ?? {};
+    if (!TOP_KEYS.includes(key)) {
+      const stray = isJsonObject(blocks) && !key.startsWith('x-') && ('command' in blocks || 'url' in blocks);
+      if (stray)
+        return refuse(document, [
+          { path: [key], message: `'${key}' looks like a server. Indent it under the top key.` },
+        ]);
+      if (!key.startsWith('x-'))
+        warnings.push(document.describe({ path: [key], message: `ignored the unknown key '${key}'.` }));
+      continue;
+    }
+    if (!isJsonObject(blocks))
+      return refuse(document, [{ path: [key], message: `'${key}' must map each server's name to its settings.` }]);
+    for (const [name, raw] of Object.entries(blocks)) {
+      const describe = ({ path, message }: Fault): string =>
+        document.describe({ path: [key, name, ...path], message: `server '${name}': ${message}` });
+      sources.push([name, raw, { baseDir, describe, warn: (fault) => warnings.push(describe(fault)) }]);
+    }
+  }
+  return { ok: true, value: sources };
+}
+
+/** Throws, as any bad variable does. */
+function variableSources({ variables, cwd }: Environment, warnings: string[]): Source[] {
+  const document = parseDocument('MCP_SERVERS', variables.text('MCP_SERVERS') ?? '[]');
+  if (!document.ok) throw new Error(document.problem);
+  const list = document.value.value;
+  if (!Array.isArray(list) || !list.every(isJsonObject) || list.some(({ name }) => typeof name !== 'string')) {
+    throw new Error('MCP_SERVERS must be a JSON list such as [{"name": "docs", "url": "https://docs.example/mcp"}].');
+  }
+  return list.map(({ name, ...block }, index) => {
+    const label = `MCP_SERVERS: server '${name as string}'`;
+    if (list.findIndex((other) => other.name === name) < index) throw new Error(`${label} is listed twice. Keep one.`);
+    const authorised = block.auth_token || block.oauth || hasAuthorization(block);
+    if (block.url && !authorised && variables.text('MCP_AUTH_TOKEN')) block.auth_token = '${MCP_AUTH_TOKEN}';
+    return [name as string, block, plainOrigin(label, cwd, warnings)];
+  });
+}
+
+function plainOrigin(label: string, baseDir: string, warnings: string[]): Origin {
+  const describe = ({ message }: Fault): string => `${label}: ${message}`;
+  return { baseDir, describe, warn: (fault) => warnings.push(describe(fault)) };
+}
+
+/** A path in a variable starts at the working folder, which is not the child's. */
+function withAbsoluteKeyFile(block: Record<string, unknown>, { variables, cwd }: Environment): unknown {
+  const file = variables.text('GOOGLE_OAUTH_CREDENTIALS');
+  if (!file || !isJsonObject(block.env) || block.env.GOOGLE_OAUTH_CREDENTIALS !== '${GOOGLE_OAUTH_CREDENTIALS}')
+    return block;
+  return { ...block, env: { ...block.env, GOOGLE_OAUTH_CREDENTIALS: resolve(cwd, file) } };
+}

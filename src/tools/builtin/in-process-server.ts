@@ -1,0 +1,72 @@
+import { messageOf } from '../../errors.js';
+import type { JsonObject } from '../../schemas/json.js';
+import type { ServerStatus } from '../../schemas/agent.js';
+import {
+  type LocalServer,
+  type RunScope,
+  type Tool,
+  CANCELLED,
+  type CallOptions,
+  type CallOutcome,
+  type Lease,
+} from '../tool.js';
+import type { Secrets } from '../../telemetry/secrets.js';
+import { textResult } from '../result.js';
+
+/** Gives tools that run in this process the face of any other server. */
+export class InProcessServer {
+  readonly #tools: readonly Tool[];
+  #callsInFlight = 0;
+
+  constructor(
+    private readonly server: LocalServer,
+    private readonly secrets: Secrets,
+  ) {
+    this.#tools = server.tools.map(({ name, description, inputSchema, repeatable }) => ({
+      server: server.name,
+      name,
+      description,
+      inputSchema,
+      repeatable,
+    }));
+  }
+
+  lease(scope: RunScope): Lease {
+    return {
+      tools: () => this.#tools,
+      // What these tools keep is in the database, so no restart loses it.
+      connectionId: () => this.server.name,
+      call: (tool, args, options) => this.#call(tool.name, args, scope, options),
+      release() {},
+    };
+  }
+
+  status(): Partial<ServerStatus> {
+    return {
+      name: this.server.name,
+      state: 'connected',
+      transport: 'in_process',
+      calls_in_flight: this.#callsInFlight,
+      tool_count: this.#tools.length,
+      tools: this.#tools.map((tool) => tool.name),
+    };
+  }
+
+  async #call(name: string, args: JsonObject, scope: RunScope, options: CallOptions): Promise<CallOutcome> {
+    const { signal } = options;
+    const tool = this.server.tools.find((candidate) => candidate.name === name);
+    if (!tool) return { kind: 'not_sent', reason: `'${this.server.name}' has no tool '${name}'.` };
+    if (!signal.aborted) await options.beforeSend?.();
+    if (signal.aborted) return { kind: 'not_sent', reason: CANCELLED };
+    const redact = (text: string): string => this.secrets.redact(text);
+    this.#callsInFlight += 1;
+    try {
+      return { kind: 'result', ...textResult(await tool.run(args, { ...scope, signal }), false, redact) };
+    } catch (error) {
+      if (signal.aborted) return { kind: 'open', reason: CANCELLED };
+      return { kind: 'result', ...textResult(messageOf(error), true, redact) };
+    } finally {
+      this.#callsInFlight -= 1;
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import {
+  auth,
+  type AuthProvider,
+  ClientCredentialsProvider,
+  extractWWWAuthenticateParams,
+} from '@modelcontextprotocol/client';
+import { messageOf } from '../../errors.js';
+import { Undelivered } from './errors.js';
+import { remoteFetch } from './remote-fetch.js';
+import { timerMs } from '../../lib/timers.js';
+
+interface Credentials {
+  client_id: string;
+  client_secret: string;
+  scope?: string;
+}
+
+/** Gets a token by the client credentials grant when a server answers 401, for all of that server's connections. */
+export class ClientCredentials implements AuthProvider {
+  readonly #provider: ClientCredentialsProvider;
+  #renewing?: Promise<void>;
+  #previousToken?: string;
+
+  constructor(
+    private readonly credentials: Credentials,
+    private readonly timeoutSeconds: number,
+  ) {
+    const { client_id: clientId, client_secret: clientSecret } = credentials;
+    this.#provider = new ClientCredentialsProvider({ clientId, clientSecret, logger: {} });
+  }
+
+  async token(): Promise<string | undefined> {
+    return this.#provider.tokens()?.access_token;
+  }
+
+  onUnauthorized({ response, serverUrl }: { response: Response; serverUrl: URL }): Promise<void> {
+    return (this.#renewing ??= this.#renew(response, serverUrl).finally(() => (this.#renewing = undefined)));
+  }
+
+  /** Tokens come and go, so they are hidden here and not added to the service's secrets, which are kept for good. */
+  redact(text: string): string {
+    const tokens = [this.#provider.tokens()?.access_token, this.#previousToken];
+    return tokens.reduce<string>((clean, token) => (token ? clean.replaceAll(token, '[redacted]') : clean), text);
+  }
+
+  async #renew(challenge: Response, serverUrl: URL): Promise<void> {
+    const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(challenge);
+    const signal = AbortSignal.timeout(Math.ceil(timerMs(this.timeoutSeconds)));
+    this.#previousToken = this.#provider.tokens()?.access_token;
+    try {
+      await auth(this.#provider, {
+        serverUrl,
+        resourceMetadataUrl,
+        scope: this.credentials.scope ?? scope,
+        // Not the transport's own fetch, which would show the server's `headers` to the authorization server.
+        fetchFn: (url, init) => remoteFetch(url, { ...init, signal }),
+      });
+    } catch (error) {
+      throw new Undelivered(
+        `no OAuth token could be had. Check its oauth settings. The cause: ${messageOf(error)}`,
+        false,
+      );
+    }
+  }
+}

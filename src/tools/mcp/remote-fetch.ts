@@ -1,0 +1,88 @@
+import { setMaxListeners } from 'node:events';
+import { Agent, buildConnector, type Dispatcher, EnvHttpProxyAgent } from 'undici';
+import { MAX_MESSAGE_BYTES, TOO_LARGE, Undelivered } from './errors.js';
+
+const BODILESS = new Set([204, 205, 304]);
+
+const LOOPBACK = /^(?:localhost|127\.[\d.]+|\[::1\])$/;
+
+const connect = buildConnector({});
+
+const AGENT_OPTIONS: Agent.Options = {
+  // Whatever fails before there is a socket (DNS, TCP or TLS) fails before a byte of the request has left.
+  connect: (options, callback) =>
+    connect(options, (...outcome) => {
+      const [error] = outcome;
+      if (!error) return callback(...outcome);
+      const { code = error.message } = error as NodeJS.ErrnoException;
+      callback(
+        new Undelivered(`${options.host} could not be reached (${code}). Check its url, and that it is up.`),
+        null,
+      );
+    }),
+};
+
+const direct = new Agent(AGENT_OPTIONS);
+let proxied: Dispatcher | undefined;
+
+/**
+ * As much of `fetch` as the MCP transports use. It sends each request exactly once and follows no redirect, says when a
+ * request never left, and bounds the size of a message.
+ */
+export async function remoteFetch(input: string | URL, init: RequestInit = {}): Promise<Response> {
+  const url = new URL(input);
+  // All of an SSE connection's requests share one signal.
+  if (init.signal) setMaxListeners(0, init.signal);
+  const { statusCode, headers, body } = await agentFor(url).request({
+    origin: url.origin,
+    path: url.pathname + url.search,
+    method: init.method ?? 'GET',
+    headers: { 'user-agent': 'agent-runner', ...Object.fromEntries(new Headers(init.headers)) },
+    body: init.body instanceof URLSearchParams ? init.body.toString() : (init.body as string | undefined),
+    signal: init.signal,
+    // The pool times its own calls. The defaults would cut a slow tool, or a quiet stream, after five minutes.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  });
+  const head = {
+    status: statusCode,
+    headers: Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]),
+  };
+  if (String(headers['content-type']).toLowerCase().startsWith('text/event-stream') && !BODILESS.has(statusCode)) {
+    return new Response(eventStream(body), head);
+  }
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of body as AsyncIterable<Buffer>) {
+    if ((bytes += chunk.length) > MAX_MESSAGE_BYTES) throw new Error(TOO_LARGE);
+    chunks.push(chunk);
+  }
+  return new Response(BODILESS.has(statusCode) ? null : Buffer.concat(chunks), head);
+}
+
+/** Follows `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`, except for this machine, which no proxy can reach. */
+function agentFor({ hostname }: URL): Dispatcher {
+  if (LOOPBACK.test(hostname)) return direct;
+  return (proxied ??= new EnvHttpProxyAgent({ ...AGENT_OPTIONS, proxyTunnel: false }));
+}
+
+function eventStream(body: Dispatcher.ResponseData['body']): ReadableStream<Uint8Array> {
+  const chunks = (body as AsyncIterable<Buffer, undefined>)[Symbol.asyncIterator]();
+  let eventBytes = 0;
+  // The reader gets the error. This keeps it from being thrown as well, when nobody has begun to read.
+  body.on('error', () => {});
+  return new ReadableStream({
+    async pull(controller) {
+      const { done, value: chunk } = await chunks.next();
+      if (done) return controller.close();
+      eventBytes += chunk.length;
+      if (eventBytes > MAX_MESSAGE_BYTES) {
+        body.destroy();
+        throw new Error(TOO_LARGE);
+      }
+      if (chunk.includes('\n\n') || chunk.includes('\n\r\n')) eventBytes = 0;
+      controller.enqueue(chunk);
+    },
+    cancel: () => void body.destroy(),
+  });
+}

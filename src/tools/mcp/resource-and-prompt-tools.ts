@@ -1,0 +1,135 @@
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
+import type { ServerDefinition } from '../../config/servers/definition.js';
+
+/** Makes one request on behalf of a call. */
+export type Send = (method: string, params: JsonObject, headers?: Record<string, string>) => Promise<JsonObject>;
+
+/** A tool of ours that gives a model a server's resources or prompts. It answers in the shape of an MCP tool result. */
+export interface StandIn {
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+  refusal?(args: JsonObject): string | undefined;
+  run(args: JsonObject, send: Send): Promise<JsonObject>;
+}
+
+const PAGED = {
+  type: 'object',
+  properties: { cursor: { type: 'string', description: 'The next_cursor of the page before. Omit it for the first.' } },
+};
+
+export function standInsFor({ name, resources, prompts }: ServerDefinition): StandIn[] {
+  return [...(resources ? resourceTools(name, resources) : []), ...(prompts ? promptTools(name) : [])];
+}
+
+function resourceTools(server: string, prefixes: true | string[]): StandIn[] {
+  const allowed = (uri: unknown): boolean =>
+    typeof uri === 'string' && (prefixes === true || isAllowedUri(uri, prefixes));
+  const list: StandIn = {
+    name: 'list_resources',
+    description: `Lists the resources (documents and data) of '${server}', and the URI templates of further ones.`,
+    inputSchema: PAGED,
+    async run({ cursor }, send) {
+      const page = await send('resources/list', cursor ? { cursor } : {});
+      // Templates are optional, and many servers refuse the request.
+      const more: JsonObject = cursor ? {} : await send('resources/templates/list', {}).catch(() => ({}));
+      const resources = objectsIn(page.resources).filter(({ uri }) => allowed(uri));
+      const templates = objectsIn(more.resourceTemplates).filter(({ uriTemplate }) => allowed(uriTemplate));
+      return {
+        structuredContent: {
+          resources: resources.map(({ uri, name, description, mimeType }) => ({ uri, name, description, mimeType })),
+          templates: templates.map(({ uriTemplate, name, description }) => ({ uriTemplate, name, description })),
+          next_cursor: page.nextCursor,
+        },
+      };
+    },
+  };
+  const limit = prefixes === true ? '' : ` Only URIs under these may be read: ${prefixes.join(', ')}`;
+  const read: StandIn = {
+    name: 'read_resource',
+    description: `Reads one resource of '${server}' by its URI.${limit}`,
+    inputSchema: { type: 'object', properties: { uri: { type: 'string' } }, required: ['uri'] },
+    refusal: ({ uri }) => (allowed(uri) ? undefined : `That URI is not allowed.${limit}`),
+    async run({ uri }, send) {
+      const { contents } = await send('resources/read', { uri });
+      const readable = objectsIn(contents).filter((resource) => allowed(resource.uri ?? uri));
+      return { content: readable.map((resource) => ({ type: 'resource', resource })) };
+    },
+  };
+  return [list, read];
+}
+
+function promptTools(server: string): StandIn[] {
+  const list: StandIn = {
+    name: 'list_prompts',
+    description: `Lists the prompt templates of '${server}', with their arguments.`,
+    inputSchema: PAGED,
+    async run({ cursor }, send) {
+      const page = await send('prompts/list', cursor ? { cursor } : {});
+      const prompts = objectsIn(page.prompts).map(({ name, description, arguments: args }) => ({
+        name,
+        description,
+        arguments: args,
+      }));
+      return { structuredContent: { prompts, next_cursor: page.nextCursor } };
+    },
+  };
+  const use: StandIn = {
+    name: 'use_prompt',
+    description: `Fills in one prompt template of '${server}', and gives its messages.`,
+    inputSchema: {
+      type: 'object',
+      properties: {
+        name: { type: 'string' },
+        arguments: {
+          type: 'object',
+          description: "The template's arguments by name, each as text.",
+          additionalProperties: { type: 'string' },
+        },
+      },
+      required: ['name'],
+    },
+    async run({ name, arguments: args = {} }, send) {
+      const { messages } = await send('prompts/get', { name, arguments: args });
+      return {
+        content: objectsIn(messages).flatMap(({ role, content }) => [
+          { type: 'text', text: `${String(role)}:` },
+          content,
+        ]),
+      };
+    },
+  };
+  return [list, use];
+}
+
+function objectsIn(list: unknown): JsonObject[] {
+  return Array.isArray(list) ? list.filter(isJsonObject) : [];
+}
+
+const MAX_DECODINGS = 4;
+/** Two dots or more as a whole step. Some servers drop what follows `;`, and Windows drops trailing spaces. */
+const PARENT_STEP = /(?:^|[/\\=:])\.{2,} *(?:$|[/\\;?#&])/;
+// URL parsers skip tabs and line breaks, and C stops at NUL.
+const CONTROL = /\p{Cc}/u;
+
+/** Whether a URI lies under one of the prefixes, however its server goes on to decode and resolve it. */
+export function isAllowedUri(uri: string, prefixes: readonly string[]): boolean {
+  return prefixes.some((prefix) => liesUnder(uri, prefix)) && !climbs(uri);
+}
+
+/** A prefix that ends in a letter or digit ends a step: `file:///docs` does not cover `file:///docs-private`. */
+function liesUnder(uri: string, prefix: string): boolean {
+  if (!uri.startsWith(prefix)) return false;
+  return !/[\p{L}\p{N}]$/u.test(prefix) || /^(?:$|[/?#])/.test(uri.slice(prefix.length));
+}
+
+function climbs(uri: string): boolean {
+  let text = uri;
+  for (let round = 0; round <= MAX_DECODINGS; round += 1) {
+    if (PARENT_STEP.test(text.normalize('NFKC')) || CONTROL.test(text)) return true;
+    const decoded = text.replace(/(?:%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
+    if (decoded === text) return false;
+    text = decoded;
+  }
+  return true;
+}

@@ -1,0 +1,151 @@
+import type { ServerDefinition } from '../../config/servers/definition.js';
+import { CANCELLED } from '../tool.js';
+import { timerMs } from '../../lib/timers.js';
+
+const MINUTE_MS = 60_000;
+
+type Limits = Pick<ServerDefinition, 'name' | 'max_concurrency' | 'rate_limit_per_minute' | 'call_timeout_seconds'>;
+
+/** Holds a server's calls, over all its connections, to its concurrency and rate. First come, first served. */
+export class CallGate {
+  inFlight = 0;
+  /** When each call of the last minute was let in, oldest first. Empty without a rate limit. */
+  readonly #admitted: number[] = [];
+  readonly #waiting = new Set<(refusal?: string) => void>();
+  #rateTimer?: NodeJS.Timeout;
+
+  constructor(private readonly limits: Limits) {}
+
+  /** Gives undefined once the call is in, and it must then `leave`. Otherwise gives the reason why it never got in. */
+  async enter(signal: AbortSignal): Promise<string | undefined> {
+    if (signal.aborted) return CANCELLED;
+    if (this.#waiting.size === 0 && this.#admit()) return undefined;
+    return new Promise((resolve) => {
+      const settle = (refusal?: string): void => {
+        clearTimeout(timer);
+        signal.removeEventListener('abort', cancel);
+        this.#waiting.delete(settle);
+        resolve(refusal);
+      };
+      const cancel = (): void => settle(CANCELLED);
+      const timer = setTimeout(() => settle(this.#whyFull()), timerMs(this.limits.call_timeout_seconds));
+      signal.addEventListener('abort', cancel, { once: true });
+      this.#waiting.add(settle);
+    });
+  }
+
+  leave(): void {
+    this.inFlight -= 1;
+    this.#serve();
+  }
+
+  refuseWaiting(reason: string): void {
+    clearTimeout(this.#rateTimer);
+    for (const settle of this.#waiting) settle(reason);
+  }
+
+  #serve(): void {
+    for (const settle of this.#waiting) {
+      if (!this.#admit()) return;
+      settle();
+    }
+  }
+
+  #admit(): boolean {
+    if (this.inFlight >= this.limits.max_concurrency) return false;
+    const rate = this.limits.rate_limit_per_minute;
+    if (rate !== undefined) {
+      const now = performance.now();
+      while ((this.#admitted[0] ?? now) <= now - MINUTE_MS) this.#admitted.shift();
+      if (this.#admitted.length >= rate) {
+        clearTimeout(this.#rateTimer);
+        this.#rateTimer = setTimeout(() => this.#serve(), (this.#admitted[0] ?? now) + MINUTE_MS - now).unref();
+        return false;
+      }
+      this.#admitted.push(now);
+    }
+    this.inFlight += 1;
+    return true;
+  }
+
+  #whyFull(): string {
+    const { name, max_concurrency, rate_limit_per_minute, call_timeout_seconds } = this.limits;
+    const limit =
+      this.inFlight >= max_concurrency
+        ? `max_concurrency of ${max_concurrency}`
+        : `rate_limit_per_minute of ${rate_limit_per_minute}`;
+    return `MCP server '${name}' stayed at its ${limit} for ${call_timeout_seconds} s. Try later, or raise the limit.`;
+  }
+}
+
+/** The right to run one server process, held from before it starts until its whole group has ended. */
+export interface Permit {
+  /** Nobody is using the process, so `evict` may be called to make room. */
+  idle(evict: () => void): void;
+  busy(): void;
+  /** The process is on its way out, so no other need be evicted for the next in line. */
+  stopping(): void;
+  release(): void;
+}
+
+/** Caps the processes of all stdio servers together. A newcomer evicts the one that has been idle longest, or waits. */
+export class ProcessCap {
+  readonly #held = new Set<Permit>();
+  readonly #stopping = new Set<Permit>();
+  /** Longest idle first. */
+  readonly #idle = new Map<Permit, () => void>();
+  readonly #waiting = new Set<(permit: Permit) => void>();
+
+  constructor(readonly max: number) {}
+
+  take(signal: AbortSignal): Promise<Permit> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const grant = (permit: Permit): void => {
+        signal.removeEventListener('abort', leave);
+        resolve(permit);
+      };
+      const leave = (): void => {
+        this.#waiting.delete(grant);
+        reject(signal.reason);
+      };
+      signal.addEventListener('abort', leave, { once: true });
+      this.#waiting.add(grant);
+      this.#serve();
+    });
+  }
+
+  #serve(): void {
+    for (const grant of this.#waiting) {
+      if (this.#held.size >= this.max) break;
+      this.#waiting.delete(grant);
+      grant(this.#issue());
+    }
+    for (const [permit, evict] of this.#idle) {
+      if (this.#waiting.size <= this.#stopping.size) break;
+      permit.stopping();
+      evict();
+    }
+  }
+
+  #issue(): Permit {
+    const running = (): boolean => this.#held.has(permit) && !this.#stopping.has(permit);
+    const permit: Permit = {
+      idle: (evict) => {
+        if (running()) this.#idle.set(permit, evict);
+        if (this.#waiting.size > 0) this.#serve();
+      },
+      busy: () => this.#idle.delete(permit),
+      stopping: () => {
+        if (running()) this.#stopping.add(permit);
+        this.#idle.delete(permit);
+      },
+      release: () => {
+        for (const group of [this.#held, this.#stopping, this.#idle]) group.delete(permit);
+        this.#serve();
+      },
+    };
+    this.#held.add(permit);
+    return permit;
+  }
+}

@@ -1,0 +1,137 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isJsonObject, type JsonObject } from '../schemas/json.js';
+import { LIMITS } from '../schemas/limits.js';
+import type { ToolResult } from './tool.js';
+import type { ContentPart } from '../models/messages.js';
+import { cutText } from '../lib/text.js';
+
+export type Redact = (text: string) => string;
+
+/** The images and sounds of one result together, as base64. Providers refuse a request that holds much more. */
+const MEDIA_CHARS = 5 * 1024 * 1024;
+const MEDIA_PARTS = 20;
+const MEDIA_TYPE = /^(image|audio)\/[\w.+-]{1,100}(?=$|;)/;
+const TEXT_TYPE = /^text\/|[/+](json|xml|yaml)(?:$|;)/;
+const LONE_SURROGATE = /\p{Cs}/gu;
+
+/** Turns an MCP tool result into parts that are redacted, within their limits and never empty. Takes any shape. */
+export function toResult({ content, structuredContent, toolResult, isError }: JsonObject, redact: Redact): ToolResult {
+  const blocks: unknown[] = Array.isArray(content) ? content : [content];
+  const parts = blocks.flatMap(partsOf);
+  // `toolResult` is where servers put their data before revision 2024-11-05.
+  const data = structuredContent ?? toolResult;
+  if (data !== undefined && data !== null && !repeats(data, parts, blocks)) parts.push(text(withoutMedia(data, parts)));
+  return finish(parts, isError === true, redact);
+}
+
+export function textResult(message: string, isError: boolean, redact: Redact): ToolResult {
+  return finish([text(message)], isError, redact);
+}
+
+function partsOf(block: unknown): ContentPart[] {
+  if (block === undefined || block === null) return [];
+  if (!isJsonObject(block)) return [text(asText(block))];
+  switch (block.type) {
+    case 'text':
+      return [text(asText(block.text ?? ''))];
+    case 'image':
+    case 'audio':
+      return [binary(block.data, block.mimeType)];
+    case 'resource_link':
+      return [
+        text(
+          `[Link to a resource: ${details(block.uri, block.title ?? block.name, block.mimeType, block.description)}]`,
+        ),
+      ];
+    case 'resource':
+      return isJsonObject(block.resource) ? embedded(block.resource) : [];
+    default:
+      return [text(JSON.stringify(block))];
+  }
+}
+
+function embedded({ uri, mimeType, text: body, blob }: JsonObject): ContentPart[] {
+  const heading = `[Resource: ${details(uri, mimeType)}]`;
+  const part = typeof body === 'string' ? text(body) : binary(blob, mimeType);
+  return part.type === 'text' ? [text(`${heading}\n${part.text}`)] : [text(heading), part];
+}
+
+function binary(data: unknown, mimeType: unknown): ContentPart {
+  const type = typeof mimeType === 'string' ? mimeType.toLowerCase() : 'unknown type';
+  if (typeof data !== 'string' || data === '') return text(`[Empty content: ${type}]`);
+  // Some servers send a data URL, or wrap their lines. Providers take only bare base64.
+  const bytes = Buffer.from(data.replace(/^data:[^,]*,/, ''), 'base64');
+  if (TEXT_TYPE.test(type)) return text(bytes.toString());
+  const [mime_type, kind] = MEDIA_TYPE.exec(type) ?? [];
+  if (!mime_type || bytes.length === 0) return text(`[Binary content, not shown: ${type}, ${bytes.length} bytes]`);
+  return { type: kind === 'image' ? 'image' : 'audio', data: bytes.toString('base64'), mime_type };
+}
+
+/** Servers are told to repeat their data as text. Python's SDK, and others, also wrap a bare value in one key. */
+function repeats(data: unknown, parts: readonly ContentPart[], blocks: readonly unknown[]): boolean {
+  const texts = parts.flatMap((part) => (part.type === 'text' ? [part.text] : []));
+  const values = texts.map(parsed);
+  const said = [...texts, ...values, texts, values, blocks];
+  const inner = isJsonObject(data) ? Object.values(data) : [];
+  // A lone number or flag means little without its key, unless that key is the wrapper's.
+  const wraps =
+    inner.length === 1 && (Object.hasOwn(data as JsonObject, 'result') || Object.hasOwn(data as JsonObject, 'content'));
+  return (
+    parts.length > 0 &&
+    said.some((each) => isDeepStrictEqual(each, data) || (wraps && isDeepStrictEqual(each, inner[0])))
+  );
+}
+
+function parsed(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return json;
+  }
+}
+
+/** Base64 that is already attached as media would be billed a second time, as text. */
+function withoutMedia(data: unknown, parts: readonly ContentPart[]): string {
+  const attached = new Set<unknown>(parts.flatMap((part) => (part.type === 'text' ? [] : [part.data])));
+  if (attached.size === 0) return JSON.stringify(data);
+  return JSON.stringify(data, (_key, value: unknown) => (attached.has(value) ? '[attached]' : value));
+}
+
+function finish(raw: readonly ContentPart[], isError: boolean, redact: Redact): ToolResult {
+  const parts: ContentPart[] = [];
+  const texts: string[] = [];
+  const media: ContentPart[] = [];
+  let mediaChars = 0;
+  for (const part of raw) {
+    if (part.type !== 'text' && media.length < MEDIA_PARTS && mediaChars + part.data.length <= MEDIA_CHARS) {
+      mediaChars += part.data.length;
+      media.push(part);
+      parts.push(part);
+      continue;
+    }
+    const said =
+      part.type === 'text' ? part.text : `[Left out, since the result holds too much media: ${part.mime_type}]`;
+    if (said.trim() === '') continue;
+    // Redacted before it is cut, so that the cut cannot leave half a secret.
+    const clean = redact(said).replace(LONE_SURROGATE, '\uFFFD');
+    texts.push(clean);
+    parts.push(text(clean));
+  }
+  if (parts.length === 0)
+    return { parts: [text(isError ? 'The tool failed and gave no reason.' : 'The tool returned nothing.')], isError };
+  const whole = texts.join('\n');
+  if (whole.length <= LIMITS.toolResultChars) return { parts, isError };
+  return { parts: [text(cutText(whole, LIMITS.toolResultChars)), ...media], isError };
+}
+
+function text(value: string): ContentPart {
+  return { type: 'text', text: value };
+}
+
+function asText(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+function details(...values: unknown[]): string {
+  return values.filter((value) => typeof value === 'string' && value !== '').join(' | ');
+}
