@@ -7,7 +7,7 @@ import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Client } from 'undici';
-import { parseVocabulary } from '../../src/sales/ranking/vocabulary-file.js';
+import { parseVocabulary } from '../../src/sales/ranking/vocabulary.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const REQUESTS = Number(process.argv[2] ?? 2000);

@@ -3,7 +3,7 @@ import type { TenantDefinition } from '../config/files/tenants.js';
 import { ServiceError } from '../errors.js';
 import { compileSchema } from '../lib/json-schema.js';
 import { ProductFilters } from '../schemas/sales.js';
-import { countryCodes } from './catalogue/countries.js';
+import { countryCodes } from './catalogue/codes.js';
 import { describeFormat, type Format, formatMatcher, formatsOf } from './formats.js';
 import type { Price, Product } from './product.js';
 

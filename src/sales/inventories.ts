@@ -3,14 +3,15 @@ import type { Loaded } from '../config/files/document.js';
 import type { TenantDefinition } from '../config/files/tenants.js';
 import { messageOf, notFound, ServiceError } from '../errors.js';
 import type { Logger } from '../telemetry/logger.js';
-import { type Portfolio, surveyPortfolio } from './adcp/portfolio.js';
+import { type Portfolio, surveyPortfolio } from './adcp/products.js';
 import { type Catalogue, loadCatalogue } from './catalogue/load.js';
-import type { Ranker, Rankers } from './ranking/ranker.js';
+import type { Rankers } from './ranking/rankers.js';
+import type { TenantRanker } from './ranking/tenant-ranker.js';
 
 /** One version of one tenant, ready to serve. */
 export interface Inventory extends Catalogue {
   tenant: TenantDefinition;
-  ranker: Ranker;
+  ranker: TenantRanker;
   portfolio: Portfolio;
 }
 

@@ -1,8 +1,21 @@
-import type { Caller } from '../auth/caller.js';
-import type { JsonObject } from '../schemas/json.js';
+import { type Caller, mayUse } from '../auth/caller.js';
+import type { Config } from '../config/config.js';
+import type { Settings } from '../config/env/environment.js';
+import type { Loaded } from '../config/files/document.js';
+import type { TenantDefinition } from '../config/files/tenants.js';
+import { notFound, ServiceError } from '../errors.js';
+import type { Models } from '../models/chat-model.js';
 import type { OrchestrateRequest, Orchestration, Ranking, RankRequest, TenantSummary } from '../schemas/sales.js';
+import type { Logger } from '../telemetry/logger.js';
+import { failureOutcome, type Metrics } from '../telemetry/metrics.js';
+import type { Secrets } from '../telemetry/secrets.js';
+import { type AdcpTool, adcpTools } from './adcp/tools.js';
+import { readFilters } from './filters.js';
+import { Inventories } from './inventories.js';
+import { type Loopback, Orchestrator } from './orchestrator/orchestrator.js';
 import type { Product } from './product.js';
-import type { Evaluation, LabelledBrief } from './ranking/evaluate.js';
+import { evaluate, type Evaluation, type LabelledBrief } from './ranking/evaluate.js';
+import { createRankers } from './ranking/rankers.js';
 
 interface RankResult extends Ranking {
   /** `builtin`, the model, or `builtin; fallback`. */
@@ -11,23 +24,6 @@ interface RankResult extends Ranking {
   ignoredFilters: string[];
   /** The product of each item. */
   products: Product[];
-}
-
-/** One AdCP task, for the MCP door to serve as a tool. `call` checks its own arguments, and answers errors in AdCP's shape. */
-export interface AdcpTool {
-  name: string;
-  description: string;
-  inputSchema: JsonObject;
-  call(
-    args: JsonObject,
-    signal: AbortSignal,
-  ): Promise<{ isError: boolean; text: string; structuredContent: JsonObject }>;
-}
-
-/** How the orchestrator reaches this service's own rank route, with its caller's rights and no more. */
-export interface Loopback {
-  baseUrl: string;
-  headers: Record<string, string>;
 }
 
 /** What every door uses. Each method checks the caller's rights itself, and throws `ServiceError`. */
@@ -53,4 +49,158 @@ export interface Sales {
   /** For metrics. */
   openBreakers(): string[];
   close(): Promise<void>;
+}
+
+interface SalesParts {
+  config: Config;
+  models: Models;
+  settings: Settings;
+  secrets: Secrets;
+  log: Logger;
+}
+
+const DEFAULT_LIMIT = 50;
+/** Writing a reason for each product of a large catalogue would hold up every other request. */
+const MOST_ITEMS = 1000;
+const CONTEXT_ID_CHARS = 200;
+const SKIPPED_ROWS_SHOWN = 100;
+
+export function createSales({ config, models, settings, secrets, log }: SalesParts): Sales {
+  const rankers = createRankers({ config, models, dataDir: settings.dataDir, log });
+  const inventories = new Inventories(config, rankers, log);
+  const orchestrator = new Orchestrator(config, settings, secrets, log);
+
+  function requireTenant(caller: Caller, slug: string): Loaded<TenantDefinition> {
+    const entry = config.current().tenants.get(slug);
+    if (!entry || !mayUse(caller, 'tenants', slug)) throw notFound('Tenant', slug);
+    return entry;
+  }
+
+  async function summarize(slug: string, entry: Loaded<TenantDefinition>): Promise<TenantSummary> {
+    const tenant = entry.ok ? entry.value : undefined;
+    const faults = tenant ? [...rankers.problems(tenant)] : [];
+    const inventory = await inventories.get(slug).catch((error: unknown) => {
+      if (!(error instanceof ServiceError)) throw error;
+      faults.push(error.message);
+    });
+    if (inventory?.products.length === 0) faults.push(noProducts(inventory.tenant).message);
+    return {
+      slug,
+      name: tenant?.name ?? slug,
+      model: tenant?.model ?? null,
+      public: tenant?.public ?? false,
+      product_count: inventory?.products.length ?? 0,
+      skipped_count: inventory?.skipped.length ?? 0,
+      skipped_rows: inventory?.skipped.slice(0, SKIPPED_ROWS_SHOWN) ?? [],
+      ready: faults.length === 0,
+      messages: [...faults, ...(inventory?.warnings ?? [])],
+    };
+  }
+
+  return {
+    isPublic(slug) {
+      const entry = config.current().tenants.get(slug);
+      return entry?.ok === true && entry.value.public;
+    },
+
+    requireTenant,
+
+    slugs: (caller) => [...config.current().tenants.keys()].filter((slug) => mayUse(caller, 'tenants', slug)),
+
+    async tenants(caller) {
+      const summaries: TenantSummary[] = [];
+      // One at a time, so that a thousand catalogues are not opened at once.
+      for (const [slug, entry] of config.current().tenants) {
+        if (mayUse(caller, 'tenants', slug)) summaries.push(await summarize(slug, entry));
+      }
+      return summaries;
+    },
+
+    tenant: async (caller, slug) => summarize(slug, requireTenant(caller, slug)),
+
+    async rank(caller, slug, { brief, context_id, limit = DEFAULT_LIMIT, filters }, signal) {
+      requireTenant(caller, slug);
+      if (context_id) log.info({ tenant: slug, context_id: context_id.slice(0, CONTEXT_ID_CHARS) }, 'Ranking a brief');
+      const filter = readFilters(filters);
+      const { tenant, products, ranker: tenantRanker } = await inventories.get(slug);
+      if (products.length === 0) throw noProducts(tenant);
+      const query = {
+        brief,
+        limit: Math.min(limit, MOST_ITEMS),
+        accept: filter.acceptor(tenant),
+        filterKey: filter.key,
+        signal,
+      };
+      const { ranked, ranker } = await tenantRanker.rank(query);
+      const items = ranked.map(({ product, reason, score }) => ({ product_id: product.id, reason, score }));
+      return { items, ranker, ignoredFilters: filter.ignored, products: ranked.map(({ product }) => product) };
+    },
+
+    adcpTools(caller, slug, baseUrl) {
+      requireTenant(caller, slug);
+      const agentUrl = `${baseUrl}/mcp/agents/${encodeURIComponent(slug)}`;
+      return adcpTools({ agentUrl, inventory: () => inventories.get(slug), log });
+    },
+
+    orchestrate: (caller, request, loopback, signal) => orchestrator.run(caller, request, loopback, signal),
+
+    evaluate: (briefs, signal) => evaluate(briefs, rankers, (slug) => inventories.get(slug), signal),
+
+    openBreakers: () => [...rankers.openBreakers(), ...orchestrator.openBreakers()],
+
+    async close() {
+      inventories.close();
+      await Promise.all([orchestrator.close(), rankers.close()]);
+    },
+  };
+}
+
+function noProducts({ slug, catalogue }: TenantDefinition): ServiceError {
+  const cure = catalogue
+    ? `Add rows to ${catalogue.label}; GET /tenants/${slug} lists any that were skipped.`
+    : `Save its sheet in CSV format as tenants/${slug}/products.csv.`;
+  return new ServiceError('invalid_request', `Tenant '${slug}' has no products. ${cure}`, { status: 422 });
+}
+
+/** Counts and times rankings and AdCP tasks, by whichever door they come. */
+export function meteredSales(sales: Sales, metrics: Metrics): Sales {
+  async function measure<T>(
+    slug: string,
+    task: string,
+    signal: AbortSignal,
+    work: () => Promise<T>,
+    outcomeOf: (result: T) => string,
+  ): Promise<T> {
+    const began = performance.now();
+    try {
+      const result = await work();
+      metrics.salesAnswered(slug, task, outcomeOf(result), performance.now() - began);
+      return result;
+    } catch (error) {
+      metrics.salesAnswered(slug, task, failureOutcome(error, signal), performance.now() - began);
+      throw error;
+    }
+  }
+
+  return {
+    ...sales,
+    async rank(caller, slug, request, signal) {
+      // First, so that a slug which a caller made up never becomes a label.
+      sales.requireTenant(caller, slug);
+      const work = (): ReturnType<Sales['rank']> => sales.rank(caller, slug, request, signal);
+      return measure(slug, 'rank', signal, work, ({ ranker }) => (ranker.endsWith('; fallback') ? 'fallback' : 'ok'));
+    },
+    adcpTools: (caller, slug, baseUrl) =>
+      sales.adcpTools(caller, slug, baseUrl).map((tool) => ({
+        ...tool,
+        call: (args, signal) =>
+          measure(
+            slug,
+            tool.name,
+            signal,
+            () => tool.call(args, signal),
+            ({ isError }) => (isError ? 'error' : 'ok'),
+          ),
+      })),
+  };
 }

@@ -1,3 +1,6 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { inSlices } from './slices.js';
 
 /** A byte for each dimension. Only direction matters to a cosine, so each vector is scaled to use the whole range. */
@@ -29,4 +32,52 @@ export async function closeness(query: Int8Array, vectors: readonly Int8Array[])
   });
   const mean = sum / vectors.length;
   return cosines.map((cosine) => (best > mean ? Math.max(0, (cosine - mean) / (best - mean)) : 1));
+}
+
+// The file is the number of dimensions in four bytes, then a digest and a vector for each text.
+const HEADER_BYTES = 4;
+const DIGEST_BYTES = 16;
+const RECORDS_PER_WRITE = 1000;
+
+export function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest().toString('hex', 0, DIGEST_BYTES);
+}
+
+/** Vectors by the digest of their text. A missing or damaged file is an empty cache. */
+export async function readVectors(path: string): Promise<Map<string, Int8Array>> {
+  const vectors = new Map<string, Int8Array>();
+  const bytes = await readFile(path).catch(() => Buffer.alloc(0));
+  const dimensions = bytes.length < HEADER_BYTES ? 0 : bytes.readUInt32LE();
+  const count = (bytes.length - HEADER_BYTES) / (DIGEST_BYTES + dimensions);
+  if (dimensions === 0 || !Number.isInteger(count)) return vectors;
+  await inSlices(count, (record) => {
+    const start = HEADER_BYTES + record * (DIGEST_BYTES + dimensions);
+    const vector = new Int8Array(bytes.buffer, bytes.byteOffset + start + DIGEST_BYTES, dimensions);
+    vectors.set(bytes.toString('hex', start, start + DIGEST_BYTES), vector);
+  });
+  return vectors;
+}
+
+/** Replaces the file in one step, so that another process never reads half of it. */
+export async function writeVectors(path: string, vectors: ReadonlyMap<string, Int8Array>): Promise<void> {
+  const draft = `${path}.${randomUUID()}`;
+  await mkdir(dirname(path), { recursive: true });
+  try {
+    await writeFile(draft, blocksOf(vectors));
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+function* blocksOf(vectors: ReadonlyMap<string, Int8Array>): Generator<Buffer> {
+  const [first] = vectors.values();
+  const header = Buffer.alloc(HEADER_BYTES);
+  header.writeUInt32LE(first?.length ?? 0);
+  const parts: Uint8Array[] = [header];
+  for (const [digest, vector] of vectors) {
+    parts.push(Buffer.from(digest, 'hex'), new Uint8Array(vector.buffer, vector.byteOffset, vector.length));
+    if (parts.length > 2 * RECORDS_PER_WRITE) yield Buffer.concat(parts.splice(0));
+  }
+  yield Buffer.concat(parts);
 }

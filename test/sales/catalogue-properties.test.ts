@@ -1,10 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ServiceError } from '../../src/errors.js';
-import { readAmount } from '../../src/sales/catalogue/amounts.js';
-import { readDate } from '../../src/sales/catalogue/dates.js';
-import { Notation } from '../../src/sales/catalogue/notation.js';
-import { BadValue } from '../../src/sales/catalogue/row.js';
+import { BadValue, Notation, readAmount, readDate } from '../../src/sales/catalogue/values.js';
 import { workspace } from '../support/workspace.js';
 import { load } from './load.js';
 

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { knowledgeServer } from '../../src/search/knowledge.js';
-import { passagesOf } from '../../src/search/passages.js';
+import { knowledgeServer, passagesOf } from '../../src/search/knowledge.js';
 import { workspace, writeFiles } from '../support/workspace.js';
+import fc from 'fast-check';
 
 const GUIDE = '\ufeff# Shop\r\n\r\nWelcome.\r\n\r\n## Refunds\r\n\r\nMoney comes back in 5 days.\r\n';
 

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { inSlices } from '../../src/search/slices.js';
-import { TextIndex } from '../../src/search/text-index.js';
-import { topHits } from '../../src/search/top-hits.js';
+import { TextIndex, topHits } from '../../src/search/text-index.js';
 import { terms } from '../../src/search/words.js';
 
 const indexOf = (documents: string[][]) =>

@@ -1,17 +1,25 @@
 import { toServiceError } from '../../errors.js';
-import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { compileSchema } from '../../lib/json-schema.js';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Inventory } from '../inventories.js';
-import type { AdcpTool } from '../sales.js';
-import { AdcpError } from './adcp-error.js';
-import { getProducts } from './get-products.js';
-import { listFormats } from './list-formats.js';
-import { CapabilitiesRequest, type Envelope, FormatsRequest, ProductsRequest } from './schemas.js';
+import { AdcpError, CapabilitiesRequest, type Envelope, FormatsRequest, ProductsRequest } from './protocol.js';
+import { getProducts, listFormats } from './tasks.js';
 
 const MAJOR = 3;
 const LATEST = '3.1';
 const VERSIONS = ['3.0', LATEST];
+
+/** One AdCP task, for the MCP door to serve as a tool. `call` checks its own arguments, and answers errors in AdCP's shape. */
+export interface AdcpTool {
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+  call(
+    args: JsonObject,
+    signal: AbortSignal,
+  ): Promise<{ isError: boolean; text: string; structuredContent: JsonObject }>;
+}
 
 interface SellerParts {
   agentUrl: string;

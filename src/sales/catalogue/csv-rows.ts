@@ -2,8 +2,7 @@ import { Readable } from 'node:stream';
 import { CsvError, type Options, parse } from 'csv-parse';
 import { parse as parseAtOnce } from 'csv-parse/sync';
 import type { RowProblem } from '../../schemas/sales.js';
-import { type Column, columnFor } from './columns.js';
-import { BadFile, type Row } from './row.js';
+import { BadFile, type Column, columnFor, type Row } from './columns.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const HEADER_SEARCH_ROWS = 30;

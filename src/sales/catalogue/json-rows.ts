@@ -4,8 +4,7 @@ import { LIMITS } from '../../schemas/limits.js';
 import type { RowProblem } from '../../schemas/sales.js';
 import type { Pace } from '../../search/slices.js';
 import { quote } from '../quote.js';
-import { type Column, columnFor } from './columns.js';
-import { BadFile, type Row } from './row.js';
+import { BadFile, type Column, columnFor, type Row } from './columns.js';
 
 /** jsonc-parser's token kinds, which it exports only as a `const enum`. */
 const TOKEN = { openBrace: 1, closeBrace: 2, openBracket: 3, closeBracket: 4, comma: 5, colon: 6, string: 10, end: 17 };

@@ -8,10 +8,10 @@ import { LIMITS } from '../../schemas/limits.js';
 import type { RowProblem } from '../../schemas/sales.js';
 import { Pace } from '../../search/slices.js';
 import type { Product } from '../product.js';
+import { BadFile, type Row } from './columns.js';
 import { csvRows } from './csv-rows.js';
 import { jsonRows } from './json-rows.js';
 import { ProductReader } from './product-reader.js';
-import { BadFile, type Row } from './row.js';
 
 export interface Catalogue {
   products: Product[];

@@ -1,11 +1,17 @@
 import { isJsonObject } from '../../schemas/json.js';
 import type { Price, Product } from '../product.js';
-import { agreedCurrency, type Amount, readAmount } from './amounts.js';
-import { asText, readBoolean, readList, unpack } from './cells.js';
-import type { Field } from './columns.js';
-import type { Fields } from './fields.js';
-import type { Notation } from './notation.js';
-import { BadValue } from './row.js';
+import type { Field, Fields } from './columns.js';
+import {
+  agreedCurrency,
+  type Amount,
+  asText,
+  BadValue,
+  type Notation,
+  readAmount,
+  readBoolean,
+  readList,
+  unpack,
+} from './values.js';
 
 const MODELS = ['cpm', 'vcpm', 'cpc', 'cpcv', 'cpv', 'cpp', 'cpa', 'flat_rate', 'time'];
 const AUCTION = /^(dynamic|auction|floor|bid|biddable|variable)$/i;

@@ -2,14 +2,10 @@ import { isJsonObject } from '../../schemas/json.js';
 import type { RowProblem } from '../../schemas/sales.js';
 import type { Product } from '../product.js';
 import { quote } from '../quote.js';
-import { asText, readBoolean, readList } from './cells.js';
-import { channelNamed } from './channels.js';
-import { countryCodes } from './countries.js';
-import { readDate } from './dates.js';
-import { BadField, Fields } from './fields.js';
-import { Notation } from './notation.js';
+import { channelNamed, countryCodes } from './codes.js';
+import { BadField, Fields, type Row } from './columns.js';
 import { readPrices } from './prices.js';
-import { BadValue, type Row, Unsettled } from './row.js';
+import { asText, BadValue, Notation, readBoolean, readDate, readList, Unsettled } from './values.js';
 
 const GUARANTEED = /^((programmatic)?guaranteed|pg|reserved|reservation|direct|sponsorship|true|yes)$/;
 const NOT_GUARANTEED =

@@ -1,20 +1,24 @@
 import { randomUUID } from 'node:crypto';
-import type { Config } from '../../config/config.js';
-import type { ExternalAgent } from '../../config/files/external-agents.js';
-import type { Settings } from '../../config/env/environment.js';
-import { notFound, ServiceError } from '../../errors.js';
 import { type Caller, mayUse } from '../../auth/caller.js';
+import type { Config } from '../../config/config.js';
+import type { Settings } from '../../config/env/environment.js';
+import type { ExternalAgent } from '../../config/files/external-agents.js';
+import { notFound, ServiceError } from '../../errors.js';
 import type { OrchestrateRequest, Orchestration, RankedItem } from '../../schemas/sales.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
 import { quote } from '../quote.js';
-import type { Loopback } from '../sales.js';
 import { AgentFailure } from './agent-failure.js';
-import { Breaker } from './breaker.js';
 import { HttpClient } from './http-client.js';
 import { type AgentCall, callRank } from './rank-call.js';
 
 type Result = Orchestration['results'][number];
+
+/** How the orchestrator reaches this service's own rank route, with its caller's rights and no more. */
+export interface Loopback {
+  baseUrl: string;
+  headers: Record<string, string>;
+}
 
 interface Route {
   /** The agent's entry in the configuration. It keys the breaker, so mending the agent's file closes it. */
@@ -205,4 +209,53 @@ export class Orchestrator {
 
 function sameUrl(a: string, b: string): boolean {
   return a === b || (URL.canParse(a) && URL.canParse(b) && new URL(a).href === new URL(b).href);
+}
+
+interface Failure {
+  at: number;
+  /** The longest time-out that this failure says anything about. */
+  withinMs: number;
+}
+
+const SPARE_FAILURES = 32;
+
+/**
+ * One agent's circuit breaker. Callers choose their own time-out, so missing one counts only against calls that would
+ * wait no longer: a caller who asks for 1 ms cannot shut the agent off for the others.
+ */
+export class Breaker {
+  /** Since the agent last answered, oldest first. */
+  #failures: Failure[] = [];
+
+  constructor(
+    private readonly threshold: number,
+    private readonly openMs: number,
+  ) {}
+
+  /** How much longer a call with this time-out is refused. */
+  openForMs(timeoutMs: number): number {
+    const last = this.#tripping(timeoutMs);
+    return last ? Math.max(0, last.at + this.openMs - Date.now()) : 0;
+  }
+
+  /** After the open period one call is let through as a trial, and the rest are refused until it has an answer. */
+  admit(timeoutMs: number): boolean {
+    if (this.openForMs(timeoutMs) > 0) return false;
+    // The trial counts as failed until it answers, which holds back only the calls that it can speak for.
+    if (this.#tripping(timeoutMs)) this.failed(timeoutMs);
+    return true;
+  }
+
+  answered(): void {
+    this.#failures = [];
+  }
+
+  failed(withinMs = Infinity): void {
+    this.#failures = [...this.#failures, { at: Date.now(), withinMs }].slice(-this.threshold - SPARE_FAILURES);
+  }
+
+  #tripping(timeoutMs: number): Failure | undefined {
+    const relevant = this.#failures.filter((failure) => failure.withinMs >= timeoutMs);
+    return relevant.length >= this.threshold ? relevant.at(-1) : undefined;
+  }
 }

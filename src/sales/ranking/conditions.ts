@@ -1,9 +1,8 @@
 import { stem } from '../../search/words.js';
 import type { Price } from '../product.js';
 import { ADULT, ageOfWord, isForMinors, overlap } from './ages.js';
-import type { Brief } from './brief.js';
+import type { Brief, PriceLimit } from './brief.js';
 import type { Denial } from './negation.js';
-import type { PriceLimit } from './price-limits.js';
 import { type Facet, facetConcept, FACETS, facetValues, key, lowestCpm, type ProductIndex } from './product-index.js';
 import type { Concept, Mention } from './vocabulary.js';
 

@@ -1,11 +1,10 @@
-import { TextIndex } from '../../search/text-index.js';
-import { topHits } from '../../search/top-hits.js';
-import { terms } from '../../search/words.js';
 import type { TenantDefinition } from '../../config/files/tenants.js';
 import { ServiceError } from '../../errors.js';
 import { isJsonObject } from '../../schemas/json.js';
+import { TextIndex, topHits } from '../../search/text-index.js';
+import { terms } from '../../search/words.js';
 import type { Product } from '../product.js';
-import type { Rankers } from './ranker.js';
+import type { Rankers } from './rankers.js';
 import { BUILTIN } from './tenant-ranker.js';
 
 export interface LabelledBrief {

@@ -1,13 +1,22 @@
+import {
+  BrokenCircuitError,
+  bulkhead,
+  BulkheadRejectedError,
+  circuitBreaker,
+  CircuitState,
+  ConsecutiveBreaker,
+  handleWhen,
+} from 'cockatiel';
 import { ServiceError } from '../../errors.js';
 import type { ChatModel } from '../../models/chat-model.js';
-import type { JsonObject } from '../../schemas/json.js';
+import { parseJsonAnswer } from '../../models/json-answer.js';
 import type { ChatMessage } from '../../models/messages.js';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Product } from '../product.js';
 import type { Brief } from './brief.js';
+import type { RankedProduct } from './builtin-ranker.js';
 import { ageRestriction } from './conditions.js';
-import { ANSWER_SCHEMA, checkAnswer } from './model-answer.js';
 import type { ProductIndex } from './product-index.js';
-import type { RankedProduct, RankQuery } from './ranker.js';
 
 export const SHORTLIST = 50;
 const MAX_TEXT_CHARS = 600;
@@ -30,7 +39,7 @@ export function fillShortlist(
   matched: readonly RankedProduct[],
   index: ProductIndex,
   brief: Brief,
-  accept: RankQuery['accept'],
+  accept: (product: Product) => boolean,
 ): Product[] {
   const shortlist = new Set(matched.map(({ product }) => product));
   const restriction = ageRestriction(brief, index);
@@ -112,4 +121,109 @@ function shown(product: Product): JsonObject {
 function shortened(text = ''): string | undefined {
   if (text.length <= MAX_TEXT_CHARS) return text || undefined;
   return `${text.slice(0, MAX_TEXT_CHARS).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+/** The same for every request, with no list of ids, because providers compile and cache each new schema. */
+export const ANSWER_SCHEMA: JsonObject = {
+  type: 'object',
+  properties: {
+    items: {
+      type: 'array',
+      items: {
+        type: 'object',
+        properties: {
+          product_id: { type: 'string' },
+          reason: { type: 'string', description: 'One sentence.' },
+          score: { type: 'number', description: 'From 0 to 1.' },
+        },
+        required: ['product_id', 'reason', 'score'],
+        additionalProperties: false,
+      },
+    },
+  },
+  required: ['items'],
+  additionalProperties: false,
+};
+
+const NO_REASON = 'Chosen by the ranking model, which gave no reason.';
+
+/**
+ * `fault` says why the model should be asked again, in our words alone, since outside callers may see it. `ranked` is
+ * what can be used: known ids once each, and scores only if none is out of range, for one may mean another scale.
+ */
+export function checkAnswer(text: string, shortlist: readonly Product[]): { ranked?: RankedProduct[]; fault?: string } {
+  const fault = 'it is not JSON with a list of items';
+  const answer = parseJsonAnswer(text, (value) => (itemsOf(value) ? undefined : fault));
+  const items = answer.ok ? itemsOf(answer.value) : undefined;
+  if (!items) return { fault };
+
+  const unranked = new Map(shortlist.map((product) => [product.id, product]));
+  const chosen: { product: Product; reason: string; score: unknown }[] = [];
+  for (const item of items) {
+    // A bare number could be an id or a position, so it is neither.
+    const { product_id, id, reason, score }: JsonObject = isJsonObject(item) ? item : { id: textOf(item) };
+    const written = product_id ?? id;
+    const product = unranked.get(typeof written === 'number' ? String(written) : textOf(written));
+    if (!product) continue;
+    unranked.delete(product.id);
+    chosen.push({ product, reason: textOf(reason) || NO_REASON, score: score ?? undefined });
+  }
+  if (items.length > 0 && chosen.length === 0) return { fault: 'it names none of the given product ids' };
+
+  if (!chosen.every(hasValidScore)) {
+    const ranked = chosen.map(({ product, reason }) => ({ product, reason }));
+    return { ranked, fault: 'a score is not a number from 0 to 1' };
+  }
+  if (chosen.every(({ score }) => score !== undefined)) chosen.sort((a, b) => Number(b.score) - Number(a.score));
+  return { ranked: chosen };
+}
+
+function itemsOf(answer: unknown): unknown[] | undefined {
+  const items = isJsonObject(answer) ? answer.items : answer;
+  return Array.isArray(items) ? items : undefined;
+}
+
+function hasValidScore<T extends { score: unknown }>(item: T): item is T & { score: number | undefined } {
+  return item.score === undefined || (typeof item.score === 'number' && item.score >= 0 && item.score <= 1);
+}
+
+function textOf(value: unknown): string {
+  return typeof value === 'string' ? value.trim() : '';
+}
+
+const CONCURRENT_CALLS = 16;
+const WAITING_CALLS = 512;
+const TIMEOUTS_TO_OPEN = 5;
+const OPEN_SECONDS = 15;
+
+/**
+ * Caps one tenant's model calls, so that it cannot use up a provider's quota for the rest. The model's own breaker
+ * counts the provider's failures, but takes an abort for a caller's leaving: this one counts `timeout_ms` running out.
+ */
+export class ModelGuard {
+  private readonly slots = bulkhead(CONCURRENT_CALLS, WAITING_CALLS);
+  private readonly breaker = circuitBreaker(
+    handleWhen((error) => error instanceof ServiceError && error.type === 'timeout'),
+    { breaker: new ConsecutiveBreaker(TIMEOUTS_TO_OPEN), halfOpenAfter: OPEN_SECONDS * 1000 },
+  );
+
+  get isOpen(): boolean {
+    return this.breaker.state === CircuitState.Open;
+  }
+
+  async run<T>(call: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    try {
+      return await this.slots.execute(() => this.breaker.execute(call), signal);
+    } catch (error) {
+      if (error instanceof BulkheadRejectedError) {
+        const message = `This tenant has ${WAITING_CALLS} rankings waiting for its model. Try again shortly.`;
+        throw new ServiceError('overloaded', message, { retryAfterSeconds: 1 });
+      }
+      if (error instanceof BrokenCircuitError) {
+        const message = `The ranking model timed out ${TIMEOUTS_TO_OPEN} times in a row, and is rested for ${OPEN_SECONDS} s. Try again later, or raise the tenant's timeout_ms.`;
+        throw new ServiceError('timeout', message, { retryAfterSeconds: OPEN_SECONDS });
+      }
+      throw error;
+    }
+  }
 }

@@ -4,16 +4,26 @@ import type { TenantDefinition } from '../../config/files/tenants.js';
 import { messageOf } from '../../errors.js';
 import type { Models } from '../../models/chat-model.js';
 import type { ModelTarget } from '../../schemas/model.js';
-import { digestOf } from '../../search/vector-file.js';
+import { digestOf } from '../../search/vectors.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Product } from '../product.js';
-import { localEmbedder } from './local-embedder.js';
-import { ModelGuard } from './model-guard.js';
+import { ModelGuard } from './model-ranker.js';
 import { indexProducts } from './product-index.js';
-import type { Rankers } from './ranker.js';
-import { type Embedder, SemanticIndex } from './semantic-index.js';
+import { type Embedder, localEmbedder, SemanticIndex } from './semantic-index.js';
 import { BUILTIN, TenantRanker } from './tenant-ranker.js';
-import { loadVocabulary } from './vocabulary-file.js';
+import { loadVocabulary } from './vocabulary.js';
+
+export interface Rankers {
+  /**
+   * Indexes without stalling other requests. Throws `agent_config_error` for a broken vocabulary file. Once `superseded`
+   * aborts, no more of this version is embedded.
+   */
+  build(tenant: TenantDefinition, products: readonly Product[], superseded?: AbortSignal): Promise<TenantRanker>;
+  /** What the tenant's models lack (a key, a package), found without calling them. */
+  problems(tenant: TenantDefinition): string[];
+  openBreakers(): string[];
+  close(): Promise<void>;
+}
 
 interface Dependencies {
   config: Pick<Config, 'resolveModel'>;

@@ -1,14 +1,24 @@
 import type { TenantDefinition } from '../../config/files/tenants.js';
 import { ServiceError } from '../../errors.js';
+import { unlessAborted } from '../../lib/timers.js';
 import type { ChatModel } from '../../models/chat-model.js';
 import type { Logger } from '../../telemetry/logger.js';
+import type { Product } from '../product.js';
 import { readBrief } from './brief.js';
-import { rankBuiltin } from './builtin-ranker.js';
+import { rankBuiltin, type RankedProduct } from './builtin-ranker.js';
 import { fillShortlist, rankWithModel, SHORTLIST } from './model-ranker.js';
 import type { ProductIndex } from './product-index.js';
-import type { RankedProduct, Ranker, RankQuery } from './ranker.js';
 import type { SemanticIndex } from './semantic-index.js';
-import { SharedCalls, untilAborted } from './shared-calls.js';
+
+export interface RankQuery {
+  brief: string;
+  limit: number;
+  /** The request's filters and expiry. A product that it refuses is never ranked, nor shown to a model. */
+  accept: (product: Product) => boolean;
+  /** The same for two queries exactly when their filters are, so that answers can be shared. */
+  filterKey: string;
+  signal: AbortSignal;
+}
 
 export const BUILTIN = 'builtin';
 const KEEP_ANSWERS = { entries: 100, ms: 60_000 };
@@ -22,7 +32,8 @@ export interface TenantServices {
   log: Logger;
 }
 
-export class TenantRanker implements Ranker {
+/** Ranks one version of one tenant's catalogue, with the ranker that the tenant's settings choose. */
+export class TenantRanker {
   private readonly calls = new SharedCalls<RankedProduct[]>(KEEP_ANSWERS);
 
   constructor(
@@ -31,6 +42,7 @@ export class TenantRanker implements Ranker {
     private readonly services: TenantServices,
   ) {}
 
+  /** `ranker` is the value of the `x-ranker` header. Throws `ai_config_error`, `timeout` or `ai_request_error`. */
   async rank(query: RankQuery): Promise<{ ranked: RankedProduct[]; ranker: string }> {
     const { tenant, services } = this;
     if (tenant.model === BUILTIN && !tenant.embedding_model) return { ranked: this.byWords(query), ranker: BUILTIN };
@@ -82,9 +94,60 @@ export class TenantRanker implements Ranker {
     }, timeout_ms).unref();
     const signal = AbortSignal.any([left, deadline.signal]);
     try {
-      return await untilAborted(work(signal), signal);
+      return await unlessAborted(work(signal), signal);
     } finally {
       clearTimeout(timer);
+    }
+  }
+}
+
+interface Call<T> {
+  answer: Promise<T>;
+  abort: AbortController;
+  waiting: number;
+}
+
+/** Gives callers with one key one call, and then its answer for a while. A failure is never kept. */
+export class SharedCalls<T> {
+  private readonly running = new Map<string, Call<T>>();
+  /** Oldest first. */
+  private readonly answers = new Map<string, { value: T; until: number }>();
+
+  constructor(private readonly keep: { entries: number; ms: number }) {}
+
+  /** `signal` ends this caller's wait. The signal given to `start` aborts only once every caller has left. */
+  async get(key: string, signal: AbortSignal, start: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    signal.throwIfAborted();
+    const kept = this.answers.get(key);
+    if (kept && kept.until > Date.now()) return kept.value;
+
+    const call = this.running.get(key) ?? this.begin(key, start);
+    call.waiting++;
+    try {
+      const value = await unlessAborted(call.answer, signal);
+      this.remember(key, value);
+      return value;
+    } finally {
+      if (--call.waiting === 0) {
+        this.running.delete(key);
+        if (signal.aborted) call.abort.abort(signal.reason);
+      }
+    }
+  }
+
+  private begin(key: string, start: (signal: AbortSignal) => Promise<T>): Call<T> {
+    const abort = new AbortController();
+    const call = { answer: start(abort.signal), abort, waiting: 0 };
+    this.running.set(key, call);
+    return call;
+  }
+
+  private remember(key: string, value: T): void {
+    this.answers.delete(key);
+    this.answers.set(key, { value, until: Date.now() + this.keep.ms });
+    for (const [oldest, { until }] of this.answers) {
+      if (this.answers.size <= this.keep.entries && until > Date.now()) break;
+      this.answers.delete(oldest);
     }
   }
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readBrief } from '../../../src/sales/ranking/brief.js';
-import { loadVocabulary } from '../../../src/sales/ranking/vocabulary-file.js';
+import { loadVocabulary } from '../../../src/sales/ranking/vocabulary.js';
 
 const vocabulary = await loadVocabulary();
 const read = (text: string) => readBrief(text, vocabulary);

@@ -4,7 +4,7 @@ import type { TenantDefinition } from '../../../src/config/files/tenants.js';
 import { ServiceError } from '../../../src/errors.js';
 import { createModels } from '../../../src/models/models.js';
 import type { Product } from '../../../src/sales/product.js';
-import type { RankQuery } from '../../../src/sales/ranking/ranker.js';
+import type { RankQuery } from '../../../src/sales/ranking/tenant-ranker.js';
 import { createRankers } from '../../../src/sales/ranking/rankers.js';
 import { Secrets } from '../../../src/telemetry/secrets.js';
 import { workspace } from '../../support/workspace.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadVocabulary, parseVocabulary } from '../../../src/sales/ranking/vocabulary-file.js';
+import { loadVocabulary, parseVocabulary } from '../../../src/sales/ranking/vocabulary.js';
 import { facetConcept } from '../../../src/sales/ranking/product-index.js';
 import { ROOT, workspace } from '../../support/workspace.js';
 import { product, testRanker } from './fixtures.js';

@@ -1,5 +1,7 @@
+import { createHash } from 'node:crypto';
 import { type Static, type TSchema, Type } from '@sinclair/typebox';
-import { AnyObject, Nullable, StringEnum } from '../../schemas/json.js';
+import type { ServiceError } from '../../errors.js';
+import { AnyObject, type JsonObject, Nullable, StringEnum } from '../../schemas/json.js';
 import { Brief, DeliveryType, FormatId, ProductFilters } from '../../schemas/sales.js';
 
 // The official client strips whatever a tool's input schema does not declare, so each known key is here, used or not.
@@ -127,3 +129,75 @@ export const OwnParts = Type.Partial(
     ),
   }),
 );
+
+/** The AdCP error codes that this seller gives, each with what a buyer can do about it. */
+const RECOVERY = {
+  INVALID_REQUEST: 'correctable',
+  UNSUPPORTED_FEATURE: 'correctable',
+  VERSION_UNSUPPORTED: 'correctable',
+  SERVICE_UNAVAILABLE: 'transient',
+  CONFIGURATION_ERROR: 'terminal',
+};
+
+export class AdcpError extends Error {
+  constructor(
+    readonly code: keyof typeof RECOVERY,
+    message: string,
+    private readonly more: { field?: string; details?: JsonObject } = {},
+  ) {
+    super(message);
+  }
+
+  static from({ type, message }: ServiceError): AdcpError {
+    if (type === 'invalid_request') return new AdcpError('INVALID_REQUEST', message);
+    const needsOperator = type === 'ai_config_error' || type === 'agent_config_error';
+    return new AdcpError(needsOperator ? 'CONFIGURATION_ERROR' : 'SERVICE_UNAVAILABLE', message);
+  }
+
+  toJSON(): JsonObject {
+    return { code: this.code, message: this.message, recovery: RECOVERY[this.code], ...this.more };
+  }
+}
+
+/** The part of a successful reply that tells the buyer which of its conditions were not applied. */
+export function notApplied(fields: readonly string[]): JsonObject {
+  if (fields.length === 0) return {};
+  const errors = fields.slice(0, 50).map((field) => {
+    const message = `'${field}' was not applied: this seller does not support it. Check the results against it yourself.`;
+    return new AdcpError('UNSUPPORTED_FEATURE', message, { field });
+  });
+  return { errors };
+}
+
+const DEFAULT_PAGE = 50;
+/** Enough for any ranking. In a longer list, an earlier entry that comes or goes shifts these too. */
+const DIGESTED = 500;
+
+/**
+ * One page of a list. A cursor holds a position and a digest of the entries before it, so it needs no state, works on any
+ * replica, and is refused when going on would repeat or miss an entry.
+ */
+export function pageOf<T>(
+  all: readonly T[],
+  idOf: (entry: T) => string,
+  { max_results: size = DEFAULT_PAGE, cursor }: Pagination = {},
+): { page: T[]; pagination: JsonObject } {
+  const cursorAt = (position: number): string => {
+    const seen = all
+      .slice(Math.max(0, position - DIGESTED), position)
+      .map(idOf)
+      .join('\0');
+    return `${position}.${createHash('sha256').update(seen).digest('base64url').slice(0, 12)}`;
+  };
+  const start = cursor === undefined ? 0 : Number.parseInt(cursor, 10);
+  if (cursor !== undefined && !(start > 0 && start <= all.length && cursor === cursorAt(start))) {
+    const message = 'The cursor is not from this request, or the results have changed since. Start again without it.';
+    throw new AdcpError('INVALID_REQUEST', message, { field: 'pagination.cursor' });
+  }
+  const end = start + size;
+  const hasMore = end < all.length;
+  return {
+    page: all.slice(start, end),
+    pagination: { has_more: hasMore, cursor: hasMore ? cursorAt(end) : undefined, total_count: all.length },
+  };
+}

@@ -1,5 +1,45 @@
+import type { CHANNELS } from '../../schemas/sales.js';
+
+/** AdCP's channels, each with what sheets also call it, in lower case without punctuation. */
+const CHANNEL_ALIASES: Record<(typeof CHANNELS)[number], string> = {
+  display: 'banner banners web native richmedia mobileweb webdisplay',
+  olv: 'video onlinevideo digitalvideo preroll instream outstream',
+  social: 'socialmedia',
+  search: 'paidsearch',
+  ctv: 'connectedtv ott streamingtv ctvott',
+  linear_tv: 'linear tv television broadcast broadcasttv cable',
+  radio: '',
+  streaming_audio: 'audio digitalaudio musicstreaming',
+  podcast: 'podcasts',
+  dooh: 'digitaloutofhome',
+  ooh: 'outofhome outdoor',
+  print: '',
+  cinema: '',
+  email: 'newsletter newsletters',
+  gaming: 'games ingame',
+  retail_media: 'retail',
+  influencer: 'creator',
+  affiliate: '',
+  product_placement: '',
+  sponsored_intelligence: '',
+};
+
+const BY_NAME = new Map(
+  Object.entries(CHANNEL_ALIASES).flatMap(([channel, names]) =>
+    [channelKey(channel), ...(names.match(/\w+/g) ?? [])].map((name) => [name, channel]),
+  ),
+);
+
+export function channelNamed(text: string): string | undefined {
+  return BY_NAME.get(channelKey(text));
+}
+
+function channelKey(text: string): string {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+}
+
 /** What sheets write besides ISO 3166-1 alpha-2 codes and English names. An empty list is no restriction. */
-const OTHER_NAMES = {
+const COUNTRY_ALIASES = {
   'global, worldwide, world, international, all, any, ww': '',
   'usa, united states of america, america': 'US',
   'uk, gbr, great britain, britain, england, scotland, wales, northern ireland': 'GB',
@@ -32,7 +72,7 @@ let known: Map<string, readonly string[]> | undefined;
 /** The ISO codes for a code, a name or a subdivision such as `US-NY`. Undefined when it is none of them. */
 export function countryCodes(text: string): readonly string[] | undefined {
   known ??= countryTable();
-  return known.get(key(text)) ?? known.get(key(/^([A-Z]{2})-[A-Z\d]{1,3}$/.exec(text)?.[1] ?? '-'));
+  return known.get(countryKey(text)) ?? known.get(countryKey(/^([A-Z]{2})-[A-Z\d]{1,3}$/.exec(text)?.[1] ?? '-'));
 }
 
 function countryTable(): Map<string, readonly string[]> {
@@ -43,16 +83,16 @@ function countryTable(): Map<string, readonly string[]> {
     const name = names.of(code);
     // A withdrawn code, such as DD, is named after its successor.
     if (!name || NOT_COUNTRIES.test(code) || new Intl.Locale(`und-${code}`).region !== code) continue;
-    table.set(key(code), [code]).set(key(name), [code]);
+    table.set(countryKey(code), [code]).set(countryKey(name), [code]);
   }
-  for (const [, long = '', short = ''] of ALPHA_3.matchAll(/(\w{3}) (\w\w)/g)) table.set(key(long), [short]);
-  for (const [spellings, codes] of Object.entries(OTHER_NAMES)) {
-    for (const spelling of spellings.split(',')) table.set(key(spelling), codes.match(/\w+/g) ?? []);
+  for (const [, long = '', short = ''] of ALPHA_3.matchAll(/(\w{3}) (\w\w)/g)) table.set(countryKey(long), [short]);
+  for (const [spellings, codes] of Object.entries(COUNTRY_ALIASES)) {
+    for (const spelling of spellings.split(',')) table.set(countryKey(spelling), codes.match(/\w+/g) ?? []);
   }
   return table;
 }
 
-function key(text: string): string {
+function countryKey(text: string): string {
   return text
     .normalize('NFD')
     .toLowerCase()
