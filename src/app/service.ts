@@ -3,12 +3,12 @@ import { type EnvironmentOptions, readEnvironment, type Settings } from '../conf
 import { openConfig } from '../config/config.js';
 import { createRuns, type RunService } from '../runs/service.js';
 import { openStore } from '../store/store.js';
-import { createLogger, type Logger } from '../telemetry/logger.js';
+import { createLogger, type LogDestination, type Logger } from '../telemetry/logger.js';
 import { type Gauges, Metrics } from '../telemetry/metrics.js';
 import { Secrets } from '../telemetry/secrets.js';
 import { assembleRuntime, type Runtime } from './runtime.js';
 
-export type ServiceOptions = Omit<EnvironmentOptions, 'secrets'>;
+export type ServiceOptions = Omit<EnvironmentOptions, 'secrets'> & { logTo?: LogDestination };
 
 /** Everything behind the doors. */
 export interface Service extends Runtime {
@@ -29,7 +29,7 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
   const environment = readEnvironment({ ...options, secrets });
   const { settings } = environment;
   const { otlp, version } = settings;
-  const log = createLogger(settings.logLevel, secrets, use === 'server' ? 'stdout' : 'stderr');
+  const log = createLogger(settings.logLevel, secrets, options.logTo ?? (use === 'server' ? 'stdout' : 'stderr'));
   const tracing = otlp && (await import('../telemetry/tracing.js')).openTracing({ ...otlp, version, secrets, log });
   const config = await openConfig({ environment, secrets, log, watch: use === 'server' });
   const store = await openStore(settings, log).catch((error: unknown) => {

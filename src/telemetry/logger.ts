@@ -1,10 +1,11 @@
-import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
+import { destination, type DestinationStream, type Logger, pino, stdTimeFunctions } from 'pino';
 import type { Secrets } from './secrets.js';
 
 export type { Logger };
+export type LogDestination = 'stdout' | 'stderr' | DestinationStream;
 
 /** One JSON object a line. Each line is redacted whole, so a secret cannot hide in a nested field or a stack. */
-export function createLogger(level: string, secrets: Secrets, stream: 'stdout' | 'stderr' = 'stdout'): Logger {
+export function createLogger(level: string, secrets: Secrets, to: LogDestination = 'stdout'): Logger {
   return pino(
     {
       level,
@@ -13,6 +14,6 @@ export function createLogger(level: string, secrets: Secrets, stream: 'stdout' |
       formatters: { level: (label) => ({ level: label }) },
       hooks: { streamWrite: (line) => secrets.redact(line) },
     },
-    destination({ dest: stream === 'stdout' ? 1 : 2, sync: true }),
+    typeof to === 'string' ? destination({ dest: to === 'stdout' ? 1 : 2, sync: true }) : to,
   );
 }

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { openStream } from '../runs/bank.js';
 import { fakeOpenAI } from '../support/fake-openai.js';
 import { startPostgres } from '../support/postgres.js';
-import { startService } from '../support/service.js';
+import { spawnService } from '../support/service.js';
 import { startNginx } from './nginx.js';
 
 test('nginx streams tokens, keeps MCP sessions, never repeats a POST and outlives a replica', async () => {
@@ -26,7 +26,7 @@ test('nginx streams tokens, keeps MCP sessions, never repeats a POST and outlive
   onTestFinished(() => postgres.remove());
   const files = { 'agents/talker.json': { system_prompt: 'Talk.', model: 'openai:fake' } };
   const env = { DATABASE_URL: postgres.url, OPENAI_BASE_URL: provider.url, TRUST_PROXY: '1' };
-  const replicas = await Promise.all([startService({ files, env }), startService({ files, env })]);
+  const replicas = await Promise.all([spawnService({ files, env }), spawnService({ files, env })]);
   const url = await startNginx(replicas.map((replica) => replica.url));
   async function run(message: string, headers = {}) {
     const reply = await request(`${url}/agents/talker/run`, {

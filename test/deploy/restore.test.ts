@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { agent, calls, charge, obey, openBank } from '../runs/bank.js';
+import { agent, calls, charge, obey, spawnBank } from '../runs/bank.js';
 import { createDatabase, startPostgres } from '../support/postgres.js';
 import { ROOT } from '../support/workspace.js';
 
@@ -23,7 +23,7 @@ test.each(['SQLite', 'PostgreSQL'])(
     const env: Record<string, string> = postgres ? { DATABASE_URL: postgres.url } : {};
     const backup = new EventTarget();
     const backedUp = once(backup, 'done');
-    const bank = await openBank({
+    const bank = await spawnBank({
       agents: { teller: agent({ approval: ['bank/mail'] }) },
       env,
       async model(body) {

@@ -3,16 +3,16 @@ import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { agent, charge, FOREVER, openBank, statuses } from '../runs/bank.js';
+import { agent, charge, FOREVER, spawnBank, statuses } from '../runs/bank.js';
 import { createDatabase, query } from '../support/postgres.js';
-import { MAIN, startService } from '../support/service.js';
+import { MAIN, spawnService } from '../support/service.js';
 
 const newDatabase = () => createDatabase(process.env.TEST_POSTGRES_URL!);
 
 test('an embedded database is copied whole, and its runs go on in PostgreSQL', async () => {
   const admin = { authorization: 'Bearer admin-secret' };
   const env = { DATABASE_URL: '', ADMIN_TOKEN: 'admin-secret' };
-  const bank = await openBank({
+  const bank = await spawnBank({
     agents: { teller: agent({ tools: ['bank', 'planning'], approval: ['bank/mail'] }) },
     env,
   });
@@ -56,9 +56,9 @@ test('an embedded database is copied whole, and its runs go on in PostgreSQL', a
 test("another program's tables are left alone, and a newer format is refused", async () => {
   const DATABASE_URL = await newDatabase();
   await query(DATABASE_URL, 'create table runs (miles int); create table format (name text)');
-  await (await startService({ env: { DATABASE_URL } })).stop();
+  await (await spawnService({ env: { DATABASE_URL } })).stop();
   await query(DATABASE_URL, 'update agent_runner.format set version = 999');
-  await expect(startService({ env: { DATABASE_URL } })).rejects.toThrow(/format 999/);
+  await expect(spawnService({ env: { DATABASE_URL } })).rejects.toThrow(/format 999/);
   expect(
     await query(DATABASE_URL, 'select version, (select count(miles)::int from runs) from agent_runner.format'),
   ).toEqual([{ version: 999, count: 0 }]);
@@ -67,7 +67,7 @@ test("another program's tables are left alone, and a newer format is refused", a
 test('a database that cannot be opened stops start-up with the cause, and without the password', async () => {
   const url = new URL('/missing', process.env.TEST_POSTGRES_URL);
   url.password = 'canary-password';
-  const failure = await startService({ env: { DATABASE_URL: url.href } }).catch((error) => error.message);
+  const failure = await spawnService({ env: { DATABASE_URL: url.href } }).catch((error) => error.message);
   expect(failure).toMatch(/DATABASE_URL.*"missing" does not exist/);
   expect(failure).not.toContain('canary-password');
 });
@@ -83,7 +83,7 @@ test('the queue recovers from connections that fall silent, as after a failover'
   }).listen(0, '127.0.0.1');
   await once(relay, 'listening');
   url.port = String((relay.address() as AddressInfo).port);
-  const bank = await openBank({ env: { DATABASE_URL: url.href, MAX_CONCURRENT_RUNS: '1' } });
+  const bank = await spawnBank({ env: { DATABASE_URL: url.href, MAX_CONCURRENT_RUNS: '1' } });
   onTestFinished(() => {
     relay.close();
     for (const socket of sockets) socket.destroy();
@@ -92,7 +92,7 @@ test('the queue recovers from connections that fall silent, as after a failover'
   // New connections work, and those that were open hear nothing more.
   for (const socket of sockets) socket.unpipe().resume();
   const direct = Object.assign(new URL(url), { port }).href;
-  const other = await startService({ dir: bank.dir, env: { DATABASE_URL: direct, OPENAI_BASE_URL: bank.modelUrl } });
+  const other = await spawnService({ dir: bank.dir, env: { DATABASE_URL: direct, OPENAI_BASE_URL: bank.modelUrl } });
   const { body } = await other.post('/agents/teller/run', { message: charge(1, { ms: FOREVER }), background: true });
   await expect.poll(() => bank.effects()).toHaveLength(1);
   await other.stop();

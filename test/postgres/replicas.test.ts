@@ -1,13 +1,13 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { agent, charge, FOREVER, obey, openBank, openStream, statuses } from '../runs/bank.js';
+import { agent, charge, FOREVER, obey, openStream, spawnBank, statuses } from '../runs/bank.js';
 import { audit, eagerModel, LOAD_AGENTS, startLoad } from '../runs/load.js';
 import { createDatabase, startPostgres } from '../support/postgres.js';
 import type { Service } from '../support/service.js';
 
-type Bank = Awaited<ReturnType<typeof openBank>>;
+type Bank = Awaited<ReturnType<typeof spawnBank>>;
 
 async function underLoad(env?: Record<string, string>) {
-  const bank = await openBank({ agents: LOAD_AGENTS, model: eagerModel, replicas: 2, env });
+  const bank = await spawnBank({ agents: LOAD_AGENTS, model: eagerModel, replicas: 2, env });
   const live = [...bank.replicas];
   let turn = 0;
   const load = startLoad(() => live[turn++ % live.length]!);
@@ -35,7 +35,7 @@ test('a run started on one replica is streamed from, approved on and cancelled f
     await begun;
     yield* ['One ', long];
   }
-  const bank = await openBank({
+  const bank = await spawnBank({
     agents: { careful: agent({ approval: ['bank'] }), teller: agent() },
     replicas: 2,
     model: (body) => ({ ...obey(body), ...(body.messages.at(-1).content === charge(1) && { pieces: pieces() }) }),
@@ -64,7 +64,7 @@ test('a run started on one replica is streamed from, approved on and cancelled f
 });
 
 test('keys, threads, the queue and revoked tokens are shared by all replicas', async () => {
-  const bank = await openBank({ replicas: 2, env: { ADMIN_TOKEN: 'admin-secret', MAX_CONCURRENT_RUNS: '1' } });
+  const bank = await spawnBank({ replicas: 2, env: { ADMIN_TOKEN: 'admin-secret', MAX_CONCURRENT_RUNS: '1' } });
   const [a, b] = bank.replicas as [Service, Service];
   const admin = { authorization: 'Bearer admin-secret' };
   const run = (replica: Service, body: object, headers = {}) =>

@@ -5,7 +5,7 @@ import { createParser } from 'eventsource-parser';
 import { expect } from 'vitest';
 import { fakeOpenAI, type Responder, type Turn } from '../support/fake-openai.js';
 import { createDatabase } from '../support/postgres.js';
-import { type Service, startService } from '../support/service.js';
+import { type Service, type ServiceOptions, spawnService, startService } from '../support/service.js';
 import { ROOT, workspace, writeFiles } from '../support/workspace.js';
 
 export const FOREVER = 600_000;
@@ -47,14 +47,16 @@ interface BankOptions {
   replicas?: number;
 }
 
-/** The built service with a fake model, and a real MCP server that counts its effects on disk. */
-export async function openBank({
-  agents = { teller: agent() },
-  server,
-  model = obeyOrHang,
-  env,
-  replicas = 1,
-}: BankOptions = {}) {
+/** Starts the service in this process, with a fake model and a real MCP server that records its effects on disk. */
+export const openBank = (options: BankOptions = {}) => createBank(startService, options);
+
+/** Like `openBank`, but the service is a process of its own, which a test can kill. */
+export const spawnBank = (options: BankOptions = {}) => createBank(spawnService, options);
+
+async function createBank<S extends Service>(
+  launch: (options: ServiceOptions) => Promise<S>,
+  { agents = { teller: agent() }, server, model = obeyOrHang, env, replicas = 1 }: BankOptions,
+) {
   const provider = await fakeOpenAI(model);
   const dir = workspace(
     Object.fromEntries(Object.entries(agents).map(([name, file]) => [`agents/${name}.json`, file])),
@@ -69,7 +71,7 @@ export async function openBank({
   writeFiles(dir, { 'agents/mcp_servers.yaml': { servers: { bank: block } } });
   const postgres = process.env.TEST_POSTGRES_URL;
   const DATABASE_URL = postgres ? await createDatabase(postgres) : '';
-  const start = () => startService({ dir, env: { OPENAI_BASE_URL: provider.url, DATABASE_URL, ...env } });
+  const start = () => launch({ dir, env: { OPENAI_BASE_URL: provider.url, DATABASE_URL, ...env } });
   const started = await Promise.all(Array.from({ length: replicas }, start));
 
   const bank = {

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
-import { agent, calls, charge, FOREVER, obey, obeyOrHang, openBank, openStream, statuses } from './bank.js';
+import { agent, calls, charge, FOREVER, obey, obeyOrHang, openBank, openStream, spawnBank, statuses } from './bank.js';
 
 const gated = { teller: agent({ approval: ['bank/charge'] }) };
 const oneSlot = { MAX_CONCURRENT_RUNS: '1' };
@@ -18,7 +18,7 @@ function hangsOnceAfter(role: string) {
 }
 
 test('killed once accepted: a background run goes on, and one whose caller waited is cancelled', async () => {
-  const bank = await openBank({ env: oneSlot });
+  const bank = await spawnBank({ env: oneSlot });
   bank.run({ message: 'hang' }).catch(() => {});
   await expect.poll(() => bank.requests.length).toBe(1);
   const { body } = await bank.run({ message: charge(1), background: true });
@@ -31,7 +31,7 @@ test('killed once accepted: a background run goes on, and one whose caller waite
 });
 
 test('killed in the model call: the same Idempotency-Key gives the resumed run', async () => {
-  const bank = await openBank({ model: hangsOnceAfter('user') });
+  const bank = await spawnBank({ model: hangsOnceAfter('user') });
   const send = () => bank.run({ message: charge(1) }, { 'idempotency-key': 'order-1' });
   send().catch(() => {});
   await expect.poll(() => bank.requests.length).toBe(1);
@@ -42,7 +42,7 @@ test('killed in the model call: the same Idempotency-Key gives the resumed run',
 });
 
 test('killed with the intent stored and the call unread: it is unknown, and is not sent again', async () => {
-  const bank = await openBank({
+  const bank = await spawnBank({
     model(body) {
       if (body.messages.at(-1).role === 'user') process.kill(bank.serverPid(), 'SIGSTOP');
       return obey(body);
@@ -57,7 +57,7 @@ test('killed with the intent stored and the call unread: it is unknown, and is n
 });
 
 test('killed in the tool: a model that tries again must wait for a decision, and so must later runs of the thread', async () => {
-  const bank = await openBank({
+  const bank = await spawnBank({
     model: (body) =>
       body.messages.at(-1).content.includes('may have run')
         ? { calls: [{ name: 'bank_charge', args: { amount: 2 } }] }
@@ -81,7 +81,7 @@ test('killed in the tool: a model that tries again must wait for a decision, and
 });
 
 test('killed with one of two results stored: the stored one is kept, and the other is unknown', async () => {
-  const bank = await openBank();
+  const bank = await spawnBank();
   const { body } = await bank.run({
     message: calls(['bank_charge', { amount: 1 }], ['bank_mail', { ms: FOREVER }]),
     background: true,
@@ -96,7 +96,7 @@ test('killed with one of two results stored: the stored one is kept, and the oth
 });
 
 test('killed with the result stored: the run goes on from it', async () => {
-  const bank = await openBank({ model: hangsOnceAfter('tool') });
+  const bank = await spawnBank({ model: hangsOnceAfter('tool') });
   const { body } = await bank.run({ message: charge(1), background: true });
   await expect.poll(() => bank.requests.length).toBe(2);
   await bank.restart();
@@ -105,7 +105,7 @@ test('killed with the result stored: the run goes on from it', async () => {
 });
 
 test('killed while awaiting a decision, and again once decided: the call runs once', async () => {
-  const bank = await openBank({ agents: gated, env: oneSlot, model: obeyOrHang });
+  const bank = await spawnBank({ agents: gated, env: oneSlot, model: obeyOrHang });
   const { body } = await bank.run({ message: charge(1) });
   await bank.restart();
   expect(await bank.get(body.run_id)).toEqual(body);
@@ -119,7 +119,7 @@ test('killed while awaiting a decision, and again once decided: the call runs on
 });
 
 test('a run that keeps killing the service ends as failed', { timeout: 300_000 }, async () => {
-  const bank = await openBank();
+  const bank = await spawnBank();
   const { body } = await bank.run({ message: calls(['bank_balance', { after: 'kill_parent' }]), background: true });
   for (let crashes = 1; crashes <= 5; crashes++) {
     await expect.poll(() => bank.service.child.signalCode, { timeout: 45_000 }).toBe('SIGKILL');
@@ -130,7 +130,7 @@ test('a run that keeps killing the service ends as failed', { timeout: 300_000 }
 });
 
 test('SIGTERM refuses new runs, lets a call in flight finish, and leaves the rest to resume', async () => {
-  const bank = await openBank({ env: { SHUTDOWN_GRACE_SECONDS: '30' } });
+  const bank = await spawnBank({ env: { SHUTDOWN_GRACE_SECONDS: '30' } });
   const { body } = await bank.run({ message: charge(1, { ms: 1500 }), background: true });
   const waiting = bank.run({ message: calls(['bank_mail', { ms: 1500 }]) });
   await expect.poll(() => bank.effects().length + bank.effects('mail').length).toBe(2);

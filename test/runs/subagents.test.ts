@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { agent, calls, charge, FOREVER, obey, openBank, openStream, statuses } from './bank.js';
+import { agent, calls, charge, FOREVER, obey, openBank, openStream, spawnBank, statuses } from './bank.js';
 
 const ask = (name: string, message: string): [string, object] => [`subagent_${name}`, { message }];
 const boss = (more: object = {}) => agent({ tools: [], subagents: ['teller'], ...more });
@@ -24,7 +24,7 @@ test("a child run is journalled, uses its parent's slot, and counts in its usage
 });
 
 test("children inherit their ancestors' gates, and their calls are decided on the root, also after a crash", async () => {
-  const bank = await openBank({
+  const bank = await spawnBank({
     agents: {
       chief: agent({ subagents: ['boss', 'teller'], approval: ['bank/charge'] }),
       boss: boss(),
@@ -65,7 +65,7 @@ test("cancelling a root reaches its child's call, which then gates that tool for
 });
 
 test('a child that is in a tool during a crash is resumed, not started again', async () => {
-  const bank = await openBank({ agents: { boss: boss(), teller: agent() } });
+  const bank = await spawnBank({ agents: { boss: boss(), teller: agent() } });
   const { body } = await bank.run({ message: calls(ask('teller', charge(1, { ms: FOREVER }))), background: true });
   await expect.poll(() => bank.effects()).toHaveLength(1);
   await bank.restart();

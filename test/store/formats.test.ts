@@ -4,14 +4,14 @@ import { readFileSync, rmSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { expect, test } from 'vitest';
-import { agent, calls, openBank, statuses } from '../runs/bank.js';
+import { agent, calls, spawnBank, statuses } from '../runs/bank.js';
 import { ROOT } from '../support/workspace.js';
 
 const read = (name: string) => readFileSync(new URL(`formats/${name}`, import.meta.url), 'utf8');
 
 /** The configuration under which 1.sql was written. The variable keeps this checkout's path out of the server's target. */
 function openOldBank() {
-  return openBank({
+  return spawnBank({
     agents: {
       teller: agent({ tools: ['bank', 'planning'], approval: ['bank/charge'] }),
       boss: agent({ tools: [], subagents: ['teller'] }),

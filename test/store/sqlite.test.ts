@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { expect, test } from 'vitest';
-import { agent, charge, obey, openBank, statuses } from '../runs/bank.js';
+import { agent, charge, obey, openBank, spawnBank, statuses } from '../runs/bank.js';
 import { startService } from '../support/service.js';
 
 const chat = { teller: agent({ tools: [] }) };
@@ -44,7 +44,7 @@ test.runIf(process.platform === 'linux')(
   async () => {
     const limitFiles = (bytes: string) =>
       execFileSync('prlimit', ['--pid', String(bank.service.child.pid), `--fsize=${bytes}:`]);
-    const bank = await openBank({
+    const bank = await spawnBank({
       model(body) {
         if (body.messages.at(-1).role === 'user') limitFiles('1');
         return obey(body);

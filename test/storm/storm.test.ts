@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { openBank } from '../runs/bank.js';
+import { spawnBank } from '../runs/bank.js';
 import { audit, eagerModel, LOAD_AGENTS, startLoad } from '../runs/load.js';
 
 const KILLS = Number(process.env.KILLS ?? 200);
@@ -9,7 +9,7 @@ test(
   `${KILLS} kills at random moments under load lose no run and repeat no effect`,
   { timeout: KILLS * 60_000 },
   async () => {
-    const bank = await openBank({ agents: LOAD_AGENTS, model: eagerModel });
+    const bank = await spawnBank({ agents: LOAD_AGENTS, model: eagerModel });
     const load = startLoad(() => bank.service);
     for (let kill = 1; kill <= KILLS; kill++) {
       // Most kills wait until calls are flowing again. Every fifth does not, and so falls in recovery.

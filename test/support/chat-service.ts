@@ -2,9 +2,14 @@ import { once } from 'node:events';
 import { fakeOpenAI, type Turn } from './fake-openai.js';
 import { type ServiceOptions, startService } from './service.js';
 
-export const ADMIN_TOKEN = 'admin-token-for-the-doors';
+export const ADMIN_TOKEN = 'admin-token-for-the-tests';
 export const bearer = (token: string) => ({ authorization: `Bearer ${token}` });
 export const agentFile = (rest: object = {}) => ({ system_prompt: 'Be brief.', model: 'openai:fake', ...rest });
+
+interface ChatServiceOptions extends ServiceOptions {
+  /** Pass `spawnService` to run it as a process. */
+  launch?: typeof startService;
+}
 
 const textOf = (content: any): string =>
   typeof content === 'string' ? content : content.map((part: any) => part.text ?? '').join('');
@@ -13,7 +18,10 @@ const textOf = (content: any): string =>
  * The service with two agents, `helper` and `gated`, whose model obeys the user's message: `call <tool> <json>`, `fail`,
  * `hang` or `hold` (until `release`), joined by ` then `. It repeats anything else. `turns` adds more commands.
  */
-export async function startChatService({ files, env }: ServiceOptions = {}, turns: Record<string, () => Turn> = {}) {
+export async function startChatService(
+  { files, env, launch = startService }: ChatServiceOptions = {},
+  turns: Record<string, () => Turn> = {},
+) {
   let waiting = 0;
   const releases = new EventTarget();
   const model = await fakeOpenAI(async ({ messages }, closed) => {
@@ -31,7 +39,7 @@ export async function startChatService({ files, env }: ServiceOptions = {}, turn
     const call = /^call (\S+) (.*)$/.exec(step);
     return call ? { calls: [{ name: call[1]!, args: call[2] }] } : { text: `You said ${step}` };
   });
-  const service = await startService({
+  const service = await launch({
     files: {
       'agents/helper.json': agentFile({ description: 'Helps with sums.', tools: ['math'] }),
       'agents/gated.json': agentFile({ tools: ['math'], approval: ['math/add'] }),

@@ -16,37 +16,72 @@ export interface ServiceOptions {
 
 export type Service = Awaited<ReturnType<typeof startService>>;
 
-/** Starts the built service as a real process, with none of this shell's variables, and stops it when the test ends. */
+/** Starts the real service from `src/` in this process, on a free port, and closes it when the test ends. */
 export async function startService({ files, dir = workspace(files), env = {} }: ServiceOptions = {}) {
+  const { createServer } = await import('../../src/app/server.js');
+  const log = captureLog();
+  const server = await createServer({ cwd: dir, env: serviceEnv(dir, env), logTo: log });
+  onTestFinished(() => server.close());
+  const url = await server.listen();
+
+  /** Shuts down gracefully, as SIGTERM does. */
+  async function stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<unknown> {
+    if (signal !== 'SIGTERM') throw new Error(`${signal} needs a real process: use spawnService or spawnBank.`);
+    return server.close();
+  }
+
+  return { url, dir, stop, log: log.read, ...httpClient(url) };
+}
+
+/**
+ * Starts the built service from `dist/` as a process, and stops it when the test ends. This is many times slower than
+ * `startService`, so use it only to test the process itself: kills, signals, resource limits and its output.
+ */
+export async function spawnService({ files, dir = workspace(files), env = {} }: ServiceOptions = {}) {
   const child = spawn(process.execPath, [MAIN, 'serve'], {
     cwd: dir,
-    env: { PATH: process.env.PATH, HOME: dir, PORT: '0', SHUTDOWN_GRACE_SECONDS: '1', ...env },
+    env: serviceEnv(dir, env),
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   const exited = once(child, 'exit');
-  const stop = async (signal: NodeJS.Signals = 'SIGTERM') => {
+
+  /** Sends the signal and returns the exit code. */
+  async function stop(signal: NodeJS.Signals = 'SIGTERM') {
     child.kill(signal);
     await exited;
     return child.exitCode;
-  };
-  onTestFinished(async () => {
-    await stop();
-  });
+  }
+  onTestFinished(async () => void (await stop()));
 
-  let log = '';
-  onTestFailed(() => console.error(`The end of the service's log:\n${log.slice(-4000)}`));
+  const log = captureLog();
   const url = await new Promise<string>((resolve, reject) => {
-    child.stderr.on('data', (chunk) => (log += chunk));
-    child.stdout.on('data', (chunk) => (log += chunk));
+    child.stderr.on('data', log.write);
+    child.stdout.on('data', log.write);
     child.stdout.on('data', function findAddress() {
-      const address = /Listening on (http:\/\/[^\s"]+:\d+)/.exec(log)?.[1];
+      const address = /Listening on (http:\/\/[^\s"]+:\d+)/.exec(log.read())?.[1];
       if (!address) return;
       child.stdout.off('data', findAddress);
       resolve(address);
     });
-    child.on('close', (code) => reject(new Error(`The service exited with ${code}:\n${log}`)));
+    child.on('close', (code) => reject(new Error(`The service exited with ${code}:\n${log.read()}`)));
   });
 
+  return { url, dir, child, stop, log: log.read, ...httpClient(url) };
+}
+
+/** The service sees no variable of this shell but PATH, so it cannot reach a real provider with a developer's key. */
+function serviceEnv(dir: string, env: Record<string, string>) {
+  return { PATH: process.env.PATH, HOME: dir, PORT: '0', SHUTDOWN_GRACE_SECONDS: '1', ...env };
+}
+
+/** Collects a service's log, and prints its end if the test fails. */
+function captureLog() {
+  let text = '';
+  onTestFailed(() => console.error(`The end of the service's log:\n${text.slice(-4000)}`));
+  return { write: (chunk: string) => void (text += chunk), read: () => text };
+}
+
+function httpClient(url: string) {
   async function request(method: string, path: string, body?: unknown, headers: Record<string, string> = {}) {
     const response = await fetch(url + path, {
       method,
@@ -64,11 +99,6 @@ export async function startService({ files, dir = workspace(files), env = {} }: 
   }
 
   return {
-    url,
-    dir,
-    child,
-    stop,
-    log: () => log,
     request,
     get: (path: string, headers?: Record<string, string>) => request('GET', path, undefined, headers),
     post: (path: string, body?: unknown, headers?: Record<string, string>) => request('POST', path, body, headers),

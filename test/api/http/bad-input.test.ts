@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { nestsDeeperThan } from '../../../src/api/http/json-body.js';
-import { startService } from '../../support/service.js';
+import { spawnService, startService } from '../../support/service.js';
 import { agent, CATALOGUE, ECHO, expectFailure, rawRequest } from './fixtures.js';
 
 const RUN = '/agents/echo/run';
@@ -95,7 +95,7 @@ test("bad URLs, wrong methods and broken HTTP get the envelope, not the framewor
 });
 
 test('input at each limit is served and input past it is refused, within a small heap', async () => {
-  const service = await startService({ files, env: { NODE_OPTIONS: '--max-old-space-size=128' } });
+  const service = await spawnService({ files, env: { NODE_OPTIONS: '--max-old-space-size=128' } });
   const padded = (bytes: number) => '{"message":"hi"}'.padEnd(bytes);
   const limits: [path: string, within: unknown, past: unknown, status: number, message: string][] = [
     [RUN, padded(2 ** 20), padded(2 ** 20 + 1), 413, '1 MiB'],

@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fakeOpenAI } from '../../support/fake-openai.js';
-import { startService } from '../../support/service.js';
+import { spawnService } from '../../support/service.js';
 import { EVERYTHING, ROOT, workspace } from '../../support/workspace.js';
 import { agent, ECHO, MEMORY, obedient, openStream } from './fixtures.js';
 
@@ -32,7 +32,7 @@ test('100 runs, 20 at a time, get their own answers from one process for each se
     };
   });
   const filesystem = join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
-  const service = await startService({
+  const service = await spawnService({
     env: { OPENAI_BASE_URL: model.url },
     files: {
       'agents/a.json': agent({ tools: ['everything/get-sum', 'files/read_text_file'] }),
@@ -75,7 +75,7 @@ test('100 runs, 20 at a time, get their own answers from one process for each se
 
 test('open streams, waiting callers and half-sent requests do not hold up a shutdown', async () => {
   const model = await fakeOpenAI(obedient);
-  const service = await startService({ env: { OPENAI_BASE_URL: model.url }, files: { 'agents/a.json': agent() } });
+  const service = await spawnService({ env: { OPENAI_BASE_URL: model.url }, files: { 'agents/a.json': agent() } });
   const halfSent = connect(Number(new URL(service.url).port), '127.0.0.1').on('error', () => {});
   halfSent.resume().write('POST /agents/a/run HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9\r\n\r\n{');
   const dropped = once(halfSent, 'close');
@@ -91,7 +91,7 @@ test('open streams, waiting callers and half-sent requests do not hold up a shut
 
 test('the service says where it listens, what each agent lacks and what it is, and logs a request once', async () => {
   const model = await fakeOpenAI(obedient);
-  const service = await startService({
+  const service = await spawnService({
     env: { OPENAI_BASE_URL: model.url, SERVICE_NAME: 'Ad desk' },
     files: {
       ...ECHO,

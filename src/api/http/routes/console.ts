@@ -1,6 +1,8 @@
 // The console's static files. Each has a route of its own, so that any other path still gets the API's 404 or 405.
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from '../../../config/package-info.js';
 import type { App } from '../route.js';
 
 const FILES = [
@@ -46,6 +48,6 @@ export function consoleRoutes(app: App): void {
 }
 
 async function load(name: string): Promise<{ content: Buffer; etag: string }> {
-  const content = await readFile(new URL(`../../../console/${name}`, import.meta.url));
+  const content = await readFile(join(PACKAGE_ROOT, 'dist/console', name));
   return { content, etag: `"${createHash('sha256').update(content).digest('base64url')}"` };
 }
