@@ -1,4 +1,4 @@
-// Judges the built service with AdCP's own storyboards, client and schemas. Run by .ci/checks/40-adcp.
+// Checks the built service with AdCP's own storyboards, client and schemas. Run by .ci/checks/40-adcp.
 import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -14,12 +14,12 @@ import addFormats from 'ajv-formats';
 
 const STORYBOARDS =
   'capability_discovery,v3_envelope_integrity,version_negotiation,error_compliance,read_tool_idempotency';
-const LEAST_PASSED = 14;
+const MIN_PASSED = 14;
 
 const here = fileURLToPath(new URL('.', import.meta.url));
-const root = join(here, '../..');
+const root = join(here, '../../..');
 const sdk = join(here, 'node_modules/@adcp/sdk');
-const scratch = mkdtempSync(join(tmpdir(), 'adcp-judge-'));
+const scratch = mkdtempSync(join(tmpdir(), 'adcp-conformance-'));
 const env = { PATH: process.env.PATH, HOME: scratch, DO_NOT_TRACK: '1', ADCP_SKIP_VERSION_CHECK: '1' };
 
 // The samples, the awkward catalogues beside this file, and any folders of tenants named on the command line.
@@ -74,7 +74,7 @@ async function runStoryboards(agentUrl) {
   ];
   const { stdout } = await promisify(execFile)(process.execPath, command, { cwd: scratch, env, timeout: 300_000 });
   const { passed, failed, skipped } = JSON.parse(readFileSync(summaryFile, 'utf8'));
-  assert.ok(passed >= LEAST_PASSED && failed === 0, `${stdout}\nStoryboards: ${passed} passed, ${failed} failed`);
+  assert.ok(passed >= MIN_PASSED && failed === 0, `${stdout}\nStoryboards: ${passed} passed, ${failed} failed`);
   console.log(`Storyboards: ${passed} passed, ${failed} failed, ${skipped} skipped`);
 }
 
@@ -111,7 +111,7 @@ async function fetchWithOfficialClient(agentUrl, { slug, product_count, skipped_
   );
 }
 
-/** The client reshapes what it receives, so the schemas are held against the replies as they were sent. */
+/** The client reshapes what it receives, so this validates the raw replies against the schemas. */
 async function checkReplies(agentUrl, version, check) {
   const call = async (name, args) => {
     const params = { name, arguments: { ...args, adcp_version: version, context: { trace: 1 } } };

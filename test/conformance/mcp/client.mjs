@@ -1,11 +1,11 @@
 // The client under test: the built pool, with a server block read as from mcp_servers.yaml. The suite passes the URL.
-import { readToolEnvironment } from '../../dist/config/environment.js';
-import { defineServer } from '../../dist/config/server-entry.js';
-import { OPEN_CALLER } from '../../dist/schemas/caller.js';
-import { createLogger } from '../../dist/telemetry/logger.js';
-import { Secrets } from '../../dist/telemetry/secrets.js';
-import { checkArguments } from '../../dist/tools/arguments.js';
-import { createToolPool } from '../../dist/tools/pool.js';
+import { readToolEnvironment } from '../../../dist/config/environment.js';
+import { defineServer } from '../../../dist/config/server-entry.js';
+import { OPEN_CALLER } from '../../../dist/schemas/caller.js';
+import { createLogger } from '../../../dist/telemetry/logger.js';
+import { Secrets } from '../../../dist/telemetry/secrets.js';
+import { checkArguments } from '../../../dist/tools/arguments.js';
+import { createToolPool } from '../../../dist/tools/pool.js';
 
 const scenario = process.env.MCP_CONFORMANCE_SCENARIO;
 const { client_id, client_secret, toolCalls } = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? '{}');

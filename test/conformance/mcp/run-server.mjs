@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { parse } from 'yaml';
-import { matchesGlob } from '../../dist/schemas/glob.js';
+import { matchesGlob } from '../../../dist/schemas/glob.js';
 
 const REVISIONS = ['2025-11-25', '2026-07-28'];
 
@@ -23,7 +23,7 @@ const scenarios = [...suite('list', '--server').stdout.matchAll(/- (\S+) \[(.+)\
 if (scenarios.length === 0) throw new Error('The suite listed no scenario.');
 
 // With no agents folder, it serves the packaged samples.
-const service = spawn(process.execPath, [here('../../dist/main.js'), 'serve'], {
+const service = spawn(process.execPath, [here('../../../dist/main.js'), 'serve'], {
   cwd: dir,
   env: { PATH: process.env.PATH, HOME: dir, PORT: '0' },
   stdio: ['ignore', 'pipe', 'inherit'],

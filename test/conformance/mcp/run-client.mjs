@@ -1,4 +1,4 @@
-// Runs every client scenario of the suite through the pool, at both revisions, but for those that do not apply.
+// Runs every client scenario of the suite through the pool, at both revisions, except those that do not apply.
 // Needs `npm run build` in the root, `npm ci` here, and Node 22 or newer.
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
@@ -13,14 +13,14 @@ function suite(...args) {
 }
 
 const listed = [...suite('list', '--client').stdout.matchAll(/^ +- (\S+) \[(.*)\]$/gm)];
-const excuses = parse(readFileSync(new URL('client-not-applicable.yaml', import.meta.url), 'utf8'));
-const excused = new Set(excuses.flatMap(({ scenarios }) => scenarios));
-const unknown = [...excused].filter((name) => !listed.some(([, scenario]) => scenario === name));
+const notApplicable = parse(readFileSync(new URL('client-not-applicable.yaml', import.meta.url), 'utf8'));
+const skipped = new Set(notApplicable.flatMap(({ scenarios }) => scenarios));
+const unknown = [...skipped].filter((name) => !listed.some(([, scenario]) => scenario === name));
 if (unknown.length > 0) throw new Error(`The suite has no scenario ${unknown.join(', ')}.`);
 
 let passed = 0;
 for (const [, scenario, tags] of listed) {
-  if (excused.has(scenario)) continue;
+  if (skipped.has(scenario)) continue;
   const named = REVISIONS.filter((revision) => tags.includes(revision));
   for (const revision of named.length > 0 ? named : REVISIONS) {
     const run = suite(
@@ -45,5 +45,5 @@ for (const [, scenario, tags] of listed) {
   }
 }
 console.log(
-  `${passed} runs passed. ${excused.size} of ${listed.length} scenarios do not apply: see client-not-applicable.yaml.`,
+  `${passed} runs passed. ${skipped.size} of ${listed.length} scenarios do not apply: see client-not-applicable.yaml.`,
 );
