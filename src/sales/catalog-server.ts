@@ -14,7 +14,7 @@ const Arguments = Type.Object({
   filters: Type.Optional(ProductFilters),
 });
 
-/** Lets an agent rank the products of the tenants that its caller may use. */
+/** The built-in `catalog` tool server, which ranks the products of the tenants that a run's caller may use. */
 export function catalogServer(sales: Sales): LocalServer {
   return {
     name: 'catalog',
@@ -33,7 +33,7 @@ export function catalogServer(sales: Sales): LocalServer {
           }
           const { items, products, ignoredFilters } = await sales.rank(caller, tenant, { ...request, limit }, signal);
           return JSON.stringify({
-            // A model that is to advise a buyer needs more than an id.
+            // The model needs more than a product id to advise a buyer.
             items: items.map((item, index) => {
               const { name, description, deliveryType, prices } = products[index]!;
               return { ...item, name, description, delivery_type: deliveryType, prices };

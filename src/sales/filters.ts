@@ -7,23 +7,23 @@ import { countryCodes } from './catalogue/codes.js';
 import { describeFormat, type Format, formatMatcher, formatsOf } from './formats.js';
 import type { Price, Product } from './product.js';
 
-type Test<T> = (value: T) => boolean;
+type Predicate<T> = (value: T) => boolean;
 
-/** A request's filters, checked. */
+/** A request's filters, validated. */
 export interface Filter {
-  /** The same for two requests exactly when they filter alike. */
+  /** A cache key. Two requests have the same key exactly when they apply the same filters. */
   key: string;
-  /** The names of those that are not applied. */
+  /** The names of the filters that are not supported, and so not applied. */
   ignored: string[];
-  /** The test for one tenant's products, which also refuses the expired. It is called for each candidate. */
-  acceptor(tenant: TenantDefinition): Test<Product>;
-  /** Whether one way to buy a product is among those asked for. */
-  acceptsPrice: Test<Price>;
+  /** Returns the predicate for one tenant's products. It also rejects expired products. */
+  acceptor(tenant: TenantDefinition): Predicate<Product>;
+  /** Whether one of a product's pricing options passes the price filters. */
+  acceptsPrice: Predicate<Price>;
 }
 
 const APPLIED = Object.keys(ProductFilters.properties) as (keyof ProductFilters)[];
 
-/** The channels that a product may be on, when only its formats tell. */
+/** The channels assumed for a product that names none, by the medium of its formats. */
 const CHANNELS_OF: Record<Format['medium'], readonly string[]> = {
   image: ['display'],
   video: ['olv', 'ctv'],
@@ -32,8 +32,8 @@ const CHANNELS_OF: Record<Format['medium'], readonly string[]> = {
 
 /** Throws `invalid_request` for a malformed filter. */
 export function readFilters(given?: ProductFilters): Filter {
-  const fault = given && (compileSchema(ProductFilters)(given) ?? contradiction(given));
-  if (fault) throw new ServiceError('invalid_request', `In 'filters', ${fault}.`);
+  const problem = given && (compileSchema(ProductFilters)(given) ?? contradiction(given));
+  if (problem) throw new ServiceError('invalid_request', `In 'filters', ${problem}.`);
   const filters = given ?? {};
   const priceTests = testsOfPrice(filters);
   const acceptsPrice = allOf(priceTests);
@@ -51,7 +51,7 @@ export function readFilters(given?: ProductFilters): Filter {
   };
 }
 
-/** A product with no price is offered for bids, with no floor, so that no figure is made up. */
+/** A product with no price is listed as an auction with no floor, so that no price is invented. */
 export function pricesOf(product: Product, { currency }: TenantDefinition): readonly Price[] {
   return product.prices.length > 0 ? product.prices : [{ model: 'cpm', currency, fixed: false }];
 }
@@ -74,11 +74,11 @@ function contradiction({
   return unknown && `'countries' has '${unknown}', which is not an ISO 3166-1 code`;
 }
 
-function testsOfProduct(filters: ProductFilters, tenant: TenantDefinition): Test<Product>[] {
+function testsOfProduct(filters: ProductFilters, tenant: TenantDefinition): Predicate<Product>[] {
   const now = Date.now();
   const lastDay = filters.end_date ?? filters.start_date;
   const neededUntil = Math.max(now + 1, lastDay ? Date.parse(lastDay) : 0);
-  const tests: Test<Product>[] = [({ expiresAt }) => expiresAt === undefined || expiresAt >= neededUntil];
+  const tests: Predicate<Product>[] = [({ expiresAt }) => expiresAt === undefined || expiresAt >= neededUntil];
 
   const { delivery_type: deliveryType } = filters;
   if (deliveryType) tests.push((product) => deliveryTypeOf(product) === deliveryType);
@@ -100,8 +100,8 @@ function testsOfPrice({
   is_fixed_price: fixed,
   pricing_currencies,
   budget_range: budget,
-}: ProductFilters): Test<Price>[] {
-  const tests: Test<Price>[] = [];
+}: ProductFilters): Predicate<Price>[] {
+  const tests: Predicate<Price>[] = [];
   if (fixed !== undefined) tests.push((price) => (price.fixed && price.amount !== undefined) === fixed);
   if (pricing_currencies) {
     const wanted = new Set(pricing_currencies);
@@ -117,12 +117,12 @@ function testsOfPrice({
   return tests;
 }
 
-function anyFormat(tenant: TenantDefinition, test: Test<Format>): Test<Product> {
-  // The products of a catalogue share their lists, so there are few to judge.
-  const verdicts = new Map<readonly string[], boolean>();
+function anyFormat(tenant: TenantDefinition, test: Predicate<Format>): Predicate<Product> {
+  // The products of a catalogue share their format lists, so each list is tested only once.
+  const results = new Map<readonly string[], boolean>();
   return (product) => {
     const ids = formatsOf(product, tenant);
-    return verdicts.get(ids) ?? verdicts.set(ids, ids.map(describeFormat).some(test)).get(ids)!;
+    return results.get(ids) ?? results.set(ids, ids.map(describeFormat).some(test)).get(ids)!;
   };
 }
 
@@ -131,7 +131,7 @@ function hasAny(wanted: ReadonlySet<string>, values: readonly string[]): boolean
   return false;
 }
 
-function allOf<T>(tests: readonly Test<T>[]): Test<T> {
+function allOf<T>(tests: readonly Predicate<T>[]): Predicate<T> {
   return (value) => {
     for (const test of tests) if (!test(value)) return false;
     return true;

@@ -2,7 +2,7 @@ import type { TenantDefinition } from '../config/files/tenants.js';
 import type { FormatId } from '../schemas/sales.js';
 import type { Product } from './product.js';
 
-/** AdCP's canonical kinds of creative, each with the words that give it away in an id. The first match counts. */
+/** AdCP's canonical creative kinds, each with a pattern that recognises it in a format id. The first match wins. */
 const KINDS = [
   ['image', /companion/],
   ['video_vast', /vast/],
@@ -15,9 +15,9 @@ const KINDS = [
   ['image_carousel', /carousel/],
 ] as const;
 
-/** What a format's id says about it. */
+/** The properties of a creative format that can be read from its id. */
 export interface Format {
-  /** Fit to be an AdCP id. */
+  /** The id, reduced to the characters that AdCP allows. */
   id: string;
   kind: (typeof KINDS)[number][0];
   medium: 'image' | 'video' | 'audio';
@@ -26,7 +26,7 @@ export interface Format {
   durationMs?: number;
 }
 
-const STAND_INS = { image: ['display'], video: ['video'], audio: ['audio'] };
+const FALLBACK_FORMATS = { image: ['display'], video: ['video'], audio: ['audio'] };
 
 export function describeFormat(written: string): Format {
   const plain = written.replaceAll('×', 'x').replace(/[^A-Za-z0-9_-]+/g, '_');
@@ -46,25 +46,28 @@ export function describeFormat(written: string): Format {
   };
 }
 
-/** AdCP needs a format for every product. Failing the sheet and the tenant's default, it is the bare medium. */
+/**
+ * Returns the product's format ids. AdCP requires at least one, so this falls back to the tenant's default formats and
+ * then to the bare medium.
+ */
 export function formatsOf(product: Product, tenant: TenantDefinition): readonly string[] {
   if (product.formats.length > 0) return product.formats;
   if (tenant.default_formats.length > 0) return tenant.default_formats;
   const words = product.channels[0] ?? product.name;
-  if (/audio|podcast|radio/i.test(words)) return STAND_INS.audio;
-  return /video|pre-?roll|cinema|(\b|_)(c?tv|olv)\b/i.test(words) ? STAND_INS.video : STAND_INS.image;
+  if (/audio|podcast|radio/i.test(words)) return FALLBACK_FORMATS.audio;
+  return /video|pre-?roll|cinema|(\b|_)(c?tv|olv)\b/i.test(words) ? FALLBACK_FORMATS.video : FALLBACK_FORMATS.image;
 }
 
 /**
- * A test for the formats that a buyer names. Buyers use the ids of other agents, so `display_300x250_image` also finds
- * `display_300x250`: the same kind, with the same size and length.
+ * Returns a predicate for the formats that a buyer names. Buyers use other agents' ids, so a format also matches if it
+ * has the same kind, size and duration: `display_300x250_image` finds `display_300x250`.
  */
 export function formatMatcher(wanted: readonly FormatId[]): (format: Format) => boolean {
   const ids = new Set(wanted.map(({ id }) => id));
-  const shapes = new Set(
+  const signatures = new Set(
     wanted.map(({ id, width, height, duration_ms }) => {
       const named = describeFormat(id);
-      return shapeOf({
+      return signatureOf({
         ...named,
         width: width ?? named.width,
         height: height ?? named.height,
@@ -72,10 +75,10 @@ export function formatMatcher(wanted: readonly FormatId[]): (format: Format) => 
       });
     }),
   );
-  shapes.delete(undefined);
-  return (format) => ids.has(format.id) || shapes.has(shapeOf(format));
+  signatures.delete(undefined);
+  return (format) => ids.has(format.id) || signatures.has(signatureOf(format));
 }
 
-function shapeOf({ kind, width, height, durationMs }: Format): string | undefined {
+function signatureOf({ kind, width, height, durationMs }: Format): string | undefined {
   return (width ?? durationMs) === undefined ? undefined : [kind, width, height, durationMs].join();
 }

@@ -3,12 +3,12 @@ import type { Loaded } from '../config/files/document.js';
 import type { TenantDefinition } from '../config/files/tenants.js';
 import { messageOf, notFound, ServiceError } from '../errors.js';
 import type { Logger } from '../telemetry/logger.js';
-import { type Portfolio, surveyPortfolio } from './adcp/products.js';
+import { type Portfolio, buildPortfolio } from './adcp/products.js';
 import { type Catalogue, loadCatalogue } from './catalogue/load.js';
 import type { Rankers } from './ranking/rankers.js';
 import type { TenantRanker } from './ranking/tenant-ranker.js';
 
-/** One version of one tenant, ready to serve. */
+/** One version of a tenant's catalogue, loaded and indexed. */
 export interface Inventory extends Catalogue {
   tenant: TenantDefinition;
   ranker: TenantRanker;
@@ -21,7 +21,7 @@ interface Build {
   superseded: AbortController;
 }
 
-/** Keeps each tenant's catalogue loaded and indexed. A request waits for the current version; it never gets an older. */
+/** Keeps each tenant's catalogue loaded and indexed. Requests wait for the current version, never an older one. */
 export class Inventories {
   readonly #builds = new Map<string, Build>();
   readonly #stopWatching: () => void;
@@ -32,11 +32,11 @@ export class Inventories {
     private readonly rankers: Rankers,
     private readonly log: Logger,
   ) {
-    this.#stopWatching = config.onChange((snapshot) => void this.#prepare(snapshot));
-    setImmediate(() => void this.#prepare(config.current())).unref();
+    this.#stopWatching = config.onChange((snapshot) => void this.#preload(snapshot));
+    setImmediate(() => void this.#preload(config.current())).unref();
   }
 
-  /** Throws the 404, or `agent_config_error` while one of the tenant's files is broken. */
+  /** Throws a 404 for an unknown tenant, or `agent_config_error` if one of the tenant's files is invalid. */
   async get(slug: string): Promise<Inventory> {
     for (;;) {
       if (this.#closed)
@@ -59,14 +59,14 @@ export class Inventories {
     for (const slug of this.#builds.keys()) this.#drop(slug);
   }
 
-  /** Works ahead of the requests, one tenant at a time. A request for another tenant starts that one at once. */
-  async #prepare({ tenants }: Snapshot): Promise<void> {
+  /** Loads tenants in the background, one at a time. A request for a tenant that is not loaded yet skips the queue. */
+  async #preload({ tenants }: Snapshot): Promise<void> {
     for (const [slug, { entry }] of this.#builds) {
       if (tenants.get(slug) !== entry) this.#drop(slug);
     }
     for (const [slug, entry] of tenants) {
       if (this.#closed || this.config.current().tenants !== tenants) return;
-      // A failure is logged by the build, and told to whoever asks for the tenant.
+      // `#load` logs a failure, and `get` throws it to whoever asks for the tenant.
       if (entry.ok && !this.#builds.has(slug)) await this.#buildOf(slug, entry).inventory.catch(() => {});
     }
   }
@@ -93,7 +93,7 @@ export class Inventories {
       const { products, skipped, warnings }: Catalogue = tenant.catalogue
         ? await loadCatalogue(tenant.catalogue, tenant, signal)
         : { products: [], skipped: [], warnings: [] };
-      const portfolio = await surveyPortfolio(tenant, products, signal);
+      const portfolio = await buildPortfolio(tenant, products, signal);
       const ranker = await this.rankers.build(tenant, products, signal);
       const counts = { tenant: tenant.slug, products: products.length, skipped: skipped.length };
       if (skipped.length === 0) this.log.debug(counts, 'Catalogue indexed');

@@ -10,7 +10,7 @@ export interface Price {
   minSpend?: number;
 }
 
-/** A product as ranking and AdCP see it, whatever shape its file had. An empty list means that the file did not say. */
+/** A product, normalised from a CSV or JSON catalogue. An empty list means that the file has no value for it. */
 export interface Product {
   id: string;
   name: string;
@@ -30,8 +30,8 @@ export interface Product {
   /** As written: `children`, `teens`, `adults`, `18-34`, ... */
   targetedAges?: string;
   verifiedMinimumAge?: number;
-  /** The other columns, which are searched too. */
+  /** The columns that map to no field. They are searched too. */
   extra?: Readonly<Record<string, string>>;
-  /** The file's own AdCP Product object, when it gave one. */
+  /** The original AdCP Product object, if the file holds one. */
   adcp?: JsonObject;
 }

@@ -26,17 +26,17 @@ interface RankResult extends Ranking {
   products: Product[];
 }
 
-/** What every door uses. Each method checks the caller's rights itself, and throws `ServiceError`. */
+/** The sales operations that the APIs and the CLI call. Each checks the caller's access, and throws `ServiceError`. */
 export interface Sales {
-  /** Whether anyone may rank and use AdCP there. False for an unknown or broken tenant. */
+  /** Whether the tenant's rank and AdCP routes need no token. False for an unknown or misconfigured tenant. */
   isPublic(slug: string): boolean;
-  /** Throws the 404, which comes before any complaint about a body. */
+  /** Throws a 404 for a tenant that the caller cannot see. Routes call this before they validate the body. */
   requireTenant(caller: Caller, slug: string): void;
   slugs(caller: Caller): string[];
   tenants(caller: Caller): Promise<TenantSummary[]>;
   tenant(caller: Caller, slug: string): Promise<TenantSummary>;
   rank(caller: Caller, slug: string, request: RankRequest, signal: AbortSignal): Promise<RankResult>;
-  /** `baseUrl` is where buyers reach this service. */
+  /** `baseUrl` is the address at which buyers reach this service. */
   adcpTools(caller: Caller, slug: string, baseUrl: string): AdcpTool[];
   orchestrate(
     caller: Caller,
@@ -44,14 +44,14 @@ export interface Sales {
     loopback: Loopback,
     signal: AbortSignal,
   ): Promise<Orchestration>;
-  /** Scores each of the tenants' rankers on labelled briefs. For the operator alone, so it takes no caller. */
+  /** Scores the tenants' rankers on labelled briefs. Only the CLI calls this, so it takes no caller. */
   evaluate(briefs: readonly LabelledBrief[], signal: AbortSignal): Promise<Evaluation>;
-  /** For metrics. */
+  /** Returns the names of the open circuit breakers, for metrics. */
   openBreakers(): string[];
   close(): Promise<void>;
 }
 
-interface SalesParts {
+interface SalesDependencies {
   config: Config;
   models: Models;
   settings: Settings;
@@ -60,12 +60,12 @@ interface SalesParts {
 }
 
 const DEFAULT_LIMIT = 50;
-/** Writing a reason for each product of a large catalogue would hold up every other request. */
-const MOST_ITEMS = 1000;
+/** Writing a reason for every product of a large catalogue would block other requests. */
+const MAX_ITEMS = 1000;
 const CONTEXT_ID_CHARS = 200;
 const SKIPPED_ROWS_SHOWN = 100;
 
-export function createSales({ config, models, settings, secrets, log }: SalesParts): Sales {
+export function createSales({ config, models, settings, secrets, log }: SalesDependencies): Sales {
   const rankers = createRankers({ config, models, dataDir: settings.dataDir, log });
   const inventories = new Inventories(config, rankers, log);
   const orchestrator = new Orchestrator(config, settings, secrets, log);
@@ -78,12 +78,12 @@ export function createSales({ config, models, settings, secrets, log }: SalesPar
 
   async function summarize(slug: string, entry: Loaded<TenantDefinition>): Promise<TenantSummary> {
     const tenant = entry.ok ? entry.value : undefined;
-    const faults = tenant ? [...rankers.problems(tenant)] : [];
+    const problems = tenant ? [...rankers.problems(tenant)] : [];
     const inventory = await inventories.get(slug).catch((error: unknown) => {
       if (!(error instanceof ServiceError)) throw error;
-      faults.push(error.message);
+      problems.push(error.message);
     });
-    if (inventory?.products.length === 0) faults.push(noProducts(inventory.tenant).message);
+    if (inventory?.products.length === 0) problems.push(noProducts(inventory.tenant).message);
     return {
       slug,
       name: tenant?.name ?? slug,
@@ -92,8 +92,8 @@ export function createSales({ config, models, settings, secrets, log }: SalesPar
       product_count: inventory?.products.length ?? 0,
       skipped_count: inventory?.skipped.length ?? 0,
       skipped_rows: inventory?.skipped.slice(0, SKIPPED_ROWS_SHOWN) ?? [],
-      ready: faults.length === 0,
-      messages: [...faults, ...(inventory?.warnings ?? [])],
+      ready: problems.length === 0,
+      messages: [...problems, ...(inventory?.warnings ?? [])],
     };
   }
 
@@ -109,7 +109,7 @@ export function createSales({ config, models, settings, secrets, log }: SalesPar
 
     async tenants(caller) {
       const summaries: TenantSummary[] = [];
-      // One at a time, so that a thousand catalogues are not opened at once.
+      // Tenants are loaded one at a time, so that a thousand catalogues are not opened at once.
       for (const [slug, entry] of config.current().tenants) {
         if (mayUse(caller, 'tenants', slug)) summaries.push(await summarize(slug, entry));
       }
@@ -126,7 +126,7 @@ export function createSales({ config, models, settings, secrets, log }: SalesPar
       if (products.length === 0) throw noProducts(tenant);
       const query = {
         brief,
-        limit: Math.min(limit, MOST_ITEMS),
+        limit: Math.min(limit, MAX_ITEMS),
         accept: filter.acceptor(tenant),
         filterKey: filter.key,
         signal,
@@ -156,13 +156,13 @@ export function createSales({ config, models, settings, secrets, log }: SalesPar
 }
 
 function noProducts({ slug, catalogue }: TenantDefinition): ServiceError {
-  const cure = catalogue
+  const advice = catalogue
     ? `Add rows to ${catalogue.label}; GET /tenants/${slug} lists any that were skipped.`
     : `Save its sheet in CSV format as tenants/${slug}/products.csv.`;
-  return new ServiceError('invalid_request', `Tenant '${slug}' has no products. ${cure}`, { status: 422 });
+  return new ServiceError('invalid_request', `Tenant '${slug}' has no products. ${advice}`, { status: 422 });
 }
 
-/** Counts and times rankings and AdCP tasks, by whichever door they come. */
+/** Wraps `sales` to count and time rankings and AdCP tasks, whichever API they arrive through. */
 export function meteredSales(sales: Sales, metrics: Metrics): Sales {
   async function measure<T>(
     slug: string,
@@ -185,7 +185,7 @@ export function meteredSales(sales: Sales, metrics: Metrics): Sales {
   return {
     ...sales,
     async rank(caller, slug, request, signal) {
-      // First, so that a slug which a caller made up never becomes a label.
+      // This check comes first, so that a slug that a caller made up never becomes a metric label.
       sales.requireTenant(caller, slug);
       const work = (): ReturnType<Sales['rank']> => sales.rank(caller, slug, request, signal);
       return measure(slug, 'rank', signal, work, ({ ranker }) => (ranker.endsWith('; fallback') ? 'fallback' : 'ok'));

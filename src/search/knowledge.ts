@@ -10,14 +10,14 @@ const DEFAULT_RESULTS = 5;
 
 interface KnowledgeFile {
   path: string;
-  /** How results name the file. */
+  /** The file's name in results. */
   label: string;
   size: number;
   /** Changes whenever the content may have. */
   version: string;
 }
 
-interface Library {
+interface KnowledgeBase {
   passages: (Passage & { source: string })[];
   index: TextIndex;
   /** A sentence for each file that was left out. */
@@ -26,13 +26,13 @@ interface Library {
 
 /** The `knowledge` server. Its files are indexed at the first search, and again at the first one after a change. */
 export function knowledgeServer(files: () => readonly KnowledgeFile[]): LocalServer {
-  let indexed: { versions: string; library: Promise<Library> } | undefined;
+  let indexed: { versions: string; base: Promise<KnowledgeBase> } | undefined;
 
-  function currentLibrary(): Promise<Library> {
+  function currentBase(): Promise<KnowledgeBase> {
     const documents = files();
     const versions = JSON.stringify(documents.map(({ label, version }) => [label, version]));
-    if (indexed?.versions !== versions) indexed = { versions, library: readLibrary(documents) };
-    return indexed.library;
+    if (indexed?.versions !== versions) indexed = { versions, base: indexFiles(documents) };
+    return indexed.base;
   }
 
   return {
@@ -52,16 +52,16 @@ export function knowledgeServer(files: () => readonly KnowledgeFile[]): LocalSer
         },
         repeatable: true,
         async run({ query, limit }) {
-          const library = await currentLibrary();
-          const found = search(library, String(query), typeof limit === 'number' ? limit : DEFAULT_RESULTS);
-          return [found, ...library.omissions].join('\n\n');
+          const base = await currentBase();
+          const found = search(base, String(query), typeof limit === 'number' ? limit : DEFAULT_RESULTS);
+          return [found, ...base.omissions].join('\n\n');
         },
       },
     ],
   };
 }
 
-function search({ passages, index }: Library, query: string, limit: number): string {
+function search({ passages, index }: KnowledgeBase, query: string, limit: number): string {
   if (passages.length === 0) return 'The knowledge base is empty: the knowledge folder has no text or Markdown.';
   const hits = topHits(index.search(terms(query)), limit);
   if (hits.length === 0) return 'No passage matches. Try other words.';
@@ -73,8 +73,8 @@ function search({ passages, index }: Library, query: string, limit: number): str
     .join('\n\n');
 }
 
-async function readLibrary(files: readonly KnowledgeFile[]): Promise<Library> {
-  const passages: Library['passages'] = [];
+async function indexFiles(files: readonly KnowledgeFile[]): Promise<KnowledgeBase> {
+  const passages: KnowledgeBase['passages'] = [];
   const omissions: string[] = [];
   for (const { path, label, size } of files) {
     if (size > MAX_FILE_BYTES) {
@@ -99,18 +99,21 @@ async function readLibrary(files: readonly KnowledgeFile[]): Promise<Library> {
 }
 
 const MAX_CHARS = 1200;
-/** Where a long block is best cut, in order of preference. */
+/** The places to split a long block, in order of preference. */
 const BREAKS = ['\n', '. ', '。', ' '];
 
-export interface Passage {
+interface Passage {
   /** The Markdown headings above it, outermost first. */
   headings: string[];
-  /** Of its first line, from 1. */
+  /** The 1-based number of its first line. */
   line: number;
   text: string;
 }
 
-/** Whole paragraphs, joined up to about 1,200 characters and never across a heading. A code fence is one paragraph. */
+/**
+ * Splits text into passages of whole paragraphs, up to 1,200 characters and within one section. A code fence is one
+ * paragraph.
+ */
 export function passagesOf(text: string, markdown: boolean): Passage[] {
   const passages: Passage[] = [];
   for (const block of blocksOf(text, markdown)) {

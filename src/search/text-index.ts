@@ -2,20 +2,20 @@ import { inSlices } from './slices.js';
 
 const K1 = 1.2;
 const B = 0.75;
-/** Counts are kept in a byte, in steps of 1/8. BM25 has long flattened out by 32. */
+/** Counts are stored in a byte, in steps of 1/8. BM25 saturates well before the maximum of 32. */
 const COUNT_STEPS = 8;
 const FULL_IMPACT = 255;
 const BLOCK = 1 << 16;
-/** What a document gains from the alternatives of a clause other than its best one. */
+/** The share that a document scores from a clause's alternatives other than its best one. */
 const RUNNER_UP_SHARE = 0.15;
 
 /** Passes each of a document's terms to `add`, with how much it counts, and returns the document's length. */
 export type Describe<T> = (document: T, add: (term: string, count: number) => void) => number;
 
-/** Alternative ways to say one thing. A document scores by the best of them, so synonyms do not pile up. */
+/** Alternative terms for one idea. A document scores mainly by the best of them, so synonyms do not add up. */
 export type Clause = readonly { term: string; weight: number }[];
 
-/** An immutable BM25 index, at five bytes for each term of each document. A document is known by its position. */
+/** An immutable BM25 index, which takes five bytes per term per document. Documents are identified by position. */
 export class TextIndex {
   private constructor(
     readonly size: number,
@@ -27,31 +27,31 @@ export class TextIndex {
   ) {}
 
   static async build<T>(sources: readonly T[], describe: Describe<T>): Promise<TextIndex> {
-    const draft = new Draft();
-    await inSlices(sources.length, (at) => draft.endDocument(describe(sources[at]!, draft.add)));
+    const builder = new IndexBuilder();
+    await inSlices(sources.length, (at) => builder.endDocument(describe(sources[at]!, builder.add)));
 
-    const starts = new Uint32Array(draft.termIds.size + 1);
-    draft.frequencies.forEach((frequency, term) => (starts[term + 1] = starts[term]! + frequency));
-    const documents = new Uint32Array(draft.entries);
-    const impacts = new Uint8Array(draft.entries);
+    const starts = new Uint32Array(builder.termIds.size + 1);
+    builder.frequencies.forEach((frequency, term) => (starts[term + 1] = starts[term]! + frequency));
+    const documents = new Uint32Array(builder.entries);
+    const impacts = new Uint8Array(builder.entries);
     const next = starts.slice();
-    const meanLength = draft.lengths.reduce((sum, length) => sum + length, 0) / sources.length || 1;
+    const meanLength = builder.lengths.reduce((sum, length) => sum + length, 0) / sources.length || 1;
     let entry = 0;
     await inSlices(sources.length, (document) => {
-      const damping = K1 * (1 - B + (B * draft.lengths[document]!) / meanLength);
-      for (; entry < draft.ends[document]!; entry++) {
-        const block = draft.blocks[Math.floor(entry / BLOCK)]!;
+      const damping = K1 * (1 - B + (B * builder.lengths[document]!) / meanLength);
+      for (; entry < builder.ends[document]!; entry++) {
+        const block = builder.blocks[Math.floor(entry / BLOCK)]!;
         const packed = block[entry % BLOCK]!;
         const count = (packed % 256) / COUNT_STEPS;
-        const slot = next[packed >>> 8]!++;
-        documents[slot] = document;
-        impacts[slot] = Math.ceil((FULL_IMPACT * count) / (count + damping));
+        const position = next[packed >>> 8]!++;
+        documents[position] = document;
+        impacts[position] = Math.ceil((FULL_IMPACT * count) / (count + damping));
       }
     });
-    return new TextIndex(sources.length, draft.termIds, starts, documents, impacts);
+    return new TextIndex(sources.length, builder.termIds, starts, documents, impacts);
   }
 
-  /** The documents that have the term, in ascending order. */
+  /** Returns the documents that contain the term, in ascending order. */
   having(term: string): Uint32Array {
     const id = this.termIds.get(term);
     return id === undefined ? NO_DOCUMENTS : this.documents.subarray(this.starts[id], this.starts[id + 1]);
@@ -63,7 +63,7 @@ export class TextIndex {
     return idf(Math.max(1, this.having(term).length)) / idf(1);
   }
 
-  /** How strongly the document has the term, from 0 (not at all) to 1. */
+  /** Returns the term's BM25 frequency component in the document, from 0 (absent) to 1. */
   strength(term: string, document: number): number {
     const id = this.termIds.get(term);
     if (id === undefined) return 0;
@@ -79,12 +79,12 @@ export class TextIndex {
     return 0;
   }
 
-  /** Plain BM25: every document's score for these terms. */
+  /** Returns every document's plain BM25 score for the terms. */
   search(terms: readonly string[]): Float32Array {
     return this.score([...new Set(terms)].map((term) => [{ term, weight: this.rarity(term) }]));
   }
 
-  /** Every document's sum, over the clauses, of weight times strength. */
+  /** Returns every document's score: the sum of weight times strength over the clauses. */
   score(clauses: readonly Clause[]): Float32Array {
     const { documents, impacts, starts } = this;
     const scores = new Float32Array(this.size);
@@ -94,9 +94,9 @@ export class TextIndex {
         const id = this.termIds.get(term);
         if (id === undefined) continue;
         const unit = weight / FULL_IMPACT;
-        for (let slot = starts[id]!, end = starts[id + 1]!; slot < end; slot++) {
-          const document = documents[slot]!;
-          const value = unit * impacts[slot]!;
+        for (let position = starts[id]!, end = starts[id + 1]!; position < end; position++) {
+          const document = documents[position]!;
+          const value = unit * impacts[position]!;
           const before = best[document]!;
           const after = value > before ? value : before;
           best[document] = after;
@@ -113,13 +113,13 @@ const NO_DOCUMENTS = new Uint32Array(0);
 /** A term's id shares 32 bits with its count. */
 const MAX_TERMS = 2 ** 24 - 1;
 
-/** The terms of each document in turn, before they are regrouped by term. */
-class Draft {
+/** Collects the terms of each document, before they are regrouped by term. */
+class IndexBuilder {
   readonly termIds = new Map<string, number>();
   readonly frequencies: number[] = [];
   readonly lengths: number[] = [];
   readonly ends: number[] = [];
-  /** Blocks, because doubling one array would briefly need three times the memory. */
+  /** Stored in blocks, because doubling one array would briefly need three times the memory. */
   readonly blocks: Uint32Array[] = [];
   entries = 0;
   private readonly counts: number[] = [];
@@ -151,14 +151,14 @@ class Draft {
   }
 }
 
-export interface Hit {
+interface Hit {
   document: number;
   score: number;
 }
 
 /**
- * The best documents with a positive score, best first, and the earlier document first in a tie. `factor` scales a
- * score by 0 to 1, and is asked only about documents that could still make the list.
+ * Returns the best documents with a positive score, best first, with ties in document order. `factor` scales a score by
+ * 0 to 1, and is called only for documents that could still make the list.
  */
 export function topHits(scores: Float32Array, limit: number, factor: (document: number) => number = () => 1): Hit[] {
   const hits: Hit[] = [];

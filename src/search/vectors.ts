@@ -3,7 +3,9 @@ import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { inSlices } from './slices.js';
 
-/** A byte for each dimension. Only direction matters to a cosine, so each vector is scaled to use the whole range. */
+/**
+ * Converts a vector to one byte per dimension. A cosine depends only on direction, so each is scaled to the full range.
+ */
 export function quantize(values: ArrayLike<number>): Int8Array {
   let largest = 0;
   for (let at = 0; at < values.length; at++) largest = Math.max(largest, Math.abs(values[at]!));
@@ -11,8 +13,8 @@ export function quantize(values: ArrayLike<number>): Int8Array {
 }
 
 /**
- * How close each vector is to the query: 1 for the closest, and 0 for the average and below. Models differ too much in
- * what cosine they give to unrelated texts for a fixed threshold to work.
+ * Returns each vector's similarity to the query: 1 for the closest, and 0 for the average and below. A fixed threshold
+ * would not work, because the cosine of unrelated texts differs too much between models.
  */
 export async function closeness(query: Int8Array, vectors: readonly Int8Array[]): Promise<Float32Array> {
   const cosines = new Float32Array(vectors.length);
@@ -34,7 +36,7 @@ export async function closeness(query: Int8Array, vectors: readonly Int8Array[])
   return cosines.map((cosine) => (best > mean ? Math.max(0, (cosine - mean) / (best - mean)) : 1));
 }
 
-// The file is the number of dimensions in four bytes, then a digest and a vector for each text.
+// A vector file holds the number of dimensions in four bytes, followed by a digest and a vector for each text.
 const HEADER_BYTES = 4;
 const DIGEST_BYTES = 16;
 const RECORDS_PER_WRITE = 1000;
@@ -43,7 +45,7 @@ export function digestOf(text: string): string {
   return createHash('sha256').update(text).digest().toString('hex', 0, DIGEST_BYTES);
 }
 
-/** Vectors by the digest of their text. A missing or damaged file is an empty cache. */
+/** Returns the vectors by the digest of their text. A missing or corrupt file counts as an empty cache. */
 export async function readVectors(path: string): Promise<Map<string, Int8Array>> {
   const vectors = new Map<string, Int8Array>();
   const bytes = await readFile(path).catch(() => Buffer.alloc(0));
@@ -58,15 +60,15 @@ export async function readVectors(path: string): Promise<Map<string, Int8Array>>
   return vectors;
 }
 
-/** Replaces the file in one step, so that another process never reads half of it. */
+/** Replaces the file atomically, so that another process never reads half of it. */
 export async function writeVectors(path: string, vectors: ReadonlyMap<string, Int8Array>): Promise<void> {
-  const draft = `${path}.${randomUUID()}`;
+  const temporary = `${path}.${randomUUID()}`;
   await mkdir(dirname(path), { recursive: true });
   try {
-    await writeFile(draft, blocksOf(vectors));
-    await rename(draft, path);
+    await writeFile(temporary, blocksOf(vectors));
+    await rename(temporary, path);
   } finally {
-    await rm(draft, { force: true });
+    await rm(temporary, { force: true });
   }
 }
 

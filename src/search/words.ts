@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { stemmer } from 'stemmer';
 
 const NON_ASCII = /[\u0080-\uffff]/;
@@ -16,11 +17,12 @@ const STOP_WORDS = new Set(
 );
 
 const MAX_CACHED_STEMS = 150_000;
-/** Porter's rules would make these one with `new`, `animal`, `universe`, `organ`, `market` and `date`. */
+/** The Porter stemmer would confuse these with `new`, `animal`, `universe`, `organ`, `market` and `date`. */
 const UNSTEMMED = new Set(['news', 'anime', 'university', 'organic', 'marketing', 'dating']);
-const stems = new Map<string, string>();
+// `maxSize` lets the cache grow on demand, whereas `max` would allocate all of it at start-up.
+const stems = new LRUCache<string, string>({ maxSize: MAX_CACHED_STEMS, sizeCalculation: () => 1 });
 
-/** Lower case, without accents, possessives or apostrophes. Punctuation stays. */
+/** Converts text to lower case, and removes accents, possessives and the apostrophe of "n't". Punctuation stays. */
 export function fold(text: string): string {
   let folded = text.toLowerCase();
   if (NON_ASCII.test(folded)) {
@@ -35,7 +37,7 @@ export function fold(text: string): string {
   return folded.includes("'") ? folded.replace(/'s\b|(?<=n)'(?=t\b)/g, '') : folded;
 }
 
-/** The words of folded text. A script written without spaces gives each character, and each pair of neighbours. */
+/** Splits folded text into words. For a script without spaces, it returns each character and each adjacent pair. */
 export function words(folded: string): string[] {
   if (!NON_ASCII.test(folded)) return folded.match(ASCII_WORD) ?? [];
   const found: string[] = [];
@@ -62,13 +64,12 @@ export function stem(word: string): string {
   let found = stems.get(word);
   if (found === undefined) {
     found = UNSTEMMED.has(word) ? word : stemmer(word);
-    if (stems.size >= MAX_CACHED_STEMS) stems.clear();
     stems.set(word, found);
   }
   return found;
 }
 
-/** What a text is indexed and searched by: the stems of its words, less the commonest English ones. */
+/** Returns a text's index terms: the stems of its words, without English stop words. */
 export function terms(text: string): string[] {
   return words(fold(text))
     .filter((word) => !isStopWord(word))

@@ -2,22 +2,22 @@ import { domainToASCII } from 'node:url';
 import type { TenantDefinition } from '../../config/files/tenants.js';
 import { compileSchema } from '../../lib/json-schema.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import { Pace } from '../../search/slices.js';
+import { TimeSlicer } from '../../search/slices.js';
 import { deliveryTypeOf, pricesOf } from '../filters.js';
 import { describeFormat, type Format, formatsOf } from '../formats.js';
 import type { Price, Product } from '../product.js';
-import { quote } from '../quote.js';
-import { DOMAIN, OwnParts } from './protocol.js';
+import { quote } from '../text.js';
+import { DOMAIN, SuppliedProductFields } from './protocol.js';
 
-/** What AdCP asks for beside the price, for the models that a price alone does not describe. */
-const MODEL_NEEDS: Partial<Record<string, string>> = {
+/** The extra field that AdCP requires for each pricing model that a price alone does not describe. */
+const REQUIRED_BY_MODEL: Partial<Record<string, string>> = {
   cpv: 'parameters',
   cpp: 'parameters',
   time: 'parameters',
   cpa: 'event_type',
 };
 
-/** AdCP requires this object. A sheet says nothing of reporting, so it promises the least that any ad server gives. */
+/** AdCP requires reporting capabilities, which sheets do not state. This is the minimum that any ad server provides. */
 const BASIC_REPORTING = {
   available_reporting_frequencies: ['daily'],
   expected_delay_minutes: 1440,
@@ -27,8 +27,8 @@ const BASIC_REPORTING = {
   date_range_support: 'lifetime_only',
 };
 
-/** Optional parts of an AdCP Product that go to buyers as a file wrote them. Any other key may be private. */
-const PASSED_ON = `placements video_placement_types audio_distribution_types sponsored_placement_types
+/** Optional keys of an AdCP Product that are sent to buyers unchanged. Any other key may be private. */
+const PASS_THROUGH_KEYS = `placements video_placement_types audio_distribution_types sponsored_placement_types
   social_placement_surfaces exclusivity forecast outcome_measurement delivery_measurement measurement_terms
   performance_standards cancellation_policy allowed_actions creative_policy property_targeting_allowed
   data_provider_signals included_signals signal_targeting_options signal_targeting_rules signal_targeting_allowed
@@ -36,13 +36,13 @@ const PASSED_ON = `placements video_placement_types audio_distribution_types spo
   conversion_tracking product_card product_card_detailed collections collection_targeting_allowed installments
   enforced_policies trusted_match material_submission`.split(/\s+/);
 
-export interface Seller {
+interface Seller {
   tenant: TenantDefinition;
   /** This agent's address, under which its formats are defined. */
   agentUrl: string;
 }
 
-/** A Product that is valid in AdCP 3.0 and 3.1, given that `adcpFault` finds none. */
+/** Converts a product to one that is valid in AdCP 3.0 and 3.1, provided that `adcpProblem` finds nothing. */
 export function toAdcpProduct(product: Product, seller: Seller, acceptsPrice: (price: Price) => boolean): JsonObject {
   const { tenant } = seller;
   const own = product.adcp ?? {};
@@ -68,17 +68,17 @@ export function toAdcpProduct(product: Product, seller: Seller, acceptsPrice: (p
     is_custom: product.isCustom,
     expires_at: product.expiresAt === undefined ? undefined : new Date(product.expiresAt).toISOString(),
     ...Object.fromEntries(
-      PASSED_ON.flatMap((key) => (own[key] === undefined || own[key] === null ? [] : [[key, own[key]]])),
+      PASS_THROUGH_KEYS.flatMap((key) => (own[key] === undefined || own[key] === null ? [] : [[key, own[key]]])),
     ),
   };
 }
 
-/** Why the product cannot be made valid, if so. */
-export function adcpFault(product: Product, tenant: TenantDefinition): string | undefined {
-  const fault = product.adcp && compileSchema(OwnParts)(product.adcp);
-  if (fault) return fault;
+/** Returns the reason that the product cannot be made valid for AdCP, if there is one. */
+function adcpProblem(product: Product, tenant: TenantDefinition): string | undefined {
+  const problem = product.adcp && compileSchema(SuppliedProductFields)(product.adcp);
+  if (problem) return problem;
   for (const [index, { model, fixed }] of pricesOf(product, tenant).entries()) {
-    const needed = MODEL_NEEDS[model];
+    const needed = REQUIRED_BY_MODEL[model];
     if (model === 'cpa' && !fixed) return 'a cpa price must be fixed';
     if (needed && !objectsIn(product.adcp?.pricing_options)[index]?.[needed]) {
       return `a ${model} price needs '${needed}', which only 'pricing_options' in products.json can give`;
@@ -87,15 +87,15 @@ export function adcpFault(product: Product, tenant: TenantDefinition): string | 
   return undefined;
 }
 
-/** People write a URL as often as a domain. The stand-in is under `.invalid`, which can never be anybody's. */
-export function publisherDomain({ publisher_domain = '', slug }: TenantDefinition): string {
+/** Accepts a URL or a domain. The fallback is under `.invalid`, which nobody can register. */
+function publisherDomain({ publisher_domain = '', slug }: TenantDefinition): string {
   const domain = domainToASCII(publisher_domain.replace(/^https?:\/\/|[/:].*$/gi, ''));
   if (DOMAIN.test(domain)) return domain;
   const words = slug.toLowerCase().match(/[a-z0-9]+/g) ?? ['publisher'];
   return `${words.join('-')}.invalid`;
 }
 
-/** What a buyer needs to know and AdCP has no field for. */
+/** Returns the `ext` object, with what a buyer needs to know and AdCP has no field for. */
 function extensions({ adcp, countries, targetedAges, verifiedMinimumAge, policyCompliance }: Product): JsonObject {
   return {
     ...(isJsonObject(adcp?.ext) && adcp.ext),
@@ -175,26 +175,26 @@ function objectsIn(value: unknown): JsonObject[] {
   return Array.isArray(value) ? value.filter(isJsonObject) : [];
 }
 
-/** What a catalogue offers to AdCP buyers as a whole. */
+/** A summary of a catalogue for AdCP buyers. */
 export interface Portfolio {
   /** Products that cannot be made valid. The rank route still serves them. */
   leftOut: ReadonlySet<Product>;
   domains: string[];
-  /** As the catalogue writes them. */
+  /** Format ids as the catalogue writes them. */
   formats: string[];
   channels: string[];
   countries: string[];
   warnings: string[];
 }
 
-const FAULTS_SHOWN = 20;
+const PROBLEMS_SHOWN = 20;
 
-export async function surveyPortfolio(
+export async function buildPortfolio(
   tenant: TenantDefinition,
   products: readonly Product[],
   signal: AbortSignal,
 ): Promise<Portfolio> {
-  const pace = new Pace(signal);
+  const slicer = new TimeSlicer(signal);
   const tenantDomain = publisherDomain(tenant);
   const leftOut = new Set<Product>();
   const warnings: string[] = [];
@@ -204,11 +204,11 @@ export async function surveyPortfolio(
   const countries = new Set<string>();
   let unpriced = 0;
   for (const product of products) {
-    if (pace.due()) await pace.rest();
-    const fault = adcpFault(product, tenant);
-    if (fault) {
+    if (slicer.isDue()) await slicer.yield();
+    const problem = adcpProblem(product, tenant);
+    if (problem) {
       leftOut.add(product);
-      if (leftOut.size <= FAULTS_SHOWN) warnings.push(`AdCP buyers do not see ${quote(product.id)}: ${fault}.`);
+      if (leftOut.size <= PROBLEMS_SHOWN) warnings.push(`AdCP buyers do not see ${quote(product.id)}: ${problem}.`);
       continue;
     }
     if (product.prices.every((price) => price.amount === undefined)) unpriced += 1;
@@ -217,8 +217,8 @@ export async function surveyPortfolio(
     for (const channel of product.channels) channels.add(channel);
     for (const country of product.countries) countries.add(country);
   }
-  if (leftOut.size > FAULTS_SHOWN)
-    warnings.push(`AdCP buyers do not see ${leftOut.size - FAULTS_SHOWN} more products.`);
+  if (leftOut.size > PROBLEMS_SHOWN)
+    warnings.push(`AdCP buyers do not see ${leftOut.size - PROBLEMS_SHOWN} more products.`);
   if (unpriced > 0)
     warnings.push(`Products with no price, which AdCP buyers see as auctions with no floor: ${unpriced}.`);
   if (tenantDomain.endsWith('.invalid') && domains.has(tenantDomain)) {

@@ -4,7 +4,8 @@ import type { ServiceError } from '../../errors.js';
 import { AnyObject, type JsonObject, Nullable, StringEnum } from '../../schemas/json.js';
 import { Brief, DeliveryType, FormatId, ProductFilters } from '../../schemas/sales.js';
 
-// The official client strips whatever a tool's input schema does not declare, so each known key is here, used or not.
+// AdCP's request schemas, errors and pagination. The official client strips keys that a tool's input schema does not
+// declare, so every known key is listed, even if it is unused.
 
 const Anything = Type.Optional(Type.Unknown({ description: 'Accepted, and not used.' }));
 
@@ -99,11 +100,13 @@ const PublisherProperty = Type.Object(
   },
 );
 
-/** The required parts of a Product that are taken from a file's own AdCP object. The loader has checked the others. */
-export const OwnParts = Type.Partial(
+/**
+ * The required Product fields that are copied from a file's own AdCP object. The catalogue loader validates the rest.
+ */
+export const SuppliedProductFields = Type.Partial(
   Type.Object({
     publisher_properties: listOf(PublisherProperty),
-    // A bare id is defined by this agent.
+    // A plain string is the id of a format that this agent defines.
     format_ids: Nullable(Type.Array(Type.Union([FormatId, Type.String()]))),
     format_options: Nullable(
       Type.Array(
@@ -130,7 +133,7 @@ export const OwnParts = Type.Partial(
   }),
 );
 
-/** The AdCP error codes that this seller gives, each with what a buyer can do about it. */
+/** The AdCP error codes that this seller returns, each with its recovery class. */
 const RECOVERY = {
   INVALID_REQUEST: 'correctable',
   UNSUPPORTED_FEATURE: 'correctable',
@@ -159,7 +162,7 @@ export class AdcpError extends Error {
   }
 }
 
-/** The part of a successful reply that tells the buyer which of its conditions were not applied. */
+/** Returns the `errors` of a successful reply, which tell the buyer which conditions were not applied. */
 export function notApplied(fields: readonly string[]): JsonObject {
   if (fields.length === 0) return {};
   const errors = fields.slice(0, 50).map((field) => {
@@ -170,12 +173,15 @@ export function notApplied(fields: readonly string[]): JsonObject {
 }
 
 const DEFAULT_PAGE = 50;
-/** Enough for any ranking. In a longer list, an earlier entry that comes or goes shifts these too. */
+/**
+ * How many entries a cursor's digest covers. That is a whole ranking. In a longer list, adding or removing an earlier
+ * entry shifts these too.
+ */
 const DIGESTED = 500;
 
 /**
- * One page of a list. A cursor holds a position and a digest of the entries before it, so it needs no state, works on any
- * replica, and is refused when going on would repeat or miss an entry.
+ * Returns one page of a list. A cursor holds a position and a digest of the entries before it. It therefore needs no
+ * stored state, works on any replica, and is rejected if continuing would repeat or miss an entry.
  */
 export function pageOf<T>(
   all: readonly T[],

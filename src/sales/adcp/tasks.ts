@@ -6,10 +6,10 @@ import type { Product } from '../product.js';
 import { toAdcpProduct } from './products.js';
 import { AdcpError, type FormatsRequest, notApplied, pageOf, type ProductsRequest } from './protocol.js';
 
-/** A brief is answered with this many products at most, over all its pages. */
-const MOST_RANKED = 500;
+/** The most products that a brief returns, across all pages. */
+const MAX_RANKED = 500;
 
-/** Keys beside `filters` that narrow the results at a seller that supports them. */
+/** Request keys, other than `filters`, that narrow the results at sellers that support them. */
 const UNSUPPORTED_PRODUCT_CONDITIONS = ['catalog', 'property_list', 'required_policies'] as const;
 
 export async function getProducts(
@@ -31,7 +31,7 @@ export async function getProducts(
   } else {
     const { ranked, ranker: rankedBy } = await ranker.rank({
       brief,
-      limit: MOST_RANKED,
+      limit: MAX_RANKED,
       accept,
       filterKey: `adcp ${filter.key}`,
       signal,
@@ -62,7 +62,7 @@ export async function getProducts(
   };
 }
 
-/** Undefined in wholesale mode. Callers older than AdCP 3 send no mode. */
+/** Returns the brief, or undefined in wholesale mode. Callers older than AdCP 3 send no mode. */
 function briefOf({ buying_mode: mode = 'brief', brief }: ProductsRequest): string | undefined {
   if (mode === 'refine') {
     const message = "This seller does not support buying_mode 'refine'. Send a new brief, or use 'wholesale'.";
@@ -99,7 +99,7 @@ const UNSUPPORTED_FORMAT_CONDITIONS = [
   'input_format_ids',
 ] as const;
 
-/** The formats that the tenant's products take, described as far as their ids allow. */
+/** Lists the formats of the tenant's products, with the details that can be read from their ids. */
 export function listFormats(request: FormatsRequest, { portfolio }: Inventory, agentUrl: string): JsonObject {
   const formats = new Map(portfolio.formats.map(describeFormat).map((format) => [format.id, format]));
   const isNamed = request.format_ids && formatMatcher(request.format_ids);

@@ -10,7 +10,7 @@ const MAJOR = 3;
 const LATEST = '3.1';
 const VERSIONS = ['3.0', LATEST];
 
-/** One AdCP task, for the MCP door to serve as a tool. `call` checks its own arguments, and answers errors in AdCP's shape. */
+/** One AdCP task, served as an MCP tool. `call` validates its arguments, and returns errors in AdCP's format. */
 export interface AdcpTool {
   name: string;
   description: string;
@@ -21,9 +21,9 @@ export interface AdcpTool {
   ): Promise<{ isError: boolean; text: string; structuredContent: JsonObject }>;
 }
 
-interface SellerParts {
+interface SellerContext {
   agentUrl: string;
-  /** Asked for each call, since an MCP session outlives a version of the catalogue. */
+  /** Called for each request, because an MCP session can outlive a version of the catalogue. */
   inventory(): Promise<Inventory>;
   log: Logger;
 }
@@ -32,7 +32,7 @@ interface Task {
   name: string;
   description: string;
   inputSchema: JsonObject;
-  /** `request` has met `inputSchema`. */
+  /** `request` has been validated against `inputSchema`. */
   answer(
     request: JsonObject,
     inventory: Inventory,
@@ -62,8 +62,8 @@ const TASKS: Task[] = [
   },
 ];
 
-/** One tenant's AdCP product discovery. */
-export function adcpTools(seller: SellerParts): AdcpTool[] {
+/** Returns one tenant's AdCP product discovery tools. */
+export function adcpTools(seller: SellerContext): AdcpTool[] {
   return TASKS.map((task) => ({
     name: task.name,
     description: task.description,
@@ -86,13 +86,13 @@ export function adcpTools(seller: SellerParts): AdcpTool[] {
 async function perform(
   task: Task,
   args: JsonObject,
-  seller: SellerParts,
+  seller: SellerContext,
   signal: AbortSignal,
 ): Promise<JsonObject | AdcpError> {
   try {
     checkVersion(args);
-    const fault = compileSchema(task.inputSchema)(args);
-    if (fault) throw new AdcpError('INVALID_REQUEST', `${fault}.`);
+    const problem = compileSchema(task.inputSchema)(args);
+    if (problem) throw new AdcpError('INVALID_REQUEST', `${problem}.`);
     return await task.answer(args, await seller.inventory(), seller.agentUrl, signal);
   } catch (error) {
     if (error instanceof AdcpError) return error;
@@ -106,7 +106,7 @@ async function perform(
   }
 }
 
-/** Comes before the schema: a request of another major version may well have another shape. */
+/** Runs before schema validation, because a request of another major version may have a different shape. */
 function checkVersion({ adcp_version: release, adcp_major_version: major }: Envelope): void {
   const majors = [typeof release === 'string' ? Number.parseInt(release, 10) : NaN, major];
   const other = majors.find((pinned) => Number.isInteger(pinned) && pinned !== MAJOR);

@@ -1,6 +1,6 @@
 import type { CHANNELS } from '../../schemas/sales.js';
 
-/** AdCP's channels, each with what sheets also call it, in lower case without punctuation. */
+/** AdCP's channels and their aliases, in lower case without punctuation. */
 const CHANNEL_ALIASES: Record<(typeof CHANNELS)[number], string> = {
   display: 'banner banners web native richmedia mobileweb webdisplay',
   olv: 'video onlinevideo digitalvideo preroll instream outstream',
@@ -26,19 +26,21 @@ const CHANNEL_ALIASES: Record<(typeof CHANNELS)[number], string> = {
 
 const BY_NAME = new Map(
   Object.entries(CHANNEL_ALIASES).flatMap(([channel, names]) =>
-    [channelKey(channel), ...(names.match(/\w+/g) ?? [])].map((name) => [name, channel]),
+    [lookupKey(channel), ...(names.match(/\w+/g) ?? [])].map((name) => [name, channel]),
   ),
 );
 
+/** Returns the AdCP channel for a name or an alias. */
 export function channelNamed(text: string): string | undefined {
-  return BY_NAME.get(channelKey(text));
+  return BY_NAME.get(lookupKey(text));
 }
 
-function channelKey(text: string): string {
+/** Reduces a heading or a name to lower-case letters and digits. */
+export function lookupKey(text: string): string {
   return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 }
 
-/** What sheets write besides ISO 3166-1 alpha-2 codes and English names. An empty list is no restriction. */
+/** Aliases besides ISO 3166-1 alpha-2 codes and English names. An empty value means no restriction. */
 const COUNTRY_ALIASES = {
   'global, worldwide, world, international, all, any, ww': '',
   'usa, united states of america, america': 'US',
@@ -69,7 +71,7 @@ const NOT_COUNTRIES = /^(EU|EZ|UN|QO|XA|XB|ZZ)$/;
 
 let known: Map<string, readonly string[]> | undefined;
 
-/** The ISO codes for a code, a name or a subdivision such as `US-NY`. Undefined when it is none of them. */
+/** Returns the ISO codes for a code, a name or a subdivision such as `US-NY`, or undefined for anything else. */
 export function countryCodes(text: string): readonly string[] | undefined {
   known ??= countryTable();
   return known.get(countryKey(text)) ?? known.get(countryKey(/^([A-Z]{2})-[A-Z\d]{1,3}$/.exec(text)?.[1] ?? '-'));

@@ -1,10 +1,12 @@
+import { LRUCache } from 'lru-cache';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import { quote } from '../quote.js';
+import { quote } from '../text.js';
+import { lookupKey } from './codes.js';
 import { asText, BadValue, currencyOf, isPlaceholder, tidy, unpack } from './values.js';
 
 /**
- * The names of each field, in lower case without punctuation, the most exact first. A name after `?` may mean something
- * else (`type`, `market`), so a value there that does not read as the field is kept as text instead of costing the row.
+ * The accepted headings of each field, in lower case without punctuation, the most specific first. A heading after `?`
+ * may mean something else (`type`, `market`), so an invalid value under it is kept as text and the row is not skipped.
  */
 const NAMES = {
   product_id: 'productid id sku productcode productsku packageid placementid adunitid inventoryid itemid code',
@@ -38,11 +40,12 @@ const NAMES = {
 export type Field = keyof typeof NAMES;
 
 export interface Column {
-  /** As the file spells it. */
+  /** The heading as the file spells it. */
   label: string;
   field?: Field;
-  /** Of two columns for one field, the lower wins. */
+  /** When two columns map to one field, the lower number wins. */
   precedence: number;
+  /** True if the heading may mean something other than `field`. */
   loose: boolean;
   /** The code or sign in a heading such as `CPM (EUR)`. */
   currency?: string;
@@ -71,31 +74,31 @@ export function columnFor(heading: string): Column {
   const priced = meaningOf(words.filter((word) => word !== currency && word !== 'in').join(''));
   if (currency && priced && AMOUNTS.includes(priced.field)) return { label, ...priced, currency };
 
-  // A remark in brackets, as in `Name (required)`. That of `Price (per day)` changes the meaning.
+  // Ignore a remark in brackets, as in `Name (required)`, except on amounts: `Price (per day)` is not a CPM.
   const plain = meaningOf(label.replace(/\([^()]*\)$/, ''));
   if (plain && !AMOUNTS.includes(plain.field)) return { label, ...plain };
   return { label, precedence: 0, loose: false };
 }
 
 function meaningOf(label: string): Omit<Column, 'label'> | undefined {
-  return MEANINGS.get(label.toLowerCase().replace(/[^\p{L}\p{N}]/gu, ''));
+  return MEANINGS.get(lookupKey(label));
 }
 
 export interface Cell {
   column: Column;
-  /** Text from a sheet; any value from JSON. */
+  /** A string from a CSV file, or any value from a JSON file. */
   value: unknown;
 }
 
 export interface Row {
-  /** As a spreadsheet numbers it; in JSON, the product's position from 1. */
+  /** The spreadsheet's row number, or the product's 1-based position in a JSON file. */
   row: number;
   cells: Cell[];
-  /** The product as a JSON file wrote it. */
+  /** The original object, for a JSON file. */
   source?: JsonObject;
 }
 
-/** A fault that leaves no row to be trusted. */
+/** An error that makes the whole file unusable. */
 export class BadFile extends Error {
   constructor(
     message: string,
@@ -105,7 +108,7 @@ export class BadFile extends Error {
   }
 }
 
-/** A fault in one column of a row. */
+/** An error in one column, for which the row is skipped. */
 export class BadField extends Error {
   constructor(
     readonly field: string,
@@ -115,14 +118,14 @@ export class BadField extends Error {
   }
 }
 
-/** Parts of an AdCP Product that hold nothing for a brief to match. */
+/** Keys of an AdCP Product that hold nothing that a brief could match. */
 const NOT_SEARCHED = new Set(['$schema', 'publisher_properties', 'reporting_capabilities', 'format_options']);
 
-/** Fields whose value may be an object of further columns, and the fields that those may fill. */
+/** Fields whose value may be an object of further columns. Those columns cannot set the `NOT_NESTED` fields. */
 const CONTAINERS = new Set<Field | undefined>(['nested', 'pricing_model']);
 const NOT_NESTED = new Set<Field | undefined>(['product_id', 'name', 'description', 'status', ...CONTAINERS]);
 
-/** One row's values by field. What no field takes is kept as `extra`. */
+/** One row's values by field. Values that map to no field are kept in `extra`. */
 export class Fields {
   readonly #cells = new Map<Field, Cell>();
   #extra: Map<string, string> | undefined;
@@ -138,7 +141,7 @@ export class Fields {
     return this.#cells.get(field)?.column;
   }
 
-  /** Undefined when the row gives no such value. Throws `BadField` when `parse` throws `BadValue`. */
+  /** Parses a field, or returns undefined if the row lacks it. Throws `BadField` when `parse` throws `BadValue`. */
   read<T>(field: Field, parse: (value: unknown) => T): T | undefined {
     const cell = this.#cells.get(field);
     if (!cell) return undefined;
@@ -153,7 +156,7 @@ export class Fields {
     }
   }
 
-  /** Keeps the field's own words searchable, when its parsed value says less than they do. */
+  /** Keeps the field's original text searchable, for when the parsed value loses information. */
   keep(field: Field): void {
     const cell = this.#cells.get(field);
     if (cell) this.#keep(cell.column, cell.value);
@@ -200,10 +203,10 @@ export class Fields {
 }
 
 const NESTED_COLUMNS_KEPT = 200;
-const nestedColumns = new WeakMap<Column, Map<string, Column>>();
+const nestedColumns = new WeakMap<Column, LRUCache<string, Column>>();
 
 function nestedColumn(parent: Column, key: string): Column {
-  const known = nestedColumns.get(parent) ?? new Map<string, Column>();
+  const known = nestedColumns.get(parent) ?? new LRUCache<string, Column>({ max: NESTED_COLUMNS_KEPT });
   let column = known.get(key);
   if (!column) {
     column = columnFor(key);
@@ -216,7 +219,7 @@ function nestedColumn(parent: Column, key: string): Column {
       label: `${parent.label}.${key}`,
       precedence: column.precedence + parent.precedence + 100,
     };
-    if (known.size < NESTED_COLUMNS_KEPT) nestedColumns.set(parent, known.set(key, column));
+    nestedColumns.set(parent, known.set(key, column));
   }
   return column;
 }

@@ -14,7 +14,7 @@ const OPTIONS: Options = {
   ltrim: true,
   record_delimiter: ['\r\n', '\n', '\r'],
   relax_column_count: true,
-  // For a bare quote inside a cell, as in `55" screens`.
+  // Accepts a bare quote inside a cell, as in `55" screens`.
   relax_quotes: true,
 };
 
@@ -25,7 +25,7 @@ interface Header {
   knownColumns: number;
 }
 
-/** The rows under the header, blank ones left out. */
+/** Yields the rows below the header, and skips blank ones. */
 export async function* csvRows(utf8: Buffer): AsyncGenerator<Row | RowProblem> {
   const start = utf8.toString('utf8', 0, HEADER_SEARCH_BYTES);
   if (utf8.length <= HEADER_SEARCH_BYTES && !/[^\s,;|"]/.test(start)) return;
@@ -38,7 +38,7 @@ export async function* csvRows(utf8: Buffer): AsyncGenerator<Row | RowProblem> {
       if (++row <= header.row || cells.every((cell) => cell.trim() === '')) continue;
       if (columns.every((column, index) => column.label === cells[index]?.trim())) continue;
       yield (
-        misshapen(row, cells, columns) ?? {
+        misalignment(row, cells, columns) ?? {
           row,
           cells: columns.map((column, index) => ({ column, value: unquoted(cells[index]) })),
         }
@@ -54,7 +54,7 @@ export async function* csvRows(utf8: Buffer): AsyncGenerator<Row | RowProblem> {
   }
 }
 
-/** A title or a note may stand above the header, so it is the row that names the most known columns. */
+/** Finds the row that names the most known columns, since a title or a note may come before the header. */
 function findHeader(start: string): Header {
   let best: Header | undefined;
   for (const delimiter of DELIMITERS) {
@@ -74,13 +74,13 @@ function findHeader(start: string): Header {
   );
 }
 
-/** Cells that have slid into the wrong columns would give a wrong price with no sign of it. */
-function misshapen(row: number, cells: readonly string[], columns: readonly Column[]): RowProblem | undefined {
+/** Reports a row whose cells have shifted into the wrong columns, which could silently produce a wrong price. */
+function misalignment(row: number, cells: readonly string[], columns: readonly Column[]): RowProblem | undefined {
   // The parser leaves the opening quote in a cell whose closing quote is missing.
-  const runaway = cells.findIndex((cell) => cell.startsWith('"') && /^"[^"]*[\r\n]/.test(cell));
-  if (runaway >= 0) {
+  const unclosed = cells.findIndex((cell) => cell.startsWith('"') && /^"[^"]*[\r\n]/.test(cell));
+  if (unclosed >= 0) {
     const message = 'A quote is opened and not closed, so the cell runs into the next rows. Close the quote.';
-    return { row, field: columns[runaway]?.label ?? '', message };
+    return { row, field: columns[unclosed]?.label ?? '', message };
   }
   if (cells.some((cell, index) => index >= columns.length && cell.trim() !== '')) {
     const message = `The row has ${cells.length} cells and the header ${columns.length}. Put quotes around each cell that holds the separator.`;

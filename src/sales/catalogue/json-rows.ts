@@ -2,8 +2,8 @@ import { createScanner, type JSONScanner, parse, type ParseError, printParseErro
 import { isJsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
 import type { RowProblem } from '../../schemas/sales.js';
-import type { Pace } from '../../search/slices.js';
-import { quote } from '../quote.js';
+import type { TimeSlicer } from '../../search/slices.js';
+import { quote } from '../text.js';
 import { BadFile, type Column, columnFor, type Row } from './columns.js';
 
 /** jsonc-parser's token kinds, which it exports only as a `const enum`. */
@@ -11,7 +11,7 @@ const TOKEN = { openBrace: 1, closeBrace: 2, openBracket: 3, closeBracket: 4, co
 
 const LIST_KEYS = /^(products|items|inventory|catalog|catalogue|packages|data|results|rows)$/i;
 
-/** Where one value stands in the text, and its key if it has one. */
+/** The position of one value in the text, and its key if it has one. */
 interface Span {
   key?: string;
   start: number;
@@ -19,21 +19,21 @@ interface Span {
 }
 
 /**
- * The products of a list, of an object that wraps them, of an object keyed by name, or a single one. The text is first
- * cut into products, which are parsed one by one: parsing a large file whole would block the service for seconds.
+ * Yields the products of a list, a wrapped list, an object keyed by name, or a single product. The text is first split
+ * into products, which are parsed one by one, because parsing a large file at once would block the service for seconds.
  */
-export async function* jsonRows(text: string, pace: Pace): AsyncGenerator<Row | RowProblem> {
+export async function* jsonRows(text: string, slicer: TimeSlicer): AsyncGenerator<Row | RowProblem> {
   const scanner = createScanner(text, true);
   if (next(scanner) === TOKEN.end) return;
   const start = scanner.getTokenOffset();
-  const members = await membersAt(text, start, pace, scanner);
+  const members = await membersAt(text, start, slicer, scanner);
   const whole = { start, end: scanner.getPosition() };
   if (next(scanner) !== TOKEN.end) throw syntaxError(text, scanner.getTokenOffset(), 'expected the end of the file');
 
   const columns = new Map<string, Column>();
   const column = (key: string): Column => columns.get(key) ?? columns.set(key, columnFor(key)).get(key)!;
   let row = 0;
-  for (const span of await productSpans(text, whole, members, pace)) {
+  for (const span of await productSpans(text, whole, members, slicer)) {
     row += 1;
     const source = parseSpan(text, span);
     if (!isJsonObject(source)) {
@@ -48,7 +48,7 @@ export async function* jsonRows(text: string, pace: Pace): AsyncGenerator<Row | 
   }
 }
 
-async function productSpans(text: string, whole: Span, members: Span[], pace: Pace): Promise<Span[]> {
+async function productSpans(text: string, whole: Span, members: Span[], slicer: TimeSlicer): Promise<Span[]> {
   if (text[whole.start] === '[') return members;
   const opens = (span: Span, brackets: string): boolean => brackets.includes(text.charAt(span.start));
   const hasKey = (span: Span, field: string): boolean =>
@@ -58,7 +58,7 @@ async function productSpans(text: string, whole: Span, members: Span[], pace: Pa
   const list = lists.find((span) => span.key === 'products') ?? lists.find((span) => opens(span, '['));
   const keyed = members.filter((span) => !/^[$_]/.test(span.key ?? ''));
   const wrapper = list ?? (keyed.length === 1 ? lists[0] : undefined);
-  if (wrapper) return productSpans(text, wrapper, await membersAt(text, wrapper.start, pace), pace);
+  if (wrapper) return productSpans(text, wrapper, await membersAt(text, wrapper.start, slicer), slicer);
   if (keyed.some((span) => hasKey(span, 'name'))) return [{ start: whole.start, end: whole.end }];
   if (keyed.length === 0 || keyed.some((span) => opens(span, '{'))) return keyed;
   throw new BadFile('holds no products. Write a list of objects, each with a "name", or {"products": [...]}.');
@@ -68,7 +68,7 @@ async function productSpans(text: string, whole: Span, members: Span[], pace: Pa
 async function membersAt(
   text: string,
   start: number,
-  pace: Pace,
+  slicer: TimeSlicer,
   scanner = createScanner(text, true),
 ): Promise<Span[]> {
   const fail = (expected: string): BadFile => syntaxError(text, scanner.getTokenOffset(), `expected ${expected}`);
@@ -94,7 +94,7 @@ async function membersAt(
       if (token === TOKEN.end) throw fail('a closing bracket; the file may be cut short');
       if (depth >= LIMITS.jsonDepth) throw fail(`at most ${LIMITS.jsonDepth} levels of nesting`);
       if (depth <= 0) break;
-      if (token === TOKEN.closeBrace && pace.due()) await pace.rest();
+      if (token === TOKEN.closeBrace && slicer.isDue()) await slicer.yield();
     }
     members.push({ key, start: valueStart, end: scanner.getPosition() });
     // One more than the limit is enough for the caller to refuse the file.
@@ -102,7 +102,7 @@ async function membersAt(
     token = next(scanner);
     if (token === TOKEN.comma) token = next(scanner);
     else if (token !== closing) throw fail('a comma or a closing bracket');
-    if (pace.due()) await pace.rest();
+    if (slicer.isDue()) await slicer.yield();
   }
   return members;
 }
@@ -116,7 +116,7 @@ function parseSpan(text: string, { start, end }: Span): unknown {
   try {
     return JSON.parse(source);
   } catch {
-    // Several times slower, but it takes comments and trailing commas, and says where a fault is.
+    // This parser is several times slower, but it accepts comments and trailing commas, and locates errors.
     const errors: ParseError[] = [];
     const value: unknown = parse(source, errors, { allowTrailingComma: true });
     if (!errors[0]) return value;

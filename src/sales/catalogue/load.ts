@@ -6,7 +6,7 @@ import type { FileRef } from '../../config/files/folder.js';
 import { ServiceError } from '../../errors.js';
 import { LIMITS } from '../../schemas/limits.js';
 import type { RowProblem } from '../../schemas/sales.js';
-import { Pace } from '../../search/slices.js';
+import { TimeSlicer } from '../../search/slices.js';
 import type { Product } from '../product.js';
 import { BadFile, type Row } from './columns.js';
 import { csvRows } from './csv-rows.js';
@@ -27,17 +27,19 @@ interface Entry {
 const WARNINGS_KEPT = 20;
 const DERIVED_ID_CHARS = 80;
 
-/** Reads a CSV or JSON catalogue without stalling other work. Throws `agent_config_error` when no row can be trusted. */
+/**
+ * Reads a CSV or JSON catalogue without blocking other work. Throws `agent_config_error` if the whole file is unusable.
+ */
 export async function loadCatalogue(
   file: FileRef,
   defaults: { currency: string },
   signal?: AbortSignal,
 ): Promise<Catalogue> {
-  const pace = new Pace(signal);
+  const slicer = new TimeSlicer(signal);
   try {
     const bytes = await readAsUtf8(file, signal);
-    const rows = /\.json$/i.test(file.label) ? jsonRows(new TextDecoder().decode(bytes), pace) : csvRows(bytes);
-    return await collect(rows, defaults.currency, pace);
+    const rows = /\.json$/i.test(file.label) ? jsonRows(new TextDecoder().decode(bytes), slicer) : csvRows(bytes);
+    return await collect(rows, defaults.currency, slicer);
   } catch (error) {
     if (!(error instanceof BadFile)) throw error;
     const place = error.line === undefined ? file.label : `${file.label}:${error.line}`;
@@ -53,11 +55,15 @@ async function readAsUtf8(file: FileRef, signal?: AbortSignal): Promise<Buffer> 
     signal?.throwIfAborted();
     throw new BadFile(`cannot be read (${error.code}). Check that it is a file which the service may read.`);
   });
-  // Excel's plain "CSV" is Windows-1252. Its UTF-16 has a byte-order mark, which overrules this argument.
+  // Excel saves plain "CSV" as Windows-1252. Its UTF-16 files have a byte-order mark, which overrides this argument.
   return isUtf8(bytes) ? bytes : Buffer.from(legacyHookDecode(bytes, 'windows-1252'));
 }
 
-async function collect(rows: AsyncIterable<Row | RowProblem>, currency: string, pace: Pace): Promise<Catalogue> {
+async function collect(
+  rows: AsyncIterable<Row | RowProblem>,
+  currency: string,
+  slicer: TimeSlicer,
+): Promise<Catalogue> {
   const entries: Entry[] = [];
   const skipped: RowProblem[] = [];
   const warnings = new Map<string, number>();
@@ -65,36 +71,36 @@ async function collect(rows: AsyncIterable<Row | RowProblem>, currency: string, 
     if (warnings.size < WARNINGS_KEPT && !warnings.has(message)) warnings.set(message, row);
   });
 
-  // A row with 1.234 or 01/02/2030 waits until the others have shown how this file writes numbers and dates.
-  const unsettled: Row[] = [];
+  // A row with 1.234 or 01/02/2030 is read last, when the other rows have shown how the file writes numbers and dates.
+  const ambiguous: Row[] = [];
   let count = 0;
   for await (const row of rows) {
     if (++count > LIMITS.catalogueProducts) {
-      const most = LIMITS.catalogueProducts.toLocaleString('en-US');
-      throw new BadFile(`a catalogue may have ${most} products at most. Split it between tenants.`);
+      const limit = LIMITS.catalogueProducts.toLocaleString('en-US');
+      throw new BadFile(`a catalogue may have ${limit} products at most. Split it between tenants.`);
     }
 
     if (!('cells' in row)) skipped.push(row);
-    else if (!read(row)) unsettled.push(row);
-    if (pace.due()) await pace.rest();
+    else if (!read(row)) ambiguous.push(row);
+    if (slicer.isDue()) await slicer.yield();
   }
   reader.notation.settle();
-  for (const row of unsettled) {
+  for (const row of ambiguous) {
     read(row);
-    if (pace.due()) await pace.rest();
+    if (slicer.isDue()) await slicer.yield();
   }
 
   function read(row: Row): boolean {
     const result = reader.read(row);
-    if (result === 'unsettled') return false;
+    if (result === 'ambiguous') return false;
     if ('message' in result) skipped.push(result);
     else entries.push({ row: row.row, product: result });
     return true;
   }
 
   entries.sort((a, b) => a.row - b.row);
-  await deriveMissingIds(entries, pace);
-  const products = await dropRepeatedIds(entries, skipped, pace);
+  await deriveMissingIds(entries, slicer);
+  const products = await dropRepeatedIds(entries, skipped, slicer);
   return {
     products,
     skipped: skipped.sort((a, b) => a.row - b.row),
@@ -102,8 +108,10 @@ async function collect(rows: AsyncIterable<Row | RowProblem>, currency: string, 
   };
 }
 
-/** Products whose names give one id are told apart by their content, so that sorting the sheet swaps no ids. */
-async function deriveMissingIds(entries: readonly Entry[], pace: Pace): Promise<void> {
+/**
+ * Derives ids from names. Clashing ids get a hash of the product's content, so that sorting the sheet changes no id.
+ */
+async function deriveMissingIds(entries: readonly Entry[], slicer: TimeSlicer): Promise<void> {
   const derived: Product[] = [];
   const uses = new Map<string, number>();
   for (const { product } of entries) {
@@ -112,11 +120,11 @@ async function deriveMissingIds(entries: readonly Entry[], pace: Pace): Promise<
       derived.push(product);
     }
     uses.set(product.id, (uses.get(product.id) ?? 0) + 1);
-    if (pace.due()) await pace.rest();
+    if (slicer.isDue()) await slicer.yield();
   }
   for (const product of derived) {
     if (uses.get(product.id) !== 1) product.id += `_${digest(JSON.stringify(product))}`;
-    if (pace.due()) await pace.rest();
+    if (slicer.isDue()) await slicer.yield();
   }
 }
 
@@ -129,7 +137,11 @@ function digest(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 10);
 }
 
-async function dropRepeatedIds(entries: readonly Entry[], skipped: RowProblem[], pace: Pace): Promise<Product[]> {
+async function dropRepeatedIds(
+  entries: readonly Entry[],
+  skipped: RowProblem[],
+  slicer: TimeSlicer,
+): Promise<Product[]> {
   const products: Product[] = [];
   const rowOfId = new Map<string, number>();
   for (const { row, product } of entries) {
@@ -141,7 +153,7 @@ async function dropRepeatedIds(entries: readonly Entry[], skipped: RowProblem[],
       const message = `Row ${first} already has the id '${product.id}'. Remove one of them, or give it another id.`;
       skipped.push({ row, field: 'product_id', message });
     }
-    if (pace.due()) await pace.rest();
+    if (slicer.isDue()) await slicer.yield();
   }
   return products;
 }

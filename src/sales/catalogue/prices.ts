@@ -18,7 +18,7 @@ const AUCTION = /^(dynamic|auction|floor|bid|biddable|variable)$/i;
 
 interface Context {
   notation: Notation;
-  /** The tenant's. */
+  /** The tenant's default currency. */
   currency: string;
 }
 
@@ -27,7 +27,7 @@ interface Money {
   currency: string;
 }
 
-/** The ways to buy one row's product. Empty when the row says nothing of price. */
+/** Reads a row's pricing options. Returns an empty list if the row has no price information. */
 export function readPrices(fields: Fields, deliveryType: Product['deliveryType'], context: Context): Price[] {
   const stated = fields.read('currency', (value) => agreedCurrency([asText(value)], context.currency));
   const options = fields.read('pricing_options', (value) =>
@@ -64,7 +64,7 @@ export function readPrices(fields: Fields, deliveryType: Product['deliveryType']
   return [];
 }
 
-/** The floor of a range such as `[15, 40]`. */
+/** Returns the lower end of a range such as `[15, 40]`. */
 function lowEnd(cell: unknown): unknown {
   const value = unpack(cell);
   if (Array.isArray(value)) return value[0];
@@ -77,7 +77,7 @@ function readFixed(value: unknown): boolean {
   return AUCTION.test(text) ? false : readBoolean(value);
 }
 
-/** `cpm`, `flat rate`, or with the kind of price as in `fixed_cpm`. */
+/** Reads a pricing model such as `cpm` or `flat rate`, which may include the kind of price, as in `fixed_cpm`. */
 function readModel(value: unknown): { model: string; fixed?: boolean } {
   const words: string[] =
     asText(value)
@@ -90,7 +90,7 @@ function readModel(value: unknown): { model: string; fixed?: boolean } {
   return { model, fixed: kind === undefined ? undefined : kind === 'fixed' };
 }
 
-/** One of AdCP's pricing options. Before version 3 the price was `rate`, with `is_fixed`. */
+/** Reads an AdCP pricing option. Before AdCP 3, the price was in `rate` and `is_fixed`. */
 function readOption(option: unknown, { notation, currency }: Context): Price {
   if (!isJsonObject(option)) throw new BadValue('is not a list of AdCP pricing options. Write each as a JSON object.');
   const amount = (value: unknown): number | undefined =>

@@ -1,11 +1,12 @@
+import { LRUCache } from 'lru-cache';
 import { isJsonObject } from '../../schemas/json.js';
 import type { RowProblem } from '../../schemas/sales.js';
 import type { Product } from '../product.js';
-import { quote } from '../quote.js';
+import { quote } from '../text.js';
 import { channelNamed, countryCodes } from './codes.js';
 import { BadField, Fields, type Row } from './columns.js';
 import { readPrices } from './prices.js';
-import { asText, BadValue, Notation, readBoolean, readDate, readList, Unsettled } from './values.js';
+import { asText, BadValue, Notation, readBoolean, readDate, readList, AmbiguousValue } from './values.js';
 
 const GUARANTEED = /^((programmatic)?guaranteed|pg|reserved|reservation|direct|sponsorship|true|yes)$/;
 const NOT_GUARANTEED =
@@ -17,20 +18,20 @@ const SHARED_LISTS = 10_000;
 /** Turns the rows of one file into products. */
 export class ProductReader {
   readonly notation = new Notation();
-  /** Most rows repeat a few lists, and products that share them take far less memory. */
-  readonly #lists = new Map<string, readonly string[]>();
+  /** Most rows repeat a few lists, and sharing them between products saves a lot of memory. */
+  readonly #lists = new LRUCache<string, readonly string[]>({ maxSize: SHARED_LISTS, sizeCalculation: () => 1 });
 
   constructor(
     private readonly currency: string,
     private readonly warn: (row: number, message: string) => void,
   ) {}
 
-  /** A product with no id of its own has `''`. An `unsettled` row is to be read again once the notation is settled. */
-  read(row: Row): Product | RowProblem | 'unsettled' {
+  /** A product with no id gets `''`. Read an `ambiguous` row again after calling `notation.settle()`. */
+  read(row: Row): Product | RowProblem | 'ambiguous' {
     try {
       return this.#product(row, new Fields(row, (message) => this.warn(row.row, message)));
     } catch (error) {
-      if (error instanceof Unsettled) return 'unsettled';
+      if (error instanceof AmbiguousValue) return 'ambiguous';
       if (error instanceof BadField) return { row: row.row, field: error.field, message: error.message };
       throw error;
     }
@@ -64,8 +65,8 @@ export class ProductReader {
 
   #share(items: readonly string[]): readonly string[] {
     const key = items.join('\0');
-    const list = this.#lists.get(key) ?? [...new Set(items)];
-    if (this.#lists.size < SHARED_LISTS) this.#lists.set(key, list);
+    let list = this.#lists.get(key);
+    if (!list) this.#lists.set(key, (list = [...new Set(items)]));
     return list;
   }
 }
@@ -108,7 +109,7 @@ function readAge(value: unknown): number {
   return Number(age);
 }
 
-/** An ad server's export has the kind (`banner`) in one column and the sizes in another, which make ids together. */
+/** An ad server's export has the kind (`banner`) and the sizes in separate columns, which are combined into ids. */
 function readFormats(fields: Fields): string[] {
   const formats = fields.read('formats', (value) => readList(value).flatMap(formatIds)) ?? [];
   const sizes = fields.read('sizes', (value) => asText(value).match(/\b[1-9]\d{0,3} ?[x×] ?[1-9]\d{0,3}\b/gi));
@@ -122,7 +123,7 @@ function readFormats(fields: Fields): string[] {
   });
 }
 
-/** From an id, an AdCP format id or an AdCP format option. */
+/** Reads a plain id, an AdCP format id or an AdCP format option. */
 function formatIds(item: unknown): string[] {
   if (typeof item === 'string') return item.trim() === '' ? [] : [item.trim()];
   if (isJsonObject(item)) {
@@ -136,7 +137,7 @@ function formatIds(item: unknown): string[] {
 function readChannels(fields: Fields, productName: string): string[] {
   const words = (fields.read('channels', readList) ?? []).flatMap((item) => asText(item).split('/'));
   const channels = words.map((word) => {
-    // AdCP has no channel for audio as such.
+    // AdCP has no general audio channel, so the product's name decides between podcast and streaming.
     const channel = /^audio$/i.test(word) && /podcast/i.test(productName) ? 'podcast' : channelNamed(word);
     if (!channel) {
       fields.warn(`${quote(word)} is not an AdCP channel, so it is searched but no channel filter finds it.`);
@@ -155,8 +156,8 @@ function readCountries(fields: Fields): string[] {
     const codes = names.map((name) => {
       const found = countryCodes(name.trim());
       if (found) return found;
-      const fault = names.length > 1 ? `has ${quote(name.trim())}, which is` : 'is';
-      throw new BadValue(`${fault} not a country. Write ISO codes such as US|GB.`);
+      const subject = names.length > 1 ? `has ${quote(name.trim())}, which is` : 'is';
+      throw new BadValue(`${subject} not a country. Write ISO codes such as US|GB.`);
     });
     if (names.some((name) => /^[A-Z]{2}-/.test(name))) fields.keep('countries');
     return codes;

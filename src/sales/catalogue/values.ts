@@ -2,14 +2,14 @@ import { stripVTControlCharacters } from 'node:util';
 import { isJsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
 
-/** A fault that costs one row. The message is a sentence's predicate, to follow the value. */
+/** An invalid value, for which its row is skipped. The message follows the quoted value: "is not a date". */
 export class BadValue extends Error {}
 
-/** A value with two readings, between which the rest of the file may yet decide. */
-export class Unsettled extends Error {}
+/** A value that can be read in two ways. The rest of the file may show which is right. */
+export class AmbiguousValue extends Error {}
 
-/** One choice of notation, as the file's unambiguous values show it. */
-class Habit<T> {
+/** One convention, such as the decimal mark, as the file's unambiguous values show it. */
+class Convention<T> {
   readonly #seen = new Set<T>();
   settled = false;
 
@@ -17,22 +17,22 @@ class Habit<T> {
     if (!this.settled) this.#seen.add(choice);
   }
 
-  /** The file's choice, if it made exactly one. */
-  decide(complaint: string): T {
-    if (!this.settled) throw UNSETTLED;
+  /** Returns the file's convention. Throws `BadValue` with the message unless the file uses exactly one. */
+  decide(message: string): T {
+    if (!this.settled) throw AMBIGUOUS;
     const [choice] = this.#seen;
-    if (choice === undefined || this.#seen.size > 1) throw new BadValue(complaint);
+    if (choice === undefined || this.#seen.size > 1) throw new BadValue(message);
     return choice;
   }
 }
 
-/** Shared, since a sheet may have such a value in every row and a stack trace is dear. */
-const UNSETTLED = new Unsettled();
+/** One shared instance, because every row may throw it and capturing a stack trace is slow. */
+const AMBIGUOUS = new AmbiguousValue();
 
 /** How one file writes numbers and dates. */
 export class Notation {
-  readonly decimalMark = new Habit<string>();
-  readonly dayFirst = new Habit<boolean>();
+  readonly decimalMark = new Convention<string>();
+  readonly dayFirst = new Convention<boolean>();
 
   /** Call once every row has been seen. */
   settle(): void {
@@ -45,7 +45,7 @@ const NOTHING = /^(-+|–|—|n\/a|null|none|nan|\\n|\[\]|\{\})$/i;
 const YES = /^(true|t|yes|y|1|1\.0|x|on|✓|✔|wahr|ja|vrai|oui|verdadero|s[ií]|vero|waar)$/i;
 const NO = /^(false|f|no|n|0|0\.0|off|falsch|nein|faux|non|falso|onwaar)$/i;
 
-/** Text without the white space, invisible marks and `="…"` wrapping that spreadsheets leave. */
+/** Removes the white space, invisible characters and `="…"` wrapping that spreadsheets leave. */
 export function tidy(text: string): string {
   if (!/[^ -~]|^=/.test(text)) return text.trim();
   return stripVTControlCharacters(text)
@@ -63,7 +63,7 @@ export function isPlaceholder(value: unknown): boolean {
   return typeof value === 'string' ? NOTHING.test(value) : Array.isArray(value) && value.length === 0;
 }
 
-/** The words in any value, for reading and searching. */
+/** Flattens any value to text, for parsing and searching. */
 export function asText(value: unknown): string {
   if (Array.isArray(value)) return value.map(asText).join(', ');
   if (!isJsonObject(value)) return typeof value === 'string' ? value : JSON.stringify(value);
@@ -79,7 +79,7 @@ export function readBoolean(value: unknown): boolean {
   throw new BadValue('is neither true nor false. Write one of those.');
 }
 
-/** JSON in a cell as its value, and anything else as it is. */
+/** Parses a cell that holds a JSON list or object, and returns any other value unchanged. */
 export function unpack(value: unknown): unknown {
   if (typeof value !== 'string' || !/^[[{]/.test(value)) return value;
   try {
@@ -90,7 +90,7 @@ export function unpack(value: unknown): unknown {
   }
 }
 
-/** The items of a JSON list, of `a|b`, `a, b` or `a; b`, or of a list as Python or PostgreSQL prints it. */
+/** Splits a JSON list, `a|b`, `a, b`, `a; b`, or a list as Python or PostgreSQL prints it. */
 export function readList(cell: unknown): unknown[] {
   const value = unpack(cell);
   if (typeof value !== 'string') return Array.isArray(value) ? (value as unknown[]) : [value];
@@ -143,13 +143,15 @@ export interface Amount {
   marks: string[];
 }
 
-/** The ISO codes that a code or a sign may mean. */
+/** Returns the ISO codes that a currency code or sign may mean. */
 export function currencyOf(text: string): readonly string[] | undefined {
   const upper = text.toUpperCase();
   return CODES.has(upper) ? [upper] : SIGNS.get(upper);
 }
 
-/** The one currency that fits all that a row says of it. The tenant's own decides what a shared sign such as `$` means. */
+/**
+ * Returns the one currency that fits all of a row's marks. The tenant's currency resolves a shared sign such as `$`.
+ */
 export function agreedCurrency(marks: readonly string[], tenantCurrency: string): string {
   let fitting: readonly string[] | undefined;
   for (const mark of marks) {
@@ -164,7 +166,7 @@ export function agreedCurrency(marks: readonly string[], tenantCurrency: string)
   return code;
 }
 
-/** Undefined for words that decline to give a price. */
+/** Parses an amount. Returns undefined for text such as "on request". */
 export function readAmount(cell: unknown, notation: Notation): Amount | undefined {
   if (typeof cell === 'number' && cell >= 0 && Number.isFinite(cell)) return { value: cell, marks: [] };
   const text = typeof cell === 'string' ? cell.replace(/\s+/g, ' ').replace(PER_THOUSAND, '').trim() : '';
@@ -181,10 +183,10 @@ function readNumber(digits: string, notation: Notation): number {
   if (/^\d+$/.test(digits)) return Number(digits);
   const [, head, mark, tail] = /^([1-9]\d{0,2})([.,])(\d{3})$/.exec(digits) ?? [];
   if (mark) {
-    const complaint = `could be ${head}${tail} or about ${head}. Write ${head}${tail} or ${head}${mark}${tail}0.`;
-    return Number(notation.decimalMark.decide(complaint) === mark ? `${head}.${tail}` : `${head}${tail}`);
+    const message = `could be ${head}${tail} or about ${head}. Write ${head}${tail} or ${head}${mark}${tail}0.`;
+    return Number(notation.decimalMark.decide(message) === mark ? `${head}.${tail}` : `${head}${tail}`);
   }
-  // Groups of two are India's: 1,00,000.
+  // Indian notation has groups of two digits: 1,00,000.
   const parts = /^(\d*|[1-9]\d{0,2}(?=([.,'’ ]))(?:\2\d{2,3})*\2\d{3})(?:([.,])(\d+))?$/.exec(digits);
   const [, whole, grouping, point, fraction = '0'] = parts ?? [];
   if (digits === '' || whole === undefined) return NaN;
@@ -202,7 +204,7 @@ const DAY_MS = 86_400_000;
 /** Day 0 of a spreadsheet's serial dates. */
 const SERIAL_EPOCH = Date.UTC(1899, 11, 30);
 
-/** Milliseconds since the epoch, in UTC unless the value has an offset. Undefined for words that mean no date. */
+/** Parses a date to epoch milliseconds, in UTC unless it has an offset. Returns undefined for text such as "never". */
 export function readDate(cell: unknown, notation: Notation): number | undefined {
   const text = typeof cell === 'string' || typeof cell === 'number' ? String(cell).replace(/\s+/g, ' ') : '';
   if (NEVER.test(text)) return undefined;
@@ -232,8 +234,8 @@ function readDay(text: string, notation: Notation): number {
     notation.dayFirst.note(Number.isNaN(monthFirst));
     return dayFirst || monthFirst;
   }
-  const complaint = `could be ${isoDay(dayFirst)} or ${isoDay(monthFirst)}. Write the one that you mean.`;
-  return notation.dayFirst.decide(complaint) ? dayFirst : monthFirst;
+  const message = `could be ${isoDay(dayFirst)} or ${isoDay(monthFirst)}. Write the one that you mean.`;
+  return notation.dayFirst.decide(message) ? dayFirst : monthFirst;
 }
 
 function readTime([, hour, minute, second = '0', fraction = '0', half, sign, zoneHour, zoneMinute]: string[]): number {
@@ -243,7 +245,7 @@ function readTime([, hour, minute, second = '0', fraction = '0', half, sign, zon
   return ((hours * 60 + Number(minute) - offset) * 60 + Number(second)) * 1000 + Number(`${fraction}00`.slice(0, 3));
 }
 
-/** NaN for a day that the calendar lacks, which `Date` would roll into the next month. */
+/** Returns NaN for a day that does not exist, which `Date` would roll into the next month. */
 function utc(year: string, month: number, day: string): number {
   if (!/^(\d\d|[1-9]\d{3})$/.test(year) || !/^\d\d?$/.test(day)) return NaN;
   const date = new Date(Date.UTC(Number(year.length === 2 ? `20${year}` : year), month - 1, Number(day)));

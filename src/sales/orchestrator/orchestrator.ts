@@ -7,21 +7,21 @@ import { notFound, ServiceError } from '../../errors.js';
 import type { OrchestrateRequest, Orchestration, RankedItem } from '../../schemas/sales.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
-import { quote } from '../quote.js';
+import { quote } from '../text.js';
 import { AgentFailure } from './agent-failure.js';
 import { HttpClient } from './http-client.js';
 import { type AgentCall, callRank } from './rank-call.js';
 
 type Result = Orchestration['results'][number];
 
-/** How the orchestrator reaches this service's own rank route, with its caller's rights and no more. */
+/** The address and headers for calling this service's own rank route with the original caller's rights. */
 export interface Loopback {
   baseUrl: string;
   headers: Record<string, string>;
 }
 
 interface Route {
-  /** The agent's entry in the configuration. It keys the breaker, so mending the agent's file closes it. */
+  /** The agent's configuration entry. Breakers are keyed by it, so editing the agent's file resets its breaker. */
   entry: object;
   protocol: ExternalAgent['protocol'];
   url: string;
@@ -30,7 +30,7 @@ interface Route {
 
 interface Target {
   agent: Result['agent'];
-  /** Or why the agent cannot be called. */
+  /** How to call the agent, or the reason that it cannot be called. */
   route: Route | ServiceError;
 }
 
@@ -44,7 +44,7 @@ interface Question {
 const ERROR_TYPE_CHARS = 64;
 const ERROR_MESSAGE_CHARS = 1000;
 
-/** Puts one brief to many sales agents, side by side. */
+/** Sends one brief to many sales agents concurrently, and collects their rankings. */
 export class Orchestrator {
   readonly #http = new HttpClient();
   readonly #breakers = new WeakMap<object, Breaker>();
@@ -110,7 +110,7 @@ export class Orchestrator {
     return [...new Set(slugs ?? [...tenants.keys()].filter(allowed))].map((slug) => {
       const agent = { type: 'internal' as const, slug };
       const entry = tenants.get(slug);
-      // Answered here, or an open breaker would betray a tenant that the caller may not know of.
+      // This is checked before the breaker, whose state would reveal a tenant that the caller may not see.
       if (!entry || !allowed(slug)) return { agent, route: notFound('Tenant', slug) };
       const url = `${baseUrl}/mcp/agents/${encodeURIComponent(slug)}/rank`;
       return { agent, route: { entry, protocol: 'rank', url, headers } };
@@ -146,7 +146,7 @@ export class Orchestrator {
 
   async #resultOf({ agent, route }: Target, question: Question): Promise<Result> {
     question.signal.throwIfAborted();
-    const outcome = route instanceof ServiceError ? route : await this.#guarded(route, question);
+    const outcome = route instanceof ServiceError ? route : await this.#askWithBreaker(route, question);
     if (Array.isArray(outcome)) {
       return {
         agent,
@@ -154,7 +154,7 @@ export class Orchestrator {
         error: null,
       };
     }
-    // An agent's own error may quote the credentials that it was sent.
+    // An agent's error may quote the credentials that it was sent.
     const error = {
       type: this.secrets.redact(outcome.type).slice(0, ERROR_TYPE_CHARS),
       message: this.secrets.redact(outcome.message).slice(0, ERROR_MESSAGE_CHARS),
@@ -165,11 +165,11 @@ export class Orchestrator {
     return { agent, items: [], error };
   }
 
-  async #guarded(
+  async #askWithBreaker(
     route: Route,
     { brief, contextId, timeoutMs, signal }: Question,
   ): Promise<RankedItem[] | AgentFailure> {
-    const { breakerThreshold, breakerSeconds, timeoutMs: usualMs } = this.settings.orchestrator;
+    const { breakerThreshold, breakerSeconds, timeoutMs: defaultMs } = this.settings.orchestrator;
     const breaker = this.#breakers.get(route.entry) ?? new Breaker(breakerThreshold, breakerSeconds * 1000);
     this.#breakers.set(route.entry, breaker);
     if (!breaker.admit(timeoutMs)) {
@@ -177,18 +177,18 @@ export class Orchestrator {
       return new AgentFailure('breaker', `The agent keeps failing, so it was not asked. Try again in ${seconds} s.`);
     }
 
-    const late = new AbortController();
-    const timer = setTimeout(() => late.abort(), timeoutMs).unref();
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), timeoutMs).unref();
     try {
       const { url, headers } = route;
-      const call = { url, headers, brief, contextId, signal: AbortSignal.any([signal, late.signal]) };
+      const call = { url, headers, brief, contextId, signal: AbortSignal.any([signal, deadline.signal]) };
       const items = await this.#ask(route.protocol, call);
       breaker.answered();
       return items;
     } catch (error) {
       signal.throwIfAborted();
-      if (late.signal.aborted) {
-        breaker.failed(timeoutMs < usualMs ? timeoutMs : Infinity);
+      if (deadline.signal.aborted) {
+        breaker.failed(timeoutMs < defaultMs ? timeoutMs : Infinity);
         return new AgentFailure('timeout', `The agent did not answer within ${timeoutMs} ms. Raise timeout_ms.`, 408);
       }
       if (!(error instanceof AgentFailure)) throw error;
@@ -213,18 +213,18 @@ function sameUrl(a: string, b: string): boolean {
 
 interface Failure {
   at: number;
-  /** The longest time-out that this failure says anything about. */
+  /** The failure counts only against calls whose time-out is at most this long. */
   withinMs: number;
 }
 
-const SPARE_FAILURES = 32;
+const EXTRA_FAILURES_KEPT = 32;
 
 /**
- * One agent's circuit breaker. Callers choose their own time-out, so missing one counts only against calls that would
- * wait no longer: a caller who asks for 1 ms cannot shut the agent off for the others.
+ * One agent's circuit breaker. Callers choose their own time-out, so a missed time-out counts only against calls with
+ * the same time-out or a shorter one. A caller who asks for 1 ms cannot block the agent for the others.
  */
 export class Breaker {
-  /** Since the agent last answered, oldest first. */
+  /** The failures since the agent last answered, oldest first. */
   #failures: Failure[] = [];
 
   constructor(
@@ -232,17 +232,18 @@ export class Breaker {
     private readonly openMs: number,
   ) {}
 
-  /** How much longer a call with this time-out is refused. */
+  /** Returns how much longer calls with this time-out are rejected. */
   openForMs(timeoutMs: number): number {
-    const last = this.#tripping(timeoutMs);
+    const last = this.#openingFailure(timeoutMs);
     return last ? Math.max(0, last.at + this.openMs - Date.now()) : 0;
   }
 
-  /** After the open period one call is let through as a trial, and the rest are refused until it has an answer. */
+  /** Whether a call may go ahead. After the open period one trial call may, and the rest are rejected until it ends. */
   admit(timeoutMs: number): boolean {
     if (this.openForMs(timeoutMs) > 0) return false;
-    // The trial counts as failed until it answers, which holds back only the calls that it can speak for.
-    if (this.#tripping(timeoutMs)) this.failed(timeoutMs);
+    // The trial counts as a failure until it is answered. It blocks only calls whose time-out is no longer than its
+    // own.
+    if (this.#openingFailure(timeoutMs)) this.failed(timeoutMs);
     return true;
   }
 
@@ -251,10 +252,10 @@ export class Breaker {
   }
 
   failed(withinMs = Infinity): void {
-    this.#failures = [...this.#failures, { at: Date.now(), withinMs }].slice(-this.threshold - SPARE_FAILURES);
+    this.#failures = [...this.#failures, { at: Date.now(), withinMs }].slice(-this.threshold - EXTRA_FAILURES_KEPT);
   }
 
-  #tripping(timeoutMs: number): Failure | undefined {
+  #openingFailure(timeoutMs: number): Failure | undefined {
     const relevant = this.#failures.filter((failure) => failure.withinMs >= timeoutMs);
     return relevant.length >= this.threshold ? relevant.at(-1) : undefined;
   }

@@ -4,7 +4,7 @@ export interface AgeRange {
 }
 
 export const ADULT = 18;
-/** Where an open range such as 55+ is taken to end. */
+/** The upper end of an open range such as 55+. */
 export const OLDEST = 99;
 
 const PEOPLE = String.raw`adults?|wom[ae]n|m[ae]n|males?|females?|people|kids|children|teens|teenagers|boys|girls|parents|moms|mums|dads|students|seniors|audiences?|viewers|listeners|readers|users|players|fans|consumers|customers|clients|shoppers|gamers|professionals|demo\w*|anyone|those`;
@@ -27,11 +27,11 @@ const NUMBERS: Record<string, number> = {
   fiftie: 50,
   sixtie: 60,
 };
-/** "The under-fives", "over fifties". */
+/** Matches ages in words, such as "the under-fives" and "over fifties". */
 const AGE_IN_WORDS = new RegExp(String.raw`\b(under|over)[ -](${Object.keys(NUMBERS).join('|')})s\b`, 'g');
 const AGE_WORD = /^age(\d+)to(\d+)$/;
 
-/** `18-34`, `55+`, `under 13`. */
+/** Parses a range such as `18-34`, `55+` or `under 13`. */
 export function parseAgeRange(folded: string): AgeRange | undefined {
   const match = BARE_RANGE.exec(folded.trim());
   return match ? rangeOf(match.slice(1)) : undefined;
@@ -61,13 +61,13 @@ export function ageOfWord(word: string): AgeRange | undefined {
   return match ? { from: Number(match[1]), to: Number(match[2]) } : undefined;
 }
 
-/** The smallest range that holds them all. */
+/** Returns the smallest range that contains all the ranges. */
 export function spanOf(ranges: readonly AgeRange[]): AgeRange | undefined {
   if (ranges.length === 0) return undefined;
   return { from: Math.min(...ranges.map(({ from }) => from)), to: Math.max(...ranges.map(({ to }) => to)) };
 }
 
-/** The years that both have, as a share of those that either has. */
+/** Returns the size of the ranges' intersection, as a share of their combined span. */
 export function overlap(a: AgeRange, b: AgeRange): number {
   const shared = Math.min(a.to, b.to) - Math.max(a.from, b.from) + 1;
   return Math.max(0, shared) / (Math.max(a.to, b.to) - Math.min(a.from, b.from) + 1);

@@ -3,24 +3,24 @@ import { ageOfWord, type AgeRange, isForMinors, markAges, spanOf } from './ages.
 import { type Denial, read } from './negation.js';
 import type { Concept, Mention, Vocabulary } from './vocabulary.js';
 
-/** What a buyer asks for. */
+/** A buyer's brief, parsed. */
 export interface Brief {
-  /** Each once, in the order written. */
+  /** What the brief asks for, without repeats, in the order written. */
   wanted: Mention[];
   denied: Denial[];
   limits: PriceLimit[];
   wantsCheap: boolean;
-  /** The kinds of which it says "only": "podcasts only", "must be guaranteed". */
+  /** The kinds of concept that are mandatory, as in "podcasts only" or "must be guaranteed". */
   insistsOn: ReadonlySet<Concept['kind']>;
   ages?: AgeRange;
-  /** The minors whom it addresses. Unset when it only speaks of them, as in "parents of toddlers". */
+  /** The ages of the minors that the brief targets. Unset if it only mentions them, as in "parents of toddlers". */
   minors?: AgeRange;
-  /** It names children or teenagers at all. */
+  /** Whether the brief mentions children or teenagers at all. */
   concernsMinors: boolean;
-  /** It is for something that only adults may have. */
+  /** Whether the brief advertises something for adults only. */
   restricted: boolean;
-  /** Its text without prices and without what it rules out, which an embedding would take for a wish. */
-  gist: string;
+  /** The text to embed. It omits prices and exclusions, because an embedding would treat those as wanted. */
+  embeddingText: string;
 }
 
 const CHEAP =
@@ -64,11 +64,11 @@ export function readBrief(text: string, vocabulary: Vocabulary): Brief {
     minors: spanOf(young(writtenAges)) ?? spanOf(young(impliedAges)),
     concernsMinors: [...writtenAges, ...impliedAges].some(isForMinors),
     restricted: stated.some(({ concept }) => concept && vocabulary.inherited(concept, 'restricted')),
-    gist: stated.flatMap(({ text: phrase }) => (ageOfWord(phrase) ? [] : phrase)).join(' '),
+    embeddingText: stated.flatMap(({ text: phrase }) => (ageOfWord(phrase) ? [] : phrase)).join(' '),
   };
 }
 
-/** Only its capitals tell the country from the pronoun, so it is spelled out before they are lost. */
+/** Like `fold`, but first rewrites "US" as "USA", because only its capitals distinguish it from the pronoun. */
 export function foldWithCountry(text: string): string {
   return fold(text.replace(UNITED_STATES, 'USA').replaceAll('U.K.', 'UK'));
 }
@@ -97,16 +97,16 @@ const CEILING_BEFORE = new RegExp(
 const CEILING_AFTER =
   /^ ?(?:(?:or|and) (?:less|lower|under|below|cheaper)|max(?:imum)?|cap|ceiling|limit|tops|at most|budget)\b/;
 const UNIT_BEFORE = new RegExp(String.raw`\b(${UNIT})\b[^.;,]{0,40}$`);
-/** A number with no currency is a price only when nothing but a comparison parts it from its unit. */
+/** A number with no currency is a price only if nothing but comparison words separates it from its unit. */
 const UNIT_JUST_BEFORE = new RegExp(
   String.raw`\b(${UNIT})(?:[ :=<≤]|\b(?:is|of|at|to|be|must|should|stay|not?|max(?:imum)?|cap(?:ped)?|ceiling|limit|under|below|up|most|less|more|higher|than|exceed)\b)*$`,
 );
 const BUDGET = /\b(?:budget|spend)/;
-/** A bare amount above this is taken for a budget. */
+/** An amount with no unit is treated as a budget above this value. */
 const MAX_LIKELY_CPM = 200;
 
 /** Finds the price ceilings and the budget in a folded brief. `rest` is the brief without them. */
-export function findPriceLimits(folded: string): { limits: PriceLimit[]; rest: string } {
+function findPriceLimits(folded: string): { limits: PriceLimit[]; rest: string } {
   const limits = new Map<string, PriceLimit>();
   let rest = '';
   let readTo = 0;
@@ -140,7 +140,7 @@ export function findPriceLimits(folded: string): { limits: PriceLimit[]; rest: s
   return { limits: [...limits.values()], rest: rest + folded.slice(readTo) };
 }
 
-/** A mark followed by three digits groups thousands; any other is the decimal one. */
+/** A comma or point followed by three digits is a thousands separator. Any other is the decimal mark. */
 function amountOf(number: string, scale: string | undefined): number {
   const value = Number(number.replace(/[,.](?=\d{3})/g, '').replace(',', '.'));
   return value * (scale === undefined ? 1 : scale === 'k' ? 1e3 : 1e6);

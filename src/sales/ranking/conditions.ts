@@ -6,21 +6,21 @@ import type { Denial } from './negation.js';
 import { type Facet, facetConcept, FACETS, facetValues, key, lowestCpm, type ProductIndex } from './product-index.js';
 import type { Concept, Mention } from './vocabulary.js';
 
-/** A demand of the brief that scales a product's score, where a wish adds to it. */
+/** A requirement of the brief. A condition multiplies a product's score, whereas a preference adds to it. */
 export interface Condition {
-  /** 1 when the product meets it, 0 to leave the product out, and in between to rank it lower. */
+  /** Returns 1 if the product meets the condition, 0 to exclude it, or a value in between to rank it lower. */
   factor: (document: number) => number;
-  /** For the reason, as a predicate: "is guaranteed". */
+  /** Returns a phrase for the product's `reason`, such as "is guaranteed". */
   note?: (document: number) => string | undefined;
 }
 
 const FACTOR = {
   otherFacet: { channel: 0.45, place: 0.3, delivery: 0.5 },
-  /** The catalogue does not say, or gives a price that cannot be compared. */
+  /** The catalogue has no value, or has a price that cannot be compared. */
   unknown: 0.75,
   overLikelyLimit: 0.15,
   otherAges: 0.4,
-  /** It has part of what is ruled out, or can be bought without it. */
+  /** The product matches part of an exclusion, or can be bought without the excluded part. */
   partlyDenied: 0.4,
   weaklyDenied: 0.8,
   noAssurance: 0.85,
@@ -34,7 +34,7 @@ export function conditionsOf(brief: Brief, index: ProductIndex): Condition[] {
     sharedExclusions(brief, index),
     ...FACETS.map((facet) => facetCondition(facet, brief, index)),
     ...brief.limits.map((limit) => priceCondition(limit, index)),
-    brief.wantsCheap ? cheapness(index) : undefined,
+    brief.wantsCheap ? lowPriceCondition(index) : undefined,
     ageFit(brief, index),
     advertiserPolicy(brief, index),
   ].filter((condition) => condition !== undefined);
@@ -46,11 +46,11 @@ export function combinedFactor(conditions: readonly Condition[], document: numbe
   return factor;
 }
 
-/** Keeps what is for adults from a brief aimed at minors, and what is for minors from a brief for adults' goods. */
+/** Excludes adult products from a brief aimed at minors, and products for minors from a brief for adult goods. */
 export function ageRestriction(brief: Brief, index: ProductIndex): Condition | undefined {
   const { minors, concernsMinors, restricted } = brief;
   if (!concernsMinors && !restricted) return undefined;
-  const adultsOnly = marked(index, [key.restricted]);
+  const adultsOnly = productsWith(index, [key.restricted]);
   return {
     factor(document) {
       if (restricted && isForMinors(index.ages[document])) return 0;
@@ -65,7 +65,7 @@ function exclusions({ denied }: Brief, index: ProductIndex): Condition | undefin
   const termsOf = ({ mentions }: Denial): string[] => mentions.flatMap((mention) => termsFor(mention, index));
   const present = denied.filter((denial) => termsOf(denial).some((term) => index.text.having(term).length > 0));
   if (present.length === 0) return undefined;
-  const touched = marked(index, present.flatMap(termsOf));
+  const touched = productsWith(index, present.flatMap(termsOf));
   const each = present.map((denial) => exclusion(denial, index));
   return { factor: (document) => (touched[document] ? combinedFactor(each, document) : 1) };
 }
@@ -77,7 +77,7 @@ function sharedExclusions({ denied }: Brief, index: ProductIndex): Condition | u
     .map(({ concept, text }) => ({ text, term: key.denies(concept ? key.about(concept) : stem(text)) }))
     .filter(({ term }) => index.text.having(term).length > 0);
   if (shared.length === 0) return undefined;
-  const assures = marked(
+  const assures = productsWith(
     index,
     shared.map(({ term }) => term),
   );
@@ -90,7 +90,7 @@ function sharedExclusions({ denied }: Brief, index: ProductIndex): Condition | u
   };
 }
 
-/** The terms by which a product is the thing mentioned. It is "for children" by its ages too. */
+/** Returns the index terms that match a mention. A product's target ages also match, as for "children". */
 function termsFor({ concept, text }: Mention, { vocabulary, ageRanges }: ProductIndex): string[] {
   const ages = concept ? vocabulary.inherited(concept, 'ages') : ageOfWord(text);
   const inside = ages ? ageRanges.filter(({ from, to }) => from >= ages.from && to <= ages.to) : [];
@@ -119,11 +119,11 @@ function exclusion({ mentions, firm }: Denial, index: ProductIndex): Condition {
   };
 }
 
-/** How much of a product is the thing mentioned. One sold in two countries is only in part sold in either. */
+/** Whether none, part or all of a product matches a mention. One sold in two countries matches each in part. */
 function shareOf(mention: Mention, index: ProductIndex): (document: number) => 'none' | 'part' | 'all' {
   const { vocabulary, products } = index;
   const { concept } = mention;
-  const has = marked(index, termsFor(mention, index));
+  const has = productsWith(index, termsFor(mention, index));
   const facet = FACETS.find((kind) => kind === concept?.kind);
   const isInside = memoized((value) => {
     const own = facetConcept(value, facet!, vocabulary);
@@ -139,28 +139,30 @@ function shareOf(mention: Mention, index: ProductIndex): (document: number) => '
 function facetCondition(facet: Facet, brief: Brief, index: ProductIndex): Condition | undefined {
   const { vocabulary, products } = index;
   const asked = brief.wanted.flatMap(({ concept }) => (concept?.kind === facet ? concept : []));
-  const offers = asked.map((concept) => ({
+  const targets = asked.map((concept) => ({
     concept,
     terms: [key.about(concept), ...(facet === 'place' ? placesAbove(concept, index) : [])],
   }));
-  if (offers.length === 0) return undefined;
-  const meets = marked(
+  if (targets.length === 0) return undefined;
+  const meets = productsWith(
     index,
-    offers.flatMap(({ terms }) => terms),
+    targets.flatMap(({ terms }) => terms),
   );
-  const mayMeet = marked(
+  const mayMeet = productsWith(
     index,
     asked.flatMap((concept) => vocabulary.lineage(concept).map((above) => key.names(above.concept))),
   );
   const otherwise = brief.insistsOn.has(facet) ? 0 : FACTOR.otherFacet[facet];
-  const isSilent = (document: number): boolean => facetValues(products[document]!, facet).length === 0;
+  const isUnspecified = (document: number): boolean => facetValues(products[document]!, facet).length === 0;
   return {
-    factor: (document) => (meets[document] ? 1 : isSilent(document) || mayMeet[document] ? FACTOR.unknown : otherwise),
+    factor: (document) =>
+      meets[document] ? 1 : isUnspecified(document) || mayMeet[document] ? FACTOR.unknown : otherwise,
     note(document) {
-      const met = offers.find(({ terms }) => terms.some((term) => index.text.strength(term, document) > 0))?.concept;
-      if (facet === 'channel') return met || isSilent(document) ? undefined : 'is in another channel';
-      if (facet === 'place') return met ? `covers ${met.name}` : isSilent(document) ? undefined : 'is sold elsewhere';
-      if (isSilent(document)) return undefined;
+      const met = targets.find(({ terms }) => terms.some((term) => index.text.strength(term, document) > 0))?.concept;
+      if (facet === 'channel') return met || isUnspecified(document) ? undefined : 'is in another channel';
+      if (facet === 'place')
+        return met ? `covers ${met.name}` : isUnspecified(document) ? undefined : 'is sold elsewhere';
+      if (isUnspecified(document)) return undefined;
       return products[document]!.deliveryType === 'guaranteed' ? 'is guaranteed' : 'is not guaranteed';
     },
   };
@@ -200,7 +202,7 @@ function priceCondition(limit: PriceLimit, { products }: ProductIndex): Conditio
   };
 }
 
-function cheapness({ products, medianCpm }: ProductIndex): Condition {
+function lowPriceCondition({ products, medianCpm }: ProductIndex): Condition {
   const cpm = (document: number): number => lowestCpm(products[document]!) ?? medianCpm;
   return {
     factor: (document) => (medianCpm > 0 ? 1 / (1 + (cpm(document) / medianCpm) ** 2) : 1),
@@ -229,15 +231,15 @@ function advertiserPolicy({ wanted }: Brief, index: ProductIndex): Condition | u
     )
     .map(({ concept }) => key.denies(key.about(concept)));
   if (refusals.length === 0) return undefined;
-  const refuses = marked(index, refusals);
+  const refuses = productsWith(index, refusals);
   return {
     factor: (document) => (refuses[document] ? FACTOR.refusesAdvertiser : 1),
     note: (document) => (refuses[document] ? 'rules out a subject of the brief' : undefined),
   };
 }
 
-/** 1 for each product that has any of the terms. */
-function marked({ text }: ProductIndex, terms: readonly string[]): Uint8Array {
+/** Returns an array with 1 for each product that has any of the terms. */
+function productsWith({ text }: ProductIndex, terms: readonly string[]): Uint8Array {
   const marks = new Uint8Array(text.size);
   for (const term of new Set(terms)) {
     const documents = text.having(term);

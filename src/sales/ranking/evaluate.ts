@@ -10,7 +10,7 @@ import { BUILTIN } from './tenant-ranker.js';
 export interface LabelledBrief {
   tenant: string;
   brief: string;
-  /** By product id. A product that is not here has 0. */
+  /** Keyed by product id. An unlisted product has the grade 0. */
   grades: ReadonlyMap<string, number>;
 }
 
@@ -21,11 +21,11 @@ export interface Evaluation {
   warnings: string[];
 }
 
-type Contender = (brief: string) => Promise<string[]>;
+type RankFunction = (brief: string) => Promise<string[]>;
 
 const DEPTH = 10;
 
-/** Checks the content of a file of labelled briefs. Throws `invalid_request`, naming the first faulty entry. */
+/** Validates a file of labelled briefs. Throws `invalid_request`, naming the first invalid entry. */
 export function labelledBriefs(json: unknown): LabelledBrief[] {
   const shape = '{"tenant": "<slug>", "brief": "<text>", "grades": {"<product_id>": 3}}';
   if (!Array.isArray(json) || json.length === 0)
@@ -46,25 +46,25 @@ export function labelledBriefs(json: unknown): LabelledBrief[] {
   });
 }
 
-/** Ranks each brief by every means that its tenant has, one call at a time. A model's failure ends the evaluation. */
+/** Ranks each brief with every ranker that its tenant has, one call at a time. A model failure stops the evaluation. */
 export async function evaluate(
   labelled: readonly LabelledBrief[],
   rankers: Rankers,
   open: (slug: string) => Promise<{ tenant: TenantDefinition; products: readonly Product[] }>,
   signal: AbortSignal,
 ): Promise<Evaluation> {
-  const tenants = new Map<string, { ids: Set<string>; contenders: Map<string, Contender> }>();
+  const tenants = new Map<string, { ids: Set<string>; rankFunctions: Map<string, RankFunction> }>();
   for (const slug of new Set(labelled.map(({ tenant }) => tenant))) {
     const { tenant, products } = await open(slug);
     const current = products.filter(({ expiresAt = Infinity }) => expiresAt > Date.now());
-    const contenders = await contendersOf(tenant, current, rankers, signal);
-    tenants.set(slug, { ids: new Set(current.map(({ id }) => id)), contenders });
+    const rankFunctions = await rankFunctionsOf(tenant, current, rankers, signal);
+    tenants.set(slug, { ids: new Set(current.map(({ id }) => id)), rankFunctions });
   }
 
   const briefs: Evaluation['briefs'] = [];
   const warnings: string[] = [];
   for (const [at, { tenant, brief, grades }] of labelled.entries()) {
-    const { ids, contenders } = tenants.get(tenant)!;
+    const { ids, rankFunctions } = tenants.get(tenant)!;
     for (const id of grades.keys()) {
       if (!ids.has(id)) warnings.push(`Entry ${at + 1} grades '${id}', which is no current product of '${tenant}'.`);
     }
@@ -73,7 +73,7 @@ export async function evaluate(
       continue;
     }
     const scores: Record<string, number> = {};
-    for (const [name, rank] of contenders) scores[name] = ndcg(await rank(brief), grades);
+    for (const [name, rank] of rankFunctions) scores[name] = ndcg(await rank(brief), grades);
     briefs.push({ tenant, brief, ndcg_at_10: scores });
   }
 
@@ -92,14 +92,14 @@ export function ndcg(ids: readonly string[], grades: ReadonlyMap<string, number>
   return gain(ids.map((id) => grades.get(id) ?? 0)) / gain([...grades.values()].sort((a, b) => b - a));
 }
 
-async function contendersOf(
+async function rankFunctionsOf(
   tenant: TenantDefinition,
   products: readonly Product[],
   rankers: Rankers,
   signal: AbortSignal,
-): Promise<Map<string, Contender>> {
-  async function withSettings(settings: Partial<TenantDefinition>): Promise<Contender> {
-    // A fallback's order must not be scored as the model's.
+): Promise<Map<string, RankFunction>> {
+  async function withSettings(settings: Partial<TenantDefinition>): Promise<RankFunction> {
+    // Fallback is turned off, so that the built-in ranking is never scored as the model's.
     const ranker = await rankers.build({ ...tenant, ...settings, fallback: false }, products);
     return async (brief) => {
       const { ranked } = await ranker.rank({ brief, limit: DEPTH, accept: () => true, filterKey: '', signal });
@@ -107,17 +107,17 @@ async function contendersOf(
     };
   }
 
-  const contenders = new Map([
+  const rankFunctions = new Map([
     ['bm25', await plainBm25(products)],
     [BUILTIN, await withSettings({ model: BUILTIN, embedding_model: undefined })],
   ]);
-  if (tenant.embedding_model) contenders.set('hybrid', await withSettings({ model: BUILTIN }));
-  if (tenant.model !== BUILTIN) contenders.set('model', await withSettings({}));
-  return contenders;
+  if (tenant.embedding_model) rankFunctions.set('hybrid', await withSettings({ model: BUILTIN }));
+  if (tenant.model !== BUILTIN) rankFunctions.set('model', await withSettings({}));
+  return rankFunctions;
 }
 
 /** The baseline: word overlap with the name and the description. */
-async function plainBm25(products: readonly Product[]): Promise<Contender> {
+async function plainBm25(products: readonly Product[]): Promise<RankFunction> {
   const index = await TextIndex.build(products, ({ name, description }, add) => {
     const all = terms(`${name} ${description}`);
     for (const term of all) add(term, 1);

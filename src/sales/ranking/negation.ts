@@ -4,7 +4,7 @@ import type { Mention, Vocabulary } from './vocabulary.js';
 /** One thing that a text rules out. Its mentions describe it together: "violent games". */
 export interface Denial {
   mentions: Mention[];
-  /** False after "not", "non" and "without", which are as often part of a title or a description as an order. */
+  /** False after "not", "non" and "without", which are as often part of a title or description as an instruction. */
   firm: boolean;
 }
 
@@ -16,7 +16,7 @@ export interface Reading {
 const CLAUSE_END = /[;!?\n()•。]|\.(?!\w)|\s[-–—]\s|—|(?<!anything |everything |all |nothing )\bbut\b/;
 const COMMA = /[,|、]/;
 const DO_NOT = String.raw`(?:not|never|dont|doesnt|wont|cant|cannot|mustnt|shouldnt)`;
-/** These look like negations, and rule nothing out. */
+/** Phrases that look like negations but exclude nothing. */
 const IDIOM = String.raw`not (?:only|just|limited|sure|necessarily|fussy|bothered|required|essential)|nothing but|no (?:one|longer|matter|preference|need to|problem|objection|restriction|limit|minimum|cap|more|less|later|earlier|fewer|\d)\w*|${DO_NOT} (?:mind|care|miss|forget|exclude|avoid|rule out|have to|need to)|no (?:\w+ )?(?:fees?|charges?|commission|contract|deposit|added)|with or without|who(?:'\w+)?(?: \w+){0,2} (?:${DO_NOT}|no)`;
 const FIRM = String.raw`no|neither|nothing|none of|exclud(?:e|es|ing)|exclusions?(?= *:)|avoid(?:s|ing)?|except|(?:other|rather) than|instead of|apart from|(?:anything|everything|all) but|away from|(?:clear|free) of|free from|(?:stay|keep(?: \w+){0,2}) (?:off|out of)|(?:block|black)list|(?:leave|rule) out|${DO_NOT} (?:be |to )?(?:want|need|includ|run|appear|show|plac|serv|use|buy|target|accept|allow|carry|interested|suitable|next to|near|alongside|beside|adjacent|around|on|in|for)(?:e|es|ed|s|n|ing)?`;
 const WEAK = String.raw`without|not|outside(?= (?:of|the) )`;
@@ -24,7 +24,7 @@ const AFTER = String.raw`(?:(?:is|are|(?:must|should|will|to) be) )?(?:(?:not|ne
 const CUE = new RegExp(
   String.raw`\b(?:(?<idiom>${IDIOM})|(?<after>${AFTER})|(?<prefix>no(?=-)|non|not(?= guaranteed))|(?<firm>${FIRM})|(?<weak>${WEAK}))\b|(?<suffix>(?<=\w)-free\b)`,
 );
-/** Once the thing that is ruled out has been named, one of these starts something else. */
+/** After the excluded thing has been named, any of these words ends the negation. */
 const SCOPE_END = new Set(
   `for with to in on at because as so since while that which who we our i it just only prefer preferably please under
   across during when targeting aimed is are must should want need focus keep use instead a an`.split(/\s+/),
@@ -88,7 +88,7 @@ class Reader implements Reading {
     }
   }
 
-  /** "alcohol-free", unless the vocabulary has the whole as a term of its own: "gluten-free". */
+  /** Handles "alcohol-free". A compound that the vocabulary knows, such as "gluten-free", is not a negation. */
   private denyWordBefore(before: string, rest: string): string {
     const mentions = this.vocabulary.mentions(`${before} free`);
     if (!mentions.at(-1)?.concept) {
@@ -99,7 +99,7 @@ class Reader implements Reading {
     return rest;
   }
 
-  /** "non-political", unless the vocabulary has the whole as a term of its own: "non-profit". */
+  /** Handles "non-political". A compound that the vocabulary knows, such as "non-profit", is not a negation. */
   private denyWordAfter(prefix: string, rest: string): string {
     const [whole] = this.vocabulary.mentions(`${prefix} ${rest}`);
     if (whole?.concept) {
@@ -111,7 +111,7 @@ class Reader implements Reading {
     return dropWords(rest, next[0]?.words.length ?? 0);
   }
 
-  /** "alcohol, tobacco and gambling are not allowed". */
+  /** Handles "alcohol, tobacco and gambling are not allowed". */
   private denyListBefore(before: string): void {
     const lead = LAST_CONNECTIVE.exec(before)?.[0] ?? '';
     const parts = before.slice(lead.length).split(/[,|:]/);
@@ -124,7 +124,7 @@ class Reader implements Reading {
     for (const item of list.flatMap((part) => part.split(CONJUNCTION))) this.deny(this.content(item), true);
   }
 
-  /** "no gambling, alcohol or politics for this campaign". Returns what follows the list. */
+  /** Handles "no gambling, alcohol or politics for this campaign". Returns the text after the list. */
   private denyListAfter(text: string, firm: boolean): string {
     const end = CUE.exec(text)?.index ?? text.length;
     const list = text.slice(0, end);
@@ -145,8 +145,9 @@ class Reader implements Reading {
   }
 
   /**
-   * How many comma-separated parts belong to the list. In "no gambling, sports fans" the comma ends it, so a later part
-   * needs a sign: a colon or "such as" before the list, a conjunction that closes it, or being a sensitive subject.
+   * Returns how many comma-separated parts belong to the list. In "no gambling, sports fans" the comma ends the list,
+   * so a later part is included only after a colon or "such as", before a closing conjunction, or if it is a sensitive
+   * subject.
    */
   private listLength(parts: readonly string[], announced: boolean): number {
     const opening = this.content(parts[0]!).find(({ concept }) => concept)?.concept;
@@ -177,7 +178,7 @@ class Reader implements Reading {
     return items;
   }
 
-  /** How many of the item's mentions are negated. Words before the thing itself are passed over: "no ads on news". */
+  /** Returns how many of the item's mentions are negated. Leading filler is skipped, as in "no ads on news". */
   private scopeOf(item: readonly Mention[], firm = true): number {
     if (['we', 'i', 'focus', 'keep', 'use', 'prefer', 'target', 'reach'].includes(item[0]?.text ?? '')) return 0;
     const first = item.findIndex((mention) => this.isContent(mention));

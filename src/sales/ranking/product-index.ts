@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { TextIndex } from '../../search/text-index.js';
 import { fold, isStopWord, stem } from '../../search/words.js';
 import type { Product } from '../product.js';
@@ -6,23 +7,25 @@ import { foldWithCountry } from './brief.js';
 import { read } from './negation.js';
 import type { Concept, Kind, Mention, Vocabulary } from './vocabulary.js';
 
-/** A word is indexed by its stem. These prefixes, which no word has, mark the other things that are known of a product. */
+/**
+ * Builds the index terms for facts about a product. Words are indexed by their stems, which never have these prefixes.
+ */
 export const key = {
-  /** It is about the concept, or about a narrower one. */
+  /** The product is about the concept, or about a narrower one. */
   about: (concept: Concept): string => `#${concept.id}`,
-  /** It names the concept itself. */
+  /** The product names the concept itself. */
   names: (concept: Concept): string => `=${concept.id}`,
-  /** Its policy speaks of the term. Accepting alcohol advertisers does not make a product one about alcohol. */
+  /** The product's policy mentions the term. Accepting alcohol advertisers does not make a product about alcohol. */
   policy: (term: string): string => `?${term}`,
-  /** It rules the term out. */
+  /** The product rules the term out. */
   denies: (term: string): string => `!${term}`,
-  /** It is aimed at exactly these ages. */
+  /** The product is aimed at exactly these ages. */
   ages: ({ from, to }: AgeRange): string => `@${from}-${to}`,
-  /** It is about something for adults only, or says that it is for them. */
+  /** The product has an adult subject, or says that it is for adults only. */
   restricted: '*restricted',
 };
 
-/** The kinds that a catalogue states in columns of their own. */
+/** The kinds of concept that have their own catalogue columns. */
 export const FACETS = ['channel', 'place', 'delivery'] as const;
 export type Facet = (typeof FACETS)[number];
 
@@ -30,34 +33,34 @@ export interface ProductIndex {
   products: readonly Product[];
   vocabulary: Vocabulary;
   text: TextIndex;
-  /** Whom each product is for, where it says. */
+  /** Each product's target ages, if it states them. */
   ages: readonly (AgeRange | undefined)[];
-  /** Each range in `ages`, once. */
+  /** The distinct ranges in `ages`. */
   ageRanges: readonly AgeRange[];
   medianCpm: number;
 }
 
 const WEIGHT = { name: 2, description: 1, column: 2, extra: 0.75, policy: 1 };
-/** How much a mention counts for the concept one step above it. */
-const UPWARD = 0.7;
+/** How much a mention counts for the next broader concept. */
+const BROADER_WEIGHT = 0.7;
 /** A policy may warn of the product's own content ("Contains strong language") or say whose ads it takes. */
 const ABOUT_CONTENT = /\b(?:content|coverage|contains|describes|language|themes|scenes|rated)\b/i;
 const ABOUT_ADVERTISERS = /\b(?:ads?\b|advert|creative|accept|allow|permit|restrict|approv|review)/i;
-const MAX_REPEATED_VALUES = 2000;
+const MAX_CACHED_VALUES = 2000;
 const AGES_IN_PROSE = /\b(?:ages|aged) \d\d? ?(?:-|–|to) ?\d\d?\b/i;
 const ADULTS_ONLY = /\b(?:18|19|21) ?\+|\badults?[ -]only\b|\bage[ -](?:gated|restricted|verified)\b/i;
 
 export async function indexProducts(products: readonly Product[], vocabulary: Vocabulary): Promise<ProductIndex> {
   const ages: (AgeRange | undefined)[] = [];
   const agesByText = new Map<string, AgeRange | undefined>();
-  const describer = new Describer(vocabulary);
+  const extractor = new TermExtractor(vocabulary);
   const text = await TextIndex.build(products, (product, add) => {
     const written = `${product.targetedAges ?? ''}, ${AGES_IN_PROSE.exec(product.description)?.[0] ?? ''}`;
     if (!agesByText.has(written)) agesByText.set(written, agesOf(written, vocabulary));
     const range = agesByText.get(written);
     ages.push(range);
     if (range) add(key.ages(range), WEIGHT.column);
-    return describer.describe(product, add);
+    return extractor.describe(product, add);
   });
   const cpms = Float32Array.from(products.flatMap((product) => lowestCpm(product) ?? [])).sort();
   const ranges = [...agesByText.values()].filter((range) => range !== undefined);
@@ -65,7 +68,7 @@ export async function indexProducts(products: readonly Product[], vocabulary: Vo
   return { products, vocabulary, text, ages, ageRanges, medianCpm: cpms[cpms.length >> 1] ?? 0 };
 }
 
-/** A product's own values for a facet, as the catalogue has them. */
+/** Returns a product's values for a facet, as the catalogue has them. */
 export function facetValues(product: Product, facet: Facet): readonly string[] {
   if (facet === 'channel') return product.channels;
   if (facet === 'place') return product.countries;
@@ -87,39 +90,40 @@ export function lowestCpm({ prices }: Product): number | undefined {
 }
 
 type Add = (term: string, count: number) => void;
-/** A term, and how much it counts. The kind is that of the concept behind it. */
+/** An index term and its weight. `kind` is that of the concept that produced it. */
 type Term = { term: string; count: number; kind?: Kind };
 
-/** Turns products into terms. Concepts and column values repeat across a catalogue, so each is worked out once. */
-class Describer {
+/** Turns products into index terms. Concepts and column values repeat across a catalogue, so their terms are cached. */
+class TermExtractor {
   private readonly byConcept = new Map<Concept, Term[]>();
-  private readonly byValue = new Map<string, Term[]>();
+  private readonly byValue = new LRUCache<string, Term[]>({ maxSize: MAX_CACHED_VALUES, sizeCalculation: () => 1 });
 
   constructor(private readonly vocabulary: Vocabulary) {}
 
   /** Returns the product's length in words. */
   describe(product: Product, add: Add): number {
     const { name, description, extra = {}, formats, targetedAges = '', policyCompliance = '' } = product;
-    // A column outranks prose: display ads "beside TV reviews" are not television, nor "guides to Italy" sold in Italy.
+    // A column overrides prose: display ads "beside TV reviews" are not television, and "guides to Italy" need not be
+    // sold in Italy.
     const columns: Kind[] = FACETS.filter((facet) => facetValues(product, facet).length > 0);
-    const butChannel = columns.filter((kind) => kind !== 'channel');
-    let length = this.addText(name, WEIGHT.name, butChannel, add);
+    const columnsExceptChannel = columns.filter((kind) => kind !== 'channel');
+    let length = this.addText(name, WEIGHT.name, columnsExceptChannel, add);
     length += this.addText(description, WEIGHT.description, columns, add);
     for (const value of Object.values(extra)) length += this.addText(value, WEIGHT.extra, columns, add);
     if (ADULTS_ONLY.test(name) || ADULTS_ONLY.test(description)) add(key.restricted, 1);
 
     for (const value of [...formats, targetedAges, product.isCustom ? 'custom' : '']) {
-      this.addRepeated(`text ${value}`, add, (to) => this.addText(value, WEIGHT.extra, [], to));
+      this.addCached(`text ${value}`, add, (to) => this.addText(value, WEIGHT.extra, [], to));
     }
     for (const facet of FACETS) {
       for (const value of facetValues(product, facet)) {
-        this.addRepeated(`${facet} ${value}`, add, (to) => {
+        this.addCached(`${facet} ${value}`, add, (to) => {
           const concept = facetConcept(value, facet, this.vocabulary);
           for (const { term, count } of concept ? this.termsOf(concept) : []) to(term, count * WEIGHT.column);
         });
       }
     }
-    this.addRepeated(`policy ${policyCompliance}`, add, (to) => {
+    this.addCached(`policy ${policyCompliance}`, add, (to) => {
       for (const clause of policyCompliance.split(/;|\. /)) {
         if (ABOUT_CONTENT.test(clause) && !ABOUT_ADVERTISERS.test(clause))
           this.addText(clause, WEIGHT.extra, FACETS, to);
@@ -147,7 +151,7 @@ class Describer {
     return length;
   }
 
-  /** Returns what the text states. What it rules out is added as that. */
+  /** Returns what the text states, and indexes what it rules out under `key.denies`. */
   private stated(text: string, add: Add): Mention[] {
     const { stated, denied } = read(foldWithCountry(text), this.vocabulary);
     for (const { mentions } of denied) for (const mention of mentions) addMarked(mention, key.denies, add);
@@ -159,19 +163,19 @@ class Describer {
     if (terms) return terms;
     terms = [{ term: key.names(concept), count: 1, kind: concept.kind }];
     for (const { concept: above, steps } of this.vocabulary.lineage(concept)) {
-      terms.push({ term: key.about(above), count: UPWARD ** steps, kind: above.kind });
+      terms.push({ term: key.about(above), count: BROADER_WEIGHT ** steps, kind: above.kind });
     }
     if (this.vocabulary.inherited(concept, 'restricted')) terms.push({ term: key.restricted, count: 1 });
     this.byConcept.set(concept, terms);
     return terms;
   }
 
-  private addRepeated(id: string, add: Add, work: (add: Add) => void): void {
+  private addCached(id: string, add: Add, work: (add: Add) => void): void {
     let terms = this.byValue.get(id);
     if (!terms) {
       const found: Term[] = (terms = []);
       work((term, count) => found.push({ term, count }));
-      if (this.byValue.size < MAX_REPEATED_VALUES) this.byValue.set(id, terms);
+      this.byValue.set(id, terms);
     }
     for (const { term, count } of terms) add(term, count);
   }

@@ -7,7 +7,7 @@ import type { ModelTarget } from '../../schemas/model.js';
 import { digestOf } from '../../search/vectors.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Product } from '../product.js';
-import { ModelGuard } from './model-ranker.js';
+import { ModelCallLimiter } from './model-ranker.js';
 import { indexProducts } from './product-index.js';
 import { type Embedder, localEmbedder, SemanticIndex } from './semantic-index.js';
 import { BUILTIN, TenantRanker } from './tenant-ranker.js';
@@ -15,11 +15,11 @@ import { loadVocabulary } from './vocabulary.js';
 
 export interface Rankers {
   /**
-   * Indexes without stalling other requests. Throws `agent_config_error` for a broken vocabulary file. Once `superseded`
-   * aborts, no more of this version is embedded.
+   * Indexes a catalogue without blocking other requests. Throws `agent_config_error` for an invalid vocabulary file.
+   * Aborting `superseded` stops the embedding of this version.
    */
   build(tenant: TenantDefinition, products: readonly Product[], superseded?: AbortSignal): Promise<TenantRanker>;
-  /** What the tenant's models lack (a key, a package), found without calling them. */
+  /** Returns what the tenant's models lack, such as a key or a package, without calling them. */
   problems(tenant: TenantDefinition): string[];
   openBreakers(): string[];
   close(): Promise<void>;
@@ -37,15 +37,15 @@ const LOCAL = 'local:';
 export function createRankers({ config, models, dataDir, log }: Dependencies): Rankers {
   const closing = new AbortController();
   const localEmbedders = new Map<string, Embedder>();
-  /** By slug. A guard outlives a catalogue version, and is replaced when the settings that it judged change. */
-  const guards = new Map<string, { settings: string; guard: ModelGuard }>();
+  /** Keyed by slug. A limiter outlives a catalogue version, and is replaced when the tenant's model settings change. */
+  const limiters = new Map<string, { settings: string; limiter: ModelCallLimiter }>();
   const semanticIndexes = new Map<string, WeakRef<SemanticIndex>>();
 
   function chatTarget({ model, model_options }: TenantDefinition): ModelTarget {
     return config.resolveModel({ model, model_options });
   }
 
-  /** `address` tells apart two servers that use one model name. */
+  /** `address` distinguishes two servers that use the same model name. */
   function embedderOf(tenant: TenantDefinition): { embedder: Embedder; address?: string } {
     const model = tenant.embedding_model ?? '';
     if (model.startsWith(LOCAL)) {
@@ -76,10 +76,10 @@ export function createRankers({ config, models, dataDir, log }: Dependencies): R
     return index;
   }
 
-  function guardOf({ slug, model, model_options, timeout_ms }: TenantDefinition): ModelGuard {
+  function limiterOf({ slug, model, model_options, timeout_ms }: TenantDefinition): ModelCallLimiter {
     const settings = JSON.stringify([model, model_options, timeout_ms]);
-    if (guards.get(slug)?.settings !== settings) guards.set(slug, { settings, guard: new ModelGuard() });
-    return guards.get(slug)!.guard;
+    if (limiters.get(slug)?.settings !== settings) limiters.set(slug, { settings, limiter: new ModelCallLimiter() });
+    return limiters.get(slug)!.limiter;
   }
 
   return {
@@ -89,7 +89,7 @@ export function createRankers({ config, models, dataDir, log }: Dependencies): R
       return new TenantRanker(tenant, index, {
         chat: () => models.chat(chatTarget(tenant)),
         semantic: () => (semantic ??= semanticIndexOf(tenant, products, superseded)),
-        guard: (call, signal) => guardOf(tenant).run(call, signal),
+        limitCall: (call, signal) => limiterOf(tenant).run(call, signal),
         log: log.child({ tenant: tenant.slug }),
       });
     },
@@ -101,7 +101,7 @@ export function createRankers({ config, models, dataDir, log }: Dependencies): R
       ].filter((problem) => problem !== undefined);
     },
 
-    openBreakers: () => [...guards].filter(([, { guard }]) => guard.isOpen).map(([slug]) => `tenant:${slug}`),
+    openBreakers: () => [...limiters].filter(([, { limiter }]) => limiter.isOpen).map(([slug]) => `tenant:${slug}`),
 
     async close() {
       closing.abort();

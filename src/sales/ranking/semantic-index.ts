@@ -7,6 +7,7 @@ import { inSlices } from '../../search/slices.js';
 import { closeness, digestOf, quantize, readVectors, writeVectors } from '../../search/vectors.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Product } from '../product.js';
+import { head } from '../text.js';
 
 export interface Embedder {
   id: string;
@@ -16,24 +17,24 @@ export interface Embedder {
 interface Options {
   products: readonly Product[];
   embedder: Embedder;
-  /** Where vectors are kept between starts and catalogue versions. */
+  /** The file that caches vectors across restarts and catalogue versions. */
   path: string;
-  /** Ends the embedding of the catalogue, which no single request's signal does. */
+  /** Stops the embedding of the catalogue. A single request's signal does not. */
   closed: AbortSignal;
   log: Logger;
 }
 
 const BATCH = 64;
-/** Within what every provider's embedding model takes. */
+/** Short enough for every provider's embedding model. */
 const MAX_TEXT_CHARS = 2000;
 
-/** A catalogue's vectors. They may cost money, so they are made at the first query, and only for new texts. */
+/** A catalogue's embeddings. They may cost money, so they are computed at the first query, and only for new texts. */
 export class SemanticIndex {
   private vectors?: Promise<Int8Array[]>;
 
   constructor(private readonly options: Options) {}
 
-  /** Each product's closeness to the text, from 0 to 1. */
+  /** Returns each product's similarity to the text, from 0 to 1. */
   async similarity(text: string, signal: AbortSignal): Promise<Float32Array> {
     const [query] = await unlessAborted(this.embed([text], signal), signal);
     this.vectors ??= this.load(query!.length).catch((error: unknown) => {
@@ -50,7 +51,7 @@ export class SemanticIndex {
     return closeness(query!, vectors);
   }
 
-  /** Resolves once no embedding is under way, and what was made is on disk. */
+  /** Resolves when no embedding is in progress and the vectors computed so far are on disk. */
   async settled(): Promise<void> {
     await this.vectors?.catch(() => undefined);
   }
@@ -81,7 +82,7 @@ export class SemanticIndex {
         batch.forEach(([digest], at) => vectors.set(digest, made[at]!));
       }
     } finally {
-      // After a failure too, so that the next attempt pays only for the rest.
+      // This also runs after a failure, so that the next attempt pays only for the remaining products.
       if (vectors.size > reused) {
         await writeVectors(path, vectors).catch((err: unknown) => log.warn({ err }, 'Could not cache embeddings'));
       }
@@ -90,7 +91,7 @@ export class SemanticIndex {
   }
 
   private async embed(texts: readonly string[], signal: AbortSignal): Promise<Int8Array[]> {
-    const cut = texts.map((text) => text.slice(0, MAX_TEXT_CHARS).replace(/[\ud800-\udbff]$/, ''));
+    const cut = texts.map((text) => head(text, MAX_TEXT_CHARS));
     const vectors = await this.options.embedder.embed(cut, signal);
     if (vectors.length !== texts.length || vectors.some(({ length }) => length === 0)) throw this.unusable();
     return vectors.map(quantize);
@@ -108,7 +109,7 @@ function textOf({ name, description, extra = {} }: Product): string {
 
 const PACKAGE = '@huggingface/transformers';
 
-// The little that is used of the package, whose own types are absent wherever it is not installed.
+// Types for the parts of the optional package that are used, since its own are missing unless it is installed.
 type Extractor = (text: string, options: { pooling: 'mean' }) => Promise<{ data: Float32Array }>;
 interface Transformers {
   pipeline(
@@ -141,7 +142,7 @@ export function localEmbedder(model: string, cacheDir: string): Embedder {
     async embed(texts, signal) {
       const extract = await (loading ??= load());
       const vectors: Float32Array[] = [];
-      // One text at a time, because inference holds the event loop while it runs.
+      // Texts are embedded one at a time, because inference blocks the event loop.
       for (const text of texts) {
         await nextTurn();
         signal.throwIfAborted();
@@ -152,7 +153,7 @@ export function localEmbedder(model: string, cacheDir: string): Embedder {
   };
 }
 
-/** Beside this package, or else in the working directory, which is where the user of a global install has it. */
+/** Looks beside this package, and then in the working directory, where users of a global install put it. */
 function findPackage(require: NodeJS.Require, model: string): string {
   for (const from of [require, createRequire(join(process.cwd(), 'package.json'))]) {
     try {

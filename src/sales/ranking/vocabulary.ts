@@ -28,12 +28,12 @@ export interface Concept {
   kind: Kind;
   broader: string[];
   related: string[];
-  /** Those that name this one as related. */
+  /** The concepts that list this one as related. */
   relatedFrom: string[];
   ages?: AgeRange;
-  /** For adults only. Narrower concepts are too. */
+  /** For adults only. Narrower concepts inherit this. */
   restricted?: boolean;
-  /** Often kept off a plan for brand safety. Narrower concepts are too. */
+  /** Often excluded for brand safety. Narrower concepts inherit this. */
   sensitive?: boolean;
 }
 
@@ -44,17 +44,17 @@ export interface Mention {
   concept?: Concept;
 }
 
-/** A concept or one above it, and how many steps up. */
+/** A concept and its broader concepts, each with its distance from the concept. */
 export type Lineage = readonly { concept: Concept; steps: number }[];
 
-/** In the place of a concept's id, which it can never be. */
+/** Stored for a filler phrase instead of a concept id. No concept can have this id. */
 const FILLER = '-';
 const COUNTRY_CODE = /^[A-Z]{2}$/;
 
-/** Terms and their relations. One that extends a `base` holds only what it changes, so tenants share the bulk. */
+/** Terms and their relations. A vocabulary that extends `base` holds only its changes, so tenants share the rest. */
 export class Vocabulary {
   private readonly concepts = new Map<string, Concept>();
-  /** From a phrase to its concept's id. The start of a longer phrase maps to `''`. */
+  /** Maps a phrase to its concept's id. A prefix of a longer phrase maps to `''`. */
   private readonly phrases = new Map<string, string>();
   private readonly lineages = new Map<string, Lineage>();
 
@@ -69,7 +69,7 @@ export class Vocabulary {
       for (const name of entry.broader) concept.broader.push(other(name).id);
       for (const name of entry.narrower) other(name).broader.push(concept.id);
     }
-    // Last, so that a term first met as someone's narrower term has that one's kind.
+    // Related terms come last, so that a term that is also a narrower term takes the kind of its broader term.
     for (const { entry, concept } of defined) {
       for (const related of entry.related.map((name) => this.own(name, 'topic'))) {
         concept.related.push(related.id);
@@ -83,12 +83,14 @@ export class Vocabulary {
     return this.concepts.get(id) ?? this.base?.concept(id);
   }
 
-  /** The concept that a whole value stands for: `linear_tv`, `non_guaranteed`, `Soccer`. */
+  /** Returns the concept that a whole value names, such as `linear_tv`, `non_guaranteed` or `Soccer`. */
   named(value: string): Concept | undefined {
     return this.concept(this.phrase(words(fold(value)).join(' ')) ?? '');
   }
 
-  /** What briefs say whatever they ask for. A filler phrase hides the terms inside it: "running a", "in house". */
+  /**
+   * Whether the text is wording that any brief might use. A filler phrase such as "running a" hides the terms in it.
+   */
   isFiller(text: string): boolean {
     return this.phrase(text) === FILLER;
   }
@@ -110,7 +112,7 @@ export class Vocabulary {
     return found;
   }
 
-  /** The concept itself, then all that are broader, nearest first. A loop in the file does no harm. */
+  /** Returns the concept and then all broader ones, nearest first. Cycles in the file are tolerated. */
   lineage(concept: Concept): Lineage {
     const known = this.lineages.get(concept.id);
     if (known) return known;
@@ -129,7 +131,7 @@ export class Vocabulary {
     return this.lineage(concept).some((above) => above.concept.id === broader.id);
   }
 
-  /** The concept's own setting, or that of the nearest broader one that has it. */
+  /** Returns the concept's own setting, or that of the nearest broader concept that has one. */
   inherited<K extends 'ages' | 'restricted' | 'sensitive'>(concept: Concept, key: K): Concept[K] | undefined {
     return this.lineage(concept).find((above) => above.concept[key] !== undefined)?.concept[key];
   }
@@ -148,7 +150,7 @@ export class Vocabulary {
     return concept;
   }
 
-  /** This vocabulary's own, changeable copy of the named concept, which is created if nobody has it. */
+  /** Returns this vocabulary's mutable copy of the named concept, and creates the concept if it does not exist. */
   private own(name: string, kind: Kind): Concept {
     const isCountry = kind === 'place' && COUNTRY_CODE.test(name);
     const known = isCountry ? this.concept(name) : this.named(name);
@@ -175,7 +177,10 @@ export class Vocabulary {
 
 let countryNames: Intl.DisplayNames | undefined;
 
-/** A phrase in both numbers. A lone plural stays one, since its singular may mean something else: spirits, shorts. */
+/**
+ * Returns a phrase's singular and plural. A one-word plural gets no singular, which may mean something else: spirits,
+ * shorts.
+ */
 function inflections(phrase: string[]): string[][] {
   const last = phrase.at(-1) ?? '';
   const ending = (word: string): string[] => [...phrase.slice(0, -1), word];
@@ -200,7 +205,7 @@ const MAX_BYTES = 1024 * 1024;
 
 let builtin: Promise<Vocabulary> | undefined;
 
-/** The packaged vocabulary, read once for all tenants, under a tenant's own file if it has one. */
+/** Returns the packaged vocabulary, which is read once and shared, extended by the tenant's file if there is one. */
 export async function loadVocabulary(file?: FileRef): Promise<Vocabulary> {
   builtin ??= readFile(new URL('vocabulary.yaml', import.meta.url), 'utf8').then((text) => {
     const { entries, filler } = parseVocabulary(text, 'vocabulary.yaml');
@@ -215,7 +220,7 @@ export async function loadVocabulary(file?: FileRef): Promise<Vocabulary> {
   return new Vocabulary(entries, filler, base);
 }
 
-/** Throws `agent_config_error`, with the line and column of the first fault. */
+/** Throws `agent_config_error`, with the line and column of the first error. */
 export function parseVocabulary(text: string, label: string): { entries: Entry[]; filler: string[] } {
   // The failsafe schema keeps terms such as `no`, `401` and `NO` (Norway) as text.
   const document = parseDocument(text, { schema: 'failsafe', prettyErrors: false });
