@@ -27,7 +27,7 @@ export function dateAndTime(timestamp: string): string {
   return new Date(timestamp).toLocaleString([], { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' });
 }
 
-/** Such as `5 minutes ago` and `in 2 hours`. */
+/** Formats a time relative to now, such as `5 minutes ago` or `in 2 hours`. */
 export function fromNow(timestamp: string): string {
   const seconds = (Date.parse(timestamp) - Date.now()) / 1000;
   const [unit, size] = SECONDS_IN.find((each) => Math.abs(seconds) >= each[1]) ?? [];

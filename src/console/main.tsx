@@ -1,11 +1,102 @@
 import { type JSX, render } from 'preact';
-import { useSession } from './api/session.js';
-import { Shell } from './shell.js';
+import type { RunPage } from '../schemas/run.js';
+import { signOut, useSession } from './api/client.js';
+import { type Resource, useGet } from './api/hooks.js';
+import { link, type Route, useRoute } from './route.js';
+import { Brand, Icon } from './ui/icon.js';
+import { Announcements, focusHeading, Page } from './ui/page.js';
+import { Empty } from './ui/states.js';
+import { AgentsView, AgentView } from './views/agents.js';
+import { ApprovalsView } from './views/approvals.js';
+import { RunView } from './views/run.js';
+import { RunsView } from './views/runs.js';
+import { SalesView } from './views/sales.js';
+import { ServersView } from './views/servers.js';
 import { SignIn } from './views/sign-in.js';
+
+const SECTIONS = [
+  ['agents', 'Agents'],
+  ['approvals', 'Approvals'],
+  ['runs', 'Runs'],
+  ['servers', 'Tool servers'],
+  ['sales', 'Sales agents'],
+] as const;
+
+function Shell(): JSX.Element {
+  const route = useRoute();
+  const { token } = useSession();
+  const waiting = useGet<RunPage>('runs?status=awaiting_approval&limit=100');
+  return (
+    <div class="shell">
+      <header class="sidebar">
+        <button type="button" class="skip" onClick={focusHeading}>
+          Skip to content
+        </button>
+        <Brand />
+        <nav aria-label="Sections">
+          {SECTIONS.map(([section, label]) => (
+            <a key={section} href={link(section)} aria-current={section === route.section ? 'page' : undefined}>
+              <Icon name={section} />
+              <span>{label}</span>
+              {section === 'approvals' && waiting.data && <WaitingCount page={waiting.data} />}
+            </a>
+          ))}
+        </nav>
+        <div class="sidebar-foot">
+          <a href="docs">API reference</a>
+          {token !== undefined && (
+            <button type="button" onClick={signOut}>
+              Sign out
+            </button>
+          )}
+        </div>
+      </header>
+      <main>
+        <View route={route} waiting={waiting} />
+        <Announcements />
+      </main>
+    </div>
+  );
+}
+
+function WaitingCount({ page }: { page: RunPage }): JSX.Element | null {
+  if (page.runs.length === 0) return null;
+  return (
+    <span class="count">
+      {page.runs.length}
+      {page.next_cursor !== null && '+'}
+      <span class="unseen"> waiting</span>
+    </span>
+  );
+}
+
+function View({ route, waiting }: { route: Route; waiting: Resource<RunPage> }): JSX.Element {
+  const { section, id, query } = route;
+  switch (section) {
+    case 'agents':
+      return id ? <AgentView key={id} name={id} /> : <AgentsView />;
+    case 'approvals':
+      return <ApprovalsView waiting={waiting} />;
+    case 'runs':
+      return id ? <RunView key={id} id={id} /> : <RunsView query={query} />;
+    case 'servers':
+      return <ServersView />;
+    case 'sales':
+      return <SalesView />;
+    default:
+      return (
+        <Page title="Page not found">
+          <Empty icon="agents" title="Nothing is at this address">
+            <a href={link('agents')}>Go to the agents</a>
+          </Empty>
+        </Page>
+      );
+  }
+}
 
 function Console(): JSX.Element {
   const { token, refusal } = useSession();
-  // The key drops all that was loaded with another token.
+  // The key discards everything that was loaded with another token.
   return refusal === undefined ? <Shell key={token} /> : <SignIn refusal={refusal} />;
 }
 

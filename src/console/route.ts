@@ -24,7 +24,7 @@ export function link(section: string, id?: string): string {
   return id === undefined ? `#/${section}` : `#/${section}/${encodeURIComponent(id)}`;
 }
 
-/** The path with the parameters that have a value. */
+/** Adds the parameters that have a value to the path. */
 export function withQuery(path: string, parameters: Record<string, string | null | undefined>): string {
   const given = Object.entries(parameters).filter((entry): entry is [string, string] => Boolean(entry[1]));
   return given.length > 0 ? `${path}?${new URLSearchParams(given).toString()}` : path;

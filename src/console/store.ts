@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 
-/** A value outside any component, which components can follow. */
+/** A value that lives outside any component, and that components can subscribe to. */
 export class Store<T> {
   readonly #listeners = new Set<(value: T) => void>();
 

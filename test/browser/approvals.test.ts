@@ -104,7 +104,7 @@ test('says so when someone else decided first', async () => {
   relay.loses = /^\/runs\?/;
   await bank.decide(run, { decision: 'deny' });
   await button(page, 'Approve').click();
-  await shows(page, /Your decision was not taken.*already denied/);
+  await shows(page, /Your decision was not applied.*already denied/);
   expect(bank.effects()).toEqual([]);
 });
 

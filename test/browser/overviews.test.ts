@@ -19,7 +19,7 @@ test("checks an agent's connections, and shows each server's state, tools and la
   const bank = await openOffice();
   const page = await visit(`${bank.service.url}/#/agents/teller`);
   await button(page, 'Check connections').click();
-  await shows(page, 'Every tool that it names is there');
+  await shows(page, 'All of its tools are available');
   await page.goto(`${bank.service.url}/#/agents/stranded`);
   await shows(page, 'Reads the archive');
   await button(page, 'Check connections').click();
@@ -42,7 +42,7 @@ test("shows catalogues and skipped rows, and ranks one publisher's products or a
   await button(page, 'Rank').click();
   await shows(field(page, 'Ranking of The Daily').getByRole('listitem').first(), 'match_video');
   await shows(field(page, 'Ranking of radio'), 'sports_hour');
-  await shows(field(page, 'Ranking of Bare Media'), 'It gave no ranking');
+  await shows(field(page, 'Ranking of Bare Media'), 'It returned no ranking');
 
   await page.getByLabel('Publisher').selectOption('The Daily');
   await button(page, 'Rank').click();

@@ -1,5 +1,8 @@
-// A run as its events tell it.
-import type { RunEvent, Run, RunStatus, ToolCall } from '../../schemas/run.js';
+import { createParser } from 'eventsource-parser';
+import { useEffect, useState } from 'preact/hooks';
+import type { Run, RunEvent, RunStatus, ToolCall } from '../../schemas/run.js';
+import { type ApiError, request, toApiError } from './client.js';
+import { pause, whileVisible } from './hooks.js';
 
 type EventOf<T extends RunEvent['type']> = Extract<RunEvent, { type: T }>;
 
@@ -14,23 +17,24 @@ export interface CallStep {
   replaced?: ToolCall['arguments'];
 }
 
+/** A run's state, built from its events. */
 export interface RunFeed {
   /** Undefined until the first event. */
   status?: RunStatus;
   steps: (ModelStep | CallStep)[];
-  /** What the model has written of the message that it is working on. */
+  /** The text so far of the message that the model is writing. */
   draft: string;
-  /** The run when it last waited or ended. */
+  /** The run as it was when it last paused or ended. */
   run?: Run;
 }
 
-export const EMPTY_FEED: RunFeed = { steps: [], draft: '' };
+const EMPTY_FEED: RunFeed = { steps: [], draft: '' };
 
 export function hasEnded(status: RunStatus | undefined): boolean {
   return status === 'completed' || status === 'failed' || status === 'cancelled';
 }
 
-export function applyEvent(feed: RunFeed, event: RunEvent): RunFeed {
+function applyEvent(feed: RunFeed, event: RunEvent): RunFeed {
   switch (event.type) {
     case 'run.started':
       return { ...feed, status: 'running' };
@@ -50,7 +54,7 @@ export function applyEvent(feed: RunFeed, event: RunEvent): RunFeed {
       return waits ? next : { ...next, status: 'running' };
     }
     default: {
-      // An event that a newer service has added is passed over.
+      // Unknown events from a newer service are ignored.
       if (!('run' in event)) return feed;
       const { run, at } = event;
       return { ...run.tool_calls.reduce((next, call) => putCall(next, call, at), feed), run, status: run.status };
@@ -84,4 +88,59 @@ function decided(step: CallStep, event: EventOf<'approval.decided'>): CallStep {
       approval: call.approval && { ...call.approval, decision, by, reason },
     },
   };
+}
+
+const RECONNECT_MS = 1000;
+const LONGEST_RECONNECT_MS = 8000;
+
+/**
+ * Follows a run's events with `fetch`, because an EventSource cannot send a token. `initialStream` is the response to
+ * the request that started the run. It is read first, so that no delta is missed.
+ */
+export function useRunFeed(runId: string, initialStream?: Response): RunFeed & { error?: ApiError } {
+  const [state, setState] = useState<RunFeed & { error?: ApiError }>(EMPTY_FEED);
+
+  useEffect(() => {
+    let feed = EMPTY_FEED;
+    let lastId = '0';
+    let unread = initialStream?.bodyUsed ? undefined : initialStream;
+
+    async function readOnce(signal: AbortSignal): Promise<void> {
+      const path = `runs/${encodeURIComponent(runId)}/events`;
+      const response = unread ?? (await request(path, { signal, headers: { 'last-event-id': lastId } }));
+      unread = undefined;
+      // Deltas are not stored, so those sent while disconnected are missing until the complete message arrives.
+      if (feed.draft && !feed.draft.endsWith(' … ')) feed = { ...feed, draft: `${feed.draft} … ` };
+      setState(feed);
+      const parser = createParser({
+        onEvent({ id, data }) {
+          lastId = id ?? lastId;
+          feed = applyEvent(feed, JSON.parse(data) as RunEvent);
+          setState(feed);
+        },
+      });
+      const sink = new WritableStream<string>({ write: (text) => (signal.aborted ? undefined : parser.feed(text)) });
+      await response.body?.pipeThrough(new TextDecoderStream()).pipeTo(sink, { signal });
+    }
+
+    return whileVisible(async (signal) => {
+      let wait = RECONNECT_MS;
+      while (!signal.aborted && !hasEnded(feed.status)) {
+        const before = lastId;
+        let error: ApiError | undefined;
+        await readOnce(signal).catch((thrown: unknown) => (error = toApiError(thrown)));
+        if (signal.aborted || hasEnded(feed.status)) return;
+        if (error) setState({ ...feed, error });
+        if (error && !error.isTransient) return;
+        // A stream ends when its run starts to wait. The next one stays open, and reports a decision made by any
+        // client.
+        if (lastId !== before) wait = RECONNECT_MS;
+        if (lastId !== before && !error) continue;
+        await pause(Math.max(wait, error?.retryAfterMs ?? 0), signal);
+        wait = Math.min(wait * 2, LONGEST_RECONNECT_MS);
+      }
+    });
+  }, [runId]);
+
+  return state;
 }

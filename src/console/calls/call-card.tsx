@@ -8,14 +8,14 @@ import { Notice } from '../ui/states.js';
 import { Decision } from './decision.js';
 import { Fields } from './fields.js';
 
-/** A tool call within its run: a form while it can be decided here, and otherwise a line that opens. */
+/** Shows a tool call: as a form while it can be decided here, and otherwise as an expandable row. */
 export function CallCard(props: { step: CallStep; feed: RunFeed; onDecided?: () => void }): JSX.Element {
   const { step, feed, onDecided } = props;
   const { call, progress, replaced } = step;
   if (call.status === 'pending' && feed.status === 'awaiting_approval' && feed.run && !feed.run.parent_run_id) {
     return <Decision run={feed.run} call={call} onDecided={onDecided} />;
   }
-  // The API calls every unsettled call `running`, but nothing is sent while its run awaits a decision.
+  // The API reports every unfinished call as `running`, but none is sent while the run awaits a decision.
   const isHeld = call.status === 'running' && feed.status === 'awaiting_approval';
   const otherRun = call.child_run_id ?? call.run_id;
   return (
@@ -23,7 +23,7 @@ export function CallCard(props: { step: CallStep; feed: RunFeed; onDecided?: () 
       <summary>
         <code class="tool">{toolName(call)}</code>
         <Badge status={isHeld ? 'held' : call.status} />
-        {call.approval?.decision && <span class="aside">{verdictOf(call.approval, replaced !== undefined)}</span>}
+        {call.approval?.decision && <span class="aside">{decisionLabel(call.approval, replaced !== undefined)}</span>}
         {call.status === 'running' && progress && (
           <span class="aside">
             {progress.message} {progress.progress}
@@ -60,7 +60,7 @@ export function CallCard(props: { step: CallStep; feed: RunFeed; onDecided?: () 
   );
 }
 
-function verdictOf({ decision, by }: Approval, isEdited: boolean): string {
+function decisionLabel({ decision, by }: Approval, isEdited: boolean): string {
   if (!by) return 'Not decided in time';
   if (decision === 'deny') return `Denied by ${by}`;
   return `${isEdited ? 'Edited and approved' : 'Approved'} by ${by}`;

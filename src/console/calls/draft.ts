@@ -1,4 +1,4 @@
-// Arguments while a form edits them. The API gives no tool's schema, so each field takes its kind from its value.
+// Tool arguments while they are being edited. The API has no tool schemas, so each field's kind comes from its value.
 
 export type Draft =
   | { kind: 'text' | 'number'; typed: string }
@@ -12,7 +12,7 @@ export interface Group {
 }
 
 export interface Member {
-  /** Tells members apart while others come and go. */
+  /** A stable key for rendering, as members are added and removed. */
   key: number;
   /** Unused in a list. */
   name: string;

@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
 
-/** Controls, zero-width characters and direction overrides, which could make an approver misread a value. */
+/** Control characters, zero-width characters and direction overrides, which could make an approver misread a value. */
 const HIDDEN = /((?![\t\n\r])[\p{Cc}\u200b\u2060\ufeff\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}])/u;
 
-/** Any JSON value, as labelled fields and lists. */
+/** Shows any JSON value as labelled fields and lists. */
 export function Fields({ value }: { value: unknown }): JSX.Element {
   if (typeof value === 'string') return value === '' ? <span class="absent">empty text</span> : <Exact text={value} />;
   if (typeof value !== 'object') return <span class="literal">{JSON.stringify(value)}</span>;

@@ -43,7 +43,7 @@ export function Chips({ items }: { items: readonly string[] }): JSX.Element {
   );
 }
 
-/** Labelled values. One that is null, undefined or false is left out. */
+/** A list of labelled values. Null, undefined and false values are left out. */
 export function Facts({ of }: { of: Record<string, ComponentChildren> }): JSX.Element {
   const given = Object.entries(of).filter(([, value]) => (value ?? false) !== false);
   return (
@@ -66,7 +66,7 @@ export function When({ at }: { at: string }): JSX.Element {
   );
 }
 
-/** A length from 0 to 1, beside a figure that says the same. */
+/** A decorative bar for a share from 0 to 1. Show the number beside it. */
 export function Bar({ share }: { share: number }): JSX.Element {
   return (
     <span class="bar" aria-hidden="true">

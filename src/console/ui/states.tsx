@@ -1,7 +1,7 @@
-// What a view shows besides its data: loading, nothing, and trouble.
+// The loading, empty and error states of a view.
 import type { ComponentChildren, JSX } from 'preact';
 import type { ApiError } from '../api/client.js';
-import type { Resource } from '../api/use-resource.js';
+import type { Resource } from '../api/hooks.js';
 import { Icon, type IconName } from './icon.js';
 
 interface LoadedProps<T> {
@@ -47,7 +47,7 @@ export function Empty(props: { icon: IconName; title: string; children: Componen
 interface NoticeProps {
   tone: 'good' | 'warn' | 'bad' | 'plain';
   title?: string;
-  /** Has a screen reader say it at once. */
+  /** Makes a screen reader announce it immediately. */
   urgent?: boolean;
   children?: ComponentChildren;
 }
@@ -75,7 +75,7 @@ export function Failure({ title, error }: { title: string; error: ApiError | und
   );
 }
 
-/** Nothing when there are no lines. */
+/** Renders nothing when there are no lines. */
 export function Messages({ lines, ...notice }: NoticeProps & { lines: readonly string[] }): JSX.Element | null {
   if (lines.length === 0) return null;
   return (

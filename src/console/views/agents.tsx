@@ -1,15 +1,18 @@
 import type { JSX } from 'preact';
-import type { AgentSummary } from '../../schemas/agent.js';
-import { useGet } from '../api/use-resource.js';
-import { link } from '../route.js';
-import { Badge, Chips } from '../ui/labels.js';
+import { useState } from 'preact/hooks';
+import type { AgentSummary, Validation } from '../../schemas/agent.js';
+import { fetchJson } from '../api/client.js';
+import { useAction, useGet } from '../api/hooks.js';
+import { link, withQuery } from '../route.js';
+import { Badge, Chips, Facts } from '../ui/labels.js';
 import { Page } from '../ui/page.js';
-import { Empty, Loaded, Messages } from '../ui/states.js';
+import { Empty, Failure, Loaded, Messages, Notice } from '../ui/states.js';
+import { Chat } from './chat.js';
 
 export function AgentsView(): JSX.Element {
   const list = useGet<{ agents: AgentSummary[] }>('agents');
   return (
-    <Page title="Agents" lead="What can run now, and what the others lack. Open one to try it.">
+    <Page title="Agents" lead="Which agents are ready, and what the others need. Open one to try it.">
       <Loaded resource={list}>
         {({ agents }) =>
           agents.length === 0 ? (
@@ -49,5 +52,72 @@ function AgentCard({ agent }: { agent: AgentSummary }): JSX.Element {
         <span class="aside">{agent.scripted ? 'Scripted' : agent.model}</span>
       </div>
     </li>
+  );
+}
+
+export function AgentView({ name }: { name: string }): JSX.Element {
+  const resource = useGet<AgentSummary>(`agents/${encodeURIComponent(name)}`);
+  const { data } = resource;
+  return (
+    <Page
+      title={name}
+      lead={data?.description}
+      badge={data && <Badge status={data.ready ? 'ready' : 'not_ready'} />}
+      back={{ href: link('agents'), label: 'Agents' }}
+    >
+      <Loaded resource={resource}>
+        {(agent) => (
+          <>
+            <Messages
+              tone="warn"
+              title={agent.ready ? 'Warnings' : 'This agent cannot run yet'}
+              lines={agent.messages}
+            />
+            <div class="split">
+              <Chat agent={agent.name} />
+              <Setup agent={agent} />
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Setup({ agent }: { agent: AgentSummary }): JSX.Element {
+  const [validation, setValidation] = useState<Validation>();
+  const action = useAction();
+  const chips = (items: string[]): JSX.Element | false => items.length > 0 && <Chips items={items} />;
+
+  function check(): void {
+    action.start(async (signal) => {
+      setValidation(undefined);
+      setValidation(await fetchJson<Validation>(`agents/${agent.name}/validate?connect=true`, { signal, body: {} }));
+    });
+  }
+
+  return (
+    <section class="card stack setup" aria-label="Setup">
+      <Facts
+        of={{
+          [agent.scripted ? 'Scripted model' : 'Model']: agent.model ?? 'None',
+          Tools: chips(agent.tools) || 'None',
+          'Needs approval': chips(agent.approval),
+          Subagents: chips(agent.subagents),
+          Stratum: agent.stratum,
+        }}
+      />
+      <div class="row">
+        <button type="button" class="button small" aria-disabled={action.busy} onClick={check}>
+          {action.busy ? 'Connecting…' : 'Check connections'}
+        </button>
+        <a class="aside" href={withQuery(link('runs'), { agent: agent.name })}>
+          Its runs
+        </a>
+      </div>
+      <Failure title="The check did not finish" error={action.error} />
+      {validation?.valid && <Notice tone="good" title="All of its tools are available" urgent />}
+      {validation && <Messages tone={validation.valid ? 'warn' : 'bad'} lines={validation.messages} urgent />}
+    </section>
   );
 }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Run, RunPage } from '../../schemas/run.js';
-import type { Resource } from '../api/use-resource.js';
+import type { Resource } from '../api/hooks.js';
 import { Decision } from '../calls/decision.js';
 import { link, withQuery } from '../route.js';
 import { When } from '../ui/labels.js';
@@ -26,7 +26,7 @@ export function ApprovalsView({ waiting }: { waiting: Resource<RunPage> }): JSX.
                 <a href={withQuery(link('runs'), { status: 'awaiting_approval', cursor })}>See the older ones</a>
               </Notice>
             )}
-            {/* Oldest first, so that a new arrival moves no button under the pointer. */}
+            {/* Oldest first, so that a new entry does not move a button under the pointer. */}
             {runs.toReversed().map((run) => (
               <WaitingRun key={run.run_id} run={run} />
             ))}

@@ -1,20 +1,22 @@
 import type { JSX } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Thread } from '../../schemas/run.js';
-import { fetchJson, randomId, request, toApiError } from '../api/client.js';
-import { recall, remember } from '../api/session.js';
-import { useAction } from '../api/use-action.js';
-import { useResource } from '../api/use-resource.js';
-import { Empty, Failure, Loaded } from '../ui/states.js';
-import { useStickyEnd } from '../ui/use-sticky-end.js';
-import { Exchange, type Sent } from './exchange.js';
+import { fetchJson, notifyRunsChanged, randomId, readStored, writeStored, request, toApiError } from '../api/client.js';
+import { useAction, useResource } from '../api/hooks.js';
+import { hasEnded, useRunFeed } from '../api/run-feed.js';
+import { CallCard } from '../calls/call-card.js';
+import { count, duration } from '../format.js';
+import { link } from '../route.js';
+import { announce } from '../ui/page.js';
+import { Empty, Failure, Loaded, Working } from '../ui/states.js';
+import { CancelRun, FeedError, Outcome } from './run-status.js';
 
 /** Each run shown costs a request, so a long thread opens at its end. */
 const RUNS_AT_ONCE = 10;
 
 interface History {
   threadId: string;
-  runs: Sent[];
+  runs: SentMessage[];
 }
 
 export function Chat({ agent }: { agent: string }): JSX.Element {
@@ -26,7 +28,7 @@ export function Chat({ agent }: { agent: string }): JSX.Element {
   );
 
   function restart(): void {
-    remember(`thread:${agent}`, undefined);
+    writeStored(`thread:${agent}`, undefined);
     setRound(round + 1);
   }
 
@@ -43,9 +45,9 @@ export function Chat({ agent }: { agent: string }): JSX.Element {
   );
 }
 
-/** The thread that this tab last had with the agent, or a new one. */
+/** Loads this tab's last thread with the agent, or starts a new one. */
 async function openThread(agent: string, signal: AbortSignal): Promise<History> {
-  const threadId = recall(`thread:${agent}`);
+  const threadId = readStored(`thread:${agent}`);
   if (threadId !== undefined) {
     try {
       const { messages } = await fetchJson<Thread>(`threads/${encodeURIComponent(threadId)}`, { signal });
@@ -65,7 +67,7 @@ function Conversation({ agent, history }: { agent: string; history: History }): 
   const [text, setText] = useState('');
   const unconfirmed = useRef<{ message: string; key: string } | undefined>(undefined);
   const input = useRef<HTMLTextAreaElement>(null);
-  const log = useStickyEnd();
+  const log = useStickyScroll();
   const action = useAction();
   const last = runs.at(-1);
   const isBlocked = action.busy || (last !== undefined && last.runId !== lastEnded);
@@ -74,15 +76,15 @@ function Conversation({ agent, history }: { agent: string; history: History }): 
     event.preventDefault();
     const message = text.trim();
     if (isBlocked || message === '') return;
-    // A send that got no reply may have been accepted. Under the same key, sending it again gives that run.
+    // A message that got no reply may have been accepted. Resending it with the same key returns that run.
     if (unconfirmed.current?.message !== message) unconfirmed.current = { message, key: randomId() };
     const headers = { 'idempotency-key': unconfirmed.current.key };
     action.start(async (signal) => {
-      remember(`thread:${agent}`, history.threadId);
+      writeStored(`thread:${agent}`, history.threadId);
       const body = { message, thread_id: history.threadId, stream: true };
-      const opening = await request(`agents/${agent}/run`, { signal, body, headers });
+      const initialStream = await request(`agents/${agent}/run`, { signal, body, headers });
       unconfirmed.current = undefined;
-      setRuns((old) => [...old, { runId: opening.headers.get('x-run-id') ?? '', input: message, opening }]);
+      setRuns((old) => [...old, { runId: initialStream.headers.get('x-run-id') ?? '', input: message, initialStream }]);
       setText((now) => (now === text ? '' : now));
       log.toEnd();
     });
@@ -132,4 +134,87 @@ function Conversation({ agent, history }: { agent: string; history: History }): 
       </form>
     </>
   );
+}
+
+interface SentMessage {
+  runId: string;
+  input: string;
+  /** Set only for a message that was sent after the chat opened. */
+  initialStream?: Response;
+}
+
+interface ExchangeProps {
+  sent: SentMessage;
+  onEnded: () => void;
+  /** Called after a decision or a cancellation, when the control that had the focus is removed. */
+  onActed: () => void;
+}
+
+/** One message in a chat, and the run that answers it. */
+function Exchange({ sent, onEnded, onActed }: ExchangeProps): JSX.Element {
+  const feed = useRunFeed(sent.runId, sent.initialStream);
+  const { status, run, steps, draft, error } = feed;
+  const ended = hasEnded(status) ? run : undefined;
+  const isOver = ended !== undefined || error?.isTransient === false;
+
+  useEffect(() => {
+    if (isOver) onEnded();
+    if (!sent.initialStream) return;
+    // Reading out each delta would be noise, so a screen reader gets the whole answer.
+    if (ended?.status === 'completed') announce(ended.message);
+    if (ended?.error) announce(`The run failed. ${ended.error.message}`);
+    if (status !== 'awaiting_approval') return;
+    announce('A tool call needs your decision.');
+    notifyRunsChanged();
+  }, [status, isOver]);
+
+  return (
+    <article class="exchange">
+      <p class="said text">
+        <span class="unseen">You: </span>
+        {sent.input}
+      </p>
+      {steps.map((step, index) =>
+        step.type === 'call' ? (
+          <CallCard key={step.call.id} step={step} feed={feed} onDecided={onActed} />
+        ) : (
+          step.text && (
+            <p key={index} class="answer text">
+              {step.text}
+            </p>
+          )
+        ),
+      )}
+      {draft && <p class="answer text">{draft}</p>}
+      {ended && <Outcome run={ended} />}
+      <FeedError error={error} />
+      <div class="row aside">
+        {!isOver && status !== 'awaiting_approval' && <Working>{status ? 'Working…' : 'Loading…'}</Working>}
+        {ended && <span>{duration(ended.metadata.duration_ms)}</span>}
+        {ended && <span>{count(ended.metadata.usage.input_tokens + ended.metadata.usage.output_tokens, 'token')}</span>}
+        <a href={link('runs', sent.runId)}>Open the run</a>
+        {status && !isOver && <CancelRun runId={sent.runId} onCancelled={onActed} />}
+      </div>
+    </article>
+  );
+}
+
+/** Keeps a scrolling box at its end while its content grows, unless the reader has scrolled up. */
+function useStickyScroll(): { ref: { current: HTMLDivElement | null }; onScroll: () => void; toEnd: () => void } {
+  const ref = useRef<HTMLDivElement>(null);
+  const place = useRef({ sticks: true, top: 0 }).current;
+  useLayoutEffect(() => {
+    const box = ref.current;
+    const observer = new ResizeObserver(() => place.sticks && box?.scrollTo(0, box.scrollHeight));
+    if (box?.firstElementChild) observer.observe(box.firstElementChild);
+    return () => observer.disconnect();
+  }, []);
+
+  function onScroll(): void {
+    const { scrollTop = 0, scrollHeight = 0, clientHeight = 0 } = ref.current ?? {};
+    place.sticks = scrollHeight - scrollTop - clientHeight < 40 || (place.sticks && scrollTop >= place.top);
+    place.top = scrollTop;
+  }
+
+  return { ref, onScroll, toEnd: () => (place.sticks = true) };
 }

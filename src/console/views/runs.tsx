@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { AgentSummary } from '../../schemas/agent.js';
 import type { Run, RunPage, RunStatus } from '../../schemas/run.js';
-import { useGet } from '../api/use-resource.js';
+import { useGet } from '../api/hooks.js';
 import { duration, number } from '../format.js';
 import { link, withQuery } from '../route.js';
 import { Badge, STATUSES, When } from '../ui/labels.js';
@@ -15,7 +15,7 @@ export function RunsView({ query }: { query: URLSearchParams }): JSX.Element {
   const cursor = query.get('cursor');
   const page = useGet<RunPage>(withQuery('runs', { ...filter, cursor }));
   const agents = useGet<{ agents: AgentSummary[] }>('agents', () => true).data?.agents ?? [];
-  // An agent whose file is gone still has runs.
+  // An agent whose file was deleted may still have runs.
   const names = new Set([...agents.map(({ name }) => name), ...(page.data?.runs ?? []).map(({ agent }) => agent)]);
   if (filter.agent) names.add(filter.agent);
   const linkTo = (change: Record<string, string>): string => withQuery(link('runs'), { ...filter, ...change });

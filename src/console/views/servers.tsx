@@ -1,13 +1,12 @@
 import type { JSX } from 'preact';
 import type { ServerStatus } from '../../schemas/agent.js';
-import { useGet } from '../api/use-resource.js';
+import { useGet } from '../api/hooks.js';
 import { count } from '../format.js';
-import { Disclosure } from '../ui/disclosure.js';
 import { Badge, Chips, Facts } from '../ui/labels.js';
-import { Page } from '../ui/page.js';
+import { Disclosure, Page } from '../ui/page.js';
 import { Empty, Loaded, Notice } from '../ui/states.js';
 
-/** Faults first, and last what nobody has set up. */
+/** Servers with errors come first, and those that are not set up come last. */
 const ORDER: (ServerStatus['state'] | 'in_process')[] = [
   'failed',
   'broken',
@@ -35,7 +34,7 @@ export function ServersView(): JSX.Element {
           {({ servers }) => (
             <ul class="cards">
               {servers
-                .toSorted((a, b) => placeOf(a) - placeOf(b))
+                .toSorted((a, b) => sortOrder(a) - sortOrder(b))
                 .map((server) => (
                   <ServerCard key={server.name} server={server} />
                 ))}
@@ -47,7 +46,7 @@ export function ServersView(): JSX.Element {
   );
 }
 
-function placeOf({ state, transport }: ServerStatus): number {
+function sortOrder({ state, transport }: ServerStatus): number {
   return ORDER.indexOf(transport === 'in_process' ? transport : state);
 }
 

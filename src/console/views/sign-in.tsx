@@ -1,8 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { ApiError, request } from '../api/client.js';
-import { signIn } from '../api/session.js';
-import { useAction } from '../api/use-action.js';
+import { ApiError, request, signIn } from '../api/client.js';
+import { useAction } from '../api/hooks.js';
 import { Brand } from '../ui/icon.js';
 import { Failure } from '../ui/states.js';
 

@@ -1,23 +1,23 @@
-// What a chat and a run's page both show of a run.
+// The run status components that the chat and the run page share.
 import type { JSX } from 'preact';
 import type { ErrorType } from '../../schemas/error.js';
 import type { Run, StopReason } from '../../schemas/run.js';
-import { type ApiError, fetchJson, noteChange } from '../api/client.js';
-import { useAction } from '../api/use-action.js';
+import { type ApiError, fetchJson, notifyRunsChanged } from '../api/client.js';
+import { useAction } from '../api/hooks.js';
 import { Fields } from '../calls/fields.js';
-import { toast } from '../ui/announcements.js';
+import { toast } from '../ui/page.js';
 import { Failure, Messages, Notice } from '../ui/states.js';
 
 const FAILURES: Partial<Record<ErrorType, string>> = {
   timeout: 'The run ran out of time',
   ai_config_error: 'The model is not set up',
   ai_request_error: 'The model failed',
-  agent_config_error: "The agent's file has a fault",
+  agent_config_error: "The agent's file has an error",
   mcp_configuration_error: 'A tool server is not set up',
   mcp_credential_error: 'A tool server lacks its credentials',
   mcp_connection_error: 'A tool server could not be reached',
   mcp_timeout_error: 'A tool server did not answer in time',
-  overloaded: 'The service could not take the run',
+  overloaded: 'The service could not accept the run',
 };
 
 const EARLY_STOPS: Record<Exclude<StopReason, 'answer'>, string> = {
@@ -27,7 +27,7 @@ const EARLY_STOPS: Record<Exclude<StopReason, 'answer'>, string> = {
   refusal: 'The model refused to answer.',
 };
 
-/** All that a run has to say besides its answer. */
+/** Shows a run's error, stop reason, warnings and structured output. */
 export function Outcome({ run }: { run: Run }): JSX.Element {
   const { error, stop_reason, status, output, metadata } = run;
   return (
@@ -55,8 +55,8 @@ export function Outcome({ run }: { run: Run }): JSX.Element {
   );
 }
 
-export function FeedTrouble({ error }: { error: ApiError | undefined }): JSX.Element {
-  if (!error?.isPassing) return <Failure title="This run cannot be followed" error={error} />;
+export function FeedError({ error }: { error: ApiError | undefined }): JSX.Element {
+  if (!error?.isTransient) return <Failure title="This run's events could not be loaded" error={error} />;
   return (
     <Notice tone="warn" title="Reconnecting…" urgent>
       <p>{error.message}</p>
@@ -69,11 +69,11 @@ export function CancelRun({ runId, onCancelled }: { runId: string; onCancelled: 
 
   function cancel(): void {
     action.start(async () => {
-      // The run's own event removes this button, and must not cut the request short.
+      // The run's own event unmounts this button, which must not abort the request.
       const run = await fetchJson<Run>(`runs/${runId}/cancel`, { signal: AbortSignal.timeout(60_000), body: {} });
       toast(run.status === 'cancelled' ? 'Cancelled the run.' : 'The run had already ended.');
       onCancelled();
-      noteChange();
+      notifyRunsChanged();
     });
   }
 
