@@ -18,7 +18,7 @@ async function audit(page: Page, name: string) {
   const { SCREENSHOTS_DIR } = process.env;
   if (SCREENSHOTS_DIR) await page.screenshot({ path: join(SCREENSHOTS_DIR, `${name}.png`), fullPage: true });
   if (!(await page.evaluate('Boolean(window.axe)'))) await page.evaluate(axe.source);
-  // Without `preload`, axe fetches no style sheet of its own accord.
+  // Without `preload`, axe fetches no style sheet itself.
   const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
   const faults = violations.flatMap(({ id, nodes }) =>
     nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),

@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from 'playwright-core';
 import { afterAll, expect, onTestFinished } from 'vitest';
 
-/** A name for loopback that the browser does not take for a secure origin. No other name resolves. */
+/** A name for loopback that the browser does not treat as a secure origin. No other name resolves. */
 export const PLAIN_HOST = 'console.test';
 
 let launched: Promise<Browser> | undefined;
@@ -31,7 +31,7 @@ function launch() {
 }
 
 interface VisitOptions extends BrowserContextOptions {
-  /** The browser logs each failed request as an error. This matches those that the test brings about. */
+  /** The browser logs each failed request as an error. This matches those that the test causes on purpose. */
   failures?: RegExp;
 }
 
@@ -64,7 +64,7 @@ export async function visit(url: string, { failures, ...options }: VisitOptions 
   return page;
 }
 
-/** Waits until the visible text holds this. */
+/** Waits until the visible text contains this. */
 export async function shows(where: Page | Locator, text: string | RegExp) {
   const locator = 'goto' in where ? where.locator('body') : where;
   await expect.poll(() => locator.innerText(), { timeout: 30_000, interval: 50 }).toMatch(text);

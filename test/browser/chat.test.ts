@@ -50,7 +50,7 @@ test('keeps its thread across a reload, until a new conversation is started', as
   expect(JSON.stringify(bank.requests.at(-1).messages)).not.toContain('charge 7');
 });
 
-test('opens a long thread at its end, and starts anew when the thread was erased', async () => {
+test('opens a long thread at its end, and starts a new one when the thread was erased', async () => {
   const bank = await openBank();
   const page = await visit(`${bank.service.url}/#/agents/teller`, { failures: /404/ });
   await say(page, 'opener');
@@ -70,7 +70,7 @@ test('opens a long thread at its end, and starts anew when the thread was erased
   await shows(page, 'Try teller');
 });
 
-test('lets a call be approved in place, and goes on', async () => {
+test('lets a call be approved in place, and continues the run', async () => {
   const bank = await openBank({ agents: gated });
   const page = await visit(`${bank.service.url}/#/agents/teller`);
   await say(page, charge(40));
@@ -94,7 +94,7 @@ test('follows a decision that is made elsewhere', async () => {
   expect(await button(page, 'Approve').count()).toBe(0);
 });
 
-test("shows a tool's progress, cancels the run, and explains the call left open", async () => {
+test("shows a tool's progress, cancels the run, and explains the call whose outcome is unknown", async () => {
   const bank = await openBank();
   const page = await visit(`${bank.service.url}/#/agents/teller`);
   await say(page, charge(1, { ms: FOREVER }));
@@ -160,12 +160,12 @@ test('resumes a cut stream after its last event, and shows nothing twice', async
   expect(Number(resumed?.headers['last-event-id'])).toBeGreaterThan(1);
 });
 
-test('lets go of its stream while the tab is hidden, and catches up when it is shown', async () => {
+test('closes its stream while the tab is hidden, and catches up when it is shown', async () => {
   const { model, finish } = halting();
   const bank = await openBank({ model });
   const relay = await openRelay(bank.service.url);
   const page = await visit(`${relay.url}/#/agents/teller`);
-  // A headless page is never hidden of its own accord.
+  // A headless page never becomes hidden by itself.
   const hide = (value: boolean) =>
     page.evaluate((value) => {
       Object.defineProperty(document, 'hidden', { value, configurable: true });

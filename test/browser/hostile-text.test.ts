@@ -6,7 +6,7 @@ import { MIRROR } from './office.js';
 
 const MARKUP = '</pre><img id=planted src=x onerror=alert(1)><script>alert(2)</script>[a](javascript:alert(3))&lt;';
 
-test('shows markup from users, models, tools and files as the text that it is', async () => {
+test('shows markup from users, models, tools and files as plain text', async () => {
   const bank = await openBank({
     agents: { teller: agent({ description: MARKUP, approval: ['bank/post'] }) },
     server: MIRROR,

@@ -3,7 +3,7 @@ import { agent, obeyOrHang, openBank } from '../runs/bank.js';
 import { ROOT, writeFiles } from '../support/workspace.js';
 import type { Turn } from '../support/fake-openai.js';
 
-/** Puts a server with the one tool `post` in the bank's place. */
+/** Replaces the bank server with one that has a single tool, `post`. */
 export const MIRROR = { args: [join(ROOT, 'test/browser/mirror-server.mjs')] };
 
 /** What the model does for each message. Any other goes to the bank's own model. */
@@ -18,7 +18,7 @@ const TURNS: Record<string, Turn> = {
   'Summarise last week': { fail: { status: 400, message: 'This model has been retired.' } },
 };
 
-/** A service with something of each kind to show: ready and unready agents, a gate, a subagent, servers and sheets. */
+/** A service with something of each kind to show: ready and unready agents, an approval rule, a subagent, servers and sheets. */
 export async function openOffice(env?: Record<string, string>) {
   const bank = await openBank({
     env,

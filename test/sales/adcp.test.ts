@@ -123,7 +123,7 @@ test("errors have AdCP's shape and echo the context, and versions are negotiated
   expect((await keyless('get_products', { buying_mode: 'wholesale' })).products).toHaveLength(3);
 });
 
-test('a sheet of names alone is served with no made-up price, and a product that cannot be valid is left out and reported', async () => {
+test('a sheet of names alone is served with no invented price, and a product that cannot be valid is left out and reported', async () => {
   const service = await startService({
     files: {
       'agents/tenants/names/products.csv': 'name\nMorning podcast',

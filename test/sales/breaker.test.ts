@@ -22,7 +22,7 @@ test('after the open period one trial goes through, and its outcome decides', ()
   expect([breaker.admit(50), breaker.admit(50)]).toEqual([true, true]);
 });
 
-test('a trial that is too short to tell does not keep the breaker open for patient callers', () => {
+test('a trial with a short time-out does not keep the breaker open for longer time-outs', () => {
   const breaker = new Breaker(1, 1000);
   breaker.failed();
   vi.advanceTimersByTime(1000);

@@ -7,7 +7,7 @@ import { load } from './load.js';
 
 const CLEAN = 'product_id,name,description,cpm\np1,Café Crème,"Front page, all day",12.50\n';
 
-describe('a sheet as it is really saved reads like a clean one', () => {
+describe('a messy spreadsheet export loads like a clean one', () => {
   test.each<[string, string | Uint8Array]>([
     ['with a byte-order mark', `\uFEFF${CLEAN}`],
     [
@@ -56,14 +56,14 @@ test('a bad row is skipped under the number that a spreadsheet shows, and the ot
   ]);
 });
 
-test('a row whose cells have slid is skipped, and one that is short is warned of', async () => {
+test('a row with shifted cells is skipped, and a short row gets a warning', async () => {
   const { products, skipped, warnings } = await load('name,description,cpm\nA,Rooms for 2,3,9.00\nB,cut off');
   expect(products.map(({ name }) => name)).toEqual(['B']);
   expect(skipped).toMatchObject([{ row: 2, message: expect.stringContaining('4 cells and the header 3') }]);
   expect(warnings).toEqual([expect.stringMatching(/^Row 3: there are fewer cells/)]);
 });
 
-test('a quote that is never closed does not swallow rows in silence', async () => {
+test('a quote that is never closed does not silently drop rows', async () => {
   await expect(load('name,cpm\nA,1\n"B,2\nC,3\n')).rejects.toThrow(/^products\.csv:3: a quote is opened/);
   const { skipped } = await load('name,description,cpm\nA,"open,1\nB,"closed",2\nC,55" screens,3');
   expect(skipped).toMatchObject([{ row: 2, field: 'description', message: expect.stringContaining('next rows') }]);

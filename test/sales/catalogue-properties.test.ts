@@ -17,7 +17,7 @@ function settled() {
   return notation;
 }
 
-test('products survive any dialect of CSV, and JSON gives the same', async () => {
+test('products survive any CSV variant, and JSON loads the same', async () => {
   const dir = workspace();
   const rows = fc.array(fc.record({ name: words, description: words, cents: fc.nat(10_000_000) }), {
     minLength: 1,
@@ -53,7 +53,7 @@ test('products survive any dialect of CSV, and JSON gives the same', async () =>
   );
 });
 
-test('a whole number in any locale is read rightly or reported, never misread', () => {
+test('a whole number in any locale is read correctly or reported, never misread', () => {
   fc.assert(
     fc.property(fc.nat(99_999_999), fc.constantFrom('en-US', 'de-DE', 'fr-FR', 'de-CH', 'en-IN'), (value, locale) => {
       const text = value.toLocaleString(locale);
@@ -64,7 +64,7 @@ test('a whole number in any locale is read rightly or reported, never misread', 
   );
 });
 
-test('a date in any locale is read rightly or reported, never misread', () => {
+test('a date in any locale is read correctly or reported, never misread', () => {
   const days = fc.integer({ min: 20_000, max: 30_000 }).map((day) => new Date(day * 86_400_000));
   fc.assert(
     fc.property(days, fc.constantFrom('en-US', 'en-GB', 'de-DE', 'sv-SE'), (date, locale) => {
@@ -78,7 +78,7 @@ test('a date in any locale is read rightly or reported, never misread', () => {
   );
 });
 
-test('any content gives products with unique ids, reports, or a named fault', async () => {
+test('any content yields products with unique ids, skipped rows, or a file error', async () => {
   const dir = workspace();
   const fields =
     'id name cpm floor_price expires_at formats sizes channels countries pricing pricing_options currency status __proto__'.split(

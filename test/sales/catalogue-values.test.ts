@@ -32,7 +32,7 @@ describe('prices', () => {
     },
   );
 
-  test('1.250 is read as the rest of the file writes numbers, or else reported', async () => {
+  test("1.250 follows the file's decimal mark, or is reported as ambiguous", async () => {
     const amounts = async (values: string[]) =>
       (await column('cpm', values)).products.map(({ prices }) => prices[0].amount);
     expect(await amounts(['1.250', '3.50'])).toEqual([1.25, 3.5]);
@@ -52,7 +52,7 @@ describe('prices', () => {
     expect(skipped).toMatchObject([{ row: 3, field: 'cpm' }]);
   });
 
-  test('a price is fixed or a floor as the row says, and none is made up', async () => {
+  test('a price is fixed or a floor as the row says, and a missing one is not invented', async () => {
     const { products } = await load(
       'name,delivery_type,is_fixed_price,cpm,floor\nA,Guaranteed,,5,\nB,Non-Guaranteed,,5,\nC,auction,YES,5,\nD,,,5,2\nE,,,TBD,\n',
     );
@@ -87,7 +87,7 @@ describe('dates', () => {
     expect((await column('expires_at', [text])).skipped).toMatchObject([{ row: 2, field: 'expires_at' }]);
   });
 
-  test('01/02/2030 is read as the rest of the file writes dates, or else reported', async () => {
+  test("01/02/2030 follows the file's date order, or is reported as ambiguous", async () => {
     const first = async (other: string) => (await column('expires_at', ['01/02/2030', other])).products[0].expiresAt;
     expect(await first('31/12/2030')).toBe(Date.parse('2030-02-01'));
     expect(await first('12/31/2030')).toBe(Date.parse('2030-01-02'));

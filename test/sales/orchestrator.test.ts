@@ -120,7 +120,7 @@ test('an AdCP seller on MCP of 2025 is asked in a session, which is then ended',
   expect(new Set(mock.requests.map(({ headers }) => headers['x-key']))).toEqual(new Set(['k']));
 });
 
-test.each(['rank', 'adcp'])('a misbehaving %s agent costs only its own result', async (protocol) => {
+test.each(['rank', 'adcp'])('a misbehaving %s agent fails only its own result', async (protocol) => {
   const mock = await externals({
     down: (response) => response.writeHead(503).end('<h1>Down</h1>'),
     moved: (response) => response.writeHead(307, { location: '/elsewhere' }).end(),
@@ -143,7 +143,7 @@ test.each(['rank', 'adcp'])('a misbehaving %s agent costs only its own result', 
   expect(outcomes(late)).toEqual([['timeout', 408]]);
 });
 
-test('agents are asked side by side, up to the limit', async () => {
+test('agents are called concurrently, up to the limit', async () => {
   const waiting: ServerResponse[] = [];
   const mock = await externals(
     Object.fromEntries(['a', 'b', 'c'].map((name) => [name, (response) => void waiting.push(response)])),
@@ -162,7 +162,7 @@ test('agents are asked side by side, up to the limit', async () => {
   expect(outcomes(await reply)).toEqual([null, null, null]);
 });
 
-test("failures open an agent's breaker, but refusals do not, and an impatient caller opens it for no one else", async () => {
+test("failures open an agent's breaker, but 4xx replies do not, and a short time-out does not open it for other callers", async () => {
   let isSlow = true;
   const mock = await externals({
     failing: json({ error: { type: 'ai_request_error', message: 'No model.', status: 502 } }, 502),
@@ -188,7 +188,7 @@ test("failures open an agent's breaker, but refusals do not, and an impatient ca
   expect(await ask('slow')).toBeUndefined();
 });
 
-test('a caller reaches only what its token allows, and no credential goes where it should not', async () => {
+test('a caller reaches only what its token allows, and no credential leaks', async () => {
   const mock = await externals({
     'partner-one': json({ error: { type: 'unauthorized', message: 'Bad key partner-secret-1' } }, 401),
     rival: json({ items: [] }),

@@ -32,7 +32,7 @@ test('the sample publishers are ready and rank with no key', async () => {
   });
 });
 
-test('each error has its own cause, and the earlier one wins when there are two', async () => {
+test('each error has its own cause, and errors are checked in the documented order', async () => {
   const model = await fakeOpenAI(async ({ model }, closed) => {
     if (model === 'slow') await once(closed, 'abort');
     return { fail: { status: 400, message: 'org-private-detail' } };

@@ -18,7 +18,7 @@ function setUp(contents: Record<string, string>) {
   return { dir, files, search: async (query: string, limit?: number) => tool!.run({ query, limit }, {} as never) };
 }
 
-test('gives the best passage with its file, line and headings', async () => {
+test('returns the best passage with its file, line and headings', async () => {
   const { search } = setUp({
     'guide.md': GUIDE,
     'notes.txt': 'Staff rarely see a refund request.',
@@ -52,12 +52,12 @@ test('names a file that it could not search, without its path, and searches the 
   expect(answer).not.toContain(dir);
 });
 
-test('a comment in a code fence is no heading', () => {
+test('a comment in a code fence is not a heading', () => {
   const text = '```sh\n# install\n\nnpm ci\n```';
   expect(passagesOf(`# Setup\n${text}`, true)).toEqual([{ headings: ['Setup'], line: 2, text }]);
 });
 
-test('passages are short, whole characters, and lose no text', () => {
+test('passages are short, split no character, and lose no text', () => {
   const piece = fc.constantFrom('word ', 'End. ', '\n', '\n\n', '😀'.repeat(301), 'x'.repeat(701));
   fc.assert(
     fc.property(fc.array(piece, { maxLength: 40, size: 'max' }), (pieces) => {

@@ -19,7 +19,7 @@ test.each([
   expect(terms(a)).toEqual(terms(b));
 });
 
-test('words in other scripts stay whole, and unspaced ones give characters and pairs', () => {
+test('words in other scripts stay whole, and unspaced ones yield characters and pairs', () => {
   expect(terms('новости हिन्दी')).toEqual(['новости', 'हिन्दी']);
   expect(terms('4K東京都')).toEqual(['4k', '東', '東京', '京', '京都', '都']);
 });

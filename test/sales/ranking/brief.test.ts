@@ -121,13 +121,13 @@ describe('ages', () => {
     expect(read(text).ages).toBeUndefined();
   });
 
-  test('a brief for parents speaks of children without addressing them', () => {
+  test('a brief for parents mentions children without targeting them', () => {
     expect(read('parents of toddlers')).toMatchObject({ minors: undefined, concernsMinors: true });
     expect(read('toddlers and their parents').minors).toBeDefined();
   });
 });
 
-test('the country is told from the pronoun', () => {
+test('the country US is distinguished from the pronoun', () => {
   expect(wanted('Help us sell in the U.S. or the UK')).toEqual(['usa', 'uk']);
   expect(wanted('HELP US SELL TOYS')).toEqual(['toys']);
 });

@@ -25,7 +25,7 @@ describe('matching', () => {
     expect(await ids('旅行')).toEqual(['tokyo']);
   });
 
-  test('answers nothing when nothing fits, and everything when nothing is asked', async () => {
+  test('returns nothing when nothing fits, and everything for a brief with no subject', async () => {
     const { ids } = await testRanker(products);
     expect(await ids('zzyzx')).toEqual([]);
     expect(await ids('Show me all your products')).toEqual(products.map(({ id }) => id));
@@ -46,7 +46,7 @@ describe('matching', () => {
     );
   });
 
-  test('always gives each product once, with a reason and a falling score from 0 to 1', async () => {
+  test('returns each product once, with a reason and a descending score from 0 to 1', async () => {
     const { rank } = await testRanker(products);
     const word = fc.constantFrom(...'golf no sport cheap kids under $5 CPM US only video recipes , 18-34'.split(' '));
     await fc.assert(
@@ -73,7 +73,7 @@ describe('exclusions', () => {
     product('prose', 'Sports scores, free of gambling'),
   ];
 
-  test('leave out what is ruled out, under any of its names, and not a product that rules it out too', async () => {
+  test('remove the subject under any synonym, but keep a product that also excludes it', async () => {
     const { ids } = await testRanker(products);
     const found = await ids('sports, no gambling');
     expect(found.slice(0, 2).toSorted()).toEqual(['clean', 'prose']);
@@ -139,7 +139,7 @@ describe('conditions', () => {
     expect(ranked.map(({ reason }) => reason)).toEqual(Array(3).fill('Matches "golf".'));
   });
 
-  test('"only" turns a preference into a demand', async () => {
+  test('"only" turns a preference into a requirement', async () => {
     const { ids } = await testRanker(products);
     expect(await ids('golf podcasts')).toHaveLength(3);
     expect(await ids('golf, podcasts only')).toEqual(['pod']);
@@ -170,7 +170,7 @@ describe('ages', () => {
     expect(await ids('games for teens')).toEqual(['thirteen', 'kids', 'older']);
   });
 
-  test("adults' goods are kept from products for minors", async () => {
+  test('a brief for adult goods excludes products for minors', async () => {
     const { ids } = await testRanker(products);
     expect((await ids('games for a beer brand')).toSorted()).toEqual(['gated', 'older', 'poker', 'verified']);
   });

@@ -25,7 +25,7 @@ async function fakeEmbedder() {
   return Object.assign(state, { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1` });
 }
 
-test('finds by meaning what no word finds, keeps word matches, and still obeys exclusions', async () => {
+test('finds a product that shares no word with the brief, keeps word matches, and applies exclusions', async () => {
   const embedder = await fakeEmbedder();
   const { rank, ids } = await testRanker(PRODUCTS, SETTINGS, testRankers(embedder));
   expect(embedder.texts).toEqual([]);
@@ -48,7 +48,7 @@ test('after a restart and an edit, only the changed product is embedded', async 
   expect(embedder.texts).toEqual(['curling', 'Package. Tennis']);
 });
 
-test('a damaged cache is made again', async () => {
+test('a corrupt cache is rebuilt', async () => {
   const embedder = await fakeEmbedder();
   const dataDir = workspace();
   await (await testRanker(PRODUCTS, SETTINGS, testRankers({ ...embedder, dataDir }))).ids('curling');
@@ -58,7 +58,7 @@ test('a damaged cache is made again', async () => {
   expect(await ids('curling')).toEqual(['stones', 'bets']);
 });
 
-test('a failure part of the way fails the request, and the next one pays only for the rest', async () => {
+test('a failure midway fails the request, and the next one embeds only the remaining products', async () => {
   const embedder = await fakeEmbedder();
   const many = Array.from({ length: 70 }, (_, at) => product(`p${at}`, `Item ${at}`));
   const { ids } = await testRanker([...many, ...PRODUCTS], SETTINGS, testRankers(embedder));
@@ -69,7 +69,7 @@ test('a failure part of the way fails the request, and the next one pays only fo
   expect(embedder.texts.filter((text) => text.startsWith('Package'))).toHaveLength(73);
 });
 
-test('with fallback, a failing embedding model leaves the order by words, flagged', async () => {
+test('with fallback, a failing embedding model returns the word-based ranking, marked as a fallback', async () => {
   const embedder = await fakeEmbedder();
   embedder.refuse = () => true;
   const { rank } = await testRanker(PRODUCTS, { ...SETTINGS, fallback: true }, testRankers(embedder));

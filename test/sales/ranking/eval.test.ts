@@ -19,14 +19,14 @@ function run(args: string[], files: Files, env = {}) {
   });
 }
 
-test('gain is the grade, an unjudged product has none, and only ten places count', () => {
+test('gain is the grade, an ungraded product has none, and only the first ten count', () => {
   const grades = new Map(Object.entries({ a: 3, b: 1 }));
   expect(ndcg(['a', 'b'], grades)).toBe(1);
   expect(ndcg(['b', 'x', 'a'], grades)).toBeCloseTo((1 + 3 / 2) / (3 + 1 / Math.log2(3)));
   expect(ndcg([...Array(10).fill('x'), 'a'], grades)).toBe(0);
 });
 
-test('prints the mean of each ranker, and warns of labels that cannot count', async () => {
+test('prints the mean of each ranker, and warns about unusable labels', async () => {
   const doubtful = { tenant: 'shop', brief: 'golf', grades: { typo: 0 } };
   const { stdout, stderr } = await run(['eval', 'briefs.json'], { 'briefs.json': [...BRIEFS, doubtful] });
   expect(stdout).toBe('ranker   nDCG@10\nbm25     0.500    2 briefs\nbuiltin  1.000    2 briefs\n');
