@@ -1,6 +1,6 @@
 import type { ErrorBody, ErrorType } from './schemas/error.js';
 
-/** The usual HTTP status of each error type. `invalid_request` and `timeout` may name a more exact one. */
+/** The default HTTP status of each error type. An `invalid_request` or `timeout` may set a more specific one. */
 const STATUS: Record<ErrorType, number> = {
   invalid_request: 400,
   unauthorized: 401,
@@ -20,18 +20,22 @@ const STATUS: Record<ErrorType, number> = {
 
 interface ErrorDetails {
   status?: number;
-  /** Stable, for programs to branch on. */
+  /** A stable code that programs can match. */
   code?: string;
   runId?: string;
   retryAfterSeconds?: number;
-  /** True once the run has sent a tool call, so that a client must not blindly repeat the request. */
+  /** True once the run has sent a tool call, after which a client must not retry the request automatically. */
   toolsRan?: boolean;
-  /** A provider's own words, already redacted. A run's caller sees them; outside callers of sales routes never do. */
+  /**
+   * The provider's error text, already redacted. A run's caller sees it, but outside callers of sales routes do not.
+   */
   providerText?: string;
   cause?: unknown;
 }
 
-/** A failure whose message is fit for the caller: it names cause and cure, and holds no secret, stack or path. */
+/**
+ * An error that is safe to show to the caller. It says what went wrong and what to do, with no secret, stack or path.
+ */
 export class ServiceError extends Error {
   readonly status: number;
 
@@ -46,7 +50,7 @@ export class ServiceError extends Error {
   }
 }
 
-/** What every failure to reach a tool server extends. `toolName` is the server's name in the configuration. */
+/** The base class of all tool server errors. `toolName` is the server's name in the configuration. */
 export class MCPIntegrationError extends ServiceError {
   constructor(
     readonly toolName: string,
@@ -115,13 +119,13 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Anything unforeseen becomes `internal`; whoever calls this logs the `cause`. */
+/** Wraps an unexpected error as `internal`. The calling code should log its `cause`. */
 export function toServiceError(error: unknown): ServiceError {
   if (error instanceof ServiceError) return error;
   return new ServiceError('internal', 'Internal error. The service log has the detail.', { cause: error });
 }
 
-/** The inside of the error envelope. An `outside` caller gets type, message and status, and no provider's text. */
+/** Builds the `error` field of a response. An `outside` caller gets only the type, message and status. */
 export function errorBody(error: ServiceError, audience: 'caller' | 'outside' = 'caller'): ErrorBody {
   const { type, message, status } = error;
   if (audience === 'outside') return { type, message, status };

@@ -24,7 +24,7 @@ export interface Snapshot {
   tenants: ReadonlyMap<string, Loaded<TenantDefinition>>;
   externalAgents: Loaded<ExternalAgent[]>;
   knowledge: readonly FileRef[];
-  /** Every fault in every file, each once. */
+  /** Every error in every file, without duplicates. */
   problems: readonly string[];
   warnings: readonly string[];
   /** Throws `MCPConfigurationError` (unknown, disabled, broken) or `MCPCredentialError`. */
@@ -33,9 +33,9 @@ export interface Snapshot {
 
 export interface Config {
   current(): Snapshot;
-  /** Calls back after each change. Returns the way to stop. */
+  /** Calls the listener after each change. Returns a function that unsubscribes it. */
   onChange(listener: (snapshot: Snapshot) => void): () => void;
-  /** Adds key and address from the environment. Throws `ai_config_error`, naming what is missing. */
+  /** Adds the API key and base URL from the environment. Throws an `ai_config_error` that names what is missing. */
   resolveModel(choice: ModelChoice): ModelTarget;
   close(): void;
 }
@@ -47,10 +47,13 @@ interface ConfigOptions {
   watch: boolean;
 }
 
-/** Editors save in several steps (truncate and write, or rename and create). This lets them finish. */
+/** Editors save in several steps (truncate and write, or rename and create), so a reload waits this long for them. */
 const SETTLE_MS = 50;
+const KNOWLEDGE_FILE = /\.(md|markdown|mdx|txt|text)$/i;
 
-/** Reads the agents folder and, with `watch`, keeps reading it. A broken file never throws; a bad `MCP_SERVERS` does. */
+/**
+ * Reads the agents folder and, with `watch`, reloads it on changes. Throws for a bad `MCP_SERVERS`, never for a file.
+ */
 export async function openConfig({ environment: given, secrets, log, watch }: ConfigOptions): Promise<Config> {
   const environment = { ...given, secrets };
   const { agentsDir, servingSamples } = environment.settings;
@@ -59,18 +62,18 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
   const closing = new AbortController();
   let folder = new Folder(agentsDir);
   let snapshot = loadSnapshot(folder, environment);
-  // A load that was cut short has not noted all that there is to watch.
+  // If a load throws, it has not recorded all the files to watch, so the next poll must load again.
   let isComplete = true;
   if (servingSamples)
     log.info('There is no ./agents, so the packaged samples are served. `agent-runner init` copies them here.');
-  // A command or a library call is told of the faults in what it uses. Those of other files would bury its output.
-  if (watch) logFindings(log, snapshot);
+  // Commands and library calls report problems in the files that they use. Logging the others would bury their output.
+  if (watch) logProblems(log, snapshot);
 
   async function poll(): Promise<void> {
     const timer = { signal: closing.signal, ref: false };
-    // A large folder costs more to look at, so it is looked at less often.
+    // A large folder costs more to check, so it is polled less often.
     await sleep(Math.min(1000, 250 + folder.size / 4), undefined, timer);
-    // The user's own folder takes over from the samples for good: its brief absence must not bring them back.
+    // Once the user's folder exists it replaces the samples permanently, even if it later disappears for a moment.
     if (folder.root !== ownDir && existsSync(ownDir)) folder = new Folder(ownDir);
     else if (isComplete && !(await folder.changed())) return;
     await sleep(SETTLE_MS, undefined, timer);
@@ -80,7 +83,7 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
     isComplete = true;
     if (snapshot === before) return;
     log.info({ agents: snapshot.agents.size, tenants: snapshot.tenants.size }, 'Reloaded the agents folder');
-    logFindings(log, snapshot, before);
+    logProblems(log, snapshot, before);
     for (const listener of listeners) {
       try {
         listener(snapshot);
@@ -110,15 +113,13 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
   };
 }
 
-function logFindings(log: Logger, { problems, warnings }: Snapshot, before?: Snapshot): void {
+function logProblems(log: Logger, { problems, warnings }: Snapshot, before?: Snapshot): void {
   const known = new Set([...(before?.problems ?? []), ...(before?.warnings ?? [])]);
   for (const problem of problems) if (!known.has(problem)) log.error(problem);
   for (const warning of warnings) if (!known.has(warning)) log.warn(warning);
 }
 
-const KNOWLEDGE_FILE = /\.(md|markdown|mdx|txt|text)$/i;
-
-/** Reads the folder. Whatever is as it was in `before` is the same object, up to the snapshot itself. */
+/** Reads the folder. Everything that is unchanged since `before` keeps its identity, including the snapshot itself. */
 export function loadSnapshot(folder: Folder, environment: Environment, before?: Snapshot): Snapshot {
   folder.begin();
   const { variables } = environment;
@@ -126,10 +127,14 @@ export function loadSnapshot(folder: Folder, environment: Environment, before?: 
   const agents = loadAgents(folder, servers, defaultModel(variables));
   const tenants = loadTenants(folder, variables.text('RANK_MODEL') ?? 'builtin');
   const externalAgents = loadExternalAgents(folder, environment);
-  const parts = [servers, agents, tenants];
-  const problems = [...parts.flatMap((part) => part.problems), ...(externalAgents.ok ? [] : [externalAgents.problem])];
-  const warnings = parts.flatMap((part) => part.warnings);
-  if (!folder.list('').isFolder) warnings.push('AGENTS_DIR names no folder. It will be read as soon as it exists.');
+  const sections = [servers, agents, tenants];
+  const problems = [
+    ...sections.flatMap((section) => section.problems),
+    ...(externalAgents.ok ? [] : [externalAgents.problem]),
+  ];
+  const warnings = sections.flatMap((section) => section.warnings);
+  if (!folder.list('').isFolder)
+    warnings.push('AGENTS_DIR is not an existing folder. It will be read as soon as it exists.');
 
   const content = {
     agents: reuseEach(agents.agents, before?.agents),
@@ -151,7 +156,7 @@ export function loadSnapshot(folder: Folder, environment: Environment, before?: 
   };
 }
 
-/** `seen` ends a walk round a symlink that leads back to a parent. */
+/** `seen` prevents an endless walk through a symlink that points to a parent folder. */
 function listKnowledge(folder: Folder, dir: string, seen: Set<string>): FileRef[] {
   const { names } = folder.list(dir);
   if (names.length === 0) return [];

@@ -9,13 +9,15 @@ export const PACKAGE_ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const SAMPLES_DIR = join(PACKAGE_ROOT, 'agents');
 export const VERSION = (require('../../package.json') as { version: string }).version;
 
-/** The build stamps it. Git is never asked at run time, when it would answer for whichever repository is around. */
+/**
+ * Reads the hash that the build wrote. Asking git at run time would report whichever repository contains the package.
+ */
 export function commitHash(): string {
   const stamp = new URL('../commit.txt', import.meta.url);
   return existsSync(stamp) ? readFileSync(stamp, 'utf8').trim() : 'unknown';
 }
 
-/** The folders that hold the commands of packages installed with this one, hoisted or not. */
+/** Returns the folders with the commands of packages installed with this one, whether or not they are hoisted. */
 export function packageBinDirs(): string[] {
   const searched = require.resolve.paths('any-package') ?? [];
   return searched.map((dir) => join(dir, '.bin')).filter((dir) => existsSync(dir));

@@ -1,4 +1,4 @@
-/** Matches the whole text. `*` stands for any run of characters, and all else for itself. Never backtracks. */
+/** Matches the whole text. `*` matches any characters, and everything else is literal. Never backtracks. */
 export function matchesGlob(pattern: string, text: string): boolean {
   const [first = '', ...rest] = pattern.split('*');
   const last = rest.pop();

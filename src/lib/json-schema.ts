@@ -2,54 +2,54 @@ import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv'
 import formats from 'ajv-formats';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import type { JsonObject } from '../schemas/json.js';
+import { type JsonObject, NO_CONTROL_CHARACTERS } from '../schemas/json.js';
+import { truncate } from './text.js';
 
-/** Gives undefined for a valid value, and otherwise a short message that names the fields at fault. */
+/** Returns undefined for a valid value, and otherwise a short message that names the invalid fields. */
 type Check = (value: unknown) => string | undefined;
 
-interface Compiled {
-  validate: ValidateFunction;
-  check: Check;
-}
+/** The keys and array indexes that lead to a place in a JSON value. */
+export type Path = readonly (string | number)[];
 
-const FAULTS_SHOWN = 6;
-const FAULT_CHARS = 300;
+const ERRORS_SHOWN = 6;
+const ERROR_CHARS = 300;
+const KEY_CHARS = 100;
 
 const OPTIONS: Options = {
   strict: false,
   logger: false,
   allErrors: true,
   ownProperties: true,
-  // Without it, 19.99 is no multiple of 0.01.
+  // Without this, 19.99 is not a multiple of 0.01.
   multipleOfPrecision: 6,
-  // Loading a meta-schema costs many times what a tool's schema does, and compiling refuses a misused keyword anyway.
+  // A meta-schema takes far longer to load than a tool's schema, and compiling rejects a misused keyword anyway.
   meta: false,
   validateSchema: false,
   code: { regExp: Object.assign(toRegExp, { code: 'toRegExp' }) },
 };
 
-const cache = new WeakMap<JsonObject, Compiled | Error>();
+const cache = new WeakMap<JsonObject, ValidateFunction | Error>();
 
 /**
- * Compiles a user's or a server's schema, once per object. The check never changes a value, and no reference is ever
- * fetched. Throws when the schema itself is unusable.
+ * Compiles a user's or a server's schema, once per object. The check never changes a value or fetches a reference. Throws
+ * if the schema itself is invalid.
  */
 export function compileSchema(schema: JsonObject): Check {
-  return compiled(schema).check;
+  const validate = validatorFor(schema);
+  return (value) => (validate(value) ? undefined : summarize(validate.errors ?? [], value));
 }
 
-/** Where the schema finds fault with the value: for each place, the keys that lead to it. */
-export function faultyPaths(schema: JsonObject, value: unknown): string[][] {
-  const { validate } = compiled(schema);
-  return validate(value) ? [] : (validate.errors ?? []).map(pathOf);
+/** Returns the path of each part of the value that the schema rejects. */
+export function invalidPaths(schema: JsonObject, value: unknown): Path[] {
+  const validate = validatorFor(schema);
+  return validate(value) ? [] : (validate.errors ?? []).map((error) => pathOf(error, value));
 }
 
-function compiled(schema: JsonObject): Compiled {
+function validatorFor(schema: JsonObject): ValidateFunction {
   let entry = cache.get(schema);
   if (!entry) {
     try {
-      const validate = compile(schema);
-      entry = { validate, check: (value) => (validate(value) ? undefined : describe(validate.errors ?? [])) };
+      entry = compile(schema);
     } catch (error) {
       entry = error instanceof Error ? error : new Error(String(error));
     }
@@ -60,27 +60,27 @@ function compiled(schema: JsonObject): Compiled {
 }
 
 function compile(schema: JsonObject): ValidateFunction {
-  const dialect = typeof schema.$schema === 'string' ? schema.$schema : '';
-  if (dialect.includes('draft-0')) return compileWith(new Ajv(OPTIONS), schema);
-  if (dialect.includes('2019-09')) return compileWith(new Ajv2019(OPTIONS), schema);
+  const draft = typeof schema.$schema === 'string' ? schema.$schema : '';
+  if (draft.includes('draft-0')) return compileWith(new Ajv(OPTIONS), schema);
+  if (draft.includes('2019-09')) return compileWith(new Ajv2019(OPTIONS), schema);
   try {
     return compileWith(new Ajv2020(OPTIONS), schema);
   } catch (error) {
-    // MCP makes 2020-12 the default, yet older servers write draft-07 tuples without saying so.
-    if (dialect) throw error;
+    // MCP's default is 2020-12, but older servers write draft-07 tuples without declaring the draft.
+    if (draft) throw error;
     return compileWith(new Ajv(OPTIONS), schema);
   }
 }
 
-/** An Ajv instance keeps all that it compiles. With one per schema, no `$id` clashes and nothing outlives its schema. */
+/** An Ajv instance keeps everything it compiles. One instance per schema avoids `$id` clashes and memory leaks. */
 function compileWith(ajv: Ajv | Ajv2019 | Ajv2020, schema: JsonObject): ValidateFunction {
   formats.default(ajv, { keywords: false });
-  // Ajv refuses draft-04's `id`, and `$async` would turn the verdict into a promise.
+  // Ajv rejects draft-04's `id`, and `$async` would make the validator return a promise.
   ajv.removeKeyword('id');
   return ajv.compile({ ...schema, $async: false });
 }
 
-/** Patterns written for other languages often hold escapes, such as `\-`, that JavaScript's Unicode mode refuses. */
+/** Patterns written for other languages often have escapes, such as `\-`, that JavaScript's Unicode mode rejects. */
 function toRegExp(pattern: string, flags: string): RegExp {
   try {
     return new RegExp(pattern, flags);
@@ -89,37 +89,100 @@ function toRegExp(pattern: string, flags: string): RegExp {
   }
 }
 
-function describe(errors: readonly ErrorObject[]): string {
-  const faults = [...new Set(errors.map(describeFault))];
-  const shown = faults
-    .slice(0, FAULTS_SHOWN)
-    .map((fault) => (fault.length > FAULT_CHARS ? `${fault.slice(0, FAULT_CHARS).replace(/\p{Cs}$/u, '')}…` : fault));
-  if (faults.length > shown.length) shown.push(`and ${faults.length - shown.length} more`);
+function summarize(errors: readonly ErrorObject[], value: unknown): string {
+  const messages = new Set(
+    errors.map((error) => explainError(error, value)).map(({ field, rule }) => `${field} ${rule}`),
+  );
+  const shown = [...messages].slice(0, ERRORS_SHOWN).map((message) => truncate(message, ERROR_CHARS));
+  if (messages.size > shown.length) shown.push(`and ${messages.size - shown.length} more`);
   return shown.join('; ');
 }
 
-function pathOf(error: ErrorObject): string[] {
-  const steps = error.instancePath.split('/').slice(1);
-  return steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+interface Explanation {
+  /** For a missing or unknown key, this includes the key. */
+  path: Path;
+  /** The path in quotes, such as `'decisions[0].call_id'`, or `the value` for the root. */
+  field: string;
+  /** Completes a sentence that starts with `field`. It never quotes the value, which may be a secret. */
+  rule: string;
+  /** Set for an unknown key: the keys that the object allows. Empty unless Ajv's `verbose` option is on. */
+  knownKeys?: string[];
 }
 
-function describeFault(error: ErrorObject<string, JsonObject>): string {
-  const { keyword, params, message } = error;
-  const field = (...steps: unknown[]): string => {
-    const whole = [...pathOf(error), ...steps];
-    return whole.length > 0 ? `'${whole.join('.')}'` : 'the value';
+/** Puts one Ajv error into plain words. Requests, files and tool arguments are all reported through this. */
+export function explainError(error: ErrorObject<string, JsonObject>, value: unknown): Explanation {
+  const at = (...keys: unknown[]): Pick<Explanation, 'path' | 'field'> => {
+    const path = [...pathOf(error, value), ...keys.map(String)];
+    const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${truncate(step, KEY_CHARS)}`));
+    return { path, field: path.length > 0 ? `'${steps.join('').replace(/^\./, '')}'` : 'the value' };
   };
+  const { keyword, params, parentSchema } = error;
+  if (keyword === 'required') return { ...at(params.missingProperty), rule: 'is required' };
+  const unknownKey = params.additionalProperty ?? params.unevaluatedProperty;
+  if (unknownKey === undefined) return { ...at(), rule: ruleOf(error) ?? error.message ?? 'is not valid' };
+  const knownKeys = Object.keys((parentSchema?.properties as object | undefined) ?? {});
+  return { ...at(unknownKey), rule: 'is not a known field', knownKeys };
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  string: 'a string',
+  number: 'a number',
+  integer: 'an integer',
+  boolean: 'true or false',
+  array: 'an array',
+  object: 'an object',
+};
+
+/** Returns undefined where Ajv's own message is clear enough. */
+function ruleOf({ keyword, params, parentSchema }: ErrorObject<string, JsonObject>): string | undefined {
+  const limit = Number(params.limit);
   switch (keyword) {
-    case 'required':
-      return `${field(params.missingProperty)} is required`;
-    case 'additionalProperties':
-    case 'unevaluatedProperties':
-      return `${field(params.additionalProperty ?? params.unevaluatedProperty)} is not a known field`;
+    case 'type':
+      return `must be ${[params.type as string | string[]]
+        .flat()
+        .map((type) => TYPE_NAMES[type] ?? type)
+        .join(', or ')}`;
     case 'enum':
-      return `${field()} must be one of ${JSON.stringify(params.allowedValues)}`;
+      return `must be one of: ${(params.allowedValues as unknown[]).map(enumValue).join(', ')}`;
     case 'const':
-      return `${field()} must be ${JSON.stringify(params.allowedValue)}`;
+      return `must be ${JSON.stringify(params.allowedValue)}`;
+    case 'minLength':
+    case 'minItems':
+      return limit === 1 ? 'must not be empty' : undefined;
+    case 'maxLength':
+      return `must be at most ${limit} characters long`;
+    case 'maxItems':
+      return `must have at most ${limit} items`;
+    case 'minimum':
+      return `must be at least ${limit}`;
+    case 'maximum':
+      return `must be at most ${limit}`;
+    case 'pattern':
+      if (params.pattern === '\\S') return 'must not be blank';
+      if (params.pattern === NO_CONTROL_CHARACTERS) return 'must not hold control characters';
+      return parentSchema?.patternErrorMessage ? `must be ${String(parentSchema.patternErrorMessage)}` : undefined;
     default:
-      return `${field()} ${message ?? 'is not valid'}`;
+      return undefined;
   }
+}
+
+/** Shows a plain word as it is, and anything else as JSON, so that `"1"` and `1` can be told apart. */
+function enumValue(value: unknown): string {
+  return typeof value === 'string' && /^(?!(true|false|null)$)[a-z][\w-]*$/i.test(value)
+    ? value
+    : JSON.stringify(value);
+}
+
+/** Follows the error's JSON pointer through the value, which tells an array index from a numeric key. */
+function pathOf({ instancePath }: ErrorObject, root: unknown): Path {
+  let value = root;
+  return instancePath
+    .split('/')
+    .slice(1)
+    .map((escaped) => {
+      const key = escaped.replaceAll('~1', '/').replaceAll('~0', '~');
+      const step = Array.isArray(value) ? Number(key) : key;
+      value = (value as JsonObject | undefined)?.[key];
+      return step;
+    });
 }

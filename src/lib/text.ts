@@ -1,6 +1,6 @@
 import { closest, distance } from 'fastest-levenshtein';
 
-/** Shortens text to at most `maxChars` UTF-16 units. Keeps its start and end, marks the cut, and splits no character. */
+/** Shortens text to at most `maxChars` UTF-16 units by replacing its middle with a mark. Never splits a character. */
 export function cutText(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text;
   if (maxChars < 1) return '';
@@ -11,7 +11,7 @@ export function cutText(text: string, maxChars: number): string {
   let tailStart = text.length - (room - headEnd);
   if (splitsPair(text, headEnd)) headEnd -= 1;
   if (splitsPair(text, tailStart)) tailStart += 1;
-  // Unlike `+`, joining copies, so the result does not keep the whole original alive.
+  // Unlike `+`, `join` makes a copy, so the result does not keep the whole original in memory.
   return [text.slice(0, headEnd), mark, text.slice(tailStart)].join('');
 }
 
@@ -19,7 +19,21 @@ function splitsPair(text: string, index: number): boolean {
   return (text.codePointAt(index - 1) ?? 0) > 0xffff;
 }
 
-/** ` Did you mean 'x'?`, or nothing when no name is near. */
+/** Keeps the first `maxChars` UTF-16 units, without splitting a character, and adds an ellipsis if there were more. */
+export function truncate(text: string, maxChars: number): string {
+  return text.length > maxChars ? `${text.slice(0, maxChars).replace(/\p{Cs}$/u, '')}…` : text;
+}
+
+/** Returns `fallback` if the text is not valid JSON. */
+export function tryParseJson(text: string, fallback?: unknown): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return fallback;
+  }
+}
+
+/** Returns ` Did you mean 'x'?`, or an empty string if no known name is similar. */
 export function suggestion(name: string, known: readonly string[]): string {
   const plain = (text: string): string => text.toLowerCase().replace(/[^a-z\d]/g, '');
   const wanted = plain(name.slice(0, 100));

@@ -1,12 +1,14 @@
-/** Node fires a timer with a longer delay at once. */
+/** Node fires a timer immediately if its delay is longer than this. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** The longest timeout that a setting may have: a round number below that limit. */
+export const LONGEST_TIMER_SECONDS = 2_000_000;
 
-/** Node fires a timer at once when its delay does not fit in 32 bits. */
+/** Converts seconds to a delay that a timer can hold. */
 export function timerMs(seconds: number): number {
   return Math.min(seconds * 1000, LONGEST_TIMER_MS);
 }
 
-/** Stops waiting when the signal aborts, and throws its reason. The work itself goes on, for whoever else awaits it. */
+/** Rejects with the signal's reason when it aborts. The work itself continues for anyone else who awaits it. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);
@@ -16,7 +18,7 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
   });
 }
 
-/** Waits until the work settles either way, or the time is up. */
+/** Waits until the work settles or the time is up. Never rejects. */
 export function atMost(ms: number, work: Promise<unknown>): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, ms);

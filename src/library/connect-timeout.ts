@@ -1,4 +1,4 @@
-import { LONGEST_TIMER_SECONDS } from '../config/files/schemas.js';
+import { LONGEST_TIMER_SECONDS } from '../lib/timers.js';
 import type { ServerDefinition } from '../config/servers/definition.js';
 
 /** Gives the function that applies a caller's `timeout` to a server. Without one, each server keeps its own. */

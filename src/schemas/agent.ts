@@ -4,8 +4,8 @@ import { AnyObject, Nullable, StringEnum } from './json.js';
 export const Validation = Type.Object({
   valid: Type.Boolean({ description: 'False when anything that the agent names cannot be used.' }),
   available_tools: Type.Array(Type.String(), { description: 'Servers that can be used.' }),
-  missing_tools: Type.Array(Type.String(), { description: 'Servers that cannot.' }),
-  messages: Type.Array(Type.String(), { description: 'One line for each fault.' }),
+  missing_tools: Type.Array(Type.String(), { description: 'Servers that cannot be used.' }),
+  messages: Type.Array(Type.String(), { description: 'One line for each problem.' }),
 });
 export type Validation = Static<typeof Validation>;
 
@@ -13,7 +13,7 @@ export const AgentSummary = Type.Object({
   name: Type.String(),
   description: Type.String(),
   model: Nullable(Type.String()),
-  scripted: Type.Boolean({ description: 'True when a script stands in for the model.' }),
+  scripted: Type.Boolean({ description: 'True when the model is a script.' }),
   tools: Type.Array(Type.String()),
   approval: Type.Array(Type.String()),
   subagents: Type.Array(Type.String()),
@@ -22,7 +22,7 @@ export const AgentSummary = Type.Object({
   metadata: Type.Optional(Type.Unknown({ description: "The file's `metadata`." })),
   _metadata: Type.Optional(Type.Unknown({ description: "The file's `_metadata`." })),
   ready: Type.Boolean({ description: 'Whether a run can start, as far as is known without connecting.' }),
-  messages: Type.Array(Type.String(), { description: 'What the agent lacks.' }),
+  messages: Type.Array(Type.String(), { description: 'Why the agent is not ready.' }),
 });
 export type AgentSummary = Static<typeof AgentSummary>;
 
@@ -34,7 +34,7 @@ export const ServerStatus = Type.Object({
   connections: Type.Integer(),
   calls_in_flight: Type.Integer(),
   tool_count: Nullable(Type.Integer(), { description: 'Null until the server has been connected once.' }),
-  tools: Type.Array(Type.String(), { description: 'The names in its latest list.' }),
+  tools: Type.Array(Type.String(), { description: 'The names in its latest tool list.' }),
   protocol_version: Nullable(Type.String()),
   breaker: StringEnum(['closed', 'open', 'half_open']),
   last_error: Nullable(Type.String()),

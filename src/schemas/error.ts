@@ -21,9 +21,9 @@ export type ErrorType = Static<typeof ErrorType>;
 
 export const ErrorBody = Type.Object({
   type: ErrorType,
-  message: Type.String({ description: 'The cause and the cure.' }),
+  message: Type.String({ description: 'What went wrong and what to do about it.' }),
   status: Type.Integer({ description: 'The HTTP status.' }),
-  code: Type.Optional(Type.String({ description: 'Stable, for programs to branch on.' })),
+  code: Type.Optional(Type.String({ description: 'A stable code that programs can match.' })),
   run_id: Type.Optional(Type.String()),
 });
 export type ErrorBody = Static<typeof ErrorBody>;

@@ -6,11 +6,13 @@ export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+export const NO_CONTROL_CHARACTERS = '^[^\\u0000-\\u001f\\u007f]+$';
+
 export function AnyObject(options: SchemaOptions = {}): TUnsafe<JsonObject> {
   return Type.Unsafe<JsonObject>({ type: 'object', additionalProperties: true, ...options });
 }
 
-/** A plain `enum`, which gives shorter errors and clearer OpenAPI than a union of literals. */
+/** A plain `enum`, which produces shorter errors and clearer OpenAPI than a union of literals. */
 export function StringEnum<const T extends readonly string[]>(
   values: T,
   options: SchemaOptions = {},

@@ -1,4 +1,4 @@
-/** The fixed limits that callers can meet. docs/api.md lists them. */
+/** The fixed limits of the API. docs/api.md lists them. */
 export const LIMITS = {
   bodyBytes: 1024 * 1024,
   jsonDepth: 64,

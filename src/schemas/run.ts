@@ -1,18 +1,20 @@
 import { type Static, Type, type TLiteral, type TObject, type TProperties } from '@sinclair/typebox';
 import { ErrorBody } from './error.js';
-import { AnyObject, Nullable, StringEnum } from './json.js';
+import { AnyObject, NO_CONTROL_CHARACTERS, Nullable, StringEnum } from './json.js';
 import { LIMITS } from './limits.js';
 
 const closed = { additionalProperties: false };
 export const Timestamp = Type.String({ format: 'date-time' });
 
-/** A name that a caller chooses: printable, and so safe in a header, a log and either database. */
-const printable = { minLength: 1, maxLength: 255, pattern: '^[^\\u0000-\\u001f\\u007f]+$' };
+/** A name that a caller chooses. It has no control characters, so it is safe in a header, a log and either database. */
+const printable = { minLength: 1, maxLength: 255, pattern: NO_CONTROL_CHARACTERS };
 export const CallerChosenId = Type.String(printable);
 
 const delivery = {
-  stream: Type.Optional(Type.Boolean({ description: 'Answer with server-sent events.' })),
-  background: Type.Optional(Type.Boolean({ description: 'Answer 202 at once; the run goes on without its caller.' })),
+  stream: Type.Optional(Type.Boolean({ description: 'Respond with server-sent events.' })),
+  background: Type.Optional(
+    Type.Boolean({ description: 'Respond with 202 at once, and continue the run in the background.' }),
+  ),
 };
 
 export const RunRequest = Type.Object(
@@ -29,14 +31,14 @@ export const RunRequest = Type.Object(
 );
 export type RunRequest = Static<typeof RunRequest>;
 
-const Verdict = StringEnum(['approve', 'deny']);
+const ApproveOrDeny = StringEnum(['approve', 'deny']);
 
 export const Decision = Type.Object(
   {
     call_id: Type.String({ minLength: 1, maxLength: 255 }),
-    decision: Verdict,
+    decision: ApproveOrDeny,
     arguments: Type.Optional(AnyObject({ description: "With `approve`: replaces the model's arguments." })),
-    reason: Type.Optional(Type.String({ maxLength: 10_000, description: 'With `deny`, the model reads this.' })),
+    reason: Type.Optional(Type.String({ maxLength: 10_000, description: 'With `deny`: shown to the model.' })),
   },
   closed,
 );
@@ -55,11 +57,12 @@ export const Usage = Type.Object({ input_tokens: Type.Integer(), output_tokens: 
 
 export const Approval = Type.Object({
   cause: StringEnum(['gated', 'unknown_outcome'], {
-    description: "`gated` by an agent's `approval`, or an earlier call to this tool has an `unknown_outcome`.",
+    description:
+      "`gated`: the agent's `approval` matches the call. `unknown_outcome`: an earlier call to this tool may or may not have run.",
   }),
   expires_at: Timestamp,
-  decision: Type.Optional(Verdict),
-  by: Type.Optional(Nullable(Type.String(), { description: 'The caller who decided; null when time ran out.' })),
+  decision: Type.Optional(ApproveOrDeny),
+  by: Type.Optional(Nullable(Type.String(), { description: 'The caller who decided; null if the approval expired.' })),
   reason: Type.Optional(Type.String()),
 });
 export type Approval = Static<typeof Approval>;
@@ -76,7 +79,7 @@ export const ToolCall = Type.Object({
   duration_ms: Nullable(Type.Integer()),
   approval: Type.Optional(Approval),
   child_run_id: Type.Optional(Type.String({ description: 'The run that this call delegated to.' })),
-  run_id: Type.Optional(Type.String({ description: 'Set when the call is that of a child run.' })),
+  run_id: Type.Optional(Type.String({ description: 'Set when a child run made the call.' })),
 });
 export type ToolCall = Static<typeof ToolCall>;
 
@@ -93,9 +96,9 @@ export const Run = Type.Object({
   metadata: Type.Object({
     model: Type.String(),
     turns: Type.Integer(),
-    duration_ms: Type.Integer({ description: 'Working time, without waits for a decision.' }),
+    duration_ms: Type.Integer({ description: 'Working time, excluding waits for approval.' }),
     warnings: Type.Array(Type.String()),
-    usage: Type.Object(Usage.properties, { description: 'Of this run and its children.' }),
+    usage: Type.Object(Usage.properties, { description: 'The total for this run and its children.' }),
   }),
   input: Type.String({ description: 'The message that started the run.' }),
   caller: Type.String(),
@@ -107,7 +110,7 @@ export type Run = Static<typeof Run>;
 export const RunsQuery = Type.Object({
   status: Type.Optional(RunStatus),
   agent: Type.Optional(CallerChosenId),
-  cursor: Type.Optional(Type.String({ maxLength: 255, description: 'The `next_cursor` of the page before.' })),
+  cursor: Type.Optional(Type.String({ maxLength: 255, description: 'The `next_cursor` of the previous page.' })),
   limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 100, default: 50 })),
 });
 export type RunsQuery = Static<typeof RunsQuery>;
@@ -166,23 +169,23 @@ export const RunEvent = Type.Union([
     total: Type.Optional(Type.Number()),
     message: Type.Optional(Type.String()),
   }),
-  event('tool.completed', 'A call has its result.', { call: ToolCall }),
+  event('tool.completed', 'A call has finished.', { call: ToolCall }),
   event('approval.requested', 'A call needs a decision.', { call: ToolCall }),
-  event('approval.decided', 'A call was decided.', {
+  event('approval.decided', 'A call was approved or denied.', {
     call_id: Type.String(),
-    decision: StringEnum(['approve', 'deny']),
-    by: Nullable(Type.String(), { description: 'Null when time ran out.' }),
+    decision: ApproveOrDeny,
+    by: Nullable(Type.String(), { description: 'Null if the approval expired.' }),
     arguments: AnyObject(),
     reason: Type.Optional(Type.String()),
   }),
-  event('run.awaiting_approval', 'The run waits for decisions.', { run: Run }),
-  event('run.completed', 'The run ended.', { run: Run }),
+  event('run.awaiting_approval', 'The run is waiting for approval.', { run: Run }),
+  event('run.completed', 'The run completed.', { run: Run }),
   event('run.failed', 'The run failed; see `run.error`.', { run: Run }),
   event('run.cancelled', 'The run was cancelled.', { run: Run }),
 ]);
 export type RunEvent = Static<typeof RunEvent>;
 
-/** An event on its way to a follower. Stored events have an `id`, which grows within a run. */
+/** An event as it is sent to a subscriber. Stored events have an `id`, which increases within a run. */
 export interface EventFrame {
   id?: number;
   event: RunEvent;

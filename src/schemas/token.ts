@@ -12,12 +12,14 @@ const Grants = Type.Object({
   agents: Globs('The agents that it may use.'),
   tenants: Globs('The tenants that it may use.'),
   external_agents: Globs('The names of the external agents that it may orchestrate.'),
-  approve: Type.Boolean({ description: "Whether it may decide any caller's waiting runs on its agents." }),
+  approve: Type.Boolean({
+    description: "Whether it may approve or deny the calls of any caller's runs on its agents.",
+  }),
 });
 
 const name: TString = {
   ...CallerChosenId,
-  description: 'The caller. Tokens of one name share their runs and threads.',
+  description: 'The caller. Tokens with the same name share their runs and threads.',
 };
 
 export const TokenRequest = Type.Object(
@@ -28,7 +30,7 @@ export const TokenRequest = Type.Object(
       Type.Integer({ minimum: 1, maximum: TEN_YEARS_IN_SECONDS, description: 'Without it, the token never expires.' }),
     ),
     rate_limit_per_minute: Type.Optional(
-      Type.Integer({ minimum: 1, maximum: 1_000_000_000, description: 'Requests a minute, at each replica.' }),
+      Type.Integer({ minimum: 1, maximum: 1_000_000_000, description: 'Requests per minute, on each replica.' }),
     ),
   },
   { additionalProperties: false },
@@ -37,7 +39,7 @@ export type TokenRequest = Static<typeof TokenRequest>;
 
 export const IssuedToken = Type.Object({
   id: Type.String(),
-  token: Type.String({ description: 'Shown this once. Only its hash is stored.' }),
+  token: Type.String({ description: 'Shown only once. Only its hash is stored.' }),
   expires_at: Nullable(Timestamp),
 });
 export type IssuedToken = Static<typeof IssuedToken>;

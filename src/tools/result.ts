@@ -3,29 +3,32 @@ import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import { LIMITS } from '../schemas/limits.js';
 import type { ToolResult } from './tool.js';
 import type { ContentPart } from '../models/messages.js';
-import { cutText } from '../lib/text.js';
+import { cutText, tryParseJson } from '../lib/text.js';
 
 export type Redact = (text: string) => string;
 
-/** The images and sounds of one result together, as base64. Providers refuse a request that holds much more. */
+/** The limit on one result's images and audio together, as base64. Providers reject requests much larger than this. */
 const MEDIA_CHARS = 5 * 1024 * 1024;
 const MEDIA_PARTS = 20;
 const MEDIA_TYPE = /^(image|audio)\/[\w.+-]{1,100}(?=$|;)/;
 const TEXT_TYPE = /^text\/|[/+](json|xml|yaml)(?:$|;)/;
 const LONE_SURROGATE = /\p{Cs}/gu;
 
-/** Turns an MCP tool result into parts that are redacted, within their limits and never empty. Takes any shape. */
+/**
+ * Converts an MCP tool result, however malformed, into parts that are redacted, within their limits and never empty.
+ */
 export function toResult({ content, structuredContent, toolResult, isError }: JsonObject, redact: Redact): ToolResult {
   const blocks: unknown[] = Array.isArray(content) ? content : [content];
   const parts = blocks.flatMap(partsOf);
   // `toolResult` is where servers put their data before revision 2024-11-05.
   const data = structuredContent ?? toolResult;
-  if (data !== undefined && data !== null && !repeats(data, parts, blocks)) parts.push(text(withoutMedia(data, parts)));
-  return finish(parts, isError === true, redact);
+  if (data !== undefined && data !== null && !isAlreadyShown(data, parts, blocks))
+    parts.push(text(withoutMedia(data, parts)));
+  return redactAndLimit(parts, isError === true, redact);
 }
 
 export function textResult(message: string, isError: boolean, redact: Redact): ToolResult {
-  return finish([text(message)], isError, redact);
+  return redactAndLimit([text(message)], isError, redact);
 }
 
 function partsOf(block: unknown): ContentPart[] {
@@ -67,37 +70,32 @@ function binary(data: unknown, mimeType: unknown): ContentPart {
   return { type: kind === 'image' ? 'image' : 'audio', data: bytes.toString('base64'), mime_type };
 }
 
-/** Servers are told to repeat their data as text. Python's SDK, and others, also wrap a bare value in one key. */
-function repeats(data: unknown, parts: readonly ContentPart[], blocks: readonly unknown[]): boolean {
+/**
+ * Whether the parts already show the structured data. The specification tells servers to repeat it as text, and some
+ * SDKs (such as Python's) wrap a bare value in an object with one key.
+ */
+function isAlreadyShown(data: unknown, parts: readonly ContentPart[], blocks: readonly unknown[]): boolean {
   const texts = parts.flatMap((part) => (part.type === 'text' ? [part.text] : []));
-  const values = texts.map(parsed);
-  const said = [...texts, ...values, texts, values, blocks];
+  const values = texts.map((each) => tryParseJson(each, each));
+  const candidates = [...texts, ...values, texts, values, blocks];
   const inner = isJsonObject(data) ? Object.values(data) : [];
-  // A lone number or flag means little without its key, unless that key is the wrapper's.
+  // A lone number or boolean needs its key to make sense, unless that key is only a wrapper.
   const wraps =
     inner.length === 1 && (Object.hasOwn(data as JsonObject, 'result') || Object.hasOwn(data as JsonObject, 'content'));
   return (
     parts.length > 0 &&
-    said.some((each) => isDeepStrictEqual(each, data) || (wraps && isDeepStrictEqual(each, inner[0])))
+    candidates.some((each) => isDeepStrictEqual(each, data) || (wraps && isDeepStrictEqual(each, inner[0])))
   );
 }
 
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return json;
-  }
-}
-
-/** Base64 that is already attached as media would be billed a second time, as text. */
+/** Serializes the data without base64 that is already attached as media, which would be billed again as text. */
 function withoutMedia(data: unknown, parts: readonly ContentPart[]): string {
   const attached = new Set<unknown>(parts.flatMap((part) => (part.type === 'text' ? [] : [part.data])));
   if (attached.size === 0) return JSON.stringify(data);
   return JSON.stringify(data, (_key, value: unknown) => (attached.has(value) ? '[attached]' : value));
 }
 
-function finish(raw: readonly ContentPart[], isError: boolean, redact: Redact): ToolResult {
+function redactAndLimit(raw: readonly ContentPart[], isError: boolean, redact: Redact): ToolResult {
   const parts: ContentPart[] = [];
   const texts: string[] = [];
   const media: ContentPart[] = [];
@@ -109,11 +107,11 @@ function finish(raw: readonly ContentPart[], isError: boolean, redact: Redact): 
       parts.push(part);
       continue;
     }
-    const said =
-      part.type === 'text' ? part.text : `[Left out, since the result holds too much media: ${part.mime_type}]`;
-    if (said.trim() === '') continue;
-    // Redacted before it is cut, so that the cut cannot leave half a secret.
-    const clean = redact(said).replace(LONE_SURROGATE, '\uFFFD');
+    const content =
+      part.type === 'text' ? part.text : `[Left out, because the result holds too much media: ${part.mime_type}]`;
+    if (content.trim() === '') continue;
+    // Redact before cutting, so that the cut cannot leave half a secret.
+    const clean = redact(content).replace(LONE_SURROGATE, '\uFFFD');
     texts.push(clean);
     parts.push(text(clean));
   }

@@ -2,7 +2,7 @@ import type { Caller } from '../auth/caller.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { ContentPart } from '../models/messages.js';
 
-/** Tools that run inside the service. `subagent` is the server under which an agent's `subagents` appear. */
+/** The servers that run inside the service. An agent's `subagents` appear as tools of `SUBAGENT_SERVER`. */
 export const IN_PROCESS_SERVERS = ['math', 'knowledge', 'catalog', 'planning'] as const;
 export const SUBAGENT_SERVER = 'subagent';
 
@@ -12,11 +12,11 @@ export interface Tool {
   name: string;
   description: string;
   inputSchema: JsonObject;
-  /** Whether the server's `retry` setting lets a call of open outcome be sent again. */
+  /** Whether the server's `retry` setting allows resending a call that may already have run. */
   repeatable: boolean;
 }
 
-/** On whose behalf a connection is held or a call is made. */
+/** The caller, thread and run that a connection is held for, or a call is made for. */
 export interface RunScope {
   caller: Caller;
   /** Unique across callers, unlike the `thread_id` that a caller chooses. */
@@ -35,7 +35,7 @@ export interface ToolProgress {
   message?: string;
 }
 
-/** A tool that runs in this process. What `run` throws is shown to the model as the tool's error. */
+/** A tool that runs in this process. If `run` throws, the model sees the message as the tool's error. */
 export interface LocalTool {
   name: string;
   description: string;
@@ -56,9 +56,9 @@ export interface CallOptions {
   /** Sent as `_meta.traceparent`. */
   traceparent?: string;
   /**
-   * Awaited when all waiting (connection, concurrency, rate) is over, as the last step before the request leaves. If it
-   * throws, nothing is sent and `call` rejects with that error. A request that certainly did not run may get a second
-   * try on a new connection, and this is awaited again.
+   * Awaited just before the request is sent, after any wait for a connection or a limit. If it throws, nothing is sent
+   * and `call` rejects with that error. It is awaited again if a request that certainly did not run is retried on a new
+   * connection.
    */
   beforeSend?: () => Promise<void>;
   onProgress?: (progress: ToolProgress) => void;
@@ -69,16 +69,18 @@ export type CallOutcome =
   | ({ kind: 'result' } & ToolResult)
   /** The call certainly did not run. */
   | { kind: 'not_sent'; reason: string }
-  /** A time-out, a cancellation or a lost connection: it may have run. The pool never sends such a call again. */
+  /** The call may have run: it timed out, was cancelled or lost its connection. The pool never resends it. */
   | { kind: 'open'; reason: string };
 
-/** A run's hold on one server. Its connection is not evicted while held, and is looked up anew for each call. */
+/** A run's use of one server. The connection is not evicted until `release`, and is reopened if it is lost. */
 export interface Lease {
-  /** The same array until the server's list changes. */
+  /** Returns the same array until the server's tool list changes. */
   tools(): readonly Tool[];
-  /** Unique to the connection and across restarts: when it differs, state that the server kept for it is gone. */
+  /**
+   * Unique to the connection, even across restarts. When it changes, the server's state for that connection is lost.
+   */
   connectionId(): string;
-  /** Rejects only for `beforeSend`. */
+  /** Rejects only if `beforeSend` throws. */
   call(tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome>;
   release(): void;
 }

@@ -47,8 +47,8 @@ describe('an agent file', () => {
       "a.json:1:42: unknown key 'model_options.topP'. Did you mean 'top_p'?",
     ],
     ['{\n  "system_prompt": "x"\n  "tools": []\n}', 'a.json:3:3: not valid JSON: a comma is missing'],
-    ['{"system_prompt": "x", "tools": ["math", 5]}', "a.json:1:42: 'tools[1]' must be text."],
-    ['{"system_prompt": "x", "max_turns": 0}', "'max_turns' must be >= 1."],
+    ['{"system_prompt": "x", "tools": ["math", 5]}', "a.json:1:42: 'tools[1]' must be a string."],
+    ['{"system_prompt": "x", "max_turns": 0}', "'max_turns' must be at least 1."],
     ['{"system_prompt": "x", "approval": ["a"], "approval": []}', "a.json:1:43: the key 'approval' appears twice"],
     ['{"system_prompt": " "}', 'must not be blank'],
     ['{"system_prompt": "x", "output_schema": {"type": "thing"}}', "a.json:1:24: 'output_schema' is not a usable"],
@@ -57,14 +57,14 @@ describe('an agent file', () => {
     ['```json\n{}\n```', 'Remove the ``` lines'],
     ['{\n\u00a0 "system_prompt": "x"}', 'a.json:2:1: this line holds a no-break space'],
     ['['.repeat(100_000), 'nested too deeply'],
-  ])('is refused with place and cause (%#)', async (text, problem) => {
+  ])('is rejected with the location and cause (%#)', async (text, problem) => {
     const { snapshot } = await open({ 'a.json': text, 'b.json': agent() });
     expect(problemOf(snapshot.agents.get('a'))).toContain(problem);
     expect(snapshot.problems).toEqual([expect.stringContaining(problem)]);
     expect(snapshot.agents.get('b')?.ok).toBe(true);
   });
 
-  it('is named by its file, and other files are not taken for agents', async () => {
+  it('is named by its file, and other files are not read as agents', async () => {
     const { snapshot } = await open({
       'a.json': agent({ name: 'Other' }),
       'my agent.json': agent(),
@@ -105,7 +105,7 @@ describe('an approval pattern', () => {
     expect((await load(agent({ tools, approval: [pattern] })))?.ok).toBe(ok);
   });
 
-  it('may gate a delegation', async () => {
+  it('may match a delegation', async () => {
     const parent = agent({ subagents: ['b'], approval: ['subagent/b'] });
     expect((await load(parent, { 'b.json': agent({ tools: ['crm'] }) }))?.ok).toBe(true);
   });

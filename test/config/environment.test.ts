@@ -67,7 +67,7 @@ describe('the environment', () => {
     expect(() => read({ [name]: value })).toThrow(name);
   });
 
-  it('listens beyond loopback only with a token or an explicit opening', () => {
+  it('listens beyond loopback only with ADMIN_TOKEN or ALLOW_ANONYMOUS', () => {
     expect(() => read({ HOST: '0.0.0.0' })).toThrow(/ADMIN_TOKEN.*ALLOW_ANONYMOUS/);
     expect(() => read({ HOST: '127.0.0.1.example' })).toThrow('ADMIN_TOKEN');
     expect(() => read({ HOST: '::', ADMIN_TOKEN: ' ' })).toThrow('ADMIN_TOKEN');
@@ -76,14 +76,14 @@ describe('the environment', () => {
     expect(read({ HOST: '[::1]' }).settings.host).toBe('::1');
   });
 
-  it('sends no webhook that it cannot sign', () => {
+  it('requires WEBHOOK_SECRET with WEBHOOK_URL', () => {
     const WEBHOOK_URL = 'http://127.0.0.1:1/hook';
     expect(() => read({ WEBHOOK_URL })).toThrow('WEBHOOK_SECRET');
     expect(() => read({ WEBHOOK_URL, WEBHOOK_SECRET: 'whsec_not base64' })).toThrow('base64');
     expect(read({ WEBHOOK_URL, WEBHOOK_SECRET: 'any text' }).settings.webhook?.secret).toBe('any text');
   });
 
-  it('hides its secrets, and the database password in both spellings', () => {
+  it('redacts its secrets, and the database password both encoded and decoded', () => {
     const { secrets } = read({
       ADMIN_TOKEN: 'admin-1',
       GOOGLE_API_KEY: 'google-2',
@@ -96,7 +96,7 @@ describe('the environment', () => {
     );
   });
 
-  it('has every variable in .env.example, with its true default', async () => {
+  it('has every variable in .env.example, with its real default', async () => {
     const example = readFileSync(join(ROOT, '.env.example'), 'utf8').replace(/^# (?=[A-Z_]+=)/gm, '');
     const cwd = workspace({ 'agents/.keep': '', 'filled/.env': example });
     const filled = readDotEnv(join(cwd, 'filled')) as Record<string, string>;
@@ -116,7 +116,7 @@ describe('a model', () => {
   const resolve = async (model: string | undefined, env = {}, model_options = {}) =>
     (await open({}, env)).config.resolveModel({ model, model_options });
 
-  it('is split at its first colon, and known by its aliases', async () => {
+  it('is split at its first colon, and accepts aliases of its provider', async () => {
     expect(await resolve('ollama:qwen3:8b')).toMatchObject({ provider: 'ollama', name: 'qwen3:8b' });
     expect(await resolve('google_genai:g', { GOOGLE_API_KEY: 'k' })).toMatchObject({ id: 'gemini:g', apiKey: 'k' });
   });

@@ -27,7 +27,7 @@ describe('live reload', () => {
     expect(valueOf(snapshot.agents.get('edited')).system_prompt).toBe('old');
   });
 
-  it('serves no older version of a broken file, until it is mended', async () => {
+  it('serves no older version of a broken file, until it is fixed', async () => {
     const servers = { servers: { own: { command: 'node' } } };
     const { config, write } = await open({ 'a.json': agent('old'), 'mcp_servers.yaml': servers });
     write({ 'a.json': '{"system_prompt": ', 'mcp_servers.yaml': 'servers: [' });
@@ -71,7 +71,7 @@ describe('live reload', () => {
     await expect.poll(promptOf(config, 'a')).toBe('two');
   });
 
-  it.each([{ AGENTS_DIR: 'agents' }, {}])('takes up a folder that appears later, with %j', async (env) => {
+  it.each([{ AGENTS_DIR: 'agents' }, {}])('loads a folder that appears later, with %j', async (env) => {
     const { config, write, dir } = await openIn(workspace(), env as Record<string, string>);
     write({ 'mine.json': agent('x') });
     await expect.poll(() => [...config.current().agents.keys()]).toEqual(['mine']);

@@ -17,7 +17,7 @@ describe('a tenant', () => {
     });
   });
 
-  it('takes a blank prompt as the default one', async () => {
+  it('uses the default prompt in place of a blank one', async () => {
     const { snapshot } = await open({ 'tenants/a/tenant.json': { prompt_override: ' \n', currency: 'eur' } });
     expect(valueOf(snapshot.tenants.get('a'))).toMatchObject({
       prompt_override: undefined,
@@ -32,11 +32,11 @@ describe('a tenant', () => {
       "tenants/a/tenant.json:2:1: unknown key 'pubic'. Did you mean 'public'?",
     ],
     [{ 'tenants/a/products.csv': '', 'tenants/a/products.json': '' }, 'Keep one'],
-  ])('is refused with its cause (%#)', async (files, problem) => {
+  ])('is rejected with the cause (%#)', async (files, problem) => {
     expect(problemOf((await open(files)).snapshot.tenants.get('a'))).toContain(problem);
   });
 
-  it('is warned of a sheet under another name, until there is a catalogue', async () => {
+  it('gets a warning for a misnamed spreadsheet, until there is a catalogue', async () => {
     const sheet = 'name\nBanner';
     const { snapshot } = await open({
       'tenants/a/Rate Card.csv': sheet,
@@ -46,7 +46,7 @@ describe('a tenant', () => {
     expect(snapshot.warnings).toEqual([expect.stringContaining('tenants/a/Rate Card.csv is not read')]);
   });
 
-  it('is warned of a catalogue that is not read', async () => {
+  it('gets a warning for a catalogue that is not read', async () => {
     const { snapshot } = await open({ 'tenants/a/products.xlsx': 'x' });
     expect(snapshot.warnings).toEqual([expect.stringContaining('products.xlsx is not read')]);
   });
@@ -66,7 +66,7 @@ describe('external agents', () => {
     expect(secrets.redact('hunter22')).toBe('[redacted]');
   });
 
-  it('are refused with the place of a bad address', async () => {
+  it('are rejected with the location of a bad URL', async () => {
     const { snapshot } = await open({ 'external_agents.yaml': 'agents:\n  - name: one\n    url: ftp://x\n' });
     expect(problemOf(snapshot.externalAgents)).toContain('external_agents.yaml:3:5: ');
   });

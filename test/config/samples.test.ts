@@ -10,7 +10,7 @@ import { openIn } from './open.js';
 const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
 
 describe('the samples', () => {
-  it('load with no fault and no warning', async () => {
+  it('load with no error or warning', async () => {
     const { snapshot } = await openIn(workspace());
     expect(snapshot.agents.has('notes')).toBe(true);
     expect([...snapshot.problems, ...snapshot.warnings]).toEqual([]);

@@ -111,11 +111,11 @@ describe('a server block', () => {
     [{ url, type: 'sse', transport: 'http' }, 'disagree'],
     [{ url, type: 'websocket' }, 'must be stdio, http or sse'],
     [{ url: 'docs.example/mcp' }, 'must start with http'],
-    [{ url, scope: 'user' }, 'must be one of shared, caller, thread, run'],
+    [{ url, scope: 'user' }, 'must be one of: shared, caller, thread, run'],
     [{ url, headers: { 'X-A': 'a\r\nX-B: b' } }, 'HTTP forbids'],
     [{ url, auth_token: '${input:key}' }, '${input:key} is not supported'],
     [{ url, auth_token: '${OPEN' }, 'not supported'],
-    [{ command: 'node', args: 'a b' }, "'args' must be a list"],
+    [{ command: 'node', args: 'a b' }, "'args' must be an array"],
   ])('refuses %j', async (block, problem) => {
     const { snapshot } = await open({ 'mcp_servers.json': { servers: { s: block, fine: { url } } } });
     expect(() => snapshot.server('s')).toThrow(MCPConfigurationError);
@@ -130,7 +130,7 @@ describe('a server block', () => {
     expect(snapshot.problems).toEqual([expect.stringContaining('reserved')]);
   });
 
-  it('keeps its target when a credential rotates, and not when it points elsewhere', async () => {
+  it('keeps its target when a credential rotates, and changes it when the address changes', async () => {
     const block = { url: 'http://127.0.0.1:${AT}/mcp?key=${API_KEY}' };
     const first = await definition(block, { AT: '1', API_KEY: 'first-key' });
     const rotated = await definition(block, { AT: '1', API_KEY: 'second-key' });
@@ -140,7 +140,7 @@ describe('a server block', () => {
     expect(moved.target).not.toBe(first.target);
   });
 
-  it('points elsewhere when an address in its env does, but not for another setting', async () => {
+  it('changes its target with an address in its env, but not with another setting', async () => {
     const targetOf = async (DB_URL: string, LEVEL = 'info') =>
       (await definition({ command: 'db', env: { DB_URL, LEVEL } })).target;
     const first = await targetOf('postgres://app:first-secret@staging/app');
@@ -177,7 +177,7 @@ describe('variables', () => {
       const environment = readToolEnvironment({ cwd, env: { V }, secrets: new Secrets() });
       expect(expand({ args: ['<${V}>'] }, environment)).toMatchObject({
         value: { args: [`<${V}>`] },
-        faults: [],
+        issues: [],
         missingVars: [],
       });
     });
@@ -188,7 +188,7 @@ describe('variables', () => {
 describe('the sources of servers', () => {
   const TAVILY_API_KEY = 'tavily-key';
 
-  it('are five built-in ones that say what they need', async () => {
+  it('include five built-in servers, which name their missing variables', async () => {
     const { snapshot } = await open({});
     expect([...snapshot.servers.values()].map((entry: any) => [entry.name, ...entry.missingVars])).toEqual([
       ['voice', 'ELEVENLABS_API_KEY'],
@@ -200,7 +200,7 @@ describe('the sources of servers', () => {
     expect(() => snapshot.server('nope')).toThrow(/Unknown MCP server 'nope'.*websearch.*math/);
   });
 
-  it('hand each built-in server its credential in the form that it reads', async () => {
+  it('pass each built-in server its credential in the form that it reads', async () => {
     const { snapshot, dir } = await open({}, { HUBSPOT_API_KEY: 'h', GOOGLE_OAUTH_CREDENTIALS: 'oauth.json' });
     expect(snapshot.server('crm')).toMatchObject({
       scope: 'shared',
@@ -243,7 +243,7 @@ describe('the sources of servers', () => {
     ['servers:\nwebsearch:\n  command: node\n', 'Indent it'],
     ['servers:\n  websearch:\n    comand: node\n', "needs a 'command'"],
     ['servers:\n  websearch: &a\n    env: *a\n', 'alias'],
-  ])('never let a built-in server stand in for a broken definition (%#)', async (yaml, problem) => {
+  ])('never fall back to a built-in server when a definition is broken (%#)', async (yaml, problem) => {
     const { snapshot } = await open({ 'mcp_servers.yaml': yaml }, { TAVILY_API_KEY });
     expect(() => snapshot.server('websearch')).toThrow(problem);
   });
@@ -268,7 +268,7 @@ describe('the parser', () => {
     fc.assert(property, { seed: 1 });
   });
 
-  it.each(['a.json', 'a.yaml'])('gives a value or a place for any text in %s', (label) => {
+  it.each(['a.json', 'a.yaml'])('returns a value or an error location for any text in %s', (label) => {
     const piece = fc.constantFrom(...'{}[]:,"\'\n -#&*!|>?a1\\/'.split(''), '<<', '---');
     const property = fc.property(fc.string({ unit: piece, maxLength: 20 }), (text) => {
       const parsed = parseDocument(label, text);
@@ -280,7 +280,7 @@ describe('the parser', () => {
 });
 
 describe("another client's configuration", () => {
-  it("may name the editor's folders", async () => {
+  it("may use the editor's path placeholders", async () => {
     const { snapshot, dir } = await one({ command: 'serve', args: ['${workspaceFolder}${/}docs', '${userHome}'] });
     expect(snapshot.server('s').launch).toMatchObject({ args: [join(dir, 'docs'), homedir()] });
   });
@@ -296,7 +296,7 @@ describe("another client's configuration", () => {
   it.each([
     ['mcp_servers.yaml', `servers:\n  a: {url: '${url}'}\n{\n  "mcpServers": {"b": {"url": "${url}"}}\n}`],
     ['mcp.json', { servers: { b: { url } }, inputs: [] }],
-  ])('is pointed there when it is pasted into %s', async (name, content) => {
+  ])('gets a hint to use mcp_servers.json when pasted into %s', async (name, content) => {
     const { snapshot } = await open({ [name]: content });
     expect(snapshot.problems).toEqual([expect.stringMatching(/(in|to) mcp_servers\.json/)]);
   });

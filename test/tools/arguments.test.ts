@@ -29,24 +29,24 @@ test.each([
     { q: 'x', filters: [{ 'a/b': null }] },
     { q: 'x', filters: [{}] },
   ],
-])('adds nothing to %j, and drops only the nulls that cannot stay', (args, sent) => {
+])('adds nothing to %j, and drops only the nulls that the schema rejects', (args, sent) => {
   const given = structuredClone(args);
   expect(check(SEARCH, args)).toEqual({ ok: true, arguments: sent });
   expect(args).toEqual(given);
 });
 
 test.each([
-  [{ max: 'many' }, "'q' is required; 'max' must be integer"],
+  [{ max: 'many' }, "'q' is required; 'max' must be an integer"],
   [{ q: null }, "'q' is required"],
-  [{ q: 'x', max: '5' }, "'max' must be integer"],
+  [{ q: 'x', max: '5' }, "'max' must be an integer"],
   [{ q: 'x', since: 'May' }, `'since' must match format "date"`],
-  [{ q: 'x', order: 'best' }, `'order' must be one of ["new","old"]`],
+  [{ q: 'x', order: 'best' }, "'order' must be one of: new, old"],
   [{ q: 'x', limit: 1 }, "'limit' is not a known field"],
-  [{ q: 'x', filters: [null] }, "'filters.0' must be object"],
-])('names the field at fault in %j', (args, problem) => expect(check(SEARCH, args)).toEqual({ ok: false, problem }));
+  [{ q: 'x', filters: [null] }, "'filters[0]' must be an object"],
+])('names the invalid field in %j', (args, problem) => expect(check(SEARCH, args)).toEqual({ ok: false, problem }));
 
 test.each([{ $ref: '#/$defs/Gone' }, { $ref: 'https://schemas.example/a.json' }, { type: 'text' }, { required: 'q' }])(
-  'leaves the verdict to the server when the schema is %j',
+  'leaves the checking to the server when the schema is %j',
   (schema) => {
     expect(() => compileSchema(schema)).toThrow(/./);
     expect(check(schema, { q: 1 })).toEqual({ ok: true, arguments: { q: 1 } });
@@ -74,7 +74,7 @@ test.each([
   expect(compileSchema(schema)(invalid)).toBeTypeOf('string');
 });
 
-test('keeps the message short however much is wrong', () => {
+test('keeps the message short when there are many errors', () => {
   const problem = compileSchema({ items: { type: 'string' } })(Array.from({ length: 1000 }, () => 1));
-  expect(problem).toMatch(/^('\d' must be string; ){6}and 994 more$/);
+  expect(problem).toMatch(/^('\[\d\]' must be a string; ){6}and 994 more$/);
 });

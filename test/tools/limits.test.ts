@@ -4,7 +4,7 @@ import { CallGate } from '../../src/tools/pool/gates.js';
 import { httpMock } from './servers/http.js';
 import { ask, call, remote, startPool, stdioMock } from './support.js';
 
-test('at the process cap, the server that has been idle longest makes room', async () => {
+test('at the process cap, the server that has been idle longest is evicted', async () => {
   const [a, b, c] = ['a', 'b', 'c'].map((name) => stdioMock({}, { name }));
   const { lease } = startPool({ maxProcesses: 2 });
   for (const mock of [a, b, a, c]) (await lease(mock!.server)).release();
@@ -12,7 +12,7 @@ test('at the process cap, the server that has been idle longest makes room', asy
   expect(a!.started()).toHaveLength(1);
 });
 
-test('with every process in use, a run waits for one, and gives up at its time-out', async () => {
+test('with every process in use, a run waits for one, and fails at its timeout', async () => {
   const [busy, patient] = ['busy', 'patient'].map((name) => stdioMock({}, { name }));
   const hasty = stdioMock({}, { name: 'hasty', timeout: 0.05 });
   const { lease, status } = startPool({ maxProcesses: 1 });
@@ -46,7 +46,7 @@ test('more callers than processes all get served, within the cap', async () => {
   expect(mock.started()).toHaveLength(5);
 });
 
-test('calls beyond max_concurrency wait their turn, over all connections, before their intent is stored', async () => {
+test('calls beyond max_concurrency, across all connections, wait before their intent is stored', async () => {
   const mock = await httpMock();
   const server = remote(mock.url, {}, { max_concurrency: 1 });
   const { lease, status } = startPool();
@@ -65,7 +65,7 @@ test('calls beyond max_concurrency wait their turn, over all connections, before
   expect(mock.seen('echo')).toHaveLength(1);
 });
 
-test('a call that the rate limit holds past its time-out is not sent', async () => {
+test('a call that waits for the rate limit past its timeout is not sent', async () => {
   const mock = await httpMock();
   const held = await startPool().lease(remote(mock.url, {}, { rate_limit_per_minute: 2, call_timeout_seconds: 0.5 }));
   const outcomes = await Promise.all([1, 2, 3].map(() => call(held, 'echo', { text: 'hi' })));
@@ -73,7 +73,7 @@ test('a call that the rate limit holds past its time-out is not sent', async () 
   await expect.poll(() => mock.seen('echo')).toHaveLength(2);
 });
 
-test('the rate limit lets a call in when an earlier one is a minute old', async () => {
+test('the rate limit admits a call when an earlier one is a minute old', async () => {
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
   onTestFinished(() => void vi.useRealTimers());
   const gate = new CallGate({ name: 'mock', max_concurrency: 64, rate_limit_per_minute: 2, call_timeout_seconds: 600 });

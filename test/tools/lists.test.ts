@@ -36,7 +36,7 @@ test('finds an unannounced tool at the discovery interval, and keeps an unchange
   await expect.poll(() => names(held)).toContain('quiet');
 });
 
-test('an odd tool costs only itself, and an output schema never hides a result', async () => {
+test('a malformed tool is left out alone, and an output schema never hides a result', async () => {
   const outputSchema = { type: 'object', properties: { r: { $ref: '#/$defs/Gone' } }, required: ['r'] };
   const tools = [
     { name: 'reply', inputSchema: { type: 'object' }, outputSchema },

@@ -65,7 +65,7 @@ test('resumes a broken reply stream with a GET, and does not post the call again
   expect(mock.seen('increment')).toHaveLength(1);
 });
 
-test('a call to a server that has gone away is not sent', async () => {
+test('a call to a server that is down is not sent', async () => {
   const mock = await httpMock({ intercept: ({ response }) => void response.setHeader('connection', 'close') });
   const held = await startPool().lease(remote(mock.url));
   await expect.poll(() => mock.streams.size).toBe(1);
@@ -73,7 +73,7 @@ test('a call to a server that has gone away is not sent', async () => {
   expect(await call(held, 'echo')).toEqual({ kind: 'not_sent', reason: expect.stringContaining('ECONNREFUSED') });
 });
 
-test('a process that dies in mid-call leaves it open, and the next call gets a new process', async () => {
+test('a process that dies during a call leaves its outcome open, and the next call gets a new process', async () => {
   const mock = stdioMock();
   const held = await startPool().lease(mock.server);
   const before = held.connectionId();
@@ -125,7 +125,7 @@ test('a call carries its key and trace, and its arguments as given', async () =>
   expect(JSON.stringify(params.arguments)).toBe(JSON.stringify(args));
 });
 
-test('a time-out leaves the call open, tells the server, frees the socket and keeps the connection', async () => {
+test('a timeout leaves the outcome open, tells the server, frees the socket and keeps the connection', async () => {
   const mock = await httpMock();
   const { lease, status } = startPool();
   const held = await lease(remote(mock.url, {}, { call_timeout_seconds: 0.5 }));
@@ -136,7 +136,7 @@ test('a time-out leaves the call open, tells the server, frees the socket and ke
   expect([status().state, held.connectionId()]).toEqual(['connected', before]);
 });
 
-test('progress extends the time-out, arrives redacted, and is still ended by the run', async () => {
+test('progress extends the timeout and is redacted, and the run can still cancel the call', async () => {
   const mock = await httpMock();
   const held = await startPool().lease(remote(mock.url, {}, { call_timeout_seconds: 1.5 }));
   const onProgress = vi.fn();
@@ -149,7 +149,7 @@ test('progress extends the time-out, arrives redacted, and is still ended by the
   expect(endless).toEqual({ kind: 'open', reason: 'The call was cancelled.' });
 });
 
-test("a call may outlast the SDK's own minute", async () => {
+test("a call may outlast the SDK's default timeout of one minute", async () => {
   const mock = await httpMock();
   const held = await startPool().lease(remote(mock.url, {}, { call_timeout_seconds: 120 }));
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });

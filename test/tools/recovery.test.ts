@@ -3,7 +3,7 @@ import { MCPConnectionError, MCPTimeoutError } from '../../src/errors.js';
 import { httpMock } from './servers/http.js';
 import { ask, call, remote, scopeOf, startPool, stdioMock } from './support.js';
 
-test('twenty first runs share one start, which goes on when one of them leaves', async () => {
+test('twenty concurrent runs share one server start, which continues when one of them is cancelled', async () => {
   const mock = stdioMock();
   const { pool, lease } = startPool();
   const leaving = new AbortController();
@@ -29,7 +29,7 @@ test('a server that exits after each call is started again for the next', async 
   expect(mock.started()).toHaveLength(2);
 });
 
-test('a server that exits after each handshake is started ever more slowly', async () => {
+test('a server that exits after each handshake is restarted with a growing delay', async () => {
   const mock = stdioMock({ dieAfter: 'tools/list' });
   const { lease, status, log } = startPool();
   for (let round = 0; round < 4; round += 1) {
@@ -41,7 +41,7 @@ test('a server that exits after each handshake is started ever more slowly', asy
   expect(mock.started()).toHaveLength(4);
 });
 
-test('a hung server times out by itself, and holds up no other', async () => {
+test('a hung server times out without delaying other servers', async () => {
   const hung = await httpMock({ intercept: () => true });
   const healthy = await httpMock();
   const { lease, status } = startPool();
@@ -52,7 +52,7 @@ test('a hung server times out by itself, and holds up no other', async () => {
   expect(await Promise.race([stuck, Promise.resolve('still waiting')])).toBe('still waiting');
 });
 
-test('after three failures the breaker answers at once, and later lets a trial through', async () => {
+test('after three failures the breaker fails calls at once, and later allows a trial', async () => {
   let down = true;
   const mock = await httpMock({ intercept: ({ response }) => down && response.writeHead(503).end('Maintenance') });
   const server = remote(mock.url);
@@ -74,7 +74,7 @@ test('after three failures the breaker answers at once, and later lets a trial t
   expect(status()).toMatchObject({ state: 'connected', breaker: 'closed' });
 });
 
-test('a health check finds a server that is gone, with no call to show it', async () => {
+test('a health check detects a dead server without a call', async () => {
   const mock = await httpMock();
   const { lease, status } = startPool({ discoverySeconds: 0.05 });
   const held = await lease(remote(mock.url));

@@ -81,7 +81,7 @@ test('ends its session when it closes', async () => {
   await expect.poll(() => [mock.sessions.size, mock.streams.size]).toEqual([0, 0]);
 });
 
-test('reopens a closed GET stream without failing a call, and hears notices on it', async () => {
+test('reopens a closed GET stream without failing a call, and receives notifications on it', async () => {
   const mock = await httpMock();
   const held = await startPool().lease(remote(mock.url));
   await expect.poll(() => mock.streams.size).toBe(1);
@@ -94,7 +94,7 @@ test('reopens a closed GET stream without failing a call, and hears notices on i
   expect(mock.seen('initialize')).toHaveLength(1);
 });
 
-test('shakes hands anew when an SSE stream drops', async () => {
+test('repeats the handshake when an SSE stream drops', async () => {
   const mock = await httpMock({ sse: true });
   const held = await startPool().lease(remote(mock.url, { transport: 'sse' }));
   const hanging = call(held, 'hang');

@@ -3,7 +3,7 @@ import { isAllowedUri } from '../../src/tools/mcp/resource-and-prompt-tools.js';
 import { EVERYTHING } from '../support/workspace.js';
 import { ask, askJson, call, command, startPool } from './support.js';
 
-test("offers the reference server's resources within their prefixes, and its prompts", async () => {
+test("exposes the reference server's resources within their prefixes, and its prompts", async () => {
   const resources = ['demo://resource/static/document/architecture.md', 'demo://resource/dynamic/text/'];
   const held = await startPool().lease(command(EVERYTHING, { resources, prompts: true }));
 

@@ -24,7 +24,7 @@ async function modernHttp() {
   return { ...server, state, headers, handler };
 }
 
-test('speaks 2026-07-28 over stdio, with the one process that it probed', async () => {
+test('uses 2026-07-28 over stdio, on the same process that it probed', async () => {
   const mock = stdioMock({ program: 'modern.mjs', legacy: 'reject' });
   const { lease, status } = startPool();
   expect(await ask(await lease(mock.server), 'echo', { text: 'hi' })).toBe('hi');
@@ -42,7 +42,7 @@ test.each([-32601, -32602])('falls back to initialize when the probe gets error 
   expect(mock.diary().filter((line) => line === 'server/discover')).toHaveLength(1);
 });
 
-test('connects to servers that ignore the probe, die of it, fail it, or start too slowly to answer it', async () => {
+test('connects to servers that ignore the probe, crash on it, fail it, or start too slowly to answer it', async () => {
   const silent = stdioMock({ ignore: ['server/discover'] }, { name: 'silent' });
   const fragile = stdioMock({ dieOn: 'server/discover' }, { name: 'fragile' });
   const slow = stdioMock({ program: 'modern.mjs', legacy: 'reject', firstDelayMs: 5200 }, { name: 'slow' });
@@ -81,7 +81,7 @@ test('follows the changing list of a 2026 server, also after it restarts', async
   await expect.poll(() => names(held)).toContain('unannounced');
 });
 
-test('cancels a call to a 2026 server, and goes on using the connection', async () => {
+test('cancels a call to a 2026 server, and keeps using the connection', async () => {
   const server = await modernHttp();
   const held = await startPool().lease(remote(server.url));
   const cancel = new AbortController();
@@ -93,7 +93,7 @@ test('cancels a call to a 2026 server, and goes on using the connection', async 
   expect(await ask(held, 'echo')).toBe('ok');
 });
 
-test('copies marked arguments into headers, and leaves out a tool whose mark is illegal', async () => {
+test('copies marked arguments into headers, and leaves out a tool whose mark is invalid', async () => {
   const server = await modernHttp();
   const held = await startPool().lease(remote(server.url));
   expect(names(held)).not.toContain('misrouted');
@@ -105,7 +105,7 @@ test('copies marked arguments into headers, and leaves out a tool whose mark is 
   ]);
 });
 
-test('gives a second round only to a tool that may be repeated', async () => {
+test('sends a second round only for a repeatable tool', async () => {
   const server = await modernHttp();
   const held = await startPool().lease(remote(server.url));
   expect(await call(held, 'rounds')).toEqual({ kind: 'open', reason: expect.stringContaining('retry setting') });

@@ -9,7 +9,7 @@ test.each([
   ['caller', ['x', 'x', 'nothing']],
   ['thread', ['x', 'nothing', 'nothing']],
   ['run', ['nothing', 'nothing', 'nothing']],
-] as const)('under scope %s, another run, thread and caller recall %j', async (scope, recalled) => {
+] as const)('under scope %s, another run, thread and caller see the state %j', async (scope, recalled) => {
   const server = remote((await httpMock()).url, {}, { scope });
   const { lease } = startPool();
   const first = await lease(server);
@@ -18,7 +18,7 @@ test.each([
   expect(await ask(first, 'recall')).toBe('x');
 });
 
-test("equal lists are the same objects, and one caller's extra tool stays that caller's", async () => {
+test("equal tool lists share objects, and one caller's extra tool is not shown to another", async () => {
   const mock = await httpMock();
   const { lease } = startPool();
   const [ann, bob] = await Promise.all([lease(remote(mock.url)), lease(remote(mock.url), { caller: 'bob' })]);

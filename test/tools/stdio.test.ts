@@ -53,7 +53,7 @@ test('says why a server does not start, with no secret, stack or path', async ()
   expect(dying.started()).toHaveLength(3);
 });
 
-test('makes a missing cwd from its seed, once', async () => {
+test('creates a missing cwd from its seed, once', async () => {
   const dir = workspace({ 'seed/a.txt': 'a', 'seed/b.txt': 'b' });
   const cwd = join(dir, 'data/notes');
   const args = [join(ROOT, 'test/tools/servers/mock-stdio.mjs')];
@@ -75,7 +75,7 @@ test('skips banners and log lines on stdout, and drains a flood on stderr', asyn
   expect(log()).toContain('warming up');
 });
 
-test('cuts a 5 MB result, and gives up on a 40 MB one without losing the connection', async () => {
+test('cuts a 5 MB result, and skips a 40 MB one without losing the connection', async () => {
   const mock = stdioMock();
   const held = await startPool().lease(mock.server);
   const text = await ask(held, 'big', { bytes: 5_000_000 });
@@ -89,7 +89,7 @@ test('cuts a 5 MB result, and gives up on a 40 MB one without losing the connect
   expect(mock.started()).toHaveLength(1);
 });
 
-test("ends a launcher's stubborn child at shutdown: input, then TERM, then KILL", async () => {
+test("stops a launcher's unresponsive child at shutdown: closes stdin, then sends TERM, then KILL", async () => {
   const mock = stdioMock({ launcher: true });
   const { pool, lease } = startPool();
   await lease(mock.server);
@@ -113,7 +113,7 @@ test("leaves no process after eviction, a reload, a failed handshake or the laun
   await expect.poll(() => [evicted, removed, beheaded, mute].flatMap((mock) => mock.running())).toEqual([]);
 });
 
-test('shutting down in mid-handshake refuses the waiting run, and leaves no process', async () => {
+test('shutting down during a handshake fails the waiting run, and leaves no process', async () => {
   const mock = stdioMock({ stubborn: true, ignore: ['server/discover', 'initialize'] });
   const { pool, lease } = startPool();
   const refused = expect(lease(mock.server)).rejects.toThrow('shutting down');

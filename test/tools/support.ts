@@ -49,7 +49,7 @@ export function remote(url: string, launch: object = {}, settings?: Settings) {
   return define({ transport: 'http', url, headers: {}, ...launch }, settings);
 }
 
-/** The mock as a child process, and what its processes have written down. */
+/** Defines the mock as a child process, and reads what its processes have logged. */
 export function stdioMock(
   { program = 'mock-stdio.mjs', ...options }: Record<string, unknown> = {},
   settings?: Settings,
@@ -116,7 +116,7 @@ export function startPool(options: Partial<Parameters<typeof createToolPool>[0]>
 }
 
 export function call(lease: Lease, name: string, args = {}, options: Partial<CallOptions> = {}) {
-  // The mocks also answer to a few tools that they do not list.
+  // The mocks also answer calls to a few tools that they do not list.
   const tool = lease.tools().find((each) => each.name === name) ?? {
     server: 'mock',
     name,
@@ -127,7 +127,7 @@ export function call(lease: Lease, name: string, args = {}, options: Partial<Cal
   return lease.call(tool, args, { signal: new AbortController().signal, idempotencyKey: randomUUID(), ...options });
 }
 
-/** The text of a call that must succeed. */
+/** Returns the text of a call that must succeed. */
 export async function ask(...args: Parameters<typeof call>) {
   const outcome = await call(...args);
   if (outcome.kind !== 'result' || outcome.isError) throw new Error(`The call failed: ${JSON.stringify(outcome)}`);

@@ -1,26 +1,28 @@
-// Tells credentials from ordinary settings. Both mistakes cost: a missed secret reaches a log, and a false one (a home
-// folder, a port, a project's name) is blanked out of every tool result that mentions it.
+// Distinguishes credentials from ordinary settings. Both mistakes matter: a missed secret reaches a log, and a false
+// one (a home folder, a port, a project name) is redacted from every tool result that mentions it.
 import { existsSync } from 'node:fs';
 import { unescape } from 'node:querystring';
 
 const CREDENTIAL_WORD =
   /(^|_)(\w*(token|secret|password|passwd)|(api|access|private)?key|pass|passphrase|auth|authorization|bearer|cookie|credentials?|jwt|pat|sig|signature|account_sid|\w+_pwd)(_|$)/;
 
-/** A name that says something about a credential (`TOKEN_URL`), or uses one of its words in another sense. */
+/** A name that only describes a credential (`TOKEN_URL`), or uses a credential word in another sense (`SORT_KEY`). */
 const ORDINARY_NAME =
   /(^|_)(path|file|dir|folder|home|root|url|uri|endpoint|host|port|sock|id|name|user|username|email|type|mode|method|provider|scheme|scopes?|header|prefix|env|region|version|limit|ttl|timeout|enabled)$|(^|_)(public|sort|primary|partition|project|space|cache|idempotency)_key$/;
 
-/** Formats that are credentials wherever they stand. The last is Twilio's `SID/KEY:SECRET` argument. */
+/** Formats that are always credentials. The last is Twilio's `SID/KEY:SECRET` argument. */
 const KNOWN_FORMAT = /^(?:(?:sk|tvly|pat|glpat|xox[a-z])-|(?:sk|gh[opsu]|github_pat)_)[\w-]{16,}$|^AC\w+\/SK\w+:(\w+)$/;
 
-/** The secrets in a named value: a variable, a header, a flag or a URL parameter. */
+/** Finds the secrets in a named value: a variable, a header, a flag or a URL parameter. */
 export function secretsInSetting(name: string, value: string): string[] {
   const words = snakeCase(name);
   const named = CREDENTIAL_WORD.test(words) && !ORDINARY_NAME.test(words) && !isFilePath(value);
   return [...(named ? withParts(value) : []), ...secretsInText(value)];
 }
 
-/** A variable that a file refers to was kept out of that file, so a value that looks generated is a secret too. */
+/**
+ * For a variable that a file refers to. It was kept out of the file, so a value that looks generated is also a secret.
+ */
 export function secretsInVariable(name: string, value: string): string[] {
   const generated = /^(?=.*\d)(?=.*[a-z])[\w+=-]{20,}$/i.test(value) && !ORDINARY_NAME.test(snakeCase(name));
   return generated ? [value] : secretsInSetting(name, value);
@@ -31,7 +33,7 @@ export function secretsInArguments(args: readonly string[]): string[] {
   return args.flatMap((arg, index) => {
     const flag = /^--?([\w-]+)$/.exec(args[index - 1] ?? '')?.[1];
     const [, name, value = ''] = /^-{0,2}([\w-]+)(?:=|:(?!\/\/)\s*)(.+)$/s.exec(arg) ?? [];
-    // After a switch such as `--no-auth` comes something else's argument.
+    // A switch such as `--no-auth` takes no value, so the next argument is unrelated.
     const isFlagValue = flag !== undefined && !flag.startsWith('no-') && !arg.startsWith('-');
     return [
       ...(isFlagValue ? secretsInSetting(flag, arg) : secretsInText(arg)),
@@ -40,7 +42,7 @@ export function secretsInArguments(args: readonly string[]): string[] {
   });
 }
 
-/** The secrets in a value with no name: a URL's password and parameters, those of a connection string or of JSON. */
+/** Finds the secrets in unnamed text: a URL's password and parameters, or fields of a connection string or of JSON. */
 export function secretsInText(text: string): string[] {
   const known = KNOWN_FORMAT.exec(text);
   if (known) return [known[1] ?? text];
@@ -56,7 +58,7 @@ export function secretsInText(text: string): string[] {
   return found.flatMap((secret) => [secret, unescape(secret)]);
 }
 
-/** A server may repeat a token without its scheme, or one cookie of several. */
+/** Finds the parts that a server may echo alone: a token without its scheme, or one cookie of several. */
 function withParts(value: string): string[] {
   const token = /^(?:bearer|basic|token|apikey)\s+(\S+)$/i.exec(value)?.[1];
   if (token !== undefined) return [token];

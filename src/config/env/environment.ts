@@ -1,22 +1,22 @@
 import { existsSync } from 'node:fs';
 import { BlockList, isIP } from 'node:net';
 import { resolve } from 'node:path';
+import { LONGEST_TIMER_SECONDS } from '../../lib/timers.js';
 import type { Secrets } from '../../telemetry/secrets.js';
 import { secretsInSetting, secretsInText } from './credentials.js';
-import { LONGEST_TIMER_SECONDS } from '../files/schemas.js';
 import { parseModel, PROVIDER_VARIABLES } from './models.js';
 import { commitHash, SAMPLES_DIR, VERSION } from '../package-info.js';
 import { isHttpUrl, parseFlag, type RawVariables, readDotEnv, Variables } from './variables.js';
 
-/** The environment, checked. `.env.example` describes each variable. */
+/** The validated environment variables. `.env.example` describes each one. */
 export interface Settings {
   host: string;
   port: number;
-  /** Absolute. */
+  /** An absolute path. */
   agentsDir: string;
-  /** True when there was no agents folder, and `agentsDir` is the package's own. */
+  /** True when there is no agents folder, so `agentsDir` points to the packaged samples. */
   servingSamples: boolean;
-  /** Absolute. */
+  /** An absolute path. */
   dataDir: string;
   databaseUrl?: string;
   mcpEnabled: boolean;
@@ -26,7 +26,7 @@ export interface Settings {
   allowAnonymous: boolean;
   allowedHosts: string[];
   corsOrigins: string[];
-  /** As Fastify takes it: on or off, a number of hops, or a list of addresses. */
+  /** In Fastify's format: on or off, a number of hops, or a list of addresses. */
   trustProxy: boolean | number | string[];
   publicRateLimitPerMinute: number;
   debug: boolean;
@@ -41,16 +41,16 @@ export interface Settings {
   webhook?: { url: string; secret: string };
   logLevel: string;
   otlp?: { endpoint: string; headers: string | undefined; serviceName: string };
-  /** Of this package. */
+  /** This package's version. */
   version: string;
   commitHash: string;
 }
 
 export interface EnvironmentOptions {
   cwd?: string;
-  /** Stands in for `process.env`. */
+  /** Replaces `process.env`. */
   env?: RawVariables;
-  /** Laid over the real variables, as command-line flags are. */
+  /** Values that take precedence over `env`, such as command-line flags. */
   overrides?: RawVariables;
   secrets: Secrets;
 }
@@ -63,11 +63,11 @@ export interface Environment {
 }
 
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'];
-const MANY = 1_000_000_000;
-/** A shorter value in a variable that the service does not use is more likely a word than a secret worth hiding. */
+const MAX_COUNT = 1_000_000_000;
+/** In a variable that the service does not use, a shorter value is more likely an ordinary word than a secret. */
 const SHORTEST_UNUSED_SECRET = 12;
 
-/** Reads `.env` and the real variables, and changes neither. A bad value throws an Error that names it. */
+/** Reads `.env` and the process environment, and changes neither. Throws for a bad value, naming its variable. */
 export function readEnvironment(options: EnvironmentOptions): Environment {
   const environment = readToolEnvironment(options);
   const settings = { ...environment.settings, ...serviceSettings(environment.variables, options.secrets) };
@@ -75,8 +75,8 @@ export function readEnvironment(options: EnvironmentOptions): Environment {
 }
 
 /**
- * For code that serves nothing. The settings of the service itself keep their defaults, since inside another program
- * `HOST`, `PORT` and `DATABASE_URL` are that program's.
+ * Reads only what tools and models need. The service's own settings keep their defaults, because inside another program
+ * `HOST`, `PORT` and `DATABASE_URL` belong to that program.
  */
 export function readToolEnvironment(options: EnvironmentOptions): Environment {
   const { cwd = process.cwd(), env = process.env, overrides = {}, secrets } = options;
@@ -91,7 +91,7 @@ export function readToolEnvironment(options: EnvironmentOptions): Environment {
     servingSamples,
     dataDir: resolve(cwd, variables.text('DATA_DIR') ?? 'data'),
     mcpEnabled: variables.flag('MCP_ENABLED', true),
-    mcpMaxProcesses: variables.integer('MCP_MAX_PROCESSES', 32, 1, MANY),
+    mcpMaxProcesses: variables.integer('MCP_MAX_PROCESSES', 32, 1, MAX_COUNT),
     mcpToolDiscoverySeconds: variables.decimal('MCP_TOOL_DISCOVERY_INTERVAL', 3600, 0.1, LONGEST_TIMER_SECONDS),
     version: VERSION,
     commitHash: commitHash(),
@@ -108,7 +108,7 @@ function serviceSettings(variables: Variables, secrets: Secrets): ServiceSetting
   return {
     ...accessSettings(variables),
     databaseUrl: databaseUrl(variables),
-    maxConcurrentRuns: variables.integer('MAX_CONCURRENT_RUNS', 1000, 1, MANY),
+    maxConcurrentRuns: variables.integer('MAX_CONCURRENT_RUNS', 1000, 1, MAX_COUNT),
     runRetentionDays: variables.decimal('RUN_RETENTION_DAYS', 0, 0, 36_500),
     shutdownGraceSeconds: variables.decimal('SHUTDOWN_GRACE_SECONDS', 25, 0, 86_400),
     serviceName: variables.text('SERVICE_NAME') ?? 'AdCP Demo Orchestrator',
@@ -116,8 +116,8 @@ function serviceSettings(variables: Variables, secrets: Secrets): ServiceSetting
     serviceBaseUrl: variables.url('SERVICE_BASE_URL')?.replace(/\/+$/, ''),
     orchestrator: {
       timeoutMs: variables.integer('ORCH_TIMEOUT_MS_DEFAULT', 35_000, 1, 600_000),
-      concurrency: variables.integer('ORCH_CONCURRENCY', 8, 1, MANY),
-      breakerThreshold: variables.integer('CB_FAILURE_THRESHOLD', 3, 1, MANY),
+      concurrency: variables.integer('ORCH_CONCURRENCY', 8, 1, MAX_COUNT),
+      breakerThreshold: variables.integer('CB_FAILURE_THRESHOLD', 3, 1, MAX_COUNT),
       breakerSeconds: variables.decimal('CB_TTL_SECONDS', 60, 0, LONGEST_TIMER_SECONDS),
     },
     webhook: webhook(variables, secrets),
@@ -169,7 +169,7 @@ type AccessSettings = Pick<
 
 function accessSettings(variables: Variables): AccessSettings {
   const host = (variables.text('HOST') ?? '127.0.0.1').replace(/^\[(.*)\]$/, '$1');
-  if (!isIP(host) && !/^[\w.-]+$/.test(host)) variables.refuse('HOST', 'an IP address or a host name, with no port');
+  if (!isIP(host) && !/^[\w.-]+$/.test(host)) variables.reject('HOST', 'an IP address or a host name, with no port');
   const adminToken = variables.text('ADMIN_TOKEN');
   if (adminToken && /[^!-~]/.test(adminToken))
     throw new Error('ADMIN_TOKEN must be ASCII with no spaces, to fit in a header.');
@@ -190,11 +190,11 @@ function accessSettings(variables: Variables): AccessSettings {
       if (isHttpUrl(origin)) return new URL(origin).origin;
       return /^[a-z-]+:\/\/[^/]+$/.test(origin)
         ? origin
-        : variables.refuse('CORS_ORIGINS', 'a list of origins such as https://app.example');
+        : variables.reject('CORS_ORIGINS', 'a list of origins such as https://app.example');
     }),
     trustProxy: trustProxy(variables),
-    publicRateLimitPerMinute: variables.integer('PUBLIC_RATE_LIMIT_PER_MINUTE', 600, 1, MANY),
-    // Many libraries read DEBUG too (`DEBUG=express:*`), so no value is an error.
+    publicRateLimitPerMinute: variables.integer('PUBLIC_RATE_LIMIT_PER_MINUTE', 600, 1, MAX_COUNT),
+    // Many libraries also read DEBUG (`DEBUG=express:*`), so an unrecognised value is not an error.
     debug: parseFlag(variables.text('DEBUG') ?? '') ?? false,
   };
 }
@@ -221,7 +221,7 @@ function trustProxy(variables: Variables): Settings['trustProxy'] {
   const valid = addresses.every((entry) => isRange(entry) || ['loopback', 'linklocal', 'uniquelocal'].includes(entry));
   return valid
     ? addresses
-    : variables.refuse('TRUST_PROXY', 'true, false, a number of hops, or a list of addresses and ranges');
+    : variables.reject('TRUST_PROXY', 'true, false, a number of hops, or a list of addresses and ranges');
 }
 
 function databaseUrl(variables: Variables): string | undefined {
@@ -234,7 +234,7 @@ function webhook(variables: Variables, secrets: Secrets): Settings['webhook'] {
   const url = variables.url('WEBHOOK_URL');
   const secret = variables.text('WEBHOOK_SECRET');
   if (url === undefined) return undefined;
-  if (secret === undefined) throw new Error('WEBHOOK_URL is set, so WEBHOOK_SECRET is needed to sign its notices.');
+  if (secret === undefined) throw new Error('WEBHOOK_URL is set, so WEBHOOK_SECRET is needed to sign the webhooks.');
   if (secret.startsWith('whsec_')) {
     const key = secret.slice('whsec_'.length);
     if (!/^[A-Za-z\d+/]{2,}={0,2}$/.test(key))
@@ -253,5 +253,5 @@ function otlp(variables: Variables): Settings['otlp'] {
 
 function logLevel(variables: Variables): string {
   const level = (variables.text('LOG_LEVEL') ?? 'info').toLowerCase().replace('warning', 'warn');
-  return LOG_LEVELS.includes(level) ? level : variables.refuse('LOG_LEVEL', `one of ${LOG_LEVELS.join(', ')}`);
+  return LOG_LEVELS.includes(level) ? level : variables.reject('LOG_LEVEL', `one of ${LOG_LEVELS.join(', ')}`);
 }

@@ -4,7 +4,7 @@ import type { Environment } from './environment.js';
 import { suggestion } from '../../lib/text.js';
 import type { Variables } from './variables.js';
 
-/** In the order in which a default model is chosen. */
+/** The first provider whose key is set supplies the default model. */
 export const PROVIDER_VARIABLES = {
   openai: { keys: ['OPENAI_API_KEY'], address: 'OPENAI_BASE_URL', defaultModel: 'gpt-5.5' },
   anthropic: { keys: ['ANTHROPIC_API_KEY'], address: 'ANTHROPIC_BASE_URL', defaultModel: 'claude-sonnet-5-6' },
@@ -28,7 +28,7 @@ const SPELLINGS = new Map<string, Provider>([
   ['google_genai', 'gemini'],
 ]);
 
-/** Splits at the first colon, since Ollama's names hold one of their own. A string says what is wrong. */
+/** Splits at the first colon, because Ollama's model names contain one. Returns an error message if it is invalid. */
 export function parseModel(model: string): { provider: Provider; name: string } | string {
   const [, spelling, name] = /^\s*([^:]+?)\s*:\s*(\S.*?)\s*$/.exec(model) ?? [];
   const providers = 'The providers are openai, anthropic, gemini, ollama and script.';

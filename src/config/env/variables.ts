@@ -2,7 +2,8 @@ import { statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { parse } from 'dotenv';
 import { homedir } from 'node:os';
-import { readTextFile, type Fault, type Path } from '../files/document.js';
+import { type Issue, readTextFile } from '../files/document.js';
+import type { Path } from '../../lib/json-schema.js';
 import { isJsonObject } from '../../schemas/json.js';
 import { secretsInVariable } from './credentials.js';
 import type { Environment } from './environment.js';
@@ -12,7 +13,7 @@ export type RawVariables = Readonly<Record<string, string | undefined>>;
 const TRUE = ['1', 'true', 'yes', 'on'];
 const FALSE = ['0', 'false', 'no', 'off'];
 
-/** Undefined for text that is neither a yes nor a no. */
+/** Returns undefined if the text is not a recognised word for true or false. */
 export function parseFlag(text: string): boolean | undefined {
   const word = text.toLowerCase();
   if (TRUE.includes(word)) return true;
@@ -23,11 +24,11 @@ export function isHttpUrl(text: string): boolean {
   return /^https?:\/\//i.test(text) && URL.canParse(text);
 }
 
-/** Environment variables, read by type. A blank one counts as unset, and a bad one throws, naming itself. */
+/** Typed access to environment variables. A blank one counts as unset, and a bad one throws an error that names it. */
 export class Variables {
   readonly #values = new Map<string, string>();
 
-  /** A later layer wins. */
+  /** Later layers override earlier ones. */
   constructor(layers: readonly RawVariables[]) {
     for (const [name, value] of layers.flatMap((layer) => Object.entries(layer))) {
       if (value !== undefined) this.#values.set(canonical(name), value.trim());
@@ -49,36 +50,36 @@ export class Variables {
   flag(name: string, fallback: boolean): boolean {
     const text = this.text(name);
     if (text === undefined) return fallback;
-    return parseFlag(text) ?? this.refuse(name, 'true or false (or 1 or 0)');
+    return parseFlag(text) ?? this.reject(name, 'true or false (or 1 or 0)');
   }
 
   integer(name: string, fallback: number, min: number, max: number): number {
     const text = this.text(name);
     if (text === undefined) return fallback;
     const value = /^\d+$/.test(text) ? Number(text) : NaN;
-    return value >= min && value <= max ? value : this.refuse(name, `a whole number from ${min} to ${max}`);
+    return value >= min && value <= max ? value : this.reject(name, `a whole number from ${min} to ${max}`);
   }
 
   decimal(name: string, fallback: number, min: number, max: number): number {
     const text = this.text(name);
     if (text === undefined) return fallback;
     const value = /^\d*\.?\d+$/.test(text) ? Number(text) : NaN;
-    return value >= min && value <= max ? value : this.refuse(name, `a number from ${min} to ${max}`);
+    return value >= min && value <= max ? value : this.reject(name, `a number from ${min} to ${max}`);
   }
 
-  /** A bad value is not quoted, since a URL may hold a password. */
+  /** The error does not quote a bad value, because a URL may contain a password. */
   url(name: string): string | undefined {
     const text = this.text(name);
     if (text === undefined || isHttpUrl(text)) return text;
     throw new Error(`${name} must be a URL that starts with http:// or https://.`);
   }
 
-  refuse(name: string, expected: string): never {
+  reject(name: string, expected: string): never {
     throw new Error(`${name} must be ${expected}, but it is ${JSON.stringify(this.text(name))}.`);
   }
 }
 
-/** Windows ignores the case of names, and spells its own `Path`. */
+/** On Windows, variable names are case-insensitive, and `PATH` is spelled `Path`. */
 function canonical(name: string): string {
   return process.platform === 'win32' ? name.toUpperCase() : name;
 }
@@ -90,7 +91,7 @@ export function readDotEnv(cwd: string): RawVariables {
   const text = readTextFile(path, '.env');
   if (!text.ok) throw new Error(text.problem);
   const values = parse(text.value);
-  // dotenv ends an unquoted value at any #, which would cut a password short. Shells and Compose need a space before it.
+  // dotenv ends an unquoted value at any #, which would truncate a password. Shells and Compose need a space before it.
   for (const [, name = '', head, tail] of text.value.matchAll(/^[ \t]*(?:export +)?(\w+) *= *([^\s'"`#]+)(#\S*)/gm)) {
     if (values[name] === head) values[name] = `${head}${tail}`;
   }
@@ -99,25 +100,27 @@ export function readDotEnv(cwd: string): RawVariables {
 
 interface Expansion<T> {
   value: T;
-  /** Unset or empty, with no default. Their placeholders stay in `value`, which must then not be used. */
+  /**
+   * Variables that are unset or empty and have no default. Their placeholders stay in `value`, so it must not be used.
+   */
   missingVars: string[];
   secrets: string[];
-  faults: Fault[];
+  issues: Issue[];
 }
 
 const PLACEHOLDER = /\$\$\{|\$\{([^}]*)(\}?)/g;
 const REFERENCE = /^(?:env:)?([A-Za-z_]\w*)(?::-((?:(?!\$\{).)*))?$/s;
 
-/** Expands every string in a parsed value, once: what a variable holds is never read as syntax. */
+/** Expands `${NAME}` in every string of a parsed value. A variable's content is never expanded again. */
 export function expand<T>(
   written: T,
   { variables, settings, cwd }: Pick<Environment, 'variables' | 'settings' | 'cwd'>,
 ): Expansion<T> {
   const missing = new Set<string>();
   const secrets: string[] = [];
-  const faults: Fault[] = [];
+  const issues: Issue[] = [];
 
-  /** The paths that blocks from VS Code and Cursor name. */
+  /** Resolves the placeholders that VS Code and Cursor define. */
   function editorPath(name: string): string | undefined {
     if (name === 'workspaceFolder') return cwd;
     if (name === 'userHome') return homedir();
@@ -132,10 +135,10 @@ export function expand<T>(
       const [, name, fallback] = (closed && REFERENCE.exec(inside)) || [];
       if (name === undefined) {
         const shown = closed ? placeholder : 'a ${ with no }';
-        const cure = inside.startsWith('input:')
+        const advice = inside.startsWith('input:')
           ? 'A service cannot prompt for it. Put the value in a variable, and write ${NAME}.'
           : 'Write ${NAME} or ${NAME:-default}, or $${ for a literal ${.';
-        faults.push({ path, message: `${shown} is not supported. ${cure}` });
+        issues.push({ path, message: `${shown} is not supported. ${advice}` });
         return placeholder;
       }
       const value = (name === 'DATA_DIR' ? settings.dataDir : variables.text(name)) ?? fallback;
@@ -153,5 +156,5 @@ export function expand<T>(
   }
 
   const value = walk(written, []) as T;
-  return { value, missingVars: [...missing], secrets, faults };
+  return { value, missingVars: [...missing], secrets, issues };
 }

@@ -3,12 +3,12 @@ import { Type } from '@sinclair/typebox';
 import { messageOf } from '../../errors.js';
 import { compileSchema } from '../../lib/json-schema.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import { type Loaded, type Document, type Fault, parseDocument, refuse } from './document.js';
-import { AgentFile, conform, schemaIssues } from './schemas.js';
+import { type Loaded, type Document, type Issue, parseDocument, invalid } from './document.js';
+import { AgentFile, coerce, schemaIssues } from './schemas.js';
 import { TOP_KEYS } from '../servers/servers.js';
 import { Script } from '../../schemas/script.js';
 
-/** An agent file with its defaults filled. Each run stores the one that it started with. */
+/** An agent file with its defaults filled in. Each run stores the definition that it started with. */
 export interface AgentDefinition extends ModelChoice {
   name: string;
   description: string;
@@ -27,7 +27,7 @@ export interface AgentDefinition extends ModelChoice {
   extras: JsonObject;
 }
 
-/** An agent as its own file gives it, before it is checked against the other files. */
+/** An agent as parsed from its own file, before it is checked against the other files. */
 export interface ParsedAgent {
   definition: AgentDefinition;
   document: Document;
@@ -46,12 +46,13 @@ export function parseAgentFile(label: string, text: string): Loaded<ParsedAgent>
 }
 
 export function defineAgent(name: string, document: Document): Loaded<ParsedAgent> {
-  const file = conform(AgentFile, document.value) as AgentFile;
-  const faults: Fault[] = schemaIssues(AgentFile, file);
-  if (faults.length === 0) faults.push(...outputSchemaFaults(file));
-  if (faults.length > 0) return refuse(document, faults);
+  const file = coerce(AgentFile, document.value) as AgentFile;
+  const issues: Issue[] = schemaIssues(AgentFile, file);
+  if (issues.length === 0) issues.push(...outputSchemaIssues(file));
+  if (issues.length > 0) return invalid(document, issues);
 
   const isExtra = (key: string): boolean => key === 'metadata' || key === '$schema' || key.startsWith('_');
+  // Runs store a hash of this object as JSON, so its keys must keep their order.
   const definition: AgentDefinition = {
     name,
     description: file.description ?? '',
@@ -78,7 +79,7 @@ export function defineAgent(name: string, document: Document): Loaded<ParsedAgen
   return { ok: true, value: { definition, document, warnings } };
 }
 
-function outputSchemaFaults({ output_schema }: AgentFile): Fault[] {
+function outputSchemaIssues({ output_schema }: AgentFile): Issue[] {
   try {
     if (output_schema) compileSchema(output_schema);
     return [];
@@ -93,11 +94,11 @@ function distinct(names: readonly string[] = []): string[] {
 
 type Rule = Script['rules'][number];
 
-// A union's errors are those of all its branches, so `call` is checked apart, against the branch that its type picks.
-const RuleShape = Script.properties.rules.items;
-const [OneCall, SeveralCalls] = RuleShape.properties.call.anyOf;
+// A union reports the errors of all its branches, so `call` is checked separately against the branch for its type.
+const RuleSchema = Script.properties.rules.items;
+const [OneCall, SeveralCalls] = RuleSchema.properties.call.anyOf;
 const closed = { additionalProperties: false };
-const WithAnyCall = Type.Object({ ...RuleShape.properties, call: Type.Optional(Type.Unknown()) }, closed);
+const WithAnyCall = Type.Object({ ...RuleSchema.properties, call: Type.Optional(Type.Unknown()) }, closed);
 const Outline = Type.Object({ ...Script.properties, rules: Type.Array(WithAnyCall, { minItems: 1 }) }, closed);
 const WithOneCall = Type.Object({ call: Type.Optional(OneCall) });
 const WithSeveralCalls = Type.Object({ call: SeveralCalls });
@@ -106,18 +107,18 @@ export function parseScript(label: string, text: string): Loaded<Script> {
   const document = parseDocument(label, text);
   if (!document.ok) return document;
   const script = document.value.value as Script;
-  const faults: Fault[] = schemaIssues(Outline, script);
-  if (faults.length === 0) {
+  const issues: Issue[] = schemaIssues(Outline, script);
+  if (issues.length === 0) {
     for (const [index, rule] of script.rules.entries()) {
-      for (const { path, message } of ruleFaults(rule)) {
-        faults.push({ path: ['rules', index, ...path], message: `rule ${index + 1}: ${message}` });
+      for (const { path, message } of ruleIssues(rule)) {
+        issues.push({ path: ['rules', index, ...path], message: `rule ${index + 1}: ${message}` });
       }
     }
   }
-  return faults.length > 0 ? refuse(document.value, faults) : { ok: true, value: script };
+  return issues.length > 0 ? invalid(document.value, issues) : { ok: true, value: script };
 }
 
-function ruleFaults(rule: Rule): Fault[] {
+function ruleIssues(rule: Rule): Issue[] {
   if (rule.call === undefined && rule.reply === undefined)
     return [{ path: [], message: "it needs a 'call' or a 'reply'." }];
   try {

@@ -2,7 +2,7 @@ import { normalize } from 'node:path';
 import { type AgentDefinition, parseAgentFile, type ParsedAgent, parseScript } from './agent-file.js';
 import { matchesGlob } from '../../lib/glob.js';
 import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../../tools/tool.js';
-import { type Loaded, type Fault, refuse } from './document.js';
+import { type Loaded, type Issue, invalid } from './document.js';
 import type { Snapshot } from '../config.js';
 import { EXTERNAL_AGENT_FILES } from './external-agents.js';
 import { NAME, NAME_RULE } from './schemas.js';
@@ -13,7 +13,7 @@ import { suggestion } from '../../lib/text.js';
 
 type ParsedAgents = ReadonlyMap<string, Loaded<ParsedAgent>>;
 
-/** Reads each agent file, then checks what it says about scripts, servers and other agents. */
+/** Reads each agent file, then checks its references to scripts, servers and other agents. */
 export function loadAgents(
   folder: Folder,
   servers: Servers,
@@ -42,29 +42,29 @@ export function loadAgents(
 
   const agents = new Map<string, Loaded<AgentDefinition>>();
   for (const [name, file] of parsed) {
-    const agent = file.ok ? complete(file.value, parsed, folder, defaultModel) : file;
+    const agent = file.ok ? checkAgent(file.value, parsed, folder, defaultModel) : file;
     agents.set(name, agent);
     if (!agent.ok) problems.push(agent.problem);
     if (!file.ok) continue;
     warnings.push(...file.value.warnings);
     problems.push(
-      ...referenceFaults(file.value.definition, servers).map((fault) => file.value.document.describe(fault)),
+      ...referenceIssues(file.value.definition, servers).map((issue) => file.value.document.describe(issue)),
     );
   }
   return { agents, problems, warnings };
 }
 
-function complete(
+function checkAgent(
   agent: ParsedAgent,
   agents: ParsedAgents,
   folder: Folder,
   defaultModel: string | undefined,
 ): Loaded<AgentDefinition> {
-  const faults = [...subagentFaults(agent.definition, agents), ...approvalFaults(agent.definition)];
-  return faults.length > 0 ? refuse(agent.document, faults) : withModel(agent, folder, defaultModel);
+  const issues = [...subagentIssues(agent.definition, agents), ...approvalIssues(agent.definition)];
+  return issues.length > 0 ? invalid(agent.document, issues) : withModel(agent, folder, defaultModel);
 }
 
-/** Fills in the default model, and reads a scripted one's file. */
+/** Fills in the default model, and reads the script of a `script:` model. */
 export function withModel(
   { definition, document }: ParsedAgent,
   folder: Folder,
@@ -74,21 +74,21 @@ export function withModel(
   const label = scriptOf(model);
   if (label === undefined) return { ok: true, value: { ...definition, model } };
   const script = folder.read(label, parseScript);
-  if (!script.ok) return refuse(document, [{ path: ['model'], message: `its script is unusable: ${script.problem}` }]);
+  if (!script.ok) return invalid(document, [{ path: ['model'], message: `its script is unusable: ${script.problem}` }]);
   return { ok: true, value: { ...definition, model, script: script.value } };
 }
 
-/** The file of a `script:` model. */
+/** Returns the file of a `script:` model. */
 function scriptOf(model: string | undefined): string | undefined {
   const parsed = parseModel(model ?? '');
   return typeof parsed !== 'string' && parsed.provider === 'script' ? normalize(parsed.name) : undefined;
 }
 
-/** Faults that leave the agent loaded, because a run reports each with an error type of its own. */
-function referenceFaults({ model, tools }: AgentDefinition, { servers, unreadable }: Servers): Fault[] {
+/** These issues do not stop the agent from loading, because a run reports each with its own error type. */
+function referenceIssues({ model, tools }: AgentDefinition, { servers, unreadable }: Servers): Issue[] {
   const parsed = model === undefined ? undefined : parseModel(model);
-  const faults: Fault[] = typeof parsed === 'string' ? [{ path: ['model'], message: parsed }] : [];
-  if (unreadable) return faults;
+  const issues: Issue[] = typeof parsed === 'string' ? [{ path: ['model'], message: parsed }] : [];
+  if (unreadable) return issues;
   const reported = new Set<string>();
   for (const [index, pattern] of tools.entries()) {
     const [server] = split(pattern);
@@ -96,13 +96,13 @@ function referenceFaults({ model, tools }: AgentDefinition, { servers, unreadabl
     reported.add(server);
     const known = [...servers.keys(), ...IN_PROCESS_SERVERS];
     if (known.includes(server)) continue;
-    const cure = suggestion(server, known) || ' Define it in mcp_servers.yaml.';
-    faults.push({ path: ['tools', index], message: `unknown server '${server}'.${cure}` });
+    const advice = suggestion(server, known) || ' Define it in mcp_servers.yaml.';
+    issues.push({ path: ['tools', index], message: `unknown server '${server}'.${advice}` });
   }
-  return faults;
+  return issues;
 }
 
-function subagentFaults({ name, subagents }: AgentDefinition, agents: ParsedAgents): Fault[] {
+function subagentIssues({ name, subagents }: AgentDefinition, agents: ParsedAgents): Issue[] {
   return subagents.flatMap((child, index) => {
     const path = ['subagents', index];
     if (!agents.has(child)) {
@@ -115,11 +115,14 @@ function subagentFaults({ name, subagents }: AgentDefinition, agents: ParsedAgen
     if (!reached.has(name)) return [];
     const cycle: string[] = [];
     for (let step: string | undefined = name; step !== undefined; step = reached.get(step)) cycle.unshift(step);
-    return { path, message: `subagents form a cycle: ${[name, ...cycle].join(' > ')}. Remove one of these links.` };
+    return {
+      path,
+      message: `subagents form a cycle: ${[name, ...cycle].join(' > ')}. Remove one of them from 'subagents'.`,
+    };
   });
 }
 
-/** An agent and all that it can delegate to, each with the agent that leads to it. */
+/** Maps an agent, and every agent that it can reach by delegating, to the parent through which it was reached. */
 function descendants(name: string, agents: ParsedAgents): Map<string, string | undefined> {
   const reached = new Map<string, string | undefined>([[name, undefined]]);
   for (const parent of reached.keys()) {
@@ -130,17 +133,17 @@ function descendants(name: string, agents: ParsedAgents): Map<string, string | u
   return reached;
 }
 
-/** Finds the patterns that can match nothing, whatever the servers list. */
-function approvalFaults({ tools, subagents, approval }: AgentDefinition): Fault[] {
+/** Finds approval patterns that cannot match any of the agent's tools, whatever the servers list. */
+function approvalIssues({ tools, subagents, approval }: AgentDefinition): Issue[] {
   const usable = [...tools, ...subagents.map((child) => `${SUBAGENT_SERVER}/${child}`)];
   return approval.flatMap((pattern, index) => {
     const [server, tool] = split(pattern);
     if (usable.map(split).some(([itsServer, itsTool]) => overlap(server, itsServer) && overlap(tool, itsTool)))
       return [];
-    const cure = suggestion(pattern, usable) || ' Write "server" or "server/tool", for a server in \'tools\'.';
+    const advice = suggestion(pattern, usable) || ' Write "server" or "server/tool", for a server in \'tools\'.';
     return {
       path: ['approval', index],
-      message: `the approval pattern '${pattern}' matches none of the agent's tools.${cure}`,
+      message: `the approval pattern '${pattern}' matches none of the agent's tools.${advice}`,
     };
   });
 }
@@ -150,7 +153,7 @@ function split(pattern: string): [server: string, tool: string] {
   return slash < 0 ? [pattern, '*'] : [pattern.slice(0, slash), pattern.slice(slash + 1)];
 }
 
-/** Whether some name fits both globs. When each has a star, only their fixed starts and ends can conflict. */
+/** Whether some name matches both globs. When both have a star, only their fixed prefixes and suffixes can conflict. */
 function overlap(a: string, b: string): boolean {
   if (!a.includes('*') || !b.includes('*')) return matchesGlob(a, b) || matchesGlob(b, a);
   const start = (glob: string): string => glob.slice(0, glob.indexOf('*'));

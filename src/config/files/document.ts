@@ -3,49 +3,54 @@ import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseEr
 import type * as Yaml from 'yaml';
 import { readFileSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import type { Path } from '../../lib/json-schema.js';
 
-/** What a file defines, or why it defines nothing: `file:line:column: cause`, relative to the agents folder. */
+/**
+ * The result of loading a file. A problem reads `file:line:column: cause`, with a path relative to the agents folder.
+ */
 export type Loaded<T> = { ok: true; value: T } | { ok: false; problem: string };
 
-export type Path = readonly (string | number)[];
-
-/** Something wrong at one place in a parsed value. */
-export interface Fault {
+/** A problem at one place in a parsed value. */
+export interface Issue {
   path: Path;
   message: string;
 }
 
-/** A parsed JSON or YAML file that remembers where everything stood. */
+/** A parsed JSON or YAML file that can report the line and column of each value. */
 export interface Document {
   value: unknown;
-  /** `file:line:column: message`, at the nearest part of the path that the file has. */
-  describe(fault: Fault): string;
+  /** Returns `file:line:column: message`. If the path is not in the file, it uses the nearest parent that is. */
+  describe(issue: Issue): string;
 }
 
-/** YAML scalars come back as text, so that `1.10` and `007` survive; the file's schema converts those it must. */
+/** YAML scalars are returned as strings, so that `1.10` and `007` stay intact. `coerce` converts them where needed. */
 export function parseDocument(label: string, text: string): Loaded<Document> {
   const at = (offset: number, message: string): string => `${locationOf(label, text, offset)}: ${message}`;
   try {
     const { value, offsetOf } = /\.ya?ml$/i.test(label) ? parseYaml(text.replace(/\r(?!\n)/g, '\n')) : parseJson(text);
-    const describe = ({ path, message }: Fault): string => {
+    const describe = ({ path, message }: Issue): string => {
       let offset: number | undefined;
       for (let depth = path.length; depth >= 0; depth--) offset ??= offsetOf(path.slice(0, depth));
       return at(offset ?? 0, message);
     };
     return { ok: true, value: { value, describe } };
   } catch (error) {
-    if (error instanceof SyntaxFault)
-      return { ok: false, problem: at(error.offset, pasteFault(text, error) ?? error.message) };
+    if (error instanceof ParseFailure)
+      return { ok: false, problem: at(error.offset, pasteHint(text, error) ?? error.message) };
     if (error instanceof RangeError) return { ok: false, problem: at(0, 'it is nested too deeply.') };
     throw error;
   }
 }
 
-const FAULTS_SHOWN = 5;
+const ISSUES_SHOWN = 5;
 
-export function refuse(document: Pick<Document, 'describe'>, faults: readonly Fault[]): { ok: false; problem: string } {
-  const shown = faults.slice(0, FAULTS_SHOWN).map((fault) => document.describe(fault));
-  const more = faults.length > FAULTS_SHOWN ? [`And ${faults.length - FAULTS_SHOWN} more.`] : [];
+/** Turns issues into the failed result of a load. */
+export function invalid(
+  document: Pick<Document, 'describe'>,
+  issues: readonly Issue[],
+): { ok: false; problem: string } {
+  const shown = issues.slice(0, ISSUES_SHOWN).map((issue) => document.describe(issue));
+  const more = issues.length > ISSUES_SHOWN ? [`And ${issues.length - ISSUES_SHOWN} more.`] : [];
   return { ok: false, problem: [...shown, ...more].join(' ') };
 }
 
@@ -54,7 +59,7 @@ interface Parsed {
   offsetOf: (path: Path) => number | undefined;
 }
 
-class SyntaxFault extends Error {
+class ParseFailure extends Error {
   constructor(
     readonly offset: number,
     message: string,
@@ -63,8 +68,8 @@ class SyntaxFault extends Error {
   }
 }
 
-/** What copying from a web page or a chat brings along. A parser's own words for these would mislead. */
-function pasteFault(text: string, { offset }: SyntaxFault): string | undefined {
+/** Explains errors caused by pasting from a web page or a chat, for which the parser's own message would mislead. */
+function pasteHint(text: string, { offset }: ParseFailure): string | undefined {
   if (/^\s*```/.test(text)) return 'this is a Markdown fence. Remove the ``` lines.';
   const line = text.slice(text.lastIndexOf('\n', offset) + 1).split('\n', 1)[0] ?? '';
   return /^[^"']*\u00a0/.test(line) || text[offset] === '\u00a0'
@@ -73,7 +78,7 @@ function pasteFault(text: string, { offset }: SyntaxFault): string | undefined {
 }
 
 const JSON_ERRORS: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
-  InvalidSymbol: 'this is no JSON key or value. Text needs straight double quotes',
+  InvalidSymbol: 'this is not a JSON key or value. Text needs straight double quotes',
   PropertyNameExpected: 'a key in double quotes is expected',
   ValueExpected: 'a value is expected',
   ColonExpected: 'a colon is expected',
@@ -94,7 +99,7 @@ function parseJson(text: string): Parsed {
   const [first] = errors;
   if (first) {
     const cause = JSON_ERRORS[printParseErrorCode(first.error)] ?? 'this number is malformed';
-    throw new SyntaxFault(first.offset, `not valid JSON: ${cause}.`);
+    throw new ParseFailure(first.offset, `not valid JSON: ${cause}.`);
   }
   return {
     value: root ? jsonValue(root) : null,
@@ -105,7 +110,7 @@ function parseJson(text: string): Parsed {
   };
 }
 
-/** Refuses a repeated key, since the second `approval` of a file would silently replace the first. */
+/** Rejects a repeated key, because a second `approval` would silently replace the first. */
 function jsonValue(node: Node): unknown {
   const children = node.children ?? [];
   if (node.type === 'array') return children.map(jsonValue);
@@ -116,14 +121,14 @@ function jsonValue(node: Node): unknown {
     const name = key.value as string;
     // npm's convention for comments is to repeat the key "//".
     if (entries.has(name) && name !== '//')
-      throw new SyntaxFault(key.offset, `the key '${name}' appears twice. Keep one.`);
+      throw new ParseFailure(key.offset, `the key '${name}' appears twice. Keep one.`);
     entries.set(name, jsonValue(value));
   }
   return Object.fromEntries(entries);
 }
 
 function parseYaml(text: string): Parsed {
-  // Loaded on first use, and synchronously, because the library's look-ups are.
+  // Loaded on first use, with `require` because the library's lookup functions are synchronous.
   const yaml = createRequire(import.meta.url)('yaml') as typeof Yaml;
   // Pretty errors quote the source line, which may hold a secret.
   const document = yaml.parseDocument(text, {
@@ -139,14 +144,14 @@ function parseYaml(text: string): Parsed {
     const hint = text.startsWith('${', offset - 1) ? ' Inside [ ] or { }, put quotes around ${NAME}.' : '';
     const cause =
       first.code === 'MULTIPLE_DOCS' ? 'it holds several documents. Remove the --- between them' : first.message;
-    throw new SyntaxFault(offset, `not valid YAML: ${cause}.${hint}`);
+    throw new ParseFailure(offset, `not valid YAML: ${cause}.${hint}`);
   }
   let value: unknown;
   try {
-    // The round trip refuses an alias that contains itself.
+    // The round trip through JSON rejects an alias that contains itself.
     value = JSON.parse(JSON.stringify(document.toJS()));
   } catch {
-    throw new SyntaxFault(
+    throw new ParseFailure(
       0,
       'not valid YAML: an alias cannot be resolved. Put quotes around a value that starts with *.',
     );
@@ -163,7 +168,9 @@ function parseYaml(text: string): Parsed {
   };
 }
 
-/** Reads UTF-8, or UTF-16 with a BOM. Other bytes are refused, since they would garble a prompt or a password unseen. */
+/**
+ * Reads UTF-8, or UTF-16 with a BOM. Other encodings are rejected, as they would silently corrupt a prompt or password.
+ */
 export function readTextFile(path: string, label: string): Loaded<string> {
   let text: string;
   try {
@@ -176,13 +183,13 @@ export function readTextFile(path: string, label: string): Loaded<string> {
   return { ok: false, problem: `${locationOf(label, text, garbled)}: this is not UTF-8 text. Save the file as UTF-8.` };
 }
 
-/** `file:line:column` */
+/** Returns `file:line:column`. */
 export function locationOf(label: string, text: string, offset: number): string {
   const lines = text.slice(0, offset).split(/\r\n?|\n/);
   return `${label}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
 }
 
-/** Ends a sentence about a file. Node's own messages hold absolute paths, so only the error's code is used. */
+/** Completes a sentence about a file. It uses only the error code, because Node's messages contain absolute paths. */
 export function whyUnreadable(code: string | undefined): string {
   if (code === 'ENOENT') return 'does not exist.';
   if (code === 'EACCES' || code === 'EPERM') return "cannot be read. Give the service's user permission to read it.";

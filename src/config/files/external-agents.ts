@@ -1,19 +1,19 @@
-import { type Loaded, type Fault, parseDocument, refuse } from './document.js';
+import { type Loaded, type Issue, parseDocument, invalid } from './document.js';
 import { secretsInSetting, secretsInText } from '../env/credentials.js';
 import type { Environment } from '../env/environment.js';
 import { expand, isHttpUrl } from '../env/variables.js';
-import { ExternalAgentsFile, conform, schemaIssues } from './schemas.js';
+import { ExternalAgentsFile, coerce, schemaIssues } from './schemas.js';
 import type { Folder } from './folder.js';
-import { headerFaults } from '../servers/launch.js';
+import { headerIssues } from '../servers/launch.js';
 
 export interface ExternalAgent {
   name: string;
   url: string;
   protocol: 'rank' | 'adcp';
-  /** Expanded, so they hold secrets. */
+  /** Variables are already expanded, so these may contain secrets. */
   headers: Record<string, string>;
   enabled: boolean;
-  /** Variables that its entry needs and lacks. It cannot be called while there are any. */
+  /** Variables that its entry needs but that are not set. It cannot be called while there are any. */
   missingVars: string[];
 }
 
@@ -26,11 +26,11 @@ export function loadExternalAgents(folder: Folder, environment: Environment): Lo
   const document = folder.read(label, parseDocument);
   if (!document.ok) return document;
 
-  const written = conform(ExternalAgentsFile, document.value.value ?? {}) as ExternalAgentsFile;
+  const written = coerce(ExternalAgentsFile, document.value.value ?? {}) as ExternalAgentsFile;
   const expansion = expand(written, environment);
-  const file = conform(ExternalAgentsFile, expansion.value) as ExternalAgentsFile;
-  const faults: Fault[] = [...expansion.faults, ...schemaIssues(ExternalAgentsFile, file)];
-  if (faults.length > 0) return refuse(document.value, faults);
+  const file = coerce(ExternalAgentsFile, expansion.value) as ExternalAgentsFile;
+  const issues: Issue[] = [...expansion.issues, ...schemaIssues(ExternalAgentsFile, file)];
+  if (issues.length > 0) return invalid(document.value, issues);
 
   const agents = (file.agents ?? []).map(({ name, url, protocol = 'rank', headers = {}, enabled = true }, index) => {
     const { missingVars } = expand(written.agents?.[index], environment);
@@ -43,17 +43,17 @@ export function loadExternalAgents(folder: Folder, environment: Environment): Lo
   for (const secret of [...expansion.secrets, ...literals]) if (!secret.includes('${')) environment.secrets.add(secret);
 
   for (const [index, agent] of agents.entries()) {
-    for (const { path, message } of agentFaults(agent, agents.slice(0, index)))
-      faults.push({ path: ['agents', index, ...path], message });
+    for (const { path, message } of agentIssues(agent, agents.slice(0, index)))
+      issues.push({ path: ['agents', index, ...path], message });
   }
-  return faults.length > 0 ? refuse(document.value, faults) : { ok: true, value: agents };
+  return issues.length > 0 ? invalid(document.value, issues) : { ok: true, value: agents };
 }
 
-function agentFaults({ name, url, headers, missingVars }: ExternalAgent, earlier: readonly ExternalAgent[]): Fault[] {
+function agentIssues({ name, url, headers, missingVars }: ExternalAgent, earlier: readonly ExternalAgent[]): Issue[] {
   if (earlier.some((other) => other.name === name))
     return [{ path: ['name'], message: `'${name}' is listed twice. Keep one.` }];
   if (missingVars.length === 0 && !isHttpUrl(url)) {
     return [{ path: ['url'], message: "'url' must start with http:// or https://, and be a valid URL." }];
   }
-  return headerFaults(headers);
+  return headerIssues(headers);
 }

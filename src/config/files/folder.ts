@@ -3,36 +3,37 @@ import { join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { type Loaded, readTextFile, whyUnreadable } from './document.js';
 
-/** A file that is too large to read here. `version` changes whenever its content may have. */
+/** A file that may be large, so its user reads it. `version` changes whenever its content may have. */
 export interface FileRef {
   path: string;
-  /** Relative to the agents folder, and so fit for a message. */
+  /** The path relative to the agents folder, which is safe to show in a message. */
   label: string;
   size: number;
   version: string;
 }
 
 const LARGEST_FILE_BYTES = 5 * 1024 * 1024;
-/** Some file systems keep times this coarsely, so a file that is younger can change again and keep its stamp. */
-const CLOCK_GRAIN_MS = 2000;
-const PROBES_PER_TICK = 200;
+/** Some file systems have timestamps this coarse, so a more recent file can change again without a new timestamp. */
+const TIMESTAMP_RESOLUTION_MS = 2000;
+const CHECKS_PER_TICK = 200;
 
-type Interpreter<T> = (label: string, text: string) => Loaded<T>;
+type Parser<T> = (label: string, text: string) => Loaded<T>;
 
-interface Reading {
+interface CachedRead {
   stamp: string;
   text?: string;
   result: Loaded<unknown>;
 }
 
 /**
- * The agents folder, read by label. It notes all that a load looks at, and can tell later whether any of it changed.
- * It polls, because change events get lost behind bind mounts, network file systems and swapped symlinks.
+ * Reads the agents folder by relative path (label). It records everything that a load reads, so that it can tell later
+ * whether any of it changed. It polls, because change events get lost behind bind mounts, network file systems and
+ * swapped symlinks.
  */
 export class Folder {
   #stamps = new Map<string, string>();
   #listings = new Map<string, string>();
-  #readings = new Map<Interpreter<unknown>, Map<string, Reading>>();
+  #cache = new Map<Parser<unknown>, Map<string, CachedRead>>();
   #recheckAt = Infinity;
 
   constructor(readonly root: string) {}
@@ -42,10 +43,10 @@ export class Folder {
     return this.#stamps.size + this.#listings.size;
   }
 
-  /** Starts a load. Readings that the one before did not use are dropped. */
+  /** Starts a load, and drops the cached files that the previous load did not use. */
   begin(): void {
-    for (const readings of this.#readings.values()) {
-      for (const path of readings.keys()) if (!this.#stamps.has(path)) readings.delete(path);
+    for (const byPath of this.#cache.values()) {
+      for (const path of byPath.keys()) if (!this.#stamps.has(path)) byPath.delete(path);
     }
     this.#stamps.clear();
     this.#listings.clear();
@@ -54,19 +55,19 @@ export class Folder {
 
   async changed(): Promise<boolean> {
     if (Date.now() > this.#recheckAt) return true;
-    let probes = 0;
+    let checks = 0;
     for (const [path, seen] of this.#listings) {
       if (String(namesIn(path)) !== seen) return true;
-      if (++probes % PROBES_PER_TICK === 0) await setImmediate();
+      if (++checks % CHECKS_PER_TICK === 0) await setImmediate();
     }
     for (const [path, seen] of this.#stamps) {
       if (stampOf(stat(path)) !== seen) return true;
-      if (++probes % PROBES_PER_TICK === 0) await setImmediate();
+      if (++checks % CHECKS_PER_TICK === 0) await setImmediate();
     }
     return false;
   }
 
-  /** Sorted, and without hidden names. What is absent, or no folder, has no names. */
+  /** Lists a folder's names in order, without hidden ones. A missing path or a file has no names. */
   list(label: string): { names: string[]; isFolder: boolean; problem?: string } {
     const path = join(this.root, label);
     const names = namesIn(path);
@@ -80,35 +81,35 @@ export class Folder {
     };
   }
 
-  /** Undefined unless it is a file. */
+  /** Returns undefined if the path is not a file. */
   ref(label: string): FileRef | undefined {
     const path = join(this.root, label);
     const stats = this.#stat(path);
     return stats?.isFile() ? { path, label, size: stats.size, version: stampOf(stats) } : undefined;
   }
 
-  /** The same object for as long as the file's text is the same. */
-  read<T>(label: string, interpret: Interpreter<T>): Loaded<T> {
+  /** Reads and parses a file. Returns the same object for as long as the file's text is unchanged. */
+  read<T>(label: string, parse: Parser<T>): Loaded<T> {
     const path = resolve(this.root, label);
     const stats = this.#stat(path);
-    const readings = this.#readings.get(interpret) ?? new Map<string, Reading>();
-    this.#readings.set(interpret, readings);
-    const before = readings.get(path);
+    const byPath = this.#cache.get(parse) ?? new Map<string, CachedRead>();
+    this.#cache.set(parse, byPath);
+    const before = byPath.get(path);
     if (before?.stamp === stampOf(stats)) return before.result as Loaded<T>;
 
     const text = readText(path, label, stats);
-    // Some failures pass with no change to the file, such as running out of file handles.
+    // Some failures, such as running out of file handles, clear up without a change to the file.
     if (!text.ok && stats?.isFile()) this.#recheckSoon();
     if (!text.ok) return text;
-    const result = before?.text === text.value ? (before.result as Loaded<T>) : interpret(label, text.value);
-    const isYoung = Math.abs(Date.now() - (stats?.ctimeMs ?? 0)) < CLOCK_GRAIN_MS;
-    if (isYoung) this.#recheckSoon();
-    readings.set(path, { stamp: isYoung ? 'unsettled' : stampOf(stats), text: text.value, result });
+    const result = before?.text === text.value ? (before.result as Loaded<T>) : parse(label, text.value);
+    const isRecent = Math.abs(Date.now() - (stats?.ctimeMs ?? 0)) < TIMESTAMP_RESOLUTION_MS;
+    if (isRecent) this.#recheckSoon();
+    byPath.set(path, { stamp: isRecent ? 'unsettled' : stampOf(stats), text: text.value, result });
     return result;
   }
 
   #recheckSoon(): void {
-    this.#recheckAt = Date.now() + CLOCK_GRAIN_MS / 2;
+    this.#recheckAt = Date.now() + TIMESTAMP_RESOLUTION_MS / 2;
   }
 
   #stat(path: string): Stats | undefined {
@@ -124,7 +125,7 @@ function readText(path: string, label: string, stats: Stats | undefined): Loaded
   return readTextFile(path, label);
 }
 
-/** The names, or a slash (which no name holds) and the error's code. */
+/** Returns the names, or on failure a slash (which no name contains) followed by the error code. */
 function namesIn(path: string): string[] | string {
   try {
     return readdirSync(path)
@@ -143,7 +144,7 @@ function stat(path: string): Stats | undefined {
   }
 }
 
-/** The inode shows a swapped symlink, and ctime a copy that kept its mtime. */
+/** The inode reveals a swapped symlink, and ctime reveals a copy that kept its mtime. */
 function stampOf(stats: Stats | undefined): string {
   return stats ? `${stats.ino}-${stats.size}-${stats.mtimeMs}-${stats.ctimeMs}` : 'absent';
 }

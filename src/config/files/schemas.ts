@@ -1,28 +1,30 @@
-import { type Static, type TNumber, type TUnsafe, Type, type TSchema } from '@sinclair/typebox';
-import { Ajv, type ErrorObject } from 'ajv';
-import { AnyObject, StringEnum, isJsonObject } from '../../schemas/json.js';
-import { ModelOptions } from '../../schemas/model.js';
-import type { Fault, Path } from './document.js';
+// The schemas of the files that users write, and how values are checked against them. scripts/schemas.ts publishes the
+// schemas for editors.
+import { type Static, type TNumber, type TSchema, type TUnsafe, Type } from '@sinclair/typebox';
+import { Ajv } from 'ajv';
+import { explainError } from '../../lib/json-schema.js';
 import { suggestion } from '../../lib/text.js';
+import { LONGEST_TIMER_SECONDS } from '../../lib/timers.js';
+import { AnyObject, isJsonObject, StringEnum } from '../../schemas/json.js';
+import { ModelOptions } from '../../schemas/model.js';
 import { parseFlag } from '../env/variables.js';
-
-// The files that users write. These schemas check them, and scripts/schemas.ts publishes them for editors.
+import type { Issue } from './document.js';
 
 const closed = { additionalProperties: false };
-const annotated = { ...closed, patternProperties: { '^_': { description: 'Kept, and not interpreted.' } } };
+const annotated = {
+  ...closed,
+  patternProperties: { '^_': { description: 'Your own data. It is kept but not interpreted.' } },
+};
 
-/** Of an agent or a tenant, as it stands in URLs. */
+/** The name of an agent or a tenant, as used in URLs. */
 export const NAME = /^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$/;
 export const NAME_RULE = 'up to 60 letters, digits, - and _, starting with a letter or digit';
-
-/** Node's timers overflow after 2^31 ms. */
-export const LONGEST_TIMER_SECONDS = 2_000_000;
 
 function Seconds(description: string, fallback: number, maximum = LONGEST_TIMER_SECONDS): TNumber {
   return Type.Number({ exclusiveMinimum: 0, maximum, default: fallback, description });
 }
 
-/** Text that people leave unquoted when it looks like a number, such as a port. */
+/** A string that people leave unquoted when it looks like a number, such as a port. */
 const Scalar = Type.Unsafe<string>({ type: ['string', 'number', 'boolean'] });
 
 function TextMap(description: string): TUnsafe<Record<string, string>> {
@@ -35,7 +37,9 @@ const ToolPattern = Type.String({ pattern: '^[^/]+(/.+)?$', patternErrorMessage:
 export const AgentFile = Type.Object(
   {
     $schema: Type.Optional(Type.String()),
-    name: Type.Optional(Type.String({ description: "Should equal the file's stem, which is the name in URLs." })),
+    name: Type.Optional(
+      Type.String({ description: 'Should match the file name without .json, which is the name in URLs.' }),
+    ),
     description: Type.Optional(Type.String({ description: 'Shown to callers, and to models that call this agent.' })),
     system_prompt: Type.String({ ...NotBlank, description: 'Literal text, never a template.' }),
     model: Type.Optional(
@@ -48,23 +52,27 @@ export const AgentFile = Type.Object(
       Type.Array(ToolPattern, { description: '"server" for all its tools, or "server/tool" with * globs.' }),
     ),
     approval: Type.Optional(
-      Type.Array(ToolPattern, { description: 'Calls that wait for a decision, written as in tools.' }),
+      Type.Array(ToolPattern, { description: 'Tools whose calls wait for approval. Same patterns as in tools.' }),
     ),
-    approval_timeout_seconds: Type.Optional(Seconds('An undecided call is then denied.', 86_400, 365 * 86_400)),
+    approval_timeout_seconds: Type.Optional(
+      Seconds('Seconds before an undecided call is denied.', 86_400, 365 * 86_400),
+    ),
     subagents: Type.Optional(Type.Array(Type.String(), { description: 'Agents that this one may delegate to.' })),
-    output_schema: Type.Optional(AnyObject({ description: 'A JSON Schema that the answer must meet.' })),
-    max_turns: Type.Optional(Type.Integer({ minimum: 1, default: 10, description: 'Model calls in one run.' })),
-    max_total_tokens: Type.Optional(
-      Type.Integer({ minimum: 1, description: 'Tokens for a run and its children together.' }),
+    output_schema: Type.Optional(AnyObject({ description: 'A JSON Schema that the answer must match.' })),
+    max_turns: Type.Optional(
+      Type.Integer({ minimum: 1, default: 10, description: 'The most model calls in one run.' }),
     ),
-    timeout_seconds: Type.Optional(Seconds('Working time of one run, without waits for a decision.', 300)),
+    max_total_tokens: Type.Optional(
+      Type.Integer({ minimum: 1, description: 'The most tokens for a run and its children together.' }),
+    ),
+    timeout_seconds: Type.Optional(Seconds('Seconds that a run may work, excluding waits for approval.', 300)),
     skip_unavailable: Type.Optional(
       Type.Boolean({ default: false, description: 'Run without the servers that fail.' }),
     ),
     stratum: Type.Optional(
       Type.Unsafe<string>({ type: ['string', 'null'], description: 'Any label, for GET /agents?stratum=.' }),
     ),
-    metadata: Type.Optional(Type.Unknown({ description: 'Kept, and not interpreted.' })),
+    metadata: Type.Optional(Type.Unknown({ description: 'Your own data. It is kept but not interpreted.' })),
   },
   annotated,
 );
@@ -74,13 +82,13 @@ const Transport = Type.String({ description: 'Inferred when left out.', examples
 
 export const ServerBlock = Type.Object(
   {
-    description: Type.Optional(Type.String({ description: 'For readers of the file.' })),
+    description: Type.Optional(Type.String({ description: 'A note for people who read the file.' })),
     command: Type.Optional(Type.String({ ...NotBlank, description: 'The program of a stdio server.' })),
     args: Type.Optional(Type.Array(Scalar)),
     env: Type.Optional(
-      TextMap("Laid over a small base environment. The child sees none of the service's other variables."),
+      TextMap("Added to a small base environment. The process sees none of the service's other variables."),
     ),
-    cwd: Type.Optional(Type.String({ description: "The child's working folder. Default: the folder of this file." })),
+    cwd: Type.Optional(Type.String({ description: "The process's working folder. Default: the folder of this file." })),
     seed: Type.Optional(Type.String({ description: 'A folder that is copied to cwd, when cwd does not exist yet.' })),
     url: Type.Optional(Type.String({ description: 'The address of a remote server.' })),
     headers: Type.Optional(TextMap('Sent with each request.')),
@@ -95,17 +103,21 @@ export const ServerBlock = Type.Object(
     type: Type.Optional(Transport),
     enabled: Type.Optional(Type.Boolean({ default: true })),
     disabled: Type.Optional(Type.Boolean({ default: false })),
-    timeout: Type.Optional(Seconds('Seconds to connect and list the tools, all attempts together.', 30)),
-    call_timeout_seconds: Type.Optional(Seconds('How long a call may go without a result or progress.', 30)),
+    timeout: Type.Optional(Seconds('Seconds to connect and list the tools, over all attempts.', 30)),
+    call_timeout_seconds: Type.Optional(Seconds('Seconds that a call may go without a result or progress.', 30)),
     scope: Type.Optional(
       StringEnum(['shared', 'caller', 'thread', 'run'], {
         default: 'caller',
         description: 'Who shares a connection and its state.',
       }),
     ),
-    max_concurrency: Type.Optional(Type.Integer({ minimum: 1, default: 64, description: 'Calls in flight.' })),
-    rate_limit_per_minute: Type.Optional(Type.Integer({ minimum: 1, description: 'Calls a minute. Excess waits.' })),
-    idle_timeout_seconds: Type.Optional(Seconds('An unused connection then closes.', 300)),
+    max_concurrency: Type.Optional(
+      Type.Integer({ minimum: 1, default: 64, description: 'The most calls in flight at once.' }),
+    ),
+    rate_limit_per_minute: Type.Optional(
+      Type.Integer({ minimum: 1, description: 'The most calls per minute. Further calls wait.' }),
+    ),
+    idle_timeout_seconds: Type.Optional(Seconds('Seconds before an unused connection closes.', 300)),
     resources: Type.Optional(
       Type.Unsafe<boolean | string[]>({
         type: ['boolean', 'array'],
@@ -118,7 +130,7 @@ export const ServerBlock = Type.Object(
     retry: Type.Optional(
       StringEnum(['never', 'read_only', 'idempotent', 'always'], {
         default: 'read_only',
-        description: 'Which calls of open outcome may be sent again.',
+        description: 'Which calls may be sent again when they may already have run.',
       }),
     ),
   },
@@ -136,7 +148,7 @@ export const TenantFile = Type.Object(
     prompt_override: Type.Optional(Type.String({ description: 'Replaces the default ranking instructions.' })),
     timeout_ms: Type.Optional(Type.Integer({ minimum: 1, maximum: LONGEST_TIMER_SECONDS * 1000, default: 30_000 })),
     fallback: Type.Optional(
-      Type.Boolean({ default: false, description: 'Serve the built-in order when the model fails.' }),
+      Type.Boolean({ default: false, description: 'Use the built-in ranking when the model fails.' }),
     ),
     public: Type.Optional(
       Type.Boolean({ default: false, description: 'Anyone may rank and use AdCP here, with no token.' }),
@@ -152,7 +164,7 @@ export const TenantFile = Type.Object(
     default_formats: Type.Optional(
       Type.Array(Type.String(NotBlank), { description: 'Format ids for products that name none.' }),
     ),
-    metadata: Type.Optional(Type.Unknown({ description: 'Not interpreted.' })),
+    metadata: Type.Optional(Type.Unknown({ description: 'Your own data. It is not interpreted.' })),
   },
   annotated,
 );
@@ -161,7 +173,7 @@ export type TenantFile = Static<typeof TenantFile>;
 const ExternalAgentBlock = Type.Object(
   {
     name: Type.String(NotBlank),
-    description: Type.Optional(Type.String({ description: 'For readers of the file.' })),
+    description: Type.Optional(Type.String({ description: 'A note for people who read the file.' })),
     url: Type.String(),
     protocol: Type.Optional(StringEnum(['rank', 'adcp'], { default: 'rank' })),
     headers: Type.Optional(TextMap('Sent with each request.')),
@@ -176,20 +188,6 @@ export const ExternalAgentsFile = Type.Object(
 );
 export type ExternalAgentsFile = Static<typeof ExternalAgentsFile>;
 
-interface ShapeFault extends Fault {
-  unknownKey: boolean;
-}
-
-/** What this module reads of a JSON Schema. */
-interface Shape {
-  type?: string | string[];
-  properties?: Record<string, Shape>;
-  additionalProperties?: Shape | boolean;
-  items?: Shape;
-  /** Ends the sentence "must be ...", for a `pattern`. */
-  patternErrorMessage?: string;
-}
-
 const ajv = new Ajv({
   allErrors: true,
   verbose: true,
@@ -201,22 +199,38 @@ const ajv = new Ajv({
   code: { optimize: false },
 });
 
-/** Messages never quote a value, which may be a secret. */
-export function schemaIssues(schema: TSchema, value: unknown): ShapeFault[] {
+/** Checks a value against a schema. The messages never quote a value, which may be a secret. */
+export function schemaIssues(schema: TSchema, value: unknown): (Issue & { unknownKey?: true })[] {
   const validate = ajv.compile(schema);
-  return validate(value) ? [] : (validate.errors ?? []).map((error) => explain(error, value));
+  if (validate(value)) return [];
+  if (value === null) return [{ path: [], message: 'it is empty.' }];
+  return (validate.errors ?? []).map((error) => {
+    const { path, field, rule, knownKeys } = explainError(error, value);
+    if (!knownKeys) return { path, message: `${field} ${rule}.` };
+    const known = knownKeys.filter((key) => key !== '$schema');
+    const advice = suggestion(String(path.at(-1)), known) || ` The keys are ${known.join(', ')}.`;
+    return { path, message: `unknown key ${field}.${advice}`, unknownKey: true };
+  });
 }
 
-/** Reads a value as its writer meant it: null is an unset key, and scalars take the type that the schema wants. */
-export function conform(schema: TSchema | Shape, value: unknown): unknown {
-  const { type, properties, additionalProperties, items } = schema as Shape;
+/** The keywords that `coerce` reads. */
+interface TypeKeywords {
+  type?: string | string[];
+  properties?: Record<string, TypeKeywords>;
+  additionalProperties?: TypeKeywords | boolean;
+  items?: TypeKeywords;
+}
+
+/** Drops keys whose value is null, and converts scalars to the type that the schema expects. */
+export function coerce(schema: TSchema | TypeKeywords, value: unknown): unknown {
+  const { type, properties, additionalProperties, items } = schema as TypeKeywords;
   const types = [type].flat();
-  if (Array.isArray(value)) return items ? value.map((item) => conform(items, item)) : value;
+  if (Array.isArray(value)) return items ? value.map((item) => coerce(items, item)) : value;
   if (isJsonObject(value)) {
     const entries = Object.entries(value).flatMap(([key, item]): [string, unknown][] => {
-      const shape = properties && Object.hasOwn(properties, key) ? properties[key] : additionalProperties;
-      if (typeof shape !== 'object' || shape.type === undefined) return [[key, item]];
-      return item === null ? [] : [[key, conform(shape, item)]];
+      const itemSchema = properties && Object.hasOwn(properties, key) ? properties[key] : additionalProperties;
+      if (typeof itemSchema !== 'object' || itemSchema.type === undefined) return [[key, item]];
+      return item === null ? [] : [[key, coerce(itemSchema, item)]];
     });
     return Object.fromEntries(entries);
   }
@@ -227,63 +241,4 @@ export function conform(schema: TSchema | Shape, value: unknown): unknown {
   if (types.includes('number') || types.includes('integer'))
     return /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text) ? Number(text) : value;
   return value;
-}
-
-function explain(error: ErrorObject, root: unknown): ShapeFault {
-  if (root === null) return { path: [], message: 'it is empty.', unknownKey: false };
-  const path = pathOf(error.instancePath, root);
-  const params = error.params as { additionalProperty?: string; missingProperty?: string };
-  const shape = error.parentSchema as Shape;
-  if (params.additionalProperty !== undefined) {
-    const key = params.additionalProperty;
-    const known = Object.keys(shape.properties ?? {}).filter((name) => name !== '$schema');
-    const cure = suggestion(key, known) || ` The keys are ${known.join(', ')}.`;
-    return { path: [...path, key], message: `unknown key ${nameOf([...path, key])}.${cure}`, unknownKey: true };
-  }
-  const message =
-    params.missingProperty === undefined
-      ? `${nameOf(path)} ${expectation(error, shape)}.`
-      : `${nameOf([...path, params.missingProperty])} is required.`;
-  return { path, message, unknownKey: false };
-}
-
-const TYPE_NAMES: Record<string, string> = {
-  string: 'text',
-  number: 'a number',
-  integer: 'a whole number',
-  boolean: 'true or false',
-  array: 'a list',
-  object: 'an object',
-};
-
-function expectation({ keyword, message, schema }: ErrorObject, shape: Shape): string {
-  if (keyword === 'type')
-    return `must be ${[shape.type ?? []]
-      .flat()
-      .flatMap((type) => TYPE_NAMES[type] ?? [])
-      .join(', or ')}`;
-  if (keyword === 'enum') return `must be one of ${(schema as string[]).join(', ')}`;
-  if (keyword === 'pattern' && schema === '\\S') return 'must not be blank';
-  if (keyword === 'maxLength') return `must be at most ${String(schema)} characters long`;
-  if (keyword === 'pattern' && shape.patternErrorMessage) return `must be ${shape.patternErrorMessage}`;
-  if (keyword === 'minLength' || keyword === 'minItems') return 'must not be empty';
-  return message ?? 'is not valid';
-}
-
-function pathOf(pointer: string, root: unknown): Path {
-  let value = root;
-  return pointer
-    .split('/')
-    .slice(1)
-    .map((escaped) => {
-      const key = escaped.replaceAll('~1', '/').replaceAll('~0', '~');
-      const step = Array.isArray(value) ? Number(key) : key;
-      value = (value as Record<string, unknown>)[key];
-      return step;
-    });
-}
-
-function nameOf(path: Path): string {
-  const name = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`)).join('');
-  return name === '' ? 'the value' : `'${name.replace(/^\./, '')}'`;
 }

@@ -1,7 +1,7 @@
 import type { ModelOptions } from '../../schemas/model.js';
-import { type Loaded, parseDocument, refuse } from './document.js';
+import { type Loaded, parseDocument, invalid } from './document.js';
 import type { Snapshot } from '../config.js';
-import { NAME, NAME_RULE, TenantFile, conform, schemaIssues } from './schemas.js';
+import { NAME, NAME_RULE, TenantFile, coerce, schemaIssues } from './schemas.js';
 import type { FileRef, Folder } from './folder.js';
 import { parseModel } from '../env/models.js';
 
@@ -30,7 +30,7 @@ const VOCABULARY = 'vocabulary.yaml';
 const SETTINGS = 'tenant.json';
 const SHEET = /\.(csv|tsv|xlsx?|ods|numbers|json)$/i;
 
-/** Each folder under `tenants/` is a tenant. Catalogues can be large, so they are only pointed to. */
+/** Each folder under `tenants/` is a tenant. Catalogues can be large, so they are not read here. */
 export function loadTenants(folder: Folder, rankModel: string): Pick<Snapshot, 'tenants' | 'problems' | 'warnings'> {
   const tenants = new Map<string, Loaded<TenantDefinition>>();
   const top = folder.list('tenants');
@@ -51,8 +51,8 @@ export function loadTenants(folder: Folder, rankModel: string): Pick<Snapshot, '
     else problems.push(...modelProblems(tenant.value));
     const hasCatalogue = CATALOGUES.some((name) => names.includes(name));
     for (const name of names) {
-      const looksOurs = /^(tenant|products|vocabulary)\.[^~]+$/i.test(name) || (!hasCatalogue && SHEET.test(name));
-      if (looksOurs && ![SETTINGS, VOCABULARY, ...CATALOGUES].includes(name)) {
+      const looksMisnamed = /^(tenant|products|vocabulary)\.[^~]+$/i.test(name) || (!hasCatalogue && SHEET.test(name));
+      if (looksMisnamed && ![SETTINGS, VOCABULARY, ...CATALOGUES].includes(name)) {
         warnings.push(
           `tenants/${slug}/${name} is not read. A tenant's files are ${SETTINGS}, ${CATALOGUES.join(' or ')}, and ${VOCABULARY}.`,
         );
@@ -98,12 +98,12 @@ function loadTenant(
 function parseTenantFile(label: string, text: string): Loaded<TenantFile> {
   const document = parseDocument(label, text);
   if (!document.ok) return document;
-  const file = conform(TenantFile, document.value.value);
-  const faults = schemaIssues(TenantFile, file);
-  return faults.length > 0 ? refuse(document.value, faults) : { ok: true, value: file as TenantFile };
+  const file = coerce(TenantFile, document.value.value);
+  const issues = schemaIssues(TenantFile, file);
+  return issues.length > 0 ? invalid(document.value, issues) : { ok: true, value: file as TenantFile };
 }
 
-/** The tenant stays loaded, because a request reports these as `ai_config_error`. */
+/** These problems do not stop the tenant from loading, because a request reports them as `ai_config_error`. */
 function modelProblems({ slug, model, embedding_model }: TenantDefinition): string[] {
   const providerEmbedder = embedding_model?.startsWith('local:') ? undefined : embedding_model;
   return [model === 'builtin' ? undefined : model, providerEmbedder].flatMap((name) => {

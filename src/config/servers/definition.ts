@@ -5,7 +5,7 @@ export type Launch =
       transport: 'stdio';
       command: string;
       args: string[];
-      /** The child's whole environment: the small base, with the file's `env` over it. */
+      /** The child's whole environment: a small base, overridden by the file's `env`. */
       env: Record<string, string>;
       cwd: string;
       /** A folder to copy to `cwd` before the child starts, when `cwd` does not exist yet. */
@@ -15,18 +15,18 @@ export type Launch =
       /** `auto` is a bare `url`: streamable HTTP, then SSE. */
       transport: 'http' | 'sse' | 'auto';
       url: string;
-      /** `auth_token` is already among these. */
+      /** Includes the header for `auth_token`. */
       headers: Record<string, string>;
       oauth?: { client_id: string; client_secret: string; scope?: string };
     };
 
-/** A tool server, ready to connect: defaults filled and variables expanded. It holds secrets, so it is never stored. */
+/** A tool server with its defaults filled in and variables expanded. It contains secrets, so it is never stored. */
 export interface ServerDefinition {
   name: string;
   launch: Launch;
-  /** A digest of where the server points (command or URL), which rotating a credential does not change. */
+  /** A digest of where the server points (its command or URL). Rotating a credential does not change it. */
   target: string;
-  /** A digest of the whole definition, credentials included. Connections are shared only within one fingerprint. */
+  /** A digest of the whole definition, including credentials. Only equal fingerprints share connections. */
   fingerprint: string;
   timeout: number;
   call_timeout_seconds: number;
@@ -39,7 +39,7 @@ export interface ServerDefinition {
   retry: 'never' | 'read_only' | 'idempotent' | 'always';
 }
 
-/** What the configuration says about one server name. `written` is its definition as typed, unexpanded. */
+/** What the configuration says about one server name. `written` is its block before variables are expanded. */
 export type ServerEntry = { name: string; written: JsonObject } & (
   | { state: 'ready'; definition: ServerDefinition }
   | { state: 'missing_credentials'; missingVars: string[] }

@@ -2,13 +2,12 @@ import { createHash } from 'node:crypto';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Launch, ServerDefinition, ServerEntry } from './definition.js';
 import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../../tools/tool.js';
-import { BUILT_IN_SERVERS } from './built-in.js';
 import { secretsInArguments, secretsInSetting, secretsInText } from '../env/credentials.js';
-import { type Document, type Fault, refuse } from '../files/document.js';
+import { type Document, type Issue, invalid } from '../files/document.js';
 import type { Environment } from '../env/environment.js';
 import { expand } from '../env/variables.js';
-import { ServerBlock, conform, schemaIssues } from '../files/schemas.js';
-import { launchFaults, launchOf } from './launch.js';
+import { ServerBlock, coerce, schemaIssues } from '../files/schemas.js';
+import { launchIssues, launchOf } from './launch.js';
 
 export const RESERVED_SERVERS: readonly string[] = [...IN_PROCESS_SERVERS, SUBAGENT_SERVER];
 
@@ -18,34 +17,34 @@ const ENV_FILE = "key 'envFile'. List the server's variables under 'env', each a
 export interface Origin extends Pick<Document, 'describe'> {
   /** Where its relative paths start. */
   baseDir: string;
-  warn(fault: Fault): void;
+  warn(issue: Issue): void;
 }
 
-/** Turns one block, as its user wrote it, into a server or the reason why it is none. Registers its secrets. */
+/** Turns one block into a server entry, which is either ready or says why not. Also registers the block's secrets. */
 export function defineServer(name: string, raw: unknown, origin: Origin, environment: Environment): ServerEntry {
-  const written = isJsonObject(raw) ? (conform(ServerBlock, inOurDialect(raw)) as JsonObject) : {};
-  const broken = (faults: Fault[]): ServerEntry => ({
+  const written = isJsonObject(raw) ? (coerce(ServerBlock, normalizeBlock(raw)) as JsonObject) : {};
+  const broken = (issues: Issue[]): ServerEntry => ({
     name,
     written,
     state: 'broken',
-    problem: refuse(origin, faults).problem,
+    problem: invalid(origin, issues).problem,
   });
   const unusable =
-    nameFault(name) ?? (isJsonObject(raw) ? undefined : "it must be an object with a 'command' or a 'url'.");
+    nameProblem(name) ?? (isJsonObject(raw) ? undefined : "it must be an object with a 'command' or a 'url'.");
   if (unusable) return broken([{ path: [], message: unusable }]);
 
-  // Other clients' keys are dropped first, so that a variable in one of them is not demanded.
-  const ours = Object.entries(written).filter(([key]) => Object.hasOwn(ServerBlock.properties, key));
-  const expansion = expand(Object.fromEntries(ours), environment);
-  const block = conform(ServerBlock, expansion.value) as ServerBlock;
+  // Other clients' keys are dropped first, so that variables used only in them are not required.
+  const supported = Object.entries(written).filter(([key]) => Object.hasOwn(ServerBlock.properties, key));
+  const expansion = expand(Object.fromEntries(supported), environment);
+  const block = coerce(ServerBlock, expansion.value) as ServerBlock;
   for (const { path, message, unknownKey } of schemaIssues(ServerBlock, written)) {
     if (!unknownKey || path.length > 1) continue;
     const ignored = path[0] === 'envFile' ? ENV_FILE : message.replace(/ The keys are .*/, '');
     origin.warn({ path, message: `ignored the ${ignored}` });
   }
 
-  const faults = [...expansion.faults, ...schemaIssues(ServerBlock, block)];
-  const secrets = [...expansion.secrets, ...(faults.length === 0 ? secretsOf(block) : [])].filter(
+  const issues = [...expansion.issues, ...schemaIssues(ServerBlock, block)];
+  const secrets = [...expansion.secrets, ...(issues.length === 0 ? secretsOf(block) : [])].filter(
     (secret) => !secret.includes('${'),
   );
   for (const secret of secrets) environment.secrets.add(secret);
@@ -58,32 +57,22 @@ export function defineServer(name: string, raw: unknown, origin: Origin, environ
       problem: origin.describe({ path: [], message: 'it is disabled. Enable it there.' }),
     };
   }
-  faults.push(...(faults.length === 0 ? launchFaults(block) : []));
-  // A value that still holds a placeholder cannot be judged until its variable is set.
+  issues.push(...(issues.length === 0 ? launchIssues(block) : []));
+  // A value that still has a placeholder cannot be checked until its variable is set.
   const { missingVars } = expansion;
-  const certain = faults.filter(
-    (fault) => expansion.faults.includes(fault) || !awaitsVariable(block, fault, missingVars),
+  const certain = issues.filter(
+    (issue) => expansion.issues.includes(issue) || !dependsOnMissingVariable(block, issue, missingVars),
   );
   if (certain.length > 0) return broken(certain);
   if (missingVars.length > 0) return { name, written, state: 'missing_credentials', missingVars };
   const launch = launchOf(block, origin.baseDir, environment.variables);
   if (launch.transport !== 'stdio')
     secretsOf({ headers: launch.headers }).forEach((secret) => environment.secrets.add(secret));
-  const incidental = [...secrets, environment.settings.dataDir];
-  return { name, written, state: 'ready', definition: definitionOf(name, block, launch, incidental) };
+  const ignoredInTarget = [...secrets, environment.settings.dataDir];
+  return { name, written, state: 'ready', definition: definitionOf(name, block, launch, ignoredInTarget) };
 }
 
-/** The built-in server that a block only adjusts, by giving no way to start one and no key that might be a typo for it. */
-export function adjustedBuiltIn(name: string, raw: unknown): JsonObject | undefined {
-  if (!Object.hasOwn(BUILT_IN_SERVERS, name) || !isJsonObject(raw)) return undefined;
-  const launching = ['command', 'args', 'cwd', 'seed', 'url', 'headers', 'auth_token', 'oauth'];
-  if (Object.keys(raw).some((key) => launching.includes(key) || !Object.hasOwn(ServerBlock.properties, key)))
-    return undefined;
-  const builtIn: ServerBlock = BUILT_IN_SERVERS[name as keyof typeof BUILT_IN_SERVERS];
-  return { ...builtIn, ...raw, ...(isJsonObject(raw.env) && { env: { ...builtIn.env, ...raw.env } }) };
-}
-
-function nameFault(name: string): string | undefined {
+function nameProblem(name: string): string | undefined {
   if (RESERVED_SERVERS.includes(name)) return `the name is reserved for in-process tools. Rename the server.`;
   return /^[^/*\p{Cc}]+$/u.test(name)
     ? undefined
@@ -91,7 +80,7 @@ function nameFault(name: string): string | undefined {
 }
 
 /** Windsurf writes `serverUrl`, Gemini CLI `httpUrl`, and Cursor allows a whole command line as `command`. */
-function inOurDialect({ serverUrl, httpUrl, ...block }: JsonObject): JsonObject {
+function normalizeBlock({ serverUrl, httpUrl, ...block }: JsonObject): JsonObject {
   const url = block.url ?? serverUrl ?? httpUrl;
   if (url !== undefined) return { ...block, url };
   if (typeof block.command !== 'string' || block.args || !/^[\w.-]+ [^"'\\]+$/.test(block.command)) return block;
@@ -99,7 +88,7 @@ function inOurDialect({ serverUrl, httpUrl, ...block }: JsonObject): JsonObject 
   return { ...block, command, args };
 }
 
-function awaitsVariable(block: ServerBlock, { path }: Fault, missingVars: readonly string[]): boolean {
+function dependsOnMissingVariable(block: ServerBlock, { path }: Issue, missingVars: readonly string[]): boolean {
   const value = (block as JsonObject)[path[0] ?? ''];
   return typeof value === 'string' && value.includes('${') && missingVars.some((name) => value.includes(name));
 }
@@ -113,12 +102,12 @@ function secretsOf({ args = [], env, url = '', headers, auth_token, oauth }: Ser
   ];
 }
 
-/** `incidental` is text that can change while the server stays the same one, as a credential does. */
+/** `ignoredInTarget` is text, such as a credential, that can change without making this a different server. */
 function definitionOf(
   name: string,
   block: ServerBlock,
   launch: Launch,
-  incidental: readonly string[],
+  ignoredInTarget: readonly string[],
 ): ServerDefinition {
   const settings = {
     name,
@@ -133,15 +122,15 @@ function definitionOf(
     prompts: block.prompts ?? false,
     retry: block.retry ?? 'read_only',
   };
-  const longestFirst = incidental.filter(Boolean).sort((a, b) => b.length - a.length);
-  // Waiting runs hold this digest, so a change to how it is made would fail them all.
-  const pointer = [block.url, block.command, block.cwd, ...(block.args ?? []), ...addressesIn(block.env)].map(
+  const longestFirst = ignoredInTarget.filter(Boolean).sort((a, b) => b.length - a.length);
+  // Waiting runs store this digest, so changing how it is computed would make them all fail.
+  const location = [block.url, block.command, block.cwd, ...(block.args ?? []), ...addressesIn(block.env)].map(
     (text = '') => longestFirst.reduce((rest, part) => rest.replaceAll(part, ''), text),
   );
-  return { ...settings, target: digest(pointer), fingerprint: digest(settings) };
+  return { ...settings, target: digest(location), fingerprint: digest(settings) };
 }
 
-/** The variables that tell a stdio server where to act, such as a database's URL. */
+/** Picks the variables that tell a stdio server what to act on, such as a database URL. */
 function addressesIn(env: Record<string, string> = {}): string[] {
   return Object.entries(env)
     .filter(([name]) => /(^|_)(url|uri|dsn|endpoint|host|port|region|database|db|dir|root|file)$|_path$/i.test(name))

@@ -1,12 +1,12 @@
 import { delimiter, dirname, resolve } from 'node:path';
 import { unescape } from 'node:querystring';
 import type { Launch } from './definition.js';
-import type { Fault } from '../files/document.js';
+import type { Issue } from '../files/document.js';
 import type { ServerBlock } from '../files/schemas.js';
 import { packageBinDirs } from '../package-info.js';
 import { isHttpUrl, type Variables } from '../env/variables.js';
 
-/** What a program needs to start, find its caches and reach the network. Nothing else is inherited. */
+/** The variables that a program needs to start, find its caches and reach the network. Nothing else is inherited. */
 const INHERITED =
   `HOME USER LOGNAME SHELL TERM LANG LC_ALL TZ TMPDIR TEMP TMP XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME
   HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy NODE_EXTRA_CA_CERTS SSL_CERT_FILE SSL_CERT_DIR
@@ -25,36 +25,36 @@ const TRANSPORTS = new Map<string, Launch['transport']>([
   ['remote', 'auto'],
 ]);
 
-/** What is contradictory or lacking in how a block says to reach its server. */
-export function launchFaults(block: ServerBlock): Fault[] {
-  const fault = (key: string, message: string): Fault[] => [{ path: [key], message }];
+/** Finds missing or conflicting settings for starting or reaching the server. */
+export function launchIssues(block: ServerBlock): Issue[] {
+  const issue = (key: string, message: string): Issue[] => [{ path: [key], message }];
   const isStdio = block.command !== undefined;
-  if (isStdio && block.url !== undefined) return fault('url', "it has both 'command' and 'url'. Keep one.");
-  if (!isStdio && block.url === undefined) return fault('command', "it needs a 'command' or a 'url'.");
+  if (isStdio && block.url !== undefined) return issue('url', "it has both 'command' and 'url'. Keep one.");
+  if (!isStdio && block.url === undefined) return issue('command', "it needs a 'command' or a 'url'.");
   for (const key of ['transport', 'type'] as const) {
     if (block[key] === undefined) continue;
     const transport = transportNamed(block[key]);
-    if (transport === undefined) return fault(key, `'${key}' must be stdio, http or sse.`);
+    if (transport === undefined) return issue(key, `'${key}' must be stdio, http or sse.`);
     if ((transport === 'stdio') !== isStdio)
-      return fault(key, `${transport} needs a '${isStdio ? 'url' : 'command'}'.`);
-    if (transport !== transportOf(block)) return fault(key, "'transport' and 'type' disagree. Keep one.");
+      return issue(key, `${transport} needs a '${isStdio ? 'url' : 'command'}'.`);
+    if (transport !== transportOf(block)) return issue(key, "'transport' and 'type' disagree. Keep one.");
   }
   if (block.url === undefined) {
     const texts = [block.command, block.cwd, ...(block.args ?? []), ...Object.entries(block.env ?? {}).flat()];
-    if (texts.some((text) => text?.includes('\0'))) return fault('command', 'a command cannot take a NUL character.');
+    if (texts.some((text) => text?.includes('\0'))) return issue('command', 'a command cannot take a NUL character.');
     return block.seed !== undefined && block.cwd === undefined
-      ? fault('seed', "'seed' needs a 'cwd' to be copied to.")
+      ? issue('seed', "'seed' needs a 'cwd' to be copied to.")
       : [];
   }
-  if (!isHttpUrl(block.url)) return fault('url', "'url' must start with http:// or https://, and be a valid URL.");
-  if (/[^ -~]/.test(block.auth_token ?? '')) return fault('auth_token', "'auth_token' must be one line of ASCII.");
+  if (!isHttpUrl(block.url)) return issue('url', "'url' must start with http:// or https://, and be a valid URL.");
+  if (/[^ -~]/.test(block.auth_token ?? '')) return issue('auth_token', "'auth_token' must be one line of ASCII.");
   if ([block.auth_token, block.oauth, hasAuthorization(block)].filter(Boolean).length > 1) {
-    return fault('auth_token', "keep one of 'auth_token', 'oauth' and an Authorization header.");
+    return issue('auth_token', "keep one of 'auth_token', 'oauth' and an Authorization header.");
   }
-  return headerFaults(block.headers ?? {});
+  return headerIssues(block.headers ?? {});
 }
 
-export function headerFaults(headers: Record<string, string>): Fault[] {
+export function headerIssues(headers: Record<string, string>): Issue[] {
   return Object.entries(headers)
     .filter(([name, value]) => !/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t -~\u00a0-\u00ff]/.test(value))
     .map(([name]) => ({
@@ -67,7 +67,7 @@ export function hasAuthorization({ headers }: Pick<ServerBlock, 'headers'>): boo
   return Object.keys(headers ?? {}).some((name) => name.toLowerCase() === 'authorization');
 }
 
-/** For a block with no `launchFaults`. Relative paths start at `baseDir`. */
+/** Expects a block with no `launchIssues`. Relative paths start at `baseDir`. */
 export function launchOf(block: ServerBlock, baseDir: string, variables: Variables): Launch {
   const transport = transportOf(block);
   if (transport !== 'stdio') return { transport, ...addressOf(block), ...(block.oauth && { oauth: block.oauth }) };
@@ -90,7 +90,7 @@ function transportOf({ transport, type, command }: ServerBlock): Launch['transpo
   return transportNamed(transport ?? type ?? '') ?? (command === undefined ? 'auto' : 'stdio');
 }
 
-/** `fetch` refuses a URL with a password, so that moves to a header. */
+/** `fetch` rejects a URL with a password, so the password moves to a header. */
 function addressOf(block: ServerBlock): { url: string; headers: Record<string, string> } {
   const url = new URL(block.url ?? '');
   const headers = { ...block.headers };

@@ -1,51 +1,44 @@
-import { resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { MCPConfigurationError, MCPCredentialError } from '../../errors.js';
 import { isJsonObject } from '../../schemas/json.js';
 import type { ServerEntry } from './definition.js';
 import { IN_PROCESS_SERVERS } from '../../tools/tool.js';
-import { BUILT_IN_SERVERS } from './built-in.js';
-import { type Loaded, type Document, type Fault, parseDocument, refuse } from '../files/document.js';
+import { BUILT_IN_DIR, BUILT_IN_SERVERS, builtInBlock } from './built-in.js';
+import { type Loaded, type Document, type Issue, parseDocument, invalid } from '../files/document.js';
 import type { Snapshot } from '../config.js';
 import type { Environment } from '../env/environment.js';
 import type { Folder } from '../files/folder.js';
 import { hasAuthorization } from './launch.js';
-import { adjustedBuiltIn, defineServer, type Origin, RESERVED_SERVERS } from './entry.js';
+import { defineServer, type Origin, RESERVED_SERVERS } from './entry.js';
 
 export const SERVER_FILES = ['mcp_servers.yaml', 'mcp_servers.yml', 'mcp_servers.json'];
 export const TOP_KEYS = ['servers', 'mcpServers'];
 
-/** Several built-in servers read a `.env` in their working folder, so they run in one that has none. */
-const BUILT_IN_DIR = fileURLToPath(new URL('..', import.meta.url));
-
 export interface Servers extends Pick<Snapshot, 'servers' | 'problems' | 'warnings' | 'server'> {
-  /** Why a servers file cannot be read at all. It may then define any name. */
+  /** Set when a servers file cannot be read. Any server name may then be defined in it. */
   unreadable: string | undefined;
 }
 
 /** A block, and where it was written. */
 type Source = [name: string, raw: unknown, origin: Origin];
 
-/** Built-in servers, overridden by the files, overridden by `MCP_SERVERS`. */
+/** Loads the built-in servers, then the files, then `MCP_SERVERS`. A later source overrides an earlier one. */
 export function loadServers(folder: Folder, environment: Environment, namesBefore: Iterable<string> = []): Servers {
   const servers = new Map<string, ServerEntry>();
   const problems: string[] = [];
   const warnings: string[] = [];
   const define = ([name, raw, origin]: Source): ServerEntry => {
-    const adjusted = adjustedBuiltIn(name, raw);
-    const entry = adjusted
-      ? defineServer(
-          name,
-          withAbsoluteKeyFile(adjusted, environment),
-          { ...origin, baseDir: BUILT_IN_DIR },
-          environment,
-        )
-      : defineServer(name, raw, origin, environment);
+    const builtIn = builtInBlock(name, raw, environment);
+    const entry = defineServer(
+      name,
+      builtIn ?? raw,
+      builtIn ? { ...origin, baseDir: BUILT_IN_DIR } : origin,
+      environment,
+    );
     if (entry.state === 'broken') problems.push(entry.problem);
     if (!RESERVED_SERVERS.includes(name)) servers.set(name, entry);
     return entry;
   };
-  const refuseName = (name: string, problem: string): void =>
+  const markBroken = (name: string, problem: string): void =>
     void servers.set(name, { name, written: {}, state: 'broken', problem });
 
   for (const name of Object.keys(BUILT_IN_SERVERS))
@@ -56,11 +49,11 @@ export function loadServers(folder: Folder, environment: Environment, namesBefor
     const document = folder.read(label, parseServersFile);
     return document.ok ? fileSources(document.value, folder.root, warnings) : document;
   });
-  const unreadables = [listing.problem ?? [], ...files.map((file) => (file.ok ? [] : file.problem))].flat();
-  const [unreadable] = unreadables;
-  problems.push(...unreadables);
-  // Whatever the file meant to override must not serve in its place.
-  if (unreadable) for (const name of [...servers.keys(), ...namesBefore]) refuseName(name, unreadable);
+  const fileProblems = [listing.problem ?? [], ...files.map((file) => (file.ok ? [] : file.problem))].flat();
+  const [unreadable] = fileProblems;
+  problems.push(...fileProblems);
+  // The unreadable file may override any server, so none of them may be used in its place.
+  if (unreadable) for (const name of [...servers.keys(), ...namesBefore]) markBroken(name, unreadable);
 
   const seen = new Set<string>();
   for (const source of files.flatMap((file) => (file.ok ? file.value : []))) {
@@ -69,7 +62,7 @@ export function loadServers(folder: Folder, environment: Environment, namesBefor
     if (seen.has(name)) {
       const problem = origin.describe({ path: [], message: 'it is defined twice. Keep one definition.' });
       problems.push(problem);
-      refuseName(name, problem);
+      markBroken(name, problem);
     }
     seen.add(name);
   }
@@ -99,7 +92,7 @@ export function loadServers(folder: Folder, environment: Environment, namesBefor
   };
 }
 
-/** A JSON block is valid YAML alone, but seldom once it is pasted among YAML. */
+/** A JSON block is valid YAML on its own, but rarely when it is pasted into other YAML. */
 function parseServersFile(label: string, text: string): Loaded<Document> {
   const document = parseDocument(label, text);
   if (document.ok || label.endsWith('.json') || !/^[ \t{]*"[^"\n]+": *\{/m.test(text)) return document;
@@ -110,7 +103,7 @@ function fileSources(document: Document, baseDir: string, warnings: string[]): L
   const content = document.value ?? {};
   const keys = isJsonObject(content) ? Object.keys(content).filter((key) => key !== '$schema') : [''];
   if (!isJsonObject(content) || (keys.length > 0 && !keys.some((key) => TOP_KEYS.includes(key)))) {
-    return refuse(document, [{ path: keys.slice(0, 1), message: "the top key must be 'servers' or 'mcpServers'." }]);
+    return invalid(document, [{ path: keys.slice(0, 1), message: "the top key must be 'servers' or 'mcpServers'." }]);
   }
   const sources: Source[] = [];
   for (const key of keys) {
@@ -118,7 +111,7 @@ function fileSources(document: Document, baseDir: string, warnings: string[]): L
     if (!TOP_KEYS.includes(key)) {
       const stray = isJsonObject(blocks) && !key.startsWith('x-') && ('command' in blocks || 'url' in blocks);
       if (stray)
-        return refuse(document, [
+        return invalid(document, [
           { path: [key], message: `'${key}' looks like a server. Indent it under the top key.` },
         ]);
       if (!key.startsWith('x-'))
@@ -126,17 +119,17 @@ function fileSources(document: Document, baseDir: string, warnings: string[]): L
       continue;
     }
     if (!isJsonObject(blocks))
-      return refuse(document, [{ path: [key], message: `'${key}' must map each server's name to its settings.` }]);
+      return invalid(document, [{ path: [key], message: `'${key}' must map each server's name to its settings.` }]);
     for (const [name, raw] of Object.entries(blocks)) {
-      const describe = ({ path, message }: Fault): string =>
+      const describe = ({ path, message }: Issue): string =>
         document.describe({ path: [key, name, ...path], message: `server '${name}': ${message}` });
-      sources.push([name, raw, { baseDir, describe, warn: (fault) => warnings.push(describe(fault)) }]);
+      sources.push([name, raw, { baseDir, describe, warn: (issue) => warnings.push(describe(issue)) }]);
     }
   }
   return { ok: true, value: sources };
 }
 
-/** Throws, as any bad variable does. */
+/** Reads `MCP_SERVERS`. Like any other variable, it throws if it is invalid. */
 function variableSources({ variables, cwd }: Environment, warnings: string[]): Source[] {
   const document = parseDocument('MCP_SERVERS', variables.text('MCP_SERVERS') ?? '[]');
   if (!document.ok) throw new Error(document.problem);
@@ -154,14 +147,6 @@ function variableSources({ variables, cwd }: Environment, warnings: string[]): S
 }
 
 function plainOrigin(label: string, baseDir: string, warnings: string[]): Origin {
-  const describe = ({ message }: Fault): string => `${label}: ${message}`;
-  return { baseDir, describe, warn: (fault) => warnings.push(describe(fault)) };
-}
-
-/** A path in a variable starts at the working folder, which is not the child's. */
-function withAbsoluteKeyFile(block: Record<string, unknown>, { variables, cwd }: Environment): unknown {
-  const file = variables.text('GOOGLE_OAUTH_CREDENTIALS');
-  if (!file || !isJsonObject(block.env) || block.env.GOOGLE_OAUTH_CREDENTIALS !== '${GOOGLE_OAUTH_CREDENTIALS}')
-    return block;
-  return { ...block, env: { ...block.env, GOOGLE_OAUTH_CREDENTIALS: resolve(cwd, file) } };
+  const describe = ({ message }: Issue): string => `${label}: ${message}`;
+  return { baseDir, describe, warn: (issue) => warnings.push(describe(issue)) };
 }

@@ -13,7 +13,7 @@ import {
 import type { Secrets } from '../../telemetry/secrets.js';
 import { textResult } from '../result.js';
 
-/** Gives tools that run in this process the face of any other server. */
+/** Provides leases on tools that run in this process, so that runs use them like those of any other server. */
 export class InProcessServer {
   readonly #tools: readonly Tool[];
   #callsInFlight = 0;
@@ -34,7 +34,7 @@ export class InProcessServer {
   lease(scope: RunScope): Lease {
     return {
       tools: () => this.#tools,
-      // What these tools keep is in the database, so no restart loses it.
+      // These tools keep their state in the database, so the id stays the same across restarts.
       connectionId: () => this.server.name,
       call: (tool, args, options) => this.#call(tool.name, args, scope, options),
       release() {},

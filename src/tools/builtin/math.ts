@@ -22,7 +22,7 @@ function operation(name: string, description: string, apply: (a: number, b: numb
     run({ a, b }) {
       const result = apply(Number(a), Number(b));
       if (!Number.isFinite(result)) throw new Error('The result is too large to represent.');
-      // Beyond 15 digits a fraction is binary rounding, as in 0.1 + 0.2.
+      // Digits after the 15th are floating-point error, as in 0.1 + 0.2.
       return String(Number.isInteger(result) ? result : Number(result.toPrecision(15)));
     },
   };

@@ -4,16 +4,16 @@ import spawn from 'cross-spawn';
 import type { Readable } from 'node:stream';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { Undelivered } from './errors.js';
+import { NotSentError } from './errors.js';
 
 const WINDOWS = process.platform === 'win32';
-/** How long a server gets to leave after its input closes, and again after each signal. */
+/** How long a server gets to exit after its stdin closes, and again after each signal. */
 const GRACE_MS = 1000;
 const POLL_MS = 20;
 
 const running = new Set<number>();
 
-// The last resort, for a process that exits without closing its pool.
+// Kills any remaining servers if this process exits without closing its pool.
 process.once('exit', () => {
   for (const pid of running) signalGroup(pid, 'SIGKILL');
 });
@@ -32,28 +32,28 @@ export function startGroup(
   return child as ChildProcessWithoutNullStreams;
 }
 
-/** Closes the input, then sends TERM, then KILL, and stops at the first step that empties the group. */
+/** Closes stdin, then sends SIGTERM, then SIGKILL. Returns as soon as the whole group has exited. */
 export async function stopGroup(child: ChildProcessWithoutNullStreams): Promise<void> {
   const { pid } = child;
   if (pid === undefined) return;
   const leaderRuns = (): boolean => child.exitCode === null && child.signalCode === null;
   const groupRuns = (): boolean => leaderRuns() || (!WINDOWS && signalGroup(pid, 0));
   child.stdin.end();
-  await graceWhile(leaderRuns);
+  await waitWhile(leaderRuns);
   for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
     if (!groupRuns()) break;
     signalGroup(pid, signal);
-    await graceWhile(groupRuns);
+    await waitWhile(groupRuns);
   }
   running.delete(pid);
 }
 
-async function graceWhile(condition: () => boolean): Promise<void> {
+async function waitWhile(condition: () => boolean): Promise<void> {
   const until = performance.now() + GRACE_MS;
   while (condition() && performance.now() < until) await sleep(POLL_MS);
 }
 
-/** False when the group is empty. Windows has neither groups nor signals, so there the tree is ended outright. */
+/** Returns false if the group is empty. Windows has no groups or signals, so there the process tree is killed. */
 function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
   if (WINDOWS) return spawnSync('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true }).status === 0;
   try {
@@ -68,11 +68,11 @@ const EXCERPT_BYTES = 2048;
 
 interface LineHandlers {
   line(text: string): void;
-  /** A line over the limit is never held whole. Only its two ends are kept. */
+  /** Called for a line over the limit, with only its start and end. The whole line is never held in memory. */
   overlong(start: string, end: string): void;
 }
 
-/** Splits a stream into lines in linear time. Unlike `readline`, it bounds a line, and ends one only at `\n`. */
+/** Splits a stream into lines in linear time. Unlike `readline`, it limits line length and splits only at `\n`. */
 export function readLines(stream: Readable, maxBytes: number, handlers: LineHandlers): void {
   let pieces: Buffer[] = [];
   let bytes = 0;
@@ -110,7 +110,9 @@ export function readLines(stream: Readable, maxBytes: number, handlers: LineHand
   });
 }
 
-/** Makes a missing `cwd` as a copy of `seed`. It appears whole or not at all, since it is never filled a second time. */
+/**
+ * Creates a missing `cwd` as a copy of `seed`. The copy is atomic, because an existing folder is never seeded again.
+ */
 export function seedFolder(cwd: string, seed: string): void {
   if (existsSync(cwd)) return;
   let draft: string | undefined;
@@ -122,11 +124,11 @@ export function seedFolder(cwd: string, seed: string): void {
     renameSync(draft, cwd);
   } catch (error) {
     if (draft) rmSync(draft, { recursive: true, force: true });
-    // Another replica may have been first.
+    // Another replica may have created it first.
     if (existsSync(cwd)) return;
     const { code } = error as NodeJS.ErrnoException;
-    throw new Undelivered(
-      `its 'seed' could not be copied to its 'cwd' (${code}). Check that the one exists and the other can be written.`,
+    throw new NotSentError(
+      `its 'seed' could not be copied to its 'cwd' (${code}). Check that 'seed' exists and 'cwd' is writable.`,
     );
   }
 }

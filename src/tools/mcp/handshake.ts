@@ -1,99 +1,113 @@
 import { Client, ProtocolError, SSEClientTransport, type Transport } from '@modelcontextprotocol/client';
 import type { ServerDefinition } from '../../config/servers/definition.js';
+import { timerMs, unlessAborted } from '../../lib/timers.js';
 import type { Logger } from '../../telemetry/logger.js';
-import { Connection, Link } from './session.js';
-import { diagnose, httpReply, isTimeout, presentable } from './errors.js';
+import type { Secrets } from '../../telemetry/secrets.js';
+import type { Permit } from '../pool/gates.js';
 import type { Redact } from '../result.js';
+import { classify, httpReply, isTimeout, sanitize } from './errors.js';
 import { HttpTransport } from './http-transport.js';
 import { ClientCredentials } from './oauth.js';
-import type { PoolContext } from '../pool/pooled-server.js';
-import type { Permit } from '../pool/gates.js';
 import { remoteFetch } from './remote-fetch.js';
+import { Session, type SessionOptions } from './session.js';
 import { StdioTransport } from './stdio-transport.js';
-import { ToolLists } from './tool-list.js';
-import { timerMs, unlessAborted } from '../../lib/timers.js';
+import { ToolListCache } from './tool-list.js';
 
 const PROBE_MS = 5000;
-/** What a server that speaks only SSE answers to a POST at its address. */
+/** The statuses with which an SSE-only server answers a POST to its URL. */
 const NOT_STREAMABLE = new Set([400, 404, 405]);
 
-/** `modern` is revision 2026-07-28, which opens with `server/discover`. `legacy` opens with `initialize`. */
+/** `modern` is revision 2026-07-28, which opens with a `server/discover` probe. `legacy` opens with `initialize`. */
 type Era = 'modern' | 'legacy' | 'unknown';
+type TransportName = Session['transportName'];
 
-/** Makes single attempts to connect to one server, and remembers what they taught. The MCP client loads with it. */
-export class Dialer {
-  readonly #log: Logger;
-  readonly #lists: ToolLists;
+export interface ClientOptions {
+  /** This package's version, which is sent in the handshake. */
+  version: string;
+  /** How often a session lists its tools again without a notification. */
+  discoverySeconds: number;
+  secrets: Secrets;
+  log: Logger;
+}
+
+/** Opens sessions with one server: picks the transport and protocol revision, and remembers which revision worked. */
+export class Handshake {
+  readonly #version: string;
+  readonly #options: SessionOptions;
   readonly #oauth?: ClientCredentials;
   #era: Era = 'unknown';
 
   constructor(
     private readonly definition: ServerDefinition,
-    private readonly pool: PoolContext,
+    { version, discoverySeconds, secrets, log: poolLog }: ClientOptions,
   ) {
     const { name, launch, timeout } = definition;
-    this.#log = pool.log.child({ server: name });
-    this.#lists = new ToolLists(definition, this.#log, this.#redact);
+    const log = poolLog.child({ server: name });
+    const redact: Redact = (text) => secrets.redact(this.#oauth?.redact(text) ?? text);
+    this.#version = version;
+    this.#options = {
+      definition,
+      discoverySeconds,
+      toolLists: new ToolListCache(definition, log, redact),
+      log,
+      redact,
+    };
     if (launch.transport !== 'stdio' && launch.oauth) this.#oauth = new ClientCredentials(launch.oauth, timeout);
   }
 
-  /** Shakes hands and lists the tools. A failure leaves no process and no permit, and its message is fit for a caller. */
-  async dial(signal: AbortSignal, permit?: Permit): Promise<Connection> {
-    let link: Link | undefined;
-    const shakeHands = async (kind: Link['kind'], era: Era): Promise<Link> => {
-      await link?.close();
+  /**
+   * Makes one attempt to connect and list the tools. On failure it stops the process, releases the permit, and throws
+   * an error that is safe to show to a caller.
+   */
+  async attempt(signal: AbortSignal, permit?: Permit): Promise<Session> {
+    let session: Session | undefined;
+    const connect = async (name: TransportName, era: Era): Promise<Session> => {
+      await session?.close();
       signal.throwIfAborted();
-      link = this.#link(kind, era, permit);
-      await unlessAborted(link.client.connect(link.transport, { timeout: timerMs(this.definition.timeout) }), signal);
-      return link;
+      session = new Session(this.#client(era), this.#transport(name), this.#options, permit);
+      const timeout = timerMs(this.definition.timeout);
+      await unlessAborted(session.client.connect(session.transport, { timeout }), signal);
+      return session;
     };
     try {
-      const ready = await this.#negotiate(shakeHands);
-      this.#era = ready.client.getProtocolEra() ?? 'unknown';
-      const connection = new Connection(ready, {
-        definition: this.definition,
-        discoverySeconds: this.pool.discoverySeconds,
-        lists: this.#lists,
-        log: this.#log,
-        redact: this.#redact,
-        finishBeforeClose: (work) => this.pool.finishBeforeClose(work),
-      });
-      await unlessAborted(connection.start(), signal);
-      return connection;
+      const connected = await this.#negotiate(connect);
+      this.#era = connected.client.getProtocolEra() ?? 'unknown';
+      await unlessAborted(connected.loadTools(), signal);
+      return connected;
     } catch (error) {
-      const { text, connection } = diagnose(error);
-      // The process may be gone before Node says so, and its exit code explains more than a broken pipe.
-      if (connection === 'dead') await link?.ended();
-      await (link ? link.close() : permit?.release());
-      throw new Error(link ? link.explain(text) : presentable(text, this.#redact));
+      const failure = classify(error);
+      // A pipe can break before Node reports the exit, and the exit code is the more useful of the two.
+      if (failure.session === 'dead') await session?.waitForExit();
+      await (session ? session.close() : permit?.release());
+      throw new Error(session ? session.describe(failure.text) : sanitize(failure.text, this.#options.redact));
     }
   }
 
-  async #negotiate(shakeHands: (kind: Link['kind'], era: Era) => Promise<Link>): Promise<Link> {
+  async #negotiate(connect: (name: TransportName, era: Era) => Promise<Session>): Promise<Session> {
     const { transport } = this.definition.launch;
-    if (transport === 'sse') return shakeHands('sse', 'legacy');
+    if (transport === 'sse') return connect('sse', 'legacy');
     const era = this.#era;
     try {
-      if (transport === 'stdio') return await shakeHands('stdio', era);
-      return await shakeHands('http', era).catch((error: unknown) => {
-        if (era === 'unknown' && isTimeout(error)) return shakeHands('http', 'legacy');
+      if (transport === 'stdio') return await connect('stdio', era);
+      return await connect('http', era).catch((error: unknown) => {
+        if (era === 'unknown' && isTimeout(error)) return connect('http', 'legacy');
         throw error;
       });
     } catch (error) {
       this.#era = nextEra(era, error, transport === 'stdio');
       if (transport !== 'auto' || !NOT_STREAMABLE.has(httpReply(error)?.status ?? 0)) throw error;
-      return shakeHands('sse', 'legacy').catch((sseError: unknown) => {
-        throw new Error(`${diagnose(error).text} SSE was tried too: ${diagnose(sseError).text}`);
+      return connect('sse', 'legacy').catch((sseError: unknown) => {
+        throw new Error(`${classify(error).text} SSE was tried too: ${classify(sseError).text}`);
       });
     }
   }
 
-  #link(kind: Link['kind'], era: Era, permit?: Permit): Link {
+  #client(era: Era): Client {
     const timeoutMs = timerMs(this.definition.timeout);
-    const client = new Client(
-      { name: 'agent-runner', version: this.pool.version },
+    return new Client(
+      { name: 'agent-runner', version: this.#version },
       {
-        // Some older servers never answer the probe, so it gets only a part of the time unless an answer is certain.
+        // Some older servers never answer the probe, so it gets the full timeout only if the server is known to be modern.
         versionNegotiation:
           era === 'legacy'
             ? { mode: 'legacy' }
@@ -103,25 +117,22 @@ export class Dialer {
         logger: {},
       },
     );
-    return new Link(kind, client, this.#transport(kind), this.#redact, permit);
   }
 
-  #transport(kind: Link['kind']): Transport {
+  #transport(name: TransportName): Transport {
     const { launch } = this.definition;
-    if (launch.transport === 'stdio') return new StdioTransport(launch, this.#log, this.#redact);
+    if (launch.transport === 'stdio') return new StdioTransport(launch, this.#options.log, this.#options.redact);
     const options = { fetch: remoteFetch, requestInit: { headers: launch.headers }, authProvider: this.#oauth };
     const url = new URL(launch.url);
-    return kind === 'sse' ? new SSEClientTransport(url, options) : new HttpTransport(url, options);
+    return name === 'sse' ? new SSEClientTransport(url, options) : new HttpTransport(url, options);
   }
-
-  readonly #redact: Redact = (text) => this.pool.secrets.redact(this.#oauth?.redact(text) ?? text);
 }
 
-/** How to open the next attempt. Some older servers crash on the probe, and some newer ones refuse `initialize`. */
+/** Picks the era of the next attempt. Some older servers crash on the probe, and some newer ones reject `initialize`. */
 function nextEra(tried: Era, error: unknown, isProcess: boolean): Era {
   if (error instanceof ProtocolError && tried !== 'modern') return 'modern';
   const status = httpReply(error)?.status;
-  const neverHeard = !isProcess && (status === 401 || (status === undefined && diagnose(error).request === 'refused'));
-  if (neverHeard) return tried;
+  const notReached = !isProcess && (status === 401 || (status === undefined && classify(error).request === 'refused'));
+  if (notReached) return tried;
   return tried === 'legacy' ? 'unknown' : 'legacy';
 }

@@ -7,7 +7,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 
-/** For a broken stream. Reopening one is a GET, so it never repeats a request. */
+/** Backoff for reopening a broken stream. That uses a GET, so it never repeats a request. */
 const REOPEN = {
   initialReconnectionDelay: 500,
   reconnectionDelayGrowFactor: 2,
@@ -16,15 +16,15 @@ const REOPEN = {
 };
 
 /**
- * The SDK's streamable HTTP, with two gaps closed. A request whose stream ends without a reply fails at once, not at
- * its time-out. And a cancelled request lets go of its socket, which a 2025 server would otherwise hold for good.
+ * The SDK's streamable HTTP transport, with two fixes. A request whose stream ends without a reply fails at once
+ * instead of timing out. A cancelled request releases its socket, which a 2025 server would otherwise hold forever.
  */
 export class HttpTransport extends StreamableHTTPClientTransport {
   readonly #unanswered = new Map<RequestId | undefined, AbortController | undefined>();
 
   constructor(url: URL, options: StreamableHTTPClientTransportOptions) {
     super(url, { ...options, reconnectionOptions: REOPEN });
-    // The client calls a handler that it finds here before its own.
+    // The client keeps a handler that is already set, and calls it before its own.
     this.onmessage = (message) => {
       if (!('method' in message)) this.#unanswered.delete(message.id);
     };
@@ -32,14 +32,14 @@ export class HttpTransport extends StreamableHTTPClientTransport {
 
   override async send(message: JSONRPCMessage | JSONRPCMessage[], options: TransportSendOptions = {}): Promise<void> {
     if (Array.isArray(message) || !('method' in message)) return super.send(message, options);
-    // The client numbers ordinary requests. It names the probe and subscriptions, and looks after those itself.
+    // Ordinary requests have numeric ids. The probe and subscriptions have string ids, and the client manages those.
     if ('id' in message && typeof message.id === 'number') return this.#request(message, message.id, options);
     if (message.method === 'notifications/cancelled')
       this.#unanswered.get(message.params?.requestId as RequestId)?.abort();
     return super.send(message, options);
   }
 
-  /** The client awaits the reply and not this promise, of which it heeds only a rejection. */
+  /** The client gets the reply through `onmessage`, and uses this promise only if it rejects. */
   #request(message: JSONRPCMessage, id: RequestId, options: TransportSendOptions): Promise<void> {
     const own = options.requestSignal ? undefined : new AbortController();
     const requestSignal = options.requestSignal ?? own?.signal;
@@ -58,15 +58,15 @@ export class HttpTransport extends StreamableHTTPClientTransport {
   }
 }
 
-// Over HTTP, revision 2026-07-28 has a client copy each argument marked `x-mcp-header` into a header, for gateways to
-// route on. The SDK does so only inside `callTool`, which also resends calls and discards results that it dislikes.
+// Over HTTP, revision 2026-07-28 requires a client to copy each argument marked `x-mcp-header` into a header, so that
+// gateways can route on it. The SDK does this only in `callTool`, which also resends calls and rejects some results.
 
 const MARK = 'x-mcp-header';
 const HEADER_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_TYPES = new Set<unknown>(['string', 'integer', 'boolean']);
 /** Printable ASCII with no space at either end. */
 const PLAIN_VALUE = /^[!-~](?:[\t -~]*[!-~])?$/;
-/** Keywords whose values are data, in which the mark means nothing. */
+/** Keywords whose values are data and not schemas, so a mark inside them is ignored. */
 const DATA_KEYWORDS = new Set(['default', 'const', 'enum', 'examples']);
 
 export interface HeaderParam {
@@ -74,7 +74,7 @@ export interface HeaderParam {
   path: string[];
 }
 
-/** Throws for a mark that the revision forbids, which makes the tool unusable. */
+/** Finds the marked arguments. Throws if a mark is invalid, which makes the tool unusable. */
 export function findHeaderParams(schema: JsonObject): HeaderParam[] {
   const found = new Map<string, HeaderParam>();
   /** `path` is undefined below any keyword but `properties`. */

@@ -5,7 +5,7 @@ import {
   extractWWWAuthenticateParams,
 } from '@modelcontextprotocol/client';
 import { messageOf } from '../../errors.js';
-import { Undelivered } from './errors.js';
+import { NotSentError } from './errors.js';
 import { remoteFetch } from './remote-fetch.js';
 import { timerMs } from '../../lib/timers.js';
 
@@ -15,7 +15,7 @@ interface Credentials {
   scope?: string;
 }
 
-/** Gets a token by the client credentials grant when a server answers 401, for all of that server's connections. */
+/** Gets a token with the client credentials grant when a server answers 401. All of that server's sessions share it. */
 export class ClientCredentials implements AuthProvider {
   readonly #provider: ClientCredentialsProvider;
   #renewing?: Promise<void>;
@@ -37,7 +37,9 @@ export class ClientCredentials implements AuthProvider {
     return (this.#renewing ??= this.#renew(response, serverUrl).finally(() => (this.#renewing = undefined)));
   }
 
-  /** Tokens come and go, so they are hidden here and not added to the service's secrets, which are kept for good. */
+  /**
+   * Tokens are short-lived, so they are redacted here and not added to the service's secrets, which are never removed.
+   */
   redact(text: string): string {
     const tokens = [this.#provider.tokens()?.access_token, this.#previousToken];
     return tokens.reduce<string>((clean, token) => (token ? clean.replaceAll(token, '[redacted]') : clean), text);
@@ -52,12 +54,12 @@ export class ClientCredentials implements AuthProvider {
         serverUrl,
         resourceMetadataUrl,
         scope: this.credentials.scope ?? scope,
-        // Not the transport's own fetch, which would show the server's `headers` to the authorization server.
+        // The transport's own fetch would send the server's `headers` to the authorization server.
         fetchFn: (url, init) => remoteFetch(url, { ...init, signal }),
       });
     } catch (error) {
-      throw new Undelivered(
-        `no OAuth token could be had. Check its oauth settings. The cause: ${messageOf(error)}`,
+      throw new NotSentError(
+        `no OAuth token could be obtained. Check its oauth settings. The cause: ${messageOf(error)}`,
         false,
       );
     }

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { Agent, buildConnector, type Dispatcher, EnvHttpProxyAgent } from 'undici';
-import { MAX_MESSAGE_BYTES, TOO_LARGE, Undelivered } from './errors.js';
+import { MAX_MESSAGE_BYTES, TOO_LARGE, NotSentError } from './errors.js';
 
 const BODILESS = new Set([204, 205, 304]);
 
@@ -16,7 +16,7 @@ const AGENT_OPTIONS: Agent.Options = {
       if (!error) return callback(...outcome);
       const { code = error.message } = error as NodeJS.ErrnoException;
       callback(
-        new Undelivered(`${options.host} could not be reached (${code}). Check its url, and that it is up.`),
+        new NotSentError(`${options.host} could not be reached (${code}). Check its url, and that it is up.`),
         null,
       );
     }),

@@ -1,11 +1,11 @@
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { ServerDefinition } from '../../config/servers/definition.js';
 
-/** Makes one request on behalf of a call. */
+/** Sends one MCP request as part of a tool call. */
 export type Send = (method: string, params: JsonObject, headers?: Record<string, string>) => Promise<JsonObject>;
 
-/** A tool of ours that gives a model a server's resources or prompts. It answers in the shape of an MCP tool result. */
-export interface StandIn {
+/** A tool added to a server's own, to let a model use its resources or prompts. It returns an MCP tool result. */
+export interface AddedTool {
   name: string;
   description: string;
   inputSchema: JsonObject;
@@ -15,17 +15,19 @@ export interface StandIn {
 
 const PAGED = {
   type: 'object',
-  properties: { cursor: { type: 'string', description: 'The next_cursor of the page before. Omit it for the first.' } },
+  properties: {
+    cursor: { type: 'string', description: "The previous page's next_cursor. Omit it for the first page." },
+  },
 };
 
-export function standInsFor({ name, resources, prompts }: ServerDefinition): StandIn[] {
+export function resourceAndPromptTools({ name, resources, prompts }: ServerDefinition): AddedTool[] {
   return [...(resources ? resourceTools(name, resources) : []), ...(prompts ? promptTools(name) : [])];
 }
 
-function resourceTools(server: string, prefixes: true | string[]): StandIn[] {
+function resourceTools(server: string, prefixes: true | string[]): AddedTool[] {
   const allowed = (uri: unknown): boolean =>
     typeof uri === 'string' && (prefixes === true || isAllowedUri(uri, prefixes));
-  const list: StandIn = {
+  const list: AddedTool = {
     name: 'list_resources',
     description: `Lists the resources (documents and data) of '${server}', and the URI templates of further ones.`,
     inputSchema: PAGED,
@@ -45,7 +47,7 @@ function resourceTools(server: string, prefixes: true | string[]): StandIn[] {
     },
   };
   const limit = prefixes === true ? '' : ` Only URIs under these may be read: ${prefixes.join(', ')}`;
-  const read: StandIn = {
+  const read: AddedTool = {
     name: 'read_resource',
     description: `Reads one resource of '${server}' by its URI.${limit}`,
     inputSchema: { type: 'object', properties: { uri: { type: 'string' } }, required: ['uri'] },
@@ -59,8 +61,8 @@ function resourceTools(server: string, prefixes: true | string[]): StandIn[] {
   return [list, read];
 }
 
-function promptTools(server: string): StandIn[] {
-  const list: StandIn = {
+function promptTools(server: string): AddedTool[] {
+  const list: AddedTool = {
     name: 'list_prompts',
     description: `Lists the prompt templates of '${server}', with their arguments.`,
     inputSchema: PAGED,
@@ -74,9 +76,9 @@ function promptTools(server: string): StandIn[] {
       return { structuredContent: { prompts, next_cursor: page.nextCursor } };
     },
   };
-  const use: StandIn = {
+  const use: AddedTool = {
     name: 'use_prompt',
-    description: `Fills in one prompt template of '${server}', and gives its messages.`,
+    description: `Fills in one prompt template of '${server}', and returns its messages.`,
     inputSchema: {
       type: 'object',
       properties: {
@@ -107,26 +109,26 @@ function objectsIn(list: unknown): JsonObject[] {
 }
 
 const MAX_DECODINGS = 4;
-/** Two dots or more as a whole step. Some servers drop what follows `;`, and Windows drops trailing spaces. */
-const PARENT_STEP = /(?:^|[/\\=:])\.{2,} *(?:$|[/\\;?#&])/;
+/** A path segment of two or more dots. Some servers drop what follows `;`, and Windows drops trailing spaces. */
+const PARENT_SEGMENT = /(?:^|[/\\=:])\.{2,} *(?:$|[/\\;?#&])/;
 // URL parsers skip tabs and line breaks, and C stops at NUL.
 const CONTROL = /\p{Cc}/u;
 
-/** Whether a URI lies under one of the prefixes, however its server goes on to decode and resolve it. */
+/** Whether a URI is under one of the prefixes, no matter how the server decodes and resolves it. */
 export function isAllowedUri(uri: string, prefixes: readonly string[]): boolean {
-  return prefixes.some((prefix) => liesUnder(uri, prefix)) && !climbs(uri);
+  return prefixes.some((prefix) => isUnder(uri, prefix)) && !hasTraversal(uri);
 }
 
-/** A prefix that ends in a letter or digit ends a step: `file:///docs` does not cover `file:///docs-private`. */
-function liesUnder(uri: string, prefix: string): boolean {
+/** A prefix that ends in a letter or digit covers whole segments: `file:///docs` excludes `file:///docs-private`. */
+function isUnder(uri: string, prefix: string): boolean {
   if (!uri.startsWith(prefix)) return false;
   return !/[\p{L}\p{N}]$/u.test(prefix) || /^(?:$|[/?#])/.test(uri.slice(prefix.length));
 }
 
-function climbs(uri: string): boolean {
+function hasTraversal(uri: string): boolean {
   let text = uri;
   for (let round = 0; round <= MAX_DECODINGS; round += 1) {
-    if (PARENT_STEP.test(text.normalize('NFKC')) || CONTROL.test(text)) return true;
+    if (PARENT_SEGMENT.test(text.normalize('NFKC')) || CONTROL.test(text)) return true;
     const decoded = text.replace(/(?:%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
     if (decoded === text) return false;
     text = decoded;

@@ -1,138 +1,196 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  type RequestOptions,
   type Client,
+  type RequestOptions,
   SseError,
   type StandardSchemaV1,
   type Transport,
 } from '@modelcontextprotocol/client';
-import { type JsonObject, isJsonObject } from '../../schemas/json.js';
 import type { ServerDefinition } from '../../config/servers/definition.js';
-import { type Tool, type ToolResult, CANCELLED, type CallOptions, type CallOutcome } from '../tool.js';
-import type { Logger } from '../../telemetry/logger.js';
-import { textResult, toResult, type Redact } from '../result.js';
 import { cutText } from '../../lib/text.js';
-import { type Diagnosis, diagnose, isTimeout, presentable, Undelivered } from './errors.js';
-import { ListKeeper, type ToolList, type ToolLists } from './tool-list.js';
+import { atMost, timerMs } from '../../lib/timers.js';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
+import type { Logger } from '../../telemetry/logger.js';
 import type { Permit } from '../pool/gates.js';
-import type { Send } from './resource-and-prompt-tools.js';
-import { timerMs, atMost } from '../../lib/timers.js';
+import { type Redact, textResult, toResult } from '../result.js';
+import { type CallOptions, type CallOutcome, CANCELLED, type Tool, type ToolResult } from '../tool.js';
+import { classify, type Failure, isTimeout, NotSentError, sanitize } from './errors.js';
 import { HttpTransport } from './http-transport.js';
+import type { Send } from './resource-and-prompt-tools.js';
 import { StdioTransport } from './stdio-transport.js';
+import { type ToolList, type ToolListCache, ToolListSync } from './tool-list.js';
 
-const HEALTH_SECONDS = 30;
+const HEALTH_CHECK_SECONDS = 30;
+const CLOSE_WAIT_MS = 1000;
 const PROGRESS_CHARS = 1000;
 const MAX_ROUNDS = 10;
 const ROUND_PAUSE_MS = 250;
 
-export interface ConnectionContext {
+/** The SDK's own schemas reject a whole list for one malformed tool, and a whole result for one malformed part. */
+const ANY_OBJECT: StandardSchemaV1<unknown, JsonObject> = {
+  '~standard': {
+    version: 1,
+    vendor: 'agent-runner',
+    validate: (value) => (isJsonObject(value) ? { value } : { issues: [{ message: 'not an object' }] }),
+  },
+};
+
+export interface SessionOptions {
   definition: ServerDefinition;
   discoverySeconds: number;
-  lists: ToolLists;
+  toolLists: ToolListCache;
   log: Logger;
   redact: Redact;
-  finishBeforeClose(work: Promise<unknown>): void;
 }
 
-interface Watcher {
-  /** It takes no more calls. `fault` says why, unless it was closed on purpose or its session merely expired. */
-  retired(fault?: string): void;
-  closed(): void;
+interface SessionListener {
+  /** The session takes no more calls. `problem` says why, unless it was closed on purpose or simply expired. */
+  onRetired(problem?: string): void;
+  onClosing(closed: Promise<void>): void;
 }
 
-/** A live connection. It sends a call once, and says what became of it. */
-export class Connection {
+/** One connection to an MCP server, over any transport. It sends each call once and reports the outcome. */
+export class Session {
+  readonly transportName: 'stdio' | 'http' | 'sse';
+  /** A retired session takes no new calls, and closes when its last call ends. */
   retired = false;
-  readonly #keeper: ListKeeper;
-  #watcher?: Watcher;
+  readonly #sync: ToolListSync;
+  readonly #whenLost: Promise<void>;
+  #lost = false;
+  #closing?: Promise<void>;
+  #listener?: SessionListener;
   #healthTimer?: NodeJS.Timeout;
-  #checking = false;
-  #closed = false;
+  #checkingHealth = false;
   #inFlight = 0;
-  /** Whether a call has timed out since the server last answered one. */
-  #suspect = false;
+  #timedOutSinceLastReply = false;
 
   constructor(
-    private readonly link: Link,
-    private readonly context: ConnectionContext,
+    readonly client: Client,
+    readonly transport: Transport,
+    private readonly options: SessionOptions,
+    readonly permit?: Permit,
   ) {
-    this.#keeper = new ListKeeper(link, context);
+    this.transportName =
+      transport instanceof StdioTransport ? 'stdio' : transport instanceof HttpTransport ? 'http' : 'sse';
+    this.#sync = new ToolListSync(this, options);
+    // Like ANY_OBJECT, for 2026 replies. The hook is experimental, so package.json pins the SDK's minor version.
+    for (const method of ['tools/list', 'tools/call']) client.acceptResultType(method, 'complete');
+    this.#whenLost = new Promise((resolve) => {
+      client.onclose = () => {
+        this.#lost = true;
+        resolve();
+        this.#retireIfLost();
+      };
+      if (transport instanceof StdioTransport) transport.onexit = client.onclose;
+    });
+    client.onerror = (error) => {
+      // Unless it is closed, an SSE stream reconnects into a new session that has had no handshake.
+      if (error instanceof SseError) void transport.close();
+      else if (error.message.startsWith('Maximum reconnection attempts')) this.#sync.notificationsLost = true;
+    };
   }
 
-  start(): Promise<void> {
-    return this.#keeper.start();
-  }
-
-  get transport(): Link['kind'] {
-    return this.link.kind;
+  /** Whether the session uses revision 2026-07-28. */
+  get modern(): boolean {
+    return this.client.getProtocolEra() === 'modern';
   }
 
   get protocolVersion(): string | null {
-    return this.link.client.getNegotiatedProtocolVersion() ?? null;
-  }
-
-  get permit(): Permit | undefined {
-    return this.link.permit;
+    return this.client.getNegotiatedProtocolVersion() ?? null;
   }
 
   get list(): ToolList {
-    return this.#keeper.list;
+    return this.#sync.list;
   }
 
-  /** Set for a moment after the server has announced a change to its list. */
-  get relisting(): Promise<void> | undefined {
-    return this.#keeper.relisting;
+  /** Set briefly while the tool list is being read again. */
+  get refreshing(): Promise<void> | undefined {
+    return this.#sync.refreshing;
   }
 
-  watch(watcher: Watcher): void {
-    this.#watcher = watcher;
-    const seconds = Math.min(HEALTH_SECONDS, this.context.discoverySeconds || HEALTH_SECONDS);
+  /** Reads the tool list, and keeps it up to date from then on. */
+  loadTools(): Promise<void> {
+    return this.#sync.start();
+  }
+
+  /** Starts the health checks, and reports the end of the session to the listener. */
+  monitor(listener: SessionListener): void {
+    this.#listener = listener;
+    const seconds = Math.min(HEALTH_CHECK_SECONDS, this.options.discoverySeconds || HEALTH_CHECK_SECONDS);
     this.#healthTimer = setInterval(() => void this.#checkHealth(), timerMs(seconds)).unref();
-    this.link.onLost = () => this.#retire(this.link.explain('the connection closed.'));
-    if (this.link.lost) this.link.onLost();
+    this.#retireIfLost();
   }
 
   async call(tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome> {
     if (options.signal.aborted) return { kind: 'not_sent', reason: CANCELLED };
-    if (this.retired) return { kind: 'not_sent', reason: this.#blame('the connection was closed.') };
+    if (this.retired) return { kind: 'not_sent', reason: this.#reason('the connection was closed.') };
     const _meta = { 'agent-runner/idempotency-key': options.idempotencyKey, traceparent: options.traceparent };
     const requestOptions = this.#requestOptions(options);
-    let answers = 0;
+    let partlyRan = false;
     const send: Send = async (method, params, headers) => {
-      const reply = await this.link.request(
+      const reply = await this.request(
         method,
         { ...params, _meta },
         headers ? { ...requestOptions, headers } : requestOptions,
       );
-      answers += 1;
-      this.#suspect = false;
+      partlyRan = true;
+      this.#timedOutSinceLastReply = false;
       return reply;
     };
     this.#inFlight += 1;
     try {
-      const standIn = this.list.standIn(tool);
-      const reply = await (standIn ? standIn.run(args, send) : this.#callTool(tool, args, send, options.signal));
+      const added = this.list.addedTools.get(tool.name);
+      const reply = await (added ? added.run(args, send) : this.#callTool(tool, args, send, options.signal));
       return { kind: 'result', ...this.#resultOf(reply) };
     } catch (error) {
-      return this.#outcomeOf(error, answers > 0, options.signal);
+      return this.#outcomeOf(error, partlyRan, options.signal);
     } finally {
       this.#inFlight -= 1;
-      if (this.retired && this.#inFlight === 0) this.close();
+      if (this.retired && this.#inFlight === 0) void this.close();
     }
   }
 
-  /** Calls in flight end as open. */
-  close(): void {
-    if (this.#closed) return;
-    this.#closed = true;
-    this.#retire();
-    this.context.finishBeforeClose(this.link.close());
-    this.#watcher?.closed();
+  request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
+    if (this.#lost || this.#closing) return Promise.reject(new NotSentError('the connection was closed.'));
+    return this.client.request({ method, params }, ANY_OBJECT, options);
+  }
+
+  /** Waits briefly for a dying process to exit, so that `describe` can report its exit code. */
+  async waitForExit(): Promise<void> {
+    if (this.transportName === 'stdio') await atMost(CLOSE_WAIT_MS, this.#whenLost);
+  }
+
+  /** Describes a failure for a caller. If the process has exited, its exit code and stderr are more useful. */
+  describe(failure: string): string {
+    const { redact } = this.options;
+    if (!(this.transport instanceof StdioTransport) || !this.#lost) return sanitize(failure, redact);
+    const { exit = failure, stderr } = this.transport.exitReport();
+    const tail = sanitize(stderr, redact);
+    return sanitize(exit, redact) + (tail && ` Its stderr ended with: ${tail}`);
+  }
+
+  /** Ends the remote session or the process group. Calls in flight get an open outcome. Never rejects. */
+  close(): Promise<void> {
+    if (!this.#closing) {
+      this.#closing = this.#closeTransport();
+      this.#retire();
+      this.#listener?.onClosing(this.#closing);
+    }
+    return this.#closing;
+  }
+
+  async #closeTransport(): Promise<void> {
+    this.permit?.stopping();
+    await (this.transport instanceof HttpTransport
+      ? atMost(CLOSE_WAIT_MS, this.transport.terminateSession())
+      : undefined);
+    await this.transport.close().catch(() => {});
+    this.permit?.release();
   }
 
   /**
-   * A 2026 server may answer that it needs another round, with a state to send back. The first round may have had its
-   * effect, so only a tool that may be repeated gets a second.
+   * A 2026 server may ask for the call to be sent again with a state that it supplies. The first round may already have
+   * had its effect, so only a repeatable tool gets a second.
    */
   async #callTool(tool: Tool, args: JsonObject, send: Send, signal: AbortSignal): Promise<JsonObject> {
     const headers = this.list.headers(tool, args);
@@ -147,13 +205,13 @@ export class Connection {
   }
 
   #requestOptions({ signal, onProgress }: CallOptions): RequestOptions {
-    const { definition, redact } = this.context;
+    const { definition, redact } = this.options;
     return {
       signal,
       timeout: timerMs(definition.call_timeout_seconds),
       resetTimeoutOnProgress: true,
       allowInputRequired: true,
-      // Always given, since a server reports progress only to a request that asks for it.
+      // Always set, because progress extends the timeout and a server reports it only when asked.
       onprogress: ({ progress, total, message }) =>
         onProgress?.({
           progress,
@@ -164,173 +222,89 @@ export class Connection {
   }
 
   #resultOf(reply: JsonObject): ToolResult {
-    const { redact } = this.context;
+    const { redact } = this.options;
     if (!asksForInput(reply)) return toResult(reply, redact);
-    return textResult('The tool stopped to ask its user for input, which this service cannot give.', true, redact);
+    return textResult('The tool stopped to ask its user for input, which this service does not support.', true, redact);
   }
 
-  #outcomeOf(error: unknown, begun: boolean, signal: AbortSignal): CallOutcome {
+  #outcomeOf(error: unknown, partlyRan: boolean, signal: AbortSignal): CallOutcome {
     if (signal.aborted) return { kind: 'open', reason: CANCELLED };
     if (isTimeout(error)) {
-      this.#suspect = true;
-      const seconds = this.context.definition.call_timeout_seconds;
-      return {
-        kind: 'open',
-        reason: this.#blame(`it timed out, with no result or progress for ${seconds} s (call_timeout_seconds).`),
-      };
+      this.#timedOutSinceLastReply = true;
+      const seconds = this.options.definition.call_timeout_seconds;
+      const reason = this.#reason(`it timed out, with no result or progress for ${seconds} s (call_timeout_seconds).`);
+      return { kind: 'open', reason };
     }
-    const diagnosis = diagnose(error, this.link.hasSession);
-    if (diagnosis.request === 'answered') {
-      this.#suspect = false;
-      return { kind: 'result', ...textResult(diagnosis.text, true, this.context.redact) };
+    const failure = this.#classify(error);
+    if (failure.request === 'answered') {
+      this.#timedOutSinceLastReply = false;
+      return { kind: 'result', ...textResult(failure.text, true, this.options.redact) };
     }
-    this.#heed(diagnosis);
+    this.#retireIfUnusable(failure);
     return {
-      kind: diagnosis.request === 'refused' && !begun ? 'not_sent' : 'open',
-      reason: this.#blame(diagnosis.text),
+      kind: failure.request === 'refused' && !partlyRan ? 'not_sent' : 'open',
+      reason: this.#reason(failure.text),
     };
   }
 
-  #blame(failure: string): string {
-    return `MCP server '${this.context.definition.name}': ${this.link.explain(failure)}`;
+  #classify(error: unknown): Failure {
+    return classify(error, this.transportName === 'sse' || this.transport.sessionId !== undefined);
   }
 
-  #heed({ connection, text }: Diagnosis): void {
-    if (connection !== 'usable') this.#retire(connection === 'dead' ? this.link.explain(text) : undefined);
+  #reason(failure: string): string {
+    return `MCP server '${this.options.definition.name}': ${this.describe(failure)}`;
   }
 
-  /** Calls in flight are left to finish: closing under them would turn answers and plain refusals into open outcomes. */
-  #retire(fault?: string): void {
+  /** Before `monitor`, a lost connection is a failed handshake, which is reported there. */
+  #retireIfLost(): void {
+    if (this.#lost && this.#listener && !this.retired) this.#retire(this.describe('the connection closed.'));
+  }
+
+  #retireIfUnusable({ session, text }: Failure): void {
+    if (session !== 'usable') this.#retire(session === 'dead' ? this.describe(text) : undefined);
+  }
+
+  /** Lets calls in flight finish, because closing now would turn their results and refusals into open outcomes. */
+  #retire(problem?: string): void {
     if (this.retired) return;
     this.retired = true;
     clearInterval(this.#healthTimer);
-    this.#keeper.stop();
-    this.#watcher?.retired(fault);
-    if (this.#inFlight === 0) this.close();
+    this.#sync.stop();
+    this.#listener?.onRetired(problem);
+    if (this.#inFlight === 0) void this.close();
   }
 
   async #checkHealth(): Promise<void> {
-    // A server that does one thing at a time cannot answer while it works, and is not ill for that.
-    const working = (): boolean => this.#inFlight > 0 && !this.#suspect;
-    if (this.#checking || working()) return;
-    this.#checking = true;
+    // A healthy server that handles one request at a time cannot answer a ping during a call.
+    const busy = (): boolean => this.#inFlight > 0 && !this.#timedOutSinceLastReply;
+    if (this.#checkingHealth || busy()) return;
+    this.#checkingHealth = true;
     try {
       await this.#ping();
-      this.#suspect = false;
-      this.#keeper.catchUp();
+      this.#timedOutSinceLastReply = false;
+      this.#sync.catchUp();
     } catch (error) {
-      const diagnosis = diagnose(error, this.link.hasSession);
-      this.#heed(diagnosis);
-      if (isTimeout(error) && !working()) this.#retire('it stopped answering health checks.');
+      this.#retireIfUnusable(this.#classify(error));
+      if (isTimeout(error) && !busy()) this.#retire('it stopped answering health checks.');
     } finally {
-      this.#checking = false;
+      this.#checkingHealth = false;
     }
   }
 
-  /** Any reply will do, an error included. Some servers ignore pings, so silence is confirmed by asking for the list. */
+  /** Any reply counts, even an error. Some servers ignore pings, so after a timeout it also asks for the tool list. */
   async #ping(): Promise<void> {
-    const options = { timeout: timerMs(this.context.definition.timeout) };
+    const options = { timeout: timerMs(this.options.definition.timeout) };
     try {
-      await this.link.request(this.link.modern ? 'server/discover' : 'ping', {}, options).catch((error: unknown) => {
+      await this.request(this.modern ? 'server/discover' : 'ping', {}, options).catch((error: unknown) => {
         if (!isTimeout(error)) throw error;
-        return this.link.request('tools/list', {}, options);
+        return this.request('tools/list', {}, options);
       });
     } catch (error) {
-      if (diagnose(error).request !== 'answered') throw error;
+      if (classify(error).request !== 'answered') throw error;
     }
   }
 }
 
 function asksForInput(reply: JsonObject): boolean {
   return reply.resultType === 'input_required' && Object.keys(reply.inputRequests ?? {}).length > 0;
-}
-
-const GOODBYE_MS = 1000;
-
-/** The SDK's own schemas refuse a whole list for one odd tool, and a whole result for one odd part. */
-const ANY_OBJECT: StandardSchemaV1<unknown, JsonObject> = {
-  '~standard': {
-    version: 1,
-    vendor: 'agent-runner',
-    validate: (value) => (isJsonObject(value) ? { value } : { issues: [{ message: 'not an object' }] }),
-  },
-};
-
-/** An MCP client with its transport. It hides how the three transports differ in the way that they end. */
-export class Link {
-  /** The other side is gone, and nothing more can be sent. */
-  onLost?: () => void;
-  /** The stream that carries notifications broke, and could not be reopened. */
-  onDeaf?: () => void;
-  readonly #ended: Promise<void>;
-  #lost = false;
-  #closing?: Promise<void>;
-
-  constructor(
-    readonly kind: 'stdio' | 'http' | 'sse',
-    readonly client: Client,
-    readonly transport: Transport,
-    private readonly redact: Redact,
-    readonly permit?: Permit,
-  ) {
-    // Spares 2026 replies the same strict check. The hook is experimental, so package.json holds the SDK's minor version.
-    for (const method of ['tools/list', 'tools/call']) client.acceptResultType(method, 'complete');
-    this.#ended = new Promise((resolve) => {
-      const lose = (): void => {
-        if (this.#lost) return;
-        this.#lost = true;
-        resolve();
-        this.onLost?.();
-      };
-      client.onclose = lose;
-      if (transport instanceof StdioTransport) transport.onexit = lose;
-    });
-    client.onerror = (error) => {
-      // Left alone, an SSE stream reconnects into a new session that never had a handshake.
-      if (error instanceof SseError) void transport.close();
-      else if (error.message.startsWith('Maximum reconnection attempts')) this.onDeaf?.();
-    };
-  }
-
-  get modern(): boolean {
-    return this.client.getProtocolEra() === 'modern';
-  }
-
-  get hasSession(): boolean {
-    return this.kind === 'sse' || this.transport.sessionId !== undefined;
-  }
-
-  get lost(): boolean {
-    return this.#lost;
-  }
-
-  request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
-    if (this.#lost || this.#closing) return Promise.reject(new Undelivered('the connection was closed.'));
-    return this.client.request({ method, params }, ANY_OBJECT, options);
-  }
-
-  /** Gives a process that is on its way out a moment to say how it ended. */
-  async ended(): Promise<void> {
-    if (this.kind === 'stdio') await atMost(GOODBYE_MS, this.#ended);
-  }
-
-  /** Words a failure for a caller. A process that ended says more by its exit code and stderr than the failure does. */
-  explain(failure: string): string {
-    if (!(this.transport instanceof StdioTransport) || !this.#lost) return presentable(failure, this.redact);
-    const { ending = failure, stderr } = this.transport.lastWords();
-    const tail = presentable(stderr, this.redact);
-    return presentable(ending, this.redact) + (tail && ` Its stderr ended with: ${tail}`);
-  }
-
-  /** Ends the session or the process group. Never rejects. */
-  close(): Promise<void> {
-    return (this.#closing ??= this.#close());
-  }
-
-  async #close(): Promise<void> {
-    this.permit?.stopping();
-    await (this.transport instanceof HttpTransport ? atMost(GOODBYE_MS, this.transport.terminateSession()) : undefined);
-    await this.transport.close().catch(() => {});
-    this.permit?.release();
-  }
 }

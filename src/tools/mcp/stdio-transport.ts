@@ -7,8 +7,8 @@ import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import { isJsonObject } from '../../schemas/json.js';
 import type { Launch } from '../../config/servers/definition.js';
 import type { Logger } from '../../telemetry/logger.js';
-import { cutText } from '../../lib/text.js';
-import { MAX_MESSAGE_BYTES, TOO_LARGE, Undelivered, UNREAD_REPLY } from './errors.js';
+import { cutText, tryParseJson } from '../../lib/text.js';
+import { MAX_MESSAGE_BYTES, TOO_LARGE, NotSentError, UNREAD_REPLY } from './errors.js';
 import type { Redact } from '../result.js';
 import { readLines, startGroup, stopGroup, seedFolder } from './child-process.js';
 import { atMost } from '../../lib/timers.js';
@@ -16,25 +16,28 @@ import { atMost } from '../../lib/timers.js';
 const STDERR_LINES = 30;
 const STDERR_LINE_BYTES = 4096;
 const EXCERPT_CHARS = 300;
-/** Only a process that left the group can keep the pipes open for this long. */
+/** How long to wait for the last output. Only a process that left the group keeps the pipes open this long. */
 const DRAIN_MS = 500;
-const PARTING_MS = 2000;
-/** Servers write a reply's id next to its opening or its closing brace. */
+const EXIT_WAIT_MS = 2000;
+/** Find the id of an oversized reply. Servers write it next to the opening or the closing brace. */
 const ID_FIRST = /^\{\s*(?:"jsonrpc":\s*"2.0",\s*)?"id":\s*(\d+)/;
 const ID_LAST = /"id":\s*(\d+)(?:,\s*"jsonrpc":\s*"2.0")?\s*\}\s*$/;
 
-/** In place of the SDK's, which stops only the launcher, and which probes the protocol with a second process. */
+/**
+ * Replaces the SDK's stdio transport, which stops only the launcher (such as `npx`) and starts a second process to
+ * probe the protocol revision.
+ */
 export class StdioTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
   onerror?: (error: Error) => void;
-  /** Called as soon as the process is gone. `onclose` follows once its last output has been read. */
+  /** Called as soon as the process exits. `onclose` follows once its last output has been read. */
   onexit?: () => void;
   #child?: ChildProcessWithoutNullStreams;
   #drained?: Promise<unknown>;
   #closing?: Promise<void>;
-  /** How the process ended, if it did so unasked. */
-  #ending?: string;
+  /** How the process ended, unless `close` ended it. */
+  #exitCause?: string;
   readonly #stderrTail: string[] = [];
 
   constructor(
@@ -43,7 +46,7 @@ export class StdioTransport implements Transport {
     private readonly redact: Redact,
   ) {}
 
-  // By these two the SDK knows a stdio transport, on which silence after its probe means an older server.
+  // The SDK recognises a stdio transport by `pid` and `stderr`, and then treats an unanswered probe as an older server.
   get pid(): number | undefined {
     return this.#child?.pid;
   }
@@ -53,42 +56,44 @@ export class StdioTransport implements Transport {
   }
 
   async start(): Promise<void> {
-    if (this.#closing) throw new Undelivered('the connection was closed.');
+    if (this.#closing) throw new NotSentError('the connection was closed.');
     const { command, args, env, cwd, seed } = this.launch;
     if (seed) seedFolder(cwd, seed);
     const child = (this.#child = startGroup(command, args, { env, cwd }));
     this.#drained = new Promise((resolve) => child.once('close', resolve));
-    child.on('error', (error) => this.#end(this.#whyNotStarted(error)));
-    child.on('exit', (code, signal) => this.#end(signal ? `was ended by ${signal}` : `exited with code ${code}`));
+    child.on('error', (error) => this.#onUnexpectedExit(this.#whyNotStarted(error)));
+    child.on('exit', (code, signal) =>
+      this.#onUnexpectedExit(signal ? `was ended by ${signal}` : `exited with code ${code}`),
+    );
     if (child.pid !== undefined) this.#read(child);
     await once(child, 'spawn');
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
     const stdin = this.#child?.stdin;
-    if (!stdin?.writable) throw new Undelivered('its process has ended.');
-    // JSON leaves these two unescaped, yet Node's `readline`, which many servers use, ends a line at them.
+    if (!stdin?.writable) throw new NotSentError('its process has ended.');
+    // JSON does not escape U+2028 and U+2029, but Node's `readline`, which many servers use, treats them as line ends.
     const line = JSON.stringify(message).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
     stdin.write(`${line}\n`);
     // A write that fails at once delivered nothing. One that fails later may have been read.
-    if (stdin.errored) throw new Undelivered('its process has ended.');
+    if (stdin.errored) throw new NotSentError('its process has ended.');
   }
 
   close(): Promise<void> {
     return (this.#closing ??= this.#stop());
   }
 
-  /** How the process ended unasked, if it did, and the end of its stderr. Raw: it may hold secrets and paths. */
-  lastWords(): { ending?: string; stderr: string } {
+  /** Returns the cause of an unexpected exit and the end of stderr. Both may contain secrets and paths. */
+  exitReport(): { exit?: string; stderr: string } {
     return {
-      ending: this.#ending && `'${basename(this.launch.command)}' ${this.#ending}.`,
+      exit: this.#exitCause && `'${basename(this.launch.command)}' ${this.#exitCause}.`,
       stderr: this.#stderrTail.join('\n'),
     };
   }
 
   #read(child: ChildProcessWithoutNullStreams): void {
-    // A pipe breaks because the process is going. If it is not, it can no longer serve, and closing ends it.
-    const broken = (): void => void setTimeout(() => this.#end('closed its pipes'), PARTING_MS).unref();
+    // A broken pipe usually means that the process is exiting. If it stays alive it is unusable, so stop it.
+    const broken = (): void => void setTimeout(() => this.#onUnexpectedExit('closed its pipes'), EXIT_WAIT_MS).unref();
     for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.on('error', broken);
     child.stdout.on('end', broken);
     readLines(child.stdout, MAX_MESSAGE_BYTES, {
@@ -100,25 +105,21 @@ export class StdioTransport implements Transport {
       },
     });
     readLines(child.stderr, STDERR_LINE_BYTES, {
-      line: (line) => this.#noteStderr(line),
-      overlong: (_start, end) => this.#noteStderr(`…${this.redact(end).slice(-EXCERPT_CHARS)}`),
+      line: (line) => this.#recordStderr(line),
+      overlong: (_start, end) => this.#recordStderr(`…${this.redact(end).slice(-EXCERPT_CHARS)}`),
     });
   }
 
+  /** Skips anything that is not a JSON-RPC message, such as a banner or a log line. */
   #receive(line: string): void {
-    let message: unknown;
-    try {
-      message = JSON.parse(line.trim());
-    } catch {
-      // A banner or a log line, like JSON that is no message.
-    }
+    const message = tryParseJson(line.trim());
     if (isJsonObject(message) && message.jsonrpc === '2.0') this.onmessage?.(message as JSONRPCMessage);
     else if (line.trim() && this.log.isLevelEnabled('debug')) {
       this.log.debug({ line: cutText(this.redact(line), EXCERPT_CHARS) }, "Skipped a line on a tool server's stdout");
     }
   }
 
-  #noteStderr(line: string): void {
+  #recordStderr(line: string): void {
     if (!line.trim()) return;
     if (this.#stderrTail.push(line) > STDERR_LINES) this.#stderrTail.shift();
     this.log.debug({ line }, "A tool server's stderr");
@@ -130,9 +131,9 @@ export class StdioTransport implements Transport {
     return `could not start (${code}). Check that it is an executable file`;
   }
 
-  #end(ending: string): void {
+  #onUnexpectedExit(cause: string): void {
     if (this.#closing) return;
-    this.#ending = ending;
+    this.#exitCause = cause;
     void this.close();
     this.onexit?.();
   }
@@ -144,7 +145,7 @@ export class StdioTransport implements Transport {
       await atMost(DRAIN_MS, this.#drained);
       for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
     } else {
-      // `onclose` may close again, and must then find `#closing` set.
+      // `onclose` may call `close` again, so wait until `#closing` is set.
       await Promise.resolve();
     }
     this.onclose?.();

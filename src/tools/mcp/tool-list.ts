@@ -1,36 +1,36 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ProtocolError } from '@modelcontextprotocol/client';
-import { messageOf } from '../../errors.js';
-import { isJsonObject, type JsonObject } from '../../schemas/json.js';
+import { LRUCache } from 'lru-cache';
 import type { ServerDefinition } from '../../config/servers/definition.js';
-import type { Tool } from '../tool.js';
+import { messageOf } from '../../errors.js';
+import { atMost, timerMs } from '../../lib/timers.js';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Redact } from '../result.js';
+import type { Tool } from '../tool.js';
+import { classify } from './errors.js';
 import { findHeaderParams, type HeaderParam, headersFor, HttpTransport } from './http-transport.js';
-import { type StandIn, standInsFor } from './resource-and-prompt-tools.js';
-import type { ConnectionContext, Link } from './session.js';
-import { diagnose } from './errors.js';
-import { atMost, timerMs } from '../../lib/timers.js';
+import { type AddedTool, resourceAndPromptTools } from './resource-and-prompt-tools.js';
+import type { Session, SessionOptions } from './session.js';
 
-const REMEMBERED_LISTS = 8;
+const CACHED_LISTS = 8;
+const MAX_PAGES = 10_000;
+/** How long a run waits for a refresh, and the pause between refreshes if a server keeps announcing changes. */
+const SETTLE_MS = 1000;
 
-/** What one connection offers: the server's own tools, then those that stand in for its resources and prompts. */
+/** The tools of one session: the server's own, followed by the resource and prompt tools. */
 export class ToolList {
   constructor(
     readonly digest: string,
     readonly tools: readonly Tool[],
-    private readonly standIns = new Map<string, StandIn>(),
+    readonly addedTools = new Map<string, AddedTool>(),
     private readonly headerParams = new Map<string, HeaderParam[]>(),
   ) {}
 
-  standIn(tool: Tool): StandIn | undefined {
-    return this.standIns.get(tool.name);
-  }
-
-  /** Why this call must not be sent, if it must not. */
+  /** Returns the reason why this call must not be sent, if there is one. */
   refusal(tool: Tool, args: JsonObject): string | undefined {
-    return this.standIn(tool)?.refusal?.(args);
+    return this.addedTools.get(tool.name)?.refusal?.(args);
   }
 
   headers(tool: Tool, args: JsonObject): Record<string, string> | undefined {
@@ -40,13 +40,11 @@ export class ToolList {
 }
 
 /**
- * Builds a server's lists. Equal content gives the same objects, so what is cached by identity is shared between
- * connections. Nothing leaks by that: a connection only ever gets a list whose every word the server sent to it.
+ * Builds a server's tool lists. Equal lists share the same objects, so caches keyed by identity work across sessions.
+ * No tool leaks between sessions, because a session only gets a list identical to the one that the server sent it.
  */
-export class ToolLists {
-  readonly empty = new ToolList('', []);
-  /** By digest, least recently used first. */
-  readonly #recent = new Map<string, ToolList>();
+export class ToolListCache {
+  readonly #byDigest = new LRUCache<string, ToolList>({ max: CACHED_LISTS });
 
   constructor(
     private readonly definition: ServerDefinition,
@@ -59,11 +57,8 @@ export class ToolLists {
       .update(JSON.stringify([mirrorsHeaders, listed]))
       .digest('base64');
     if (digest === previous.digest) return previous;
-    const list = this.#recent.get(digest) ?? this.#build(digest, listed, mirrorsHeaders);
-    this.#recent.delete(digest);
-    this.#recent.set(digest, list);
-    const [oldest] = this.#recent.keys();
-    if (oldest && this.#recent.size > REMEMBERED_LISTS) this.#recent.delete(oldest);
+    const list = this.#byDigest.get(digest) ?? this.#build(digest, listed, mirrorsHeaders);
+    this.#byDigest.set(digest, list);
     return list;
   }
 
@@ -84,14 +79,17 @@ export class ToolLists {
         );
       }
     }
-    const standIns = new Map<string, StandIn>();
-    for (const standIn of standInsFor(this.definition)) {
-      const { name, description, inputSchema } = standIn;
+    const addedTools = new Map<string, AddedTool>();
+    for (const added of resourceAndPromptTools(this.definition)) {
+      const { name, description, inputSchema } = added;
       if (tools.has(name)) {
-        this.log.warn({ tool: name }, 'The server has its own tool of this name, which is offered instead of ours');
+        this.log.warn(
+          { tool: name },
+          'The server has its own tool with this name, so the resource or prompt tool is not added',
+        );
         continue;
       }
-      standIns.set(name, standIn);
+      addedTools.set(name, added);
       tools.set(name, {
         server: this.definition.name,
         name,
@@ -100,7 +98,7 @@ export class ToolLists {
         repeatable: this.#repeatable({ readOnlyHint: true }),
       });
     }
-    return new ToolList(digest, [...tools.values()], standIns, headerParams);
+    return new ToolList(digest, [...tools.values()], addedTools, headerParams);
   }
 
   #toTool(entry: unknown): Tool {
@@ -124,45 +122,40 @@ export class ToolLists {
   }
 }
 
-const MAX_PAGES = 10_000;
-/** How long a run waits for an announced list, and the pause between the lists of a server that keeps announcing. */
-const SETTLE_MS = 1000;
-
-/** Keeps one connection's tool list fresh: on the server's notice, and at intervals. A failure leaves the last good list. */
-export class ListKeeper {
-  list: ToolList;
-  /** Resolves when an announced change has been read, or has taken too long. */
-  relisting?: Promise<void>;
+/** Refreshes one session's tool list on a notification and at intervals. If that fails, the last good list stays. */
+export class ToolListSync {
+  list = new ToolList('', []);
+  /** Resolves when the refresh in progress has finished or taken too long. */
+  refreshing?: Promise<void>;
+  /** True when the stream that carries notifications has broken and is not yet reopened. */
+  notificationsLost = false;
   #stale = false;
   #busy = true;
-  #deaf = false;
   #stopped = false;
   #timer?: NodeJS.Timeout;
 
   constructor(
-    private readonly link: Link,
-    private readonly context: ConnectionContext,
+    private readonly session: Session,
+    private readonly options: SessionOptions,
   ) {
-    this.list = context.lists.empty;
-    link.client.setNotificationHandler('notifications/tools/list_changed', () => this.#refresh());
-    link.onDeaf = () => (this.#deaf = true);
+    session.client.setNotificationHandler('notifications/tools/list_changed', () => this.#refresh());
   }
 
   async start(): Promise<void> {
-    if (this.link.modern) await atMost(SETTLE_MS, this.#subscribe());
+    if (this.session.modern) await atMost(SETTLE_MS, this.#subscribe());
     await this.#load();
     this.#busy = false;
     if (this.#stale) this.#refresh();
-    const { discoverySeconds } = this.context;
-    if (discoverySeconds > 0 && !this.link.lost) {
+    const { discoverySeconds } = this.options;
+    if (discoverySeconds > 0 && !this.#stopped) {
       this.#timer = setInterval(() => this.#refresh(), timerMs(discoverySeconds)).unref();
     }
   }
 
-  /** For a server that is known to be well: listens again if its notices were cut off, and makes up for a missed list. */
+  /** Called once the server is known to be healthy. Resubscribes if necessary, and makes up for a missed refresh. */
   catchUp(): void {
     if (this.#stopped) return;
-    if (this.#deaf) void this.#subscribe().then(() => this.#refresh());
+    if (this.notificationsLost) void this.#subscribe().then(() => this.#refresh());
     else if (this.#stale) this.#refresh();
   }
 
@@ -171,21 +164,21 @@ export class ListKeeper {
     clearInterval(this.#timer);
   }
 
-  /** A 2026 server announces changes only to a subscriber. A 2025 one uses the GET stream, which the SDK opens first. */
+  /** A 2026 server notifies only subscribers. A 2025 server uses the GET stream, which the SDK opens on connecting. */
   async #subscribe(): Promise<void> {
-    const { client, transport, modern } = this.link;
-    this.#deaf = false;
+    const { client, transport, modern } = this.session;
+    this.notificationsLost = false;
     if (!client.getServerCapabilities()?.tools?.listChanged) return;
     try {
       if (modern) {
         const { closed } = await client.listen({ toolsListChanged: true });
         void closed.then(() => {
-          this.#deaf = true;
+          this.notificationsLost = true;
           setTimeout(() => this.catchUp(), SETTLE_MS).unref();
         });
       } else if (transport instanceof HttpTransport) await transport.resumeStream('');
     } catch (error) {
-      this.#deaf = diagnose(error).request === 'unknown';
+      this.notificationsLost = classify(error).request === 'unknown';
     }
   }
 
@@ -194,7 +187,7 @@ export class ListKeeper {
     if (this.#busy || this.#stopped) return;
     this.#busy = true;
     const loading = this.#load();
-    this.relisting = atMost(SETTLE_MS, loading).then(() => (this.relisting = undefined));
+    this.refreshing = atMost(SETTLE_MS, loading).then(() => (this.refreshing = undefined));
     loading.then(
       async () => {
         if (this.#stale) await sleep(SETTLE_MS, undefined, { ref: false });
@@ -205,8 +198,8 @@ export class ListKeeper {
         this.#busy = false;
         this.#stale = true;
         if (this.#stopped) return;
-        const problem = this.link.explain(diagnose(error).text);
-        this.context.log.warn({ problem }, "Could not refresh a server's tools, so its last list stays in use");
+        const problem = this.session.describe(classify(error).text);
+        this.options.log.warn({ problem }, "Could not refresh a server's tools, so its last list stays in use");
       },
     );
   }
@@ -214,25 +207,29 @@ export class ListKeeper {
   async #load(): Promise<void> {
     this.#stale = false;
     const listed = await this.#readPages().catch((error: unknown) => {
-      // Some servers have tools and do not say so. Those that truly have none refuse the request.
-      if (error instanceof ProtocolError && !this.link.client.getServerCapabilities()?.tools) return [];
+      // Some servers have tools without declaring the capability. Those that really have none reject the request.
+      if (error instanceof ProtocolError && !this.session.client.getServerCapabilities()?.tools) return [];
       throw error;
     });
-    this.list = this.context.lists.from(listed, this.link.modern && this.link.kind === 'http', this.list);
+    this.list = this.options.toolLists.from(
+      listed,
+      this.session.modern && this.session.transportName === 'http',
+      this.list,
+    );
   }
 
   async #readPages(): Promise<unknown[]> {
-    const options = { timeout: timerMs(this.context.definition.timeout) };
+    const options = { timeout: timerMs(this.options.definition.timeout) };
     const pages: unknown[] = [];
-    const followed = new Set<string>();
+    const seenCursors = new Set<string>();
     let cursor: string | undefined;
     while (pages.length < MAX_PAGES) {
-      const { tools, nextCursor } = await this.link.request('tools/list', cursor ? { cursor } : {}, options);
-      if (!Array.isArray(tools) && this.link.client.getServerCapabilities()?.tools)
+      const { tools, nextCursor } = await this.session.request('tools/list', cursor ? { cursor } : {}, options);
+      if (!Array.isArray(tools) && this.session.client.getServerCapabilities()?.tools)
         throw new Error('its tool list is not a list.');
       pages.push(tools ?? []);
-      if (typeof nextCursor !== 'string' || nextCursor === '' || followed.has(nextCursor)) return pages.flat();
-      followed.add((cursor = nextCursor));
+      if (typeof nextCursor !== 'string' || nextCursor === '' || seenCursors.has(nextCursor)) return pages.flat();
+      seenCursors.add((cursor = nextCursor));
     }
     throw new Error(`its tool list did not end after ${MAX_PAGES} pages.`);
   }

@@ -6,17 +6,17 @@ const MINUTE_MS = 60_000;
 
 type Limits = Pick<ServerDefinition, 'name' | 'max_concurrency' | 'rate_limit_per_minute' | 'call_timeout_seconds'>;
 
-/** Holds a server's calls, over all its connections, to its concurrency and rate. First come, first served. */
+/** Limits the concurrency and rate of a server's calls, across all its sessions. Calls are admitted in order. */
 export class CallGate {
   inFlight = 0;
-  /** When each call of the last minute was let in, oldest first. Empty without a rate limit. */
+  /** When each call of the last minute was admitted, oldest first. Empty if there is no rate limit. */
   readonly #admitted: number[] = [];
   readonly #waiting = new Set<(refusal?: string) => void>();
   #rateTimer?: NodeJS.Timeout;
 
   constructor(private readonly limits: Limits) {}
 
-  /** Gives undefined once the call is in, and it must then `leave`. Otherwise gives the reason why it never got in. */
+  /** Resolves to undefined when the call is admitted, after which it must `leave`, or to the reason for refusing it. */
   async enter(signal: AbortSignal): Promise<string | undefined> {
     if (signal.aborted) return CANCELLED;
     if (this.#waiting.size === 0 && this.#admit()) return undefined;
@@ -28,7 +28,7 @@ export class CallGate {
         resolve(refusal);
       };
       const cancel = (): void => settle(CANCELLED);
-      const timer = setTimeout(() => settle(this.#whyFull()), timerMs(this.limits.call_timeout_seconds));
+      const timer = setTimeout(() => settle(this.#timeoutReason()), timerMs(this.limits.call_timeout_seconds));
       signal.addEventListener('abort', cancel, { once: true });
       this.#waiting.add(settle);
     });
@@ -36,7 +36,7 @@ export class CallGate {
 
   leave(): void {
     this.inFlight -= 1;
-    this.#serve();
+    this.#admitWaiting();
   }
 
   refuseWaiting(reason: string): void {
@@ -44,7 +44,7 @@ export class CallGate {
     for (const settle of this.#waiting) settle(reason);
   }
 
-  #serve(): void {
+  #admitWaiting(): void {
     for (const settle of this.#waiting) {
       if (!this.#admit()) return;
       settle();
@@ -59,7 +59,7 @@ export class CallGate {
       while ((this.#admitted[0] ?? now) <= now - MINUTE_MS) this.#admitted.shift();
       if (this.#admitted.length >= rate) {
         clearTimeout(this.#rateTimer);
-        this.#rateTimer = setTimeout(() => this.#serve(), (this.#admitted[0] ?? now) + MINUTE_MS - now).unref();
+        this.#rateTimer = setTimeout(() => this.#admitWaiting(), (this.#admitted[0] ?? now) + MINUTE_MS - now).unref();
         return false;
       }
       this.#admitted.push(now);
@@ -68,7 +68,7 @@ export class CallGate {
     return true;
   }
 
-  #whyFull(): string {
+  #timeoutReason(): string {
     const { name, max_concurrency, rate_limit_per_minute, call_timeout_seconds } = this.limits;
     const limit =
       this.inFlight >= max_concurrency
@@ -78,17 +78,19 @@ export class CallGate {
   }
 }
 
-/** The right to run one server process, held from before it starts until its whole group has ended. */
+/** Permission to run one server process. It is held from before the process starts until its whole group has ended. */
 export interface Permit {
-  /** Nobody is using the process, so `evict` may be called to make room. */
+  /** Marks the process as unused, so `evict` may be called to make room for another. */
   idle(evict: () => void): void;
   busy(): void;
-  /** The process is on its way out, so no other need be evicted for the next in line. */
+  /** Marks the process as stopping, so no other is evicted for the request that will get its permit. */
   stopping(): void;
   release(): void;
 }
 
-/** Caps the processes of all stdio servers together. A newcomer evicts the one that has been idle longest, or waits. */
+/**
+ * Limits the processes of all stdio servers together. At the limit, a request evicts the longest idle one, or waits.
+ */
 export class ProcessCap {
   readonly #held = new Set<Permit>();
   readonly #stopping = new Set<Permit>();
@@ -111,11 +113,11 @@ export class ProcessCap {
       };
       signal.addEventListener('abort', leave, { once: true });
       this.#waiting.add(grant);
-      this.#serve();
+      this.#admitWaiting();
     });
   }
 
-  #serve(): void {
+  #admitWaiting(): void {
     for (const grant of this.#waiting) {
       if (this.#held.size >= this.max) break;
       this.#waiting.delete(grant);
@@ -133,7 +135,7 @@ export class ProcessCap {
     const permit: Permit = {
       idle: (evict) => {
         if (running()) this.#idle.set(permit, evict);
-        if (this.#waiting.size > 0) this.#serve();
+        if (this.#waiting.size > 0) this.#admitWaiting();
       },
       busy: () => this.#idle.delete(permit),
       stopping: () => {
@@ -142,7 +144,7 @@ export class ProcessCap {
       },
       release: () => {
         for (const group of [this.#held, this.#stopping, this.#idle]) group.delete(permit);
-        this.#serve();
+        this.#admitWaiting();
       },
     };
     this.#held.add(permit);

@@ -1,37 +1,35 @@
 import type { ServerDefinition, ServerEntry } from '../../config/servers/definition.js';
-import type { ServerStatus } from '../../schemas/agent.js';
-import type { Lease, LocalServer, RunScope } from '../tool.js';
 import { MCPConfigurationError, MCPConnectionError } from '../../errors.js';
-import type { Logger } from '../../telemetry/logger.js';
-import type { Secrets } from '../../telemetry/secrets.js';
+import type { ServerStatus } from '../../schemas/agent.js';
 import { InProcessServer } from '../builtin/in-process-server.js';
-import { PooledServer, type PoolContext } from './pooled-server.js';
+import type { ClientOptions } from '../mcp/handshake.js';
+import type { Lease, LocalServer, RunScope } from '../tool.js';
 import { ProcessCap } from './gates.js';
+import { PooledServer } from './pooled-server.js';
+import { Reconnector } from './reconnect.js';
 
+/**
+ * Shares connections to tool servers between runs. `acquire` finds the server's `PooledServer`, which returns a lease on
+ * one of its entries. `lease.call` passes that server's `CallGate`, and the entry's `Session` sends it over a transport.
+ */
 export interface ToolPool {
   /**
-   * Connects if need be. A string names an in-process server. Throws `MCPConnectionError` or `MCPTimeoutError`, or the
+   * Connects if necessary. A string names an in-process server. Throws `MCPConnectionError`, `MCPTimeoutError` or the
    * signal's reason.
    */
   acquire(server: ServerDefinition | string, scope: RunScope, signal: AbortSignal): Promise<Lease>;
-  /** Takes the current configuration. Connections of a changed or removed server close once nobody holds them. */
+  /** Applies a new configuration. Connections to a changed or removed server close once no run holds them. */
   configure(servers: ReadonlyMap<string, ServerEntry>): void;
   /** Closes a deleted thread's connections, so that a new thread of that name inherits no state. */
   forgetThread(threadKey: string): void;
   status(): ServerStatus[];
-  /** Leaves no child process behind. */
+  /** Resolves when every child process has ended. */
   close(): Promise<void>;
 }
 
-interface PoolOptions {
+interface PoolOptions extends ClientOptions {
   local: readonly LocalServer[];
   maxProcesses: number;
-  /** How often a connection lists its tools again unprompted. */
-  discoverySeconds: number;
-  /** Of this package, for the handshake. */
-  version: string;
-  secrets: Secrets;
-  log: Logger;
 }
 
 export function createToolPool({ local, maxProcesses, ...options }: PoolOptions): ToolPool {
@@ -39,27 +37,40 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
     local.map((server) => [server.name, new InProcessServer(server, options.secrets)]),
   );
   const servers = new Map<string, PooledServer>();
+  const processes = new ProcessCap(maxProcesses);
   const unfinished = new Set<Promise<unknown>>();
-  /** Undefined until `configure`, and every definition then counts as current. */
+  /** Until `configure` is called this is undefined, and every definition counts as current. */
   let configured: ReadonlyMap<string, ServerEntry> | undefined;
   let closed = false;
 
-  const context: PoolContext = {
-    ...options,
-    processes: new ProcessCap(maxProcesses),
-    isCurrent(definition) {
-      const entry = configured?.get(definition.name);
-      return !configured || (entry?.state === 'ready' && entry.definition.fingerprint === definition.fingerprint);
-    },
-    forget: (definition) => servers.delete(keyOf(definition)),
-    finishBeforeClose(work) {
-      const settled = work.catch(() => {}).finally(() => unfinished.delete(settled));
-      unfinished.add(settled);
-    },
-  };
+  function isCurrent({ name, fingerprint }: ServerDefinition): boolean {
+    const entry = configured?.get(name);
+    return !configured || (entry?.state === 'ready' && entry.definition.fingerprint === fingerprint);
+  }
+
+  function finishBeforeClose(work: Promise<unknown>): void {
+    const settled = work.catch(() => {}).finally(() => unfinished.delete(settled));
+    unfinished.add(settled);
+  }
+
+  function pooledServer(definition: ServerDefinition): PooledServer {
+    const key = keyOf(definition);
+    let server = servers.get(key);
+    if (!server) {
+      const reconnector = new Reconnector(definition, options, processes, finishBeforeClose);
+      server = new PooledServer(
+        definition,
+        reconnector,
+        () => isCurrent(definition),
+        () => servers.delete(key),
+      );
+      servers.set(key, server);
+    }
+    return server;
+  }
 
   function statusOf(entry: ServerEntry): ServerStatus {
-    // A changed server's old connections count until they have drained.
+    // Connections opened under an earlier definition count until they close.
     const versions = [...servers.values()].filter((server) => server.definition.name === entry.name);
     const load = {
       connections: versions.reduce((sum, server) => sum + server.connections, 0),
@@ -67,11 +78,11 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
     };
     if (entry.state !== 'ready') {
       const problem = entry.state === 'missing_credentials' ? `Missing ${entry.missingVars.join(', ')}` : entry.problem;
-      return { ...UNUSED, ...load, name: entry.name, state: entry.state, last_error: problem };
+      return { ...DEFAULT_STATUS, ...load, name: entry.name, state: entry.state, last_error: problem };
     }
     const { name, scope, launch } = entry.definition;
     const live = servers.get(keyOf(entry.definition))?.status();
-    return { ...UNUSED, name, scope, transport: launch.transport, ...live, ...load };
+    return { ...DEFAULT_STATUS, name, scope, transport: launch.transport, ...live, ...load };
   }
 
   return {
@@ -83,14 +94,11 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
         return found.lease(scope);
       }
       if (closed) throw new MCPConnectionError(server.name, 'the service is shutting down.');
-      const key = keyOf(server);
-      let pooled = servers.get(key);
-      if (!pooled) servers.set(key, (pooled = new PooledServer(server, context)));
-      return pooled.acquire(scope, signal);
+      return pooledServer(server).acquire(scope, signal);
     },
     configure(entries) {
       configured = entries;
-      for (const server of servers.values()) server.reconsider();
+      for (const server of servers.values()) server.drainIfOutdated();
     },
     forgetThread(threadKey) {
       for (const server of servers.values()) server.forgetThread(threadKey);
@@ -106,7 +114,7 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
         }));
       return [
         ...[...entries].map(statusOf),
-        ...[...inProcess.values()].map((server) => ({ ...UNUSED, ...server.status() })),
+        ...[...inProcess.values()].map((server) => ({ ...DEFAULT_STATUS, ...server.status() })),
       ];
     },
     async close() {
@@ -117,7 +125,7 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
   };
 }
 
-const UNUSED: ServerStatus = {
+const DEFAULT_STATUS: ServerStatus = {
   name: '',
   state: 'idle',
   transport: null,

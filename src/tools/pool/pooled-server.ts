@@ -1,84 +1,74 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../../errors.js';
-import type { JsonObject } from '../../schemas/json.js';
 import type { ServerDefinition } from '../../config/servers/definition.js';
-import type { ServerStatus } from '../../schemas/agent.js';
-import { type RunScope, type Tool, CANCELLED, type CallOptions, type CallOutcome, type Lease } from '../tool.js';
-import type { Logger } from '../../telemetry/logger.js';
-import type { Secrets } from '../../telemetry/secrets.js';
-import { CallGate, type ProcessCap } from './gates.js';
-import { Connector } from './reconnect.js';
-import type { Connection } from '../mcp/session.js';
+import { messageOf } from '../../errors.js';
 import { timerMs, unlessAborted } from '../../lib/timers.js';
+import type { ServerStatus } from '../../schemas/agent.js';
+import type { JsonObject } from '../../schemas/json.js';
+import type { Session } from '../mcp/session.js';
+import { type CallOptions, type CallOutcome, CANCELLED, type Lease, type RunScope, type Tool } from '../tool.js';
+import { CallGate } from './gates.js';
+import type { Reconnector } from './reconnect.js';
 
-/** What the pool shares with each of its servers. */
-export interface PoolContext {
-  discoverySeconds: number;
-  version: string;
-  secrets: Secrets;
-  log: Logger;
-  processes: ProcessCap;
-  /** False once the configuration has changed or dropped this definition. */
-  isCurrent(definition: ServerDefinition): boolean;
-  forget(definition: ServerDefinition): void;
-  finishBeforeClose(work: Promise<unknown>): void;
-}
-
-/** One definition of one server: a slot for each party that its scope keeps apart, and the limits that they share. */
+/**
+ * The pool's state for one definition of a server. It has an entry for each owner (everyone, a caller, a thread or a run,
+ * depending on the server's `scope`), and one gate that limits the calls of all entries together.
+ */
 export class PooledServer {
-  readonly #byOwner = new Map<string, Slot>();
-  /** Also holds the slots of forgotten threads, until they are released. */
-  readonly #slots = new Set<Slot>();
-  readonly #connector: Connector;
+  readonly #byOwner = new Map<string, PoolEntry>();
+  /** Also holds the entries of deleted threads, until they are released. */
+  readonly #entries = new Set<PoolEntry>();
   readonly #gate: CallGate;
 
   constructor(
     readonly definition: ServerDefinition,
-    private readonly pool: PoolContext,
+    private readonly reconnector: Reconnector,
+    /** Returns false once the configuration has changed or removed this definition. */
+    private readonly isCurrent: () => boolean,
+    /** Called when the definition is outdated and its last entry has closed. */
+    private readonly onDrained: () => void,
   ) {
-    this.#connector = new Connector(definition, pool);
     this.#gate = new CallGate(definition);
   }
 
   async acquire(scope: RunScope, signal: AbortSignal): Promise<Lease> {
-    const slot = this.#slotOf(this.#ownerOf(scope));
-    slot.hold();
+    const entry = this.#entryFor(this.#ownerOf(scope));
+    entry.hold();
     try {
-      const connection = await slot.connect(signal);
-      if (connection.relisting) await connection.relisting;
+      const session = await entry.connect(signal);
+      if (session.refreshing) await session.refreshing;
     } catch (error) {
-      slot.release();
+      entry.release();
       throw error;
     }
     let held = true;
     return {
-      tools: () => slot.tools,
-      connectionId: () => slot.connectionId,
+      tools: () => entry.tools,
+      connectionId: () => entry.connectionId,
       call: async (tool, args, options) =>
-        held ? this.#call(slot, tool, args, options) : { kind: 'not_sent', reason: CANCELLED },
+        held ? this.#call(entry, tool, args, options) : { kind: 'not_sent', reason: CANCELLED },
       release() {
-        if (held) slot.release();
+        if (held) entry.release();
         held = false;
       },
     };
   }
 
-  /** After a change of configuration. */
-  reconsider(): void {
-    if (this.pool.isCurrent(this.definition)) return;
-    for (const slot of this.#slots) slot.closeIfUnheld();
-    this.#forgetIfDrained();
+  /** Closes the unused entries if the definition is outdated. The others close when they are released. */
+  drainIfOutdated(): void {
+    if (this.isCurrent()) return;
+    for (const entry of this.#entries) entry.closeIfUnused();
+    this.#reportIfDrained();
   }
 
   forgetThread(threadKey: string): void {
     if (this.definition.scope !== 'thread') return;
-    const slot = this.#byOwner.get(threadKey);
+    const entry = this.#byOwner.get(threadKey);
     this.#byOwner.delete(threadKey);
-    slot?.closeIfUnheld();
+    entry?.closeIfUnused();
   }
 
   get connections(): number {
-    return this.#connector.connections;
+    return this.reconnector.sessionCount;
   }
 
   get callsInFlight(): number {
@@ -86,43 +76,43 @@ export class PooledServer {
   }
 
   status(): Partial<ServerStatus> {
-    return this.#connector.status();
+    return this.reconnector.status();
   }
 
   close(): void {
     this.#gate.refuseWaiting('The service is shutting down.');
-    for (const slot of this.#slots) slot.close();
-    this.#connector.close();
+    for (const entry of this.#entries) entry.close();
+    this.reconnector.close();
   }
 
-  async #call(slot: Slot, tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome> {
+  async #call(entry: PoolEntry, tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome> {
     const refusal = await this.#gate.enter(options.signal);
     if (refusal !== undefined) return { kind: 'not_sent', reason: refusal };
-    slot.hold();
+    entry.hold();
     try {
-      return await this.#send(slot, tool, args, options);
+      return await this.#send(entry, tool, args, options);
     } finally {
-      slot.release();
+      entry.release();
       this.#gate.leave();
     }
   }
 
-  /** A call gets a second try only when its connection proved dead or forgotten before the call could run. */
-  async #send(slot: Slot, tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome> {
+  /** Tries a second time only if the session turned out to be dead or expired before the call could run. */
+  async #send(entry: PoolEntry, tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome> {
     for (let first = true; ; first = false) {
-      let connection;
+      let session;
       try {
-        connection = await slot.connect(options.signal);
+        session = await entry.connect(options.signal);
       } catch (error) {
         return { kind: 'not_sent', reason: options.signal.aborted ? CANCELLED : messageOf(error) };
       }
-      const refusal = connection.list.refusal(tool, args);
+      const refusal = session.list.refusal(tool, args);
       if (refusal !== undefined) return { kind: 'not_sent', reason: refusal };
       await options.beforeSend?.();
-      const outcome = await connection.call(tool, args, options);
-      // A call that changed the list is followed by a model turn, which should see the new one.
-      if (connection.relisting) await connection.relisting;
-      if (outcome.kind !== 'not_sent' || !connection.retired || !first) return outcome;
+      const outcome = await session.call(tool, args, options);
+      // If the call changed the tool list, the next model turn should see the new list.
+      if (session.refreshing) await session.refreshing;
+      if (outcome.kind !== 'not_sent' || !session.retired || !first) return outcome;
     }
   }
 
@@ -139,110 +129,106 @@ export class PooledServer {
     }
   }
 
-  #slotOf(owner: string): Slot {
+  #entryFor(owner: string): PoolEntry {
     const existing = this.#byOwner.get(owner);
     if (existing) return existing;
-    const { definition } = this;
-    const slot: Slot = new Slot(this.#connector, {
-      idleSeconds: definition.idle_timeout_seconds,
-      worthKeeping: () =>
-        definition.scope !== 'run' && this.#byOwner.get(owner) === slot && this.pool.isCurrent(definition),
+    const entry: PoolEntry = new PoolEntry(this.reconnector, {
+      idleSeconds: this.definition.idle_timeout_seconds,
+      isReusable: () => this.definition.scope !== 'run' && this.#byOwner.get(owner) === entry && this.isCurrent(),
       onClosed: () => {
-        if (this.#byOwner.get(owner) === slot) this.#byOwner.delete(owner);
-        this.#slots.delete(slot);
-        this.#forgetIfDrained();
+        if (this.#byOwner.get(owner) === entry) this.#byOwner.delete(owner);
+        this.#entries.delete(entry);
+        this.#reportIfDrained();
       },
     });
-    this.#byOwner.set(owner, slot);
-    this.#slots.add(slot);
-    return slot;
+    this.#byOwner.set(owner, entry);
+    this.#entries.add(entry);
+    return entry;
   }
 
-  #forgetIfDrained(): void {
-    if (this.#slots.size === 0 && !this.pool.isCurrent(this.definition)) this.pool.forget(this.definition);
+  #reportIfDrained(): void {
+    if (this.#entries.size === 0 && !this.isCurrent()) this.onDrained();
   }
 }
 
-interface SlotPolicy {
+interface EntryOptions {
   idleSeconds: number;
-  /** Whether anyone could come for this slot again, once nobody holds it. */
-  worthKeeping(): boolean;
+  /** Whether a later run could use the entry after its last holder releases it. */
+  isReusable(): boolean;
   onClosed(): void;
 }
 
-/** The place of one party's connection to a server. It outlives a lost connection, and opens the next one on demand. */
-export class Slot {
-  /** Changes the moment a connection is lost, and then names the one that will replace it. */
+/** Holds one owner's session with a server. If that session is lost, it opens another when the next call needs one. */
+class PoolEntry {
+  /** Changes as soon as a session is lost, and then identifies the session that will replace it. */
   connectionId = randomUUID();
-  /** The latest connection. It may be retired, and its list is then the last good one. */
-  #connection?: Connection;
-  #connecting?: Promise<Connection>;
-  #holds = 0;
+  /** The latest session. It is kept after it retires, for its last good tool list. */
+  #session?: Session;
+  #connecting?: Promise<Session>;
+  #holders = 0;
   #idleTimer?: NodeJS.Timeout;
-  readonly #lifetime = new AbortController();
+  readonly #closed = new AbortController();
 
   constructor(
-    private readonly connector: Connector,
-    private readonly policy: SlotPolicy,
+    private readonly reconnector: Reconnector,
+    private readonly options: EntryOptions,
   ) {}
 
   get tools(): readonly Tool[] {
-    return this.#connection?.list.tools ?? [];
+    return this.#session?.list.tools ?? [];
   }
 
   hold(): void {
-    this.#holds += 1;
-    this.#connection?.permit?.busy();
+    this.#holders += 1;
+    this.#session?.permit?.busy();
   }
 
   release(): void {
-    this.#holds -= 1;
-    this.#rest();
+    this.#holders -= 1;
+    this.#idleOrClose();
   }
 
-  /** The live connection. All who arrive while there is none share one attempt, which none of them can abort. */
-  connect(signal: AbortSignal): Connection | Promise<Connection> {
-    if (this.#connection && !this.#connection.retired) return this.#connection;
+  /** Returns the live session, or opens one. Concurrent callers share one attempt, which their signals do not abort. */
+  connect(signal: AbortSignal): Session | Promise<Session> {
+    if (this.#session && !this.#session.retired) return this.#session;
     this.#connecting ??= this.#open();
     return unlessAborted(this.#connecting, signal);
   }
 
-  closeIfUnheld(): void {
-    if (this.#holds === 0) this.close();
-  }
+  readonly closeIfUnused = (): void => {
+    if (this.#holders === 0) this.close();
+  };
 
   close(): void {
-    if (this.#lifetime.signal.aborted) return;
-    this.#lifetime.abort();
+    if (this.#closed.signal.aborted) return;
+    this.#closed.abort();
     clearTimeout(this.#idleTimer);
-    this.#connection?.close();
-    this.policy.onClosed();
+    void this.#session?.close();
+    this.options.onClosed();
   }
 
-  async #open(): Promise<Connection> {
+  async #open(): Promise<Session> {
     try {
-      const connection = await this.connector.connect(this.#lifetime.signal, () => {
+      const session = await this.reconnector.connect(this.#closed.signal, () => {
         this.connectionId = randomUUID();
-        this.#rest();
+        this.#idleOrClose();
       });
-      if (this.#lifetime.signal.aborted) connection.close();
-      return (this.#connection = connection);
+      if (this.#closed.signal.aborted) void session.close();
+      return (this.#session = session);
     } finally {
       this.#connecting = undefined;
-      this.#rest();
+      this.#idleOrClose();
     }
   }
 
-  /** Decides what becomes of the slot while nobody holds it. */
-  #rest(): void {
-    if (this.#holds > 0 || this.#lifetime.signal.aborted) return;
-    if (!this.policy.worthKeeping()) return this.close();
+  /** If nobody holds the entry, closes it, or starts its idle timer when it has a session worth keeping. */
+  #idleOrClose(): void {
+    if (this.#holders > 0 || this.#closed.signal.aborted) return;
+    if (!this.options.isReusable()) return this.close();
     if (this.#connecting) return;
-    if (!this.#connection || this.#connection.retired) return this.close();
-    this.#idleTimer ??= setTimeout(this.#evict, timerMs(this.policy.idleSeconds)).unref();
+    if (!this.#session || this.#session.retired) return this.close();
+    this.#idleTimer ??= setTimeout(this.closeIfUnused, timerMs(this.options.idleSeconds)).unref();
     this.#idleTimer.refresh();
-    this.#connection.permit?.idle(this.#evict);
+    this.#session.permit?.idle(this.closeIfUnused);
   }
-
-  readonly #evict = (): void => this.closeIfUnheld();
 }

@@ -45,9 +45,9 @@ export interface Exchange {
 }
 
 interface HttpMockOptions {
-  /** Sees each request first, and takes it over by returning anything. */
+  /** Sees each request first. If it returns a value, the mock does not handle the request. */
   intercept?: (exchange: Exchange) => unknown;
-  /** Speak the SSE transport of 2024 instead. */
+  /** Use the SSE transport of 2024 instead. */
   sse?: boolean;
   unknownSessionStatus?: number;
   [coreOption: string]: unknown;

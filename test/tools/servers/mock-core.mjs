@@ -1,4 +1,4 @@
-// A 2025 MCP server written against the wire, so that it can misbehave in ways that no SDK allows.
+// A 2025 MCP server written without an SDK, so that it can misbehave in ways that an SDK would prevent.
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const NAMES = ['echo', 'reply', 'fail', 'remember', 'recall', 'whoami', 'slow', 'hang', 'big', 'grow', 'seen'];
@@ -7,7 +7,7 @@ const text = (value) => ({
 });
 
 /**
- * One session. Gives the function that takes a message, and a way to send what it leads to.
+ * Creates one session. Returns its handler, which takes a message and a function that sends the replies.
  * `tools` replaces the list, `pageSize` pages it, and `stuckCursor` makes the last page point at itself.
  */
 export function mockSession(

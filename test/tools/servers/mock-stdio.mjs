@@ -18,7 +18,7 @@ function serve() {
   if (options.stubborn) {
     process.on('SIGTERM', () => note('TERM'));
     process.stdin.on('end', () => note('EOF'));
-    // Ends itself in the end, so that a failing test leaves nothing behind.
+    // Exits eventually, so that a failing test leaves nothing behind.
     setTimeout(() => process.exit(), 120_000);
   }
   if (options.stderrBytes) process.stderr.write('chatter\n'.repeat(options.stderrBytes / 8));

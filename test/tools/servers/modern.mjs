@@ -11,7 +11,7 @@ const routed = (header) => ({
   inputSchema: { type: 'object', properties: { region: { type: 'string', 'x-mcp-header': header } } },
 });
 
-/** `state` outlives the server object, of which HTTP makes one per request. */
+/** `state` outlives the server object, which is created for each HTTP request. */
 export function modernServer(state = { calls: [], extraTools: [] }) {
   const server = new Server({ name: 'modern', version: '1' }, { capabilities: { tools: { listChanged: true } } });
   server.setRequestHandler('tools/list', () => ({

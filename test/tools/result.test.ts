@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { textOf } from '../../src/models/messages.js';
 import { toResult } from '../../src/tools/result.js';
 import { cutText } from '../../src/lib/text.js';
-import { presentable } from '../../src/tools/mcp/errors.js';
+import { sanitize } from '../../src/tools/mcp/errors.js';
 import { httpMock } from './servers/http.js';
 import { call, remote, SECRET, startPool } from './support.js';
 
@@ -41,7 +41,7 @@ test('every kind of content arrives in order, redacted, with media kept as media
   });
 });
 
-test('a failed tool gives an error result that says why', async () => {
+test('a failed tool returns an error result that says why', async () => {
   const held = await startPool().lease(remote((await httpMock()).url));
   const outcomes = await Promise.all([
     call(held, 'reply', { result: { isError: true, content: [text('shelf is locked')] } }),
@@ -66,7 +66,7 @@ test.each([
   [{ content: [], structuredContent: 0 }, '0'],
   [{ content: [] }, 'The tool returned nothing.'],
   [{ content: [text(' \n')] }, 'The tool returned nothing.'],
-])('shows structured data once, and never a blank: %j', (result, expected) => expect(shown(result)).toBe(expected));
+])('shows structured data once, and is never blank: %j', (result, expected) => expect(shown(result)).toBe(expected));
 
 test('the limit covers all parts together, and no cut leaves half a secret', () => {
   const huge = { ...image, data: 'AAAA'.repeat(2_000_000) };
@@ -77,7 +77,7 @@ test('the limit covers all parts together, and no cut leaves half a secret', () 
   expect(shown({ content: [huge] })).toContain('too much media');
 });
 
-test('any JSON becomes a result with something to show', () => {
+test('any JSON becomes a non-empty result', () => {
   const fields = {
     text: fc.jsonValue(),
     data: fc.jsonValue(),
@@ -98,7 +98,7 @@ test('any JSON becomes a result with something to show', () => {
   );
 });
 
-test('a cut fits its limit, keeps both ends, and splits no character', () => {
+test('cut text fits its limit, keeps both ends, and splits no character', () => {
   const texts = fc.string({ unit: fc.constantFrom('a', 'é', '😀'), maxLength: 300, size: 'max' });
   fc.assert(
     fc.property(texts, fc.nat(400), (whole, max) => {
@@ -121,4 +121,4 @@ test.each([
     '\u001b[31msee https://example.com/a/b and @scope/pkg/dist/x.js\u001b[0m',
     'see https://example.com/a/b and @scope/pkg/dist/x.js',
   ],
-])('presents %j without path or stack', (raw, expected) => expect(presentable(raw, redact)).toBe(expected));
+])('removes paths and stack traces from %j', (raw, expected) => expect(sanitize(raw, redact)).toBe(expected));
