@@ -2,19 +2,19 @@ import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import type { AgentDefinition } from './files/agent-file.js';
 import type { ModelChoice, ModelTarget } from '../schemas/model.js';
-import type { Loaded } from './files/document.js';
-import type { ServerDefinition, ServerEntry } from './servers/definition.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
 import type { Environment } from './env/environment.js';
-import { Folder, type FileRef } from './files/folder.js';
-import { resolveModel, defaultModel } from './env/models.js';
+import { defaultModel, resolveModel } from './env/models.js';
+import type { AgentDefinition } from './files/agent-file.js';
 import { loadAgents } from './files/agents.js';
+import type { Loaded } from './files/document.js';
 import { type ExternalAgent, loadExternalAgents } from './files/external-agents.js';
-import { loadServers } from './servers/servers.js';
+import { type FileRef, Folder } from './files/folder.js';
 import { loadTenants, type TenantDefinition } from './files/tenants.js';
+import type { ServerDefinition, ServerEntry } from './servers/definition.js';
+import { loadServers } from './servers/servers.js';
 
 /** The agents folder at one moment. An entry whose files did not change is the same object in the next snapshot. */
 export interface Snapshot {

@@ -1,4 +1,4 @@
-import { type SchemaOptions, type TSchema, type TUnion, type TNull, type TUnsafe, Type } from '@sinclair/typebox';
+import { type SchemaOptions, type TNull, type TSchema, type TUnion, type TUnsafe, Type } from '@sinclair/typebox';
 
 export type JsonObject = Record<string, unknown>;
 

@@ -1,4 +1,4 @@
-import { type Static, Type, type TLiteral, type TObject, type TProperties } from '@sinclair/typebox';
+import { type Static, type TLiteral, type TObject, type TProperties, Type } from '@sinclair/typebox';
 import { ErrorBody } from './error.js';
 import { AnyObject, NO_CONTROL_CHARACTERS, Nullable, StringEnum } from './json.js';
 import { LIMITS } from './limits.js';

@@ -3,9 +3,9 @@ import { BlockList, isIP } from 'node:net';
 import { resolve } from 'node:path';
 import { LONGEST_TIMER_SECONDS } from '../../lib/timers.js';
 import type { Secrets } from '../../telemetry/secrets.js';
+import { commitHash, SAMPLES_DIR, VERSION } from '../package-info.js';
 import { secretsInSetting, secretsInText } from './credentials.js';
 import { parseModel, PROVIDER_VARIABLES } from './models.js';
-import { commitHash, SAMPLES_DIR, VERSION } from '../package-info.js';
 import { isHttpUrl, parseFlag, type RawVariables, readDotEnv, Variables } from './variables.js';
 
 /** The validated environment variables. `.env.example` describes each one. */

@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join, sep } from 'node:path';
 import { parse } from 'dotenv';
-import { homedir } from 'node:os';
-import { type Issue, readTextFile } from '../files/document.js';
 import type { Path } from '../../lib/json-schema.js';
 import { isJsonObject } from '../../schemas/json.js';
+import { type Issue, readTextFile } from '../files/document.js';
 import { secretsInVariable } from './credentials.js';
 import type { Environment } from './environment.js';
 

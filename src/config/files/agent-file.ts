@@ -1,12 +1,12 @@
-import type { ModelChoice } from '../../schemas/model.js';
 import { Type } from '@sinclair/typebox';
 import { messageOf } from '../../errors.js';
 import { compileSchema } from '../../lib/json-schema.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import { type Loaded, type Document, type Issue, parseDocument, invalid } from './document.js';
-import { AgentFile, coerce, schemaIssues } from './schemas.js';
-import { TOP_KEYS } from '../servers/servers.js';
+import type { ModelChoice } from '../../schemas/model.js';
 import { Script } from '../../schemas/script.js';
+import { TOP_KEYS } from '../servers/servers.js';
+import { type Document, invalid, type Issue, type Loaded, parseDocument } from './document.js';
+import { AgentFile, coerce, schemaIssues } from './schemas.js';
 
 /** An agent file with its defaults filled in. Each run stores the definition that it started with. */
 export interface AgentDefinition extends ModelChoice {

@@ -1,15 +1,15 @@
 import { normalize } from 'node:path';
-import { type AgentDefinition, parseAgentFile, type ParsedAgent, parseScript } from './agent-file.js';
 import { matchesGlob } from '../../lib/glob.js';
+import { suggestion } from '../../lib/text.js';
 import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../../tools/tool.js';
-import { type Loaded, type Issue, invalid } from './document.js';
 import type { Snapshot } from '../config.js';
-import { EXTERNAL_AGENT_FILES } from './external-agents.js';
-import { NAME, NAME_RULE } from './schemas.js';
-import type { Folder } from './folder.js';
 import { parseModel } from '../env/models.js';
 import { SERVER_FILES, type Servers } from '../servers/servers.js';
-import { suggestion } from '../../lib/text.js';
+import { type AgentDefinition, parseAgentFile, type ParsedAgent, parseScript } from './agent-file.js';
+import { invalid, type Issue, type Loaded } from './document.js';
+import { EXTERNAL_AGENT_FILES } from './external-agents.js';
+import type { Folder } from './folder.js';
+import { NAME, NAME_RULE } from './schemas.js';
 
 type ParsedAgents = ReadonlyMap<string, Loaded<ParsedAgent>>;
 

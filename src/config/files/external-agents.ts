@@ -1,10 +1,10 @@
-import { type Loaded, type Issue, parseDocument, invalid } from './document.js';
 import { secretsInSetting, secretsInText } from '../env/credentials.js';
 import type { Environment } from '../env/environment.js';
 import { expand, isHttpUrl } from '../env/variables.js';
-import { ExternalAgentsFile, coerce, schemaIssues } from './schemas.js';
-import type { Folder } from './folder.js';
 import { headerIssues } from '../servers/launch.js';
+import { invalid, type Issue, type Loaded, parseDocument } from './document.js';
+import type { Folder } from './folder.js';
+import { coerce, ExternalAgentsFile, schemaIssues } from './schemas.js';
 
 export interface ExternalAgent {
   name: string;

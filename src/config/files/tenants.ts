@@ -1,9 +1,9 @@
 import type { ModelOptions } from '../../schemas/model.js';
-import { type Loaded, parseDocument, invalid } from './document.js';
 import type { Snapshot } from '../config.js';
-import { NAME, NAME_RULE, TenantFile, coerce, schemaIssues } from './schemas.js';
-import type { FileRef, Folder } from './folder.js';
 import { parseModel } from '../env/models.js';
+import { invalid, type Loaded, parseDocument } from './document.js';
+import type { FileRef, Folder } from './folder.js';
+import { coerce, NAME, NAME_RULE, schemaIssues, TenantFile } from './schemas.js';
 
 export interface TenantDefinition {
   slug: string;

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import type { Launch, ServerDefinition, ServerEntry } from './definition.js';
 import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../../tools/tool.js';
 import { secretsInArguments, secretsInSetting, secretsInText } from '../env/credentials.js';
-import { type Document, type Issue, invalid } from '../files/document.js';
 import type { Environment } from '../env/environment.js';
 import { expand } from '../env/variables.js';
-import { ServerBlock, coerce, schemaIssues } from '../files/schemas.js';
+import { type Document, invalid, type Issue } from '../files/document.js';
+import { coerce, schemaIssues, ServerBlock } from '../files/schemas.js';
+import type { Launch, ServerDefinition, ServerEntry } from './definition.js';
 import { launchIssues, launchOf } from './launch.js';
 
 export const RESERVED_SERVERS: readonly string[] = [...IN_PROCESS_SERVERS, SUBAGENT_SERVER];

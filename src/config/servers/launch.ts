@@ -1,10 +1,10 @@
 import { delimiter, dirname, resolve } from 'node:path';
 import { unescape } from 'node:querystring';
-import type { Launch } from './definition.js';
+import { isHttpUrl, type Variables } from '../env/variables.js';
 import type { Issue } from '../files/document.js';
 import type { ServerBlock } from '../files/schemas.js';
 import { packageBinDirs } from '../package-info.js';
-import { isHttpUrl, type Variables } from '../env/variables.js';
+import type { Launch } from './definition.js';
 
 /** The variables that a program needs to start, find its caches and reach the network. Nothing else is inherited. */
 const INHERITED =

@@ -1,14 +1,14 @@
 import { MCPConfigurationError, MCPCredentialError } from '../../errors.js';
 import { isJsonObject } from '../../schemas/json.js';
-import type { ServerEntry } from './definition.js';
 import { IN_PROCESS_SERVERS } from '../../tools/tool.js';
-import { BUILT_IN_DIR, BUILT_IN_SERVERS, builtInBlock } from './built-in.js';
-import { type Loaded, type Document, type Issue, parseDocument, invalid } from '../files/document.js';
 import type { Snapshot } from '../config.js';
 import type { Environment } from '../env/environment.js';
+import { type Document, invalid, type Issue, type Loaded, parseDocument } from '../files/document.js';
 import type { Folder } from '../files/folder.js';
-import { hasAuthorization } from './launch.js';
+import { BUILT_IN_DIR, BUILT_IN_SERVERS, builtInBlock } from './built-in.js';
+import type { ServerEntry } from './definition.js';
 import { defineServer, type Origin, RESERVED_SERVERS } from './entry.js';
+import { hasAuthorization } from './launch.js';
 
 export const SERVER_FILES = ['mcp_servers.yaml', 'mcp_servers.yml', 'mcp_servers.json'];
 export const TOP_KEYS = ['servers', 'mcpServers'];

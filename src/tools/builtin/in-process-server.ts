@@ -1,6 +1,8 @@
 import { messageOf } from '../../errors.js';
-import type { JsonObject } from '../../schemas/json.js';
 import type { ServerStatus } from '../../schemas/agent.js';
+import type { JsonObject } from '../../schemas/json.js';
+import type { Secrets } from '../../telemetry/secrets.js';
+import { textResult } from '../result.js';
 import {
   type LocalServer,
   type RunScope,
@@ -10,8 +12,6 @@ import {
   type CallOutcome,
   type Lease,
 } from '../tool.js';
-import type { Secrets } from '../../telemetry/secrets.js';
-import { textResult } from '../result.js';
 
 /** Provides leases on tools that run in this process, so that runs use them like those of any other server. */
 export class InProcessServer {

@@ -1,9 +1,9 @@
 import { type ChildProcessWithoutNullStreams, spawnSync } from 'node:child_process';
-import { setTimeout as sleep } from 'node:timers/promises';
-import spawn from 'cross-spawn';
-import type { Readable } from 'node:stream';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import spawn from 'cross-spawn';
 import { NotSentError } from './errors.js';
 
 const WINDOWS = process.platform === 'win32';

@@ -1,5 +1,5 @@
-import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { ServerDefinition } from '../../config/servers/definition.js';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 
 /** Sends one MCP request as part of a tool call. */
 export type Send = (method: string, params: JsonObject, headers?: Record<string, string>) => Promise<JsonObject>;

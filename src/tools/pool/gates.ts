@@ -1,6 +1,6 @@
 import type { ServerDefinition } from '../../config/servers/definition.js';
-import { CANCELLED } from '../tool.js';
 import { timerMs } from '../../lib/timers.js';
+import { CANCELLED } from '../tool.js';
 
 const MINUTE_MS = 60_000;
 
