@@ -1,69 +1,102 @@
-import { fastify, type FastifyInstance, type FastifyServerOptions } from 'fastify';
+// Builds the Fastify app that serves every API: REST, MCP and OpenAI.
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
+import {
+  fastify,
+  type FastifyInstance,
+  type FastifyReply,
+  type FastifyRequest,
+  type FastifyServerOptions,
+} from 'fastify';
+import type { TokenService } from '../../auth/tokens.js';
+import type { Config } from '../../config/config.js';
 import type { Settings } from '../../config/env/environment.js';
+import type { Readiness, Runs } from '../../runs/runs.js';
+import type { Sales } from '../../sales/sales.js';
 import { LIMITS } from '../../schemas/limits.js';
-import { failureSender, noSuchRoute, sendSocketFailure } from './failures.js';
-import { guardRoutes } from './guard.js';
-import { acceptOnlyJson } from './json-body.js';
+import type { Logger } from '../../telemetry/logger.js';
+import type { Secrets } from '../../telemetry/secrets.js';
+import type { ToolPool } from '../../tools/pool/pool.js';
 import { mcpRoutes } from '../mcp/routes.js';
 import { openAiRoutes } from '../openai/routes.js';
-import { documentRoutes } from './openapi/document.js';
-import { logOnClose, requestIdOf } from './request-log.js';
-import type { App, AppParts } from './route.js';
+import { addAuthentication } from './auth.js';
+import { errorHandler, routeNotFound, sendSocketError } from './errors.js';
+import { acceptOnlyJson } from './json-body.js';
+import { addOpenApi } from './openapi/document.js';
+import { addOriginChecks } from './origins.js';
+import { type App, pathOf } from './route.js';
 import { agentRoutes } from './routes/agents.js';
-import { consoleRoutes } from './routes/console.js';
 import { operationRoutes } from './routes/operations.js';
+import { pageRoutes } from './routes/pages.js';
 import { runRoutes } from './routes/runs.js';
 import { salesRoutes } from './routes/sales.js';
-import { serviceInfoRoutes } from './routes/service-info.js';
 import { tokenRoutes } from './routes/tokens.js';
 import { COMPILERS } from './validation.js';
 
-/** How long replies in progress get to finish once the app closes. The runs have stopped by then. */
+/** How long responses in progress get to finish once the app closes. The runs have stopped by then. */
 const CLOSE_GRACE_MS = 2000;
 
-/** The HTTP door, not yet listening. */
-export async function createApp(parts: AppParts): Promise<FastifyInstance> {
-  const app = createServer(parts);
-  await guardRoutes(app, parts);
-  await documentRoutes(app, parts.settings);
+/** What the APIs expose. Only `createApp` sees all of it: each group of routes is passed what it uses. */
+interface Service {
+  settings: Settings;
+  config: Config;
+  runs: Runs;
+  readiness: Readiness;
+  sales: Sales;
+  tokens: TokenService;
+  pool: ToolPool;
+  /** Returns the metrics in Prometheus's text format. */
+  metrics: () => Promise<string>;
+  secrets: Secrets;
+  log: Logger;
+}
 
-  agentRoutes(app, parts);
-  runRoutes(app, parts);
-  salesRoutes(app, parts);
-  serviceInfoRoutes(app, parts.settings, mcpRoutes(app, parts));
-  openAiRoutes(app, parts);
-  tokenRoutes(app, parts);
-  operationRoutes(app, parts);
-  consoleRoutes(app);
+/** Returns the app, not yet listening. */
+export async function createApp(service: Service): Promise<FastifyInstance> {
+  const { settings, config, runs, readiness, sales, tokens, pool, metrics, secrets, log } = service;
+  const app = createFastify(settings, secrets, log);
+  // A browser sends no token with a preflight request, so CORS has to come before authentication.
+  await addOriginChecks(app, settings);
+  await addAuthentication(app, settings, tokens, sales, log);
+  await addOpenApi(app, settings.version);
+
+  agentRoutes(app, readiness);
+  runRoutes(app, runs);
+  salesRoutes(app, sales, tokens, settings);
+  mcpRoutes(app, { settings, config, runs, readiness, sales }, secrets, log);
+  openAiRoutes(app, runs, readiness, secrets);
+  tokenRoutes(app, tokens);
+  operationRoutes(app, runs, pool, metrics);
+  pageRoutes(app);
   return app;
 }
 
-function createServer({ settings, secrets, log }: AppParts): App {
-  const sendFailure = failureSender(secrets);
+function createFastify(settings: Settings, secrets: Secrets, log: Logger): App {
+  const sendError = errorHandler(secrets);
   const app = fastify({
     bodyLimit: LIMITS.bodyBytes,
     requestTimeout: 60_000,
     trustProxy: proxyTrust(settings.trustProxy),
     genReqId: requestIdOf,
-    // Room for 255 characters that each need escaping.
+    // Long enough for 255 characters that are all percent-encoded.
     routerOptions: { maxParamLength: 2048 },
-    // Node and Fastify would answer these two themselves, outside the envelope.
+    // By default Node and Fastify answer these two cases themselves, without our error envelope.
     http: { requireHostHeader: false },
     return503OnClosing: false,
     schemaController: { compilersFactory: COMPILERS },
-    clientErrorHandler: sendSocketFailure,
+    clientErrorHandler: sendSocketError,
     frameworkErrors(error, request, reply) {
       logOnClose(log, request, reply);
-      sendFailure(error, request, reply);
+      sendError(error, request, reply);
     },
   }).withTypeProvider<TypeBoxTypeProvider>();
-  // An unknown `Expect` may be ignored. Node's own answer is a bare 417.
+  // HTTP allows a server to ignore an unknown `Expect` header. Node would answer 417 without our error envelope.
   app.server.on('checkExpectation', (request, response) => app.routing(request, response));
 
   acceptOnlyJson(app);
-  app.setErrorHandler(sendFailure);
-  app.setNotFoundHandler((request, reply) => sendFailure(noSuchRoute(request, reply), request, reply));
+  app.setErrorHandler(sendError);
+  app.setNotFoundHandler((request, reply) => sendError(routeNotFound(request, reply), request, reply));
 
   app.decorateRequest('caller');
   app.decorateRequest('failure');
@@ -76,12 +109,12 @@ function createServer({ settings, secrets, log }: AppParts): App {
   return app;
 }
 
-/** Fastify trusts no proxy when it is given a number of hops. */
+/** Turns a number of hops into a function, because Fastify trusts no proxy when it is passed a number. */
 function proxyTrust(setting: Settings['trustProxy']): FastifyServerOptions['trustProxy'] {
   return typeof setting === 'number' ? (_address, hop) => hop < setting : setting;
 }
 
-/** A server closes only after its last connection: end each as it falls idle, and all that outstay the grace. */
+/** A server closes only after its last connection, so close each once it is idle, and all after the grace period. */
 function endConnections({ server }: App): void {
   if (!server.listening) return;
   const deadline = performance.now() + CLOSE_GRACE_MS;
@@ -90,4 +123,38 @@ function endConnections({ server }: App): void {
     else server.closeAllConnections();
   }, 20).unref();
   server.once('close', () => clearInterval(timer));
+}
+
+/** Keeps a well-formed id from a proxy or a client, so that their logs can be matched with ours. */
+function requestIdOf({ headers }: IncomingMessage): string {
+  const given = headers['x-request-id'];
+  return typeof given === 'string' && /^[\w.:-]{1,128}$/.test(given) ? given : randomUUID();
+}
+
+/** Logs one line for the request when its response closes. Headers, query and body are never logged. */
+function logOnClose(log: Logger, request: FastifyRequest, reply: FastifyReply): void {
+  const started = performance.now();
+  reply.raw.once('close', () => {
+    const { failure } = request;
+    const level = levelOf(request);
+    if (!log.isLevelEnabled(level)) return;
+    const line = {
+      request_id: request.id,
+      method: request.method,
+      path: pathOf(request.url),
+      status: reply.raw.headersSent ? reply.raw.statusCode : undefined,
+      duration_ms: Math.round(performance.now() - started),
+      caller: request.caller?.name,
+      run_id: reply.getHeader('x-run-id'),
+      error: failure && { type: failure.type, message: failure.message, provider: failure.details.providerText },
+      err: failure?.type === 'internal' ? failure.cause : undefined,
+    };
+    log[level](line, reply.raw.writableFinished ? 'Request answered' : 'Request cut off');
+  });
+}
+
+function levelOf({ failure, routeOptions }: FastifyRequest): 'debug' | 'info' | 'warn' | 'error' {
+  if (!failure) return routeOptions.config?.quiet ? 'debug' : 'info';
+  if (failure.type === 'internal') return 'error';
+  return failure.status >= 500 ? 'warn' : 'info';
 }

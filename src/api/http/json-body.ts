@@ -1,13 +1,14 @@
+// Parses request bodies, which are always JSON.
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { messageOf, ServiceError } from '../../errors.js';
 import { isJsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
 
 const JSON_TYPE = /^application\/([\w.-]+\+)?json$/;
-/** Drops a BOM, and refuses bytes that would otherwise silently become U+FFFD. */
+/** Drops a BOM, and rejects invalid bytes instead of silently replacing them with U+FFFD. */
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** Makes JSON the only kind of body. An empty body is no body, whatever its type claims. */
+/** Replaces Fastify's body parsers. An empty body counts as absent, whatever its Content-Type. */
 export function acceptOnlyJson(app: FastifyInstance): void {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser<Buffer>('*', { parseAs: 'buffer' }, (request, bytes, done) => {
@@ -45,7 +46,7 @@ function parseBody({ mediaType, headers }: FastifyRequest, bytes: Buffer): unkno
 
 const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
 
-/** Counts brackets outside strings, so that no deep value is ever built. In UTF-8 these bytes mean nothing else. */
+/** Counts brackets outside strings, so that a deep value is never built. In UTF-8 no other character has these bytes. */
 export function nestsDeeperThan(limit: number, json: Uint8Array): boolean {
   let depth = 0;
   let inString = false;
@@ -59,9 +60,7 @@ export function nestsDeeperThan(limit: number, json: Uint8Array): boolean {
   return false;
 }
 
-// Python and Go clients write null for a field that is not set, so in a body an optional field's null means just that.
-
-/** What this module reads of a JSON Schema. */
+/** The JSON Schema keywords that `dropNulls` and `allowNulls` read. */
 export interface BodySchema {
   type?: string | string[];
   enum?: unknown[];
@@ -70,23 +69,26 @@ export interface BodySchema {
   items?: BodySchema;
 }
 
-/** Removes those nulls in place. It follows the schema, so free-form data such as `context` keeps its own. */
+/**
+ * Deletes optional fields that are null, in place, because Python and Go clients send null for an unset field. It
+ * follows the schema, so free-form data such as `context` keeps its nulls.
+ */
 export function dropNulls({ properties = {}, required, items }: BodySchema, value: unknown): void {
   if (items && Array.isArray(value)) for (const item of value) dropNulls(items, item);
   if (!isJsonObject(value)) return;
-  for (const [key, shape] of Object.entries(properties)) {
+  for (const [key, field] of Object.entries(properties)) {
     if (value[key] === null && !required?.includes(key)) delete value[key];
-    else dropNulls(shape, value[key]);
+    else dropNulls(field, value[key]);
   }
 }
 
-/** Widens a copy of a body's schema in place, for the OpenAPI document. */
-export function admitNulls({ properties = {}, required, items }: BodySchema): void {
-  if (items) admitNulls(items);
-  for (const [key, shape] of Object.entries(properties)) {
-    admitNulls(shape);
-    if (required?.includes(key) || typeof shape.type !== 'string') continue;
-    shape.type = [shape.type, 'null'];
-    shape.enum?.push(null);
+/** Makes a schema's optional fields nullable, in place, so that the OpenAPI document matches `dropNulls`. */
+export function allowNulls({ properties = {}, required, items }: BodySchema): void {
+  if (items) allowNulls(items);
+  for (const [key, field] of Object.entries(properties)) {
+    allowNulls(field);
+    if (required?.includes(key) || typeof field.type !== 'string') continue;
+    field.type = [field.type, 'null'];
+    field.enum?.push(null);
   }
 }

@@ -1,4 +1,4 @@
-// What a file of routes works with.
+// The types and helpers that route handlers share.
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
 import type {
   FastifyBaseLogger,
@@ -9,18 +9,10 @@ import type {
   RawRequestDefaultExpression,
   RawServerDefault,
 } from 'fastify';
-import type { TokenService } from '../../auth/tokens.js';
-import type { Config } from '../../config/config.js';
-import type { Settings } from '../../config/env/environment.js';
-import type { ServiceError } from '../../errors.js';
-import type { Readiness, Runs } from '../../runs/runs.js';
-import type { Sales } from '../../sales/sales.js';
 import type { Caller } from '../../auth/caller.js';
-import type { Logger } from '../../telemetry/logger.js';
-import type { Secrets } from '../../telemetry/secrets.js';
-import type { ToolPool } from '../../tools/pool/pool.js';
+import type { ServiceError } from '../../errors.js';
 
-/** Fastify, with each handler's types taken from its TypeBox schemas. */
+/** A Fastify instance that infers each handler's types from its TypeBox schemas. */
 export type App = FastifyInstance<
   RawServerDefault,
   RawRequestDefaultExpression,
@@ -29,61 +21,52 @@ export type App = FastifyInstance<
   TypeBoxTypeProvider
 >;
 
-export interface AppParts {
-  settings: Settings;
-  config: Config;
-  runs: Runs;
-  readiness: Readiness;
-  sales: Sales;
-  tokens: TokenService;
-  pool: Pick<ToolPool, 'status'>;
-  /** In Prometheus's text format. */
-  metrics: () => Promise<string>;
-  secrets: Secrets;
-  log: Logger;
-}
-
 /**
- * Who may use a route once `ADMIN_TOKEN` is set. `tenant` is for a route with a `:tenant` parameter: anyone if that
- * tenant is public, and otherwise a token that has it. Its 404 comes before the body is read.
+ * Who may use a route once `ADMIN_TOKEN` is set. `tenant` is for a route with a `:tenant` parameter: it admits anyone
+ * if that tenant is public, and otherwise needs a token that lists it. An unknown tenant is 404 before the body is read.
  */
 export type AccessRule = 'public' | 'token' | 'tenant' | 'admin';
 
-/** Gives the body of a failed reply, whose status is already set and may be changed. */
-export type ErrorShape = (error: ServiceError, reply: FastifyReply) => unknown;
+/** Returns the body of an error response. The status is already set, and may be changed. */
+export type ErrorFormat = (error: ServiceError, reply: FastifyReply) => unknown;
 
 declare module 'fastify' {
   interface FastifyContextConfig {
-    /** `token` unless given. */
+    /** Defaults to `token`. */
     access?: AccessRule | ((request: FastifyRequest) => AccessRule);
-    /** The error envelope unless given. It also shapes the guard's refusals, bad bodies and a wrong method. */
-    errorShape?: ErrorShape;
-    /** Logs a success at `debug`: for probes, static files and the lists that the console polls. */
+    /** Defaults to the error envelope. It also formats authentication errors and invalid bodies. */
+    formatError?: ErrorFormat;
+    /** Logs a successful request at `debug`. Used for probes, static files and the lists that the console polls. */
     quiet?: boolean;
   }
   interface FastifyRequest {
-    /** Set before any route runs. On a public route it may use nothing. */
+    /** Set before any handler runs. On a public route the caller has no permissions. */
     caller: Caller;
     /** Why the request failed, for its log line. */
     failure: ServiceError | undefined;
   }
 }
 
-/** Aborts when the client leaves before the reply is complete. (The request's own `close` only ends its body.) */
-export function goneSignal({ raw }: FastifyReply): AbortSignal {
+/** Aborts when the client disconnects before the response is complete. (A request's `close` only ends its body.) */
+export function disconnectSignal({ raw }: FastifyReply): AbortSignal {
   if (raw.destroyed) return AbortSignal.abort();
-  const gone = new AbortController();
+  const controller = new AbortController();
   raw.once('close', () => {
-    if (!raw.writableFinished) gone.abort();
+    if (!raw.writableFinished) controller.abort();
   });
-  return gone.signal;
+  return controller.signal;
 }
 
 const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
 
-/** W3C Trace Context has a malformed header ignored, not refused. MCP carries one in the message, which wins. */
+/** Ignores a malformed value, as W3C Trace Context requires. A value in an MCP message overrides the header. */
 export function traceparentOf({ headers }: FastifyRequest, inMessage?: unknown): string | undefined {
   return [inMessage, headers.traceparent].find(
     (value): value is string => typeof value === 'string' && TRACEPARENT.test(value),
   );
+}
+
+export function pathOf(url: string): string {
+  const query = url.indexOf('?');
+  return query < 0 ? url : url.slice(0, query);
 }

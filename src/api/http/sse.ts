@@ -7,8 +7,8 @@ const HEARTBEAT_MS = 1000;
 const STALLED_READER_MS = 60_000;
 
 /**
- * Answers with server-sent events: one `format(item)`, a whole frame, for each item. The next item is pulled only when
- * the reader has room for it. Never rejects: if `items` throws, the cause is logged and the stream ends there.
+ * Responds with server-sent events. `format` returns one whole frame for an item. The next item is read only when the
+ * client has room for it. This never rejects: if `items` throws, the error is logged and the stream ends.
  */
 export async function sendEventStream<T>(
   reply: FastifyReply,
@@ -22,7 +22,7 @@ export async function sendEventStream<T>(
     'x-accel-buffering': 'no',
   });
   response.flushHeaders();
-  // Heartbeats keep a reading client's socket busy, so only one that accepts no bytes at all times out.
+  // Heartbeats keep the socket active, so this times out only a client that has stopped reading.
   response.setTimeout(STALLED_READER_MS, () => response.destroy());
   const heartbeat = setInterval(() => {
     if (response.writableLength === 0) response.write(':\n\n');
@@ -41,7 +41,7 @@ export async function sendEventStream<T>(
   }
 }
 
-/** Takes the raw response over from Fastify, with the headers set so far (request id, CORS), which it would drop. */
+/** Takes the raw response over from Fastify, and copies the headers set so far (request id, CORS), which it drops. */
 function hijack(reply: FastifyReply): ServerResponse {
   reply.hijack();
   for (const [name, value] of Object.entries(reply.getHeaders())) {

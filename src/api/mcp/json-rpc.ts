@@ -1,3 +1,4 @@
+// JSON-RPC messages and errors, as MCP uses them over HTTP.
 import { Type } from '@sinclair/typebox';
 import type { ErrorBody } from '../../schemas/error.js';
 import { AnyObject, isJsonObject, type JsonObject, StringEnum } from '../../schemas/json.js';
@@ -6,7 +7,7 @@ const jsonrpc = StringEnum(['2.0']);
 
 export const RpcMessage = Type.Object({
   jsonrpc,
-  id: Type.Optional(Type.Union([Type.String(), Type.Integer()], { description: 'A notification has none.' })),
+  id: Type.Optional(Type.Union([Type.String(), Type.Integer()], { description: 'Absent in a notification.' })),
   method: Type.String(),
   params: Type.Optional(AnyObject()),
 });
@@ -28,11 +29,11 @@ export const RPC = {
   internalError: -32603,
   refused: -32000,
   sessionNotFound: -32001,
-  /** The 2026 SDK sends this as `invalidParams`, as its revision demands. */
+  /** The 2026 SDK sends this as `invalidParams`, as that revision requires. */
   resourceNotFound: -32002,
 } as const;
 
-/** Both SDKs answer a request with the `code`, `message` and `data` of what its handler throws. */
+/** Both SDKs respond with the `code`, `message` and `data` of the error that a handler throws. */
 export class RpcError extends Error {
   constructor(
     readonly code: number,
@@ -53,16 +54,21 @@ function codeFor({ status }: ErrorBody): number {
   return status === 500 ? RPC.internalError : RPC.refused;
 }
 
-/** The message that answers the request in `body` with `error`. */
+/** Returns the JSON-RPC error message for the request in `body`. */
 export function errorMessage({ code, message, data }: RpcError, body: unknown): JsonObject {
   const id = isJsonObject(body) && (typeof body.id === 'string' || typeof body.id === 'number') ? body.id : null;
   return { jsonrpc: '2.0', id, error: { code, message, data } };
 }
 
-export function refusal(status: number, error: RpcError, body: unknown): Response {
+export function errorResponse(status: number, error: RpcError, body: unknown): Response {
   return Response.json(errorMessage(error, body), { status });
 }
 
 export function methodOf(body: unknown): unknown {
   return isJsonObject(body) ? body.method : undefined;
+}
+
+/** The type must be named explicitly, so a wildcard, which curl sends, gets JSON. */
+export function acceptsEventStream(accept: string | undefined): boolean {
+  return /text\/event-stream/i.test(String(accept));
 }

@@ -1,90 +1,128 @@
-// Mounts mcp-server/ on Fastify.
+// The HTTP routes of the MCP endpoints. The SDKs use the Fetch API, so this converts to `Request` and from `Response`.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest, FastifySchema } from 'fastify';
-import type { McpDoor } from './door.js';
-import type { McpRequest } from './exchange.js';
-import { RpcMessage, RpcReply } from './json-rpc.js';
 import { isJsonObject } from '../../schemas/json.js';
+import type { Logger } from '../../telemetry/logger.js';
+import type { Secrets } from '../../telemetry/secrets.js';
 import { empty, json } from '../http/openapi/responses.js';
-import { type App, type AppParts, goneSignal, traceparentOf } from '../http/route.js';
+import { type AccessRule, type App, disconnectSignal, traceparentOf } from '../http/route.js';
 import { sendEventStream } from '../http/sse.js';
+import { type McpServices, serviceEndpoint, tenantEndpoint } from './endpoints.js';
+import { acceptsEventStream, RpcMessage, RpcReply } from './json-rpc.js';
+import type { Endpoint, RequestContext } from './protocol.js';
+import type { McpServer } from './server.js';
 
-/** The longest that a stream's headers wait for a run's id. */
+/** The longest that a stream's headers are held back so that they can include `x-run-id`. */
 const HEADER_WAIT_MS = 500;
 
-/** Returns the handler for a `GET /mcp` that asks for an event stream, since that route has another job too. */
-export function mcpRoutes(app: App, parts: AppParts): (request: FastifyRequest, reply: FastifyReply) => Promise<void> {
-  let loaded: Promise<McpDoor> | undefined;
-  const door = (): Promise<McpDoor> => (loaded ??= import('./door.js').then(({ McpDoor }) => new McpDoor(parts)));
-  app.addHook('preClose', async () => (await loaded)?.close());
+export function mcpRoutes(app: App, services: McpServices, secrets: Secrets, log: Logger): void {
+  const { settings } = services;
+  let loading: Promise<McpServer> | undefined;
+  app.addHook('preClose', async () => (await loading)?.close());
 
-  const serve = (request: FastifyRequest, reply: FastifyReply): Promise<void> =>
-    relay(request, reply, async (incoming) => (await door()).serve(incoming));
+  /** A `stateless` endpoint keeps no session and answers tool calls in JSON. */
+  async function serve(
+    request: FastifyRequest,
+    reply: FastifyReply,
+    endpoint: Endpoint,
+    stateless: boolean,
+  ): Promise<void> {
+    const { body, caller } = request;
+    const signal = disconnectSignal(reply);
+    if (signal.aborted) return;
+    let onRunKnown = (): void => {};
+    const runKnown = new Promise<void>((resolve) => (onRunKnown = resolve));
+    const context: RequestContext = {
+      endpoint,
+      caller,
+      request: toFetchRequest(request, signal),
+      body,
+      streams: !stateless && acceptsEventStream(request.headers.accept),
+      signal,
+      ended: new Promise((resolve) => reply.raw.once('close', resolve)),
+      traceparent: traceparentOf(request, metaTraceparent(body)),
+      onRun(runId) {
+        reply.header('x-run-id', runId);
+        onRunKnown();
+      },
+      log,
+      secrets,
+    };
+    const server = await (loading ??= import('./server.js').then(({ McpServer }) => new McpServer()));
+    await sendResponse(reply, await server.serve(context, { sessions: !stateless }), runKnown, signal);
+  }
+
+  const serveService = (request: FastifyRequest, reply: FastifyReply): Promise<void> =>
+    serve(request, reply, serviceEndpoint(services, request.caller), false);
+
+  // Anyone may reach a public tenant, so nothing is kept between its requests.
   const serveTenant = (request: FastifyRequest<{ Params: { tenant: string } }>, reply: FastifyReply): Promise<void> => {
-    const baseUrl = parts.settings.serviceBaseUrl ?? `http://localhost:${request.socket.localPort}`;
-    return relay(request, reply, async (incoming) =>
-      (await door()).serveTenant(request.params.tenant, baseUrl, incoming),
-    );
+    const baseUrl = settings.serviceBaseUrl ?? `http://localhost:${request.socket.localPort}`;
+    return serve(request, reply, tenantEndpoint(services, request.caller, request.params.tenant, baseUrl), true);
   };
 
-  // The schemas only document. The SDKs check each message, and answer in JSON-RPC's terms.
+  const info = {
+    service: settings.serviceName,
+    adcp_version: settings.adcpVersion,
+    commit_hash: settings.commitHash,
+    capabilities: ['ranking'],
+  };
+  // `GET /mcp` returns `info` to anyone, but it is also where an MCP client opens its event stream.
+  const opensStream = ({ method, headers }: FastifyRequest): boolean =>
+    method === 'GET' && acceptsEventStream(headers.accept);
+  const config = { access: (request: FastifyRequest): AccessRule => (opensStream(request) ? 'token' : 'public') };
+
+  // These schemas are only documentation. The SDKs validate each message, and respond with JSON-RPC errors.
   const unchecked = { validatorCompiler: () => () => true };
   for (const slash of ['', '/']) {
-    // `/mcp/` is in the document for its GET, and a path there must list all its methods.
+    // `/mcp/` is in the OpenAPI document for its GET, and a path there must list all its methods.
     const described = (schema: FastifySchema): FastifySchema =>
       slash ? { ...schema, operationId: `${schema.operationId}WithSlash` } : schema;
-    app.post(`/mcp${slash}`, { schema: described(callMcp), ...unchecked }, serve);
-    app.delete(`/mcp${slash}`, { schema: described(endSession), ...unchecked }, serve);
+    app.post(`/mcp${slash}`, { schema: described(callMcp), ...unchecked }, serveService);
+    app.delete(`/mcp${slash}`, { schema: described(endSession), ...unchecked }, serveService);
+    app.get(`/mcp${slash}`, { schema: described(getServiceInfo), config }, async (request, reply) => {
+      await (opensStream(request) ? serveService(request, reply) : reply.send(info));
+    });
     const tenant = { schema: slash ? {} : callAdcp, config: { access: 'tenant' as const }, ...unchecked };
     app.post(`/mcp/agents/:tenant${slash}`, tenant, serveTenant);
   }
-  return serve;
 }
 
-async function relay(
-  request: FastifyRequest,
-  reply: FastifyReply,
-  serve: (incoming: McpRequest) => Promise<Response>,
-): Promise<void> {
-  const { method, headers, body, caller } = request;
-  const gone = goneSignal(reply);
-  if (gone.aborted) return;
-  let runKnown = (): void => {};
-  const run = new Promise<void>((resolve) => (runKnown = resolve));
-  const response = await serve({
-    method,
-    headers,
-    body,
-    caller,
-    gone,
-    ended: new Promise((resolve) => reply.raw.once('close', resolve)),
-    traceparent: traceparentOf(request, metaTraceparent(body)),
-    onRun(runId) {
-      reply.header('x-run-id', runId);
-      runKnown();
-    },
-  });
+/** Has no body. `Accept` always names both JSON and event streams, since the SDKs reject anything else. */
+function toFetchRequest({ method, headers }: FastifyRequest, signal: AbortSignal): Request {
+  const passed = new Headers({ accept: 'application/json, text/event-stream', 'content-type': 'application/json' });
+  for (const [name, value] of Object.entries(headers)) {
+    if (name.startsWith('mcp-')) passed.set(name, String(value));
+  }
+  return new Request('http://localhost/', { method, headers: passed, signal });
+}
 
+async function sendResponse(
+  reply: FastifyReply,
+  response: Response,
+  runKnown: Promise<void>,
+  signal: AbortSignal,
+): Promise<void> {
   const session = response.headers.get('mcp-session-id');
   if (session) reply.header('mcp-session-id', session);
   const type = response.headers.get('content-type');
   if (!response.body) return reply.code(response.status).send();
-  if (type !== 'text/event-stream')
-    return reply
-      .code(response.status)
-      .type('application/json')
-      .send(await response.text());
+  if (type !== 'text/event-stream') {
+    const text = await response.text();
+    return reply.code(response.status).type('application/json').send(text);
+  }
 
-  const reader = response.body.pipeThrough(new TextDecoderStream(), { signal: gone }).getReader();
-  // The pipe breaks only when the client leaves.
+  const reader = response.body.pipeThrough(new TextDecoderStream(), { signal }).getReader();
+  // A read fails only when the client has disconnected.
   const read = (): Promise<string | undefined> =>
     reader.read().then(
       ({ value }) => value,
       () => undefined,
     );
   const first = read();
-  if (method === 'POST') await Promise.race([first, run, sleep(HEADER_WAIT_MS, undefined, { ref: false })]);
+  if (reply.request.method === 'POST')
+    await Promise.race([first, runKnown, sleep(HEADER_WAIT_MS, undefined, { ref: false })]);
   async function* frames(): AsyncGenerator<string> {
     for (let frame = await first; frame !== undefined; frame = await read()) yield frame;
   }
@@ -97,9 +135,9 @@ function metaTraceparent(body: unknown): unknown {
 }
 
 const tags = ['MCP'];
-const session = Type.String({ description: 'From the reply to `initialize`. 2025 revisions only.' });
+const session = Type.String({ description: 'From the response to `initialize`. 2025 revisions only.' });
 const body = { ...RpcMessage, examples: [{ jsonrpc: '2.0', id: 1, method: 'tools/list' }] };
-const answered = json('The result, or an error of the method.', RpcReply, {
+const answered = json("The method's result or error.", RpcReply, {
   jsonrpc: '2.0',
   id: 1,
   result: { tools: [] },
@@ -122,7 +160,10 @@ const callMcp = {
       },
     },
     202: accepted,
-    404: json("The session is unknown or another caller's, or 2026-07-28 has no such method here.", RpcReply),
+    404: json(
+      'The session is unknown or belongs to another caller, or (in 2026-07-28) the method is not served.',
+      RpcReply,
+    ),
   },
 };
 
@@ -131,7 +172,10 @@ const endSession = {
   tags,
   summary: 'End an MCP session',
   headers: Type.Object({ 'mcp-session-id': session }),
-  response: { 200: empty('Ended.'), 404: json("The session is unknown, or another caller's.", RpcReply) },
+  response: {
+    200: empty('The session has ended.'),
+    404: json('The session is unknown, or belongs to another caller.', RpcReply),
+  },
 };
 
 const callAdcp = {
@@ -142,5 +186,27 @@ const callAdcp = {
     'Its tools are `get_adcp_capabilities`, `get_products` and `list_creative_formats`. It needs no session.',
   params: Type.Object({ tenant: Type.String({ description: "The tenant's slug.", examples: ['publisher-a'] }) }),
   body,
-  response: { 200: answered, 202: accepted, 404: json('There is no such tenant, or no such method.', RpcReply) },
+  response: { 200: answered, 202: accepted, 404: json('The tenant or the method does not exist.', RpcReply) },
+};
+
+const ServiceInfo = Type.Object({
+  service: Type.String(),
+  adcp_version: Type.String(),
+  commit_hash: Type.String({ description: "The service's own commit, or `unknown`." }),
+  capabilities: Type.Array(Type.String()),
+});
+
+const getServiceInfo = {
+  operationId: 'getServiceInfo',
+  tags: ['Sales'],
+  summary: 'Get information about this service',
+  description: 'A request that accepts `text/event-stream` goes to the MCP server instead, and needs a token.',
+  response: {
+    200: json('The service.', ServiceInfo, {
+      service: 'AdCP Demo Orchestrator',
+      adcp_version: 'adcp-demo-0.1',
+      commit_hash: 'unknown',
+      capabilities: ['ranking'],
+    }),
+  },
 };

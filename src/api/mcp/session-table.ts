@@ -1,8 +1,9 @@
 interface Session<T> {
   owner: string;
   value: T;
-  /** Open requests that await an answer, and open streams that only await notices. */
+  /** Requests that are waiting for a response. */
   calls: number;
+  /** Open streams that only receive notifications. */
   listeners: number;
   expiry: NodeJS.Timeout;
 }
@@ -14,7 +15,10 @@ interface Options<T> {
   onEnd: (value: T) => void;
 }
 
-/** Capped, expiring sessions, each bound to the caller who opened it. Few clients ever end their own. */
+/**
+ * MCP sessions, each bound to the caller who opened it. They are capped and expire, because few clients end their own.
+ * This is not a plain LRU cache: a session with a call in progress is never evicted, and eviction is fair by caller.
+ */
 export class SessionTable<T> {
   /** Least recently used first. */
   readonly #sessions = new Map<string, Session<T>>();
@@ -22,7 +26,7 @@ export class SessionTable<T> {
 
   constructor(private readonly options: Options<T>) {}
 
-  /** False when there is no room, and none can be made. */
+  /** Returns false if the table is full and no session can be evicted. */
   add(id: string, owner: string, value: T): boolean {
     if (this.#closed || (this.#sessions.size >= this.options.capacity && !this.#evict(owner))) return false;
     const expiry = setTimeout(() => {
@@ -33,7 +37,7 @@ export class SessionTable<T> {
     return true;
   }
 
-  /** Holds the session until `ended`. Another caller's session looks like none. */
+  /** Keeps the session alive until `ended` resolves. Returns undefined for an unknown or another caller's session. */
   use(id: string, owner: string, kind: 'calls' | 'listeners', ended: Promise<void>): T | undefined {
     const session = this.#sessions.get(id);
     if (session?.owner !== owner) return undefined;
@@ -62,12 +66,12 @@ export class SessionTable<T> {
     for (const [id, session] of this.#sessions) if (session.calls === 0) this.end(id);
   }
 
-  /** Room comes from whoever holds the most, so that a caller who floods the table pushes out only their own. */
+  /** Evicts from the caller with the most sessions, so that a caller who floods the table loses only their own. */
   #evict(newcomer: string): boolean {
     const held = new Map([[newcomer, 1]]);
     for (const { owner } of this.#sessions.values()) held.set(owner, (held.get(owner) ?? 0) + 1);
-    const [greediest] = [...held].reduce((most, next) => (next[1] > most[1] ? next : most));
-    const candidates = [...this.#sessions].filter(([, { owner, calls }]) => owner === greediest && calls === 0);
+    const [topOwner] = [...held].reduce((most, next) => (next[1] > most[1] ? next : most));
+    const candidates = [...this.#sessions].filter(([, { owner, calls }]) => owner === topOwner && calls === 0);
     const victim = candidates.find(([, { listeners }]) => listeners === 0) ?? candidates[0];
     if (victim) this.end(victim[0]);
     return victim !== undefined;

@@ -1,3 +1,4 @@
+// Converts a run to a chat completion, whole or as a stream of chunks.
 import { conflict, ServiceError } from '../../errors.js';
 import { describeRun, interrupted } from '../../runs/describe-run.js';
 import type { EventFrame, Run, StopReason } from '../../schemas/run.js';
@@ -11,7 +12,7 @@ const FINISH_REASONS: Record<StopReason, FinishReason> = {
   refusal: 'content_filter',
 };
 
-/** Between the texts of two model turns in one stream. */
+/** Separates the texts of two model turns in one stream. */
 const BREAK = '\n\n';
 
 export function toCompletion(run: Run): Completion {
@@ -25,9 +26,9 @@ export function toCompletion(run: Run): Completion {
 }
 
 /**
- * The text always ends with what `toCompletion` gives. Before that comes whatever the model said on its way to a tool,
- * since nobody knows that a turn is not the last until it has been streamed. Without `live`, only the answer is sent.
- * A run that fails or is cancelled is thrown.
+ * The streamed text always ends with the answer that `toCompletion` returns. Any text that the model wrote before a
+ * tool call comes first, because a turn is streamed before we know whether it is the last. Without `live`, only the
+ * answer is sent. Throws if the run fails or is cancelled.
  */
 export async function* toChunks(
   accepted: Run,
@@ -44,7 +45,7 @@ export async function* toChunks(
   yield chunk({ role: 'assistant', content: '' });
   let run: Run | undefined;
   for await (const { event } of frames) {
-    // Only the last event counts: a replay passes the waits that have since been decided.
+    // Only the last event counts, because a replay includes earlier waits that have since been decided.
     run = 'run' in event ? event.run : undefined;
     let content = '';
     if (live && event.type === 'message.delta') content = text.add(event.text);
@@ -59,9 +60,9 @@ export async function* toChunks(
   if (includeUsage) yield { ...head, choices: [], usage: usageOf(run) };
 }
 
-/** Tracks what the client has. Each method gives the text still to send. */
+/** Tracks the text that the client has received. Each method returns the text to send next. */
 class StreamedText {
-  /** What was sent of the latest turn that had any text. */
+  /** The text sent so far from the latest turn that had any. */
   #sent = '';
   #turnEnded = false;
 
@@ -73,7 +74,7 @@ class StreamedText {
     return opensTurn ? BREAK + delta : delta;
   }
 
-  /** Makes up for missing deltas: not every model streams, and a replay has none. */
+  /** Returns the part of a turn that no delta carried. Not every model streams, and a replay has no deltas. */
   endTurn(whole: string): string {
     const continues = !this.#turnEnded && whole.startsWith(this.#sent);
     this.#turnEnded = !continues;
@@ -92,7 +93,7 @@ function answerOf(run: Run): string {
   if (error) throw new ServiceError(error.type, error.message, { status: error.status, code: error.code, runId });
   if (status === 'cancelled') throw conflict('run_cancelled', describeRun(run), runId);
   if (status !== 'completed') return describeRun(run);
-  // A model may wrap its JSON in a fence or a sentence, and clients parse the content as it is.
+  // A model may wrap its JSON in a code fence or a sentence, and clients parse the content as it is.
   return run.output === undefined ? run.message : JSON.stringify(run.output);
 }
 

@@ -2,7 +2,7 @@ import { errorBody, ServiceError } from '../../errors.js';
 import type { ErrorType } from '../../schemas/error.js';
 import type { OpenAiError } from './schemas.js';
 
-/** The names that OpenAI's clients know. Other types keep ours, which say more than `server_error` does. */
+/** The error types that OpenAI's clients know. The rest keep our names, which are more specific than `server_error`. */
 const TYPES: Partial<Record<ErrorType, string>> = {
   invalid_request: 'invalid_request_error',
   unauthorized: 'authentication_error',
@@ -15,7 +15,7 @@ const CODES: Partial<Record<ErrorType, string>> = {
   rate_limited: 'rate_limit_exceeded',
 };
 
-/** A fault in one parameter of the request. */
+/** An error in one parameter of the request. */
 export class ParameterError extends ServiceError {
   constructor(
     readonly param: string,
@@ -40,7 +40,7 @@ export function openAiError(error: ServiceError): OpenAiError {
 }
 
 /**
- * OpenAI's clients repeat a 408, 409, 429 or 5xx by themselves. That would run a tool twice, or start again a run that
+ * OpenAI's clients retry a 408, 409, 429 or 5xx automatically. That could call a tool twice, or restart a run that
  * someone has just cancelled.
  */
 export function forbidsRetry(error: ServiceError): boolean {

@@ -1,21 +1,21 @@
+// Serves agents as models, to clients of OpenAI's Chat Completions API.
 import { Type } from '@sinclair/typebox';
 import type { FastifyRequest } from 'fastify';
 import { ServiceError, toServiceError } from '../../errors.js';
-import type { Readiness } from '../../runs/runs.js';
+import type { Readiness, Runs } from '../../runs/runs.js';
 import type { AgentSummary } from '../../schemas/agent.js';
 import type { Caller } from '../../auth/caller.js';
 import type { Secrets } from '../../telemetry/secrets.js';
 import { json } from '../http/openapi/responses.js';
-import { type App, type AppParts, goneSignal, traceparentOf } from '../http/route.js';
-import { RUN_HEADERS } from '../http/routes/run-reply.js';
+import { type App, disconnectSignal, traceparentOf } from '../http/route.js';
+import { RUN_HEADERS } from '../http/routes/runs.js';
 import { sendEventStream } from '../http/sse.js';
 import { toChunks, toCompletion } from './completion.js';
 import { openAiError, ParameterError } from './errors.js';
 import { type Chunk, Completion, CompletionRequest, Model, ModelList, OpenAiError } from './schemas.js';
 import { toSubmission } from './submission.js';
 
-/** Agents as models, for clients of OpenAI's Chat Completions API. */
-export function openAiRoutes(app: App, { readiness, runs, secrets }: AppParts): void {
+export function openAiRoutes(app: App, runs: Runs, readiness: Readiness, secrets: Secrets): void {
   const created = Math.floor(Date.now() / 1000);
   const toModel = ({ name }: AgentSummary): Model => ({ ...MODEL, id: name, created });
 
@@ -31,7 +31,7 @@ export function openAiRoutes(app: App, { readiness, runs, secrets }: AppParts): 
   app.post('/v1/chat/completions', { schema: createCompletion }, async (request, reply) => {
     const { caller, body, headers } = request;
     const agent = findAgent(readiness, caller, body.model);
-    // An answer that must meet a schema may be rejected and tried again, so none of it is sent early.
+    // An answer that must match a schema may be rejected and retried, so it is not streamed as it is written.
     const live = body.stream === true && !agent.output_schema;
     const handle = await runs.submit(caller, {
       ...toSubmission(body, agent),
@@ -40,11 +40,11 @@ export function openAiRoutes(app: App, { readiness, runs, secrets }: AppParts): 
       traceparent: traceparentOf(request),
     });
     reply.header('x-run-id', handle.run.run_id);
-    const gone = goneSignal(reply);
-    if (!body.stream) return reply.send(toCompletion(await handle.settled(gone)));
+    const signal = disconnectSignal(reply);
+    if (!body.stream) return reply.send(toCompletion(await handle.settled(signal)));
 
     const includeUsage = body.stream_options?.include_usage === true;
-    const chunks = toChunks(handle.run, handle.events(gone), { live, includeUsage });
+    const chunks = toChunks(handle.run, handle.events(signal), { live, includeUsage });
     return sendEventStream(reply, frameData(chunks, request, secrets), (data) => `data: ${data}\n\n`);
   });
 }
@@ -59,7 +59,7 @@ function findAgent(readiness: Readiness, caller: Caller, name: string): AgentSum
   }
 }
 
-/** Once a stream has begun, OpenAI's clients learn of a failure from a frame that holds `error`. */
+/** Yields the `data` of each frame. Once a stream has begun, OpenAI's clients expect an error as its last frame. */
 async function* frameData(
   chunks: AsyncIterable<Chunk>,
   request: FastifyRequest,
@@ -78,7 +78,7 @@ async function* frameData(
 
 const tags = ['OpenAI'];
 const MODEL: Model = { id: 'notes', object: 'model', created: 1_799_055_000, owned_by: 'agent-runner' };
-const unknownModel = json('`model_not_found`: no such agent, or not one that the caller may use.', OpenAiError);
+const unknownModel = json('`model_not_found`: the agent does not exist, or the caller may not use it.', OpenAiError);
 
 const listModels = {
   operationId: 'listModels',
@@ -95,7 +95,7 @@ const getModel = {
   response: { 200: json('The agent.', Model, MODEL), 404: unknownModel },
 };
 
-const completed = json('The answer, or text that names a run which awaits a decision.', Completion, {
+const completed = json('The answer, or a text that says that the run is waiting for approval.', Completion, {
   id: 'chatcmpl-run_0mjl3k9f2a7c41d8e5b6',
   object: 'chat.completion',
   created: MODEL.created,

@@ -1,8 +1,8 @@
-// The part of OpenAI's Chat Completions API that we speak. Requests are open, as clients send many other keys.
+// The part of OpenAI's Chat Completions API that we support. Requests allow unknown keys, since clients send many.
 import { type Static, type TOptional, type TSchema, type TUnsafe, Type } from '@sinclair/typebox';
 import { AnyObject, Nullable, StringEnum } from '../../schemas/json.js';
 
-/** OpenAI's clients send null for what is unset. A list of types gives one clear error, where a union gives three. */
+/** An optional field that OpenAI's clients may send as null. A list of types fails with one error, a union with three. */
 function Unset<T extends TSchema>(schema: T): TOptional<TUnsafe<Static<T> | null>> {
   return Type.Optional(Type.Unsafe<Static<T> | null>({ ...schema, type: [schema.type, 'null'].flat() }));
 }
@@ -23,7 +23,10 @@ export type Message = Static<typeof Message>;
 export const CompletionRequest = Type.Object(
   {
     model: Type.String({ minLength: 1, maxLength: 255, description: "The agent's name." }),
-    messages: Type.Array(Message, { minItems: 1, description: "The conversation so far. The last is the user's." }),
+    messages: Type.Array(Message, {
+      minItems: 1,
+      description: 'The conversation so far. The last message must be from the user.',
+    }),
     stream: Unset(Type.Boolean()),
     stream_options: Unset(Type.Object({ include_usage: Unset(Type.Boolean()) })),
     n: Unset(Type.Integer({ minimum: 1, description: 'Must be 1.' })),
@@ -40,7 +43,7 @@ export const CompletionRequest = Type.Object(
     logprobs: Unset(Type.Boolean({ description: 'Must be false.' })),
     web_search_options: Unset(AnyObject({ description: 'Must be unset.' })),
   },
-  { description: "Other keys, such as `temperature` and `max_tokens`, are ignored: the agent's file decides them." },
+  { description: "Other keys, such as `temperature` and `max_tokens`, are ignored: the agent's file sets them." },
 );
 export type CompletionRequest = Static<typeof CompletionRequest>;
 
@@ -49,12 +52,12 @@ export type FinishReason = Static<typeof FinishReason>;
 
 const Usage = Type.Object(
   { prompt_tokens: Type.Integer(), completion_tokens: Type.Integer(), total_tokens: Type.Integer() },
-  { description: 'Of every model call in the run and its children.' },
+  { description: 'The total over every model call in the run and its children.' },
 );
 export type Usage = Static<typeof Usage>;
 
 const head = {
-  id: Type.String({ description: "`chatcmpl-` and the run's id." }),
+  id: Type.String({ description: "`chatcmpl-` followed by the run's id." }),
   created: Type.Integer(),
   model: Type.String(),
 };

@@ -10,9 +10,9 @@ import type { CompletionRequest, Message } from './schemas.js';
 
 const OWN_TOOLS = 'An agent calls the tools in its own file, on the server.';
 
-/** Throws a 400 for whatever would change the kind of answer and cannot be honoured. */
+/** Converts a request to a run. Throws a 400 for an unsupported parameter that would change the kind of answer. */
 export function toSubmission(request: CompletionRequest, agent: AgentSummary): Submission {
-  refuseUnsupported(request);
+  rejectUnsupported(request);
   checkResponseFormat(request, agent);
 
   const instructions: string[] = [];
@@ -32,7 +32,7 @@ export function toSubmission(request: CompletionRequest, agent: AgentSummary): S
     const message = `The last user message must not be blank, or longer than ${LIMITS.messageChars} characters.`;
     throw new ParameterError('messages', message);
   }
-  // Chat windows keep a blank message for a reply that was stopped, and providers refuse those.
+  // Chat UIs keep a blank message for a reply that was stopped, and providers reject blank messages.
   const history = turns.filter((turn) => 'text' in turn && turn.text.trim());
   return {
     agent: agent.name,
@@ -42,7 +42,7 @@ export function toSubmission(request: CompletionRequest, agent: AgentSummary): S
   };
 }
 
-function refuseUnsupported(request: CompletionRequest): void {
+function rejectUnsupported(request: CompletionRequest): void {
   const { tools, tool_choice: choice, functions, n, modalities, logprobs, web_search_options } = request;
   if (tools?.length && choice !== 'none') throw unsupported('tools', `${OWN_TOOLS} Leave out 'tools'.`);
   if (functions?.length) throw unsupported('functions', `${OWN_TOOLS} Leave out 'functions'.`);
@@ -59,8 +59,8 @@ function checkResponseFormat({ response_format: format }: CompletionRequest, age
     throw unsupported('response_format', `For JSON, give the agent '${agent.name}' an output_schema in its file.`);
   }
   if (format.type !== 'json_object' && !isDeepStrictEqual(format.json_schema?.schema, agent.output_schema)) {
-    const cure = `The agent '${agent.name}' answers by its own output_schema. Send that schema, or the type 'json_object'.`;
-    throw unsupported('response_format', cure);
+    const advice = `The agent '${agent.name}' has its own output_schema. Send that schema, or the type 'json_object'.`;
+    throw unsupported('response_format', advice);
   }
 }
 
@@ -72,12 +72,13 @@ function textOf({ role, content, tool_calls }: Message, param: string): string {
   const texts = content.map((part, index) => {
     const text = part.type === 'text' || part.type === 'refusal' ? part[part.type] : undefined;
     if (text !== undefined) return text;
-    const cure = 'An agent reads only text, not images, audio or files. Send parts as {"type": "text", "text": "..."}.';
-    throw unsupported(`${param}.content[${index}]`, cure);
+    const advice =
+      'An agent reads only text, not images, audio or files. Send parts as {"type": "text", "text": "..."}.';
+    throw unsupported(`${param}.content[${index}]`, advice);
   });
   return texts.join('\n');
 }
 
-function unsupported(param: string, cure: string): ParameterError {
-  return new ParameterError(param, `'${param}' is not supported as sent. ${cure}`, { code: 'unsupported_parameter' });
+function unsupported(param: string, advice: string): ParameterError {
+  return new ParameterError(param, `'${param}' is not supported as sent. ${advice}`, { code: 'unsupported_parameter' });
 }

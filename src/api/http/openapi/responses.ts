@@ -1,7 +1,9 @@
-// The pieces from which a route describes its replies.
+// Helpers and examples with which routes describe their responses. The examples are shortened from the samples.
 import { type TSchema, Type } from '@sinclair/typebox';
+import type { AgentSummary } from '../../../schemas/agent.js';
 import { ErrorEnvelope } from '../../../schemas/error.js';
-import { RunEvent } from '../../../schemas/run.js';
+import type { Run } from '../../../schemas/run.js';
+import type { TenantSummary } from '../../../schemas/sales.js';
 
 export interface JsonResponse<T extends TSchema> {
   description: string;
@@ -16,21 +18,62 @@ export function empty(description: string): TSchema {
   return Type.Null({ description });
 }
 
-/** Error replies by status. Those that follow from a route's access rule and input are added for it. */
-export function failures(causes: Record<number, string>, schema: TSchema = ErrorEnvelope): Record<number, JsonResponse<TSchema>> {
+/** Describes error responses by status. document.ts adds those that follow from a route's access rule and input. */
+export function errors(causes: Record<number, string>, schema: TSchema = ErrorEnvelope): Record<number, JsonResponse<TSchema>> {
   return Object.fromEntries(Object.entries(causes).map(([status, cause]) => [status, json(cause, schema)]));
 }
 
-/** OpenAPI 3.1 cannot describe the items of a stream, so this is the schema of one frame, as 3.2 has it. */
-export const EVENT_STREAM = {
-  'text/event-stream': {
-    schema: Type.Object(
-      {
-        id: Type.Optional(Type.String({ description: 'On stored events. Send it as `Last-Event-ID` to resume.' })),
-        event: Type.String({ description: "The payload's `type`." }),
-        data: Type.String({ contentMediaType: 'application/json', contentSchema: RunEvent }),
-      },
-      { description: 'One frame of the stream.' },
-    ),
+export const AGENT: AgentSummary = {
+  name: 'notes',
+  description: 'Reads and writes notes in a folder.',
+  model: 'script:scripts/notes.json',
+  scripted: true,
+  tools: ['notes/list_directory', 'notes/read_text_file', 'notes/write_file'],
+  approval: ['notes/write_file'],
+  subagents: [],
+  stratum: null,
+  ready: true,
+  messages: [],
+};
+
+export const RUN: Run = {
+  run_id: 'run_0mjl3k9f2a7c41d8e5b6',
+  thread_id: 'monday',
+  agent: 'notes',
+  status: 'completed',
+  stop_reason: 'answer',
+  message: 'Your notes:\n[FILE] welcome.md',
+  tool_calls: [
+    {
+      id: 'call_5d1e8b3a9c07',
+      server: 'notes',
+      tool_name: 'list_directory',
+      arguments: { path: '.' },
+      result: '[FILE] welcome.md',
+      status: 'ok',
+      duration_ms: 3,
+    },
+  ],
+  metadata: {
+    model: 'script:scripts/notes.json',
+    turns: 2,
+    duration_ms: 12,
+    warnings: [],
+    usage: { input_tokens: 0, output_tokens: 0 },
   },
+  input: 'list my notes',
+  caller: 'anonymous',
+  created_at: '2027-01-04T09:30:00.000Z',
+};
+
+export const TENANT: TenantSummary = {
+  slug: 'publisher-a',
+  name: 'Harborlight News Group',
+  model: 'builtin',
+  public: false,
+  product_count: 30,
+  skipped_count: 0,
+  skipped_rows: [],
+  ready: true,
+  messages: [],
 };

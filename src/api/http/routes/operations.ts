@@ -1,25 +1,50 @@
 import { Type } from '@sinclair/typebox';
 import { ServiceError } from '../../../errors.js';
+import type { Runs } from '../../../runs/runs.js';
 import { ServerStatus } from '../../../schemas/agent.js';
-import { failures, json } from '../openapi/responses.js';
-import type { App, AppParts } from '../route.js';
+import type { ToolPool } from '../../../tools/pool/pool.js';
+import { errors, json } from '../openapi/responses.js';
+import type { App } from '../route.js';
+
+export function operationRoutes(app: App, runs: Runs, pool: ToolPool, metrics: () => Promise<string>): void {
+  const probe = { access: 'public', quiet: true } as const;
+
+  for (const [url, operationId] of Object.entries({ '/health': 'getHealth', '/status': 'getStatus' })) {
+    app.get(url, { schema: { operationId, ...liveness }, config: probe }, () => ({ status: 'ok' }));
+  }
+
+  app.get('/ready', { schema: getReadiness, config: probe }, async () => {
+    const reason = await runs.unready();
+    if (reason !== undefined) throw new ServiceError('overloaded', reason);
+    return { status: 'ready' };
+  });
+
+  app.get('/metrics', { schema: getMetrics, config: { access: 'admin', quiet: true } }, (_request, reply) => {
+    reply.type('text/plain; version=0.0.4; charset=utf-8');
+    return metrics();
+  });
+
+  app.get('/mcp/status', { schema: getServerStatus, config: { access: 'admin', quiet: true } }, () => ({
+    servers: pool.status(),
+  }));
+}
 
 const tags = ['Operations'];
 const Status = Type.Object({ status: Type.String() });
 
 const liveness = {
   tags,
-  summary: 'Say that the process is alive',
+  summary: 'Check that the process is alive',
   response: { 200: json('Alive.', Status, { status: 'ok' }) },
 };
 
 const getReadiness = {
   operationId: 'getReadiness',
   tags,
-  summary: 'Say whether runs can be accepted',
+  summary: 'Check whether runs can be accepted',
   response: {
     200: json('Ready.', Status, { status: 'ready' }),
-    ...failures({ 503: '`overloaded`: the database is down, or the service is stopping.' }),
+    ...errors({ 503: '`overloaded`: the database is down, or the service is stopping.' }),
   },
 };
 
@@ -54,26 +79,3 @@ const getServerStatus = {
     }),
   },
 };
-
-export function operationRoutes(app: App, { runs, pool, metrics }: AppParts): void {
-  const probe = { access: 'public', quiet: true } as const;
-
-  for (const [url, operationId] of Object.entries({ '/health': 'getHealth', '/status': 'getStatus' })) {
-    app.get(url, { schema: { operationId, ...liveness }, config: probe }, () => ({ status: 'ok' }));
-  }
-
-  app.get('/ready', { schema: getReadiness, config: probe }, async () => {
-    const reason = await runs.unready();
-    if (reason !== undefined) throw new ServiceError('overloaded', reason);
-    return { status: 'ready' };
-  });
-
-  app.get('/metrics', { schema: getMetrics, config: { access: 'admin', quiet: true } }, (_request, reply) => {
-    reply.type('text/plain; version=0.0.4; charset=utf-8');
-    return metrics();
-  });
-
-  app.get('/mcp/status', { schema: getServerStatus, config: { access: 'admin', quiet: true } }, () => ({
-    servers: pool.status(),
-  }));
-}

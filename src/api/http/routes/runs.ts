@@ -1,24 +1,168 @@
+// Starts, reads, follows, approves and cancels runs, and reads and deletes threads.
 import { Type } from '@sinclair/typebox';
-import { ApprovalsRequest, CallerChosenId, Run, RunPage, RunsQuery, Thread } from '../../../schemas/run.js';
-import { RUN } from '../openapi/examples.js';
-import { empty, EVENT_STREAM, failures, json } from '../openapi/responses.js';
-import { type App, type AppParts, goneSignal } from '../route.js';
+import type { FastifyReply } from 'fastify';
+import type { RunHandle, Runs } from '../../../runs/runs.js';
+import {
+  ApprovalsRequest,
+  CallerChosenId,
+  type EventFrame,
+  isFinished,
+  Run,
+  RunEvent,
+  RunPage,
+  RunRequest,
+  RunsQuery,
+  Thread,
+} from '../../../schemas/run.js';
+import { empty, errors, json, RUN } from '../openapi/responses.js';
+import { type App, disconnectSignal, traceparentOf } from '../route.js';
 import { sendEventStream } from '../sse.js';
-import { formatFrame, RUN_REPLIES, sendRun } from './run-reply.js';
+import { agentParams, unknownAgent } from './agents.js';
+
+export function runRoutes(app: App, runs: Runs): void {
+  app.post('/agents/:name/run', { schema: runAgent, links: runLinks }, async (request, reply) => {
+    const handle = await runs.submit(request.caller, {
+      ...request.body,
+      agent: request.params.name,
+      idempotencyKey: request.headers['idempotency-key'],
+      traceparent: traceparentOf(request),
+    });
+    await sendRun(reply, handle, request.body);
+  });
+
+  app.get('/runs', { schema: listRuns, config: { quiet: true } }, ({ caller, query }) => runs.list(caller, query));
+
+  app.get('/runs/:id', { schema: getRun }, async ({ caller, params }, reply) => {
+    const run = await runs.get(caller, params.id);
+    reply.header('x-run-id', run.run_id);
+    return run;
+  });
+
+  app.post('/runs/:id/cancel', { schema: cancelRun }, async ({ caller, params }, reply) => {
+    const run = await runs.cancel(caller, params.id);
+    reply.header('x-run-id', run.run_id);
+    return run;
+  });
+
+  app.get('/runs/:id/events', { schema: followRun, exposeHeadRoute: false }, async (request, reply) => {
+    const afterId = Number(request.headers['last-event-id'] ?? 0);
+    const frames = await runs.follow(request.caller, request.params.id, afterId, disconnectSignal(reply));
+    reply.header('x-run-id', request.params.id);
+    await (frames ? sendEventStream(reply, frames, formatFrame) : reply.code(204).send(null));
+  });
+
+  app.post('/runs/:id/approvals', { schema: decideCalls }, async ({ caller, params, body }, reply) => {
+    await sendRun(reply, await runs.decide(caller, params.id, body), body);
+  });
+
+  app.get('/threads/:id', { schema: getThread }, ({ caller, params }) => runs.thread(caller, params.id));
+
+  app.delete('/threads/:id', { schema: deleteThread }, async ({ caller, params }, reply) => {
+    await runs.deleteThread(caller, params.id);
+    await reply.code(204).send(null);
+  });
+}
+
+/** Responds with the run's events (`stream`), with the run as it is now (`background`), or once it ends or waits. */
+async function sendRun(
+  reply: FastifyReply,
+  handle: RunHandle,
+  { stream, background }: Pick<RunRequest, 'stream' | 'background'>,
+): Promise<void> {
+  reply.header('x-run-id', handle.run.run_id);
+  if (stream) return sendEventStream(reply, handle.events(disconnectSignal(reply)), formatFrame);
+  const run = background ? handle.run : await handle.settled(disconnectSignal(reply));
+  if (!isFinished(run.status)) reply.code(202).header('location', `/runs/${run.run_id}`);
+  await reply.send(run);
+}
+
+function formatFrame({ id, event }: EventFrame): string {
+  return `${id === undefined ? '' : `id: ${id}\n`}event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
+}
+
+// The rest is the routes' schemas, which validate requests and make up the OpenAPI document.
 
 const tags = ['Runs'];
 const runParams = Type.Object({ id: { ...CallerChosenId, description: 'A `run_id`.', examples: [RUN.run_id] } });
 const threadParams = Type.Object({
   id: { ...CallerChosenId, description: 'A `thread_id`.', examples: [RUN.thread_id] },
 });
-const missing = failures({ 404: "`invalid_request`: there is none, or it is another caller's." });
+const notFound = errors({ 404: '`invalid_request`: it does not exist, or belongs to another caller.' });
+
+/** OpenAPI 3.1 cannot describe the items of a stream, so this is the schema of one frame, as in OpenAPI 3.2. */
+const EVENT_STREAM = {
+  'text/event-stream': {
+    schema: Type.Object(
+      {
+        id: Type.Optional(Type.String({ description: 'Set on stored events. Send it as `Last-Event-ID` to resume.' })),
+        event: Type.String({ description: "The payload's `type`." }),
+        data: Type.String({ contentMediaType: 'application/json', contentSchema: RunEvent }),
+      },
+      { description: 'One frame of the stream.' },
+    ),
+  },
+};
+
+export const RUN_HEADERS = Type.Object({
+  'idempotency-key': Type.Optional(
+    Type.String({
+      ...CallerChosenId,
+      description: 'Repeating a request with the same key and body returns the same run.',
+    }),
+  ),
+  traceparent: Type.Optional(Type.String({ description: 'W3C trace context, passed on to tool servers.' })),
+});
+
+const RUN_RESPONSES = {
+  200: {
+    description: 'The finished run, or its events if `stream` is true.',
+    content: { ...json('', Run, RUN).content, ...EVENT_STREAM },
+  },
+  202: json('The run is not finished: it runs in the `background`, or is waiting for approval.', Run),
+  ...errors({
+    408: '`timeout`: the model or the run ran out of time, before any tool call was sent.',
+    500: '`ai_config_error`, `agent_config_error` or `internal`.',
+    502: "`ai_request_error`: the model's provider failed, or its answer was unusable.",
+    503: '`overloaded`, with `Retry-After`; or `mcp_configuration_error`, `mcp_credential_error`, `mcp_connection_error` or `mcp_timeout_error`.',
+    504: '`timeout`, after a tool call was sent. Repeating the request may repeat its effect.',
+  }),
+};
+
+const runAgent = {
+  operationId: 'runAgent',
+  tags: ['Agents'],
+  summary: 'Run an agent',
+  description:
+    'Disconnecting cancels the run, unless it runs in the `background`, has an `Idempotency-Key` or has waited for approval.',
+  params: agentParams,
+  headers: RUN_HEADERS,
+  body: { ...RunRequest, examples: [{ message: RUN.input }] },
+  response: {
+    ...RUN_RESPONSES,
+    ...unknownAgent,
+    ...errors({
+      409: '`invalid_request`: the thread is busy or belongs to another agent, or the key was used for another request.',
+    }),
+  },
+};
+
+function linksBy(field: string, operationIds: string[]): Record<string, { operationId: string }> {
+  const parameters = { id: `$response.body#/${field}` };
+  return Object.fromEntries(operationIds.map((operationId) => [operationId, { operationId, parameters }]));
+}
+
+const nextSteps = {
+  ...linksBy('run_id', ['getRun', 'followRun', 'cancelRun', 'decideCalls']),
+  ...linksBy('thread_id', ['getThread', 'deleteThread']),
+};
+const runLinks = { 200: nextSteps, 202: nextSteps };
 
 const listRuns = {
   operationId: 'listRuns',
   tags,
   summary: 'List runs, newest first',
   querystring: RunsQuery,
-  response: { 200: json('One page.', RunPage, { runs: [RUN], next_cursor: null }) },
+  response: { 200: json('One page of runs.', RunPage, { runs: [RUN], next_cursor: null }) },
 };
 
 const getRun = {
@@ -26,7 +170,7 @@ const getRun = {
   tags,
   summary: 'Get a run',
   params: runParams,
-  response: { 200: json('The run.', Run, RUN), ...missing },
+  response: { 200: json('The run.', Run, RUN), ...notFound },
 };
 
 const cancelRun = {
@@ -35,11 +179,11 @@ const cancelRun = {
   summary: 'Cancel a run',
   params: runParams,
   response: {
-    200: json('The run. One that had already ended is unchanged.', Run, RUN),
-    ...missing,
-    ...failures({
+    200: json('The run. A run that had already ended is unchanged.', Run, RUN),
+    ...notFound,
+    ...errors({
       403: "`forbidden`: an approver may read another caller's run, but not cancel it.",
-      409: '`invalid_request`: it is a child run. Cancel its root.',
+      409: '`invalid_request`: it is a child run. Cancel its root run.',
     }),
   },
 };
@@ -51,13 +195,13 @@ const followRun = {
   params: runParams,
   headers: Type.Object({
     'last-event-id': Type.Optional(
-      Type.String({ pattern: '^[0-9]{0,9}$', description: 'It is the `id` of the last event received.' }),
+      Type.String({ pattern: '^[0-9]{0,9}$', description: 'It must be the `id` of the last event received.' }),
     ),
   }),
   response: {
-    200: { description: 'The events, until the run ends or awaits a decision.', content: EVENT_STREAM },
+    200: { description: 'The events, until the run ends or waits for approval.', content: EVENT_STREAM },
     204: empty('The run has ended, and no event is left. This stops an `EventSource` from reconnecting.'),
-    ...missing,
+    ...notFound,
   },
 };
 
@@ -65,15 +209,15 @@ const decideCalls = {
   operationId: 'decideCalls',
   tags,
   summary: 'Approve or deny pending tool calls',
-  description: 'Once every pending call is decided, the run goes on.',
+  description: 'The run continues once every pending call is decided.',
   params: runParams,
   body: { ...ApprovalsRequest, examples: [{ decisions: [{ call_id: RUN.tool_calls[0]?.id, decision: 'approve' }] }] },
   response: {
-    ...missing,
-    ...RUN_REPLIES,
-    ...failures({
+    ...notFound,
+    ...RUN_RESPONSES,
+    ...errors({
       403: '`forbidden`: the token lacks `approve`.',
-      409: '`invalid_request`: the call is already decided, or the run awaits no decision.',
+      409: '`invalid_request`: the call is already decided, or the run is not waiting for approval.',
     }),
   },
 };
@@ -92,52 +236,18 @@ const getThread = {
         { role: 'assistant', content: RUN.message, run_id: RUN.run_id },
       ],
     }),
-    ...missing,
+    ...notFound,
   },
 };
 
 const deleteThread = {
   operationId: 'deleteThread',
   tags,
-  summary: 'Erase a thread, with its runs',
+  summary: 'Delete a thread and its runs',
   params: threadParams,
   response: {
-    204: empty('Erased.'),
-    ...missing,
-    ...failures({ 409: '`invalid_request`: the thread has an unfinished run.' }),
+    204: empty('The thread was deleted.'),
+    ...notFound,
+    ...errors({ 409: '`invalid_request`: the thread has an unfinished run.' }),
   },
 };
-
-export function runRoutes(app: App, { runs }: AppParts): void {
-  app.get('/runs', { schema: listRuns, config: { quiet: true } }, ({ caller, query }) => runs.list(caller, query));
-
-  app.get('/runs/:id', { schema: getRun }, async ({ caller, params }, reply) => {
-    const run = await runs.get(caller, params.id);
-    reply.header('x-run-id', run.run_id);
-    return run;
-  });
-
-  app.post('/runs/:id/cancel', { schema: cancelRun }, async ({ caller, params }, reply) => {
-    const run = await runs.cancel(caller, params.id);
-    reply.header('x-run-id', run.run_id);
-    return run;
-  });
-
-  app.get('/runs/:id/events', { schema: followRun, exposeHeadRoute: false }, async (request, reply) => {
-    const afterId = Number(request.headers['last-event-id'] ?? 0);
-    const frames = await runs.follow(request.caller, request.params.id, afterId, goneSignal(reply));
-    reply.header('x-run-id', request.params.id);
-    await (frames ? sendEventStream(reply, frames, formatFrame) : reply.code(204).send(null));
-  });
-
-  app.post('/runs/:id/approvals', { schema: decideCalls }, async ({ caller, params, body }, reply) => {
-    await sendRun(reply, await runs.decide(caller, params.id, body), body);
-  });
-
-  app.get('/threads/:id', { schema: getThread }, ({ caller, params }) => runs.thread(caller, params.id));
-
-  app.delete('/threads/:id', { schema: deleteThread }, async ({ caller, params }, reply) => {
-    await runs.deleteThread(caller, params.id);
-    await reply.code(204).send(null);
-  });
-}

@@ -1,15 +1,62 @@
 import type { AddressInfo } from 'node:net';
 import { Type } from '@sinclair/typebox';
-import { bracketed } from '../foreign-request.js';
+import type { TokenService } from '../../../auth/tokens.js';
+import type { Settings } from '../../../config/env/environment.js';
+import { errorBody } from '../../../errors.js';
+import type { Sales } from '../../../sales/sales.js';
 import { OrchestrateRequest, Orchestration, Ranking, RankRequest, TenantSummary } from '../../../schemas/sales.js';
-import { outsideEnvelope } from '../failures.js';
-import { BRIEF, RANKING, TENANT } from '../openapi/examples.js';
-import { failures, json } from '../openapi/responses.js';
-import { type App, type AppParts, goneSignal } from '../route.js';
+import { errors, json, TENANT } from '../openapi/responses.js';
+import { bracketed } from '../origins.js';
+import { type App, disconnectSignal, type ErrorFormat } from '../route.js';
+
+export function salesRoutes(app: App, sales: Sales, tokens: TokenService, settings: Settings): void {
+  // Third parties call these routes, so an error has only type, message and status, and never quotes a model provider.
+  const formatError: ErrorFormat = (error) => ({ error: errorBody(error, 'outside') });
+
+  app.post(
+    '/mcp/agents/:tenant/rank',
+    { schema: rankProducts, config: { access: 'tenant', formatError } },
+    async ({ caller, params, body }, reply) => {
+      const { items, ranker, ignoredFilters } = await sales.rank(caller, params.tenant, body, disconnectSignal(reply));
+      reply.header('x-ranker', headerSafe(ranker));
+      if (ignoredFilters.length > 0) reply.header('x-ignored-filters', headerSafe(ignoredFilters.join(', ')));
+      return { items };
+    },
+  );
+
+  app.get('/tenants', { schema: listTenants, config: { quiet: true } }, async ({ caller }) => ({
+    tenants: await sales.tenants(caller),
+  }));
+
+  app.get('/tenants/:slug', { schema: getTenant }, ({ caller, params }) => sales.tenant(caller, params.slug));
+
+  app.post('/orchestrate', { schema: orchestrate, config: { formatError } }, ({ caller, body }, reply) => {
+    const loopback = { baseUrl: settings.serviceBaseUrl ?? ownUrl(app), headers: tokens.internalHeaders(caller) };
+    return sales.orchestrate(caller, body, loopback, disconnectSignal(reply));
+  });
+}
+
+/** Model and filter names are user input, and a header value must be printable ASCII. */
+function headerSafe(text: string): string {
+  return text.slice(0, 1000).replace(/[^ -~]/gu, '?');
+}
+
+function ownUrl(app: App): string {
+  const { address, port } = app.server.address() as AddressInfo;
+  return `http://${address === '0.0.0.0' || address === '::' ? '127.0.0.1' : bracketed(address)}:${port}`;
+}
 
 const tags = ['Sales'];
 const Slug = Type.String({ description: "The name of the tenant's folder.", examples: [TENANT.slug] });
-const unknownTenant = failures({ 404: '`invalid_request`: no such tenant, or not one that the caller may use.' });
+const unknownTenant = errors({ 404: '`invalid_request`: the tenant does not exist, or the caller may not use it.' });
+
+const BRIEF: RankRequest = { brief: 'Football and basketball fans, under $10 CPM, no gambling' };
+
+const RANKING: Ranking = {
+  items: [
+    { product_id: 'sports_scores', reason: 'Matches football and basketball, within the price ceiling.', score: 0.92 },
+  ],
+};
 
 const rankProducts = {
   operationId: 'rankProducts',
@@ -22,12 +69,14 @@ const rankProducts = {
     200: {
       ...json('The products that fit, best first. There may be none.', Ranking, RANKING),
       headers: {
-        'x-ranker': Type.String({ description: 'What ranked: `builtin`, the model, or `builtin; fallback`.' }),
+        'x-ranker': Type.String({
+          description: 'The ranker that was used: `builtin`, the model, or `builtin; fallback`.',
+        }),
         'x-ignored-filters': Type.String({ description: 'The filters that were not applied, if any.' }),
       },
     },
     ...unknownTenant,
-    ...failures({
+    ...errors({
       408: '`timeout`: the model ran out of time.',
       422: '`invalid_request`: the tenant has no products.',
       500: '`ai_config_error`, `agent_config_error` or `internal`.',
@@ -39,7 +88,7 @@ const rankProducts = {
 const listTenants = {
   operationId: 'listTenants',
   tags,
-  summary: 'List the tenants, with the readiness of each',
+  summary: 'List the tenants, and whether each is ready',
   response: { 200: json('The tenants.', Type.Object({ tenants: Type.Array(TenantSummary) }), { tenants: [TENANT] }) },
 };
 
@@ -54,7 +103,7 @@ const getTenant = {
 const orchestrate = {
   operationId: 'orchestrate',
   tags,
-  summary: 'Put one brief to many sales agents',
+  summary: 'Send one brief to many sales agents',
   body: { ...OrchestrateRequest, examples: [{ ...BRIEF, internal_tenant_slugs: [TENANT.slug] }] },
   response: {
     200: json("Each agent's answer or error.", Orchestration, {
@@ -63,45 +112,9 @@ const orchestrate = {
       total_agents: 1,
       timeout_ms: 35_000,
     }),
-    ...failures({
-      400: '`invalid_request`: bad input, or a URL that `external_agents.yaml` does not list.',
+    ...errors({
+      400: '`invalid_request`: the input is invalid, or names a URL that `external_agents.yaml` does not list.',
       500: '`agent_config_error` or `internal`.',
     }),
   },
 };
-
-export function salesRoutes(app: App, { sales, tokens, settings }: AppParts): void {
-  const errorShape = outsideEnvelope;
-
-  app.post(
-    '/mcp/agents/:tenant/rank',
-    { schema: rankProducts, config: { access: 'tenant', errorShape } },
-    async ({ caller, params, body }, reply) => {
-      const { items, ranker, ignoredFilters } = await sales.rank(caller, params.tenant, body, goneSignal(reply));
-      reply.header('x-ranker', headerSafe(ranker));
-      if (ignoredFilters.length > 0) reply.header('x-ignored-filters', headerSafe(ignoredFilters.join(', ')));
-      return { items };
-    },
-  );
-
-  app.get('/tenants', { schema: listTenants, config: { quiet: true } }, async ({ caller }) => ({
-    tenants: await sales.tenants(caller),
-  }));
-
-  app.get('/tenants/:slug', { schema: getTenant }, ({ caller, params }) => sales.tenant(caller, params.slug));
-
-  app.post('/orchestrate', { schema: orchestrate, config: { errorShape } }, ({ caller, body }, reply) => {
-    const loopback = { baseUrl: settings.serviceBaseUrl ?? ownUrl(app), headers: tokens.internalHeaders(caller) };
-    return sales.orchestrate(caller, body, loopback, goneSignal(reply));
-  });
-}
-
-/** The names of models and filters are their users' text, and a header takes little but ASCII. */
-function headerSafe(text: string): string {
-  return text.slice(0, 1000).replace(/[^ -~]/gu, '?');
-}
-
-function ownUrl(app: App): string {
-  const { address, port } = app.server.address() as AddressInfo;
-  return `http://${address === '0.0.0.0' || address === '::' ? '127.0.0.1' : bracketed(address)}:${port}`;
-}

@@ -1,23 +1,40 @@
 import { Type } from '@sinclair/typebox';
+import type { TokenService } from '../../../auth/tokens.js';
 import { CallerChosenId } from '../../../schemas/run.js';
 import { IssuedToken, TokenRequest, TokenSummary } from '../../../schemas/token.js';
-import { AGENT, RUN, TENANT } from '../openapi/examples.js';
-import { empty, failures, json } from '../openapi/responses.js';
-import type { App, AppParts } from '../route.js';
+import { AGENT, empty, errors, json, RUN, TENANT } from '../openapi/responses.js';
+import type { App } from '../route.js';
+
+export function tokenRoutes(app: App, tokens: TokenService): void {
+  const config = { access: 'admin' } as const;
+
+  app.post('/tokens', { schema: createToken, config }, async ({ body }, reply) => {
+    const issued = await tokens.issue(body);
+    reply.code(201).header('cache-control', 'no-store');
+    return issued;
+  });
+
+  app.get('/tokens', { schema: listTokens, config }, async () => ({ tokens: await tokens.list() }));
+
+  app.delete('/tokens/:id', { schema: revokeToken, config }, async ({ params }, reply) => {
+    await tokens.revoke(params.id);
+    await reply.code(204).send(null);
+  });
+}
 
 const tags = ['Tokens'];
 const id = '3f9a1c0b7d2e4856';
-const wanted = { name: 'web-shop', agents: [AGENT.name], tenants: [TENANT.slug] };
+const example = { name: 'web-shop', agents: [AGENT.name], tenants: [TENANT.slug] };
 
 const createToken = {
   operationId: 'createToken',
   tags,
   summary: 'Issue a token',
-  description: 'It may use only what it lists.',
-  body: { ...TokenRequest, examples: [wanted] },
+  description: 'The token may use only the agents, tenants and external agents that it lists.',
+  body: { ...TokenRequest, examples: [example] },
   response: {
     201: json('The token.', IssuedToken, { id, token: `ar_${id}_<secret>`, expires_at: null }),
-    ...failures({ 403: '`forbidden`: not the admin, or `ADMIN_TOKEN` is not set.' }),
+    ...errors({ 403: '`forbidden`: the caller is not the admin, or `ADMIN_TOKEN` is not set.' }),
   },
 };
 
@@ -30,7 +47,7 @@ const listTokens = {
       tokens: [
         {
           id,
-          ...wanted,
+          ...example,
           external_agents: [],
           approve: false,
           rate_limit_per_minute: null,
@@ -47,22 +64,8 @@ const revokeToken = {
   tags,
   summary: 'Revoke a token',
   params: Type.Object({ id: { ...CallerChosenId, description: "The token's `id`.", examples: [id] } }),
-  response: { 204: empty('Revoked.'), ...failures({ 404: '`invalid_request`: no such token, or already revoked.' }) },
+  response: {
+    204: empty('The token was revoked.'),
+    ...errors({ 404: '`invalid_request`: the token does not exist, or is already revoked.' }),
+  },
 };
-
-export function tokenRoutes(app: App, { tokens }: AppParts): void {
-  const config = { access: 'admin' } as const;
-
-  app.post('/tokens', { schema: createToken, config }, async ({ body }, reply) => {
-    const issued = await tokens.issue(body);
-    reply.code(201).header('cache-control', 'no-store');
-    return issued;
-  });
-
-  app.get('/tokens', { schema: listTokens, config }, async () => ({ tokens: await tokens.list() }));
-
-  app.delete('/tokens/:id', { schema: revokeToken, config }, async ({ params }, reply) => {
-    await tokens.revoke(params.id);
-    await reply.code(204).send(null);
-  });
-}

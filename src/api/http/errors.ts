@@ -1,41 +1,70 @@
-// Turns every failure, the framework's and the socket's included, into the error envelope.
+// Turns every error into a response, including those of Fastify and of the socket. The body is our error envelope,
+// except on the MCP and OpenAI paths, which use their protocol's format even when no route matched.
 import { randomUUID } from 'node:crypto';
 import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
+import type { TSchema } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { errorBody, ServiceError, toServiceError } from '../../errors.js';
+import { ErrorEnvelope } from '../../schemas/error.js';
 import { LIMITS } from '../../schemas/limits.js';
 import type { Secrets } from '../../telemetry/secrets.js';
+import { acceptsEventStream, errorMessage, RPC, RpcReply, toRpcError } from '../mcp/json-rpc.js';
+import { forbidsRetry, openAiError } from '../openai/errors.js';
+import { OpenAiError } from '../openai/schemas.js';
 import { notJson } from './json-body.js';
-import { protocolAt } from './protocols.js';
-import type { ErrorShape } from './route.js';
+import { type ErrorFormat, pathOf } from './route.js';
 
-const envelope: ErrorShape = (error) => ({ error: errorBody(error) });
+interface Protocol {
+  formatError: ErrorFormat;
+  errorSchema: TSchema;
+}
 
-/** For routes that other parties call: three keys, and none of a provider's words. */
-export const outsideEnvelope: ErrorShape = (error) => ({ error: errorBody(error, 'outside') });
+const REST: Protocol = { formatError: (error) => ({ error: errorBody(error) }), errorSchema: ErrorEnvelope };
 
-export function failureSender(
-  secrets: Secrets,
-): (error: unknown, request: FastifyRequest, reply: FastifyReply) => void {
+const OPENAI: Protocol = {
+  formatError(error, reply) {
+    if (forbidsRetry(error)) reply.header('x-should-retry', 'false');
+    return openAiError(error);
+  },
+  errorSchema: OpenAiError,
+};
+
+const JSON_RPC: Protocol = {
+  formatError(error, { request }) {
+    const code = error.details.code === 'malformed_json' ? RPC.parseError : undefined;
+    return errorMessage(toRpcError(errorBody(error, 'outside'), code), request.body);
+  },
+  errorSchema: RpcReply,
+};
+
+export function protocolAt(method: string, path: string, accept?: string): Protocol {
+  if (/^\/v1(\/|$)/.test(path)) return OPENAI;
+  if (/^\/mcp\/agents\/[^/]+\/?$/.test(path)) return JSON_RPC;
+  const isServiceInfo = method === 'GET' && !acceptsEventStream(accept);
+  return /^\/mcp\/?$/.test(path) && !isServiceInfo ? JSON_RPC : REST;
+}
+
+export function errorHandler(secrets: Secrets): (error: unknown, request: FastifyRequest, reply: FastifyReply) => void {
   return (thrown, request, reply) => {
-    const error = fromFramework(thrown) ?? toServiceError(thrown);
+    const error = fromFastifyError(thrown) ?? toServiceError(thrown);
     const { runId, retryAfterSeconds = error.type === 'overloaded' ? 1 : undefined } = error.details;
     request.failure = error;
     reply.code(error.status).type('application/json; charset=utf-8').header('x-request-id', request.id);
     if (runId !== undefined) reply.header('x-run-id', runId);
     if (retryAfterSeconds !== undefined) reply.header('retry-after', Math.max(1, Math.ceil(retryAfterSeconds)));
     if (error.status === 401) reply.header('www-authenticate', 'Bearer');
-    // Fastify would hang up on a refused body, and a client that is still sending would get a reset instead of this
-    // reply. Node discards the rest instead, within the request's time limit.
+    // Fastify closes the connection after it rejects a body, so a client that is still sending would see a reset and
+    // not this response. Without the header, Node discards the rest of the body, within the request's time limit.
     if (reply.hasHeader('connection')) reply.removeHeader('connection');
     const { config, url = pathOf(request.url) } = request.routeOptions;
-    const shape = config?.errorShape ?? protocolAt(request.method, url, request.headers.accept)?.errorShape ?? envelope;
+    const format = config?.formatError ?? protocolAt(request.method, url, request.headers.accept).formatError;
     const hideSecrets = (_key: string, value: unknown): unknown =>
       typeof value === 'string' ? secrets.redact(value) : value;
-    // A stranger's refusal repeats only what they sent. Redacting that would tell them which guess is a secret.
-    const refusesStranger = error.status < 500 && !request.caller?.admin && request.caller?.token_id === undefined;
-    reply.send(JSON.stringify(shape(error, reply), refusesStranger ? undefined : hideSecrets));
+    // A 4xx for a caller without a token only echoes their input. Redacting it would confirm a guessed secret.
+    const isAnonymousClientError =
+      error.status < 500 && !request.caller?.admin && request.caller?.token_id === undefined;
+    reply.send(JSON.stringify(format(error, reply), isAnonymousClientError ? undefined : hideSecrets));
   };
 }
 
@@ -43,7 +72,7 @@ function invalid(status: number, message: string): ServiceError {
   return new ServiceError('invalid_request', message, { status });
 }
 
-function fromFramework(error: unknown): ServiceError | undefined {
+function fromFastifyError(error: unknown): ServiceError | undefined {
   const { code, statusCode = 500 } = (error ?? {}) as { code?: unknown; statusCode?: number };
   if (error instanceof ServiceError) return error;
   switch (code) {
@@ -56,18 +85,18 @@ function fromFramework(error: unknown): ServiceError | undefined {
     case 'FST_ERR_MAX_PARAM_LENGTH':
       return invalid(400, 'A name in the URL is too long. Names and ids have at most 255 characters.');
     default:
-      // Plugins mark the client's own mistakes with a status. Their messages may hold a path, so those are not shown.
+      // Plugins mark a client's mistake with a 4xx status. Their messages may contain a file path, so we use our own.
       if (statusCode < 400 || statusCode >= 500) return undefined;
       return invalid(statusCode === 404 ? 404 : 400, `The request cannot be served (${STATUS_CODES[statusCode]}).`);
   }
 }
 
-/** A 405 when another method would do, and otherwise a 404. */
-export function noSuchRoute({ server, method, url }: FastifyRequest, reply: FastifyReply): ServiceError {
+/** Returns a 405 if the path has a route for another method, and otherwise a 404. */
+export function routeNotFound({ server, method, url }: FastifyRequest, reply: FastifyReply): ServiceError {
   const path = pathOf(url);
   const methods = ['GET', 'HEAD', 'POST', 'DELETE'] as const;
   const allowed = methods.filter((other) => server.findRoute({ method: other, url: path }));
-  // A route for static files takes the method, and still may have no such file.
+  // A route can match the method and still have nothing at this path, as with a missing static file.
   if (allowed.length === 0 || allowed.some((other) => other === method)) {
     return invalid(404, `Route '${method} ${path}' not found. ${routeHint(path)}`);
   }
@@ -81,17 +110,12 @@ function routeHint(path: string): string {
   return 'The routes are listed at /docs.';
 }
 
-export function pathOf(url: string): string {
-  const query = url.indexOf('?');
-  return query < 0 ? url : url.slice(0, query);
-}
-
-/** Answers what never became a request, straight on the socket. */
-export function sendSocketFailure({ code }: NodeJS.ErrnoException, socket: Socket): void {
-  // Node keeps the reply in progress here. Bytes written into the middle of one would corrupt it.
+/** Writes an error directly to the socket, for input that Node could not parse as a request. */
+export function sendSocketError({ code }: NodeJS.ErrnoException, socket: Socket): void {
+  // `_httpMessage` is the response in progress, if any. Writing into the middle of it would corrupt it.
   const { _httpMessage: current } = socket as { _httpMessage?: { headersSent: boolean } };
   if (socket.writable && code !== 'ECONNRESET' && !current?.headersSent) {
-    const error = socketFailure(code);
+    const error = socketError(code);
     const body = JSON.stringify({ error: errorBody(error) });
     const head = [
       `HTTP/1.1 ${error.status} ${STATUS_CODES[error.status]}`,
@@ -105,7 +129,7 @@ export function sendSocketFailure({ code }: NodeJS.ErrnoException, socket: Socke
   socket.destroy();
 }
 
-function socketFailure(code: string | undefined): ServiceError {
+function socketError(code: string | undefined): ServiceError {
   if (code === 'ERR_HTTP_REQUEST_TIMEOUT') {
     return new ServiceError('timeout', 'The request took too long to arrive. Send it again, without pauses.');
   }

@@ -1,18 +1,16 @@
+// The two MCP endpoints: the service's own at /mcp, and each tenant's AdCP seller at /mcp/agents/:tenant.
 import { Type } from '@sinclair/typebox';
+import { type Caller, mayUse } from '../../auth/caller.js';
 import type { Config } from '../../config/config.js';
 import type { Settings } from '../../config/env/environment.js';
 import type { Readiness, Runs } from '../../runs/runs.js';
 import type { Sales } from '../../sales/sales.js';
-import { type Caller, mayUse } from '../../auth/caller.js';
 import { CallerChosenId } from '../../schemas/run.js';
 import { RankRequest } from '../../schemas/sales.js';
-import { checkedTool } from './checked-tool.js';
-import { dataReply, type Offer, type OfferedTool } from './offer.js';
-import { runReply } from './run-reply.js';
-import { runResources } from './run-resources.js';
-import { runTool } from './run-tool.js';
+import { defineTool, type Endpoint, jsonResult, type McpTool } from './protocol.js';
+import { runControlTools, runResources, runTool } from './runs.js';
 
-export interface OfferSources {
+export interface McpServices {
   settings: Settings;
   config: Config;
   runs: Runs;
@@ -20,11 +18,11 @@ export interface OfferSources {
   sales: Sales;
 }
 
+/** The most tenants that the description of `rank_products` lists. */
 const TENANTS_NAMED = 50;
 
 const closed = { additionalProperties: false };
 const NoArguments = Type.Object({}, closed);
-const RunArguments = Type.Object({ run_id: { ...CallerChosenId, description: "The run's id." } }, closed);
 const ValidateArguments = Type.Object(
   {
     agent: { ...CallerChosenId, description: "The agent's name." },
@@ -37,18 +35,18 @@ const RankArguments = Type.Object({
   ...RankRequest.properties,
 });
 
-/** The service as one caller sees it. */
-export function serviceOffer(sources: OfferSources, caller: Caller): Offer {
-  const { settings, config, runs, readiness } = sources;
-  const tools = (): OfferedTool[] => [
+/** Returns the agents, ranking and runs that `caller` may use. */
+export function serviceEndpoint({ settings, config, runs, readiness, sales }: McpServices, caller: Caller): Endpoint {
+  const tools = (): McpTool[] => [
     ...readiness.list(caller).map((agent) => runTool(runs, caller, agent)),
-    ...(caller.tenants.length > 0 ? [rankTool(sources, caller)] : []),
-    ...inspectionTools(sources, caller),
+    ...(caller.tenants.length > 0 ? [rankTool(sales, config, caller)] : []),
+    ...agentTools(readiness, caller),
+    ...runControlTools(runs, caller),
   ];
   return {
     serverInfo: { name: 'agent-runner', version: settings.version },
     instructions:
-      'Each run_<agent> tool runs one agent and gives its answer. A run may stop to wait for a decision on a tool call. No tool here can make that decision: tell the user, and check later with get_run.',
+      'Each run_<agent> tool runs one agent and returns its answer. A run may pause until a person approves a tool call. No tool here can approve it: tell the user, and check later with get_run.',
     tools,
     resources: runResources(runs, caller),
     onToolsChanged(listener) {
@@ -62,11 +60,11 @@ export function serviceOffer(sources: OfferSources, caller: Caller): Offer {
   };
 }
 
-function rankTool({ config, sales }: OfferSources, caller: Caller): OfferedTool {
+function rankTool(sales: Sales, config: Config, caller: Caller): McpTool {
   const slugs = [...config.current().tenants.keys()].filter((slug) => mayUse(caller, 'tenants', slug));
   const named = slugs.slice(0, TENANTS_NAMED).join(', ') || 'none yet';
   const more = slugs.length > TENANTS_NAMED ? `, and ${slugs.length - TENANTS_NAMED} more` : '';
-  return checkedTool(
+  return defineTool(
     {
       name: 'rank_products',
       description: `Ranks a publisher's advertising products for a campaign brief, best first, each with a reason. Tenants: ${named}${more}.`,
@@ -75,50 +73,55 @@ function rankTool({ config, sales }: OfferSources, caller: Caller): OfferedTool 
     },
     async ({ tenant, ...request }, { signal }) => {
       const { items, ranker, ignoredFilters } = await sales.rank(caller, tenant, request, signal);
-      return dataReply({ items, ranker, ...(ignoredFilters.length > 0 && { ignored_filters: ignoredFilters }) });
+      return jsonResult({ items, ranker, ...(ignoredFilters.length > 0 && { ignored_filters: ignoredFilters }) });
     },
   );
 }
 
-function inspectionTools({ runs, readiness }: OfferSources, caller: Caller): OfferedTool[] {
+function agentTools(readiness: Readiness, caller: Caller): McpTool[] {
   return [
-    checkedTool(
+    defineTool(
       {
         name: 'list_agents',
-        description: 'Lists the agents that you may run, and says whether each is ready.',
+        description: 'Lists the agents that you may run, and whether each is ready.',
         inputSchema: NoArguments,
         annotations: { readOnlyHint: true },
       },
-      () => dataReply({ agents: readiness.list(caller) }),
+      () => jsonResult({ agents: readiness.list(caller) }),
     ),
-    checkedTool(
+    defineTool(
       {
         name: 'validate_agent',
-        description: 'Says whether an agent can run and, if not, what it lacks.',
+        description: 'Checks whether an agent can run and, if not, reports what it lacks.',
         inputSchema: ValidateArguments,
         annotations: { readOnlyHint: true },
       },
       async ({ agent, connect = false }, { signal }) =>
-        dataReply(await readiness.validate(caller, agent, { connect, signal })),
-    ),
-    checkedTool(
-      {
-        name: 'get_run',
-        description: "Gives a run's status and tool calls, and its answer once it has one.",
-        inputSchema: RunArguments,
-        annotations: { readOnlyHint: true },
-      },
-      async ({ run_id }) => runReply(runs, caller, await runs.get(caller, run_id)),
-    ),
-    checkedTool(
-      {
-        name: 'cancel_run',
-        description:
-          'Stops a run. What its tools have already done is not undone. A run that has ended stays as it is.',
-        inputSchema: RunArguments,
-        annotations: { idempotentHint: true },
-      },
-      async ({ run_id }) => runReply(runs, caller, await runs.cancel(caller, run_id)),
+        jsonResult(await readiness.validate(caller, agent, { connect, signal })),
     ),
   ];
+}
+
+/** Returns one tenant's AdCP tasks as tools. */
+export function tenantEndpoint(
+  { sales, settings }: McpServices,
+  caller: Caller,
+  slug: string,
+  baseUrl: string,
+): Endpoint {
+  const tools = sales.adcpTools(caller, slug, baseUrl).map((task): McpTool => ({
+    name: task.name,
+    description: task.description,
+    inputSchema: task.inputSchema,
+    annotations: { readOnlyHint: true },
+    async call(args, { signal }) {
+      const { isError, text, structuredContent } = await task.call(args, signal);
+      return { isError, content: [{ type: 'text', text }], structuredContent };
+    },
+  }));
+  return {
+    serverInfo: { name: slug, version: settings.version },
+    instructions: "A publisher's sales agent, for AdCP product discovery. Call get_products with a campaign brief.",
+    tools: () => tools,
+  };
 }

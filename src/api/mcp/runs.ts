@@ -1,0 +1,197 @@
+// Runs as MCP tools (`run_<agent>`, `get_run`, `cancel_run`) and as MCP resources.
+import { type Static, Type } from '@sinclair/typebox';
+import type { Caller } from '../../auth/caller.js';
+import { ServiceError } from '../../errors.js';
+import { compileSchema } from '../../lib/json-schema.js';
+import { describeRun, interrupted } from '../../runs/describe-run.js';
+import type { RunHandle, Runs } from '../../runs/runs.js';
+import type { AgentSummary } from '../../schemas/agent.js';
+import { CallerChosenId, type Run, type RunEvent, RunRequest } from '../../schemas/run.js';
+import {
+  type CallContext,
+  type Content,
+  defineTool,
+  type McpResources,
+  type McpTool,
+  type ToolResult,
+} from './protocol.js';
+
+/** The `_meta` key under which this service sends an idempotency key with each of its own tool calls. */
+const CALL_KEY = 'agent-runner/idempotency-key';
+
+/** How often a silent run reports progress, since clients time out on a call that reports none. */
+const PROGRESS_MS = 500;
+
+const StartArguments = Type.Object(
+  {
+    message: { ...RunRequest.properties.message, description: 'What to ask the agent.' },
+    thread_id: RunRequest.properties.thread_id,
+    idempotency_key: Type.Optional({
+      ...CallerChosenId,
+      description: 'Repeating a call with the same key returns the same run, and does not start a second one.',
+    }),
+  },
+  { additionalProperties: false },
+);
+const RunIdArguments = Type.Object(
+  { run_id: { ...CallerChosenId, description: "The run's id." } },
+  { additionalProperties: false },
+);
+
+export function runTool(runs: Runs, caller: Caller, { name, description }: AgentSummary): McpTool {
+  return defineTool(
+    { name: `run_${name}`, description: description || `Runs the agent '${name}'.`, inputSchema: StartArguments },
+    (args, context) => runAgent(runs, caller, name, args, context),
+  );
+}
+
+async function runAgent(
+  runs: Runs,
+  caller: Caller,
+  agent: string,
+  { idempotency_key, ...request }: Static<typeof StartArguments>,
+  context: CallContext,
+): Promise<ToolResult> {
+  const { signal, traceparent } = context;
+  signal.throwIfAborted();
+  const callKey = idempotency_key === undefined ? callKeyOf(context) : undefined;
+  const handle = await runs.submit(caller, {
+    ...request,
+    agent,
+    idempotencyKey: idempotency_key ?? callKey,
+    traceparent,
+  });
+  context.onRun(handle.run.run_id);
+  try {
+    const run = await waitForRun(handle, context);
+    return { ...(await runResult(runs, caller, run)), isError: run.status === 'failed' || run.status === 'cancelled' };
+  } catch (error) {
+    // A run with an idempotency key survives a disconnect. The key in `_meta` is only there to prevent a repeat, so
+    // cancel explicitly: cancelling a run must also stop the runs that it started on another instance.
+    if (callKey !== undefined && signal.aborted) await cancelUnlessApprovalRequested(runs, caller, handle.run.run_id);
+    throw error;
+  }
+}
+
+function callKeyOf({ meta }: CallContext): string | undefined {
+  const key = meta[CALL_KEY];
+  const problem = key === undefined ? undefined : compileSchema(CallerChosenId)(key);
+  if (problem) throw new ServiceError('invalid_request', `Invalid _meta["${CALL_KEY}"]: ${problem}.`);
+  return key as string | undefined;
+}
+
+async function cancelUnlessApprovalRequested(runs: Runs, caller: Caller, runId: string): Promise<void> {
+  const { tool_calls } = await runs.get(caller, runId);
+  if (!tool_calls.some((call) => call.approval)) await runs.cancel(caller, runId);
+}
+
+/** Waits until the run ends or needs approval, reporting progress. Unlike `settled`, it also returns a failed run. */
+async function waitForRun(handle: RunHandle, { signal, progress }: CallContext): Promise<Run> {
+  const runId = handle.run.run_id;
+  const heartbeat = progress && setInterval(() => progress(`Run ${runId} is working`), PROGRESS_MS).unref();
+  let run: Run | undefined;
+  try {
+    for await (const { event } of handle.events(signal)) {
+      // Only the last event counts, because a replay includes earlier waits that have since been decided.
+      run = 'run' in event ? event.run : undefined;
+      const step = describeStep(event);
+      if (step === undefined) continue;
+      progress?.(step);
+      heartbeat?.refresh();
+    }
+  } finally {
+    clearInterval(heartbeat);
+  }
+  if (!run) throw interrupted(runId);
+  return run;
+}
+
+function describeStep(event: RunEvent): string | undefined {
+  switch (event.type) {
+    case 'run.started':
+      return `Run ${event.run_id} started`;
+    case 'tool.started':
+      return `Calling ${event.call.server}/${event.call.tool_name}`;
+    case 'tool.progress':
+      return event.message;
+    case 'tool.completed':
+      return `${event.call.server}/${event.call.tool_name}: ${event.call.status}`;
+    default:
+      return undefined;
+  }
+}
+
+export function runControlTools(runs: Runs, caller: Caller): McpTool[] {
+  return [
+    defineTool(
+      {
+        name: 'get_run',
+        description: "Returns a run's status and tool calls, and its answer once it has one.",
+        inputSchema: RunIdArguments,
+        annotations: { readOnlyHint: true },
+      },
+      async ({ run_id }) => runResult(runs, caller, await runs.get(caller, run_id)),
+    ),
+    defineTool(
+      {
+        name: 'cancel_run',
+        description:
+          'Stops a run. What its tools have already done is not undone. A run that has already ended is unchanged.',
+        inputSchema: RunIdArguments,
+        annotations: { idempotentHint: true },
+      },
+      async ({ run_id }) => runResult(runs, caller, await runs.cancel(caller, run_id)),
+    ),
+  ];
+}
+
+/** Returns the run as text and its tools' images for a model, and in the REST API's format for a program. */
+async function runResult(runs: Runs, caller: Caller, run: Run): Promise<ToolResult> {
+  const content: Content[] = [];
+  const completed = run.status === 'completed';
+  if (completed && run.message) content.push({ type: 'text', text: run.message });
+  if (content.length === 0 || run.stop_reason !== 'answer') content.push({ type: 'text', text: describeRun(run) });
+
+  for (const part of run.tool_calls.length > 0 ? await runs.images(caller, run.run_id) : []) {
+    if (part.type === 'image') content.push({ type: 'image', data: part.data, mimeType: part.mime_type });
+  }
+  return { content, structuredContent: run };
+}
+
+const URI_PREFIX = 'agent-runner://runs/';
+const mimeType = 'application/json';
+
+/** The runs that a caller may read, newest first. */
+export function runResources(runs: Runs, caller: Caller): McpResources {
+  return {
+    templates: [
+      {
+        uriTemplate: `${URI_PREFIX}{run_id}`,
+        name: 'run',
+        description: 'A run, with its status, answer and tool calls.',
+        mimeType,
+      },
+    ],
+
+    async list(cursor) {
+      const page = await runs.list(caller, { cursor });
+      const resources = page.runs.map((run) => ({
+        uri: URI_PREFIX + run.run_id,
+        name: run.run_id,
+        description: `A run of ${run.agent}, from ${run.created_at}: ${run.status}`,
+        mimeType,
+      }));
+      return { resources, nextCursor: page.next_cursor ?? undefined };
+    },
+
+    async read(uri) {
+      if (!uri.startsWith(URI_PREFIX)) return undefined;
+      try {
+        return { uri, mimeType, text: JSON.stringify(await runs.get(caller, uri.slice(URI_PREFIX.length))) };
+      } catch (error) {
+        if (error instanceof ServiceError && error.status === 404) return undefined;
+        throw error;
+      }
+    },
+  };
+}
