@@ -16,7 +16,7 @@ COPY package.json package-lock.json ./
 RUN npm ci --omit=dev --ignore-scripts --no-audit --no-fund
 
 FROM node:24-bookworm-slim
-# tini reaps what tool servers leave behind, python3 spares uvx a download, and sqlite3 makes backups.
+# tini reaps the orphans of tool servers, python3 saves uvx from downloading one, and sqlite3 is for backups.
 RUN apt-get update \
   && apt-get install -y --no-install-recommends ca-certificates python3 sqlite3 tini \
   && rm -rf /var/lib/apt/lists/*
@@ -26,15 +26,19 @@ COPY package.json .env.example /app/
 COPY agents /app/agents
 COPY openapi /app/openapi
 COPY --from=build /app/dist /app/dist
-# A new volume takes the owner of the folder that it covers.
+# A new volume inherits the owner of the folder that it is mounted on.
 RUN ln -s /app/dist/main.js /usr/local/bin/agent-runner \
   && install -d -o 1000 -g 1000 -m 700 /srv/data
 
 # The base image's `node` user, by number so that Kubernetes can tell that it is not root. npx and uvx cache in its home.
 USER 1000:1000
-# On this HOST the service refuses to start without ADMIN_TOKEN or ALLOW_ANONYMOUS=1.
+# With this HOST, the service refuses to start without ADMIN_TOKEN or ALLOW_ANONYMOUS=1.
 ENV HOME=/home/node HOST=0.0.0.0 PORT=8000
-# So the defaults are /srv/agents and /srv/data.
+# These flags keep memory low under load. With a heap limit below 2048 MB, V8 lets the heap grow to twice its live size
+# between collections, and otherwise to four times. A catalogue of the largest size needs about 450 MB of heap, so raise
+# the limit if you serve several. Tool servers do not inherit NODE_OPTIONS.
+ENV NODE_OPTIONS="--max-semi-space-size=16 --max-old-space-size=2047"
+# AGENTS_DIR and DATA_DIR then default to /srv/agents and /srv/data.
 WORKDIR /srv
 VOLUME /srv/data
 EXPOSE 8000

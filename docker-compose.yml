@@ -1,14 +1,14 @@
 # docker compose up -d                    one service on SQLite, at http://localhost:8000
 # docker compose up -d proxy              two replicas on PostgreSQL behind nginx, at http://localhost:8080
-# docker compose --profile ollama up -d   the one service, and Ollama
+# docker compose --profile ollama up -d   one service, with Ollama
 name: agent-runner
 
-x-environment: &environment # These four describe the container, so they overrule .env.
+x-environment: &environment # The first four describe the container, so they override .env.
   HOST: 0.0.0.0
   PORT: 8000
   AGENTS_DIR: /srv/agents
   DATA_DIR: /srv/data
-  # Safe only while the ports below are published on loopback. ADMIN_TOKEN in .env overrules it.
+  # Safe only while the ports below are published on loopback. ADMIN_TOKEN in .env takes precedence.
   ALLOW_ANONYMOUS: 1
   # Change it together with stop_grace_period.
   SHUTDOWN_GRACE_SECONDS: 25
@@ -36,7 +36,7 @@ x-replica: &replica
   environment:
     <<: *environment
     DATABASE_URL: postgres://agent_runner:${POSTGRES_PASSWORD:-not-published-anywhere}@postgres/agent_runner
-    # A replica publishes no port, so nginx is the one hop.
+    # A replica publishes no port, so every request comes through nginx.
     TRUST_PROXY: 1
   depends_on:
     postgres: { condition: service_healthy }
@@ -69,7 +69,7 @@ services:
     volumes: ['postgres:/var/lib/postgresql/data']
     restart: unless-stopped
     healthcheck:
-      # Over TCP, because the server that sets up a new database listens only on its socket.
+      # Checks over TCP, because the temporary server that initialises a new database listens only on its Unix socket.
       test: [CMD, pg_isready, -h, 127.0.0.1, -U, agent_runner]
       interval: 2s
       retries: 30
@@ -82,7 +82,7 @@ services:
 
 volumes:
   data:
-  # What npx and uvx download, and what tool servers keep in their home.
+  # Holds the caches of npx and uvx, and the files that tool servers keep in their home folder.
   home:
   postgres:
   ollama:

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import type { AddCommand } from './command.js';
-import { keepHeapSmall } from './heap.js';
 
 export const serve: AddCommand = (program, context) => {
   program
@@ -20,7 +19,6 @@ export const serve: AddCommand = (program, context) => {
       const server = context.closing(await context.createServer({ overrides: { HOST: host, PORT: port } }));
       const stop = context.interruption();
       await server.listen();
-      keepHeapSmall();
       if (!stop.aborted) await once(stop, 'abort');
     });
 };
