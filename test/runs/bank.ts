@@ -6,7 +6,8 @@ import { expect } from 'vitest';
 import { fakeOpenAI, type Responder, type Turn } from '../support/fake-openai.js';
 import { createDatabase } from '../support/postgres.js';
 import { type Service, type ServiceOptions, spawnService, startService } from '../support/service.js';
-import { ROOT, workspace, writeFiles } from '../support/workspace.js';
+import { toolServer } from '../support/tool-servers.js';
+import { workspace, writeFiles } from '../support/workspace.js';
 
 export const FOREVER = 600_000;
 
@@ -17,11 +18,11 @@ export const agent = (more: object = {}) => ({
   ...more,
 });
 
-/** A message that has `obey` ask for these calls in one turn. */
+/** Returns a message that makes `obey` request these tool calls in one turn. */
 export const calls = (...list: [name: string, args?: object][]) => JSON.stringify(list);
 export const charge = (amount: number, more: object = {}) => calls(['bank_charge', { amount, ...more }]);
 
-/** Makes the calls that the message lists, then repeats their results. Any other message it echoes. */
+/** A fake model that makes the calls listed in the message, then repeats their results. It echoes other messages. */
 export function obey(body: any): Turn {
   const last = body.messages.at(-1);
   if (last.role === 'tool') {
@@ -43,7 +44,7 @@ interface BankOptions {
   server?: object;
   model?: Responder;
   env?: Record<string, string>;
-  /** Started at the same moment. */
+  /** How many services to start at once on the same database. */
   replicas?: number;
 }
 
@@ -62,17 +63,12 @@ async function createBank<S extends Service>(
     Object.fromEntries(Object.entries(agents).map(([name, file]) => [`agents/${name}.json`, file])),
   );
   const ledger = join(dir, 'ledger');
-  const block = {
-    command: process.execPath,
-    args: [join(ROOT, 'test/support/bank-server.mjs')],
-    env: { LEDGER: ledger },
-    ...server,
-  };
+  const block = { ...toolServer('bank'), env: { LEDGER: ledger }, ...server };
   writeFiles(dir, { 'agents/mcp_servers.yaml': { servers: { bank: block } } });
   const postgres = process.env.TEST_POSTGRES_URL;
   const DATABASE_URL = postgres ? await createDatabase(postgres) : '';
-  const start = () => launch({ dir, env: { OPENAI_BASE_URL: provider.url, DATABASE_URL, ...env } });
-  const started = await Promise.all(Array.from({ length: replicas }, start));
+  const options = () => ({ dir, env: { OPENAI_BASE_URL: provider.url, DATABASE_URL, ...env } });
+  const started = await Promise.all(Array.from({ length: replicas }, () => launch(options())));
 
   const bank = {
     dir,
@@ -81,16 +77,22 @@ async function createBank<S extends Service>(
     modelUrl: provider.url,
     replicas: started,
     service: started[0]!,
-    /** Stops the service with this signal, if it is still there, and starts another on the same data. */
+    /** Stops the service with this signal, if it is still running, and starts another on the same data. */
     async restart(signal: NodeJS.Signals = 'SIGKILL', meanwhile?: () => void) {
       await bank.service.stop(signal);
       meanwhile?.();
-      bank.service = await start();
+      bank.service = await launch(options());
+    },
+    /** Like `restart`, but the next service runs in this process, which is much faster. It cannot be killed again. */
+    async recover(signal: NodeJS.Signals = 'SIGKILL', meanwhile?: () => void) {
+      await bank.service.stop(signal);
+      meanwhile?.();
+      bank.service = (await startService(options())) as S;
     },
     run: (body: object, headers?: Record<string, string>, name = Object.keys(agents)[0]) =>
       bank.service.post(`/agents/${name}/run`, body, headers),
     get: async (id: string) => (await bank.service.get(`/runs/${id}`)).body,
-    /** Decides every pending call of the run alike. */
+    /** Sends the same decision for every pending call of the run. */
     decide(run: any, decision: object = { decision: 'approve' }, delivery: object = {}) {
       const pending = run.tool_calls.filter((call: any) => call.status === 'pending');
       const decisions = pending.map((call: any) => ({ call_id: call.id, ...decision }));

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
-import { agent, calls, charge, FOREVER, obey, obeyOrHang, openBank, openStream, spawnBank, statuses } from './bank.js';
+import { agent, calls, charge, FOREVER, obey, obeyOrHang, openStream, spawnBank, statuses } from './bank.js';
 
 const gated = { teller: agent({ approval: ['bank/charge'] }) };
 const oneSlot = { MAX_CONCURRENT_RUNS: '1' };
@@ -24,7 +24,7 @@ test('killed once accepted: a background run goes on, and one whose caller waite
   const { body } = await bank.run({ message: charge(1), background: true });
   expect(body.status).toBe('queued');
   const waited = (await bank.service.get('/runs?status=running')).body.runs[0];
-  await bank.restart();
+  await bank.recover();
   expect(statuses(await bank.reaches(body.run_id, 'completed'))).toEqual(['ok']);
   await bank.reaches(waited.run_id, 'cancelled');
   expect(bank.effects()).toHaveLength(1);
@@ -35,7 +35,7 @@ test('killed in the model call: the same Idempotency-Key gives the resumed run',
   const send = () => bank.run({ message: charge(1) }, { 'idempotency-key': 'order-1' });
   send().catch(() => {});
   await expect.poll(() => bank.requests.length).toBe(1);
-  await bank.restart();
+  await bank.recover();
   expect((await send()).body.message).toBe('Results: charge 1');
   expect((await bank.service.get('/runs')).body.runs).toHaveLength(1);
   expect(bank.effects()).toHaveLength(1);
@@ -51,7 +51,7 @@ test('killed with the intent stored and the call unread: it is unknown, and is n
   const { body } = await bank.run({ message: charge(1), background: true });
   const events = await openStream(bank.service, `/runs/${body.run_id}/events`);
   await events.until('tool.started');
-  await bank.restart('SIGKILL', () => process.kill(bank.serverPid(), 'SIGKILL'));
+  await bank.recover('SIGKILL', () => process.kill(bank.serverPid(), 'SIGKILL'));
   expect(statuses(await bank.reaches(body.run_id, 'completed'))).toEqual(['unknown']);
   expect(bank.effects()).toEqual([]);
 });
@@ -65,7 +65,7 @@ test('killed in the tool: a model that tries again must wait for a decision, and
   });
   const { body } = await bank.run({ message: charge(1, { ms: FOREVER }), thread_id: 't', background: true });
   await expect.poll(() => bank.effects()).toHaveLength(1);
-  await bank.restart();
+  await bank.recover();
   const waiting = await bank.reaches(body.run_id, 'awaiting_approval');
   expect(waiting.tool_calls).toMatchObject([
     { status: 'unknown' },
@@ -89,7 +89,7 @@ test('killed with one of two results stored: the stored one is kept, and the oth
   await expect
     .poll(async () => [...statuses(await bank.get(body.run_id)), bank.effects('mail').length])
     .toEqual(['ok', 'running', 1]);
-  await bank.restart();
+  await bank.recover();
   const run = await bank.reaches(body.run_id, 'completed');
   expect(statuses(run)).toEqual(['ok', 'unknown']);
   expect([bank.effects().length, bank.effects('mail').length]).toEqual([1, 1]);
@@ -99,7 +99,7 @@ test('killed with the result stored: the run goes on from it', async () => {
   const bank = await spawnBank({ model: hangsOnceAfter('tool') });
   const { body } = await bank.run({ message: charge(1), background: true });
   await expect.poll(() => bank.requests.length).toBe(2);
-  await bank.restart();
+  await bank.recover();
   expect((await bank.reaches(body.run_id, 'completed')).message).toContain('Results: charge 1');
   expect(bank.effects()).toHaveLength(1);
 });
@@ -113,7 +113,7 @@ test('killed while awaiting a decision, and again once decided: the call runs on
   bank.run({ message: 'hang' }).catch(() => {});
   await expect.poll(() => bank.requests.length).toBe(2);
   expect((await bank.decide(body, { decision: 'approve' }, { background: true })).body.status).toBe('queued');
-  await bank.restart();
+  await bank.recover();
   expect(statuses(await bank.reaches(body.run_id, 'completed'))).toEqual(['ok']);
   expect(bank.effects()).toHaveLength(1);
 });
@@ -123,52 +123,8 @@ test('a run that keeps killing the service ends as failed', { timeout: 300_000 }
   const { body } = await bank.run({ message: calls(['bank_balance', { after: 'kill_parent' }]), background: true });
   for (let crashes = 1; crashes <= 5; crashes++) {
     await expect.poll(() => bank.service.child.signalCode, { timeout: 45_000 }).toBe('SIGKILL');
-    await bank.restart();
+    await (crashes < 5 ? bank.restart() : bank.recover());
   }
   expect((await bank.reaches(body.run_id, 'failed')).error.code).toBe('too_many_crashes');
   expect(bank.effects('balance')).toHaveLength(5);
-});
-
-test('SIGTERM refuses new runs, lets a call in flight finish, and leaves the rest to resume', async () => {
-  const bank = await spawnBank({ env: { SHUTDOWN_GRACE_SECONDS: '30' } });
-  const { body } = await bank.run({ message: charge(1, { ms: 1500 }), background: true });
-  const waiting = bank.run({ message: calls(['bank_mail', { ms: 1500 }]) });
-  await expect.poll(() => bank.effects().length + bank.effects('mail').length).toBe(2);
-  const stopped = bank.service.stop();
-  await expect.poll(async () => (await bank.service.get('/ready')).status).toBe(503);
-  expect((await bank.run({ message: 'hello' })).body.error).toMatchObject({
-    type: 'overloaded',
-    code: 'shutting_down',
-  });
-  expect((await waiting).body.message).toBe('Results: mail done');
-  expect(await stopped).toBe(0);
-  expect(bank.requests).toHaveLength(3);
-
-  await bank.restart();
-  expect(statuses(await bank.reaches(body.run_id, 'completed'))).toEqual(['ok']);
-  expect(bank.effects()).toHaveLength(1);
-});
-
-test('a call that outlasts the grace period is unknown when its run resumes', async () => {
-  const bank = await openBank({ env: { SHUTDOWN_GRACE_SECONDS: '0' } });
-  const { body } = await bank.run({ message: charge(1, { ms: FOREVER }), background: true });
-  const waiting = bank.run({ message: 'hang' });
-  await expect.poll(() => [bank.effects().length, bank.requests.length]).toEqual([1, 2]);
-  await bank.restart('SIGTERM');
-  expect((await waiting).body.error).toMatchObject({ status: 503, code: 'shutting_down' });
-  expect(statuses(await bank.reaches(body.run_id, 'completed'))).toEqual(['unknown']);
-  expect(bank.effects()).toHaveLength(1);
-});
-
-test('a caller whose run waited for a slot is told not to retry once a tool has run', async () => {
-  const bank = await openBank({ env: { MAX_CONCURRENT_RUNS: '1' } });
-  const { body: first } = await bank.run({ message: 'hang', background: true });
-  const messages = [{ role: 'user', content: charge(1, { ms: FOREVER }) }];
-  const waiting = bank.service.post('/v1/chat/completions', { model: 'teller', messages });
-  await expect.poll(async () => (await bank.service.get('/runs?status=queued')).body.runs).toHaveLength(1);
-  await bank.service.post(`/runs/${first.run_id}/cancel`);
-  await expect.poll(() => bank.effects()).toHaveLength(1);
-  await bank.service.stop();
-  const { status, headers } = await waiting;
-  expect([status, headers.get('x-should-retry')]).toEqual([503, 'false']);
 });

@@ -42,7 +42,7 @@ test("children inherit their ancestors' gates, and their calls are decided on th
   expect(onChild.body.error).toMatchObject({ code: 'child_run', run_id: body.run_id });
   expect(bank.effects()).toEqual([]);
 
-  await bank.restart();
+  await bank.recover();
   expect(statuses((await bank.decide(body)).body)).toEqual(['ok', 'ok', 'ok']);
   expect([bank.effects().length, bank.effects('mail').length]).toEqual([1, 1]);
 });
@@ -68,7 +68,7 @@ test('a child that is in a tool during a crash is resumed, not started again', a
   const bank = await spawnBank({ agents: { boss: boss(), teller: agent() } });
   const { body } = await bank.run({ message: calls(ask('teller', charge(1, { ms: FOREVER }))), background: true });
   await expect.poll(() => bank.effects()).toHaveLength(1);
-  await bank.restart();
+  await bank.recover();
   const run = await bank.reaches(body.run_id, 'completed');
   expect([statuses(run), run.message]).toEqual([['ok', 'unknown'], expect.stringContaining('may have run')]);
   expect(bank.effects()).toHaveLength(1);

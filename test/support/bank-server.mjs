@@ -6,7 +6,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 
 const ledger = process.env.LEDGER;
-const note = (entry) => appendFileSync(ledger, `${JSON.stringify(entry)}\n`);
+const record = (entry) => appendFileSync(ledger, `${JSON.stringify(entry)}\n`);
 const inputSchema = {
   type: 'object',
   properties: {
@@ -29,14 +29,14 @@ server.setRequestHandler(ListToolsRequestSchema, () => ({
 server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
   const { amount, ms = 0, size = 0, after } = params.arguments ?? {};
   const { progressToken, 'agent-runner/idempotency-key': key } = params._meta ?? {};
-  note({ tool: params.name, amount, key });
+  record({ tool: params.name, amount, key });
   if (after === 'kill_parent') process.kill(process.ppid, 'SIGKILL');
   if (after) process.exit(1);
   if (ms > 0) {
     if (progressToken !== undefined) {
       await sendNotification({ method: 'notifications/progress', params: { progressToken, progress: 1, total: 2 } });
     }
-    await sleep(ms, undefined, { signal }).catch(() => note({ tool: 'cancelled' }));
+    await sleep(ms, undefined, { signal }).catch(() => record({ tool: 'cancelled' }));
   }
   return { content: [{ type: 'text', text: `${params.name} ${JSON.stringify(amount) ?? 'done'}`.padEnd(size, '.') }] };
 });

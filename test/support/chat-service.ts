@@ -15,8 +15,9 @@ const textOf = (content: any): string =>
   typeof content === 'string' ? content : content.map((part: any) => part.text ?? '').join('');
 
 /**
- * The service with two agents, `helper` and `gated`, whose model obeys the user's message: `call <tool> <json>`, `fail`,
- * `hang` or `hold` (until `release`), joined by ` then `. It repeats anything else. `turns` adds more commands.
+ * Starts the service with two agents, `helper` and `gated`. Their model follows the commands in the user's message,
+ * joined by ` then `: `call <tool> <json>`, `fail`, `hang`, or `hold` (until `release` is called). It echoes anything
+ * else. `turns` adds more commands.
  */
 export async function startChatService(
   { files, env, launch = startService }: ChatServiceOptions = {},

@@ -10,7 +10,7 @@ import pg from 'pg';
 const DEBIAN = '/usr/lib/postgresql';
 const NOBODY = 65_534;
 
-/** A PostgreSQL server of its own, on loopback. Its programs are Debian's, or those on PATH. */
+/** Starts a new PostgreSQL server on loopback, with Debian's programs or else those on PATH. */
 export async function startPostgres() {
   const newest = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => Number(b) - Number(a))[0] : undefined;
   const dir = mkdtempSync(join(tmpdir(), 'agent-runner-pg-'));
@@ -44,7 +44,7 @@ export async function startPostgres() {
   };
 }
 
-/** Gives the address of a new, empty database on that server. */
+/** Returns the URL of a new, empty database on that server. */
 export async function createDatabase(serverUrl: string) {
   const name = `test_${randomBytes(6).toString('hex')}`;
   await query(serverUrl, `create database ${name}`);

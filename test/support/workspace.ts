@@ -6,7 +6,7 @@ import { onTestFinished } from 'vitest';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
-/** By path. An object is written as JSON, which is also YAML. */
+/** File contents by path. An object is written as JSON, which is also YAML. */
 export type Files = Record<string, string | Uint8Array | object>;
 
 export function writeFiles(dir: string, files: Files) {
@@ -18,7 +18,7 @@ export function writeFiles(dir: string, files: Files) {
   }
 }
 
-/** A folder with these files, removed when the test ends. */
+/** Creates a temporary folder with these files, and removes it when the test ends. */
 export function workspace(files: Files = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'agent-runner-')));
   writeFiles(dir, files);

@@ -1,7 +1,7 @@
-import { join } from 'node:path';
 import { obey } from '../runs/bank.js';
 import { fakeOpenAI } from '../support/fake-openai.js';
-import { ROOT, workspace } from '../support/workspace.js';
+import { toolServer } from '../support/tool-servers.js';
+import { workspace } from '../support/workspace.js';
 
 const agent = (more: object) => ({ system_prompt: 'Keep PRIVATE things.', model: 'openai:fake', ...more });
 
@@ -12,7 +12,7 @@ export async function team() {
       ? { fail: { status: body.model === 'down' ? 503 : 400, message: 'PRIVATE', headers: { 'retry-after': '60' } } }
       : obey(body),
   );
-  const memory = { command: process.execPath, args: [join(ROOT, 'test/api/http/memory-server.mjs')] };
+  const memory = toolServer('memory');
   const dir = workspace({
     'agents/lead.json': agent({ tools: ['memory'], approval: ['memory/remember'], subagents: ['helper'] }),
     'agents/helper.json': agent({ tools: ['math'] }),

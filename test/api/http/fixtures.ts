@@ -1,14 +1,13 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import { type AddressInfo, connect } from 'node:net';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
 import type { Responder } from '../../support/fake-openai.js';
 import type { Service } from '../../support/service.js';
-import { ROOT } from '../../support/workspace.js';
+import { toolServer } from '../../support/tool-servers.js';
 
-export const MEMORY = { command: process.execPath, args: [join(ROOT, 'test/api/http/memory-server.mjs')] };
+export const MEMORY = toolServer('memory');
 export const CATALOGUE = 'product_id,name,description\nsports,Sports video,Football highlights\nfood,Recipes,Cooking\n';
 
 export const agent = (rest: object = {}) => ({ system_prompt: 'Help.', model: 'openai:fake', ...rest });

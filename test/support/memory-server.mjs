@@ -1,4 +1,4 @@
-// An MCP server with state for each connection, which also tells all that it was started with.
+// An MCP server that keeps state for each connection, and reports its arguments and environment.
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
