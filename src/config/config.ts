@@ -120,7 +120,7 @@ function logProblems(log: Logger, { problems, warnings }: Snapshot, before?: Sna
 }
 
 /** Reads the folder. Everything that is unchanged since `before` keeps its identity, including the snapshot itself. */
-export function loadSnapshot(folder: Folder, environment: Environment, before?: Snapshot): Snapshot {
+function loadSnapshot(folder: Folder, environment: Environment, before?: Snapshot): Snapshot {
   folder.begin();
   const { variables } = environment;
   const servers = loadServers(folder, environment, before?.servers.keys());

@@ -31,8 +31,8 @@ const OPTIONS: Options = {
 const cache = new WeakMap<JsonObject, ValidateFunction | Error>();
 
 /**
- * Compiles a user's or a server's schema, once per object. The check never changes a value or fetches a reference. Throws
- * if the schema itself is invalid.
+ * Compiles a user's or a server's schema, once per object. The check never changes a value or fetches a reference.
+ * Throws if the schema itself is invalid.
  */
 export function compileSchema(schema: JsonObject): Check {
   const validate = validatorFor(schema);

@@ -1,3 +1,5 @@
+import { truncate } from '../lib/text.js';
+
 const QUOTED_CHARS = 60;
 
 /** Returns the first `maxChars` UTF-16 units of the text, without splitting a character. */
@@ -5,12 +7,7 @@ export function head(text: string, maxChars: number): string {
   return text.slice(0, maxChars).replace(/[\ud800-\udbff]$/, '');
 }
 
-/** Cuts text that is longer than `maxChars`, and marks the cut with an ellipsis. */
-export function shorten(text: string, maxChars: number): string {
-  return text.length > maxChars ? `${head(text, maxChars)}…` : text;
-}
-
 /** Quotes a value for an error message, shortened if it is long. */
 export function quote(value: unknown): string {
-  return `'${shorten(typeof value === 'string' ? value : JSON.stringify(value), QUOTED_CHARS)}'`;
+  return `'${truncate(typeof value === 'string' ? value : JSON.stringify(value), QUOTED_CHARS)}'`;
 }

@@ -6,10 +6,11 @@ import {
 } from '@modelcontextprotocol/client';
 import { isJsonObject } from '../../schemas/json.js';
 import type { RankedItem } from '../../schemas/sales.js';
+import { tryParseJson } from '../../lib/text.js';
 import { LONGEST_TIMER_MS } from '../../lib/timers.js';
 import { AgentFailure, httpFailure, invalidResponse } from './agent-failure.js';
 import type { HttpClient } from './http-client.js';
-import { type AgentCall, checkedItems, parseJson } from './rank-call.js';
+import { type AgentCall, checkedItems } from './rank-call.js';
 
 const GOODBYE_MS = 2000;
 /** The call's signal is the real limit; this only lifts the SDK's own 60 seconds. */
@@ -97,7 +98,7 @@ class Wire {
 }
 
 function itemsOf({ isError, structuredContent, content }: CallToolResult): RankedItem[] {
-  const answer: unknown = structuredContent ?? parseJson(content.find((part) => part.type === 'text')?.text ?? '');
+  const answer: unknown = structuredContent ?? tryParseJson(content.find((part) => part.type === 'text')?.text ?? '');
   const { products, adcp_error, errors, status } = isJsonObject(answer) ? answer : {};
   if (isError || status === 'failed' || !Array.isArray(products)) {
     const error: unknown = adcp_error ?? (Array.isArray(errors) ? errors[0] : undefined);

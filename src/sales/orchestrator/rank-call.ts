@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers';
+import { tryParseJson } from '../../lib/text.js';
 import { isJsonObject } from '../../schemas/json.js';
 import type { RankedItem } from '../../schemas/sales.js';
 import { AgentFailure, httpFailure, invalidResponse } from './agent-failure.js';
@@ -23,7 +24,7 @@ export async function callRank(
   sent.set('accept', 'application/json');
   const body = JSON.stringify({ brief, context_id: contextId });
   const reply = await http.send(url, { method: 'POST', headers: Object.fromEntries(sent), body, signal });
-  const answer = parseJson(await text(reply.body));
+  const answer = tryParseJson(await text(reply.body));
   const { status } = reply;
 
   if (status >= 300 && status < 400) throw httpFailure(status);
@@ -36,14 +37,6 @@ export async function callRank(
   if (answer === undefined) throw invalidResponse('it is not JSON');
   if (!isJsonObject(answer) || !Array.isArray(answer.items)) throw invalidResponse("it has no list of 'items'");
   return checkedItems(answer.items);
-}
-
-export function parseJson(source: string): unknown {
-  try {
-    return JSON.parse(source);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Each product once, with only the keys of a ranked item. */

@@ -13,7 +13,7 @@ import { parseJsonAnswer } from '../../models/json-answer.js';
 import type { ChatMessage } from '../../models/messages.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Product } from '../product.js';
-import { shorten } from '../text.js';
+import { truncate } from '../../lib/text.js';
 import type { Brief } from './brief.js';
 import type { RankedProduct } from './builtin-ranker.js';
 import { ageRestriction } from './conditions.js';
@@ -100,7 +100,7 @@ export async function rankWithModel(
 function productForModel(product: Product): JsonObject {
   const list = <T>(values: readonly T[]): T[] | undefined =>
     values.length > 0 ? values.slice(0, MAX_LIST_ITEMS) : undefined;
-  const shortened = (text = ''): string | undefined => shorten(text, MAX_TEXT_CHARS) || undefined;
+  const shortened = (text = ''): string | undefined => truncate(text, MAX_TEXT_CHARS) || undefined;
   const other = Object.entries(product.extra ?? {}).map(([column, value]) => `${column}: ${value}`);
   return {
     product_id: product.id,

@@ -128,7 +128,7 @@ export class Handshake {
   }
 }
 
-/** Picks the era of the next attempt. Some older servers crash on the probe, and some newer ones reject `initialize`. */
+/** Picks the next attempt's era. Some older servers crash on the probe, and some newer ones reject `initialize`. */
 function nextEra(tried: Era, error: unknown, isProcess: boolean): Era {
   if (error instanceof ProtocolError && tried !== 'modern') return 'modern';
   const status = httpReply(error)?.status;

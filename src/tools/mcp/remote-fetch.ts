@@ -26,8 +26,8 @@ const direct = new Agent(AGENT_OPTIONS);
 let proxied: Dispatcher | undefined;
 
 /**
- * As much of `fetch` as the MCP transports use. It sends each request exactly once and follows no redirect, says when a
- * request never left, and bounds the size of a message.
+ * The subset of `fetch` that the MCP transports use. It sends each request exactly once, follows no redirect, limits
+ * the size of a message, and throws `NotSentError` if the request was never sent.
  */
 export async function remoteFetch(input: string | URL, init: RequestInit = {}): Promise<Response> {
   const url = new URL(input);
@@ -69,7 +69,7 @@ function agentFor({ hostname }: URL): Dispatcher {
 function eventStream(body: Dispatcher.ResponseData['body']): ReadableStream<Uint8Array> {
   const chunks = (body as AsyncIterable<Buffer, undefined>)[Symbol.asyncIterator]();
   let eventBytes = 0;
-  // The reader gets the error. This keeps it from being thrown as well, when nobody has begun to read.
+  // The reader receives the error. This handler stops it from also being thrown before anyone has started reading.
   body.on('error', () => {});
   return new ReadableStream({
     async pull(controller) {

@@ -9,8 +9,9 @@ import { PooledServer } from './pooled-server.js';
 import { Reconnector } from './reconnect.js';
 
 /**
- * Shares connections to tool servers between runs. `acquire` finds the server's `PooledServer`, which returns a lease on
- * one of its entries. `lease.call` passes that server's `CallGate`, and the entry's `Session` sends it over a transport.
+ * Shares connections to tool servers between runs. `acquire` finds the server's `PooledServer`, which returns a lease
+ * on one of its entries. `lease.call` passes that server's `CallGate`, and the entry's `Session` sends it over a
+ * transport.
  */
 export interface ToolPool {
   /**

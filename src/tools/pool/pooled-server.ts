@@ -10,8 +10,8 @@ import { CallGate } from './gates.js';
 import type { Reconnector } from './reconnect.js';
 
 /**
- * The pool's state for one definition of a server. It has an entry for each owner (everyone, a caller, a thread or a run,
- * depending on the server's `scope`), and one gate that limits the calls of all entries together.
+ * The pool's state for one definition of a server. It has an entry for each owner (everyone, a caller, a thread or a
+ * run, depending on the server's `scope`), and one gate that limits the calls of all entries together.
  */
 export class PooledServer {
   readonly #byOwner = new Map<string, PoolEntry>();
