@@ -1,11 +1,11 @@
 // The client under test: the built pool, with a server block read as from mcp_servers.yaml. The suite passes the URL.
-import { readToolEnvironment } from '../../../dist/config/environment.js';
-import { defineServer } from '../../../dist/config/server-entry.js';
-import { OPEN_CALLER } from '../../../dist/schemas/caller.js';
+import { readToolEnvironment } from '../../../dist/config/env/environment.js';
+import { defineServer } from '../../../dist/config/servers/entry.js';
+import { OPEN_CALLER } from '../../../dist/auth/caller.js';
 import { createLogger } from '../../../dist/telemetry/logger.js';
 import { Secrets } from '../../../dist/telemetry/secrets.js';
 import { checkArguments } from '../../../dist/tools/arguments.js';
-import { createToolPool } from '../../../dist/tools/pool.js';
+import { createToolPool } from '../../../dist/tools/pool/pool.js';
 
 const scenario = process.env.MCP_CONFORMANCE_SCENARIO;
 const { client_id, client_secret, toolCalls } = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? '{}');
@@ -20,7 +20,7 @@ const block = {
 };
 
 const secrets = new Secrets();
-const origin = { baseDir: import.meta.dirname, describe: (fault) => fault.message, warn() {} };
+const origin = { baseDir: import.meta.dirname, describe: (issue) => issue.message, warn() {} };
 const environment = readToolEnvironment({ cwd: import.meta.dirname, env: {}, secrets });
 const { definition } = defineServer('suite', block, origin, environment);
 const log = createLogger('warn', secrets, 'stderr');

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { parse } from 'yaml';
-import { matchesGlob } from '../../../dist/schemas/glob.js';
+import { matchesGlob } from '../../../dist/lib/glob.js';
 
 const REVISIONS = ['2025-11-25', '2026-07-28'];
 
