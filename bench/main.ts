@@ -1,29 +1,50 @@
-// npm run bench [-- name ...]. docs/performance.md describes each benchmark.
+// Usage: npm run bench -- [name ...] [--baseline DIR] [--postgres] [--quick]. See docs/performance.md.
+import { existsSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
+import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
 import { cost } from './cost.js';
 import { crowd } from './crowd.js';
+import { lists } from './lists.js';
 import { replicas } from './replicas.js';
 import { scale } from './scale.js';
 import { soak } from './soak.js';
 import { startUp } from './start-up.js';
 import { storage } from './storage.js';
 import { streaming } from './streaming.js';
-import { cleanUp } from './support/servers.js';
+import { cleanUp, type Options } from './support/servers.js';
 
-const USUAL = { cost, crowd, streaming, 'start-up': startUp, scale, storage };
-const BENCHMARKS = new Map(Object.entries({ ...USUAL, soak, replicas }));
+const DEFAULTS = { cost, crowd, lists, streaming, 'start-up': startUp, scale, storage };
+const BENCHMARKS = new Map<string, (options: Options) => Promise<void>>(
+  Object.entries({ ...DEFAULTS, soak, replicas }),
+);
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL);
-const unknown = names.find((name) => !BENCHMARKS.has(name));
-if (unknown !== undefined) {
-  console.error(`There is no benchmark '${unknown}'. Choose among: ${[...BENCHMARKS.keys()].join(', ')}.`);
+function fail(message: string): never {
+  console.error(message);
   process.exit(2);
+}
+
+const { values, positionals } = parseArgs({
+  options: { baseline: { type: 'string' }, postgres: { type: 'boolean' }, quick: { type: 'boolean' } },
+  allowPositionals: true,
+});
+const names = positionals.length > 0 ? positionals : Object.keys(DEFAULTS);
+const unknown = names.find((name) => !BENCHMARKS.has(name));
+if (unknown !== undefined)
+  fail(`There is no benchmark '${unknown}'. Choose among: ${[...BENCHMARKS.keys()].join(', ')}.`);
+// npm runs scripts in the package's folder, and keeps the caller's folder in INIT_CWD.
+const baseline = values.baseline && resolve(process.env.INIT_CWD ?? '.', values.baseline);
+if (baseline && !existsSync(join(baseline, 'dist/main.js'))) {
+  fail(`${baseline} has no dist/main.js. Run "npm ci" and "npm run build" there first.`);
 }
 
 process.once('SIGINT', () => void cleanUp().finally(() => process.exit(130)));
 const memory = `${Math.round(totalmem() / 2 ** 30)} GB`;
 console.log(`Node ${process.version}, ${process.platform}, ${availableParallelism()} x ${cpus()[0]?.model}, ${memory}`);
+if (values.quick) console.log('--quick only checks that the benchmarks run. Do not record these figures.');
 for (const name of names) {
   console.log(`\n## ${name} (load average ${loadavg()[0]?.toFixed(1)} at the start)\n`);
-  await BENCHMARKS.get(name)!().finally(cleanUp);
+  const began = performance.now();
+  await BENCHMARKS.get(name)!({ ...values, baseline }).finally(cleanUp);
+  console.log(`\n${name} took ${Math.round((performance.now() - began) / 1000)} s.`);
 }

@@ -1,4 +1,4 @@
-// Two replicas on a real PostgreSQL: how soon a run starts, 500 slow runs on one, and how long a takeover takes.
+// Measures replicas on PostgreSQL: CPU per run, the delay of a queued run, 500 slow runs, and the time of a takeover.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createDatabase, startPostgres } from '../test/support/postgres.js';
@@ -29,7 +29,9 @@ async function cost(start: StartReplica): Promise<void> {
   printTable([{ "replica's CPU ms a run": cpuMs, 'runs a second': perSecond }]);
 }
 
-/** Up to the first reply of an instant model, for a run that finds its replica full and goes through the queue to another. */
+/**
+ * Measures the time to an instant model's reply, for a run that arrives at a full replica and is queued for another.
+ */
 async function startDelay(start: StartReplica): Promise<void> {
   const full = await start(await startModel(600_000), { MAX_CONCURRENT_RUNS: '1', SHUTDOWN_GRACE_SECONDS: '0' });
   await inBackground(full, 'say nothing');
@@ -48,7 +50,7 @@ async function startDelay(start: StartReplica): Promise<void> {
   expectAtMost('start of a queued run, p50 ms', median(warm), 50);
 }
 
-/** Each run waits for two model calls. Only if all 500 overlap can they end in less than twice that. */
+/** Each run makes two slow model calls. All 500 can end within twice that time only if they run concurrently. */
 async function slowRuns(start: StartReplica): Promise<void> {
   const replica = await start(await startModel(SLOW_MS));
   await echoRun(replica);
@@ -66,10 +68,10 @@ async function slowRuns(start: StartReplica): Promise<void> {
 }
 
 async function takeover(start: StartReplica): Promise<void> {
-  const doomed = await start(await startModel(600_000));
+  const victim = await start(await startModel(600_000));
   const survivor = await start(await startModel());
-  await Promise.all(Array.from({ length: 200 }, () => inBackground(doomed, 'say hi')));
-  process.kill(doomed.pid, 'SIGKILL');
+  await Promise.all(Array.from({ length: 200 }, () => inBackground(victim, 'say hi')));
+  process.kill(victim.pid, 'SIGKILL');
   const killed = performance.now();
   while ((await request(survivor, '/runs?status=running&limit=1')).runs.length > 0) await sleep(100);
   const seconds = (performance.now() - killed) / 1000;

@@ -1,9 +1,9 @@
-// A usual size and ten times that, each in a new process. Neither CPU nor memory may grow faster than the work.
+// Measures each case at a typical size and at ten times that, in new processes. Neither CPU nor memory may grow faster
+// than the work.
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
 import { echoRun, request, runBatch } from './support/load.js';
 import { expectAtMost, printTable } from './support/report.js';
-import { AGENT, agentsFolder, ROOT, type Server, startModel, startService } from './support/servers.js';
+import { AGENT, agentsFolder, bulkServer, type Server, startModel, startService } from './support/servers.js';
 
 interface Case {
   name: string;
@@ -58,7 +58,7 @@ const CASES: Case[] = [
 
 export async function scale(): Promise<void> {
   const model = await startModel();
-  // What any process spends on starting, and on loading the code for a run.
+  // The fixed cost of starting a process and loading the code for a run.
   const base = await measure(model, { name: 'one run', size: 1, work: (service) => echoRun(service) }, 1);
   const results = [];
   for (const each of CASES) {
@@ -91,11 +91,10 @@ async function measure(model: Server, each: Case, factor: number) {
   };
 }
 
-/** No provider takes 2,000 tools, so the agent names ten of them. */
+/** No provider accepts 2,000 tools, so the agent uses ten of them. */
 function bulkAgent(tools: number) {
-  const bulk = { command: process.execPath, args: [join(ROOT, 'bench/support/bulk-server.mjs'), String(tools)] };
   return {
-    'mcp_servers.json': { servers: { bulk } },
+    'mcp_servers.json': { servers: { bulk: bulkServer(tools) } },
     'bench.json': { ...AGENT, tools: times(10, (n) => `bulk/fill_${tools - 1 - n}`) },
   };
 }

@@ -1,4 +1,5 @@
-// Twenty minutes of mixed runs while the MCP servers are killed at random. Nothing that the service holds may grow.
+// Sends mixed runs for 20 minutes while the MCP servers are killed at random, and checks that the service leaks
+// nothing.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { randomInt, randomUUID } from 'node:crypto';
@@ -6,7 +7,7 @@ import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { median, request, send } from './support/load.js';
 import { expectAtMost, printTable } from './support/report.js';
-import { type Server, startModel, startService } from './support/servers.js';
+import { agentsFolder, imageEnv, type Server, startModel, startService } from './support/servers.js';
 
 const MINUTES = 20;
 const CLIENTS = 4;
@@ -15,7 +16,8 @@ const KILL_EVERY_MS = [2000, 20_000] as const;
 const TURNS_IN_A_THREAD = 10;
 
 export async function soak(): Promise<void> {
-  const service = await startService(await startModel(20));
+  // With V8's default flags, resizing of the young generation alone can move RSS by more than the limit.
+  const service = await startService(await startModel(20), agentsFolder(), imageEnv());
   const counts = { runs: 0, 'calls cut off': 0, errors: 0, kills: 0 };
   const end = new AbortController();
 
@@ -47,7 +49,7 @@ export async function soak(): Promise<void> {
   const samples = [];
   for (let minute = 1; minute <= MINUTES; minute++) {
     await sleep(60_000);
-    samples.push({ minute, ...counts, ...(await holdings(service)) });
+    samples.push({ minute, ...counts, ...(await resourcesOf(service)) });
   }
   end.abort();
   await working;
@@ -68,7 +70,7 @@ export async function soak(): Promise<void> {
   }
 }
 
-/** In turn: a plain run, a streamed one, and a call that takes long enough to be caught by a kill. */
+/** Cycles through a plain run, a tool call that is slow enough to be interrupted by a kill, and a streamed run. */
 async function mixedRun(service: Server, turn: number, thread_id: string): Promise<any> {
   const path = '/agents/bench/run';
   const message = 'call echo {"message":"hello"}';
@@ -78,7 +80,7 @@ async function mixedRun(service: Server, turn: number, thread_id: string): Promi
   return JSON.parse(events.slice(events.lastIndexOf('\ndata: ') + '\ndata: '.length).split('\n')[0]!).run;
 }
 
-async function holdings(service: Server) {
+async function resourcesOf(service: Server) {
   const { rssMb, heapMb, handles } = await service.usage({ collect: true });
   return {
     'RSS MB': rssMb,

@@ -1,17 +1,19 @@
-// How the database grows with a thread, and whether a full one slows requests down.
+// Measures how the database grows with a thread, and whether a large database slows requests down.
 import assert from 'node:assert/strict';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { echoRun, median, request, runBatch } from './support/load.js';
 import { expectAtMost, printTable } from './support/report.js';
-import { type Server, startModel, startService } from './support/servers.js';
+import { type Options, type Server, startModel, startService } from './support/servers.js';
 
 const FEW_RUNS = 100;
 const MANY_RUNS = 100_000;
+/** The tables, besides `runs`, in which a finished run has rows. */
+const RUN_TABLES = ['events', 'calls', 'blob_refs'];
 const ROUNDS = 5;
 const BATCH = { count: 100 };
-/** "No slower", with room for the noise between two processes. */
+/** Allows for the noise between two processes. */
 const SLOWDOWN_LIMIT = 1.25;
 
 const REQUESTS: Record<string, (service: Server) => Promise<unknown>> = {
@@ -21,10 +23,10 @@ const REQUESTS: Record<string, (service: Server) => Promise<unknown>> = {
   'list waiting runs': (service) => list(service, '?status=awaiting_approval', 0),
 };
 
-export async function storage(): Promise<void> {
+export async function storage({ quick }: Options): Promise<void> {
   const model = await startModel();
-  await threadSizes(model);
-  await fullDatabase(model);
+  if (!quick) await threadSizes(model);
+  await fullDatabase(model, quick ? 1 : ROUNDS);
 }
 
 async function threadSizes(model: Server): Promise<void> {
@@ -42,17 +44,17 @@ async function threadSizes(model: Server): Promise<void> {
 async function bytesFor(model: Server, turns: number): Promise<number> {
   const service = await startService(model);
   await runBatch(service, { count: turns }, () => echoRun(service, { thread_id: 'long' }));
-  // Stopping folds the write-ahead log into the file.
+  // Stopping the service merges the write-ahead log into the database file.
   await service.stop();
   return statSync(databaseOf(service)).size;
 }
 
-async function fullDatabase(model: Server): Promise<void> {
+async function fullDatabase(model: Server, rounds: number): Promise<void> {
   const services = [await serviceWith(model, FEW_RUNS), await serviceWith(model, MANY_RUNS)];
   const rows = [];
   for (const [name, work] of Object.entries(REQUESTS)) {
     const latencies: number[][] = [[], []];
-    for (let round = 0; round < ROUNDS; round++) {
+    for (let round = 0; round < rounds; round++) {
       for (const [n, service] of services.entries()) {
         latencies[n]!.push(...(await runBatch(service, BATCH, () => work(service))).latencies);
       }
@@ -64,7 +66,7 @@ async function fullDatabase(model: Server): Promise<void> {
   for (const { request: name, ratio } of rows) expectAtMost(`slowdown of '${name}'`, ratio, SLOWDOWN_LIMIT);
 }
 
-/** One real run, and copies of its rows under older ids. */
+/** Starts a service whose database holds one real run, and copies of its rows under older ids. */
 async function serviceWith(model: Server, runs: number): Promise<Server> {
   const first = await startService(model);
   await echoRun(first);
@@ -75,16 +77,24 @@ async function serviceWith(model: Server, runs: number): Promise<Server> {
     create temp table copies as
       with recursive numbers(n) as (select 1 union all select n + 1 from numbers where n < ${runs - 1})
       select printf('run_%032x', n) as id from numbers;
-    insert into events select copies.id, seq, data from copies cross join events;
-    insert into runs (id, caller, agent, thread_key, turn, status, last_seq, updated_at)
-      select copies.id, caller, agent, json_array(caller, copies.id), turn, status, last_seq, updated_at
-      from copies cross join runs;
+    ${copyRows(database, 'runs', { id: 'copies.id', thread_key: 'json_array(caller, copies.id)', summary: 'replace(summary, runs.id, copies.id)' })}
+    ${RUN_TABLES.map((table) => copyRows(database, table, { run_id: 'copies.id' })).join('\n')}
     commit;
     pragma wal_checkpoint(truncate)`);
   database.close();
   const service = await startService(model, first.dir);
+  // The oldest copy must read like the real run, or listing the copies would measure less work.
+  assert.equal((await request(service, `/runs/run_${'1'.padStart(32, '0')}`)).tool_calls.length, 1);
   await runBatch(service, { count: 500, atOnce: 16 });
   return service;
+}
+
+/** Returns SQL that repeats a table's rows for each row of `copies`. `changes` has the expressions for the columns that differ. */
+function copyRows(database: Database.Database, table: string, changes: Record<string, string>): string {
+  const columns = database.prepare('select name from pragma_table_info(?)').all(table) as { name: string }[];
+  if (columns.length === 0) return '';
+  const values = columns.map(({ name }) => changes[name] ?? `${table}.${name}`);
+  return `insert into ${table} select ${values.join(', ')} from copies cross join ${table};`;
 }
 
 async function list(service: Server, query: string, expected: number): Promise<void> {

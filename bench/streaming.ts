@@ -1,4 +1,4 @@
-// What streaming through a server adds: time before the first token, and CPU for the deltas.
+// Measures the time that a server adds before the first token, and the CPU that it spends on deltas.
 import assert from 'node:assert/strict';
 import { createParser } from 'eventsource-parser';
 import { median, percentile, runBatch, send } from './support/load.js';
@@ -9,7 +9,7 @@ const WARM_UP = { count: 2000, atOnce: 16 };
 const FIRST_TOKEN_SAMPLES = 500;
 const LONG_STREAMS = { count: 32, atOnce: 16 };
 const ROUNDS = 3;
-/** The events that carry a piece of the answer: ours, and the AI SDK's. */
+/** Matches the events that carry part of the answer: the service's, the AI SDK's and the model's own. */
 const DELTA = /"type":"(?:message\.delta|text-delta)"|"delta":\{"content"/;
 
 export async function streaming(): Promise<void> {
@@ -38,7 +38,7 @@ export async function streaming(): Promise<void> {
   expectAtMost('ms added before the first token', median(results[0]!.addedMs), 10);
 }
 
-/** Reads a whole answer, and gives the time to its first delta. */
+/** Reads a whole answer, and returns the time to its first delta. */
 async function stream(server: Server, deltas: number): Promise<number> {
   const message = `stream ${deltas}`;
   const sent = performance.now();

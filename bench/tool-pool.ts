@@ -1,4 +1,4 @@
-// The pool's own cost, against a minimal server in another process: CPU per call, heap kept, and time to list.
+// Measures the tool pool against a minimal server in another process: CPU per call, retained heap, and CPU to list tools.
 //
 //   node --expose-gc --import tsx bench/tool-pool.ts
 import { fork } from 'node:child_process';

@@ -1,4 +1,4 @@
-// The floor: a loop written by hand, on undici and the MCP SDK.
+// The lower bound: an agent loop with no framework, on undici and the MCP SDK.
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { request } from 'undici';

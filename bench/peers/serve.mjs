@@ -1,10 +1,13 @@
-// The least that puts a peer behind the same route as the service: no validation, no log and nothing stored.
+// Serves a peer at the same route as the service, with no validation, logging or storage.
 import { fastify } from 'fastify';
 
 export const MODEL = 'gpt-4o-mini';
 export const SYSTEM_PROMPT = 'You are a helpful assistant.';
 export const MAX_TURNS = 10;
-/** `command` and `args`. Each peer connects once, and all runs share that client. It exits when its input closes. */
+/**
+ * The MCP server's `command` and `args`. Each peer connects once, and all its runs share that client. The server exits
+ * when its input closes.
+ */
 export const MCP_SERVER = JSON.parse(process.env.MCP_SERVER);
 
 export async function serve({ answer, stream }) {

@@ -27,10 +27,10 @@ const [topics, audiences, formats] = [phrasesOf('topic'), phrasesOf('audience'),
 let seed = 1;
 const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
 const pick = <T>(items: T[]) => items[Math.floor(random() * items.length)]!;
-/** One of 50,000 made-up words, a few of them common and most of them rare. */
+/** Returns one of 50,000 made-up words, of which a few are common and most are rare. */
 const word = () => `w${Math.floor(50_000 ** random()).toString(36)}`;
 
-/** Products of about 30 words, in the vocabulary's terms, so that every brief matches many. */
+/** Generates products of about 30 words from the vocabulary's terms, so that every brief matches many. */
 function catalogue(size: number): string {
   const rows = Array.from({ length: size }, (_, at) => [
     `p${at}`,

@@ -1,8 +1,11 @@
-// OpenAI's Chat Completions, with a fixed delay (the argument, in ms). The last user message decides the reply:
+// A fake Chat Completions endpoint, whose argument is its delay in ms. The user's message is a command:
 //
 //   say <text>           answers with the text
 //   stream <n>           answers with n deltas, 1 ms apart
 //   call <tool> <json>   calls the tool, and then answers "<number of tools offered> tools. <start of the result>"
+//   hang                 never answers
+//
+// A result with images is answered with "<n> images." A second line after `call` is the command for that result.
 import { randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
@@ -16,6 +19,7 @@ const server = createServer({ keepAliveTimeout: 60_000 }, async (request, respon
   if (!body) return;
   if (delayMs > 0) await sleep(delayMs);
   const reply = replyTo(body);
+  if (!reply) return;
   const head = { id: `chatcmpl-${randomUUID()}`, created: 1, model: body.model };
   if (body.stream) return stream(response, head, reply);
   const message = { role: 'assistant', content: reply.deltas?.join('') ?? null, tool_calls: reply.calls };
@@ -28,10 +32,28 @@ server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }, () =>
 );
 
 function replyTo({ messages, tools = [] }) {
-  const { role, content } = messages.at(-1);
-  const text = typeof content === 'string' ? content : content.map((part) => part.text).join('');
-  if (role === 'tool') return { deltas: [`${tools.length} tools. ${text.slice(0, 200)}`] };
+  const last = messages.at(-1);
+  // Chat Completions has no images in tool messages, so clients send them in a user message after the result.
+  const images = imageCount(last);
+  if (last.role !== 'tool' && images === 0) return follow(textOf(last).split('\n')[0], tools);
+  const asked = messages.findLastIndex((message) => message.role === 'user' && imageCount(message) === 0);
+  const callsMade = messages.slice(asked).filter(({ role }) => role === 'assistant').length;
+  const next = asked >= 0 && textOf(messages[asked]).match(/^call .*\n(.+)$/)?.[1];
+  if (next && callsMade === 1) return follow(next, tools);
+  return { deltas: [images > 0 ? `${images} images.` : `${tools.length} tools. ${textOf(last).slice(0, 200)}`] };
+}
+
+function textOf({ content }) {
+  return typeof content === 'string' ? content : content.map((part) => part.text).join('');
+}
+
+function imageCount({ content }) {
+  return Array.isArray(content) ? content.filter(({ type }) => type === 'image_url').length : 0;
+}
+
+function follow(text, tools) {
   const [verb, subject, ...rest] = text.split(' ');
+  if (verb === 'hang') return undefined;
   if (verb === 'say') return { deltas: [text.slice('say '.length)] };
   if (verb === 'stream') return { deltas: Array.from({ length: Number(subject) }, () => 'token ') };
   if (verb !== 'call') return { deltas: ['A summary of the conversation.'] };

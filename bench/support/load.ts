@@ -3,11 +3,11 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import type { Server } from './servers.js';
 
-/** What server-everything offers a client that declares no capabilities. */
+/** The number of tools that server-everything lists for a client that declares no capabilities. */
 const EVERYTHING_TOOLS = 13;
 
 export interface Batch {
-  /** The server's own, for each piece of work. */
+  /** The server's CPU time for each unit of work. */
   cpuMs: number;
   perSecond: number;
   latencies: number[];
@@ -21,7 +21,7 @@ export function send(server: Server, path: string, body?: object) {
   );
 }
 
-/** Throws unless the answer is 200. */
+/** Returns the parsed response, and throws unless its status is 200. */
 export async function request(server: Server, path: string, body?: object): Promise<any> {
   const response = await send(server, path, body);
   const text = await response.body.text();
@@ -30,7 +30,10 @@ export async function request(server: Server, path: string, body?: object): Prom
   return JSON.parse(text);
 }
 
-/** Two model calls and one tool call. The answer proves that all tools were bound, and that this run's call was made. */
+/**
+ * Runs an agent through two model calls and one tool call. The answer shows that all tools were bound and the call was
+ * made.
+ */
 export async function echoRun(server: Server, fields: object = {}, agent = 'bench'): Promise<void> {
   const nonce = randomUUID();
   const body = { message: `call echo {"message":"${nonce}"}`, ...fields };

@@ -19,5 +19,5 @@ process.on('message', ({ collect }) => {
     handles: process.getActiveResourcesInfo().length,
   });
 });
-// No server outlives a benchmark that was interrupted.
+// Stop the server if the benchmark is interrupted.
 process.on('disconnect', () => process.kill(process.pid, 'SIGTERM'));

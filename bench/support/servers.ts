@@ -1,4 +1,4 @@
-// Starts the processes that a benchmark needs, each with none of this shell's variables.
+// Starts the processes that a benchmark needs. They inherit no environment variable except PATH.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
@@ -18,14 +18,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Pool } from 'undici';
 
-export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const PEERS = ['bare', 'ai-sdk', 'langchain', 'mastra'] as const;
 export const AGENT = {
   system_prompt: 'You are a helpful assistant.',
   model: 'openai:gpt-4o-mini',
   tools: ['everything'],
 };
-export const EVERYTHING = {
+const EVERYTHING = {
   command: process.execPath,
   args: [join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js'), 'stdio'],
 };
@@ -33,8 +33,20 @@ export const EVERYTHING = {
 const PEERS_DIR = join(ROOT, 'bench/peers');
 const NO_TELEMETRY = { DO_NOT_TRACK: '1', MASTRA_TELEMETRY_DISABLED: '1', LANGSMITH_TRACING: 'false' };
 
-export interface Usage {
-  /** Of all the process's threads, and none of its children. */
+type Env = Record<string, string>;
+
+/** The command-line options. */
+export interface Options {
+  /** The path of another built checkout, which `cost` and `lists` measure in the same batch. */
+  baseline?: string;
+  /** Makes `lists` use PostgreSQL instead of SQLite. */
+  postgres?: boolean;
+  /** Shortens the benchmarks that support it, to check that they run. */
+  quick?: boolean;
+}
+
+interface Usage {
+  /** The CPU time of all the process's threads, excluding its child processes. */
   cpuMs: number;
   rssMb: number;
   peakMb: number;
@@ -48,7 +60,7 @@ export interface Server {
   pid: number;
   dir: string;
   http: Pool;
-  /** With `collect`, after a full garbage collection. */
+  /** Returns what the process has used. With `collect`, it first runs a full garbage collection. */
   usage(options?: { collect: boolean }): Promise<Usage>;
   stop(): Promise<void>;
 }
@@ -60,13 +72,30 @@ export function startModel(delayMs = 0): Promise<Server> {
   return launch('model', [join(ROOT, 'bench/support/fake-model.mjs'), String(delayMs)], folder(), {});
 }
 
-/** The built service at its defaults. */
-export function startService(model: Server, dir = agentsFolder(), env: Record<string, string> = {}): Promise<Server> {
-  return launch('agent-runner', [join(ROOT, 'dist/main.js')], dir, {
-    PORT: '0',
-    OPENAI_BASE_URL: `${model.url}/v1`,
-    ...env,
-  });
+/** Starts this checkout's build, with default settings apart from `env`. */
+export function startService(model: Server, dir = agentsFolder(), env: Env = {}): Promise<Server> {
+  return launch('agent-runner', [join(ROOT, 'dist/main.js')], dir, serviceEnv(model, env));
+}
+
+/** Starts the build in another checkout. */
+export function startBaseline(checkout: string, model: Server, dir = agentsFolder(), env: Env = {}): Promise<Server> {
+  return launch('baseline', [join(checkout, 'dist/main.js')], dir, serviceEnv(model, env));
+}
+
+function serviceEnv(model: Server, env: Env): Env {
+  return { ...NO_TELEMETRY, PORT: '0', OPENAI_BASE_URL: `${model.url}/v1`, ...env };
+}
+
+/** Returns the `NODE_OPTIONS` that the container image sets, which hold its heap flags. */
+export function imageEnv(): Env {
+  const match = /^[^#\n]*\bNODE_OPTIONS=(?:"([^"]+)"|(\S+))/m.exec(readFileSync(join(ROOT, 'Dockerfile'), 'utf8'));
+  if (!match) throw new Error('The Dockerfile does not set NODE_OPTIONS.');
+  return { NODE_OPTIONS: match[1] ?? match[2]! };
+}
+
+/** Returns the configuration of a bulk-server.mjs that has this many tools. */
+export function bulkServer(tools: number): object {
+  return { command: process.execPath, args: [join(ROOT, 'bench/support/bulk-server.mjs'), String(tools)] };
 }
 
 export function startPeer(name: (typeof PEERS)[number], model: Server): Promise<Server> {
@@ -80,7 +109,7 @@ export function startPeer(name: (typeof PEERS)[number], model: Server): Promise<
   });
 }
 
-/** A working directory with the agent `bench`, and these files under agents/. An object is written as JSON. */
+/** Creates a working directory with the agent `bench` and these files in agents/. Objects are written as JSON. */
 export function agentsFolder(files: Record<string, string | object> = {}): string {
   const dir = folder();
   const all = { 'bench.json': AGENT, 'mcp_servers.json': { servers: { everything: EVERYTHING } }, ...files };
@@ -114,8 +143,8 @@ function installPeers(): void {
   });
 }
 
-/** The log goes to a file, so that reading it takes no time from the load generator. */
-async function launch(name: string, args: string[], dir: string, env: Record<string, string>): Promise<Server> {
+/** The server's log goes to a file, so that the load generator spends no time reading it. */
+async function launch(name: string, args: string[], dir: string, env: Env): Promise<Server> {
   const logFile = join(dir, 'output.log');
   const log = openSync(logFile, 'w');
   const child = spawn(process.execPath, ['--import', new URL('probe.mjs', import.meta.url).href, ...args], {
