@@ -1,26 +1,41 @@
+import { readFileSync } from 'node:fs';
 import { defineConfig, type TestUserConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** These suites need more than Node, or many minutes. TEST_SUITE names the one to run. */
 const SEPARATE_SUITES = ['postgres', 'browser', 'package', 'deploy', 'storm'];
 
 /** These files mock a module, or set a variable that a module reads only once, so each gets a process of its own. */
-const ISOLATED = ['test/models/*.test.ts', 'test/tools/remote.test.ts'];
+const ISOLATED = ['test/models/*.test.ts', 'test/tools/mcp/remote.test.ts'];
 
 const suite = process.env.TEST_SUITE;
+
+/** Files that start the service or the command as a process take longest, so they go first and none ends up alone. */
+class SlowFilesFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const isSlow = ({ moduleId }: TestSpecification) => /\b(spawn\w+|MAIN|cli)\b/.test(readFileSync(moduleId, 'utf8'));
+    const rank = (file: TestSpecification) => (file.project.config.isolate ? 2 : isSlow(file) ? 0 : 1);
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
 
 const npmTest: TestUserConfig = {
   // More workers than cores, because many tests wait for a timer or a child process.
   maxWorkers: 4,
+  sequence: { sequencer: SlowFilesFirst },
   projects: [
     {
       extends: true,
       test: {
         name: 'main',
+        // Loading the service takes seconds, so a worker loads it once for all of its files. A helper module is then
+        // evaluated only once too, so it must not register hooks at its top level.
+        isolate: false,
         include: ['test/**/*.test.ts'],
         exclude: ['**/node_modules/**', ...ISOLATED, ...SEPARATE_SUITES.map((name) => `test/${name}/**`)],
       },
     },
-    { extends: true, test: { name: 'isolated', include: ISOLATED, isolate: true } },
+    { extends: true, test: { name: 'isolated', include: ISOLATED } },
   ],
 };
 
@@ -34,8 +49,6 @@ const postgres: TestUserConfig = {
 
 export default defineConfig({
   test: {
-    // Loading the service takes seconds, so a worker loads it once for all of its files.
-    isolate: false,
     restoreMocks: true,
     unstubEnvs: true,
     globalSetup: 'test/support/tool-servers.ts',
