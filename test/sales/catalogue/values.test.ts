@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { load } from './load.js';
+import { load } from '../load.js';
 
 /** Loads one product for each value. */
 function column(heading: string, values: string[], currency?: string) {

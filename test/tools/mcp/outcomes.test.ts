@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
-import { event, type Exchange, httpMock, openStream, sendJson } from './servers/http.js';
-import { ask, askJson, call, remote, SECRET, startPool, stdioMock } from './support.js';
+import { event, type Exchange, httpMock, openStream, sendJson } from '../servers/http.js';
+import { ask, askJson, call, remote, SECRET, startPool, stdioMock } from '../support.js';
 
 const failWith = (code: number, message: string) => (exchange: Exchange) =>
   sendJson(exchange.response, 200, { jsonrpc: '2.0', id: exchange.message.id, error: { code, message } });

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
-import { readEnvironment } from '../../src/config/env/environment.js';
-import { readDotEnv, Variables } from '../../src/config/env/variables.js';
-import { Secrets } from '../../src/telemetry/secrets.js';
-import { type Files, ROOT, workspace } from '../support/workspace.js';
-import { open } from './open.js';
+import { readEnvironment } from '../../../src/config/env/environment.js';
+import { readDotEnv, Variables } from '../../../src/config/env/variables.js';
+import { Secrets } from '../../../src/telemetry/secrets.js';
+import { type Files, ROOT, workspace } from '../../support/workspace.js';
+import { open } from '../open.js';
 
 function read(env: Record<string, string> = {}, files: Files = {}) {
   return readEnvironment({ cwd: workspace(files), env, secrets: new Secrets() });

@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { type Exchange, httpMock, listen, sendJson } from './servers/http.js';
-import { ask, askJson, call, names, remote, SECRET, startPool } from './support.js';
+import { type Exchange, httpMock, listen, sendJson } from '../servers/http.js';
+import { ask, askJson, call, names, remote, SECRET, startPool } from '../support.js';
 
 test.each([
   ['auto', false, 'http'],

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { open, problemOf, valueOf } from './open.js';
+import { open, problemOf, valueOf } from '../open.js';
 
 describe('a tenant', () => {
   it('needs only a folder, and takes RANK_MODEL', async () => {

@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
-import { isAllowedUri } from '../../src/tools/mcp/resource-and-prompt-tools.js';
-import { EVERYTHING } from '../support/workspace.js';
-import { ask, askJson, call, command, startPool } from './support.js';
+import { isAllowedUri } from '../../../src/tools/mcp/resource-and-prompt-tools.js';
+import { EVERYTHING } from '../../support/workspace.js';
+import { ask, askJson, call, command, startPool } from '../support.js';
 
 test("exposes the reference server's resources within their prefixes, and its prompts", async () => {
   const resources = ['demo://resource/static/document/architecture.md', 'demo://resource/dynamic/text/'];

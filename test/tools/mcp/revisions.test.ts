@@ -2,9 +2,9 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { expect, onTestFinished, test } from 'vitest';
-import { httpMock, listen } from './servers/http.js';
-import { modernServer } from './servers/modern.mjs';
-import { ask, call, names, remote, startPool, stdioMock } from './support.js';
+import { httpMock, listen } from '../servers/http.js';
+import { modernServer } from '../servers/modern.mjs';
+import { ask, call, names, remote, startPool, stdioMock } from '../support.js';
 
 async function modernHttp() {
   const state = { calls: [] as string[], extraTools: [] as string[] };

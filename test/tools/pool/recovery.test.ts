@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { MCPConnectionError, MCPTimeoutError } from '../../src/errors.js';
-import { httpMock } from './servers/http.js';
-import { ask, call, remote, scopeOf, startPool, stdioMock } from './support.js';
+import { MCPConnectionError, MCPTimeoutError } from '../../../src/errors.js';
+import { httpMock } from '../servers/http.js';
+import { ask, call, remote, scopeOf, startPool, stdioMock } from '../support.js';
 
 test('twenty concurrent runs share one server start, which continues when one of them is cancelled', async () => {
   const mock = stdioMock();

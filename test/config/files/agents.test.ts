@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { open, problemOf, valueOf } from './open.js';
+import { open, problemOf, valueOf } from '../open.js';
 
 const agent = (rest: object = {}) => ({ system_prompt: 'Help.', ...rest });
 const load = async (content: string | object, others = {}) =>

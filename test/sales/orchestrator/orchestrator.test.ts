@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { expect, onTestFinished, test } from 'vitest';
-import { startService } from '../support/service.js';
+import { startService } from '../../support/service.js';
 
 const SHEET = 'product_id,name\nsport,Sports banner\n';
 const ITEM = { product_id: 'x', reason: 'It fits.', score: 0.5 };

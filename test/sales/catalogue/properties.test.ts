@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ServiceError } from '../../src/errors.js';
-import { BadValue, Notation, readAmount, readDate } from '../../src/sales/catalogue/values.js';
-import { workspace } from '../support/workspace.js';
-import { load } from './load.js';
+import { ServiceError } from '../../../src/errors.js';
+import { BadValue, Notation, readAmount, readDate } from '../../../src/sales/catalogue/values.js';
+import { workspace } from '../../support/workspace.js';
+import { load } from '../load.js';
 
 const SEEDED = { seed: 20_301_231, numRuns: 150 };
 

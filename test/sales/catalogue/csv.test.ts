@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { loadCatalogue } from '../../src/sales/catalogue/load.js';
-import { LIMITS } from '../../src/schemas/limits.js';
-import { workspace } from '../support/workspace.js';
-import { load } from './load.js';
+import { loadCatalogue } from '../../../src/sales/catalogue/load.js';
+import { LIMITS } from '../../../src/schemas/limits.js';
+import { workspace } from '../../support/workspace.js';
+import { load } from '../load.js';
 
 const CLEAN = 'product_id,name,description,cpm\np1,Café Crème,"Front page, all day",12.50\n';
 

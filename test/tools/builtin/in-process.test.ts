@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
-import { MCPConfigurationError } from '../../src/errors.js';
-import type { LocalTool } from '../../src/tools/tool.js';
-import { ask, call, SECRET, startPool } from './support.js';
+import { MCPConfigurationError } from '../../../src/errors.js';
+import type { LocalTool } from '../../../src/tools/tool.js';
+import { ask, call, SECRET, startPool } from '../support.js';
 
 function planning(run: LocalTool['run']) {
   return startPool({

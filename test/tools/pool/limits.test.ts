@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { MCPTimeoutError } from '../../src/errors.js';
-import { CallGate } from '../../src/tools/pool/gates.js';
-import { httpMock } from './servers/http.js';
-import { ask, call, remote, startPool, stdioMock } from './support.js';
+import { MCPTimeoutError } from '../../../src/errors.js';
+import { CallGate } from '../../../src/tools/pool/gates.js';
+import { httpMock } from '../servers/http.js';
+import { ask, call, remote, startPool, stdioMock } from '../support.js';
 
 test('at the process cap, the server that has been idle longest is evicted', async () => {
   const [a, b, c] = ['a', 'b', 'c'].map((name) => stdioMock({}, { name }));

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { httpMock } from './servers/http.js';
-import { ask, askJson, entries, names, remote, startPool } from './support.js';
+import { httpMock } from '../servers/http.js';
+import { ask, askJson, entries, names, remote, startPool } from '../support.js';
 
 const OTHERS = [{ run: 'r2' }, { thread: 't2', run: 'r3' }, { caller: 'bob', thread: 't3', run: 'r4' }];
 

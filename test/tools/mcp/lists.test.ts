@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { httpMock } from './servers/http.js';
-import { ask, call, names, remote, startPool, stdioMock } from './support.js';
+import { httpMock } from '../servers/http.js';
+import { ask, call, names, remote, startPool, stdioMock } from '../support.js';
 
 const numbered = (count: number) =>
   Array.from({ length: count }, (_, index) => ({ name: `t${index}`, inputSchema: { type: 'object' } }));

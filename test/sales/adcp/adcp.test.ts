@@ -1,7 +1,7 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { expect, onTestFinished, test } from 'vitest';
-import { type Service, startService } from '../support/service.js';
-import { writeFiles } from '../support/workspace.js';
+import { type Service, startService } from '../../support/service.js';
+import { writeFiles } from '../../support/workspace.js';
 
 const SHEET = [
   'id,name,description,delivery_type,cpm,floor,formats,channels,countries',

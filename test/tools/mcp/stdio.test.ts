@@ -1,9 +1,9 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { MCPConnectionError, MCPTimeoutError } from '../../src/errors.js';
-import { EVERYTHING, ROOT, workspace } from '../support/workspace.js';
-import { ask, askJson, call, command, entries, names, SECRET, startPool, stdioMock } from './support.js';
+import { MCPConnectionError, MCPTimeoutError } from '../../../src/errors.js';
+import { EVERYTHING, ROOT, workspace } from '../../support/workspace.js';
+import { ask, askJson, call, command, entries, names, SECRET, startPool, stdioMock } from '../support.js';
 
 test('calls the reference server, and reports it in the status', async () => {
   const { lease, status } = startPool();

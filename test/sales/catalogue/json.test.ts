@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { loadJson } from './load.js';
+import { loadJson } from '../load.js';
 
 const BANNER = { product_id: 'banner', name: 'Banner', cpm: 4.5 };
 
