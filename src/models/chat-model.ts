@@ -1,11 +1,11 @@
 import type { JsonObject } from '../schemas/json.js';
 import type { ModelTarget } from '../schemas/model.js';
 import type { Tool } from '../tools/tool.js';
-import type { AssistantMessage, ChatMessage, Usage } from './messages.js';
+import type { AssistantMessage, Message, Usage } from './messages.js';
 
 export interface ModelRequest {
   system: string;
-  messages: readonly ChatMessage[];
+  messages: readonly Message[];
   /** Pass the same array while the tools are the same: their conversion is cached by its identity. */
   tools: readonly Tool[];
   /** Asks for JSON of this shape, natively where the provider can and in words otherwise. The caller checks it. */

@@ -1,51 +1,90 @@
-// A conversation in no provider's dialect. The journal stores these shapes, so a change here is a format change.
+// Messages in a form that belongs to no provider. The journal stores these shapes, so a change here changes its format.
 import type { JsonObject } from '../schemas/json.js';
 
-export type ContentPart = { type: 'text'; text: string } | { type: 'image' | 'audio'; data: string; mime_type: string };
+/** Fields that came with a part, such as a signature. They are sent back unchanged to that provider, and to no other. */
+export interface ProviderData {
+  provider: string;
+  data: JsonObject;
+}
+
+export interface TextPart {
+  type: 'text';
+  text: string;
+  provider_data?: ProviderData;
+}
+
+export interface MediaPart {
+  type: 'image' | 'audio' | 'file';
+  mime_type: string;
+  /** The bytes, in base64. */
+  data: string;
+}
+
+/** A block that only its provider can read, such as signed or encrypted thinking. */
+export interface ReasoningPart {
+  type: 'reasoning';
+  provider_data: ProviderData;
+}
+
+/** A tool call that a model asked for, with its name and argument keys mapped back to the server's own. */
+export interface ToolCallPart {
+  type: 'tool_call';
+  /** A unique id that this service generates. */
+  id: string;
+  /** The provider's id, which pairs the call with its result in requests. Providers omit and repeat these. */
+  provider_id?: string;
+  /** Empty when the model named no known tool. `tool_name` is then the name that it used. */
+  server: string;
+  tool_name: string;
+  arguments: JsonObject;
+  /** Why the call must not be sent (unknown tool, malformed or cut-off arguments), worded for the model. */
+  problem?: string;
+  provider_data?: ProviderData;
+}
+
+/** `Media` is a parameter because the journal stores references to blobs in place of the bytes. */
+export type ContentPart<Media = MediaPart> = TextPart | Media;
+
+export interface UserMessage<Media = MediaPart> {
+  role: 'user';
+  parts: ContentPart<Media>[];
+}
+
+export interface AssistantMessage {
+  role: 'assistant';
+  /** In the order in which the model produced them. */
+  parts: (TextPart | ReasoningPart | ToolCallPart)[];
+}
+
+export interface ToolMessage<Media = MediaPart> {
+  role: 'tool';
+  /** The `id` of a call in the preceding assistant message. Each call has exactly one result, in call order. */
+  call_id: string;
+  parts: ContentPart<Media>[];
+  is_error: boolean;
+}
+
+export type Message<Media = MediaPart> = UserMessage<Media> | AssistantMessage | ToolMessage<Media>;
 
 export interface Usage {
   input_tokens: number;
   output_tokens: number;
 }
 
-/** One tool call that a model asked for, with its name and argument keys mapped back to the server's own. */
-export interface RequestedCall {
-  /** Ours, and unique. */
-  id: string;
-  /** Pairs call and result on the wire. Providers omit and repeat these, so it identifies nothing. */
-  provider_id?: string;
-  /** Empty when the model named no known tool; `tool_name` is then the name that it used. */
-  server: string;
-  tool_name: string;
-  arguments: JsonObject;
-  /** Why the call must not be sent (unknown tool, malformed or cut-off arguments), worded for the model. */
-  problem?: string;
+export function userMessage(text: string): { role: 'user'; parts: TextPart[] } {
+  return { role: 'user', parts: [{ type: 'text', text }] };
 }
 
-interface UserMessage {
-  role: 'user';
-  text: string;
-}
-
-export interface AssistantMessage {
-  role: 'assistant';
-  text: string;
-  calls: RequestedCall[];
-  /** The provider's own blocks (thinking, signatures), replayed unchanged to that provider and to no other. */
-  native?: { provider: string; data: unknown };
-}
-
-export interface ToolMessage {
-  role: 'tool';
-  /** The `id` of a call in the assistant message before it. Each call has exactly one result, in call order. */
-  call_id: string;
-  parts: ContentPart[];
-  is_error: boolean;
-}
-
-export type ChatMessage = UserMessage | AssistantMessage | ToolMessage;
-
-/** The text of a result, with a short placeholder for each image or sound. */
-export function textOf(parts: readonly ContentPart[]): string {
+/** Returns the text of a user's message or a tool's result, with a short placeholder for each media part. */
+export function textOf(parts: readonly ContentPart<Pick<MediaPart, 'type' | 'mime_type'>>[]): string {
   return parts.map((part) => (part.type === 'text' ? part.text : `[${part.type}: ${part.mime_type}]`)).join('\n');
+}
+
+/** Returns what the model said. Its text parts are consecutive pieces of one text, so nothing goes between them. */
+export function assistantText({ parts }: AssistantMessage): string {
+  return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+}
+
+export function toolCallsOf({ parts }: AssistantMessage): ToolCallPart[] {
+  return parts.filter((part) => part.type === 'tool_call');
 }

@@ -1,7 +1,7 @@
 import { ServiceError } from '../errors.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { Tool } from '../tools/tool.js';
-import type { AssistantMessage, Usage } from './messages.js';
+import type { AssistantMessage, TextPart, Usage } from './messages.js';
 import { answerFormat } from './answer-format.js';
 import type { ChatModel, ModelReply, ModelRequest } from './chat-model.js';
 import { type Dialect, Draft, type Feature, type Prompt } from './dialects/dialect.js';
@@ -10,7 +10,7 @@ import type { Guard } from './guard.js';
 import { turnsOf } from './history.js';
 import { type Endpoint, PROVIDERS } from './providers.js';
 import { refusedFeature } from './refused-feature.js';
-import { allowOnlyFirst, readCalls } from './tool-calling/calls.js';
+import { allowOnlyFirstCall, readParts } from './tool-calling/calls.js';
 import { type ToolSet, toolSet } from './tool-calling/tool-set.js';
 import type { Transport } from './transport.js';
 
@@ -83,7 +83,7 @@ export class ProviderModel implements ChatModel {
     const { request, dialect, without, usage } = call;
     const tools = this.#offer(without.has('tools') ? NO_TOOLS : request.tools);
     const prompt = this.#prompt(call, tools);
-    const draft = new Draft(request.onText);
+    const draft = new Draft(dialect.nativeName, request.onText);
     try {
       await call.transport.post({
         url: dialect.url(prompt.stream),
@@ -137,15 +137,13 @@ export class ProviderModel implements ChatModel {
 
   #reply({ dialect, without, usage }: Call, prompt: Prompt, draft: Draft, tools: ToolSet): ModelReply {
     const finish = finishOf(draft);
-    const calls = finish === 'refusal' ? [] : readCalls(draft, tools);
+    // A refusal keeps only its text: its calls must not run, and its provider data would be of no use without them.
+    const refusal: TextPart[] = draft.text ? [{ type: 'text', text: draft.text }] : [];
+    const parts = finish === 'refusal' ? refusal : readParts(draft, tools);
     const message: AssistantMessage = {
       role: 'assistant',
-      text: draft.text,
-      calls: this.endpoint.options.parallel_tool_calls === false ? allowOnlyFirst(calls) : calls,
+      parts: this.endpoint.options.parallel_tool_calls === false ? allowOnlyFirstCall(parts) : parts,
     };
-    if (finish !== 'refusal' && draft.slots.some(({ own }) => own)) {
-      message.native = { provider: dialect.nativeName, data: draft.slots };
-    }
 
     const warnings = dialect.warnings?.(prompt, draft.usage) ?? [];
     if (without.has('tools')) warnings.push(`Model '${this.id}' takes no tools, so it ran without them.`);

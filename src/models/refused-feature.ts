@@ -16,7 +16,7 @@ export function refusedFeature(failure: ProviderFailure, prompt: Prompt): Featur
 
   const replies = prompt.turns.filter((turn) => turn.role === 'assistant');
   const hasMedia = replies.some(({ calls }) => calls.some(({ media }) => media.length > 0));
-  const hasNative = replies.some(({ pieces }) => pieces.some(({ own }) => own));
+  const hasNative = replies.some(({ parts }) => parts.some((part) => part.provider_data));
   const named: [Feature, boolean, RegExp][] = [
     ['format', prompt.format !== undefined, /response_?format|json_?schema|output_config|mime type|grammar/i],
     ['tools', prompt.toolsJson !== undefined, NO_TOOLS],

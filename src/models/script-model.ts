@@ -3,10 +3,10 @@ import { matchesGlob } from '../lib/glob.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import type { ModelTarget } from '../schemas/model.js';
 import type { Script } from '../schemas/script.js';
-import { type ChatMessage, type RequestedCall, textOf } from './messages.js';
+import { type AssistantMessage, type Message, textOf, type ToolCallPart, toolCallsOf } from './messages.js';
 import type { ChatModel, ModelReply, ModelRequest } from './chat-model.js';
 import { parseJson } from './json-answer.js';
-import { allowOnlyFirst, newCallId, unknownTool } from './tool-calling/calls.js';
+import { allowOnlyFirstCall, newCallId, unknownTool } from './tool-calling/calls.js';
 import { fieldShapes, itemShapes } from './tool-calling/parameters.js';
 import { optionsOf, type Shape } from './tool-calling/shape.js';
 import { type ToolSet, toolSet } from './tool-calling/tool-set.js';
@@ -42,11 +42,11 @@ function answer(target: ScriptTarget, { messages, tools, signal, onText }: Model
     const words = text.split(/(?<= )/, MAX_PIECES - 1);
     for (const piece of [...words, text.slice(words.join('').length)]) if (piece !== '') onText(piece);
   }
+  const parts: AssistantMessage['parts'] = text ? [{ type: 'text', text }, ...calls] : calls;
   return {
     message: {
       role: 'assistant',
-      text,
-      calls: target.options.parallel_tool_calls === false ? allowOnlyFirst(calls) : calls,
+      parts: target.options.parallel_tool_calls === false ? allowOnlyFirstCall(parts) : parts,
     },
     finish: 'stop',
     usage: { input_tokens: 0, output_tokens: 0 },
@@ -54,12 +54,12 @@ function answer(target: ScriptTarget, { messages, tools, signal, onText }: Model
   };
 }
 
-function lastStimuli(messages: readonly ChatMessage[]): Stimulus[] {
+function lastStimuli(messages: readonly Message[]): Stimulus[] {
   const last = messages.at(-1);
-  if (last?.role === 'user') return [{ text: last.text }];
+  if (last?.role === 'user') return [{ text: textOf(last.parts) }];
   const at = messages.findLastIndex(({ role }) => role !== 'tool');
   const asked = messages[at];
-  const calls = asked?.role === 'assistant' ? asked.calls : [];
+  const calls = asked?.role === 'assistant' ? toolCallsOf(asked) : [];
   const paths = new Map(calls.map(({ id, server, tool_name }) => [id, server ? `${server}/${tool_name}` : tool_name]));
   const results = messages.slice(at + 1).filter((message) => message.role === 'tool');
   return results.map(({ call_id, parts }) => ({ path: paths.get(call_id) ?? '', text: textOf(parts) }));
@@ -95,12 +95,14 @@ function compile(pattern: string, where: string): RegExp {
   }
 }
 
-function callOf(call: { tool: string; arguments?: JsonObject }, groups: Groups, tools: ToolSet): RequestedCall {
+function callOf(call: { tool: string; arguments?: JsonObject }, groups: Groups, tools: ToolSet): ToolCallPart {
   const offered = tools.byPath.get(call.tool);
   const args = fillFields(call.arguments ?? {}, groups, offered ? [offered.parameters.shape] : []);
   const id = newCallId();
-  if (offered) return { id, server: offered.tool.server, tool_name: offered.tool.name, arguments: args };
+  if (offered)
+    return { type: 'tool_call', id, server: offered.tool.server, tool_name: offered.tool.name, arguments: args };
   return {
+    type: 'tool_call',
     id,
     server: '',
     tool_name: call.tool,

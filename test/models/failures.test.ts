@@ -15,7 +15,7 @@ afterEach(() => vi.useRealTimers());
 describe('retries', () => {
   test.each([408, 409, 429, 500, 529])('tries again after a %d', async (status) => {
     const { ask } = await setUp('openai', [fail(status), OK]);
-    expect((await ask()).message.text).toBe('ok');
+    expect((await ask()).text).toBe('ok');
   });
 
   test.each([
@@ -73,7 +73,7 @@ describe('retries', () => {
     const { ask, log } = await setUp('anthropic', [{ raw: { type: 'text/event-stream', chunks: [frame] } }, OK], {
       stream: true,
     });
-    expect((await ask()).message.text).toBe('ok');
+    expect((await ask()).text).toBe('ok');
     expect(log()).toContain('Overloaded');
   });
 });

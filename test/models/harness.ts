@@ -4,7 +4,7 @@ import type { ModelReply, ModelRequest } from '../../src/models/chat-model.js';
 import { createModels } from '../../src/models/models.js';
 import type { ModelOptions, ModelTarget } from '../../src/schemas/model.js';
 import type { Tool } from '../../src/tools/tool.js';
-import type { ChatMessage, ContentPart } from '../../src/models/messages.js';
+import { assistantText, type ContentPart, type Message, toolCallsOf, userMessage } from '../../src/models/messages.js';
 import { Secrets } from '../../src/telemetry/secrets.js';
 import { fakeAnthropic } from '../support/fake-anthropic.js';
 import { fakeGemini } from '../support/fake-gemini.js';
@@ -75,14 +75,17 @@ export async function setUp(api: Api, turns: Turn[] | Responder, setup: Setup = 
   const { models, log } = newModels();
   const pieces: string[] = [];
   const ask = (request: Partial<ModelRequest> = {}, to = target) =>
-    models.chat(to).complete({
-      system: 'Be brief.',
-      messages: [user('Hello')],
-      tools: [],
-      signal: new AbortController().signal,
-      onText: stream ? (piece) => pieces.push(piece) : undefined,
-      ...request,
-    });
+    models
+      .chat(to)
+      .complete({
+        system: 'Be brief.',
+        messages: [user('Hello')],
+        tools: [],
+        signal: new AbortController().signal,
+        onText: stream ? (piece) => pieces.push(piece) : undefined,
+        ...request,
+      })
+      .then(withTextAndCalls);
   return { ...fake, models, target, log, pieces, ask, lastSent: () => JSON.stringify(fake.requests.at(-1)) };
 }
 
@@ -94,8 +97,11 @@ export function tool(
   return { server, name: name.join('/'), description: 'A tool.', inputSchema: { ...inputSchema }, repeatable: false };
 }
 
-export function user(text: string): ChatMessage {
-  return { role: 'user', text };
+export const user = userMessage;
+
+/** Adds a reply's text and calls as fields, which keeps assertions short. */
+export function withTextAndCalls(reply: ModelReply) {
+  return { ...reply, text: assistantText(reply.message), calls: toolCallsOf(reply.message) };
 }
 
 /** A thread in which the reply's calls have been answered, as it comes back from the journal. */
@@ -103,8 +109,13 @@ export function answered(
   { message }: Pick<ModelReply, 'message'>,
   parts: ContentPart[] = [{ type: 'text', text: 'done' }],
 ) {
-  const results = message.calls.map(({ id, problem }) => ({ role: 'tool', call_id: id, parts, is_error: !!problem }));
-  return JSON.parse(JSON.stringify([user('Hello'), message, ...results])) as ChatMessage[];
+  const results = toolCallsOf(message).map(({ id, problem }) => ({
+    role: 'tool',
+    call_id: id,
+    parts,
+    is_error: !!problem,
+  }));
+  return JSON.parse(JSON.stringify([user('Hello'), message, ...results])) as Message[];
 }
 
 /** The tools of a request, whichever API it went to. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import type { ChatMessage, ContentPart } from '../../src/models/messages.js';
+import { type ContentPart, type Message, textOf } from '../../src/models/messages.js';
 import { SEED } from './arbitraries.js';
 import { ALL, answered, MODES, setUp, tool, user } from './harness.js';
 
@@ -16,8 +16,8 @@ const json = (body: object) => ({ raw: { type: 'application/json', chunks: [JSON
 test.each(MODES)('$api gets its thinking back once after a reload (stream $stream)', async ({ api, stream }) => {
   const { ask, lastSent, refusals } = await setUp(api, [THINKS, OK], { stream });
   const reply = await ask({ tools });
-  expect(reply.message.text).toBe('Looking.');
-  expect(JSON.stringify(reply.message.native)).not.toMatch(/Looking|s_t/);
+  expect(reply.text).toBe('Looking.');
+  expect(JSON.stringify(reply.message.parts.map((part) => part.provider_data))).not.toMatch(/Looking|s_t/);
   await ask({ tools, messages: answered(reply) });
   expect(lastSent()).toContain('PRIVATE-THOUGHT');
   expect(lastSent().match(/Looking\./g)).toHaveLength(1);
@@ -58,7 +58,7 @@ test("keeps Gemini's signature on the part that had it, even one without text", 
 test('goes on without signatures that the provider no longer accepts', async () => {
   const { ask, refusals } = await setUp('gemini', [THINKS, OK]);
   const lapsed = JSON.stringify(answered(await ask({ tools }))).replace('gemini:PRIVATE', 'other-account');
-  expect((await ask({ tools, messages: JSON.parse(lapsed) })).message.text).toBe('ok');
+  expect((await ask({ tools, messages: JSON.parse(lapsed) })).text).toBe('ok');
   expect(refusals).toEqual([expect.stringContaining('Corrupted thought signature')]);
 });
 
@@ -91,7 +91,7 @@ describe.each(ALL)('%s', (api) => {
     const offers = fc.constantFrom([], tools, [tool('s/a_b'), tool('other/x')]);
     const accepted = fc.asyncProperty(history, offers, async (messages, offered) => {
       await ask({ messages, tools: offered });
-      const said = messages.filter((message) => message.role === 'user' && message.text === 'QUESTION');
+      const said = messages.filter((message) => message.role === 'user' && textOf(message.parts) === 'QUESTION');
       expect(lastSent().split('QUESTION').length - 1).toBe(said.length);
       expect(refusals).toEqual([]);
     });
@@ -131,10 +131,11 @@ const step = fc.oneof(
   fc.record({ text: words, exchanges: fc.array(exchange, { maxLength: 3 }) }),
 );
 const history = fc.array(step, { maxLength: 8 }).map((steps) =>
-  steps.flatMap(({ text, exchanges }, turn): ChatMessage[] => {
+  steps.flatMap(({ text, exchanges }, turn): Message[] => {
     if (!exchanges) return [user(text)];
     const made = exchanges.map((entry, index) => ({ ...entry, id: `call_${turn}_${index}` }));
     const calls = made.map(({ id, provider_id, problem, path: [server, tool_name] }) => ({
+      type: 'tool_call' as const,
       id,
       provider_id,
       server,
@@ -145,6 +146,6 @@ const history = fc.array(step, { maxLength: 8 }).map((steps) =>
     const results = made.flatMap(({ id, parts, is_error }) =>
       parts ? [{ role: 'tool' as const, call_id: id, parts, is_error }] : [],
     );
-    return [{ role: 'assistant', text, calls }, ...results];
+    return [{ role: 'assistant', parts: [{ type: 'text', text }, ...calls] }, ...results];
   }),
 );

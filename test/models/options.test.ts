@@ -100,7 +100,7 @@ test.each([
   ['ollama', '/v1'],
 ] as const)('takes a base URL for %s that ends in %s', async (api, end) => {
   const { ask, target, url } = await setUp(api, OK);
-  expect((await ask({}, { ...target, baseUrl: url + end } as typeof target)).message.text).toBe('ok');
+  expect((await ask({}, { ...target, baseUrl: url + end } as typeof target)).text).toBe('ok');
 });
 
 test.each(ALL)('%s takes no key, address or tracing from the environment', async (api) => {

@@ -29,7 +29,7 @@ describe.each(ALL)('%s', (api) => {
 
   test('can still call tools', async () => {
     const { ask, requests, lastSent } = await setUp(api, [{ calls: [{ name: 's_t' }] }]);
-    expect((await ask({ outputSchema, tools: [tool('s/t')] })).message.calls).toHaveLength(1);
+    expect((await ask({ outputSchema, tools: [tool('s/t')] })).calls).toHaveLength(1);
     expect(requests).toHaveLength(1);
     expect(nativeSchema(requests[0]) !== undefined).toBe(api === 'responses' || api === 'anthropic');
     expect(lastSent()).toContain('must meet this JSON Schema');
@@ -66,7 +66,7 @@ test.each(['This response_format type is unavailable now', 'Bad request'])(
     const { ask, requests } = await setUp('openai', (body) =>
       body.response_format ? { fail: { status: 400, message } } : OK,
     );
-    expect(await ask({ outputSchema })).toMatchObject({ message: OK, warnings: [] });
+    expect(await ask({ outputSchema })).toMatchObject({ ...OK, warnings: [] });
     await ask({ outputSchema });
     expect(requests.map((body) => 'response_format' in body)).toEqual([true, false, false]);
   },

@@ -8,7 +8,9 @@ describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
     const turn = { text: 'Two plus two.', usage: { prompt_tokens: 31, completion_tokens: 7 } };
     const { ask, pieces } = await setUp(api, [turn], { stream });
     expect(await ask()).toEqual({
-      message: { role: 'assistant', text: 'Two plus two.', calls: [] },
+      message: { role: 'assistant', parts: [{ type: 'text', text: 'Two plus two.' }] },
+      text: 'Two plus two.',
+      calls: [],
       finish: 'stop',
       usage: { input_tokens: 31, output_tokens: 7 },
       warnings: [],
@@ -18,8 +20,8 @@ describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
 
   test('says when the reply ran out of tokens, even if thinking took them all', async () => {
     const { ask } = await setUp(api, [{ text: 'Once upon', finish: 'length' }, { finish: 'length' }], { stream });
-    expect(await ask()).toMatchObject({ finish: 'length', message: { text: 'Once upon' } });
-    expect(await ask()).toMatchObject({ finish: 'length', message: { text: '' } });
+    expect(await ask()).toMatchObject({ finish: 'length', text: 'Once upon' });
+    expect(await ask()).toMatchObject({ finish: 'length', text: '' });
   });
 });
 
@@ -28,7 +30,7 @@ test.each(MODES.filter(({ api }) => api !== 'ollama'))(
   'reports a refusal by $api, and makes none of its calls (stream $stream)',
   async ({ api, stream }) => {
     const { ask, requests } = await setUp(api, [{ finish: 'content_filter', calls: [{ name: 's_t' }] }], { stream });
-    expect(await ask()).toMatchObject({ finish: 'refusal', message: { calls: [] } });
+    expect(await ask()).toMatchObject({ finish: 'refusal', calls: [] });
     expect(requests).toHaveLength(1);
   },
 );
@@ -41,12 +43,12 @@ describe.each(ALL)('%s', (api) => {
       yield 'second';
     }
     const { ask, pieces } = await setUp(api, [{ pieces: write() }], { stream: true });
-    expect((await ask()).message.text).toBe('first second');
+    expect((await ask()).text).toBe('first second');
   });
 
   test('asks again after an empty reply, and counts what both cost', async () => {
     const { ask } = await setUp(api, [{ text: ' \n' }, { text: 'Here.' }]);
-    expect(await ask()).toMatchObject({ message: { text: 'Here.' }, usage: { input_tokens: 20, output_tokens: 10 } });
+    expect(await ask()).toMatchObject({ text: 'Here.', usage: { input_tokens: 20, output_tokens: 10 } });
   });
 
   test('does not take a stream that stops short for an answer', async () => {
@@ -76,7 +78,7 @@ test('joins text blocks, and leaves thinking out', async () => {
     ['gemini', { candidates: [{ content: { parts }, finishReason: 'STOP' }] }],
   ] as const) {
     const { ask } = await setUp(api, [json(body)]);
-    expect((await ask()).message.text).toBe('AB');
+    expect((await ask()).text).toBe('AB');
   }
 });
 
@@ -93,13 +95,13 @@ test('reads a blocked prompt and a refusal in words as refusals', async () => {
   expect((await blocked.ask()).finish).toBe('refusal');
   const message = { content: null, refusal: 'I cannot help with that.' };
   const worded = await setUp('openai', [json({ choices: [{ message, finish_reason: 'stop' }] })]);
-  expect(await worded.ask()).toMatchObject({ finish: 'refusal', message: { text: 'I cannot help with that.' } });
+  expect(await worded.ask()).toMatchObject({ finish: 'refusal', text: 'I cannot help with that.' });
 });
 
 test('asks again after a page of HTML, or JSON of another structure', async () => {
   const page = { raw: { type: 'text/html', chunks: ['<html>Sign in</html>'] } };
   const { ask } = await setUp('openai', [page, json({ choices: [{ message: { tool_calls: 7 } }] }), { text: 'ok' }]);
-  expect((await ask()).message.text).toBe('ok');
+  expect((await ask()).text).toBe('ok');
 });
 
 test('takes a whole reply from a server that cannot stream', async () => {
@@ -116,5 +118,5 @@ test.each([
 ] as const)('reads a stream from %s that is split at every byte', async (api, type, text) => {
   const chunks = [...Buffer.from(text)].map((byte) => Uint8Array.of(byte));
   const { ask } = await setUp(api, [{ raw: { type, chunks } }], { stream: true });
-  expect((await ask()).message.text).toBe('é😀');
+  expect((await ask()).text).toBe('é😀');
 });

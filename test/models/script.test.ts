@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { ModelRequest } from '../../src/models/chat-model.js';
 import type { ModelOptions } from '../../src/schemas/model.js';
 import type { Script } from '../../src/schemas/script.js';
-import { answered, failureOf, newModels, tool, user } from './harness.js';
+import { answered, failureOf, newModels, tool, user, withTextAndCalls } from './harness.js';
 
 const properties = {
   n: { type: 'number' },
@@ -21,7 +21,9 @@ function scripted(rules: Script['rules'], options: ModelOptions = {}) {
     script: { rules },
   });
   return (text: string, request: Partial<ModelRequest> = {}) =>
-    model.complete({ system: '', messages: [user(text)], tools, signal: new AbortController().signal, ...request });
+    model
+      .complete({ system: '', messages: [user(text)], tools, signal: new AbortController().signal, ...request })
+      .then(withTextAndCalls);
 }
 
 test('answers by the first rule that fits, in any case and across lines, at no cost', async () => {
@@ -31,19 +33,21 @@ test('answers by the first rule that fits, in any case and across lines, at no c
     { reply: 'You said: $0' },
   ]);
   expect(await say('HELLO a\nb')).toEqual({
-    message: { role: 'assistant', text: 'Hi, a\nb!', calls: [] },
+    message: { role: 'assistant', parts: [{ type: 'text', text: 'Hi, a\nb!' }] },
+    text: 'Hi, a\nb!',
+    calls: [],
     finish: 'stop',
     usage: { input_tokens: 0, output_tokens: 0 },
     warnings: [],
   });
-  expect((await say('Bye')).message.text).toBe('You said: Bye');
+  expect((await say('Bye')).text).toBe('You said: Bye');
 });
 
 test('says so when no rule fits, and never applies a rule for users to a result', async () => {
   const say = scripted([{ match: 'read', call: { tool: 'files/read' } }]);
-  expect((await say('Hm')).message.text).toContain('no rule for this');
+  expect((await say('Hm')).text).toContain('no rule for this');
   const messages = answered(await say('read'), [{ type: 'text', text: 'read' }]);
-  expect((await say('', { messages })).message).toMatchObject({ text: expect.stringContaining('no rule'), calls: [] });
+  expect(await say('', { messages })).toMatchObject({ text: expect.stringContaining('no rule'), calls: [] });
 });
 
 test('joins the results of the tools that a rule is for', async () => {
@@ -52,21 +56,22 @@ test('joins the results of the tools that a rule is for', async () => {
   const messages = answered(await say('go')).map((message, index) =>
     message.role === 'tool' ? { ...message, parts: [{ type: 'text' as const, text: `r${index}` }] } : message,
   );
-  expect((await say('', { messages })).message.text).toBe('Got r2\nr4');
+  expect((await say('', { messages })).text).toBe('Got r2\nr4');
 });
 
 test("converts a whole-group argument to what the tool's schema wants", async () => {
   const args = { n: '$1', on: '$2', label: '$1', rows: [{ 'n-1': '$1' }, { 'n-1': '$1$1' }], fixed: 5 };
   const say = scripted([{ match: '(\\S+) (\\S+)', call: { tool: 'math/add', arguments: args } }]);
-  expect((await say('-12 True')).message.calls).toEqual([
+  expect((await say('-12 True')).calls).toEqual([
     {
+      type: 'tool_call',
       id: expect.stringMatching(/^call_/),
       server: 'math',
       tool_name: 'add',
       arguments: { n: -12, on: true, label: '-12', rows: [{ 'n-1': -12 }, { 'n-1': '-12-12' }], fixed: 5 },
     },
   ]);
-  expect((await say('many maybe')).message.calls[0]!.arguments).toMatchObject({ n: 'many', on: 'maybe' });
+  expect((await say('many maybe')).calls[0]!.arguments).toMatchObject({ n: 'many', on: 'maybe' });
 });
 
 test("keeps a request's context out of a match, unless the rule asks for it", async () => {
@@ -75,13 +80,13 @@ test("keeps a request's context out of a match, unless the rule asks for it", as
     { match: '"plan":"(\\w+)"', reply: 'On $1' },
   ]);
   const context = '\n\n<context>{"plan":"gold"}</context>';
-  expect((await say(`note milk${context}`)).message.text).toBe('Noted: milk');
-  expect((await say(`hello${context}`)).message.text).toBe('On gold');
+  expect((await say(`note milk${context}`)).text).toBe('Noted: milk');
+  expect((await say(`hello${context}`)).text).toBe('On gold');
 });
 
 test('substitutes once, and leaves a $ that names no group', async () => {
   const say = scripted([{ match: '(.+) and (x)?', reply: '[$1] [$2] costs $5' }]);
-  expect((await say('$2 $& and ')).message.text).toBe('[$2 $&] [] costs $5');
+  expect((await say('$2 $& and ')).text).toBe('[$2 $&] [] costs $5');
 });
 
 test('streams its reply in pieces, however long', async () => {
@@ -97,13 +102,13 @@ test('streams its reply in pieces, however long', async () => {
 test('marks a call to a tool that the agent lacks, and can answer its error', async () => {
   const say = scripted([{ call: { tool: 'files/burn' } }, { after: 'files/*', reply: 'Sorry.' }]);
   const reply = await say('go');
-  expect(reply.message.calls).toMatchObject([{ server: '', problem: expect.stringContaining('math/add, files/read') }]);
-  expect((await say('', { messages: answered(reply) })).message.text).toBe('Sorry.');
+  expect(reply.calls).toMatchObject([{ server: '', problem: expect.stringContaining('math/add, files/read') }]);
+  expect((await say('', { messages: answered(reply) })).text).toBe('Sorry.');
 });
 
 test('allows one call a turn when parallel calls are off', async () => {
   const say = scripted([{ call: [{ tool: 'math/add' }, { tool: 'files/read' }] }], { parallel_tool_calls: false });
-  expect((await say('go')).message.calls.map(({ problem }) => problem !== undefined)).toEqual([false, true]);
+  expect((await say('go')).calls.map(({ problem }) => problem !== undefined)).toEqual([false, true]);
 });
 
 test('names the rule whose pattern is broken', async () => {

@@ -21,6 +21,7 @@ describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
     const { ask, lastSent, refusals } = await setUp(api, [{ text: 'On it.', calls }, OK], { stream });
     const reply = await ask({ tools });
     const common = {
+      type: 'tool_call',
       id: expect.stringMatching(/^call_\w{32}$/),
       provider_id: 'same',
       server: 'shop',
@@ -28,13 +29,13 @@ describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
     };
     expect(reply.message).toEqual({
       role: 'assistant',
-      text: 'On it.',
-      calls: [
+      parts: [
+        { type: 'text', text: 'On it.' },
         { ...common, arguments: { q: 'bolt' } },
         { ...common, arguments: { q: 'nut' } },
       ],
     });
-    expect(reply.message.calls[0]!.id).not.toBe(reply.message.calls[1]!.id);
+    expect(reply.calls[0]!.id).not.toBe(reply.calls[1]!.id);
 
     await ask({ tools, messages: answered(reply, [{ type: 'text', text: 'in stock' }]) });
     expect(lastSent().match(/in stock/g)).toHaveLength(2);
@@ -50,13 +51,13 @@ describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
     ];
     const { ask, refusals } = await setUp(api, [{ calls }, OK], { stream });
     const reply = await ask({ tools });
-    expect(reply.message.calls).toMatchObject([
+    expect(reply.calls).toMatchObject([
       { tool_name: 'order', arguments: {}, problem: expect.stringMatching(/valid JSON object.*\{city: Oslo\}/) },
       { server: '', tool_name: 'tele port!', problem: expect.stringMatching(/no tool named.*shop_order, shop_ping/) },
       { problem: expect.stringContaining('valid JSON object') },
       { tool_name: 'ping', arguments: {} },
     ]);
-    expect(reply.message.calls[3]).not.toHaveProperty('problem');
+    expect(reply.calls[3]).not.toHaveProperty('problem');
     await ask({ tools, messages: answered(reply) });
     expect(refusals).toEqual([]);
   });
@@ -66,10 +67,10 @@ describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
     async (args) => {
       const calls = [{ name: 'shop_ping' }, { name: 'shop_order', args }];
       const { ask } = await setUp(api, [{ calls, finish: 'length' }], { stream });
-      const { message, finish } = await ask({ tools });
-      expect(message.calls.map(({ problem }) => problem)).toEqual([undefined, CUT_OFF]);
-      expect(message.calls[1]!.arguments).not.toHaveProperty('qty');
-      expect(finish).toBe('stop');
+      const reply = await ask({ tools });
+      expect(reply.calls.map(({ problem }) => problem)).toEqual([undefined, CUT_OFF]);
+      expect(reply.calls[1]!.arguments).not.toHaveProperty('qty');
+      expect(reply.finish).toBe('stop');
     },
   );
 });
@@ -78,14 +79,14 @@ describe.each(ALL)('%s', (api) => {
   test('never lets a call be made whose stream just stops', async () => {
     const calls = [{ name: 'shop_order', args: '{"item":"bolt","qty":12' }];
     const { ask } = await setUp(api, [{ calls, unfinished: true }], { stream: true });
-    expect((await ask({ tools })).message.calls).toMatchObject([{ arguments: {}, problem: CUT_OFF }]);
+    expect((await ask({ tools })).calls).toMatchObject([{ arguments: {}, problem: CUT_OFF }]);
   });
 
   test('allows one call a turn when parallel calls are off, even if the model makes two', async () => {
     const calls = [{ name: 'shop_order' }, { name: 'shop_ping' }];
     const { ask, requests, refusals } = await setUp(api, [{ calls }, OK], { options: { parallel_tool_calls: false } });
-    const { message } = await ask({ tools });
-    expect(message.calls.map(({ problem }) => problem)).toEqual([undefined, expect.stringContaining('only one')]);
+    const reply = await ask({ tools });
+    expect(reply.calls.map(({ problem }) => problem)).toEqual([undefined, expect.stringContaining('only one')]);
     const asksNatively =
       requests[0].parallel_tool_calls === false || !!requests[0].tool_choice?.disable_parallel_tool_use;
     expect(asksNatively).toBe(api !== 'gemini' && api !== 'ollama');
@@ -97,8 +98,8 @@ describe.each(ALL)('%s', (api) => {
     const paths = ['a__b/doc.get', 'a__b/doc_get', `a__b/${'x'.repeat(70)}`, 'c/doc_get', 'c_doc/get', '1p/文書/get'];
     const callAll = (body: any) => ({ calls: declared(body).map(({ name }) => ({ name })) });
     const { ask, requests } = await setUp(api, callAll);
-    const { message } = await ask({ tools: paths.map((path) => tool(path)) });
-    expect(message.calls.map(({ server, tool_name }) => `${server}/${tool_name}`)).toEqual(paths);
+    const reply = await ask({ tools: paths.map((path) => tool(path)) });
+    expect(reply.calls.map(({ server, tool_name }) => `${server}/${tool_name}`)).toEqual(paths);
     expect(declared(requests[0])[1]!.name).toBe('a__b_doc_get');
   });
 });
@@ -108,8 +109,8 @@ test('tells calls apart when a server numbers none of them', async () => {
   const { ask } = await setUp('openai', [events({ tool_calls: [call('a', 'x')] }, { tool_calls: [call('b', 'y')] })], {
     stream: true,
   });
-  const { message } = await ask({ tools });
-  expect(message.calls.map((made) => [made.arguments.q, made.problem])).toEqual([
+  const reply = await ask({ tools });
+  expect(reply.calls.map((made) => [made.arguments.q, made.problem])).toEqual([
     ['x', undefined],
     ['y', undefined],
   ]);
@@ -118,15 +119,13 @@ test('tells calls apart when a server numbers none of them', async () => {
 test.each(['{"qty":12', ''])('treats %j as cut off when a stream is done and gives no reason', async (text) => {
   const turn = events({ tool_calls: [{ index: 0, function: { name: 'shop_order', arguments: text } }] });
   const { ask } = await setUp('openai', [turn], { stream: true });
-  expect((await ask({ tools })).message.calls).toMatchObject([{ problem: CUT_OFF }]);
+  expect((await ask({ tools })).calls).toMatchObject([{ problem: CUT_OFF }]);
 });
 
 test('refuses arguments that are nested too deeply to store', async () => {
   const args = `{"q":${'['.repeat(50_000)}${']'.repeat(50_000)}}`;
   const { ask } = await setUp('openai', [{ calls: [{ name: 'shop_order', args }] }]);
-  expect((await ask({ tools })).message.calls).toMatchObject([
-    { arguments: {}, problem: expect.stringContaining('64') },
-  ]);
+  expect((await ask({ tools })).calls).toMatchObject([{ arguments: {}, problem: expect.stringContaining('64') }]);
 });
 
 test('gives both counts when there are more tools than the provider takes, and drops none', async () => {
@@ -160,7 +159,7 @@ describe.each([
 
   test('runs without them, with a warning, when they are optional', async () => {
     const { ask } = await setUp(api, respond);
-    const expected = { message: { text: 'ok' }, warnings: [expect.stringContaining('takes no tools')] };
+    const expected = { text: 'ok', warnings: [expect.stringContaining('takes no tools')] };
     expect(await ask({ tools, toolsOptional: true })).toMatchObject(expected);
   });
 });

@@ -109,7 +109,7 @@ describe.each(ALL)('%s', (api) => {
     const args = { filter_by: [{ Sent_lt: 'a', Sent_gt: 'b', Sent: 'c' }], data: { Sent_lt: 'kept' } };
     const { ask, lastSent } = await setUp(api, [{ calls: [{ name: 's_t', args }] }, OK]);
     const reply = await ask({ tools });
-    expect(reply.message.calls[0]!.arguments).toEqual({
+    expect(reply.calls[0]!.arguments).toEqual({
       'filter.by': [{ 'Sent<': 'a', 'Sent>': 'b', Sent: 'c' }],
       data: { Sent_lt: 'kept' },
     });
@@ -120,7 +120,7 @@ describe.each(ALL)('%s', (api) => {
   test('cuts a recursive schema, and still maps keys back below the cut', async () => {
     const tools = [tool('s/t', object({ 'a-b': { type: 'number' }, next: { $ref: '#' } }))];
     const { ask } = await setUp(api, [{ calls: [{ name: 's_t', args: { next: { next: { a_b: 1 } } } }] }]);
-    expect((await ask({ tools })).message.calls[0]!.arguments).toEqual({ next: { next: { 'a-b': 1 } } });
+    expect((await ask({ tools })).calls[0]!.arguments).toEqual({ next: { next: { 'a-b': 1 } } });
   });
 
   test('leaves out only the tools that cannot be described, with a warning for each', async () => {
@@ -157,15 +157,15 @@ test('gives Gemini an open object as JSON text, and the server the object', asyn
   const { ask, requests } = await setUp('gemini', [
     { calls: [{ name: 's_t', args: { data: '{"n":1}', note: '{"n":1}' } }] },
   ]);
-  expect((await ask({ tools })).message.calls[0]!.arguments).toEqual({ data: { n: 1 }, note: '{"n":1}' });
+  expect((await ask({ tools })).calls[0]!.arguments).toEqual({ data: { n: 1 }, note: '{"n":1}' });
   expect(declared(requests[0])[0]!.schema.properties.data.description).toContain('JSON text');
 });
 
 test("never turns Gemini's digits into a number where any value is allowed", async () => {
   const args = { id: '12345678901234567890', count: 3, list: '[1]' };
   const { ask } = await setUp('gemini', [{ calls: [{ name: 's_t', args }] }]);
-  const { message } = await ask({ tools: [tool('s/t', object({ id: {}, count: {}, list: {} }))] });
-  expect(message.calls[0]!.arguments).toEqual({ ...args, list: [1] });
+  const reply = await ask({ tools: [tool('s/t', object({ id: {}, count: {}, list: {} }))] });
+  expect(reply.calls[0]!.arguments).toEqual({ ...args, list: [1] });
 });
 
 test('arguments come back unchanged from the form that a model is shown', () => {

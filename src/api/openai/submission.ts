@@ -4,7 +4,6 @@ import type { AgentSummary } from '../../schemas/agent.js';
 import { compileSchema } from '../../lib/json-schema.js';
 import { LIMITS } from '../../schemas/limits.js';
 import { RunRequest } from '../../schemas/run.js';
-import type { ChatMessage } from '../../models/messages.js';
 import { ParameterError } from './errors.js';
 import type { CompletionRequest, Message } from './schemas.js';
 
@@ -16,11 +15,10 @@ export function toSubmission(request: CompletionRequest, agent: AgentSummary): S
   checkResponseFormat(request, agent);
 
   const instructions: string[] = [];
-  const turns: ChatMessage[] = [];
+  const turns: { role: 'user' | 'assistant'; text: string }[] = [];
   for (const [index, message] of request.messages.entries()) {
     const text = textOf(message, `messages[${index}]`);
-    if (message.role === 'user') turns.push({ role: 'user', text });
-    else if (message.role === 'assistant') turns.push({ role: 'assistant', text, calls: [] });
+    if (message.role === 'user' || message.role === 'assistant') turns.push({ role: message.role, text });
     else if (text.trim()) instructions.push(text);
   }
 
@@ -33,7 +31,9 @@ export function toSubmission(request: CompletionRequest, agent: AgentSummary): S
     throw new ParameterError('messages', message);
   }
   // Chat windows keep a blank message for a reply that was stopped, and providers refuse those.
-  const history = turns.filter((turn) => 'text' in turn && turn.text.trim());
+  const history = turns
+    .filter(({ text }) => text.trim())
+    .map(({ role, text }) => ({ role, parts: [{ type: 'text' as const, text }] }));
   return {
     agent: agent.name,
     message: last.text,

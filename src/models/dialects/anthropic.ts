@@ -2,8 +2,9 @@ import { ChatAnthropic } from '@langchain/anthropic';
 import { messageOf, ServiceError } from '../../errors.js';
 import type { JsonObject } from '../../schemas/json.js';
 import { ProviderFailure } from '../failure.js';
+import type { ReasoningPart, TextPart } from '../messages.js';
 import { type Endpoint, urlOf } from '../providers.js';
-import { type Dialect, type Draft, type DraftCall, type Piece, stringOf, type Turn, type WireCall } from './dialect.js';
+import { type Dialect, type Draft, type DraftCall, stringOf, type Turn, type WireCall } from './dialect.js';
 
 interface Counts {
   input_tokens?: number | null;
@@ -77,7 +78,7 @@ function messagesOf(turns: Turn[]): JsonObject[] {
   for (const turn of turns) {
     const last = messages.at(-1);
     if (turn.role === 'assistant') {
-      messages.push({ role: 'assistant', content: turn.pieces.flatMap(blocksOf) });
+      messages.push({ role: 'assistant', content: turn.parts.flatMap(blocksOf) });
       if (turn.calls.length > 0) messages.push({ role: 'user', content: turn.calls.map(resultOf) });
     } else if (last?.role === 'user') last.content.push({ type: 'text', text: turn.text });
     else messages.push({ role: 'user', content: [{ type: 'text', text: turn.text }] });
@@ -85,11 +86,12 @@ function messagesOf(turns: Turn[]): JsonObject[] {
   return messages;
 }
 
-function blocksOf({ text, call, own }: Piece): JsonObject[] {
-  if (call) return [{ type: 'tool_use', id: call.id, name: call.name, input: call.arguments }];
-  if (text?.trim()) return [{ type: 'text', text }];
+function blocksOf(part: TextPart | ReasoningPart | WireCall): JsonObject[] {
+  if (part.type === 'tool_call') return [{ type: 'tool_use', id: part.id, name: part.name, input: part.arguments }];
+  if (part.type === 'text') return part.text.trim() ? [{ type: 'text', text: part.text }] : [];
+  const block = part.provider_data.data;
   // Thinking that was cut off has no signature, and is refused.
-  return own && (own.type !== 'thinking' || own.signature) ? [own] : [];
+  return block.type !== 'thinking' || block.signature ? [block] : [];
 }
 
 function resultOf({ id, result, media, failed }: WireCall): JsonObject {
@@ -109,9 +111,9 @@ function reader(draft: Draft): (event: unknown) => void {
 
   function start(block: JsonObject, index?: number): void {
     if (block.type === 'text') draft.addText(block.text);
-    else if (block.type === 'tool_use') calls.set(index, draft.addCall({ ...block, arguments: block.input }).call);
+    else if (block.type === 'tool_use') calls.set(index, draft.addCall({ ...block, arguments: block.input }));
     else {
-      draft.slots.push({ own: block });
+      draft.addReasoning(block);
       thoughts.set(index, block);
     }
   }

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../schemas/json.js';
-import type { ContentPart, Usage } from '../messages.js';
+import type { MediaPart, ProviderData, ReasoningPart, TextPart, Usage } from '../messages.js';
 import type { NativeFormat } from '../answer-format.js';
 import type { OfferedTool } from '../tool-calling/tool-set.js';
 
@@ -42,67 +42,70 @@ export interface Prompt {
 
 export type Turn =
   | { role: 'user'; text: string }
-  | { role: 'assistant'; text: string; calls: WireCall[]; pieces: Piece[] };
+  | { role: 'assistant'; text: string; calls: WireCall[]; parts: (TextPart | ReasoningPart | WireCall)[] };
 
 /** A past call with its result, so that neither can be sent without the other. */
 export interface WireCall {
+  type: 'tool_call';
   id: string;
   hasProviderId: boolean;
   name: string;
   arguments: JsonObject;
   /** Never blank. It has a placeholder for each image or sound. */
   result: string;
-  media: Exclude<ContentPart, { type: 'text' }>[];
+  media: MediaPart[];
   failed: boolean;
-}
-
-/** One block of a past reply: text, a call or neither, with the provider's `own` fields that go with it. */
-export interface Piece {
-  text?: string;
-  call?: WireCall;
-  own?: JsonObject;
-}
-
-/** A `Piece` as the journal stores it: the length of its text, or the index of its call. */
-export interface Slot {
-  text?: number;
-  call?: number;
-  own?: JsonObject;
+  provider_data?: ProviderData;
 }
 
 export interface DraftCall {
+  type: 'tool_call';
   id?: string;
   name: string;
   /** Raw JSON text, or what the provider has parsed already. */
   arguments: unknown;
+  provider_data?: ProviderData;
 }
 
 /** A reply as it arrives. */
 export class Draft {
   text = '';
   readonly calls: DraftCall[] = [];
-  readonly slots: Slot[] = [];
+  readonly parts: (TextPart | ReasoningPart | DraftCall)[] = [];
   readonly usage: Usage = { input_tokens: 0, output_tokens: 0 };
   /** `unstated` is an orderly end with no reason given; `broken` is no end at all. */
   finish: 'stop' | 'length' | 'refusal' | 'unstated' | 'broken' = 'broken';
 
-  constructor(private readonly onText?: (piece: string) => void) {}
+  constructor(
+    private readonly provider: string,
+    private readonly onText?: (piece: string) => void,
+  ) {}
 
   addText(piece: unknown): void {
     if (typeof piece !== 'string' || piece === '') return;
     this.text += piece;
-    const last = this.slots.at(-1);
-    if (last?.text !== undefined && !last.own) last.text += piece.length;
-    else this.slots.push({ text: piece.length });
+    const last = this.parts.at(-1);
+    if (last?.type === 'text' && !last.provider_data) last.text += piece;
+    else this.parts.push({ type: 'text', text: piece });
     this.onText?.(piece);
   }
 
-  /** Returns the call's slot. */
-  addCall(call: { id?: unknown; name?: unknown; arguments: unknown }): { call: DraftCall; slot: Slot } {
-    const added = { id: stringOf(call.id), name: stringOf(call.name), arguments: call.arguments };
-    const slot = { call: this.calls.push(added) - 1 };
-    this.slots.push(slot);
-    return { call: added, slot };
+  addCall({ id, name, arguments: args }: { id?: unknown; name?: unknown; arguments: unknown }): DraftCall {
+    const call: DraftCall = { type: 'tool_call', id: stringOf(id), name: stringOf(name), arguments: args };
+    this.calls.push(call);
+    this.parts.push(call);
+    return call;
+  }
+
+  addReasoning(data: JsonObject, position: 'first' | 'last' = 'last'): void {
+    this.parts[position === 'first' ? 'unshift' : 'push']({
+      type: 'reasoning',
+      provider_data: this.providerData(data),
+    });
+  }
+
+  providerData(data: JsonObject): ProviderData {
+    return { provider: this.provider, data };
   }
 
   /** A figure that is missing leaves the earlier one in place. */

@@ -1,8 +1,9 @@
 import { ChatGoogle } from '@langchain/google';
 import type { JsonObject } from '../../schemas/json.js';
 import { ProviderFailure } from '../failure.js';
+import type { ReasoningPart, TextPart } from '../messages.js';
 import { type Endpoint, geminiModel, urlOf } from '../providers.js';
-import { type Dialect, type Draft, MEDIA_NOTE, type Piece, type Slot, type Turn, type WireCall } from './dialect.js';
+import { type Dialect, type Draft, MEDIA_NOTE, type Turn, type WireCall } from './dialect.js';
 
 interface Part {
   text?: string;
@@ -73,11 +74,9 @@ export function gemini(endpoint: Endpoint): Dialect {
 
 function contentsOf(turn: Turn): JsonObject[] {
   if (turn.role === 'user') return [{ role: 'user', parts: [{ text: turn.text }] }];
-  const isSigned = turn.pieces.some(({ call, own }) => call && own?.thoughtSignature);
-  const parts = turn.pieces.map((piece) =>
-    !isSigned && piece.call && piece.call === turn.calls[0]
-      ? { ...partOf(piece), thoughtSignature: UNSIGNED }
-      : partOf(piece),
+  const isSigned = turn.calls.some((call) => call.provider_data?.data.thoughtSignature);
+  const parts = turn.parts.map((part) =>
+    !isSigned && part === turn.calls[0] ? { ...partOf(part), thoughtSignature: UNSIGNED } : partOf(part),
   );
   const media = turn.calls
     .flatMap((call) => call.media)
@@ -90,9 +89,10 @@ function contentsOf(turn: Turn): JsonObject[] {
   ];
 }
 
-function partOf({ text, call, own }: Piece): JsonObject {
-  if (call) return { functionCall: { ...identify(call), args: call.arguments }, ...own };
-  return { text, ...own };
+function partOf(part: TextPart | ReasoningPart | WireCall): JsonObject {
+  const own = part.provider_data?.data;
+  if (part.type === 'tool_call') return { functionCall: { ...identify(part), args: part.arguments }, ...own };
+  return { ...(part.type === 'text' && { text: part.text }), ...own };
 }
 
 function responseOf(call: WireCall): JsonObject {
@@ -122,14 +122,14 @@ function read(draft: Draft, { candidates, promptFeedback, usageMetadata: usage }
 function addPart(draft: Draft, part: Part): void {
   const { text, thought, thoughtSignature, functionCall } = part;
   if (functionCall) {
-    const { slot } = draft.addCall({ ...functionCall, arguments: functionCall.args });
-    if (thoughtSignature) slot.own = { thoughtSignature };
+    const call = draft.addCall({ ...functionCall, arguments: functionCall.args });
+    if (thoughtSignature) call.provider_data = draft.providerData({ thoughtSignature });
   } else if (thought) {
-    if (thoughtSignature) draft.slots.push({ own: { ...part } });
+    if (thoughtSignature) draft.addReasoning({ ...part });
   } else if (thoughtSignature) {
-    const slot: Slot = { text: 0 };
-    draft.slots.push(slot);
+    const signed: TextPart = { type: 'text', text: '' };
+    draft.parts.push(signed);
     draft.addText(text);
-    slot.own = { thoughtSignature };
+    signed.provider_data = draft.providerData({ thoughtSignature });
   } else draft.addText(text);
 }

@@ -60,7 +60,12 @@ function messagesOf(turn: Turn): JsonObject[] {
   const calls = turn.calls.map(({ id, name, arguments: args }) => ({ id, function: { name, arguments: args } }));
   const images = turn.calls.flatMap(({ media }) => media.map(({ data }) => data));
   return [
-    { role: 'assistant', content: turn.text, ...turn.pieces.find(({ own }) => own)?.own, tool_calls: calls },
+    {
+      role: 'assistant',
+      content: turn.text,
+      ...turn.parts.find((part) => part.provider_data)?.provider_data?.data,
+      tool_calls: calls,
+    },
     ...turn.calls.map((call) => ({
       role: 'tool',
       tool_call_id: call.id,
@@ -82,7 +87,7 @@ function reader(draft: Draft): (event: unknown) => void {
     }
     if (!done) return;
     // Thinking is only ever sent back with calls, so an answer's is not worth storing.
-    if (thinking && draft.calls.length > 0) draft.slots.unshift({ own: { thinking } });
+    if (thinking && draft.calls.length > 0) draft.addReasoning({ thinking }, 'first');
     draft.count(prompt_eval_count, eval_count);
     draft.finish = done_reason === 'length' ? 'length' : 'stop';
   };

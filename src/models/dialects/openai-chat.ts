@@ -9,7 +9,6 @@ import {
   MEDIA_NOTE,
   type Prompt,
   resultText,
-  type Slot,
   stringOf,
   type Turn,
 } from './dialect.js';
@@ -81,11 +80,11 @@ function messagesOf(turn: Turn): JsonObject[] {
 
   const message: JsonObject = { role: 'assistant', content: turn.text || null };
   const calls: JsonObject[] = [];
-  for (const { call, own } of turn.pieces) {
-    if (!call) Object.assign(message, own);
+  for (const part of turn.parts) {
+    if (part.type !== 'tool_call') Object.assign(message, part.provider_data?.data);
     else {
-      const invoked = { name: call.name, arguments: JSON.stringify(call.arguments) };
-      calls.push({ id: call.id, type: 'function', function: invoked, ...own });
+      const invoked = { name: part.name, arguments: JSON.stringify(part.arguments) };
+      calls.push({ id: part.id, type: 'function', function: invoked, ...part.provider_data?.data });
     }
   }
   message.tool_calls = calls;
@@ -98,23 +97,22 @@ function messagesOf(turn: Turn): JsonObject[] {
 }
 
 function reader(draft: Draft): (event: unknown) => void {
-  const open = new Map<number | undefined, { call: DraftCall; slot: Slot }>();
+  const open = new Map<number | undefined, DraftCall>();
   const thinking: { reasoning_content?: string; reasoning_details?: unknown[] } = {};
   let keepsThinking = false;
 
   function addCall({ index, id, function: invoked, extra_content }: CallDelta, isWhole: boolean): void {
-    let current = isWhole ? undefined : open.get(index);
+    let call = isWhole ? undefined : open.get(index);
     // Some servers give every call the same index, or none. A new id with a name then marks the next call.
-    if (!current || (id && invoked?.name && current.call.id && id !== current.call.id)) {
-      current = draft.addCall({ arguments: '' });
-      open.set(index, current);
+    if (!call || (id && invoked?.name && call.id && id !== call.id)) {
+      call = draft.addCall({ arguments: '' });
+      open.set(index, call);
     }
-    const { call, slot } = current;
     call.id ||= stringOf(id);
     call.name ||= stringOf(invoked?.name);
     const more = invoked?.arguments ?? '';
     if (more !== '') call.arguments = typeof more === 'string' ? stringOf(call.arguments) + more : more;
-    if (extra_content) slot.own = { extra_content };
+    if (extra_content) call.provider_data = draft.providerData({ extra_content });
   }
 
   return (event) => {
@@ -136,7 +134,7 @@ function reader(draft: Draft): (event: unknown) => void {
     if (delta.tool_calls) for (const call of delta.tool_calls) addCall(call, !choice.delta);
     // Thinking is only ever sent back with calls, so an answer's is not worth storing.
     if (!keepsThinking && draft.calls.length > 0 && (thinking.reasoning_content || thinking.reasoning_details)) {
-      draft.slots.unshift({ own: thinking });
+      draft.addReasoning(thinking, 'first');
       keepsThinking = true;
     }
     if (delta.refusal) {

@@ -71,13 +71,11 @@ export function openAIResponses(endpoint: Endpoint): Dialect {
 function itemsOf(turn: Turn): JsonObject[] {
   if (turn.role === 'user') return [{ role: 'user', content: turn.text }];
   // A reasoning item is refused unless something follows it.
-  const pieces = turn.pieces.slice(0, turn.pieces.findLastIndex(({ text, call }) => text || call) + 1);
-  const items = pieces.flatMap(({ text, call, own }): JsonObject[] => {
-    if (call) {
-      return [{ type: 'function_call', call_id: call.id, name: call.name, arguments: JSON.stringify(call.arguments) }];
-    }
-    if (text !== undefined) return [{ role: 'assistant', content: text, ...own }];
-    return own ? [own] : [];
+  const last = turn.parts.findLastIndex((part) => (part.type === 'text' ? part.text : part.type === 'tool_call'));
+  const items = turn.parts.slice(0, last + 1).map((part): JsonObject => {
+    if (part.type === 'reasoning') return part.provider_data.data;
+    if (part.type === 'text') return { role: 'assistant', content: part.text, ...part.provider_data?.data };
+    return { type: 'function_call', call_id: part.id, name: part.name, arguments: JSON.stringify(part.arguments) };
   });
   const outputs = turn.calls.map((call) => ({
     type: 'function_call_output',
@@ -119,12 +117,12 @@ function reader(draft: Draft): (event: unknown) => void {
 function addItem(draft: Draft, item: OutputItem): void {
   const { type, id, summary = [], encrypted_content, phase } = item;
   if (type === 'function_call') draft.addCall({ id: item.call_id, name: item.name, arguments: item.arguments });
-  if (type === 'reasoning' && encrypted_content) draft.slots.push({ own: { type, id, summary, encrypted_content } });
+  if (type === 'reasoning' && encrypted_content) draft.addReasoning({ type, id, summary, encrypted_content });
   if (type !== 'message') return;
   if (item.content?.some((part) => part.type === 'refusal')) draft.finish = 'refusal';
   // Without its `phase`, a remark before a tool call reads as a final answer.
-  const last = draft.slots.at(-1);
-  if (phase && last?.text !== undefined) last.own ??= { phase };
+  const last = draft.parts.at(-1);
+  if (phase && last?.type === 'text') last.provider_data ??= draft.providerData({ phase });
 }
 
 function end(draft: Draft, { status, error, incomplete_details, usage }: Response): void {

@@ -1,7 +1,7 @@
 import { ServiceError } from '../../errors.js';
 import type { ChatModel } from '../../models/chat-model.js';
 import type { JsonObject } from '../../schemas/json.js';
-import type { ChatMessage } from '../../models/messages.js';
+import { assistantText, type Message, userMessage } from '../../models/messages.js';
 import type { Product } from '../product.js';
 import type { Brief } from './brief.js';
 import { ageRestriction } from './conditions.js';
@@ -56,9 +56,9 @@ export async function rankWithModel(
   { brief, shortlist, promptOverride, signal, onFault }: ModelRanking,
 ): Promise<RankedProduct[]> {
   const system = `${promptOverride?.trim() || DEFAULT_INSTRUCTIONS}\n\n${ANSWER_INSTRUCTIONS}`;
-  const question: ChatMessage = { role: 'user', text: JSON.stringify({ brief, products: shortlist.map(shown) }) };
+  const question = userMessage(JSON.stringify({ brief, products: shortlist.map(shown) }));
 
-  async function ask(messages: ChatMessage[]): Promise<ReturnType<typeof checkAnswer> & { message: ChatMessage }> {
+  async function ask(messages: Message[]): Promise<ReturnType<typeof checkAnswer> & { message: Message }> {
     const { message, finish } = await model.complete({
       system,
       messages,
@@ -66,7 +66,7 @@ export async function rankWithModel(
       outputSchema: ANSWER_SCHEMA,
       signal,
     });
-    const checked = finish === 'length' ? { fault: 'it was cut off' } : checkAnswer(message.text, shortlist);
+    const checked = finish === 'length' ? { fault: 'it was cut off' } : checkAnswer(assistantText(message), shortlist);
     if (checked.fault) onFault(checked.fault);
     return { ...checked, message };
   }
@@ -74,7 +74,7 @@ export async function rankWithModel(
   const first = await ask([question]);
   if (first.ranked && !first.fault) return first.ranked;
   const correction = `That answer cannot be used: ${first.fault}. Answer again, with only the JSON.`;
-  const second = await ask([question, first.message, { role: 'user', text: correction }]);
+  const second = await ask([question, first.message, userMessage(correction)]);
   const ranked = second.ranked ?? first.ranked;
   if (ranked) return ranked;
   throw new ServiceError(
