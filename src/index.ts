@@ -16,23 +16,23 @@ export { getServerConfig, listConfiguredTools, MCP_SERVERS, validateAgentTools }
 export type { ServerConfig, ToolValidation } from './library/lookups.js';
 export type { AgentConfig, AgentGraph, AgentOptions, ConnectOptions, McpClient, McpConnection, Server };
 
-/** `cwd` stands in for the working folder, and `env` for `process.env`. */
+/** `cwd` replaces the working directory, and `env` replaces `process.env`. */
 export type ServerOptions = Pick<ServiceOptions, 'cwd' | 'env'>;
 
-/** The whole service, not yet listening. It installs no signal handler: call `close()` from your own. */
+/** Builds the whole service, not yet listening. It installs no signal handler: call `close()` from your own. */
 export async function createServer(options: ServerOptions = {}): Promise<Server> {
   return (await import('./app/server.js')).createServer(options);
 }
 
 /**
- * Connects to the agent's servers and gives it as a LangGraph graph. Nothing is stored, so a crash loses the run, and a
+ * Connects to the agent's servers and returns it as a LangGraph graph. Nothing is stored, so a crash loses the run, and a
  * config with `approval` or `subagents` is refused.
  */
 export async function createAgentWithTools(config: AgentConfig, options: AgentOptions = {}): Promise<AgentGraph> {
   return (await import('./library/agent-graph.js')).createAgentWithTools(config, options);
 }
 
-/** Connects side by side. A server that fails is listed in the result, and never thrown. */
+/** Connects to the servers concurrently. A server that fails is listed in the result, and its error is not thrown. */
 export async function connectMcpServers(
   names: readonly string[],
   options: ConnectOptions = {},
@@ -40,7 +40,7 @@ export async function connectMcpServers(
   return (await import('./library/mcp-client.js')).connectMcpServers(names, options);
 }
 
-/** The connected servers' tools as LangChain tools, each named `server_tool`. */
+/** Returns the connected servers' tools as LangChain tools, each named `server_tool`. */
 export async function getMcpTools(client: McpClient): Promise<StructuredToolInterface[]> {
   return (await import('./library/mcp-client.js')).getMcpTools(client);
 }

@@ -1,40 +1,70 @@
 import { randomUUID } from 'node:crypto';
-import { serversOf, Toolbox } from './toolbox.js';
+import { type Caller, mayUse } from '../auth/caller.js';
+import type { Config } from '../config/config.js';
+import type { AgentDefinition } from '../config/files/agent-file.js';
 import type { Loaded } from '../config/files/document.js';
 import { notFound, toServiceError } from '../errors.js';
-import type { AgentDefinition } from '../config/files/agent-file.js';
+import type { Models } from '../models/chat-model.js';
 import type { AgentSummary, Validation } from '../schemas/agent.js';
-import { type Caller, mayUse } from '../auth/caller.js';
-import type { Parts } from '../runs/parts.js';
-import { blockingFault, type Plan, planOf } from './resolve.js';
-import type { Readiness } from '../runs/runs.js';
+import type { ToolPool } from '../tools/pool/pool.js';
+import { blockingProblem, resolveAgent, type ResolvedAgent } from './resolve.js';
+import { serversOf, Toolbox } from './toolbox.js';
 
-export function createReadiness({ config, pool, models }: Pick<Parts, 'config' | 'pool' | 'models'>): Readiness {
-  function entryOf(caller: Caller, name: string): Loaded<AgentDefinition> {
-    const entry = mayUse(caller, 'agents', name) && config.current().agents.get(name);
-    if (!entry) throw notFound('Agent', name);
-    return entry;
+/** Reports the agents that a caller may use, and whether each can run. It needs no database. */
+export class Readiness {
+  constructor(
+    private readonly config: Config,
+    private readonly pool: ToolPool,
+    private readonly models: Models,
+  ) {}
+
+  list(caller: Caller): AgentSummary[] {
+    return [...this.config.current().agents]
+      .filter(([name]) => mayUse(caller, 'agents', name))
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([name, file]) => this.#summarise(name, file));
   }
 
-  function summarise(name: string, entry: Loaded<AgentDefinition>): AgentSummary {
-    if (!entry.ok) {
-      const unknown = {
-        description: '',
-        model: null,
-        scripted: false,
-        tools: [],
-        approval: [],
-        subagents: [],
-        stratum: null,
-      };
-      return { name, ...unknown, ready: false, messages: [entry.problem] };
+  get(caller: Caller, name: string): AgentSummary {
+    return this.#summarise(name, this.#find(caller, name));
+  }
+
+  async validate(
+    caller: Caller,
+    name: string,
+    options: { connect: boolean; signal: AbortSignal },
+  ): Promise<Validation> {
+    const file = this.#find(caller, name);
+    if (!file.ok) return { valid: false, available_tools: [], missing_tools: [], messages: [file.problem] };
+    const resolved = resolveAgent(this.config, file.value);
+    const live = options.connect ? await this.#connect(caller, resolved, options.signal) : { failed: [], messages: [] };
+    const missing = new Set([...resolved.problems.map((problem) => problem.server), ...live.failed]);
+    const messages = [...resolved.problems.flatMap((problem) => problem.lines), ...live.messages];
+    return {
+      valid: messages.length === 0,
+      available_tools: serversOf(file.value).filter((server) => !missing.has(server)),
+      missing_tools: serversOf(file.value).filter((server) => missing.has(server)),
+      messages,
+    };
+  }
+
+  #find(caller: Caller, name: string): Loaded<AgentDefinition> {
+    const file = mayUse(caller, 'agents', name) && this.config.current().agents.get(name);
+    if (!file) throw notFound('Agent', name);
+    return file;
+  }
+
+  #summarise(name: string, file: Loaded<AgentDefinition>): AgentSummary {
+    if (!file.ok) {
+      const empty = { description: '', model: null, scripted: false, tools: [], approval: [], subagents: [] };
+      return { name, ...empty, stratum: null, ready: false, messages: [file.problem] };
     }
-    const plan = planOf(config, entry.value);
-    const { description, model, script, tools, approval, subagents, stratum, output_schema, extras } = entry.value;
+    const resolved = resolveAgent(this.config, file.value);
+    const { description, model, script, tools, approval, subagents, stratum, output_schema, extras } = file.value;
     return {
       name,
       description,
-      model: plan.model?.id ?? model ?? null,
+      model: resolved.model?.id ?? model ?? null,
       scripted: script !== undefined,
       tools,
       approval,
@@ -43,54 +73,30 @@ export function createReadiness({ config, pool, models }: Pick<Parts, 'config' |
       output_schema,
       metadata: extras.metadata,
       _metadata: extras._metadata,
-      ready: !blockingFault(plan),
-      messages: plan.faults.flatMap((fault) => fault.lines),
+      ready: !blockingProblem(resolved),
+      messages: resolved.problems.flatMap((problem) => problem.lines),
     };
   }
 
-  /** The servers that did not answer, and all that only live tools can show. */
-  async function connect(
+  /** Returns the servers that could not be reached, and the problems that only their real tool lists can show. */
+  async #connect(
     caller: Caller,
-    plan: Plan,
+    resolved: ResolvedAgent,
     signal: AbortSignal,
   ): Promise<{ failed: string[]; messages: string[] }> {
     const key = randomUUID();
-    const toolbox = await Toolbox.open(pool, plan, { caller, threadKey: key, runId: key }, { signal, tolerant: true });
+    const scope = { caller, threadKey: key, runId: key };
+    const toolbox = await Toolbox.open(this.pool, resolved, scope, { signal, tolerant: true });
     const messages = [...toolbox.failures].map(([server, error]) => `${server}: ${error.message}`);
     try {
       messages.push(...toolbox.unmatched('tools'), ...toolbox.unmatched('approval'));
-      if (plan.model) messages.push(...models.chat(plan.model).checkTools(toolbox.tools()));
+      if (resolved.model) messages.push(...this.models.chat(resolved.model).checkTools(toolbox.tools()));
     } catch (error) {
       messages.push(`model: ${toServiceError(error).message}`);
     } finally {
       toolbox.close();
-      pool.forgetThread(key);
+      this.pool.forgetThread(key);
     }
     return { failed: [...toolbox.failures.keys()], messages };
   }
-
-  return {
-    list: (caller) =>
-      [...config.current().agents]
-        .filter(([name]) => mayUse(caller, 'agents', name))
-        .sort(([a], [b]) => (a < b ? -1 : 1))
-        .map(([name, entry]) => summarise(name, entry)),
-
-    get: (caller, name) => summarise(name, entryOf(caller, name)),
-
-    async validate(caller, name, options): Promise<Validation> {
-      const entry = entryOf(caller, name);
-      if (!entry.ok) return { valid: false, available_tools: [], missing_tools: [], messages: [entry.problem] };
-      const plan = planOf(config, entry.value);
-      const live = options.connect ? await connect(caller, plan, options.signal) : { failed: [], messages: [] };
-      const missing = new Set([...plan.faults.map((fault) => fault.server), ...live.failed]);
-      const messages = [...plan.faults.flatMap((fault) => fault.lines), ...live.messages];
-      return {
-        valid: messages.length === 0,
-        available_tools: serversOf(plan.agent).filter((server) => !missing.has(server)),
-        missing_tools: serversOf(plan.agent).filter((server) => missing.has(server)),
-        messages,
-      };
-    },
-  };
 }

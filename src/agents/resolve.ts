@@ -8,27 +8,27 @@ import type { ModelTarget } from '../schemas/model.js';
 import type { ServerDefinition } from '../config/servers/definition.js';
 import { IN_PROCESS_SERVERS, SUBAGENT_SERVER, type Tool } from '../tools/tool.js';
 
-/** Something that an agent names and cannot have. */
-export interface Fault {
+/** Something that an agent names and that is not available. */
+export interface AgentProblem {
   error: ServiceError;
-  /** As validation words it. */
+  /** The messages that validation shows for it. */
   lines: string[];
-  /** Set when it is one of the agent's own servers. */
+  /** Set if the problem is with one of the agent's own servers. */
   server?: string;
-  /** Whether `skip_unavailable` lets a run go on without it. */
+  /** Whether `skip_unavailable` lets a run continue without it. */
   skippable: boolean;
 }
 
-/** An agent held against the configuration, as far as that can be done without connecting. */
-export interface Plan extends ToolSources {
+/** An agent's definition resolved against the configuration, as far as that is possible without connecting. */
+export interface ResolvedAgent extends ToolSources {
   /** The definition as it is stored. */
   stored: { hash: string; agent: string; body: string };
   model: ModelTarget | undefined;
   targets: [string, string][];
-  faults: Fault[];
+  problems: AgentProblem[];
 }
 
-const plans = new WeakMap<Snapshot, WeakMap<AgentDefinition, Plan>>();
+const cache = new WeakMap<Snapshot, WeakMap<AgentDefinition, ResolvedAgent>>();
 
 const DELEGATION_SCHEMA = {
   type: 'object',
@@ -43,43 +43,46 @@ const DELEGATION_SCHEMA = {
   required: ['message'],
 };
 
-/** The agent as its file is now. Throws when there is none, or it is broken. */
+/** Returns the definition in the agent's file as it is now. Throws if the file is missing or broken. */
 export function currentAgent(config: Config, name: string): AgentDefinition {
   const entry = config.current().agents.get(name);
   if (!entry) throw notFound('Agent', name);
   if (!entry.ok)
     throw new ServiceError(
       'agent_config_error',
-      `Agent '${name}' cannot run until its file is mended: ${entry.problem}`,
+      `Agent '${name}' cannot run until its file is fixed: ${entry.problem}`,
     );
   return entry.value;
 }
 
-/** The same object for as long as the configuration is the same. */
-export function planOf(config: Config, agent: AgentDefinition, path: readonly string[] = []): Plan {
+/** Returns the same object for as long as the configuration is unchanged. `path` lists the agents that delegate to it. */
+export function resolveAgent(config: Config, agent: AgentDefinition, path: readonly string[] = []): ResolvedAgent {
   const snapshot = config.current();
-  const known = plans.get(snapshot) ?? new WeakMap<AgentDefinition, Plan>();
-  plans.set(snapshot, known);
-  const plan = known.get(agent) ?? makePlan(config, agent, [...path, agent.name]);
-  known.set(agent, plan);
-  return plan;
+  const known = cache.get(snapshot) ?? new WeakMap<AgentDefinition, ResolvedAgent>();
+  cache.set(snapshot, known);
+  const resolved = known.get(agent) ?? resolve(config, agent, [...path, agent.name]);
+  known.set(agent, resolved);
+  return resolved;
 }
 
-/** The fault that keeps a run from starting, if there is one. */
-export function blockingFault(plan: Plan, skipUnavailable = plan.agent.skip_unavailable): Fault | undefined {
-  return plan.faults.find((fault) => !(skipUnavailable && fault.skippable));
+/** Returns the problem that stops a run from starting, if there is one. */
+export function blockingProblem(
+  resolved: ResolvedAgent,
+  skipUnavailable = resolved.agent.skip_unavailable,
+): AgentProblem | undefined {
+  return resolved.problems.find((problem) => !(skipUnavailable && problem.skippable));
 }
 
-/** Gives the model of a plan that can run, and throws why not otherwise. */
-export function requireRunnable(plan: Plan, skipUnavailable?: boolean): ModelTarget {
-  const fault = blockingFault(plan, skipUnavailable);
-  if (fault || !plan.model) throw fault?.error;
-  return plan.model;
+/** Returns the agent's model if the agent can run. Otherwise throws the reason. */
+export function requireRunnable(resolved: ResolvedAgent, skipUnavailable?: boolean): ModelTarget {
+  const problem = blockingProblem(resolved, skipUnavailable);
+  if (problem || !resolved.model) throw problem?.error;
+  return resolved.model;
 }
 
-function makePlan(config: Config, agent: AgentDefinition, path: readonly string[]): Plan {
+function resolve(config: Config, agent: AgentDefinition, path: readonly string[]): ResolvedAgent {
   const snapshot = config.current();
-  const faults: Fault[] = [];
+  const problems: AgentProblem[] = [];
 
   const servers = serversOf(agent).flatMap((name): (ServerDefinition | string)[] => {
     if (IN_PROCESS_SERVERS.some((local) => local === name)) return [name];
@@ -91,7 +94,7 @@ function makePlan(config: Config, agent: AgentDefinition, path: readonly string[
         error instanceof MCPCredentialError
           ? error.missingVars.map((v) => `Missing ${v} environment variable`)
           : [error.message];
-      faults.push({
+      problems.push({
         error,
         server: name,
         lines: causes.map((cause) => `${name}: ${cause}`),
@@ -106,10 +109,10 @@ function makePlan(config: Config, agent: AgentDefinition, path: readonly string[
     model = config.resolveModel(agent);
   } catch (thrown) {
     const error = toServiceError(thrown);
-    faults.push({ error, lines: [`model: ${error.message}`], skippable: false });
+    problems.push({ error, lines: [`model: ${error.message}`], skippable: false });
   }
 
-  const delegates = agent.subagents.flatMap((name): Tool[] => {
+  const subagentTools = agent.subagents.flatMap((name): Tool[] => {
     const entry = snapshot.agents.get(name);
     if (!entry?.ok || path.includes(name)) {
       const cause = !entry
@@ -121,15 +124,15 @@ function makePlan(config: Config, agent: AgentDefinition, path: readonly string[
         'agent_config_error',
         `Agent '${agent.name}' cannot use its subagent '${name}': ${cause}`,
       );
-      faults.push({ error, lines: [`subagent ${name}: ${cause}`], skippable: false });
+      problems.push({ error, lines: [`subagent ${name}: ${cause}`], skippable: false });
       return [];
     }
-    const fault = blockingFault(planOf(config, entry.value, path));
-    if (fault)
-      faults.push({
-        error: fault.error,
-        lines: fault.lines.map((line) => `subagent ${name}: ${line}`),
-        skippable: fault.skippable,
+    const problem = blockingProblem(resolveAgent(config, entry.value, path));
+    if (problem)
+      problems.push({
+        error: problem.error,
+        lines: problem.lines.map((line) => `subagent ${name}: ${line}`),
+        skippable: problem.skippable,
       });
     const description = `Hands a task to the agent '${name}', and gives its answer. ${entry.value.description}`.trim();
     return [{ server: SUBAGENT_SERVER, name, description, inputSchema: DELEGATION_SCHEMA, repeatable: true }];
@@ -137,8 +140,8 @@ function makePlan(config: Config, agent: AgentDefinition, path: readonly string[
 
   const body = JSON.stringify(agent);
   const hash = createHash('sha256').update(body).digest('base64url');
-  const targets = servers.flatMap((server): Plan['targets'] =>
+  const targets = servers.flatMap((server): ResolvedAgent['targets'] =>
     typeof server === 'string' ? [] : [[server.name, server.target]],
   );
-  return { agent, stored: { hash, agent: agent.name, body }, model, servers, targets, delegates, faults };
+  return { agent, stored: { hash, agent: agent.name, body }, model, servers, targets, subagentTools, problems };
 }

@@ -6,21 +6,20 @@ import type { ServerDefinition } from '../config/servers/definition.js';
 import { type RunScope, SUBAGENT_SERVER, type Tool, type Lease } from '../tools/tool.js';
 import type { ToolPool } from '../tools/pool/pool.js';
 
-/** What an agent may call, as the configuration has it. */
+/** The tools that an agent may call, according to the configuration. */
 export interface ToolSources {
   agent: AgentDefinition;
   /** A string names an in-process server. */
   servers: readonly (ServerDefinition | string)[];
-  /** One for each subagent. */
-  delegates: readonly Tool[];
-  /** What the agent names and is known to lack. */
-  faults: readonly { lines: string[] }[];
+  subagentTools: readonly Tool[];
+  /** What the agent names that is known to be unavailable. */
+  problems: readonly { lines: string[] }[];
 }
 
-/** Runs of one agent get one array while its servers' lists stay the same, so that its conversion is reused. */
+/** Runs of one agent share one array while its servers' tool lists are unchanged, so its conversion for the model is reused. */
 const selections = new WeakMap<ToolSources, { lists: (readonly Tool[])[]; tools: readonly Tool[] }>();
 
-/** The connections that one run holds, and those of their tools that its agent names. */
+/** The connections that one run holds, and the tools on them that its agent may call. */
 export class Toolbox {
   private constructor(
     private readonly sources: ToolSources,
@@ -29,7 +28,7 @@ export class Toolbox {
     readonly failures: ReadonlyMap<string, ServiceError>,
   ) {}
 
-  /** Connects side by side. Unless `tolerant`, the first failure is thrown without waiting for the rest. */
+  /** Connects to the servers concurrently. Unless `tolerant`, throws the first failure without waiting for the rest. */
   static async open(
     pool: ToolPool,
     sources: ToolSources,
@@ -64,11 +63,11 @@ export class Toolbox {
     const lists = [...this.leases.values()].map((lease) => lease.tools());
     const last = selections.get(this.sources);
     if (last?.lists.length === lists.length && lists.every((list, i) => list === last.lists[i])) return last.tools;
-    const { agent, delegates } = this.sources;
+    const { agent, subagentTools } = this.sources;
     const named = lists
       .flat()
       .filter((tool) => agent.tools.some((pattern) => matchesTool(pattern, tool.server, tool.name)));
-    const tools = [...named, ...delegates];
+    const tools = [...named, ...subagentTools];
     selections.set(this.sources, { lists, tools });
     return tools;
   }
@@ -81,39 +80,39 @@ export class Toolbox {
     return this.leases.get(server);
   }
 
-  /** A line for each pattern under this key that matches none of the tools, unless it is for a server that was skipped. */
+  /** Returns a message for each pattern under this key that matches no tool, except those of servers that were skipped. */
   unmatched(key: 'tools' | 'approval'): string[] {
-    const { agent, delegates } = this.sources;
+    const { agent, subagentTools } = this.sources;
     const skipped = serversOf(agent).filter((name) => !this.leases.has(name));
-    if (delegates.length < agent.subagents.length) skipped.push(SUBAGENT_SERVER);
+    if (subagentTools.length < agent.subagents.length) skipped.push(SUBAGENT_SERVER);
     const tools = this.tools();
     return agent[key]
       .filter((pattern) => !tools.some((tool) => matchesTool(pattern, tool.server, tool.name)))
       .filter((pattern) => !skipped.some((server) => matchesGlob(serverPart(pattern), server)))
       .map(
         (pattern) =>
-          `${key}: '${pattern}' matches none of the tools of agent '${agent.name}'.${this.#offer(pattern, key)}`,
+          `${key}: '${pattern}' matches none of the tools of agent '${agent.name}'.${this.#suggestion(pattern, key)}`,
       );
   }
 
-  /** What a run goes without. Throws when the model cannot take this many tools. */
+  /** Returns a warning for everything that a run has to do without. Throws if the model cannot take this many tools. */
   warnings(model: ChatModel): string[] {
     const failures = [...this.failures].map(([server, { message }]) => `${server}: ${message}`);
-    const skipped = [...this.sources.faults.flatMap((fault) => fault.lines), ...failures];
+    const skipped = [...this.sources.problems.flatMap((problem) => problem.lines), ...failures];
     return [...skipped.map((line) => `Skipped ${line}`), ...this.unmatched('tools'), ...model.checkTools(this.tools())];
   }
 
-  /** A gate that guards nothing is most likely a typo, and the tool that it was meant for would run unasked. */
-  requireGates(): void {
-    const faults = this.unmatched('approval');
-    if (faults.length > 0) throw new ServiceError('agent_config_error', faults.join(' '));
+  /** An `approval` pattern that matches nothing is probably a typo, which would let the intended tool run unapproved. */
+  requireApprovalMatches(): void {
+    const problems = this.unmatched('approval');
+    if (problems.length > 0) throw new ServiceError('agent_config_error', problems.join(' '));
   }
 
   close(): void {
     for (const lease of this.leases.values()) lease.release();
   }
 
-  #offer(pattern: string, key: 'tools' | 'approval'): string {
+  #suggestion(pattern: string, key: 'tools' | 'approval'): string {
     const server = serverPart(pattern);
     const choices =
       key === 'tools' ? this.lease(server)?.tools() : this.tools().filter((tool) => tool.server === server);
@@ -123,7 +122,7 @@ export class Toolbox {
   }
 }
 
-/** `server` stands for all its tools; `server/tool` may hold globs. */
+/** A pattern is `server`, for all its tools, or `server/tool`. Both parts may be globs. */
 export function matchesTool(pattern: string, server: string, tool: string): boolean {
   const slash = pattern.indexOf('/');
   return matchesGlob(serverPart(pattern), server) && (slash < 0 || matchesGlob(pattern.slice(slash + 1), tool));

@@ -3,10 +3,8 @@ import { type Environment, readToolEnvironment } from '../config/env/environment
 import type { Models } from '../models/chat-model.js';
 import { meteredModels } from '../models/metered-models.js';
 import { createModels } from '../models/models.js';
-import { MemoryNotes } from '../tools/builtin/memory-notes.js';
-import { planningServer } from '../tools/builtin/planning.js';
-import { createReadiness } from '../agents/readiness.js';
-import type { Readiness } from '../runs/runs.js';
+import { memoryNotes, type Notes, planningServer } from '../tools/builtin/planning.js';
+import { Readiness } from '../agents/readiness.js';
 import { catalogServer } from '../sales/catalog-server.js';
 import { createSales, meteredSales, type Sales } from '../sales/sales.js';
 import { knowledgeServer } from '../search/knowledge.js';
@@ -16,7 +14,7 @@ import { Secrets } from '../telemetry/secrets.js';
 import { mathServer } from '../tools/builtin/math.js';
 import { createToolPool, type ToolPool } from '../tools/pool/pool.js';
 
-/** The files, models, tools and tenants, with no database and no door. */
+/** The configuration, models, tools and tenants: everything that needs no database and no API. */
 export interface Runtime {
   environment: Environment;
   config: Config;
@@ -27,24 +25,24 @@ export interface Runtime {
   close(): Promise<void>;
 }
 
-interface RuntimeParts {
+interface RuntimeDependencies {
   environment: Environment;
   config: Config;
-  notes: Parameters<typeof planningServer>[0];
+  notes: Notes;
   metrics: Metrics;
   log: Logger;
 }
 
-/** For the library and the commands that need no database. Reads the files once, and logs to stderr. */
+/** Opens a runtime for the library, or for a command that needs no database. It reads the files once and logs to stderr. */
 export async function openRuntime(logLevel: string): Promise<Runtime> {
   const secrets = new Secrets();
   const environment = readToolEnvironment({ secrets });
   const log = createLogger(logLevel, secrets, 'stderr');
   const config = await openConfig({ environment, secrets, log, watch: false });
-  return assembleRuntime({ environment, config, notes: new MemoryNotes(), metrics: new Metrics(secrets), log });
+  return assembleRuntime({ environment, config, notes: memoryNotes(), metrics: new Metrics(secrets), log });
 }
 
-export function assembleRuntime({ environment, config, notes, metrics, log }: RuntimeParts): Runtime {
+export function assembleRuntime({ environment, config, notes, metrics, log }: RuntimeDependencies): Runtime {
   const { settings, secrets } = environment;
   const models = meteredModels(createModels({ secrets, log }), metrics);
   const sales = meteredSales(createSales({ config, models, settings, secrets, log }), metrics);
@@ -57,7 +55,7 @@ export function assembleRuntime({ environment, config, notes, metrics, log }: Ru
     log,
   });
   pool.configure(config.current().servers);
-  const readiness = createReadiness({ config, pool, models });
+  const readiness = new Readiness(config, pool, models);
 
   async function close(): Promise<void> {
     await Promise.all([pool.close(), sales.close()]);

@@ -1,8 +1,9 @@
 import { TokenService } from '../auth/tokens.js';
 import { type EnvironmentOptions, readEnvironment, type Settings } from '../config/env/environment.js';
 import { openConfig } from '../config/config.js';
-import { createRuns, type RunService } from '../runs/service.js';
-import { openStore } from '../store/store.js';
+import { backfillRuns } from '../runs/journal/backfill.js';
+import { Runs } from '../runs/service.js';
+import { openStore, type Store } from '../store/store.js';
 import { createLogger, type LogDestination, type Logger } from '../telemetry/logger.js';
 import { type Gauges, Metrics } from '../telemetry/metrics.js';
 import { Secrets } from '../telemetry/secrets.js';
@@ -10,20 +11,20 @@ import { assembleRuntime, type Runtime } from './runtime.js';
 
 export type ServiceOptions = Omit<EnvironmentOptions, 'secrets'> & { logTo?: LogDestination };
 
-/** Everything behind the doors. */
+/** The runtime with the database, tokens and runs added: everything that the APIs call. */
 export interface Service extends Runtime {
   settings: Settings;
   secrets: Secrets;
   log: Logger;
   tokens: TokenService;
-  runs: RunService;
-  /** Prometheus's text format. */
+  runs: Runs;
+  /** Returns the metrics in Prometheus's text format. */
   metrics: () => Promise<string>;
-  /** Stops the runs, then closes the rest in reverse. */
+  /** Stops the runs, then closes everything else in reverse order of opening. */
   close(): Promise<void>;
 }
 
-/** A `command` logs to stderr and reads the files once. Neither use recovers a run until `runs.start()`. */
+/** A `command` logs to stderr and reads the files once. No stored run is recovered until `runs.start()`. */
 export async function openService(options: ServiceOptions, use: 'server' | 'command'): Promise<Service> {
   const secrets = new Secrets();
   const environment = readEnvironment({ ...options, secrets });
@@ -32,7 +33,7 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
   const log = createLogger(settings.logLevel, secrets, options.logTo ?? (use === 'server' ? 'stdout' : 'stderr'));
   const tracing = otlp && (await import('../telemetry/tracing.js')).openTracing({ ...otlp, version, secrets, log });
   const config = await openConfig({ environment, secrets, log, watch: use === 'server' });
-  const store = await openStore(settings, log).catch((error: unknown) => {
+  const store = await openUpgradedStore(settings, log).catch((error: unknown) => {
     config.close();
     throw error;
   });
@@ -42,15 +43,14 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
   const { pool, models, sales } = runtime;
   config.onChange((snapshot) => pool.configure(snapshot.servers));
   const tokens = new TokenService(store.tokens, settings.adminToken, secrets);
-  const isRevoked: TokenService['isRevoked'] = (caller) => tokens.isRevoked(caller);
-  const runs = createRuns({ settings, config, store, pool, models, log, metrics, tracing, isRevoked });
+  const runs = new Runs({ settings, config, store, pool, models, log, metrics, tracing, tokens });
   const gauges: Gauges = {
     build: { version: settings.version, commit: settings.commitHash },
     slots: settings.maxConcurrentRuns,
     servers: () => pool.status(),
     breakers: () => ({ model: models.openBreakers(), sales: sales.openBreakers() }),
     async waiting() {
-      if ((await store.trouble()) !== undefined) return undefined;
+      if ((await store.problem()) !== undefined) return undefined;
       return {
         queued: await store.runs.count('queued'),
         awaiting_approval: await store.runs.count('awaiting_approval'),
@@ -66,6 +66,15 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
   }
 
   return { ...runtime, settings, secrets, log, tokens, runs, metrics: () => metrics.scrape(gauges), close };
+}
+
+async function openUpgradedStore(settings: Settings, log: Logger): Promise<Store> {
+  const store = await openStore(settings, log);
+  await backfillRuns(store, log).catch(async (error: unknown) => {
+    await store.close();
+    throw error;
+  });
+  return store;
 }
 
 export async function copyDatabase(): Promise<Record<string, number>> {

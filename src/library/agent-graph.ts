@@ -1,26 +1,32 @@
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import type { BaseMessage } from '@langchain/core/messages';
+import type { RunnableConfig } from '@langchain/core/runnables';
 import { type CompiledStateGraph, END, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph/web';
+import { requireRunnable, resolveAgent } from '../agents/resolve.js';
 import { Toolbox } from '../agents/toolbox.js';
-import { defineAgent, type AgentDefinition } from '../config/files/agent-file.js';
-import { withModel } from '../config/files/agents.js';
-import type { Loaded, Document } from '../config/files/document.js';
-import type { Environment } from '../config/env/environment.js';
-import type { AgentFile } from '../config/files/schemas.js';
-import { Folder } from '../config/files/folder.js';
-import { defaultModel } from '../config/env/models.js';
-import { ServiceError } from '../errors.js';
-import { planOf, requireRunnable } from '../agents/resolve.js';
-import { OPEN_CALLER } from '../auth/caller.js';
-import { type BareAgent, runBare } from './bare-run.js';
-import { connectTimeout } from './connect-timeout.js';
-import type { ConnectOptions } from './mcp-client.js';
 import { openRuntime, type Runtime } from '../app/runtime.js';
+import { OPEN_CALLER } from '../auth/caller.js';
+import type { Environment } from '../config/env/environment.js';
+import { defaultModel } from '../config/env/models.js';
+import { type AgentDefinition, defineAgent } from '../config/files/agent-file.js';
+import { withModel } from '../config/files/agents.js';
+import type { Document, Loaded } from '../config/files/document.js';
+import { Folder } from '../config/files/folder.js';
+import type { AgentFile } from '../config/files/schemas.js';
+import { ServiceError } from '../errors.js';
+import { startRunTimer } from '../runs/engine/context.js';
+import { loadGraph, runGraph } from '../runs/engine/graph.js';
+import type { JournalEvent, RunInput } from '../runs/journal/events.js';
+import { Journal } from '../runs/journal/journal.js';
+import { type ConnectOptions, connectTimeout } from './mcp-client.js';
+import { toLangChain, toRunInput } from './messages.js';
 
-/** What an agent file holds. */
+/** The content of an agent file. */
 export type AgentConfig = AgentFile & { [annotation: `_${string}`]: unknown };
 
 export interface AgentOptions extends ConnectOptions {
-  /** Go on without the servers that fail. Default: the config's `skip_unavailable`. */
+  /** Whether to continue without the servers that fail. Default: the config's `skip_unavailable`. */
   skipUnavailable?: boolean;
 }
 
@@ -34,48 +40,91 @@ export type AgentGraph = CompiledStateGraph<
   Messages['spec'],
   Messages['spec']
 > & {
-  /** Stops the runs in progress, and ends the connections and the servers' processes. */
+  /** Stops the runs in progress, closes the connections and stops the servers' processes. */
   close(): Promise<void>;
 };
 
 export async function createAgentWithTools(config: AgentConfig, options: AgentOptions): Promise<AgentGraph> {
   const runtime = await openRuntime('error');
-  const closing = new AbortController();
   try {
     const agent = definitionOf(config, runtime.environment);
     agent.skip_unavailable = options.skipUnavailable ?? agent.skip_unavailable;
-    const bareIn = prepare(runtime, agent, options.timeout);
-    // Now, so that a server which cannot be reached fails here and not in the first run.
-    (await bareIn(randomUUID()).connect(closing.signal)).toolbox.close();
-
-    const graph = new StateGraph(MessagesAnnotation)
-      .addNode('agent', async ({ messages }, { signal, configurable }) => {
-        const thread = JSON.stringify(configurable?.thread_id ?? randomUUID());
-        try {
-          return { messages: await runBare(bareIn(thread), messages, [closing.signal, ...(signal ? [signal] : [])]) };
-        } finally {
-          if (configurable?.thread_id === undefined) runtime.pool.forgetThread(thread);
-        }
-      })
-      .addEdge(START, 'agent')
-      .addEdge('agent', END)
-      .compile({ name: agent.name, description: agent.description });
-    const close = (): Promise<void> => {
-      closing.abort(new Error('This agent was closed.'));
-      return runtime.close();
-    };
-    return Object.assign(graph, { close });
+    return await buildGraph(runtime, agent, options.timeout);
   } catch (error) {
     await runtime.close();
     throw error;
   }
 }
 
+/** The graph has one node, `agent`, which runs the service's own graph as its subgraph with a journal in memory. */
+async function buildGraph(runtime: Runtime, agent: AgentDefinition, timeout: number | undefined): Promise<AgentGraph> {
+  const { config, models, pool } = runtime;
+  const resolved = resolveAgent(config, agent);
+  const model = models.chat(requireRunnable(resolved));
+  const sources = { ...resolved, servers: resolved.servers.map(connectTimeout(timeout)) };
+  const closing = new AbortController();
+
+  function connect(threadKey: string, signal: AbortSignal): Promise<Toolbox> {
+    const scope = { caller: OPEN_CALLER, threadKey, runId: randomUUID() };
+    return Toolbox.open(pool, sources, scope, { signal, tolerant: agent.skip_unavailable });
+  }
+
+  async function agentNode(
+    state: Messages['State'],
+    parentConfig: RunnableConfig,
+  ): Promise<{ messages: BaseMessage[] }> {
+    const threadId: unknown = parentConfig.configurable?.thread_id;
+    const threadKey = JSON.stringify(threadId ?? randomUUID());
+    const deadline = new AbortController();
+    const timer = startRunTimer(deadline, agent);
+    const signal = AbortSignal.any([deadline.signal, closing.signal, parentConfig.signal ?? closing.signal]);
+    setMaxListeners(0, signal);
+    let toolbox: Toolbox | undefined;
+    try {
+      toolbox = await connect(threadKey, signal);
+      const tools = toolbox.tools();
+      const journal = new Journal([firstEvent(agent.name, model.id, toRunInput(state.messages, tools))]);
+      const run = journal.tree.root;
+      for (const text of toolbox.warnings(model)) journal.warn(run, text);
+      const context = { run, agent, model, toolbox, journal, signal, past: [] };
+      const messages = await runGraph(context, {
+        parentConfig,
+        convert: async (added) => toLangChain(await journal.loadMedia(added), journal.tree, context.toolbox.tools()),
+      });
+      return { messages };
+    } catch (error) {
+      throw signal.aborted ? signal.reason : error;
+    } finally {
+      clearTimeout(timer);
+      toolbox?.close();
+      if (threadId === undefined) pool.forgetThread(threadKey);
+    }
+  }
+
+  // Connecting now makes an unreachable server, or too many tools, fail here and not in the first run.
+  const probe = await connect(randomUUID(), closing.signal);
+  try {
+    model.checkTools(probe.tools());
+  } finally {
+    probe.close();
+  }
+
+  const graph = new StateGraph(MessagesAnnotation)
+    .addNode('agent', agentNode, { subgraphs: [(await loadGraph()).graph] })
+    .addEdge(START, 'agent')
+    .addEdge('agent', END)
+    .compile({ name: agent.name, description: agent.description });
+  const close = (): Promise<void> => {
+    closing.abort(new Error('This agent was closed.'));
+    return runtime.close();
+  };
+  return Object.assign(graph, { close });
+}
+
 function definitionOf(config: AgentConfig, { settings, variables }: Environment): AgentDefinition {
   const valueOf = <T>(loaded: Loaded<T>): T => {
-    if (!loaded.ok)
-      throw new ServiceError('agent_config_error', `The agent's config cannot be used: ${loaded.problem}`);
-    return loaded.value;
+    if (loaded.ok) return loaded.value;
+    throw new ServiceError('agent_config_error', `The agent's config cannot be used: ${loaded.problem}`);
   };
   const document: Document = { value: config, describe: ({ message }) => message };
   const parsed = valueOf(defineAgent(config?.name ?? 'agent', document));
@@ -83,33 +132,14 @@ function definitionOf(config: AgentConfig, { settings, variables }: Environment)
     if (parsed.definition[key].length === 0) continue;
     throw new ServiceError(
       'agent_config_error',
-      `A bare graph has no journal, so it cannot honour '${key}'. Serve this agent with createServer.`,
+      `createAgentWithTools stores nothing, so it cannot honour '${key}'. Serve this agent with createServer.`,
     );
   }
   return valueOf(withModel(parsed, new Folder(settings.agentsDir), defaultModel(variables)));
 }
 
-/** Throws what keeps the agent from running. Otherwise gives the agent as each thread sees it. */
-function prepare(
-  { config, models, pool }: Runtime,
-  agent: AgentDefinition,
-  timeout: number | undefined,
-): (threadKey: string) => BareAgent {
-  const plan = planOf(config, agent);
-  const model = models.chat(requireRunnable(plan));
-  const sources = { ...plan, servers: plan.servers.map(connectTimeout(timeout)) };
-  return (threadKey) => ({
-    agent,
-    model,
-    async connect(signal) {
-      const scope = { caller: OPEN_CALLER, threadKey, runId: randomUUID() };
-      const toolbox = await Toolbox.open(pool, sources, scope, { signal, tolerant: agent.skip_unavailable });
-      try {
-        return { toolbox, warnings: toolbox.warnings(model) };
-      } catch (error) {
-        toolbox.close();
-        throw error;
-      }
-    },
-  });
+function firstEvent(agent: string, model: string, input: RunInput): JournalEvent {
+  const delivery = { background: false, has_key: false, stream: false };
+  const accepted = { caller: OPEN_CALLER, thread_id: '', turn: 1, doubts: [], ...delivery };
+  return { type: 'run.started', at: Date.now(), agent, definition: '', model, targets: [], ...input, accepted };
 }

@@ -1,4 +1,4 @@
-// Synchronous, and read afresh on each call, so they follow the files and `process.env`. None connects to anything.
+// Synchronous look-ups that connect to nothing. Each call reads the files and `process.env` again.
 import { BUILT_IN_SERVERS } from '../config/servers/built-in.js';
 import { readToolEnvironment } from '../config/env/environment.js';
 import type { AgentFile, ServerBlock } from '../config/files/schemas.js';
@@ -13,10 +13,10 @@ export type ServerConfig = ServerBlock & { name: string };
 
 export interface ToolValidation {
   valid: boolean;
-  /** Server names, as is `missing`. */
+  /** Server names, like `missing`. */
   available: string[];
   missing: string[];
-  /** One line for each fault. */
+  /** One message for each problem. */
   messages: string[];
 }
 
@@ -25,18 +25,18 @@ export const MCP_SERVERS = Object.fromEntries(
   Object.entries(BUILT_IN_SERVERS).map(([name, block]) => [name, { name, ...structuredClone(block) }]),
 ) as Readonly<Record<keyof typeof BUILT_IN_SERVERS, ServerConfig>>;
 
-/** The names of the built-in servers, the file's and those of `MCP_SERVERS`, whether or not they have their keys. */
+/** Returns the names of the built-in servers, the file's and those of `MCP_SERVERS`, whether or not they have their keys. */
 export function listConfiguredTools(): string[] {
   return [...currentServers().servers.keys()];
 }
 
-/** Undefined for a name that `listConfiguredTools` does not give. */
+/** Returns undefined for a name that is not in `listConfiguredTools()`. */
 export function getServerConfig(name: string): ServerConfig | undefined {
   const entry = currentServers().servers.get(name);
   return entry && { ...structuredClone(entry.written), name };
 }
 
-/** Says which of an agent's servers can be used. It takes the agent's config, or just its `tools`. */
+/** Reports which of an agent's servers can be used. It takes the agent's config, or just its `tools`. */
 export function validateAgentTools(config: Partial<AgentFile> | readonly string[]): ToolValidation {
   const servers = currentServers();
   const patterns = Symbol.iterator in config ? config : (config.tools ?? []);

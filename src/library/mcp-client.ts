@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { DynamicStructuredTool, type StructuredToolInterface } from '@langchain/core/tools';
+import type { ServerDefinition } from '../config/servers/definition.js';
 import { messageOf } from '../errors.js';
+import { LONGEST_TIMER_SECONDS } from '../lib/timers.js';
 import { toolAliases } from '../models/tool-calling/aliases.js';
 import { OPEN_CALLER } from '../auth/caller.js';
 import type { JsonObject } from '../schemas/json.js';
 import { IN_PROCESS_SERVERS, type Tool, type Lease } from '../tools/tool.js';
 import { textOf } from '../models/messages.js';
-import { connectTimeout } from './connect-timeout.js';
 import { contentOf } from './messages.js';
 import { openRuntime } from '../app/runtime.js';
 
@@ -17,13 +18,13 @@ export interface ConnectOptions {
 
 /** Holds the connections. Pass it to `getMcpTools`. */
 export interface McpClient {
-  /** Ends the connections, and the servers' processes. */
+  /** Closes the connections and stops the servers' processes. */
   close(): Promise<void>;
 }
 
 export interface McpConnection {
   client: McpClient;
-  /** Server names, as is `failedTools`. */
+  /** Server names, like `failedTools`. */
   connectedTools: string[];
   failedTools: string[];
   /** Why each of `failedTools` failed. */
@@ -32,15 +33,26 @@ export interface McpConnection {
 
 const leasesOf = new WeakMap<McpClient, Lease[]>();
 
+/** Returns a function that applies a caller's `timeout` to a server. Without a timeout, each server keeps its own. */
+export function connectTimeout(
+  timeout: number | undefined,
+): (server: ServerDefinition | string) => ServerDefinition | string {
+  if (timeout === undefined) return (server) => server;
+  if (!(timeout > 0 && timeout <= LONGEST_TIMER_SECONDS)) {
+    throw new RangeError('timeout must be a number of seconds, above 0.');
+  }
+  return (server) => (typeof server === 'string' ? server : { ...server, timeout });
+}
+
 export async function connectMcpServers(names: readonly string[], { timeout }: ConnectOptions): Promise<McpConnection> {
-  const timed = connectTimeout(timeout);
+  const withTimeout = connectTimeout(timeout);
   const runtime = await openRuntime('error');
   const scope = { caller: OPEN_CALLER, threadKey: 'library', runId: 'library' };
   const attempts = await Promise.all(
     [...new Set(names)].map(async (name) => {
       try {
         const server = IN_PROCESS_SERVERS.find((local) => local === name) ?? runtime.config.current().server(name);
-        return { name, lease: await runtime.pool.acquire(timed(server), scope, new AbortController().signal) };
+        return { name, lease: await runtime.pool.acquire(withTimeout(server), scope, new AbortController().signal) };
       } catch (error) {
         return { name, problem: messageOf(error) };
       }
@@ -62,10 +74,10 @@ export async function connectMcpServers(names: readonly string[], { timeout }: C
 
 export function getMcpTools(client: McpClient): StructuredToolInterface[] {
   const leases = leasesOf.get(client);
-  if (!leases) throw new TypeError('getMcpTools takes the `client` that connectMcpServers gave.');
-  const offered = leases.flatMap((lease) => lease.tools().map((tool) => ({ lease, tool })));
-  const names = toolAliases(offered.map(({ tool }) => tool));
-  return offered.map(
+  if (!leases) throw new TypeError('getMcpTools takes the `client` that connectMcpServers returned.');
+  const available = leases.flatMap((lease) => lease.tools().map((tool) => ({ lease, tool })));
+  const names = toolAliases(available.map(({ tool }) => tool));
+  return available.map(
     ({ lease, tool }, index) =>
       new DynamicStructuredTool({
         name: names[index] ?? tool.name,

@@ -1,105 +1,130 @@
-// LangChain's messages on one side, the service's own transcript on the other.
+// Converts between LangChain's messages and the service's own.
 import { AIMessage, type BaseMessage, HumanMessage, type MessageContent, ToolMessage } from '@langchain/core/messages';
-import type { RunInput } from '../runs/journal/events.js';
 import { ServiceError } from '../errors.js';
-import { toolAliases } from '../models/tool-calling/aliases.js';
-import type { Tool } from '../tools/tool.js';
 import {
   type AssistantMessage,
-  type ChatMessage,
+  assistantText,
   type ContentPart,
-  type RequestedCall,
+  type Message,
   textOf,
+  type ToolCallPart,
+  toolCallsOf,
+  userMessage,
 } from '../models/messages.js';
+import { toolAliases } from '../models/tool-calling/aliases.js';
+import type { RunInput } from '../runs/journal/events.js';
+import type { RunTree } from '../runs/journal/state.js';
+import { type AssistantMessageV1, upcastAssistantMessage } from '../runs/journal/upcast.js';
+import type { Tool } from '../tools/tool.js';
 
-/** In `additional_kwargs`: what a provider needs replayed (thinking blocks, signatures) and LangChain has no place for. */
+/** The key in `additional_kwargs` for what LangChain has no place for, such as thinking blocks and signatures. */
 const REPLAY = 'agent_runner';
 
+/** Programs store these messages, so the form that format 1 used (`native` and `provider_ids`) is still read. */
 interface Replay {
-  native: AssistantMessage['native'];
-  provider_ids: (string | undefined)[];
+  parts?: AssistantMessage['parts'];
+  native?: AssistantMessageV1['native'];
+  provider_ids?: (string | null | undefined)[];
 }
 
 /** The last message is the user's new one. System messages follow the agent's prompt, and the rest are history. */
-export function toInput(messages: readonly BaseMessage[], tools: readonly Tool[]): RunInput {
+export function toRunInput(messages: readonly BaseMessage[], tools: readonly Tool[]): RunInput {
   const isSystem = (message: BaseMessage): boolean => message.type === 'system' || message.type === 'developer';
-  const talk = messages.filter((message) => !isSystem(message));
-  const last = talk.pop();
+  const conversation = messages.filter((message) => !isSystem(message));
+  const last = conversation.pop();
   if (last?.type !== 'human') throw new ServiceError('invalid_request', "`messages` must end with a user's message.");
   const byAlias = new Map(toolAliases(tools).map((alias, index) => [alias, tools[index]]));
-  const history = talk.flatMap((message, index): ChatMessage[] => {
+  const history = conversation.flatMap((message, index): Message[] => {
     if (ToolMessage.isInstance(message)) return [];
-    if (!AIMessage.isInstance(message)) return [{ role: 'user', text: wordsOf(message) }];
+    if (!AIMessage.isInstance(message)) return [userMessage(requireText(message))];
     const assistant = toAssistant(message, byAlias);
-    const after = talk.slice(index + 1);
-    return [assistant, ...assistant.calls.map((call) => resultOf(call, after))];
+    const later = conversation.slice(index + 1);
+    return [assistant, ...toolCallsOf(assistant).map((call) => resultOf(call, later))];
   });
-  return {
-    message: wordsOf(last),
-    history,
-    instructions: messages.filter(isSystem).map(wordsOf).join('\n\n') || undefined,
-  };
+  const instructions = messages.filter(isSystem).map(requireText).join('\n\n') || undefined;
+  return { message: requireText(last), history, instructions };
 }
 
-export function fromTranscript(transcript: readonly ChatMessage[], tools: readonly Tool[]): BaseMessage[] {
+/** Converts the messages of one step. If the run has ended, the last of them gets its outcome as `response_metadata`. */
+export function toLangChain(messages: readonly Message[], tree: RunTree, tools: readonly Tool[]): BaseMessage[] {
   const aliases = toolAliases(tools);
-  const names = new Map<string, string>();
-  return transcript.map((message) => {
-    if (message.role === 'user') return new HumanMessage(message.text);
+  const nameOf = ({ server, tool_name }: ToolCallPart): string =>
+    aliases[tools.findIndex((tool) => tool.server === server && tool.name === tool_name)] ?? tool_name;
+  const converted = messages.map((message): BaseMessage => {
+    if (message.role === 'user') return new HumanMessage(textOf(message.parts));
     if (message.role === 'tool') {
-      const { call_id, parts, is_error } = message;
       return new ToolMessage({
-        tool_call_id: call_id,
-        name: names.get(call_id),
-        content: contentOf(parts),
-        status: is_error ? 'error' : 'success',
+        tool_call_id: message.call_id,
+        name: nameOf(tree.call(message.call_id).request),
+        content: contentOf(message.parts),
+        status: message.is_error ? 'error' : 'success',
       });
     }
-    const tool_calls = message.calls.map(({ id, server, tool_name, arguments: args }) => {
-      const name = aliases[tools.findIndex((tool) => tool.server === server && tool.name === tool_name)] ?? tool_name;
-      names.set(id, name);
-      return { type: 'tool_call' as const, id, name, args };
+    return new AIMessage({
+      content: assistantText(message),
+      tool_calls: toolCallsOf(message).map((call) => ({
+        type: 'tool_call',
+        id: call.id,
+        name: nameOf(call),
+        args: call.arguments,
+      })),
+      additional_kwargs: { [REPLAY]: { parts: message.parts } satisfies Replay },
     });
-    const replay: Replay = { native: message.native, provider_ids: message.calls.map((call) => call.provider_id) };
-    return new AIMessage({ content: message.text, tool_calls, additional_kwargs: { [REPLAY]: replay } });
   });
+  const { ending, start, usage, warnings } = tree.root;
+  const last = converted.at(-1);
+  if (last && ending?.status === 'completed') {
+    const { stop_reason, output } = ending;
+    last.response_metadata = {
+      stop_reason,
+      ...('output' in ending && { output }),
+      model: start.model,
+      usage,
+      warnings,
+    };
+  }
+  return converted;
 }
 
-/** Plain text, unless there is an image or a sound. */
+/** Returns plain text, unless there is an image or audio. */
 export function contentOf(parts: readonly ContentPart[]): MessageContent {
   if (parts.every(({ type }) => type === 'text')) return textOf(parts);
   return parts.map((part) =>
-    part.type === 'text' ? part : { type: part.type, data: part.data, mimeType: part.mime_type },
+    part.type === 'text'
+      ? { type: 'text', text: part.text }
+      : { type: part.type, data: part.data, mimeType: part.mime_type },
   );
 }
 
+/** The program may have edited the message, so its text and calls take precedence over the parts that came with it. */
 function toAssistant(message: AIMessage, byAlias: ReadonlyMap<string, Tool | undefined>): AssistantMessage {
-  const replay = message.additional_kwargs[REPLAY] as Replay | undefined;
-  const calls = (message.tool_calls ?? []).map(({ id = crypto.randomUUID(), name, args }, index): RequestedCall => {
+  const { text } = message;
+  const { parts, native, provider_ids } = (message.additional_kwargs[REPLAY] ?? {}) as Replay;
+  const calls = (message.tool_calls ?? []).map(({ id = crypto.randomUUID(), name, args }, index) => {
     const tool = byAlias.get(name);
-    return {
-      id,
-      provider_id: replay?.provider_ids[index] ?? undefined,
-      server: tool?.server ?? '',
-      tool_name: tool?.name ?? name,
-      arguments: args,
-    };
+    const provider_id = provider_ids?.[index] ?? undefined;
+    const earlier = parts?.find((part): part is ToolCallPart => part.type === 'tool_call' && part.id === id);
+    return { provider_id, ...earlier, id, server: tool?.server ?? '', tool_name: tool?.name ?? name, arguments: args };
   });
-  return { role: 'assistant', text: message.text, calls, native: replay?.native };
+  const original: AssistantMessage = { role: 'assistant', parts: parts ?? [] };
+  if (parts && assistantText(original) === text && toolCallsOf(original).length === calls.length) {
+    let next = 0;
+    const edited = parts.map((part) => (part.type === 'tool_call' ? { ...part, ...calls[next++] } : part));
+    return { role: 'assistant', parts: edited };
+  }
+  const flat = upcastAssistantMessage({ role: 'assistant', text, calls, native });
+  return { role: 'assistant', parts: [...original.parts.filter((part) => part.type === 'reasoning'), ...flat.parts] };
 }
 
-/** Providers refuse a call with no result, which an aborted or hand-written history can hold. */
-function resultOf({ id }: RequestedCall, after: readonly BaseMessage[]): ChatMessage {
-  const result = after.find(
+/** Providers refuse a call that has no result, which an aborted or hand-written history can contain. */
+function resultOf({ id }: ToolCallPart, later: readonly BaseMessage[]): Message {
+  const result = later.find(
     (message): message is ToolMessage => ToolMessage.isInstance(message) && message.tool_call_id === id,
   );
-  if (!result)
-    return {
-      role: 'tool',
-      call_id: id,
-      is_error: true,
-      parts: [{ type: 'text', text: 'The outcome of this call is unknown.' }],
-    };
+  if (!result) {
+    const parts: ContentPart[] = [{ type: 'text', text: 'The outcome of this call is unknown.' }];
+    return { role: 'tool', call_id: id, is_error: true, parts };
+  }
   const blocks = typeof result.content === 'string' ? [] : result.content;
   const media = blocks.flatMap(({ type, data, mimeType }): ContentPart[] =>
     (type === 'image' || type === 'audio') && typeof data === 'string' && typeof mimeType === 'string'
@@ -111,10 +136,9 @@ function resultOf({ id }: RequestedCall, after: readonly BaseMessage[]): ChatMes
   return { role: 'tool', call_id: id, is_error: result.status === 'error', parts: [...text, ...media] };
 }
 
-/** An image that was silently dropped would get a confident answer about nothing. */
-function wordsOf(message: BaseMessage): string {
+/** Refuses other content, because the model would answer confidently about an image that had been dropped silently. */
+function requireText(message: BaseMessage): string {
   const other = typeof message.content === 'string' ? undefined : message.content.find(({ type }) => type !== 'text');
-  if (other)
-    throw new ServiceError('invalid_request', `A user's message can hold only text, but one holds '${other.type}'.`);
-  return message.text;
+  if (!other) return message.text;
+  throw new ServiceError('invalid_request', `A user's message can hold only text, but one holds '${other.type}'.`);
 }

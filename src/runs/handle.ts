@@ -1,86 +1,109 @@
-import type { RunTree } from './journal/state.js';
 import { errorBody, ServiceError } from '../errors.js';
 import type { EventFrame, Run } from '../schemas/run.js';
-import { follow } from './journal/feed.js';
-import type { Parts } from './parts.js';
-import { failureOf, toolsRan, viewRun } from './journal/views.js';
-import type { RunHandle } from './runs.js';
+import type { Logger } from '../telemetry/logger.js';
+import type { Ending } from './journal/events.js';
+import type { Feeds } from './journal/feed.js';
+import type { RunTree } from './journal/state.js';
+import { viewRun } from './journal/views.js';
 import { stoppingError, type Workers } from './scheduler/workers.js';
 
-/** How long a run that lives only for its caller may wait for a slot. */
+/** How long a run that does not outlive its caller may wait for a slot. */
 const QUEUE_WAIT_MS = 30_000;
 
-/** A caller's hold on a run, from the event after `afterId`. */
-export function createHandle(parts: Parts, workers: Workers, rootId: string, tree: RunTree, afterId = 0): RunHandle {
-  function logFailure(error: unknown): void {
-    parts.log.warn({ run_id: rootId, err: error }, 'Could not end a run that its caller no longer waits for');
+/**
+ * A run that a caller has just submitted or decided. Call at most one of `settled` and `events`, and do so at once. Their
+ * `signal` aborts when the caller disconnects, which cancels the run unless it outlives its caller.
+ */
+export class RunHandle {
+  constructor(
+    private readonly dependencies: { workers: Workers; feeds: Feeds; log: Logger },
+    private readonly id: string,
+    private readonly tree: RunTree,
+    /** The caller gets the events after this one. */
+    private readonly afterId = 0,
+  ) {}
+
+  /** The run as it was accepted, which is the reply to a `background` request. */
+  get run(): Run {
+    return viewRun(this.id, this.tree);
   }
 
-  /** Ties the run's life to its caller's, unless it outlives them. Returns the way to untie it. */
-  function tie(gone: AbortSignal): () => void {
-    if (tree.outlivesCaller) return () => {};
-    const leave = (): void => void workers.end(rootId, (now) => !now.outlivesCaller).catch(logFailure);
-    if (gone.aborted) leave();
-    gone.addEventListener('abort', leave);
-    const timer = tree.status === 'queued' ? setTimeout(giveUp, QUEUE_WAIT_MS).unref() : undefined;
+  /** Resolves when the run has ended or awaits a decision. Throws the error of a failed run. */
+  async settled(signal: AbortSignal): Promise<Run> {
+    const detach = this.#attachToCaller(signal);
+    const frames = this.#follow(signal);
+    let run: Run | undefined;
+    let sawCall = false;
+    let next = await frames.next();
+    for (; !next.done; next = await frames.next()) {
+      const { event } = next.value;
+      run = 'run' in event ? event.run : undefined;
+      sawCall ||= event.type === 'tool.started';
+    }
+    detach();
+    const isStopping = run?.status === 'cancelled' && this.dependencies.workers.stopping;
+    const interruption = next.value ?? (isStopping ? stoppingError() : undefined);
+    if (interruption) {
+      // `tree` is not updated for a run that went through the queue, so the events are checked for calls too.
+      const details = { ...interruption.details, runId: this.id, toolsRan: sawCall || toolsRan(this.run) };
+      throw new ServiceError(interruption.type, interruption.message, details);
+    }
+    if (!run) throw new ServiceError('invalid_request', 'The caller disconnected.', { status: 499, runId: this.id });
+    if (!run.error) return run;
+    const { type, message, status, code } = run.error;
+    const retryAfterSeconds = type === 'overloaded' ? 1 : undefined;
+    throw new ServiceError(type, message, { status, code, retryAfterSeconds, runId: this.id, toolsRan: toolsRan(run) });
+  }
+
+  /** Yields the run's events up to the one that ends a stream. There are deltas only if the request had `stream: true`. */
+  events(signal: AbortSignal): AsyncIterable<EventFrame> {
+    const detach = this.#attachToCaller(signal);
+    const frames = this.#follow(signal);
+    return (async function* () {
+      for await (const frame of frames) {
+        if ('run' in frame.event) detach();
+        yield frame;
+      }
+    })();
+  }
+
+  #follow(signal: AbortSignal): AsyncGenerator<EventFrame, ServiceError | undefined> {
+    return this.dependencies.feeds.follow(this.id, 0, { afterId: this.afterId, wholeMessages: true, signal });
+  }
+
+  /** Ends a run that does not outlive its caller if the caller leaves, or no slot comes free. Returns the undo function. */
+  #attachToCaller(signal: AbortSignal): () => void {
+    if (this.tree.outlivesCaller) return () => {};
+    const cancel = (): void => this.#end((tree) => !tree.outlivesCaller, { status: 'cancelled' });
+    if (signal.aborted) cancel();
+    signal.addEventListener('abort', cancel);
+    const timer = this.tree.status === 'queued' ? setTimeout(() => this.#giveUp(), QUEUE_WAIT_MS).unref() : undefined;
     return () => {
-      gone.removeEventListener('abort', leave);
+      signal.removeEventListener('abort', cancel);
       clearTimeout(timer);
     };
   }
 
-  function giveUp(): void {
+  #giveUp(): void {
     const message = `No slot came free within ${QUEUE_WAIT_MS / 1000} s. Try again, run in the background, or raise MAX_CONCURRENT_RUNS.`;
-    const error = errorBody(new ServiceError('overloaded', message, { code: 'queue_timeout', runId: rootId }));
-    workers
-      .end(rootId, (now) => now.status === 'queued' && !now.outlivesCaller, { status: 'failed', error })
-      .catch(logFailure);
+    const error = errorBody(new ServiceError('overloaded', message, { code: 'queue_timeout', runId: this.id }));
+    this.#end((tree) => tree.status === 'queued' && !tree.outlivesCaller, { status: 'failed', error });
   }
 
-  function frames(gone: AbortSignal): AsyncGenerator<EventFrame, ServiceError | undefined> {
-    const read = (afterSeq: number): ReturnType<Workers['read']> => workers.read(rootId, afterSeq);
-    return follow(parts.followers, { rootId, index: 0, afterId, wholeMessages: true, gone, read });
+  #end(condition: (tree: RunTree) => boolean, ending: Ending): void {
+    const { workers, log } = this.dependencies;
+    workers.end(this.id, condition, ending).catch((error: unknown) => {
+      log.warn({ run_id: this.id, err: error }, 'Could not end a run that its caller no longer waits for');
+    });
   }
+}
 
-  /** `tree` stands still for a run that went through the queue, so the events since then have their say too. */
-  function cutShort({ type, message, details }: ServiceError, sawCall: boolean): ServiceError {
-    const ran = sawCall || toolsRan(viewRun(rootId, tree));
-    return new ServiceError(type, message, { ...details, runId: rootId, toolsRan: ran });
-  }
+/** The error for a stream of events that ended before its run did. */
+export function interrupted(runId: string): ServiceError {
+  const message = `The service is stopping, or cannot use its database. Before you try again, look up how run ${runId} ended.`;
+  return new ServiceError('overloaded', message, { runId });
+}
 
-  return {
-    get run() {
-      return viewRun(rootId, tree);
-    },
-
-    async settled(gone): Promise<Run> {
-      const untie = tie(gone);
-      const source = frames(gone);
-      let run: Run | undefined;
-      let sawCall = false;
-      let next = await source.next();
-      for (; !next.done; next = await source.next()) {
-        const { event } = next.value;
-        run = 'run' in event ? event.run : undefined;
-        sawCall ||= event.type === 'tool.started';
-      }
-      untie();
-      if (next.value) throw cutShort(next.value, sawCall);
-      if (!run) throw new ServiceError('invalid_request', 'The caller disconnected.', { status: 499, runId: rootId });
-      if (run.status === 'cancelled' && workers.stopping) throw cutShort(stoppingError(), sawCall);
-      const failure = failureOf(run);
-      if (failure) throw failure;
-      return run;
-    },
-
-    events(gone) {
-      const untie = tie(gone);
-      return (async function* () {
-        for await (const frame of frames(gone)) {
-          if ('run' in frame.event) untie();
-          yield frame;
-        }
-      })();
-    },
-  };
+function toolsRan(run: Run): boolean {
+  return run.tool_calls.some((call) => call.duration_ms !== null || call.status === 'running');
 }

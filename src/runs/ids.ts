@@ -4,19 +4,19 @@ const RUN_ID = /^(run_[0-9a-f]{32})(?:_([1-9]\d{0,8}))?$/;
 
 let lastTick = 0;
 
-/** Ids sort by time, also within a millisecond, so they order lists and serve as cursors. */
+/** Ids sort by time of creation, even within a millisecond, so they order lists and serve as cursors. */
 export function newRunId(): string {
   lastTick = Math.max(lastTick + 1, Date.now() * 1000);
   const random = randomUUID();
   return `${prefix(lastTick)}${random.slice(0, 6)}${random.slice(-12)}`;
 }
 
-/** Sorts before the id of every run accepted from `time` on. */
-export function leastIdAt(time: number): string {
+/** Returns a string that sorts before the id of every run accepted from `time` on. */
+export function lowestIdAt(time: number): string {
   return prefix(Math.max(0, Math.floor(time)) * 1000);
 }
 
-/** A child run's id is its root's, with its place in their shared journal. */
+/** A child run's id is its root's id followed by the child's index in their shared journal. */
 export function runIdOf(rootId: string, index: number): string {
   return index === 0 ? rootId : `${rootId}_${index}`;
 }

@@ -1,122 +1,216 @@
-import { loadGraph } from './engine/graph.js';
-import { type RunState, RunTree } from './journal/state.js';
-import { conflict, notFound, ServiceError } from '../errors.js';
+import { currentAgent } from '../agents/resolve.js';
 import type { Caller } from '../auth/caller.js';
-import type { RunPage, RunsQuery } from '../schemas/run.js';
-import { accept } from './submit.js';
-import { decide } from './waits/approvals.js';
-import { follow } from './journal/feed.js';
-import { Followers } from './journal/subscribers.js';
-import { parseEvents } from './journal/journal.js';
-import type { Parts } from './parts.js';
-import { PastTurns } from './past-turns.js';
-import { linkReplicas } from './scheduler/replicas.js';
+import type { Settings } from '../config/env/environment.js';
+import { conflict, notFound, ServiceError } from '../errors.js';
+import type { ContentPart } from '../models/messages.js';
+import type { ApprovalsRequest, EventFrame, Run, RunPage, RunsQuery, Thread } from '../schemas/run.js';
+import type { Store } from '../store/store.js';
+import type { ExecutionDependencies } from './engine/execution.js';
+import { loadGraph } from './engine/graph.js';
+import { RunHandle } from './handle.js';
 import { parseRunId } from './ids.js';
+import { Feeds } from './journal/feed.js';
+import { Journals, loadParts, retryOnConflict, type StoredJournal } from './journal/journal.js';
+import type { RunState, RunTree } from './journal/state.js';
+import { Subscribers } from './journal/subscribers.js';
 import { viewRun } from './journal/views.js';
-import type { Runs } from './runs.js';
-import { deleteThread, readThread } from './threads.js';
-import { startUpkeep } from './scheduler/maintenance.js';
-import { mayRead, owns, readableFilters } from './visibility.js';
+import { startMaintenance } from './scheduler/maintenance.js';
+import { connectReplicas } from './scheduler/replicas.js';
 import { stoppingError, Workers } from './scheduler/workers.js';
+import { type Submission, submit } from './submit.js';
+import { Threads } from './threads.js';
+import { mayDecide, mayRead, owns, readableFilters } from './visibility.js';
+import { recordDecision } from './waits/approvals.js';
+import { resumeIfAnswered } from './waits/waits.js';
 
-export interface RunService extends Runs {
-  /** Begins to recover stored runs, expire approvals, send notices and delete old runs. A one-off command never calls it. */
-  start(): Promise<void>;
-  /** Refuses new runs, lets calls in flight finish within the grace period, and then ends every stream. */
-  stop(): Promise<void>;
+interface RunsDependencies extends Omit<ExecutionDependencies, 'definitions' | 'threads'> {
+  settings: Settings;
+  store: Store;
 }
 
-export function createRuns(given: Omit<Parts, 'followers' | 'pastTurns'>): RunService {
-  const parts: Parts = { ...given, followers: new Followers(), pastTurns: new PastTurns(given.store) };
-  const { store, followers } = parts;
-  const workers = new Workers(parts);
-  const unlink = store.channel && linkReplicas(store.channel, followers, workers);
-  let stopUpkeep: (() => Promise<void>) | undefined;
+/** What every API and command does with runs. Each method checks the caller's rights, and throws `ServiceError`. */
+export class Runs {
+  readonly #subscribers = new Subscribers();
+  readonly #journals: Journals;
+  readonly #threads: Threads;
+  readonly #workers: Workers;
+  readonly #feeds: Feeds;
+  readonly #disconnectReplicas: (() => void) | undefined;
+  #stopMaintenance: (() => Promise<void>) | undefined;
 
-  async function find(caller: Caller, runId: string): Promise<{ rootId: string; tree: RunTree; run: RunState }> {
-    const id = parseRunId(runId);
-    const events = id ? await workers.read(id.rootId) : [];
-    const tree = events.length > 0 ? RunTree.of(events) : undefined;
-    const run = id && tree?.runs[id.index];
-    if (!id || !tree || !run || !mayRead(caller, tree)) throw notFound('Run', runId);
-    return { rootId: id.rootId, tree, run };
+  constructor(private readonly dependencies: RunsDependencies) {
+    const { settings, store, ...engine } = dependencies;
+    const { pool, metrics, log } = engine;
+    const subscribers = this.#subscribers;
+    const journals = new Journals({ store, subscribers, metrics, log, hasWebhook: settings.webhook !== undefined });
+    const threads = new Threads(store, pool);
+    const execution = { ...engine, definitions: store.definitions, threads };
+    const workers = new Workers({ settings, store, journals, subscribers, log, execution });
+    this.#journals = journals;
+    this.#threads = threads;
+    this.#workers = workers;
+    this.#feeds = new Feeds(subscribers, (rootId, afterSeq) => workers.read(rootId, afterSeq));
+    this.#disconnectReplicas = store.channel && connectReplicas(store.channel, subscribers, workers);
   }
 
-  async function get(caller: Caller, runId: string): ReturnType<Runs['get']> {
-    const { rootId, tree, run } = await find(caller, runId);
-    return viewRun(rootId, tree, run);
+  async submit(caller: Caller, submission: Submission): Promise<RunHandle> {
+    const { config, store } = this.dependencies;
+    const dependencies = { config, store, journals: this.#journals, threads: this.#threads, workers: this.#workers };
+    const { id, tree } = await submit(dependencies, caller, submission);
+    return this.#handle(id, tree);
   }
 
-  async function list(caller: Caller, query: RunsQuery): Promise<RunPage> {
-    const { cursor, limit = 50 } = query;
+  /** Stores all of a request's decisions, or none. While other calls are undecided, the handle settles at once. */
+  decide(caller: Caller, runId: string, request: ApprovalsRequest): Promise<RunHandle> {
+    const { config } = this.dependencies;
+    return retryOnConflict(async () => {
+      const journal = await this.#loadToDecide(caller, runId);
+      const { tree } = journal;
+      const afterId = tree.seq;
+      for (const decision of request.decisions) recordDecision(journal, decision, caller.name);
+      // A broken agent file would fail the resumed run. Throwing here keeps the run waiting until the file is fixed.
+      for (const { start, ending } of tree.runs) {
+        if (!ending && config.current().agents.has(start.agent)) currentAgent(config, start.agent);
+      }
+      await resumeIfAnswered(this.#workers, journal, request, caller.name);
+      return this.#handle(journal.id, tree, afterId);
+    });
+  }
+
+  async get(caller: Caller, runId: string): Promise<Run> {
+    const { root, index } = await this.#findRoot(caller, runId);
+    if (index === 0) return root;
+    const { tree, run } = await this.#fold(root, index, runId);
+    return viewRun(root.run_id, tree, run);
+  }
+
+  async list(caller: Caller, query: RunsQuery): Promise<RunPage> {
+    const { store } = this.dependencies;
+    const { cursor, status, limit = 50 } = query;
     if (cursor !== undefined && parseRunId(cursor)?.index !== 0) {
       throw new ServiceError('invalid_request', '`cursor` must be the `next_cursor` of an earlier page.');
     }
-    const filters = await readableFilters(store.runs, caller, query);
+    const filters = await readableFilters(store.definitions, caller, query);
     const found = await Promise.all(filters.map((filter) => store.runs.ids(filter, limit + 1)));
     const ids = [...new Set(found.flat())].sort().reverse();
-    const journals = await store.journals.readMany(ids.slice(0, limit));
-    const runs = [...journals].flatMap(([id, texts]) => {
-      const tree = RunTree.of(parseEvents(texts));
-      return mayRead(caller, tree) && tree.status === (query.status ?? tree.status) ? [viewRun(id, tree)] : [];
-    });
+    const page = await store.runs.read(ids.slice(0, limit));
+    // A run may have changed since its id was found.
+    const runs = page.filter((run) => mayRead(caller, run) && run.status === (status ?? run.status));
     return { runs, next_cursor: ids.length > limit ? (ids[limit - 1] ?? null) : null };
   }
 
-  return {
-    submit: (caller, submission) => accept(parts, workers, caller, submission),
-    decide: (caller, runId, request) => decide(parts, workers, caller, runId, request),
-    thread: (caller, threadId) => readThread(parts, caller, threadId),
-    deleteThread: (caller, threadId) => deleteThread(parts, caller, threadId),
-    get,
-    list,
+  /** Returns the images in a run's tool results. */
+  async images(caller: Caller, runId: string): Promise<ContentPart[]> {
+    const { root, index } = await this.#findRoot(caller, runId);
+    const { run } = await this.#fold(root, index, runId);
+    const parts = run.turns.flatMap((turn) => turn.calls.flatMap((call) => call.result?.parts ?? []));
+    const images = parts.filter((part) => part.type === 'image');
+    return loadParts(this.dependencies.store.blobs, images);
+  }
 
-    async images(caller, runId) {
-      const { run } = await find(caller, runId);
-      const results = run.turns.flatMap((turn) => turn.calls.flatMap((call) => call.result?.parts ?? []));
-      return results.filter((part) => part.type === 'image');
-    },
-
-    async cancel(caller, runId) {
-      const { rootId, tree, run } = await find(caller, runId);
-      if (!owns(caller, tree))
-        throw new ServiceError(
-          'forbidden',
-          "Only the run's own caller or the admin may cancel it. An approver may deny its calls.",
-        );
-      if (run.ending) return viewRun(rootId, tree, run);
+  /** A run that has already ended is returned as it is. */
+  async cancel(caller: Caller, runId: string): Promise<Run> {
+    const { root, index } = await this.#findRoot(caller, runId);
+    const { run } = await this.#fold(root, index, runId);
+    const rootId = root.run_id;
+    if (!owns(caller, root)) {
+      const message = "Only the run's own caller or the admin may cancel it. An approver may deny its calls.";
+      throw new ServiceError('forbidden', message);
+    }
+    if (!run.ending) {
       if (run.parent) throw conflict('child_run', `A child run is cancelled through its root run, ${rootId}.`, rootId);
-      await workers.end(rootId, () => true);
-      return get(caller, runId);
-    },
+      await this.#workers.end(rootId, () => true, { status: 'cancelled' });
+    }
+    return this.get(caller, runId);
+  }
 
-    async follow(caller, runId, afterId, gone) {
-      const { rootId, tree, run } = await find(caller, runId);
-      if (afterId >= (run.endSeq ?? Infinity)) return undefined;
-      const read = (afterSeq: number): ReturnType<Workers['read']> => workers.read(rootId, afterSeq);
-      return follow(followers, {
-        rootId,
-        index: run.index,
-        afterId: Math.min(afterId, tree.seq),
-        wholeMessages: false,
-        gone,
-        read,
-      });
-    },
+  /**
+   * Replays the events after `afterId`, then follows the run. Aborting `signal` never cancels the run. Returns undefined
+   * if the run has ended and no event is left to send.
+   */
+  async follow(
+    caller: Caller,
+    runId: string,
+    afterId: number,
+    signal: AbortSignal,
+  ): Promise<AsyncIterable<EventFrame> | undefined> {
+    const { root, index } = await this.#findRoot(caller, runId);
+    const { tree, run } = await this.#fold(root, index, runId);
+    if (afterId >= (run.endSeq ?? Infinity)) return undefined;
+    return this.#feeds.follow(root.run_id, index, {
+      afterId: Math.min(afterId, tree.seq),
+      wholeMessages: false,
+      signal,
+    });
+  }
 
-    unready: async () => (workers.stopping ? 'The service is stopping.' : store.trouble()),
+  thread(caller: Caller, threadId: string): Promise<Thread> {
+    return this.#threads.read(caller, threadId);
+  }
 
-    async start() {
-      // Loaded after the port is open, since it is half of the start-up time.
-      void loadGraph();
-      await store.queue.start(() => workers.wake());
-      stopUpkeep = startUpkeep(parts, workers);
-    },
+  deleteThread(caller: Caller, threadId: string): Promise<void> {
+    return this.#threads.delete(caller, threadId);
+  }
 
-    async stop() {
-      await Promise.all([workers.stop(), stopUpkeep?.()]);
-      unlink?.();
-      followers.close(stoppingError());
-    },
-  };
+  /** Returns why no run can be accepted now, or undefined if one can. */
+  async unready(): Promise<string | undefined> {
+    return this.#workers.stopping ? 'The service is stopping.' : this.dependencies.store.problem();
+  }
+
+  /** Starts recovering stored runs, and the periodic maintenance. A one-off command does not call this. */
+  async start(): Promise<void> {
+    const { settings, store, log } = this.dependencies;
+    // Loaded after the port is open, because it takes half of the start-up time.
+    void loadGraph();
+    await store.queue.start(() => this.#workers.wake());
+    this.#stopMaintenance = startMaintenance({
+      settings,
+      store,
+      journals: this.#journals,
+      workers: this.#workers,
+      log,
+    });
+  }
+
+  /** Refuses new runs, lets calls in flight finish within the grace period, and then ends every stream. */
+  async stop(): Promise<void> {
+    await Promise.all([this.#workers.stop(), this.#stopMaintenance?.()]);
+    this.#disconnectReplicas?.();
+    this.#subscribers.close(stoppingError());
+  }
+
+  #handle(rootId: string, tree: RunTree, afterId?: number): RunHandle {
+    const dependencies = { workers: this.#workers, feeds: this.#feeds, log: this.dependencies.log };
+    return new RunHandle(dependencies, rootId, tree, afterId);
+  }
+
+  /** Checks that the caller may read the run, without reading its journal. `index` is the run's place in the root's tree. */
+  async #findRoot(caller: Caller, runId: string): Promise<{ root: Run; index: number }> {
+    const id = parseRunId(runId);
+    const [root] = id ? await this.dependencies.store.runs.read([id.rootId]) : [];
+    if (!id || !root || !mayRead(caller, root)) throw notFound('Run', runId);
+    return { root, index: id.index };
+  }
+
+  async #fold(root: Run, index: number, runId: string): Promise<{ tree: RunTree; run: RunState }> {
+    const tree = await this.#feeds.tree(root.run_id, index);
+    const run = tree?.runs[index];
+    if (!tree || !run) throw notFound('Run', runId);
+    return { tree, run };
+  }
+
+  async #loadToDecide(caller: Caller, runId: string): Promise<StoredJournal> {
+    const id = parseRunId(runId);
+    const journal = id && (await this.#journals.load(id.rootId));
+    if (!journal?.tree.runs[id?.index ?? 0]) throw notFound('Run', runId);
+    const { accepted, root, hasWaited } = journal.tree;
+    const run = { caller: accepted.caller.name, agent: root.start.agent };
+    // An approver who decides too late is told so, even though it can no longer read the run.
+    if (!owns(caller, run) && !(mayDecide(caller, run) && hasWaited)) throw notFound('Run', runId);
+    if (!mayDecide(caller, run)) {
+      throw new ServiceError('forbidden', 'This token may not decide calls. Ask someone whose token has `approve`.');
+    }
+    if (runId === journal.id) return journal;
+    throw conflict('child_run', `A child run's calls are decided on its root run, ${journal.id}.`, journal.id);
+  }
 }

@@ -1,88 +1,104 @@
+// Accepting a request as a run.
 import { createHash } from 'node:crypto';
-import { loadGraph } from './engine/graph.js';
-import type { Acceptance, JournalEvent } from './journal/events.js';
-import { RunTree } from './journal/state.js';
-import { conflict, notFound } from '../errors.js';
+import { currentAgent, requireRunnable, resolveAgent } from '../agents/resolve.js';
 import { type Caller, mayUse } from '../auth/caller.js';
+import type { Config } from '../config/config.js';
+import { conflict, notFound } from '../errors.js';
+import { type Message, textOf, assistantText } from '../models/messages.js';
 import { isJsonObject } from '../schemas/json.js';
-import { isFinished } from '../schemas/run.js';
-import { WriteConflict } from '../store/journals.js';
-import { Journal, untilUncontested } from './journal/journal.js';
-import type { Parts } from './parts.js';
-import { currentAgent, planOf, requireRunnable } from '../agents/resolve.js';
+import type { RunRequest } from '../schemas/run.js';
+import { WriteConflict } from '../store/backend.js';
+import type { Store } from '../store/store.js';
+import { loadGraph } from './engine/graph.js';
 import { newRunId, threadKeyOf } from './ids.js';
-import type { Submission, RunHandle } from './runs.js';
-import { createHandle } from './handle.js';
+import type { RunInput } from './journal/events.js';
+import { type Journals, retryOnConflict } from './journal/journal.js';
+import { RunTree } from './journal/state.js';
 import type { Workers } from './scheduler/workers.js';
+import { FIRST_TURN, type Threads } from './threads.js';
 
-type ThreadPlace = Pick<Acceptance, 'turn' | 'doubts' | 'summary'>;
+export interface Submission extends RunRequest {
+  agent: string;
+  idempotencyKey?: string;
+  /** The messages before `message`, from a client that keeps its own history. */
+  history?: Message[];
+  /** A client's own system messages. They follow the agent's `system_prompt`, and never replace it. */
+  instructions?: string;
+  traceparent?: string;
+}
 
-/** Refuses a request, or stores it as a run. The database settles races for a thread or a key; the loser looks again. */
-export async function accept(
-  parts: Parts,
-  workers: Workers,
+interface SubmitDependencies {
+  config: Config;
+  store: Pick<Store, 'runs' | 'definitions'>;
+  journals: Journals;
+  threads: Threads;
+  workers: Workers;
+}
+
+interface Accepted {
+  id: string;
+  tree: RunTree;
+}
+
+/**
+ * Stores a request as a run and dispatches it, or returns the run that already has its idempotency key. The database
+ * settles a race for a thread or a key, and the loser starts over.
+ */
+export async function submit(
+  dependencies: SubmitDependencies,
   caller: Caller,
   submission: Submission,
-): Promise<RunHandle> {
-  const { agent, message, context, history, instructions, skip_unavailable, idempotencyKey, traceparent } = submission;
+): Promise<Accepted> {
+  const { config, store, journals, threads, workers } = dependencies;
+  const { agent, message, context, history, instructions, skip_unavailable, idempotencyKey: key } = submission;
+  const { background = false, stream = false, traceparent } = submission;
   if (!mayUse(caller, 'agents', agent)) throw notFound('Agent', agent);
   const input = { message, context, history, instructions, skip_unavailable };
-  const idempotency =
-    idempotencyKey === undefined
-      ? undefined
-      : { key: idempotencyKey, digest: digestOf([agent, submission.thread_id, input]) };
+  const idempotency = key === undefined ? undefined : { key, digest: digestOf(agent, submission.thread_id, input) };
 
-  // Here, so that a process's first run does not pay for it out of its time limit.
+  // Loaded here, so that the time does not count against the time limit of the process's first run.
   await loadGraph();
-  return untilUncontested(async () => {
-    const earlier = idempotency && (await earlierRun(parts, workers, caller, idempotency));
+  return retryOnConflict(async () => {
+    const earlier = idempotency && (await findByKey(dependencies, caller, idempotency));
     if (earlier) return earlier;
 
-    const plan = planOf(parts.config, currentAgent(parts.config, agent));
-    const model = requireRunnable(plan, skip_unavailable).id;
-    await parts.store.journals.saveDefinition(plan.stored);
+    const resolved = resolveAgent(config, currentAgent(config, agent));
+    const model = requireRunnable(resolved, skip_unavailable).id;
+    await store.definitions.save(resolved.stored);
     const id = newRunId();
     const thread_id = submission.thread_id ?? id.replace('run', 'thread');
     const thread_key = threadKeyOf(caller.name, thread_id);
-    const { background = false, stream = false } = submission;
     try {
-      const place =
-        submission.thread_id === undefined ? { turn: 1, doubts: [] } : await placeInThread(parts, thread_key, agent);
-      const accepted: Acceptance = {
-        caller,
-        thread_id,
-        ...place,
-        background,
-        stream,
-        has_key: !!idempotency,
-        traceparent,
-      };
-      const start = { agent, definition: plan.stored.hash, model, targets: plan.targets, ...input };
-      const first: JournalEvent = { type: 'run.started', at: Date.now(), ...start, accepted };
-      const journal = new Journal(parts, id, [first], 0);
-      await workers.handOff(
-        journal,
-        { accept: { caller: caller.name, agent, thread_key, turn: place.turn, idempotency } },
-        plan,
-      );
-      return createHandle(parts, workers, id, journal.tree);
+      const position = submission.thread_id === undefined ? FIRST_TURN : await threads.nextTurn(thread_key, agent);
+      const journal = journals.create(id, {
+        type: 'run.started',
+        at: Date.now(),
+        agent,
+        definition: resolved.stored.hash,
+        model,
+        targets: resolved.targets,
+        ...input,
+        accepted: { caller, thread_id, ...position, background, stream, has_key: key !== undefined, traceparent },
+      });
+      const accept = { caller: caller.name, agent, thread_key, turn: position.turn, idempotency };
+      await workers.dispatch(journal, { accept }, resolved);
+      return { id, tree: journal.tree };
     } catch (error) {
-      // What made the thread busy or took the last slot may be this very request, sent twice at once.
-      const twin =
-        idempotency && !(error instanceof WriteConflict) && (await earlierRun(parts, workers, caller, idempotency));
-      if (twin) return twin;
+      // The run that made the thread busy, or took the last slot, may be this same request sent twice at once.
+      const duplicate =
+        idempotency && !(error instanceof WriteConflict) && (await findByKey(dependencies, caller, idempotency));
+      if (duplicate) return duplicate;
       throw error;
     }
   });
 }
 
-async function earlierRun(
-  parts: Parts,
-  workers: Workers,
+async function findByKey(
+  { store, workers }: SubmitDependencies,
   caller: Caller,
   { key, digest }: { key: string; digest: string },
-): Promise<RunHandle | undefined> {
-  const used = await parts.store.runs.idempotencyKey(caller.name, key);
+): Promise<Accepted | undefined> {
+  const used = await store.runs.idempotencyKey(caller.name, key);
   if (!used) return undefined;
   if (used.digest !== digest) {
     throw conflict(
@@ -91,41 +107,24 @@ async function earlierRun(
     );
   }
   const events = await workers.read(used.run_id);
-  if (events.length === 0) {
-    throw conflict(
-      'idempotency_conflict',
-      'The run of this Idempotency-Key was deleted. The key is free again 24 hours after that; use a new one.',
-    );
-  }
-  return createHandle(parts, workers, used.run_id, RunTree.of(events));
-}
-
-async function placeInThread(parts: Parts, threadKey: string, agent: string): Promise<ThreadPlace> {
-  const latest = await parts.store.runs.latestInThread(threadKey);
-  if (!latest) return { turn: 1, doubts: [] };
-  if (latest.agent !== agent) {
-    throw conflict(
-      'thread_agent_mismatch',
-      `This thread belongs to agent '${latest.agent}'. Choose another thread_id.`,
-    );
-  }
-  if (!isFinished(latest.status)) throw threadBusy(latest.id);
-  const before = (await Journal.load(parts, latest.id))?.tree;
-  if (!before) throw new WriteConflict();
-  return { turn: latest.turn + 1, doubts: [...before.doubts], summary: before.summary };
-}
-
-export function threadBusy(runId: string): Error {
-  return conflict(
-    'thread_busy',
-    `This thread has an unfinished run, ${runId}. Wait for it, decide its calls, or cancel it.`,
-    runId,
+  if (events.length > 0) return { id: used.run_id, tree: RunTree.of(events) };
+  throw conflict(
+    'idempotency_conflict',
+    'The run of this Idempotency-Key was deleted. The key is free again 24 hours after that; use a new one.',
   );
 }
 
-/** The order of keys in an object makes no difference. */
-function digestOf(value: unknown): string {
-  const text = JSON.stringify(value, (_key, each: unknown) =>
+/**
+ * Identifies a request, whatever the order of its keys. Digests are stored, so the text that is hashed must stay the same
+ * for the same request: that is why a history is hashed as the flat messages of format 1.
+ */
+function digestOf(agent: string, threadId: string | undefined, input: RunInput): string {
+  const history = input.history?.map((message) =>
+    message.role === 'assistant'
+      ? { role: message.role, text: assistantText(message), calls: [] }
+      : { role: message.role, text: textOf(message.parts) },
+  );
+  const text = JSON.stringify([agent, threadId, { ...input, history }], (_key, each: unknown) =>
     isJsonObject(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))) : each,
   );
   return createHash('sha256').update(text).digest('base64url');

@@ -1,4 +1,4 @@
-// What metrics and traces are told about runs.
+// Reports runs to metrics and traces.
 import type { Ending, JournalEvent } from './journal/events.js';
 import type { RunState, RunTree } from './journal/state.js';
 import type { ChatModel } from '../models/chat-model.js';
@@ -7,7 +7,7 @@ import type { Metrics } from '../telemetry/metrics.js';
 import type { RunFacts, RunSpan } from '../telemetry/tracing.js';
 import { runIdOf } from './ids.js';
 
-/** Takes events once they are stored, so that the work of a writer who lost a race is counted at no replica. */
+/** Counts events once they are stored, so that the events of a writer that lost a race are never counted. */
 export function countEvents(metrics: Metrics, tree: RunTree, events: readonly JournalEvent[]): void {
   for (const event of events) {
     // A child's start is recorded on its parent.
@@ -19,25 +19,20 @@ export function countEvents(metrics: Metrics, tree: RunTree, events: readonly Jo
     } else if (event.type === 'tool.completed') {
       const { request, sent } = tree.call(event.call_id);
       metrics.toolCalled(request.server, request.tool_name, event.status, sent && Math.max(0, event.at - sent.at));
-    } else if (event.type === 'approval.decided') {
-      metrics.decided(agent, event.by === null ? 'expired' : event.decision);
+    } else if (event.type === 'wait.ended' && tree.callOf(event)) {
+      metrics.decided(agent, event.answer?.decision ?? 'expired');
     } else if (event.type === 'run.ended') {
       metrics.runEnded(agent, event.status, reasonOf(event), run.workedMs);
     }
   }
 }
 
-export function factsOf(rootId: string, tree: RunTree, run: RunState): RunFacts {
+export function spanAttributes(rootId: string, tree: RunTree, run: RunState): RunFacts {
   const { agent, model } = run.start;
   return { runId: runIdOf(rootId, run.index), threadId: tree.accepted.thread_id, agent, model };
 }
 
-/** Whether a worker had the run before the one that holds it now. */
-export function isResumed(events: readonly JournalEvent[]): boolean {
-  return events.filter((event) => event.type === 'run.claimed').length > 1;
-}
-
-/** The model, with a span for each call. */
+/** Wraps a model so that each call gets a span. */
 export function tracedModel(model: ChatModel, target: ModelTarget, span: RunSpan): ChatModel {
   return {
     id: model.id,

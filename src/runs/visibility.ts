@@ -1,42 +1,36 @@
-import type { RunTree } from './journal/state.js';
+// Who may read, cancel and decide a run. The rights to a child run are those to its root.
 import { type Caller, mayUse } from '../auth/caller.js';
-import type { RunsQuery } from '../schemas/run.js';
-import type { RunFilter, RunIndex } from '../store/runs.js';
+import type { Run, RunsQuery } from '../schemas/run.js';
+import type { DefinitionStore } from '../store/definitions.js';
+import type { RunFilter } from '../store/runs.js';
 
-export function owns(caller: Caller, tree: RunTree): boolean {
-  return caller.admin || (caller.name === tree.accepted.caller.name && mayUse(caller, 'agents', tree.root.start.agent));
+export function owns(caller: Caller, run: Pick<Run, 'caller' | 'agent'>): boolean {
+  return caller.admin || (caller.name === run.caller && mayUse(caller, 'agents', run.agent));
 }
 
-export function mayDecide(caller: Caller, tree: RunTree): boolean {
-  return caller.approve && mayUse(caller, 'agents', tree.root.start.agent);
+export function mayDecide(caller: Caller, run: Pick<Run, 'agent'>): boolean {
+  return caller.approve && mayUse(caller, 'agents', run.agent);
 }
 
-/** An approver reads the runs that wait, and those that it decided. */
-export function mayRead(caller: Caller, tree: RunTree): boolean {
-  if (owns(caller, tree)) return true;
-  if (!mayDecide(caller, tree)) return false;
-  return (
-    tree.status === 'awaiting_approval' ||
-    [...tree.calls.values()].some((call) => call.approval?.decided?.by === caller.name)
-  );
+/** Besides its own runs, an approver reads those that await a decision and those that it has decided. */
+export function mayRead(caller: Caller, run: Run): boolean {
+  if (owns(caller, run)) return true;
+  if (!mayDecide(caller, run)) return false;
+  return run.status === 'awaiting_approval' || run.tool_calls.some((call) => call.approval?.by === caller.name);
 }
 
-/** `mayRead`, as queries whose results together are the caller's list. */
+/** Expresses `mayRead` as filters. The union of their results is the caller's list. */
 export async function readableFilters(
-  index: RunIndex,
+  definitions: DefinitionStore,
   caller: Caller,
   { agent, status, cursor }: RunsQuery,
 ): Promise<RunFilter[]> {
-  const candidates = agent !== undefined ? [agent] : caller.agents.includes('*') ? undefined : await index.agents();
-  const base: RunFilter = {
-    agents: candidates?.filter((name) => mayUse(caller, 'agents', name)),
-    status,
-    beforeId: cursor,
-  };
+  const names = agent !== undefined ? [agent] : caller.agents.includes('*') ? undefined : await definitions.agents();
+  const base: RunFilter = { agents: names?.filter((name) => mayUse(caller, 'agents', name)), status, beforeId: cursor };
   if (caller.admin) return [base];
-  const filters = [{ ...base, caller: caller.name }];
-  if (!caller.approve) return filters;
+  const own = { ...base, caller: caller.name };
+  if (!caller.approve) return [own];
   const waiting: RunFilter[] =
     (status ?? 'awaiting_approval') === 'awaiting_approval' ? [{ ...base, status: 'awaiting_approval' }] : [];
-  return [...filters, ...waiting, { ...base, decider: caller.name }];
+  return [own, ...waiting, { ...base, decider: caller.name }];
 }

@@ -1,44 +1,103 @@
-import type { Db } from './tables.js';
+// What SQLite and PostgreSQL each implement, and the helpers that they share.
+import { CompiledQuery, type DatabaseConnection, type Dialect, DummyDriver, Kysely, type QueryResult } from 'kysely';
+import { ServiceError } from '../errors.js';
+import type { DatabaseKind, Db, Tables } from './schema.js';
 
-/** Who works on a run next: this process, at once, or whoever takes it from the queue. */
+export interface Backend {
+  kind: DatabaseKind;
+  /** For reads. */
+  db: Db;
+  /** Runs `work` in a transaction, which is on disk when this resolves. `work` may run twice, and may await only `tx`. */
+  write<T>(work: (tx: Db) => Promise<T>): Promise<T>;
+  queue: RunQueue;
+  /** Present only where there can be replicas. */
+  channel?: Channel;
+  /** Returns why the database cannot be used now, or undefined if it can. */
+  problem(): Promise<string | undefined>;
+  close(): Promise<void>;
+}
+
+/** Who executes a run next: this process (`claim`), or whichever takes it from the queue. */
 export type Handoff = 'claim' | 'queue';
 
-/** This process's hold on a run that needs work. A run may be handed out twice; its journal decides who goes on. */
+/** This process's claim on a run that needs work. A run may be handed out twice; its journal decides which claim wins. */
 export interface Job {
   runId: string;
-  /** True when the run has not stayed with this process, so that whoever waited for it must be taken to be gone. */
+  /** True if the run comes from another process or an earlier start, so any caller that waited for it is gone. */
   recovered: boolean;
-  /** With `again`, the run goes back in the queue. Never rejects. */
-  release(again: boolean): Promise<void>;
+  /** With `requeue`, the run goes back in the queue. Never rejects. */
+  release(requeue: boolean): Promise<void>;
 }
 
 export interface RunQueue {
-  /** Part of the transaction that makes the run need work. For a claim, gives the way to get the job once that commits. */
+  /** Adds a run within the caller's transaction. For a claim, returns a function to call for the job after the commit. */
   add(tx: Db, runId: string, handoff: Handoff): Promise<(() => Job) | undefined>;
-  /** Puts a claimed job in line for this process alone. */
+  /** Queues a claimed job for this process only. */
   defer(job: Job): void;
-  /** From now on `take` also gives runs that other processes left. `onWork` says that it may have some. */
+  /** Makes `take` also return runs that other processes left. `onWork` is called whenever there may be some. */
   start(onWork: () => void): Promise<void>;
-  /** Never rejects: with the database away there is nothing to take. */
+  /** Never rejects: while the database is down there is nothing to take. */
   take(count: number): Promise<Job[]>;
 }
 
-/** To and from the other replicas. A message is one line of under 7,000 bytes, and may be lost. */
+/** Messages to and from the other replicas. A message is one line of under 7,000 bytes, and may be lost. */
 export interface Channel {
   send(message: string): void;
   onMessage(listener: (message: string) => void): void;
 }
 
-/** What differs between the databases. */
-export interface Backend {
-  /** For reads. */
-  db: Db;
-  /** Atomic, and on disk when it resolves. `work` may run twice, and must await nothing but `tx`. */
-  write<T>(work: (tx: Db) => Promise<T>): Promise<T>;
-  queue: RunQueue;
-  /** Only where there can be replicas. */
-  channel?: Channel;
-  /** Why the database cannot be used now, or undefined. */
-  trouble(): Promise<string | undefined>;
-  close(): Promise<void>;
+/** The database cannot be reached or written at the moment. The same request may succeed later. */
+export class StorageError extends ServiceError {
+  constructor(message: string, cause: unknown) {
+    super('overloaded', message, { code: 'storage_unavailable', retryAfterSeconds: 5, cause });
+  }
+}
+
+/** Another writer got to this journal, thread or idempotency key first. Nothing was stored. */
+export class WriteConflict extends Error {}
+
+export type Execute = (
+  sql: string,
+  parameters: readonly unknown[],
+) => QueryResult<unknown> | Promise<QueryResult<unknown>>;
+
+/** Kysely only builds the queries. Each backend executes them, because transactions and errors differ between the two. */
+export function queryBuilder(dialect: Omit<Dialect, 'createDriver'>, execute: Execute): Db {
+  const connection: DatabaseConnection = {
+    executeQuery: async <R>({ sql, parameters }: { sql: string; parameters: readonly unknown[] }) =>
+      (await execute(sql, parameters)) as QueryResult<R>,
+    streamQuery() {
+      throw new Error('Queries are not streamed');
+    },
+  };
+
+  class Driver extends DummyDriver {
+    override async acquireConnection(): Promise<DatabaseConnection> {
+      return connection;
+    }
+  }
+
+  return new Kysely<Tables>({ dialect: { ...dialect, createDriver: () => new Driver() } });
+}
+
+/**
+ * Executes literal SQL, for the writes that every run makes: building such a query costs more CPU than running it. Both
+ * databases read `$n`, but SQLite numbers the parameters in order of first appearance. Returns whether a row changed.
+ */
+export async function executeRaw(tx: Db, sql: string, parameters: unknown[]): Promise<boolean> {
+  return Boolean((await tx.executeQuery(CompiledQuery.raw(sql, parameters))).numAffectedRows);
+}
+
+/** Inserts numbered rows of one run, in slices that stay under the databases' limits on parameters. */
+export async function insertRows(
+  tx: Db,
+  runId: string,
+  rows: readonly (readonly [number, string])[],
+  statement: (placeholders: string[]) => string,
+): Promise<void> {
+  for (let from = 0; from < rows.length; from += 50) {
+    const slice = rows.slice(from, from + 50);
+    const placeholders = slice.map((_, i) => `$1, $${2 * i + 2}, $${2 * i + 3}`);
+    await executeRaw(tx, statement(placeholders), [runId, ...slice.flat()]);
+  }
 }

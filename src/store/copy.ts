@@ -1,73 +1,64 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { sql } from 'kysely';
 import type { Logger } from '../telemetry/logger.js';
-import type { Backend } from './backend.js';
+import type { RunQueue } from './backend.js';
 import { openPostgres } from './postgres/database.js';
-import { DATABASE_FILE, openSqlite } from './sqlite/database.js';
-import type { Db, Tables } from './tables.js';
+import type { Db, Tables } from './schema.js';
+import { readSqlite } from './sqlite/database.js';
 
 type Table = Exclude<keyof Tables, 'format'>;
 
-const BATCH = 200;
+/** How many rows to copy at a time. The type ensures that no table is forgotten. `runs` precedes those that refer to it. */
+const BATCH_ROWS: Record<Table, number> = {
+  definitions: 200,
+  runs: 200,
+  events: 200,
+  calls: 200,
+  backfill: 200,
+  blobs: 5,
+  blob_refs: 200,
+  idempotency_keys: 200,
+  deciders: 200,
+  notices: 200,
+  notes: 200,
+  tokens: 200,
+};
 
-/** Copies the embedded database into an empty PostgreSQL one, all or nothing. Gives the rows of each table. */
-export async function copyToPostgres(
-  dataDir: string,
-  databaseUrl: string,
-  log: Logger,
-): Promise<Record<Table, number>> {
-  if (!existsSync(join(dataDir, DATABASE_FILE))) throw new Error(`There is no ${DATABASE_FILE} in DATA_DIR to copy.`);
-  const source = await openSqlite(dataDir);
-  try {
+/** Copies the SQLite database into an empty PostgreSQL one, in one transaction. Returns each table's row count. */
+export function copyToPostgres(dataDir: string, databaseUrl: string, log: Logger): Promise<Record<string, number>> {
+  return readSqlite(dataDir, async (source) => {
     const target = await openPostgres(databaseUrl, log);
     try {
-      return await target.write((tx) => copy(source.db, tx, target));
+      return await target.write((tx) => copy(source, tx, target.queue));
     } finally {
       await target.close();
     }
-  } finally {
-    await source.close();
-  }
+  });
 }
 
-async function copy(source: Db, tx: Db, { queue }: Backend): Promise<Record<Table, number>> {
-  // Typed as a record, so that a new table cannot be forgotten here.
-  const counts: Record<Table, number> = {
-    definitions: 0,
-    runs: 0,
-    events: 0,
-    idempotency_keys: 0,
-    deciders: 0,
-    notices: 0,
-    notes: 0,
-    tokens: 0,
-  };
-  for (const table of Object.keys(counts) as Table[]) {
-    if (await tx.selectFrom(table).selectAll().limit(1).executeTakeFirst()) {
-      throw new Error(
-        `The database at DATABASE_URL already holds ${table}. Copy into an empty one. Nothing was changed.`,
-      );
-    }
-    for (let after = 0; ;) {
-      const page = sql<
-        Tables[Table] & { rowid: number }
-      >`select rowid, * from ${sql.table(table)} where rowid > ${after} order by rowid limit ${BATCH}`;
-      const { rows } = await page.execute(source);
-      if (rows.length === 0) break;
-      await tx
-        .insertInto(table)
-        .values(rows.map(({ rowid: _rowid, ...row }) => row))
-        .execute();
-      counts[table] += rows.length;
-      after = rows.at(-1)?.rowid ?? Infinity;
-    }
-  }
-  const unfinished = await source
-    .selectFrom('runs')
-    .select('id')
-    .where('status', 'in', ['queued', 'running'])
-    .execute();
-  for (const { id } of unfinished) await queue.add(tx, id, 'queue');
+async function copy(source: Db, tx: Db, queue: RunQueue): Promise<Record<string, number>> {
+  const counts: Record<string, number> = {};
+  for (const table of Object.keys(BATCH_ROWS) as Table[]) counts[table] = await copyTable(source, tx, table);
+  const unfinished = source.selectFrom('runs').select('id').where('status', 'in', ['queued', 'running']);
+  for (const { id } of await unfinished.execute()) await queue.add(tx, id, 'queue');
   return counts;
+}
+
+async function copyTable(source: Db, tx: Db, table: Table): Promise<number> {
+  if (await tx.selectFrom(table).selectAll().limit(1).executeTakeFirst()) {
+    throw new Error(
+      `The database at DATABASE_URL already holds ${table}. Copy into an empty one. Nothing was changed.`,
+    );
+  }
+  for (let count = 0, after = 0; ;) {
+    const { rows } = await sql<Tables[Table] & { rowid: number }>`select rowid, * from ${sql.table(table)}
+      where rowid > ${after} order by rowid limit ${BATCH_ROWS[table]}`.execute(source);
+    if (rows.length === 0) return count;
+    // The SQLite driver returns bytes as an ArrayBuffer, which the PostgreSQL driver does not accept.
+    const values = rows.map(({ rowid: _rowid, ...row }) =>
+      'data' in row && typeof row.data !== 'string' ? { ...row, data: Buffer.from(row.data) } : row,
+    );
+    await tx.insertInto(table).values(values).execute();
+    count += rows.length;
+    after = rows.at(-1)?.rowid ?? Infinity;
+  }
 }

@@ -1,7 +1,14 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { RunStatus } from '../schemas/run.js';
-import type { RunRow } from './journals.js';
-import type { Db, Tables } from './tables.js';
+import type { Run, RunStatus, ToolCall } from '../schemas/run.js';
+import { type Backend, executeRaw, insertRows } from './backend.js';
+import type { Db, Tables } from './schema.js';
+
+/** What is stored beside a run's events so that it can be read without them, as JSON text. */
+export interface RunProjection {
+  summary: string;
+  /** The calls that are new or have changed, each with its ordinal in the run. */
+  calls: readonly (readonly [number, string])[];
+}
 
 export interface RunFilter {
   caller?: string;
@@ -11,15 +18,19 @@ export interface RunFilter {
   beforeId?: string;
 }
 
-/** Finds runs without reading their journals. */
-export class RunIndex {
-  constructor(private readonly db: Db) {}
+/** Finds and reads root runs without reading their journals. `JournalStore.append` writes these rows. */
+export class RunStore {
+  private readonly db: Db;
 
-  /** Newest first. */
+  constructor(private readonly backend: Backend) {
+    this.db = backend.db;
+  }
+
+  /** Returns the matching ids, newest first. */
   async ids({ caller, decider, agents, status, beforeId }: RunFilter, limit: number): Promise<string[]> {
     if (agents?.length === 0) return [];
-    // Nearly all runs are completed, so any other status is the narrowest index. SQLite keeps no statistics to tell it
-    // so, and an expression hides the other indexes from it.
+    // Nearly all runs are completed, so for any other status that index is the narrowest. SQLite has no statistics to
+    // tell it so. Wrapping the other columns in an expression hides their indexes from it.
     const byStatus = status !== undefined && status !== 'completed';
     const column = (name: 'caller' | 'agent' | 'status', indexed: boolean): RawBuilder<string> =>
       indexed ? sql.ref<string>(name) : sql<string>`(${sql.ref(name)} || '')`;
@@ -37,9 +48,23 @@ export class RunIndex {
     return (await query.execute()).map((row) => row.id);
   }
 
-  /** Every agent that has ever run, also those whose files are gone. */
-  async agents(): Promise<string[]> {
-    return (await this.db.selectFrom('definitions').select('agent').distinct().execute()).map((row) => row.agent);
+  /** Returns these runs in the order given, without any that do not exist. */
+  async read(ids: readonly string[]): Promise<Run[]> {
+    if (ids.length === 0) return [];
+    // One statement sees one snapshot, so a run and its calls always agree.
+    const rows = await this.db
+      .selectFrom('runs')
+      .select(['id as run_id', sql<number>`-1`.as('ordinal'), 'summary as data'])
+      .where('id', 'in', ids)
+      .unionAll(this.db.selectFrom('calls').select(['run_id', 'ordinal', 'data']).where('run_id', 'in', ids))
+      .execute();
+    const runs = new Map<string, Run>();
+    for (const { run_id, ordinal, data } of rows.sort((a, b) => a.ordinal - b.ordinal)) {
+      if (data === null) continue;
+      if (ordinal < 0) runs.set(run_id, { ...(JSON.parse(data) as Run), tool_calls: [] });
+      else runs.get(run_id)?.tool_calls.push(JSON.parse(data) as ToolCall);
+    }
+    return ids.flatMap((id) => runs.get(id) ?? []);
   }
 
   async count(status: 'queued' | 'awaiting_approval'): Promise<number> {
@@ -50,7 +75,7 @@ export class RunIndex {
     return Number((await query.executeTakeFirstOrThrow()).n);
   }
 
-  /** Oldest first. */
+  /** Returns the ids of a thread's runs after `afterTurn`, oldest first. */
   async idsInThread(threadKey: string, afterTurn: number): Promise<string[]> {
     const rows = await this.db
       .selectFrom('runs')
@@ -62,10 +87,10 @@ export class RunIndex {
     return rows.map((row) => row.id);
   }
 
-  latestInThread(threadKey: string): Promise<RunRow | undefined> {
+  latestInThread(threadKey: string): Promise<Pick<Tables['runs'], 'id' | 'agent' | 'turn' | 'status'> | undefined> {
     return this.db
       .selectFrom('runs')
-      .selectAll()
+      .select(['id', 'agent', 'turn', 'status'])
       .where('thread_key', '=', threadKey)
       .orderBy('turn', 'desc')
       .limit(1)
@@ -81,15 +106,36 @@ export class RunIndex {
       .executeTakeFirst();
   }
 
-  /** Runs with an undecided call whose time is up. */
-  async overdue(now: number, limit: number): Promise<string[]> {
-    const rows = await this.db
-      .selectFrom('runs')
-      .select('id')
-      .where('wake_at', '<=', now)
-      .orderBy('wake_at')
-      .limit(limit)
-      .execute();
-    return rows.map((row) => row.id);
+  /** Returns the runs that have a wait whose `wake_at` has passed. */
+  async dueToWake(now: number, limit: number): Promise<string[]> {
+    const query = this.db.selectFrom('runs').select('id').where('wake_at', '<=', now).orderBy('wake_at').limit(limit);
+    return (await query.execute()).map((row) => row.id);
   }
+
+  /** Returns the next runs that a migration has left without a current projection. */
+  async toBackfill(afterId: string, limit: number): Promise<string[]> {
+    const query = this.db.selectFrom('backfill').select('run_id').where('run_id', '>', afterId).orderBy('run_id');
+    return (await query.limit(limit).execute()).map((row) => row.run_id);
+  }
+
+  /** Stores a batch of rebuilt projections, and skips those that another replica has stored meanwhile. */
+  backfill(batch: ReadonlyMap<string, RunProjection>): Promise<void> {
+    return this.backend.write(async (tx) => {
+      for (const [id, { summary, calls }] of batch) {
+        if (!(await executeRaw(tx, 'delete from backfill where run_id = $1', [id]))) continue;
+        await executeRaw(tx, 'update runs set summary = $1 where id = $2', [summary, id]);
+        await upsertCalls(tx, id, calls);
+      }
+    });
+  }
+}
+
+export function upsertCalls(tx: Db, runId: string, calls: RunProjection['calls']): Promise<void> {
+  return insertRows(
+    tx,
+    runId,
+    calls,
+    (rows) => `insert into calls (run_id, ordinal, data) values (${rows.join('), (')})
+      on conflict (run_id, ordinal) do update set data = excluded.data`,
+  );
 }

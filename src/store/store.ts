@@ -1,22 +1,26 @@
 import type { Logger } from '../telemetry/logger.js';
 import type { Backend } from './backend.js';
+import { BlobStore } from './blobs.js';
+import { DefinitionStore } from './definitions.js';
 import { Erasure } from './erasure.js';
 import { JournalStore } from './journals.js';
 import { NoteStore } from './notes.js';
-import { NoticeStore } from './webhook-outbox.js';
-import { RunIndex } from './runs.js';
+import { RunStore } from './runs.js';
 import { TokenStore } from './tokens.js';
+import { WebhookOutbox } from './webhook-outbox.js';
 
-export interface Store extends Pick<Backend, 'queue' | 'channel' | 'trouble' | 'close'> {
+export interface Store extends Pick<Backend, 'queue' | 'channel' | 'problem' | 'close'> {
   journals: JournalStore;
-  runs: RunIndex;
-  erase: Erasure;
-  notices: NoticeStore;
+  runs: RunStore;
+  blobs: BlobStore;
+  definitions: DefinitionStore;
+  outbox: WebhookOutbox;
   notes: NoteStore;
   tokens: TokenStore;
+  erase: Erasure;
 }
 
-/** Opens and migrates the database. Throws, with a message for the operator, when it cannot be used. */
+/** Opens the database and migrates its tables. Throws, with a message for the operator, if it cannot be used. */
 export async function openStore(
   { dataDir, databaseUrl }: { dataDir: string; databaseUrl?: string },
   log: Logger,
@@ -27,14 +31,16 @@ export async function openStore(
       : await (await import('./postgres/database.js')).openPostgres(databaseUrl, log);
   return {
     journals: new JournalStore(backend),
-    runs: new RunIndex(backend.db),
-    erase: new Erasure(backend),
-    notices: new NoticeStore(backend),
+    runs: new RunStore(backend),
+    blobs: new BlobStore(backend.db),
+    definitions: new DefinitionStore(backend),
+    outbox: new WebhookOutbox(backend),
     notes: new NoteStore(backend),
     tokens: new TokenStore(backend),
+    erase: new Erasure(backend),
     queue: backend.queue,
     channel: backend.channel,
-    trouble: () => backend.trouble(),
+    problem: () => backend.problem(),
     close: () => backend.close(),
   };
 }

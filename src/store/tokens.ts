@@ -1,13 +1,13 @@
 import type { JsonObject } from '../schemas/json.js';
 import type { Backend } from './backend.js';
-import type { Tables } from './tables.js';
+import type { Tables } from './schema.js';
 
 export interface TokenRecord {
   id: string;
   name: string;
-  /** Of the secret, which is never stored. */
+  /** The hash of the secret, which itself is never stored. */
   hash: string;
-  /** What it allows. The store does not look inside. */
+  /** What the token allows. The store does not interpret it. */
   grants: JsonObject;
   /** Milliseconds since the epoch, as are the next two. */
   created_at: number;
@@ -33,7 +33,7 @@ export class TokenStore {
     return row && toRecord(row);
   }
 
-  /** Those not revoked, oldest first. */
+  /** Returns the tokens that are not revoked, oldest first. */
   async list(): Promise<TokenRecord[]> {
     const rows = await this.backend.db
       .selectFrom('tokens')
@@ -44,7 +44,7 @@ export class TokenStore {
     return rows.map(toRecord);
   }
 
-  /** False when there is no such token, or it was revoked already. */
+  /** Returns false if there is no such token, or it was already revoked. */
   async revoke(id: string, at: number): Promise<boolean> {
     if (id.includes('\0')) return false;
     const result = await this.backend.write((tx) =>

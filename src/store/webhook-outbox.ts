@@ -1,13 +1,13 @@
 import type { Backend } from './backend.js';
-import type { Tables } from './tables.js';
+import type { Tables } from './schema.js';
 
-export type Notice = Tables['notices'];
+export type OutboxEntry = Tables['notices'];
 
-/** Webhook notices. Each is stored with the event that it announces, so a crash loses none. */
-export class NoticeStore {
+/** Webhooks that are still to be delivered. Each is stored with the event that it reports, so a crash loses none. */
+export class WebhookOutbox {
   constructor(private readonly backend: Backend) {}
 
-  due(now: number, limit: number): Promise<Notice[]> {
+  due(now: number, limit: number): Promise<OutboxEntry[]> {
     return this.backend.db
       .selectFrom('notices')
       .selectAll()
@@ -17,8 +17,11 @@ export class NoticeStore {
       .execute();
   }
 
-  /** Sets the time of the next attempt. False when another replica changed the notice first. */
-  async postpone({ run_id, seq, due_at }: Notice, change: Pick<Notice, 'attempts' | 'due_at'>): Promise<boolean> {
+  /** Sets the time of the next attempt. Returns false if another replica changed the entry first. */
+  async postpone(
+    { run_id, seq, due_at }: OutboxEntry,
+    change: Pick<OutboxEntry, 'attempts' | 'due_at'>,
+  ): Promise<boolean> {
     const result = await this.backend.write((tx) =>
       tx
         .updateTable('notices')
@@ -31,7 +34,7 @@ export class NoticeStore {
     return result.numUpdatedRows > 0;
   }
 
-  async remove({ run_id, seq }: Notice): Promise<void> {
+  async remove({ run_id, seq }: OutboxEntry): Promise<void> {
     await this.backend.write((tx) =>
       tx.deleteFrom('notices').where('run_id', '=', run_id).where('seq', '=', seq).execute(),
     );

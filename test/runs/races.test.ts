@@ -1,13 +1,11 @@
 // Interleavings too narrow to arrange from outside the process. Two journals on one real store stand for two replicas.
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { endRun } from '../../src/runs/engine/results.js';
-import { follow } from '../../src/runs/journal/feed.js';
-import { Followers } from '../../src/runs/journal/subscribers.js';
-import { Journal, parseEvents } from '../../src/runs/journal/journal.js';
-import type { Parts } from '../../src/runs/parts.js';
 import { OPEN_CALLER } from '../../src/auth/caller.js';
-import { WriteConflict } from '../../src/store/journals.js';
-import { StorageError } from '../../src/store/storage-error.js';
+import { endRun } from '../../src/runs/engine/results.js';
+import { Feeds } from '../../src/runs/journal/feed.js';
+import { Journals } from '../../src/runs/journal/journal.js';
+import { Subscribers } from '../../src/runs/journal/subscribers.js';
+import { StorageError, WriteConflict } from '../../src/store/backend.js';
 import { openStore } from '../../src/store/store.js';
 import { createLogger } from '../../src/telemetry/logger.js';
 import { Metrics } from '../../src/telemetry/metrics.js';
@@ -19,24 +17,32 @@ async function storedRun() {
   const log = createLogger('silent', secrets, 'stderr');
   const store = await openStore({ dataDir: workspace() }, log);
   onTestFinished(() => store.close());
-  const parts = { store, log, settings: {}, metrics: new Metrics(secrets), followers: new Followers() } as Parts;
+  const replica = (subscribers: Subscribers) =>
+    new Journals({ store, log, metrics: new Metrics(secrets), subscribers, hasWebhook: false });
+  const subscribers = new Subscribers();
+  const journals = replica(subscribers);
   const delivery = { background: true, has_key: false, stream: false };
   const accepted = { caller: OPEN_CALLER, thread_id: 't', turn: 1, doubts: [], ...delivery };
   const start = { agent: 'teller', definition: '', model: '', targets: [], message: 'hi' };
-  const journal = new Journal(parts, 'run', [{ type: 'run.started', at: Date.now(), ...start, accepted }], 0);
+  const journal = journals.create('run', { type: 'run.started', at: Date.now(), ...start, accepted });
   await journal.write({ accept: { caller: OPEN_CALLER.name, agent: 'teller', thread_key: 't', turn: 1 } });
 
   async function cancelElsewhere() {
-    const other = (await Journal.load({ ...parts, followers: new Followers() }, 'run'))!;
+    const other = (await replica(new Subscribers()).load('run'))!;
     endRun(other, other.tree.root, { status: 'cancelled' });
     await other.flush();
   }
-  return { parts, store, journal, cancelElsewhere };
+
+  const read = vi.fn((id: string, afterSeq: number) => journals.read(id, afterSeq));
+  const feeds = new Feeds(subscribers, read);
+  const follow = (afterId = 0) =>
+    feeds.follow('run', 0, { afterId, wholeMessages: false, signal: AbortSignal.timeout(30_000) });
+  return { store, journal, subscribers, cancelElsewhere, follow, read };
 }
 
 test('a write whose reply was lost counts as stored, unless another replica has written since', async () => {
   const { store, journal, cancelElsewhere } = await storedRun();
-  journal.keep(() => {});
+  journal.autoFlush(() => {});
   const append = store.journals.append.bind(store.journals);
   function writeAndLoseReply(meanwhile?: () => Promise<void>) {
     vi.spyOn(store.journals, 'append').mockImplementationOnce(async (write) => {
@@ -53,19 +59,49 @@ test('a write whose reply was lost counts as stored, unless another replica has 
   await expect(writeAndLoseReply(cancelElsewhere)).rejects.toThrow(WriteConflict);
 });
 
-test('a follower is let go when its run is deleted before it has read the end', async () => {
-  const { parts, store, cancelElsewhere } = await storedRun();
-  const frames = follow(parts.followers, {
-    rootId: 'run',
-    index: 0,
-    afterId: 0,
-    wholeMessages: false,
-    gone: AbortSignal.timeout(5000),
-    read: async (afterSeq) => parseEvents(await store.journals.read('run', afterSeq)),
-  });
+test('a stream ends when its run is deleted before the reader has read the end', async () => {
+  const { store, subscribers, cancelElsewhere, follow } = await storedRun();
+  const frames = follow();
   expect((await frames.next()).value).toMatchObject({ event: { type: 'run.started' } });
   await cancelElsewhere();
   await store.erase.thread('t');
-  parts.followers.tellHere('run', { kind: 'stored' });
+  subscribers.publishLocally('run', { kind: 'stored' });
   expect(await frames.next()).toMatchObject({ done: true, value: { status: 404 } });
+});
+
+test('readers of one run share one read of its journal, and the same event objects', async () => {
+  const { journal, follow, read } = await storedRun();
+  const readers = Array.from({ length: 20 }, () => follow());
+  const firsts = await Promise.all(readers.map((frames) => frames.next()));
+  endRun(journal, journal.tree.root, { status: 'cancelled' });
+  await journal.flush();
+  const lasts = await Promise.all(readers.map((frames) => frames.next()));
+  expect(read).toHaveBeenCalledTimes(1);
+  expect(lasts[0]!.value).toMatchObject({ id: 2, event: { type: 'run.cancelled' } });
+  expect(new Set([...firsts, ...lasts].map(({ value }) => value)).size).toBe(2);
+});
+
+test('a reader that joins later gets the earlier events, and the first reader gets none twice', async () => {
+  const { journal, follow, read } = await storedRun();
+  const ids = async (frames: AsyncIterable<{ id?: number }>) => {
+    const seen = [];
+    for await (const { id } of frames) seen.push(id);
+    return seen;
+  };
+  const resumed = ids(follow(1));
+  await expect.poll(() => read.mock.settledResults).toMatchObject([{ type: 'fulfilled' }]);
+  const fromStart = ids(follow(0));
+  endRun(journal, journal.tree.root, { status: 'cancelled' });
+  await journal.flush();
+  expect([await resumed, await fromStart]).toEqual([[2], [1, 2]]);
+});
+
+test('a reader that joins while the database is down gets everything once it is back', async () => {
+  const { subscribers, cancelElsewhere, follow, read } = await storedRun();
+  read.mockRejectedValueOnce(new StorageError('The database cannot be reached.', undefined));
+  const frames = follow();
+  const first = frames.next();
+  await cancelElsewhere();
+  subscribers.publishLocally('run', { kind: 'stored' });
+  expect([(await first).value, (await frames.next()).value]).toMatchObject([{ id: 1 }, { id: 2 }]);
 });

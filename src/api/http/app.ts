@@ -12,7 +12,8 @@ import {
 import type { TokenService } from '../../auth/tokens.js';
 import type { Config } from '../../config/config.js';
 import type { Settings } from '../../config/env/environment.js';
-import type { Readiness, Runs } from '../../runs/runs.js';
+import type { Readiness } from '../../agents/readiness.js';
+import type { Runs } from '../../runs/service.js';
 import type { Sales } from '../../sales/sales.js';
 import { LIMITS } from '../../schemas/limits.js';
 import type { Logger } from '../../telemetry/logger.js';

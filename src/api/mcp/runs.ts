@@ -3,8 +3,9 @@ import { type Static, Type } from '@sinclair/typebox';
 import type { Caller } from '../../auth/caller.js';
 import { ServiceError } from '../../errors.js';
 import { compileSchema } from '../../lib/json-schema.js';
-import { describeRun, interrupted } from '../../runs/describe-run.js';
-import type { RunHandle, Runs } from '../../runs/runs.js';
+import { describeRun } from '../../runs/journal/views.js';
+import { interrupted, type RunHandle } from '../../runs/handle.js';
+import type { Runs } from '../../runs/service.js';
 import type { AgentSummary } from '../../schemas/agent.js';
 import { CallerChosenId, type Run, type RunEvent, RunRequest } from '../../schemas/run.js';
 import {

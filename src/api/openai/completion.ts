@@ -1,6 +1,7 @@
 // Converts a run to a chat completion, whole or as a stream of chunks.
 import { conflict, ServiceError } from '../../errors.js';
-import { describeRun, interrupted } from '../../runs/describe-run.js';
+import { describeRun } from '../../runs/journal/views.js';
+import { interrupted } from '../../runs/handle.js';
 import type { EventFrame, Run, StopReason } from '../../schemas/run.js';
 import type { Chunk, Completion, FinishReason, Usage } from './schemas.js';
 

@@ -2,7 +2,8 @@
 import { Type } from '@sinclair/typebox';
 import type { FastifyRequest } from 'fastify';
 import { ServiceError, toServiceError } from '../../errors.js';
-import type { Readiness, Runs } from '../../runs/runs.js';
+import type { Readiness } from '../../agents/readiness.js';
+import type { Runs } from '../../runs/service.js';
 import type { AgentSummary } from '../../schemas/agent.js';
 import type { Caller } from '../../auth/caller.js';
 import type { Secrets } from '../../telemetry/secrets.js';

@@ -1,34 +1,18 @@
-import type { ChatModel } from '../../models/chat-model.js';
-import type { AgentDefinition } from '../../config/files/agent-file.js';
-import type { Tool, ToolProgress } from '../../tools/tool.js';
-import type { ChatMessage } from '../../models/messages.js';
-import type { RunSpan, ToolSpan } from '../../telemetry/tracing.js';
-import type { CallResult, EventBody } from '../journal/events.js';
-import type { CallState, RunState, RunTree } from '../journal/state.js';
+// What the graph's steps work with, and how they learn that they must stop.
 import type { Toolbox } from '../../agents/toolbox.js';
+import type { Config } from '../../config/config.js';
+import type { AgentDefinition } from '../../config/files/agent-file.js';
+import { ServiceError } from '../../errors.js';
+import { LONGEST_TIMER_MS } from '../../lib/timers.js';
+import type { ChatModel } from '../../models/chat-model.js';
+import type { RunSpan, ToolSpan } from '../../telemetry/tracing.js';
+import type { CallResult } from '../journal/events.js';
+import type { Journal } from '../journal/journal.js';
+import type { CallState, RunState } from '../journal/state.js';
+import type { PastTurn } from '../journal/transcript.js';
+import type { HeldCall } from '../waits/approvals.js';
 
-/** What is shown to followers and never stored. `first` marks the start of a message. */
-export type LiveEvent =
-  | { type: 'message.delta'; text: string; first: boolean }
-  | ({ type: 'tool.progress'; call_id: string } & ToolProgress);
-
-/** The journal, as the graph sees it. */
-export interface RunJournal {
-  readonly tree: RunTree;
-  /** Applies the event to `tree` at once, and stores it soon. */
-  record(run: RunState, event: EventBody): void;
-  /** Resolves when all that was recorded is on disk. Once it has rejected, it always does. */
-  flush(): Promise<void>;
-  show(run: RunState, event: LiveEvent): void;
-}
-
-/** An earlier run of the thread. */
-export interface PastTurn {
-  turn: number;
-  messages: readonly ChatMessage[];
-}
-
-/** All that the graph needs to work on one run, root or child. */
+/** Everything that the graph needs to work on one run, root or child. */
 export interface RunContext {
   run: RunState;
   parent?: RunContext;
@@ -36,23 +20,45 @@ export interface RunContext {
   agent: AgentDefinition;
   model: ChatModel;
   toolbox: Toolbox;
-  journal: RunJournal;
-  /** The thread's runs since its summary. */
+  journal: Journal;
+  /** The thread's earlier runs, back to its summary. */
   past: readonly PastTurn[];
   signal: AbortSignal;
   /** Undefined when tracing is off. */
   span?: RunSpan;
-  /** Called before each new model or tool call. It throws to stop the run there. */
-  checkpoint(): void;
-  /** The `approval` patterns in the agent's file as it is now. */
-  currentGates(): readonly string[];
-  /** Notes that a call needs a decision, to be requested when the whole tree has stopped. */
-  hold(call: CallState, tool: Tool): void;
-  /** Starts or resumes the call's child run. Undefined while that awaits a decision. */
-  delegate(call: CallState, span?: ToolSpan): Promise<CallResult | undefined>;
+  /** Undefined in the library, where a run cannot wait, be resumed or have subagents. */
+  execution?: ExecutionScope;
 }
 
-/** Adds a warning to the run, once. */
-export function warn(journal: RunJournal, run: RunState, text: string): void {
-  if (!run.warnings.includes(text)) journal.record(run, { type: 'run.warned', text });
+/** What a root run and its descendants share while a worker executes them. */
+export interface ExecutionScope {
+  readonly config: Config;
+  /** True once the service is stopping. */
+  readonly draining: boolean;
+  /** The calls that need approval. They are all requested together, once every run of the tree has stopped. */
+  readonly held: Map<CallState, HeldCall>;
+  /** Starts or resumes a call's child run. Returns undefined if the child has to wait. */
+  runSubagent(parent: RunContext, call: CallState, span?: ToolSpan): Promise<CallResult | undefined>;
+}
+
+/** Stops work on a run before its end. A suspended run is resumed later. */
+export class Interruption extends Error {
+  constructor(readonly kind: 'cancelled' | 'suspended') {
+    super(`The run was ${kind}`);
+  }
+}
+
+/** Call this before each model or tool call. During a shutdown, a run that can be resumed starts no new call. */
+export function throwIfStopping({ signal, execution, journal }: RunContext): void {
+  signal.throwIfAborted();
+  if (execution?.draining && journal.tree.outlivesCaller) throw new Interruption('suspended');
+}
+
+/** Aborts the controller when the run has used up `timeout_seconds`, counting the time that it has already worked. */
+export function startRunTimer(controller: AbortController, agent: AgentDefinition, workedMs = 0): NodeJS.Timeout {
+  const abort = (): void => {
+    const message = `The run took longer than ${agent.timeout_seconds} s. Raise timeout_seconds of agent '${agent.name}' if it needs more.`;
+    controller.abort(new ServiceError('timeout', message));
+  };
+  return setTimeout(abort, Math.min(agent.timeout_seconds * 1000 - workedMs, LONGEST_TIMER_MS));
 }

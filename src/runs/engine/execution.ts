@@ -1,149 +1,132 @@
 import { setMaxListeners } from 'node:events';
-import { delegationResult, endRun, openOutcome, settle, textResult } from './results.js';
-import { advance } from './graph.js';
-import type { CallResult, Ending } from '../journal/events.js';
-import { type PastTurn, type RunContext, warn } from './context.js';
-import { type CallState, lineage, type RunState, toolPath } from '../journal/state.js';
+import {
+  blockingProblem,
+  currentAgent,
+  requireRunnable,
+  resolveAgent,
+  type ResolvedAgent,
+} from '../../agents/resolve.js';
 import { Toolbox } from '../../agents/toolbox.js';
+import type { Caller } from '../../auth/caller.js';
+import type { Config } from '../../config/config.js';
+import type { AgentDefinition } from '../../config/files/agent-file.js';
 import { errorBody, ServiceError, toServiceError } from '../../errors.js';
-import type { JsonObject } from '../../schemas/json.js';
+import type { Models } from '../../models/chat-model.js';
 import { LIMITS } from '../../schemas/limits.js';
-import { LONGEST_TIMER_MS } from '../../lib/timers.js';
-import { WriteConflict } from '../../store/journals.js';
-import { StorageError } from '../../store/storage-error.js';
-import type { RunSpan, ToolSpan } from '../../telemetry/tracing.js';
-import type { Journal } from '../journal/journal.js';
-import { endRunSpan, factsOf, isResumed, tracedModel } from '../telemetry.js';
-import type { Parts } from '../parts.js';
-import { blockingFault, currentAgent, type Plan, planOf, requireRunnable } from '../../agents/resolve.js';
-import { resumePlans } from '../resumption.js';
+import { StorageError, WriteConflict } from '../../store/backend.js';
+import type { DefinitionStore } from '../../store/definitions.js';
+import type { Logger } from '../../telemetry/logger.js';
+import type { Metrics } from '../../telemetry/metrics.js';
+import type { RunSpan, ToolSpan, Tracing } from '../../telemetry/tracing.js';
+import type { ToolPool } from '../../tools/pool/pool.js';
 import { runIdOf, threadKeyOf } from '../ids.js';
+import type { CallResult } from '../journal/events.js';
+import type { StoredJournal } from '../journal/journal.js';
+import { type CallState, lineage, type RunState } from '../journal/state.js';
+import { endRunSpan, spanAttributes, tracedModel } from '../telemetry.js';
+import type { Threads } from '../threads.js';
+import { approvalWaits, type HeldCall } from '../waits/approvals.js';
+import { startWaits } from '../waits/waits.js';
+import { type ExecutionScope, Interruption, type RunContext, startRunTimer, throwIfStopping } from './context.js';
+import { runGraph } from './graph.js';
+import { endRun, recordResult, subagentResult, textResult, unansweredResult } from './results.js';
 
-/** Why work on a run stops before its end. */
-class Interruption extends Error {
-  constructor(readonly kind: 'cancelled' | 'suspended') {
-    super(`The run was ${kind}`);
-  }
+export interface ExecutionDependencies {
+  config: Config;
+  pool: ToolPool;
+  models: Models;
+  definitions: DefinitionStore;
+  threads: Threads;
+  tokens: { isRevoked(caller: Caller): Promise<boolean> };
+  log: Logger;
+  metrics: Metrics;
+  /** Undefined when tracing is off. */
+  tracing: Tracing | undefined;
 }
 
-/** One worker's spell on a root run and its descendants: from its claim until it ends, waits or is handed back. */
-export class Execution {
+/** Executes a root run and its children until it ends, waits or is suspended. */
+export class Execution implements ExecutionScope {
+  readonly config: Config;
+  readonly held = new Map<CallState, HeldCall>();
+  draining = false;
   readonly #controller = new AbortController();
-  readonly #held = new Map<CallState, { schema: JsonObject; seconds: number }>();
-  readonly #threadKey: string;
-  #plans = new Map<RunState, Plan>();
-  #draining = false;
+  readonly #agents = new Map<RunState, ResolvedAgent>();
 
   constructor(
-    private readonly parts: Parts,
-    readonly journal: Journal,
+    private readonly dependencies: ExecutionDependencies,
+    readonly journal: StoredJournal,
   ) {
-    this.#threadKey = threadKeyOf(journal.tree.accepted.caller.name, journal.tree.accepted.thread_id);
-    journal.keep((error) => this.#controller.abort(error));
+    this.config = dependencies.config;
+    journal.autoFlush((error) => this.#controller.abort(error));
   }
 
-  /** `plan` is given for a run that was accepted just now. Rejects only when the database failed it. */
-  async run(plan?: Plan): Promise<void> {
-    const { id, tree } = this.journal;
-    const { metrics, tracing } = this.parts;
-    const span = tracing?.run(factsOf(id, tree, tree.root), {
+  /** `agent` is given for a run that has just been accepted. Rejects only if the journal could not be written. */
+  async run(agent?: ResolvedAgent): Promise<void> {
+    const { journal } = this;
+    const { id, tree } = journal;
+    const { metrics, tracing } = this.dependencies;
+    const span = tracing?.run(spanAttributes(id, tree, tree.root), {
       traceparent: tree.accepted.traceparent,
-      resumed: isResumed(this.journal.storedEvents),
+      resumed: journal.storedEvents().filter((event) => event.type === 'run.claimed').length > 1,
     });
     metrics.activeRuns++;
     try {
-      await this.#runRoot(plan, span);
+      await this.#runRoot(agent, span);
+      await journal.flush();
     } finally {
       metrics.activeRuns--;
       if (span) endRunSpan(span, tree, tree.root);
     }
   }
 
-  async #runRoot(plan: Plan | undefined, span: RunSpan | undefined): Promise<void> {
-    const { journal } = this;
-    const { tree } = journal;
-    try {
-      // Before anything is sent, so that no run of the tree repeats what another may have done.
-      for (const call of tree.calls.values()) {
-        if (call.sent?.repeatable === false && !call.result)
-          settle(journal, call, openOutcome(false, 'the service stopped during the call.'));
-      }
-      this.#plans = plan ? new Map([[tree.root, plan]]) : await resumePlans(this.parts, tree);
-      const ending = await this.#work(tree.root, this.#controller, span);
-      if (ending) endRun(journal, tree.root, ending);
-      else this.#requestDecisions();
-    } catch (error) {
-      if (error instanceof StorageError || error instanceof WriteConflict) throw error;
-      if (!(error instanceof Interruption)) endRun(journal, tree.root, this.#failure(tree.root, error));
-      else if (error.kind === 'cancelled') endRun(journal, tree.root, { status: 'cancelled' });
-      else journal.record(tree.root, { type: 'run.suspended' });
-    }
-    await journal.flush();
-  }
-
   cancel(): void {
     this.#controller.abort(new Interruption('cancelled'));
   }
 
-  /** A run that can be resumed starts no further call. One that cannot goes on, in the hope of finishing. */
-  drain(): void {
-    this.#draining = true;
-  }
-
+  /** Stops at once, for a shutdown. The run is suspended if it can be resumed, and cancelled if not. */
   halt(): void {
     this.#controller.abort(new Interruption(this.journal.tree.outlivesCaller ? 'suspended' : 'cancelled'));
   }
 
-  async #work(
-    run: RunState,
-    controller: AbortController,
-    span?: RunSpan,
-    parent?: RunContext,
-  ): Promise<Ending | undefined> {
-    const { journal, parts } = this;
+  async #runRoot(agent: ResolvedAgent | undefined, span: RunSpan | undefined): Promise<void> {
+    const { journal } = this;
+    const { tree } = journal;
+    try {
+      if (agent) this.#agents.set(tree.root, agent);
+      else await this.#prepareToResume();
+      await this.#runAgent(tree.root, this.#controller, span);
+      if (!tree.root.ending) startWaits(journal, approvalWaits(tree, this.held.values()));
+    } catch (error) {
+      if (error instanceof StorageError || error instanceof WriteConflict) throw error;
+      if (!(error instanceof Interruption)) this.#fail(tree.root, error);
+      else if (error.kind === 'cancelled') endRun(journal, tree.root, { status: 'cancelled' });
+      else journal.record(tree.root, { type: 'run.suspended' });
+    }
+  }
+
+  /** Connects to the agent's tools and runs the graph. Returns when the run has ended, or has a call held for approval. */
+  async #runAgent(run: RunState, controller: AbortController, span?: RunSpan, parent?: RunContext): Promise<void> {
+    const { journal } = this;
+    const { models, pool, threads } = this.dependencies;
     const { signal } = controller;
-    const plan = this.#plans.get(run);
-    if (!plan) throw new Error('A run is being worked on with no plan');
-    const { agent } = plan;
+    const resolved = this.#agents.get(run);
+    if (!resolved) throw new Error("A run's agent was not resolved");
+    const { agent } = resolved;
     const tolerant = run.start.skip_unavailable ?? agent.skip_unavailable;
-    const target = requireRunnable(plan, tolerant);
-    const model = parts.models.chat(target);
+    const target = requireRunnable(resolved, tolerant);
+    const model = span ? tracedModel(models.chat(target), target, span) : models.chat(target);
+    const { caller, thread_id } = journal.tree.accepted;
+    const scope = { caller, threadKey: threadKeyOf(caller.name, thread_id), runId: runIdOf(journal.id, run.index) };
     setMaxListeners(0, signal);
-    const limit = (): void => controller.abort(this.#timeout(agent.name, agent.timeout_seconds));
-    const timer = setTimeout(limit, Math.min(agent.timeout_seconds * 1000 - run.workedMs, LONGEST_TIMER_MS));
+    const timer = startRunTimer(controller, agent, run.workedMs);
     let toolbox: Toolbox | undefined;
     try {
-      const scope = {
-        caller: journal.tree.accepted.caller,
-        threadKey: this.#threadKey,
-        runId: runIdOf(journal.id, run.index),
-      };
-      toolbox = await Toolbox.open(parts.pool, plan, scope, { signal, tolerant });
-      toolbox.requireGates();
-      for (const text of toolbox.warnings(model)) warn(journal, run, text);
-
-      const context: RunContext = {
-        run,
-        parent,
-        agent,
-        model: span ? tracedModel(model, target, span) : model,
-        toolbox,
-        journal,
-        signal,
-        span,
-        past: parent ? [] : await this.#past(),
-        checkpoint: () => this.#checkpoint(signal),
-        currentGates() {
-          const entry = parts.config.current().agents.get(agent.name);
-          return entry?.ok ? entry.value.approval : [];
-        },
-        hold: (call, tool) =>
-          this.#held.set(call, { schema: tool.inputSchema, seconds: agent.approval_timeout_seconds }),
-        delegate: (call, callSpan) => this.#delegate(context, call, callSpan),
-      };
-      const ending = await advance(context);
-      if (!ending) signal.throwIfAborted();
-      return ending;
+      toolbox = await Toolbox.open(pool, resolved, scope, { signal, tolerant });
+      toolbox.requireApprovalMatches();
+      for (const text of toolbox.warnings(model)) journal.warn(run, text);
+      const past = parent ? [] : await threads.pastTurns(journal.tree);
+      await runGraph({ run, parent, agent, model, toolbox, journal, past, signal, span, execution: this });
+      if (!run.ending) signal.throwIfAborted();
     } catch (error) {
       throw signal.aborted ? signal.reason : error;
     } finally {
@@ -152,107 +135,109 @@ export class Execution {
     }
   }
 
-  #checkpoint(signal: AbortSignal): void {
-    signal.throwIfAborted();
-    if (this.#draining && this.journal.tree.outlivesCaller) throw new Interruption('suspended');
+  /** Checks every unfinished run of the tree before any of them continues, so no call is sent if one check fails. */
+  async #prepareToResume(): Promise<void> {
+    const { journal } = this;
+    const { tree } = journal;
+    // This comes first, so that no run of the tree repeats a call that another may have made.
+    for (const call of tree.calls.values()) {
+      if (call.sent?.repeatable !== false || call.result) continue;
+      recordResult(journal, call, unansweredResult(false, 'the service stopped during the call.'));
+    }
+    if (await this.dependencies.tokens.isRevoked(tree.accepted.caller)) {
+      const message = 'The token that started this run was revoked, so the run cannot continue.';
+      throw new ServiceError('forbidden', message, { code: 'caller_revoked' });
+    }
+    for (const run of tree.runs) if (!run.ending) this.#agents.set(run, await this.#resolveStoredAgent(run));
   }
 
-  async #delegate(parent: RunContext, call: CallState, callSpan?: ToolSpan): Promise<CallResult | undefined> {
+  /** Resolves the definition that the run started with against the current configuration. */
+  async #resolveStoredAgent({ start }: RunState): Promise<ResolvedAgent> {
+    const { config, definitions } = this.dependencies;
+    if (!config.current().agents.has(start.agent)) {
+      const message = `Agent '${start.agent}' was removed after this run started, so the run cannot continue.`;
+      throw new ServiceError('agent_config_error', message, { code: 'agent_removed' });
+    }
+    let resolved = resolveAgent(config, currentAgent(config, start.agent));
+    if (resolved.stored.hash !== start.definition) {
+      resolved = resolveAgent(config, JSON.parse(await definitions.read(start.definition)) as AgentDefinition);
+    }
+    const before = new Map(start.targets);
+    const [moved] = resolved.targets.find(([name, target]) => (before.get(name) ?? target) !== target) ?? [];
+    if (moved === undefined) return resolved;
+    const message = `MCP server '${moved}' points elsewhere than when this run started, so the run cannot continue. Start a new one.`;
+    throw new ServiceError('mcp_configuration_error', message, { code: 'server_changed' });
+  }
+
+  async runSubagent(parent: RunContext, call: CallState, callSpan?: ToolSpan): Promise<CallResult | undefined> {
+    const { id, tree } = this.journal;
     const refusal = call.child ? undefined : await this.#startChild(parent, call);
     const { child } = call;
     if (!child) return textResult('error', `This call was not sent: ${refusal}`);
-    if (child.ending) return delegationResult(child);
+    if (child.ending) return subagentResult(child);
 
     parent.signal.throwIfAborted();
     const controller = new AbortController();
-    const relay = (): void => controller.abort(parent.signal.reason);
-    parent.signal.addEventListener('abort', relay);
-    const span = callSpan?.run(factsOf(this.journal.id, this.journal.tree, child));
+    const abort = (): void => controller.abort(parent.signal.reason);
+    parent.signal.addEventListener('abort', abort);
+    const span = callSpan?.run(spanAttributes(id, tree, child));
     try {
-      const ending = await this.#work(child, controller, span, parent);
-      if (!ending) return undefined;
-      endRun(this.journal, child, ending);
+      await this.#runAgent(child, controller, span, parent);
     } catch (error) {
       if (parent.signal.aborted || error instanceof Interruption || error instanceof StorageError) throw error;
-      endRun(this.journal, child, this.#failure(child, error));
+      this.#fail(child, error);
     } finally {
-      parent.signal.removeEventListener('abort', relay);
-      if (span) endRunSpan(span, this.journal.tree, child);
+      parent.signal.removeEventListener('abort', abort);
+      if (span) endRunSpan(span, tree, child);
     }
-    return delegationResult(child);
+    return child.ending && subagentResult(child);
   }
 
-  /** Gives the reason when the child cannot start. */
+  /** Records the start of a call's child run, or returns the reason why it cannot start. */
   async #startChild(parent: RunContext, call: CallState): Promise<string | undefined> {
-    const { journal, parts } = this;
+    const { config, definitions } = this.dependencies;
     const { id: call_id, tool_name: name } = call.request;
     const ancestors = lineage(parent.run);
-    if (ancestors.length > LIMITS.delegationDepth)
+    if (ancestors.length > LIMITS.delegationDepth) {
       return `delegation may go ${LIMITS.delegationDepth} agents deep, and no further.`;
-    if (ancestors.some((run) => run.start.agent === name))
+    }
+    if (ancestors.some((run) => run.start.agent === name)) {
       return `agent '${name}' is waiting for this run, and cannot be asked in turn.`;
-    if (!parts.config.current().agents.get(name)?.ok) return `the file of agent '${name}' is broken or gone.`;
-    const plan = planOf(parts.config, currentAgent(parts.config, name));
+    }
+    if (!config.current().agents.get(name)?.ok) return `the file of agent '${name}' is broken or gone.`;
+    const resolved = resolveAgent(config, currentAgent(config, name));
     const { skip_unavailable } = parent.run.start;
-    const fault = blockingFault(plan, skip_unavailable);
-    if (fault) return fault.error.message;
+    const problem = blockingProblem(resolved, skip_unavailable);
+    if (problem) return problem.error.message;
 
-    await parts.store.journals.saveDefinition(plan.stored);
-    parent.checkpoint();
-    const start = {
-      agent: name,
-      definition: plan.stored.hash,
-      model: requireRunnable(plan, true).id,
-      targets: plan.targets,
-    };
-    journal.record(parent.run, { type: 'tool.started', call_id, repeatable: true });
-    journal.record(parent.run, {
+    await definitions.save(resolved.stored);
+    throwIfStopping(parent);
+    this.journal.record(parent.run, { type: 'tool.started', call_id, repeatable: true });
+    this.journal.record(parent.run, {
       type: 'run.started',
-      ...start,
+      agent: name,
+      definition: resolved.stored.hash,
+      model: requireRunnable(resolved, true).id,
+      targets: resolved.targets,
       call_id,
       message: String(call.arguments.message),
       skip_unavailable,
     });
-    if (call.child) this.#plans.set(call.child, plan);
+    if (call.child) this.#agents.set(call.child, resolved);
     return undefined;
   }
 
-  /** All at once, with the wait itself, so that a call is `pending` exactly when it can be decided. */
-  #requestDecisions(): void {
+  #fail(run: RunState, thrown: unknown): void {
     const { journal } = this;
-    const now = Date.now();
-    for (const [call, { schema, seconds }] of this.#held) {
-      if (call.result) continue;
-      const cause = journal.tree.doubts.has(toolPath(call.request)) ? 'unknown_outcome' : 'gated';
-      const expires_at = Math.min(Math.ceil(now + seconds * 1000), Date.UTC(9999, 0));
-      journal.record(call.run, { type: 'approval.requested', call_id: call.request.id, cause, expires_at, schema });
-    }
-    journal.record(journal.tree.root, { type: 'run.waiting' });
-  }
-
-  async #past(): Promise<PastTurn[]> {
-    const { accepted, summary } = this.journal.tree;
-    if (accepted.turn === 1) return [];
-    return this.parts.pastTurns.between(this.#threadKey, summary?.through_turn ?? 0, accepted.turn);
-  }
-
-  #timeout(agent: string, seconds: number): ServiceError {
-    return new ServiceError(
-      'timeout',
-      `The run took longer than ${seconds} s. Raise timeout_seconds of agent '${agent}' if it needs more.`,
-    );
-  }
-
-  #failure(run: RunState, thrown: unknown): Ending {
+    const { log } = this.dependencies;
     const error = toServiceError(thrown);
-    const run_id = runIdOf(this.journal.id, run.index);
+    const run_id = runIdOf(journal.id, run.index);
     const body = { ...errorBody(error), run_id };
-    // Clients replay a 408, which is safe only while nothing has been sent.
-    if (body.type === 'timeout' && [...this.journal.tree.calls.values()].some((call) => call.sent && !call.child))
-      body.status = 504;
-    const { log } = this.parts;
+    // Clients repeat a request after a 408, which is safe only if no call has been sent.
+    const hasSent = [...journal.tree.calls.values()].some((call) => call.sent && !call.child);
+    if (body.type === 'timeout' && hasSent) body.status = 504;
     if (error.type === 'internal') log.error({ run_id, err: error.cause }, 'The run failed');
     else log.warn({ run_id, agent: run.start.agent, type: error.type }, `The run failed: ${body.message}`);
-    return { status: 'failed', error: body };
+    endRun(journal, run, { status: 'failed', error: body });
   }
 }

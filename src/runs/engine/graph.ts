@@ -1,95 +1,73 @@
-import { ServiceError } from '../../errors.js';
+// The agent loop, as the one LangGraph graph that both the service and the library run: model, tools, model, and so on.
+import type { RunnableConfig } from '@langchain/core/runnables';
+import type { Pregel } from '@langchain/langgraph/web';
 import type { StopReason } from '../../schemas/run.js';
-import type { Ending } from '../journal/events.js';
-import { callModel, readAnswer } from './model-step.js';
-import type { RunContext } from './context.js';
 import { lineage, openCalls } from '../journal/state.js';
-import { runTools } from './tool-step.js';
+import { type JournalMessage, transcriptOf } from '../journal/transcript.js';
+import type { RunContext } from './context.js';
+import { callModel, outputOf, reportLostConnections } from './model-step.js';
+import { endRun } from './results.js';
+import { callTools } from './tool-step.js';
 
 type NodeName = 'model' | 'tools';
 
-/** The journal is the state, so the graph's own is only the way to it. A function is never copied or serialised. */
-interface State {
-  context: () => RunContext;
+/** The graph's state: the messages that the run has added. They are projected from the journal, which is the record. */
+interface GraphState<M> {
+  messages: M[];
 }
 
-/** Enters the graph at a node, and resolves at its end. */
-type Graph = (entry: NodeName, context: RunContext) => Promise<unknown>;
-
-let compiled: Promise<Graph> | undefined;
-
-/** Compiles the graph, once. */
-export function loadGraph(): Promise<Graph> {
-  return (compiled ??= compile());
+interface GraphOptions<M> {
+  /** Converts the messages of a step to the form that the state holds. */
+  convert(messages: JournalMessage[]): Promise<M[]>;
+  /** The config of the parent graph's node, when this graph runs as its subgraph. */
+  parentConfig?: RunnableConfig;
 }
+
+/** Passed to the nodes in `configurable`. It is a function because LangGraph never copies or serialises one. */
+type GetInvocation = () => { context: RunContext } & GraphOptions<unknown>;
 
 /**
- * LangGraph prepares a trace for each plain function and each conditional edge that it calls, even with tracing off.
- * Nodes that are runnables and name their successor themselves take half the CPU.
+ * Takes a run from wherever its journal stands to its end, which it records, or to a call that needs approval. Returns
+ * the messages that the run has added.
  */
-async function compile(): Promise<Graph> {
-  // The `web` entry leaves out AsyncLocalStorage, which nothing here needs and which slows every promise in the process.
-  const { Annotation, Command, END, START, StateGraph } = await import('@langchain/langgraph/web');
-  const { Runnable } = await import('@langchain/core/runnables');
-
-  class Node extends Runnable<State> {
-    lc_namespace = ['agent_runner'];
-
-    constructor(private readonly step: (context: RunContext) => Promise<NodeName | undefined>) {
-      super();
-    }
-
-    async invoke({ context }: State): Promise<unknown> {
-      return new Command({ goto: (await this.step(context())) ?? END });
-    }
-  }
-
-  const graph = new StateGraph(Annotation.Root({ context: Annotation<State['context']>() }))
-    .addNode('model', new Node(modelStep), { ends: ['model', 'tools', END] })
-    .addNode('tools', new Node(toolsStep), { ends: ['model', END] })
-    .addEdge(START, 'model')
-    .compile();
-  // The run's signal is not passed: the graph would reject at once, before its calls had recorded how they ended.
-  return (entry, context) =>
-    graph.invoke(new Command({ goto: entry, update: { context: () => context } }), {
-      recursionLimit: 2 * context.agent.max_turns + 2,
-      // Nobody reads the graph's own stream, and in this mode nothing is written to it.
-      streamMode: 'custom',
-    });
+export async function runGraph<M = JournalMessage>(context: RunContext, options?: GraphOptions<M>): Promise<M[]> {
+  const { invoke } = await loadGraph();
+  const entry = route(context);
+  if (!entry) return [];
+  const invocation: GetInvocation = () => ({ context, convert: async (messages) => messages, ...options });
+  const state = await invoke(entry, {
+    ...options?.parentConfig,
+    configurable: { ...options?.parentConfig?.configurable, invocation },
+    // With a signal the graph would reject at once on abort, before the calls in flight had recorded how they ended.
+    signal: undefined,
+    recursionLimit: 2 * context.agent.max_turns + 2,
+  });
+  return (state as GraphState<M>).messages;
 }
 
 async function modelStep(context: RunContext): Promise<NodeName | undefined> {
   await callModel(context);
-  return nextNode(context);
+  return route(context);
 }
 
 async function toolsStep(context: RunContext): Promise<NodeName | undefined> {
-  await runTools(context);
-  // A call that is still open needs a decision.
-  return openCalls(context.run).length > 0 ? undefined : nextNode(context);
+  await callTools(context);
+  // A call that is still open needs approval.
+  if (openCalls(context.run).length > 0) return undefined;
+  reportLostConnections(context);
+  return route(context);
 }
 
-/** Works on a run from wherever its journal stands. Gives how it ends, or undefined when it needs a decision. */
-export async function advance(context: RunContext): Promise<Ending | undefined> {
-  const graph = await loadGraph();
-  const entry = nextNode(context);
-  if (entry) await graph(entry, context);
+/** Returns the node that the journal calls for. If the run is over, ends it and returns undefined. */
+function route(context: RunContext): NodeName | undefined {
+  const { run, journal } = context;
   const stop_reason = stopReason(context);
-  if (stop_reason === undefined) return undefined;
-  const schema = context.agent.output_schema;
-  if (stop_reason !== 'answer' || !schema) return { status: 'completed', stop_reason };
-  const answer = readAnswer(context.run.turns.at(-1)?.message.text ?? '', schema);
-  if (answer.ok) return { status: 'completed', stop_reason, output: answer.value };
-  const message = `The model's answer does not meet output_schema, even after a correction: ${answer.problem}`;
-  throw new ServiceError('ai_request_error', message, { code: 'invalid_output' });
+  if (!stop_reason) return openCalls(run).length > 0 ? 'tools' : 'model';
+  endRun(journal, run, { status: 'completed', stop_reason, ...(stop_reason === 'answer' && outputOf(context)) });
+  return undefined;
 }
 
-function nextNode(context: RunContext): NodeName | undefined {
-  if (stopReason(context)) return undefined;
-  return openCalls(context.run).length > 0 ? 'tools' : 'model';
-}
-
-/** At a limit the last turn's calls are not sent, since no model would read their results. */
+/** At a limit the last turn's calls are not sent, because no model would read their results. */
 function stopReason(context: RunContext): StopReason | undefined {
   const { run, agent } = context;
   const last = run.turns.at(-1);
@@ -101,4 +79,52 @@ function stopReason(context: RunContext): StopReason | undefined {
 
 function isOverBudget({ agent, run }: RunContext): boolean {
   return run.usage.input_tokens + run.usage.output_tokens >= (agent.max_total_tokens ?? Infinity);
+}
+
+interface CompiledGraph {
+  graph: Pregel<never, never>;
+  invoke: (entry: NodeName, config: RunnableConfig) => Promise<GraphState<unknown>>;
+}
+
+let compiled: Promise<CompiledGraph> | undefined;
+
+/** Loads LangGraph and compiles the graph, once. */
+export function loadGraph(): Promise<CompiledGraph> {
+  return (compiled ??= compile());
+}
+
+async function compile(): Promise<CompiledGraph> {
+  // The `web` entry leaves out AsyncLocalStorage, which nothing here needs and which slows every promise in the process.
+  const { Annotation, Command, END, START, StateGraph } = await import('@langchain/langgraph/web');
+  const { Runnable } = await import('@langchain/core/runnables');
+
+  // LangGraph prepares a trace for each plain function and conditional edge that it calls, even with tracing off. Nodes
+  // that are runnables and name their own successor take half the CPU.
+  class StepNode extends Runnable<GraphState<unknown>> {
+    lc_namespace = ['agent_runner'];
+
+    constructor(private readonly step: (context: RunContext) => Promise<NodeName | undefined>) {
+      super();
+    }
+
+    async invoke(state: GraphState<unknown>, config: RunnableConfig): Promise<unknown> {
+      const invocation = (config.configurable as { invocation: GetInvocation }).invocation();
+      const next = await this.step(invocation.context);
+      // The transcript starts with the user's message, which the run did not add.
+      const added = transcriptOf(invocation.context.run).slice(1 + state.messages.length);
+      return new Command({ update: { messages: await invocation.convert(added) }, goto: next ?? END });
+    }
+  }
+
+  const messages = Annotation<unknown[]>({ reducer: (earlier, added) => earlier.concat(added), default: () => [] });
+  const graph = new StateGraph(Annotation.Root({ messages }))
+    .addNode('model', new StepNode(modelStep), { ends: ['model', 'tools', END] })
+    .addNode('tools', new StepNode(toolsStep), { ends: ['model', END] })
+    .addEdge(START, 'model')
+    // Replaying a checkpoint would repeat tool calls. Without `false`, a subgraph uses its parent's checkpointer.
+    .compile({ checkpointer: false, name: 'run' });
+  return {
+    graph: graph as never,
+    invoke: (entry, config) => graph.invoke(new Command({ goto: entry }), { ...config, streamMode: 'values' }),
+  };
 }

@@ -1,56 +1,38 @@
-import { LIMITS } from '../../schemas/limits.js';
-import { type ContentPart, textOf } from '../../models/messages.js';
+// The results that calls get, including those for calls that no server answered, and the end of a run.
 import { cutText } from '../../lib/text.js';
+import { assistantText, textOf } from '../../models/messages.js';
+import { LIMITS } from '../../schemas/limits.js';
 import type { CallResult, Ending } from '../journal/events.js';
-import type { RunJournal } from './context.js';
+import type { Journal } from '../journal/journal.js';
 import { type CallState, openCalls, type RunState } from '../journal/state.js';
 
-/** For all the results of one turn together. */
+/** The limit for all the results of one turn together. */
 const TURN_RESULT_CHARS = 2 * LIMITS.toolResultChars;
 
 export function textResult(status: CallResult['status'], text: string): CallResult {
   return { status, parts: [{ type: 'text', text }] };
 }
 
-/** For a call that was sent and never answered. One that is safe to repeat is a plain error, and casts no doubt. */
-export function openOutcome(repeatable: boolean, why: string): CallResult {
-  if (repeatable) return textResult('error', `No result came: ${why}`);
+/** The result of a call that was sent and never answered: an error if it is safe to repeat, and `unknown` if not. */
+export function unansweredResult(repeatable: boolean, reason: string): CallResult {
+  if (repeatable) return textResult('error', `No result came: ${reason}`);
   return textResult(
     'unknown',
-    `The outcome of this call is unknown: it was sent, and it may have run. Do not assume that it failed. Calling this tool again will need a person's approval. No result came: ${why}`,
+    `The outcome of this call is unknown: it was sent, and it may have run. Do not assume that it failed. Calling this tool again will need a person's approval. No result came: ${reason}`,
   );
 }
 
-export function denial(call: CallState): CallResult | undefined {
-  const decided = call.approval?.decided;
+export function deniedResult({ decided }: CallState): CallResult | undefined {
   if (decided?.decision !== 'deny') return undefined;
-  return textResult(
-    'denied',
-    `This call was denied, and was not run.${decided.reason ? ` Reason: ${decided.reason}` : ''}`,
-  );
+  const reason = decided.reason ? ` Reason: ${decided.reason}` : '';
+  return textResult('denied', `This call was denied, and was not run.${reason}`);
 }
 
-/** Gives a call its one result. */
-export function settle(journal: RunJournal, call: CallState, { status, parts }: CallResult): void {
-  journal.record(call.run, { type: 'tool.completed', call_id: call.request.id, status, parts: fitTurn(call, parts) });
-}
-
-/** Ends a run and its unfinished descendants, leaving no call without a result. */
-export function endRun(journal: RunJournal, run: RunState, ending: Ending): void {
-  const why = `the run ${fateOf(ending)}.`;
-  for (const call of openCalls(run)) {
-    if (call.child && !call.child.ending) endRun(journal, call.child, { status: 'cancelled' });
-    if (call.child) settle(journal, call, delegationResult(call.child));
-    else if (call.sent) settle(journal, call, openOutcome(call.sent.repeatable, why));
-    else settle(journal, call, denial(call) ?? textResult('error', `This call was not sent: ${why}`));
-  }
-  journal.record(run, { type: 'run.ended', ...ending });
-}
-
-/** What a parent's model reads of a child that has ended. With no answer, it learns what was done, lest it ask again. */
-export function delegationResult(child: RunState): CallResult {
+/** The result of a child run that has ended. If it gave no answer, this lists its calls, so the parent does not repeat them. */
+export function subagentResult(child: RunState): CallResult {
   const { ending } = child;
-  const text = child.turns.at(-1)?.message.text ?? '';
+  const last = child.turns.at(-1);
+  const text = last ? assistantText(last.message) : '';
   if (ending?.status === 'completed' && ending.stop_reason === 'answer') {
     return textResult('ok', ending.output === undefined ? text : JSON.stringify(ending.output));
   }
@@ -59,19 +41,33 @@ export function delegationResult(child: RunState): CallResult {
     (call) =>
       `It called ${call.request.tool_name} ${cutText(JSON.stringify(call.arguments), 500)}: ${call.result?.status}`,
   );
-  return textResult(
-    'error',
-    [`Agent '${child.start.agent}' ${fateOf(ending)} before it had answered.`, ...lines, text].join('\n').trim(),
-  );
+  const heading = `Agent '${child.start.agent}' ${describeEnding(ending)} before it had answered.`;
+  return textResult('error', [heading, ...lines, text].join('\n').trim());
 }
 
-function fateOf(ending: Ending | undefined): string {
+export function recordResult(journal: Journal, call: CallState, { status, parts }: CallResult): void {
+  journal.record(call.run, { type: 'tool.completed', call_id: call.request.id, status, parts: fitTurn(call, parts) });
+}
+
+/** Ends a run and its unfinished descendants, and gives every open call a result. */
+export function endRun(journal: Journal, run: RunState, ending: Ending): void {
+  const reason = `the run ${describeEnding(ending)}.`;
+  for (const call of openCalls(run)) {
+    if (call.child && !call.child.ending) endRun(journal, call.child, { status: 'cancelled' });
+    if (call.child) recordResult(journal, call, subagentResult(call.child));
+    else if (call.sent) recordResult(journal, call, unansweredResult(call.sent.repeatable, reason));
+    else recordResult(journal, call, deniedResult(call) ?? textResult('error', `This call was not sent: ${reason}`));
+  }
+  journal.record(run, { type: 'run.ended', ...ending });
+}
+
+function describeEnding(ending: Ending | undefined): string {
   if (ending?.status === 'completed') return `stopped (${ending.stop_reason})`;
   return ending?.status === 'failed' ? `failed (${ending.error.message})` : 'was cancelled';
 }
 
-/** Results are stored as they come, so each leaves a share of the turn's room for those still out. */
-function fitTurn(call: CallState, parts: ContentPart[]): ContentPart[] {
+/** Cuts a result to fit its turn's limit. Results are stored as they arrive, so each leaves a share for those to come. */
+function fitTurn(call: CallState, parts: CallResult['parts']): CallResult['parts'] {
   const siblings = call.run.turns.at(-1)?.calls ?? [call];
   const share = Math.floor(TURN_RESULT_CHARS / 2 / siblings.length);
   const text = textOf(parts);

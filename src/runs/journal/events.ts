@@ -1,17 +1,28 @@
-// The stored format of a run. Stored events are read by every later release: add to these shapes, and change none.
+// The stored format of a run. Later releases read these events too, so a change that is not an addition needs a new
+// format number and an upcast.
 import type { Caller } from '../../auth/caller.js';
+import type { AssistantMessage, ContentPart, MediaPart, Message, Usage } from '../../models/messages.js';
 import type { ErrorBody } from '../../schemas/error.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { Approval, StopReason } from '../../schemas/run.js';
-import type { AssistantMessage, ChatMessage, ContentPart, Usage } from '../../models/messages.js';
+import type { ToolProgress } from '../../tools/tool.js';
 
-/** Stands in for a thread's turns up to and including `through_turn`. */
+/** Media whose bytes are in the blob table, under the hash `blob`. */
+export interface BlobPart extends Omit<MediaPart, 'data'> {
+  blob: string;
+  size: number;
+}
+
+/** The bytes are inline only in events of format 1, and in the library's journal, which is never stored. */
+export type JournalMedia = BlobPart | MediaPart;
+
+/** Replaces a thread's turns up to and including `through_turn` in what the model reads. */
 export interface Summary {
   text: string;
   through_turn: number;
 }
 
-/** What only a root run has. Each run takes `doubts` and `summary` over from the one before it in the thread. */
+/** What only a root run has. A run inherits `doubts` and `summary` from the previous run of its thread. */
 export interface Acceptance {
   caller: Caller;
   thread_id: string;
@@ -20,7 +31,7 @@ export interface Acceptance {
   has_key: boolean;
   stream: boolean;
   traceparent?: string;
-  /** `server/tool` of each tool with a call of unknown outcome, and no approved call since. */
+  /** The unresolved tools, as `server/tool`: each has had a call with an unknown outcome, and no approved call since. */
   doubts: string[];
   summary?: Summary;
 }
@@ -28,20 +39,20 @@ export interface Acceptance {
 export interface RunInput {
   message: string;
   context?: JsonObject;
-  /** From a client that keeps its own history. */
-  history?: ChatMessage[];
+  /** The earlier messages, from a client that keeps its own history. */
+  history?: Message[];
   instructions?: string;
   skip_unavailable?: boolean;
 }
 
-export interface Start extends RunInput {
+export interface RunStart extends RunInput {
   agent: string;
   /** The hash under which the agent's definition is stored. */
   definition: string;
   model: string;
-  /** Where each server pointed, as `[name, digest]`. */
+  /** Where each tool server pointed, as `[name, digest]`. */
   targets: [string, string][];
-  /** For a child run: the call that delegated to it. */
+  /** For a child run, the call that started it. */
   call_id?: string;
 }
 
@@ -50,47 +61,60 @@ export type Ending =
   | { status: 'failed'; error: ErrorBody }
   | { status: 'cancelled' };
 
-export type Finish = 'stop' | 'length' | 'refusal';
+export type FinishReason = 'stop' | 'length' | 'refusal';
 
 export interface CallResult {
   status: 'ok' | 'error' | 'denied' | 'unknown';
-  parts: ContentPart[];
+  parts: ContentPart<JournalMedia>[];
 }
 
-export interface CallDecision {
+/** What a run waits for. */
+export type WaitRequest =
+  /** A decision on a call. `schema` is the tool's, so that edited arguments can be checked without a connection. */
+  | { kind: 'approval'; call_id: string; cause: Approval['cause']; schema: JsonObject }
+  /** Only the time. */
+  | { kind: 'timer' };
+
+export interface ApprovalAnswer {
   decision: 'approve' | 'deny';
-  /** Null when time ran out. */
-  by: string | null;
+  by: string;
+  /** Replaces the model's arguments. */
   arguments?: JsonObject;
   reason?: string;
 }
 
 export type EventBody =
-  | ({ type: 'run.started'; accepted?: Acceptance } & Start)
-  /** A worker took the run. `worker` makes the event unlike any other worker's. */
+  | ({ type: 'run.started'; accepted?: Acceptance } & RunStart)
+  /** A worker took the run. `worker` makes the event differ from any other worker's claim. */
   | { type: 'run.claimed'; worker: string }
-  /** Its worker gave it back in good order. */
+  /** The worker released the run at shutdown. */
   | { type: 'run.suspended' }
   | { type: 'run.warned'; text: string }
   | { type: 'thread.summarised'; summary: Summary; usage: Usage }
-  | { type: 'message.completed'; message: AssistantMessage; finish: Finish; usage: Usage; duration_ms: number }
-  /** The answer missed `output_schema`, and the model is asked again in these words. */
+  | { type: 'message.completed'; message: AssistantMessage; finish: FinishReason; usage: Usage; duration_ms: number }
+  /** The answer did not meet `output_schema`. `text` asks the model for another. */
   | { type: 'answer.rejected'; text: string }
-  /** Told to the model with the latest tool results. */
+  /** A note that the model reads after the latest tool results. */
   | { type: 'model.notified'; text: string }
-  /** The intent: stored before the call is sent. */
+  /** The intent to send a call, stored before the call is sent. */
   | { type: 'tool.started'; call_id: string; repeatable: boolean; connection?: string }
   | ({ type: 'tool.completed'; call_id: string } & CallResult)
-  /** `schema` lets edited arguments be checked with no connection. */
-  | { type: 'approval.requested'; call_id: string; cause: Approval['cause']; expires_at: number; schema: JsonObject }
-  | ({ type: 'approval.decided'; call_id: string } & CallDecision)
+  | ({ type: 'wait.started'; wait_id: string; wake_at: number } & WaitRequest)
+  /** With no `answer`, the wait reached its `wake_at`. */
+  | { type: 'wait.ended'; wait_id: string; answer?: ApprovalAnswer }
+  /** The run has open waits, and no worker. */
   | { type: 'run.waiting' }
-  /** Every call is decided. */
+  /** Every wait has ended, and the run needs a worker again. */
   | { type: 'run.released'; background: boolean; stream: boolean }
   | ({ type: 'run.ended' } & Ending);
 
 /**
- * A root run and all its descendants share one journal, so that they are stored, fenced and resumed as one. `run`
- * numbers the children from 1 in order of start, and is absent for the root.
+ * A root run and its descendants share one journal, so that they are stored, fenced and resumed together. `run` numbers
+ * the children from 1 in the order in which they started, and is absent for the root.
  */
 export type JournalEvent = EventBody & { at: number; run?: number };
+
+/** An event that subscribers see but that is never stored. `first` marks the start of a message. */
+export type LiveEvent =
+  | { type: 'message.delta'; text: string; first: boolean }
+  | ({ type: 'tool.progress'; call_id: string } & ToolProgress);

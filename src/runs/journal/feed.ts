@@ -1,124 +1,244 @@
-import type { JournalEvent } from './events.js';
-import { RunTree } from './state.js';
+// Reading a run as it happens. All the readers of one run share one fold of its journal, and one copy of its events.
 import { notFound, type ServiceError } from '../../errors.js';
 import type { EventFrame } from '../../schemas/run.js';
-import { StorageError } from '../../store/storage-error.js';
-import type { Followers, News } from './subscribers.js';
-import { publicEvent, publicLiveEvent } from '../public-events.js';
+import { StorageError } from '../../store/backend.js';
 import { runIdOf } from '../ids.js';
+import type { JournalEvent, LiveEvent } from './events.js';
+import { RunTree } from './state.js';
+import type { Notification, Subscribers } from './subscribers.js';
+import { viewEvent, viewLiveEvent } from './views.js';
 
-/** Characters of deltas and progress that may wait for one reader. Stored events are bounded by the run itself. */
+/** How many characters of deltas and progress may queue for one reader. Stored events are bounded by the run itself. */
 const LIVE_BACKLOG = 1024 * 1024;
 const LIVE_OVERHEAD = 100;
 
-export interface Following {
-  rootId: string;
-  /** Which run of the tree. */
-  index: number;
+type ReadEvents = (rootId: string, afterSeq: number) => Promise<readonly JournalEvent[]>;
+type StoredFrame = Required<EventFrame>;
+
+export interface FollowOptions {
   afterId: number;
-  /** For a reader that joins deltas into the answer, and so must not get the second half of a message alone. */
+  /** For a reader that joins deltas into the answer, and so must not get only the second half of a message. */
   wholeMessages: boolean;
-  gone: AbortSignal;
-  /** The stored events after this many. */
-  read(afterSeq: number): Promise<readonly JournalEvent[]>;
+  signal: AbortSignal;
 }
 
-/**
- * A run's events, first from the journal and then as they happen, up to the one that ends a stream. Returns the reason
- * when it was cut short. A reader that falls far behind misses the rest of a message's deltas, and no stored event.
- */
-export async function* follow(
-  followers: Followers,
-  following: Following,
-): AsyncGenerator<EventFrame, ServiceError | undefined> {
-  const { rootId, index, afterId, gone } = following;
-  const inbox = new Inbox(following);
-  const stop = followers.add(rootId, (news) => inbox.put(news));
-  gone.addEventListener('abort', inbox.wake);
-  let tree: RunTree | undefined;
-  let seq = 0;
-  try {
-    while (!gone.aborted) {
-      for (const news of inbox.takeAll() ?? (await inbox.next())) {
-        if (news.kind === 'interrupted') return news.error;
-        if (news.kind === 'live') {
-          if (news.afterSeq >= seq) yield { event: publicLiveEvent(runIdOf(rootId, index), news.event) };
-          continue;
-        }
-        const { afterSeq = Infinity } = news;
-        const events =
-          news.events && afterSeq <= seq ? news.events.slice(seq - afterSeq) : await readOn(following, seq);
-        if (!events) return notFound('Run', runIdOf(rootId, index));
-        const lastSeq = seq + events.length;
-        for (const stored of events) {
-          if (tree) tree.apply(stored);
-          else tree = new RunTree(stored);
-          const run = tree.runs[index];
-          const event = ++seq > afterId && run && publicEvent(rootId, tree, run, stored);
-          if (!event) continue;
-          yield { id: seq, event };
-          // A wait that has since been decided is history, and the replay goes on past it.
-          if ('run' in event && (event.type !== 'run.awaiting_approval' || seq === lastSeq)) return undefined;
-        }
-      }
+export class Feeds {
+  readonly #open = new Map<string, { feed: Feed; users: number; unsubscribe: () => void }>();
+
+  constructor(
+    private readonly subscribers: Subscribers,
+    private readonly read: ReadEvents,
+  ) {}
+
+  /** Returns the current state of a run's tree, or undefined if it does not exist. Later events may change the object. */
+  async tree(rootId: string, index: number): Promise<RunTree | undefined> {
+    const { feed, release } = this.#acquire(rootId, index);
+    try {
+      await feed.refresh();
+      return feed.tree;
+    } finally {
+      release();
     }
-    return undefined;
-  } finally {
-    stop();
-    gone.removeEventListener('abort', inbox.wake);
+  }
+
+  /**
+   * Yields a run's events, first the stored ones and then new ones as they happen, up to one that ends a stream. If it
+   * is cut short, it returns the reason. A reader that falls far behind misses deltas, but never a stored event.
+   */
+  async *follow(
+    rootId: string,
+    index: number,
+    options: FollowOptions,
+  ): AsyncGenerator<EventFrame, ServiceError | undefined> {
+    const { feed, release } = this.#acquire(rootId, index);
+    const reader = new Reader(options);
+    options.signal.addEventListener('abort', reader.wake);
+    try {
+      feed.add(reader);
+      if (this.subscribers.closed) feed.notify(this.subscribers.closed);
+      while (!options.signal.aborted) {
+        const frames = reader.take();
+        if (frames.length > 0) yield* frames;
+        else if (reader.outcome) return reader.outcome();
+        else await reader.wait();
+      }
+      return undefined;
+    } finally {
+      options.signal.removeEventListener('abort', reader.wake);
+      feed.remove(reader);
+      release();
+    }
+  }
+
+  #acquire(rootId: string, index: number): { feed: Feed; release: () => void } {
+    const key = runIdOf(rootId, index);
+    const known = this.#open.get(key);
+    const feed = known?.feed ?? new Feed(rootId, index, this.read);
+    const entry = known ?? { feed, users: 0, unsubscribe: this.subscribers.subscribe(rootId, feed.notify) };
+    this.#open.set(key, entry);
+    entry.users++;
+    const release = (): void => {
+      if (--entry.users > 0) return;
+      entry.unsubscribe();
+      this.#open.delete(key);
+    };
+    return { feed, release };
   }
 }
 
-/** The events after `seq`, or undefined when the run was deleted. Reading one that is known tells the two apart. */
-async function readOn(following: Following, seq: number): Promise<readonly JournalEvent[] | undefined> {
-  const known = Math.min(seq, 1);
-  try {
-    const events = await following.read(seq - known);
-    return events.length > 0 ? events.slice(known) : undefined;
-  } catch (error) {
-    // A stream outlasts a restart of the database: the follower is told to look again.
-    if (error instanceof StorageError) return [];
-    throw error;
+/** The shared fold of one run. It handles notifications one at a time, in order. */
+class Feed {
+  tree: RunTree | undefined;
+  /** The public events after `#framesFrom`. Earlier ones are not built until a reader asks for them. */
+  #frames: StoredFrame[] = [];
+  #framesFrom = Infinity;
+  readonly #readers = new Set<Reader>();
+  /** Readers that get nothing until the fold is known to be up to date. */
+  readonly #joining = new Set<Reader>();
+  #lastTask: Promise<unknown> = Promise.resolve();
+  #queuedRefresh: Promise<void> | undefined;
+
+  constructor(
+    private readonly rootId: string,
+    private readonly index: number,
+    private readonly read: ReadEvents,
+  ) {}
+
+  add(reader: Reader): void {
+    this.#joining.add(reader);
+    this.notify({ kind: 'stored' });
+  }
+
+  remove(reader: Reader): void {
+    this.#joining.delete(reader);
+    this.#readers.delete(reader);
+  }
+
+  /** Reads the events that the fold lacks. Callers share a read that has not started yet. */
+  refresh(): Promise<void> {
+    return (this.#queuedRefresh ??= this.#enqueue(() => {
+      this.#queuedRefresh = undefined;
+      return this.#catchUp({ kind: 'stored' });
+    }));
+  }
+
+  readonly notify = (notification: Notification): void => {
+    const isBare = notification.kind === 'stored' && !notification.events;
+    (isBare ? this.refresh() : this.#enqueue(() => this.#handle(notification))).catch((error: unknown) => {
+      // A stream outlasts a restart of the database: the next notification makes it read again.
+      if (error instanceof StorageError) return;
+      this.#endAll(() => {
+        throw error;
+      });
+    });
+  };
+
+  #enqueue(task: () => Promise<void> | void): Promise<void> {
+    const done = this.#lastTask.then(task);
+    this.#lastTask = done.catch(() => {});
+    return done;
+  }
+
+  #handle(notification: Notification): Promise<void> | void {
+    if (notification.kind === 'stored') return this.#catchUp(notification);
+    if (notification.kind === 'interrupted') return this.#endAll(() => notification.error);
+    if (notification.run !== this.index || notification.afterSeq < (this.tree?.seq ?? 0)) return;
+    const frame = { event: viewLiveEvent(runIdOf(this.rootId, this.index), notification.event) };
+    for (const reader of this.#readers) reader.putLive(frame, notification.event);
+  }
+
+  async #catchUp({ afterSeq = Infinity, events: given }: Notification & { kind: 'stored' }): Promise<void> {
+    const joining = [...this.#joining];
+    const from = joining.reduce((least, reader) => Math.min(least, reader.afterId), this.#framesFrom);
+    const known = this.tree?.seq ?? 0;
+    // An event shows the run as it was at the time, so events that were passed over need a new fold from the start.
+    const seq = from < Math.min(this.#framesFrom, known) ? 0 : known;
+    const events = given && afterSeq <= seq ? given.slice(seq - afterSeq) : await this.#readAfter(seq);
+    if (seq === 0 || !events) {
+      this.tree = undefined;
+      this.#frames = [];
+    }
+    if (!events) return this.#endAll(() => notFound('Run', runIdOf(this.rootId, this.index)));
+    this.#framesFrom = from;
+    for (const event of events) this.#apply(event);
+    for (const reader of joining) if (this.#joining.delete(reader)) this.#readers.add(reader);
+    for (const reader of this.#readers) reader.putStored(this.#frames, this.tree?.seq ?? 0);
+  }
+
+  /** Returns undefined if the run does not exist. Reading one known event again tells that apart from "nothing new". */
+  async #readAfter(seq: number): Promise<readonly JournalEvent[] | undefined> {
+    const overlap = Math.min(seq, 1);
+    const events = await this.read(this.rootId, seq - overlap);
+    return events.length > 0 ? events.slice(overlap) : undefined;
+  }
+
+  #apply(stored: JournalEvent): void {
+    if (this.tree) this.tree.apply(stored);
+    else this.tree = new RunTree(stored);
+    const { tree } = this;
+    const run = tree.runs[this.index];
+    const event = tree.seq > this.#framesFrom && run && viewEvent(this.rootId, tree, run, stored);
+    if (event) this.#frames.push({ id: tree.seq, event });
+  }
+
+  #endAll(outcome: () => ServiceError): void {
+    for (const reader of [...this.#readers, ...this.#joining]) reader.end(outcome);
   }
 }
 
-class Inbox {
-  #waiting: News[] = [{ kind: 'stored' }];
-  #backlog = 0;
-  #muted: boolean;
+/** One reader's position in a feed, and the frames that it has not taken yet. */
+class Reader {
+  afterId: number;
+  /** Set when no more frames will come. It returns, or throws, the reason for a stream that was cut short. */
+  outcome: (() => ServiceError | undefined) | undefined;
+  #queue: EventFrame[] = [];
+  #liveBacklog = 0;
+  #skipsDeltas: boolean;
   #resolve: (() => void) | undefined;
 
-  constructor(private readonly following: Following) {
-    this.#muted = following.wholeMessages;
+  constructor({ afterId, wholeMessages }: FollowOptions) {
+    this.afterId = afterId;
+    this.#skipsDeltas = wholeMessages;
   }
 
   readonly wake = (): void => this.#resolve?.();
 
-  put(news: News): void {
-    if (news.kind === 'live' && !this.#admits(news)) return;
-    this.#waiting.push(news);
+  wait(): Promise<void> {
+    return new Promise((resolve) => (this.#resolve = resolve));
+  }
+
+  take(): EventFrame[] {
+    this.#liveBacklog = 0;
+    return this.#queue.splice(0);
+  }
+
+  putStored(frames: readonly StoredFrame[], lastSeq: number): void {
+    for (const frame of frames.slice(frames.findLastIndex(({ id }) => id <= this.afterId) + 1)) {
+      const { id, event } = frame;
+      this.#put(frame);
+      this.afterId = id;
+      // A wait that has since ended is history, and the replay continues past it.
+      if ('run' in event && (event.type !== 'run.awaiting_approval' || id === lastSeq)) this.end(() => undefined);
+    }
+  }
+
+  putLive(frame: EventFrame, event: LiveEvent): void {
+    const isFull = this.#liveBacklog >= LIVE_BACKLOG;
+    const isDelta = event.type === 'message.delta';
+    if (isDelta) this.#skipsDeltas = isFull || (this.#skipsDeltas && !event.first);
+    if (isDelta ? this.#skipsDeltas : isFull) return;
+    this.#liveBacklog += LIVE_OVERHEAD + ((isDelta ? event.text : event.message)?.length ?? 0);
+    this.#put(frame);
+  }
+
+  end(outcome: () => ServiceError | undefined): void {
+    this.outcome ??= outcome;
     this.wake();
   }
 
-  takeAll(): News[] | undefined {
-    const taken = this.#waiting;
-    if (taken.length === 0) return undefined;
-    this.#waiting = [];
-    this.#backlog = 0;
-    return taken;
-  }
-
-  async next(): Promise<News[]> {
-    await new Promise<void>((resolve) => (this.#resolve = resolve));
-    return this.takeAll() ?? [];
-  }
-
-  #admits({ run, event }: News & { kind: 'live' }): boolean {
-    if (run !== this.following.index) return false;
-    const hasRoom = this.#backlog < LIVE_BACKLOG;
-    if (event.type === 'message.delta') this.#muted = !hasRoom || (this.#muted && !event.first);
-    if (event.type === 'message.delta' ? this.#muted : !hasRoom) return false;
-    this.#backlog += LIVE_OVERHEAD + ((event.type === 'message.delta' ? event.text : event.message)?.length ?? 0);
-    return true;
+  #put(frame: EventFrame): void {
+    if (this.outcome) return;
+    this.#queue.push(frame);
+    this.wake();
   }
 }

@@ -1,104 +1,185 @@
+// Writing to a run's journal.
+import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import pRetry from 'p-retry';
-import type { EventBody, JournalEvent } from './events.js';
-import type { LiveEvent, RunJournal } from '../engine/context.js';
-import { type RunState, RunTree } from './state.js';
-import type { Job } from '../../store/backend.js';
-import { type JournalWrite, WriteConflict } from '../../store/journals.js';
-import { StorageError } from '../../store/storage-error.js';
+import { type ContentPart, type Message, textOf } from '../../models/messages.js';
+import { type Job, StorageError, WriteConflict } from '../../store/backend.js';
+import type { BlobStore } from '../../store/blobs.js';
+import type { JournalWrite } from '../../store/journals.js';
+import type { Store } from '../../store/store.js';
+import type { Logger } from '../../telemetry/logger.js';
+import type { Metrics } from '../../telemetry/metrics.js';
 import { countEvents } from '../telemetry.js';
-import type { Parts } from '../parts.js';
+import type { EventBody, JournalEvent, JournalMedia, LiveEvent } from './events.js';
+import { type CallState, type RunState, RunTree } from './state.js';
+import type { Subscribers } from './subscribers.js';
+import type { JournalMessage } from './transcript.js';
+import { parseEvents } from './upcast.js';
+import { projectRun } from './views.js';
 
-export type WriteExtras = Pick<JournalWrite, 'accept' | 'decider' | 'handoff'>;
+export type WriteOptions = Pick<JournalWrite, 'accept' | 'decider' | 'handoff'>;
 
-/** A worker holds results that exist nowhere else, so it outwaits a database restart before it gives them up. */
-const PATIENCE = { retries: Infinity, minTimeout: 100, maxTimeout: 1000, maxRetryTime: 15_000 };
+/** A worker holds results that exist nowhere else, so it retries for long enough to outlast a database restart. */
+const WRITE_RETRIES = { retries: Infinity, minTimeout: 100, maxTimeout: 1000, maxRetryTime: 15_000 };
 
-/** One writer's copy of a root run's journal. After a failed write it is of no more use: load another. */
-export class Journal implements RunJournal {
+/** A journal that is kept only in memory, as the library's is. The service uses `StoredJournal`. */
+export class Journal {
   readonly tree: RunTree;
-  #writing: Promise<unknown> = Promise.resolve();
-  #flushIsScheduled = false;
-  #onLost: ((error: unknown) => void) | undefined;
 
-  constructor(
-    private readonly parts: Parts,
-    readonly id: string,
-    private readonly events: JournalEvent[],
-    /** How many of the events are on disk. */
-    private stored: number,
-  ) {
+  constructor(protected readonly events: JournalEvent[]) {
     this.tree = RunTree.of(events);
   }
 
-  static async load(parts: Parts, rootId: string): Promise<Journal | undefined> {
-    const events = parseEvents(await parts.store.journals.read(rootId));
-    return events.length === 0 ? undefined : new Journal(parts, rootId, events, events.length);
-  }
-
-  get storedEvents(): JournalEvent[] {
-    return this.events.slice(0, this.stored);
-  }
-
-  /** For a worker: from now on events are stored unasked, writes are retried, and one that fails for good is reported. */
-  keep(onLost: (error: unknown) => void): void {
-    this.#onLost = onLost;
-  }
-
-  /** Takes word that the stored journal has this many events. More than were written here means another writer. */
-  noteLength(seq: number): void {
-    if (seq > this.stored) this.#onLost?.(new WriteConflict());
-  }
-
+  /** Appends an event, and applies it to `tree` at once. */
   record(run: RunState, body: EventBody): void {
     const event: JournalEvent = { ...body, at: Date.now() };
     if (run.index > 0) event.run = run.index;
     this.tree.apply(event);
     this.events.push(event);
-    if (!this.#onLost || this.#flushIsScheduled) return;
-    this.#flushIsScheduled = true;
+  }
+
+  /** Adds a warning to the run, unless it already has it. */
+  warn(run: RunState, text: string): void {
+    if (!run.warnings.includes(text)) this.record(run, { type: 'run.warned', text });
+  }
+
+  /** Resolves when everything recorded so far is stored. */
+  async flush(): Promise<void> {}
+
+  /** Sends an event to the run's subscribers without storing it. */
+  publish(_run: RunState, _event: LiveEvent): void {}
+
+  /** Returns the messages with the bytes of their media, as a model needs them. */
+  async loadMedia(messages: readonly JournalMessage[]): Promise<readonly Message[]> {
+    return messages as readonly Message[];
+  }
+}
+
+interface JournalDependencies {
+  store: Pick<Store, 'journals' | 'blobs'>;
+  subscribers: Subscribers;
+  metrics: Metrics;
+  log: Logger;
+  hasWebhook: boolean;
+}
+
+/** Creates and loads stored journals. */
+export class Journals {
+  constructor(private readonly dependencies: JournalDependencies) {}
+
+  /** Nothing is stored until the journal's first `write`. */
+  create(rootId: string, first: JournalEvent): StoredJournal {
+    return new StoredJournal(this.dependencies, rootId, [first], 0);
+  }
+
+  async load(rootId: string): Promise<StoredJournal | undefined> {
+    const events = await this.read(rootId);
+    return events.length === 0 ? undefined : new StoredJournal(this.dependencies, rootId, events, events.length);
+  }
+
+  async read(rootId: string, afterSeq = 0): Promise<JournalEvent[]> {
+    return parseEvents(await this.dependencies.store.journals.read(rootId, afterSeq));
+  }
+}
+
+/** One writer's copy of a root run's journal. After a write has failed, every later one fails too: load it again. */
+export class StoredJournal extends Journal {
+  #writing: Promise<unknown> = Promise.resolve();
+  #unstoredBlobs = new Map<string, Uint8Array>();
+  #isFlushScheduled = false;
+  #onLost: ((error: unknown) => void) | undefined;
+
+  constructor(
+    private readonly dependencies: JournalDependencies,
+    readonly id: string,
+    events: JournalEvent[],
+    private storedCount: number,
+  ) {
+    super(events);
+  }
+
+  storedEvents(afterSeq = 0): JournalEvent[] {
+    return this.events.slice(afterSeq, this.storedCount);
+  }
+
+  /** For a worker: from now on events are flushed automatically, writes are retried, and a final failure is reported. */
+  autoFlush(onLost: (error: unknown) => void): void {
+    this.#onLost = onLost;
+  }
+
+  /** Takes another replica's report of the stored length. If that is more than was written here, the run is lost to it. */
+  checkLength(seq: number): void {
+    if (seq > this.storedCount) this.#onLost?.(new WriteConflict());
+  }
+
+  override record(run: RunState, body: EventBody): void {
+    super.record(run, body.type === 'tool.completed' ? { ...body, parts: body.parts.map(this.#toReference) } : body);
+    if (!this.#onLost || this.#isFlushScheduled) return;
+    this.#isFlushScheduled = true;
     setImmediate(() => {
-      this.#flushIsScheduled = false;
+      this.#isFlushScheduled = false;
       this.flush().catch(() => {});
     });
   }
 
-  show(run: RunState, event: LiveEvent): void {
-    this.parts.followers.tell(this.id, { kind: 'live', afterSeq: this.events.length, run: run.index, event });
+  override publish(run: RunState, event: LiveEvent): void {
+    this.dependencies.subscribers.publish(this.id, { kind: 'live', afterSeq: this.tree.seq, run: run.index, event });
   }
 
-  async flush(): Promise<void> {
+  override async loadMedia(messages: readonly JournalMessage[]): Promise<readonly Message[]> {
+    if (!messages.some(({ parts }) => parts.some((part) => 'blob' in part))) return super.loadMedia(messages);
+    await this.flush();
+    const loaded: Message[] = [];
+    for (const message of messages) {
+      if (message.role === 'assistant') loaded.push(message);
+      else loaded.push({ ...message, parts: await loadParts(this.dependencies.store.blobs, message.parts) });
+    }
+    return loaded;
+  }
+
+  override async flush(): Promise<void> {
     await this.write({});
   }
 
-  /** Stores all that was recorded, and the extras with it. Throws `WriteConflict` when someone else wrote first. */
-  write(extras: WriteExtras): Promise<Job | undefined> {
-    const written = this.#writing.then(() => this.#store(extras));
+  /** Stores everything recorded so far in one transaction. Throws `WriteConflict` if another writer was first. */
+  write(options: WriteOptions): Promise<Job | undefined> {
+    const written = this.#writing.then(() => this.#store(options));
     this.#writing = written;
     return written;
   }
 
-  async #store(extras: WriteExtras): Promise<Job | undefined> {
-    const { tree, stored: afterSeq } = this;
+  readonly #toReference = (part: ContentPart<JournalMedia>): ContentPart<JournalMedia> => {
+    if (!('data' in part)) return part;
+    const bytes = Buffer.from(part.data, 'base64');
+    const blob = createHash('sha256').update(bytes).digest('hex');
+    this.#unstoredBlobs.set(blob, bytes);
+    return { type: part.type, mime_type: part.mime_type, blob, size: bytes.length };
+  };
+
+  async #store(options: WriteOptions): Promise<Job | undefined> {
+    const { tree, storedCount: afterSeq } = this;
+    const { metrics, subscribers, hasWebhook } = this.dependencies;
     const events = this.events.slice(afterSeq);
     if (events.length === 0) return undefined;
-    const deadlines =
-      tree.status === 'awaiting_approval' ? tree.pending().map((call) => call.approval?.expiresAt ?? 0) : [];
-    const isNews =
-      events.some((event) => event.type === 'approval.requested') || (tree.background && !!tree.root.ending);
+    const blobs = this.#unstoredBlobs;
+    this.#unstoredBlobs = new Map();
+    const wakeAt = [...tree.openWaits].reduce((earliest, wait) => Math.min(earliest, wait.wake_at), Infinity);
+    const asksApproval = events.some((event) => event.type === 'wait.started' && event.kind === 'approval');
     try {
       const job = await this.#append({
-        ...extras,
+        ...options,
+        ...projectRun(this.id, tree, changedCalls(tree, events)),
         runId: this.id,
         afterSeq,
         events: events.map((event) => JSON.stringify(event)),
+        blobs,
         status: tree.status,
-        wakeAt: deadlines.length > 0 ? Math.min(...deadlines) : null,
-        notice: isNews && this.parts.settings.webhook !== undefined,
+        wake_at: wakeAt === Infinity ? null : wakeAt,
+        webhook: hasWebhook && (asksApproval || (tree.background && tree.root.ending !== undefined)),
       });
-      this.stored += events.length;
-      countEvents(this.parts.metrics, tree, events);
-      this.parts.followers.tell(this.id, { kind: 'stored', afterSeq, events });
+      this.storedCount += events.length;
+      countEvents(metrics, tree, events);
+      subscribers.publish(this.id, { kind: 'stored', afterSeq, events });
       return job;
     } catch (error) {
       this.#onLost?.(error);
@@ -107,33 +188,53 @@ export class Journal implements RunJournal {
   }
 
   async #append(write: JournalWrite): Promise<Job | undefined> {
-    const { journals } = this.parts.store;
+    const { store, log } = this.dependencies;
     try {
-      return await journals.append(write);
+      return await store.journals.append(write);
     } catch (error) {
       if (!this.#onLost || !(error instanceof StorageError)) throw error;
-      this.parts.log.warn({ run_id: this.id, err: error.cause }, `${error.message} The run waits for it.`);
+      log.warn({ run_id: this.id, err: error.cause }, `${error.message} The run waits for it.`);
     }
-    const again = (): Promise<Job | undefined> =>
-      journals.append(write).catch(async (error: unknown) => {
-        // A commit may go through although its reply was lost. The conflict is then with this very write, and with
-        // nothing after it: a call is sent on the strength of this write, so it must still be the last.
-        const isOurs =
-          error instanceof WriteConflict &&
-          isDeepStrictEqual(await journals.read(this.id, write.afterSeq), write.events);
-        if (!isOurs) throw error;
+    const retry = (): Promise<Job | undefined> =>
+      store.journals.append(write).catch(async (error: unknown) => {
+        if (!(error instanceof WriteConflict)) throw error;
+        // A commit can succeed although its reply is lost, and the retry then conflicts with it. That counts as success
+        // only if nothing was written after it, because a tool call may be sent once this resolves.
+        const stored = (await store.journals.read(this.id, write.afterSeq)).map((row) => row.data);
+        if (!isDeepStrictEqual(stored, write.events)) throw error;
         return undefined;
       });
-    return pRetry(again, { ...PATIENCE, shouldRetry: ({ error }) => error instanceof StorageError });
+    return pRetry(retry, { ...WRITE_RETRIES, shouldRetry: ({ error }) => error instanceof StorageError });
   }
 }
 
-export function parseEvents(texts: readonly string[]): JournalEvent[] {
-  return texts.map((text) => JSON.parse(text) as JournalEvent);
+function changedCalls(tree: RunTree, events: readonly JournalEvent[]): Set<CallState> {
+  return new Set(
+    events.flatMap((event) =>
+      event.type === 'message.completed'
+        ? event.message.parts.flatMap((part) => (part.type === 'tool_call' ? [tree.call(part.id)] : []))
+        : (tree.callOf(event) ?? []),
+    ),
+  );
 }
 
-/** Runs a read, change and write again for as long as another writer gets in between. */
-export async function untilUncontested<T>(change: () => Promise<T>): Promise<T> {
+/** Replaces references with their bytes. A blob that retention has deleted in the meantime becomes a placeholder. */
+export async function loadParts(blobs: BlobStore, parts: readonly ContentPart<JournalMedia>[]): Promise<ContentPart[]> {
+  const loaded: ContentPart[] = [];
+  for (const part of parts) {
+    if (!('blob' in part)) {
+      loaded.push(part);
+      continue;
+    }
+    const data = (await blobs.read(part.blob))?.toString('base64');
+    const { type, mime_type } = part;
+    loaded.push(data === undefined ? { type: 'text', text: textOf([part]) } : { type, mime_type, data });
+  }
+  return loaded;
+}
+
+/** Repeats a read-modify-write for as long as another writer gets in between. */
+export async function retryOnConflict<T>(change: () => Promise<T>): Promise<T> {
   for (;;) {
     try {
       return await change();

@@ -1,25 +1,47 @@
+// Folds a journal's events into the state of a run. Everything that needs to know about a run reads this state.
+import { type AssistantMessage, type ToolCallPart, toolCallsOf, type Usage } from '../../models/messages.js';
 import type { JsonObject } from '../../schemas/json.js';
-import type { Approval, RunStatus } from '../../schemas/run.js';
-import type { AssistantMessage, RequestedCall, Usage } from '../../models/messages.js';
-import type { Acceptance, CallDecision, CallResult, Ending, Finish, JournalEvent, Start, Summary } from './events.js';
+import { isFinished, type RunStatus } from '../../schemas/run.js';
+import type {
+  Acceptance,
+  ApprovalAnswer,
+  CallResult,
+  Ending,
+  FinishReason,
+  JournalEvent,
+  RunStart,
+  Summary,
+  WaitRequest,
+} from './events.js';
+
+export type WaitState = WaitRequest & { run: RunState; wait_id: string; wake_at: number };
+
+/** `by` is null if the approval expired. */
+export type CallDecision = Omit<ApprovalAnswer, 'by'> & { by: string | null };
 
 export interface CallState {
+  /** The call's position among all calls of the tree. */
+  ordinal: number;
   run: RunState;
-  request: RequestedCall;
-  /** The model's, or the approver's. */
+  request: ToolCallPart;
+  /** The model's arguments, or the approver's if they were edited. */
   arguments: JsonObject;
-  approval?: { cause: Approval['cause']; expiresAt: number; schema: JsonObject; decided?: CallDecision };
-  /** Set once the intent is recorded. With no `result` after it, the outcome is open. */
+  approval?: WaitState & { kind: 'approval' };
+  decided?: CallDecision;
+  /** Set once the intent is recorded. Until `result` follows, the call may or may not have run. */
   sent?: { at: number; repeatable: boolean; connection?: string };
   result?: CallResult & { at: number };
   child?: RunState;
 }
 
-export interface Turn {
+/** One model reply, and what followed from it. */
+export interface TurnState {
   message: AssistantMessage;
-  finish: Finish;
+  finish: FinishReason;
   calls: CallState[];
-  notices: string[];
+  /** What the model is told after the calls' results. */
+  notes: string[];
+  /** Set if the answer did not meet `output_schema`. */
   rejection?: string;
 }
 
@@ -27,19 +49,21 @@ export interface RunState {
   /** 0 for the root. */
   index: number;
   parent?: RunState;
-  start: Start;
+  start: RunStart;
   startedAt: number;
-  turns: Turn[];
+  turns: TurnState[];
   warnings: string[];
-  /** With that of its descendants. */
+  /** Includes the usage of its descendants. */
   usage: Usage;
   workedMs: number;
-  /** The moment up to which `workedMs` is counted. */
+  /** The time up to which `workedMs` has been counted. */
   countedTo: number;
   ending?: Ending;
-  /** The place in the journal of the event that ended it. */
+  /** The position in the journal of the event that ended the run. */
   endSeq?: number;
 }
+
+const EXPIRED: CallDecision = { decision: 'deny', by: null, reason: 'Nobody decided before the approval expired.' };
 
 /** A root run and its descendants, as their journal describes them. Only `apply` changes it. */
 export class RunTree {
@@ -47,25 +71,29 @@ export class RunTree {
   readonly accepted: Acceptance;
   readonly runs: RunState[] = [];
   readonly calls = new Map<string, CallState>();
-  readonly doubts: Set<string>;
+  /** The waits that have not ended. */
+  readonly openWaits = new Set<WaitState>();
+  /** The tools, as `server/tool`, that have had a call with an unknown outcome and no approved call since. */
+  readonly unresolvedTools: Set<string>;
+  readonly #waits = new Map<string, WaitState>();
   summary: Summary | undefined;
   status: RunStatus = 'queued';
   hasWaited = false;
   background: boolean;
   stream: boolean;
-  /** Workers that died holding the run since it last got any further. */
+  /** How many workers have died while executing the run since it last made progress. */
   crashes = 0;
-  /** How many events it has been given. */
+  /** How many events have been applied. */
   seq = 1;
 
   constructor(first: JournalEvent | undefined) {
     if (first?.type !== 'run.started' || !first.accepted) throw new Error('A journal must begin with its acceptance');
     this.accepted = first.accepted;
-    this.doubts = new Set(first.accepted.doubts);
+    this.unresolvedTools = new Set(first.accepted.doubts);
     this.summary = first.accepted.summary;
     this.background = first.accepted.background;
     this.stream = first.accepted.stream;
-    this.root = this.#begin(first, first.at);
+    this.root = this.#startRun(first, first.at);
   }
 
   static of(events: readonly JournalEvent[]): RunTree {
@@ -74,14 +102,13 @@ export class RunTree {
     return tree;
   }
 
-  /** Whether the run goes on when its caller, or the process, is gone. */
+  /** Whether the run continues after its caller disconnects or the process stops. */
   get outlivesCaller(): boolean {
     return this.background || this.accepted.has_key || this.hasWaited;
   }
 
-  /** The calls that await a decision. */
-  pending(): CallState[] {
-    return [...this.calls.values()].filter((call) => call.approval && !call.approval.decided && !call.result);
+  get needsWorker(): boolean {
+    return !isFinished(this.status) && this.openWaits.size === 0;
   }
 
   call(id: string): CallState {
@@ -90,12 +117,18 @@ export class RunTree {
     return call;
   }
 
+  /** Returns the call that an applied event is about, if it is about one. */
+  callOf(event: JournalEvent): CallState | undefined {
+    const subject = event.type === 'wait.ended' ? this.#waits.get(event.wait_id) : event;
+    return subject && 'call_id' in subject && subject.call_id !== undefined ? this.call(subject.call_id) : undefined;
+  }
+
   apply(event: JournalEvent): void {
     this.seq++;
-    const run = event.type === 'run.started' ? this.#begin(event, event.at) : this.runs[event.run ?? 0];
+    const run = event.type === 'run.started' ? this.#startRun(event, event.at) : this.runs[event.run ?? 0];
     if (!run) throw new Error(`The journal names an unknown child run, ${event.run}`);
-    // A child stops working when it needs a decision, which is requested only once its siblings have stopped too.
-    if (this.status === 'running' && event.type !== 'run.claimed' && event.type !== 'approval.requested') {
+    // A child stops working when it needs to wait, but its wait is recorded only once its siblings have stopped too.
+    if (this.status === 'running' && event.type !== 'run.claimed' && event.type !== 'wait.started') {
       for (const each of lineage(run)) {
         each.workedMs += Math.max(0, event.at - each.countedTo);
         each.countedTo = event.at;
@@ -118,13 +151,16 @@ export class RunTree {
         break;
       case 'thread.summarised':
         this.summary = event.summary;
-        spend(run, event.usage);
+        addUsage(run, event.usage);
         break;
       case 'message.completed': {
-        const calls = event.message.calls.map((request) => ({ run, request, arguments: request.arguments }));
-        for (const call of calls) this.calls.set(call.request.id, call);
-        run.turns.push({ message: event.message, finish: event.finish, calls, notices: [] });
-        spend(run, event.usage);
+        const calls = toolCallsOf(event.message).map((request) => {
+          const call = { ordinal: this.calls.size, run, request, arguments: request.arguments };
+          this.calls.set(request.id, call);
+          return call;
+        });
+        run.turns.push({ message: event.message, finish: event.finish, calls, notes: [] });
+        addUsage(run, event.usage);
         this.crashes = 0;
         break;
       }
@@ -134,7 +170,7 @@ export class RunTree {
         break;
       }
       case 'model.notified':
-        run.turns.at(-1)?.notices.push(event.text);
+        run.turns.at(-1)?.notes.push(event.text);
         break;
       case 'tool.started':
         this.call(event.call_id).sent = event;
@@ -143,21 +179,25 @@ export class RunTree {
         const call = this.call(event.call_id);
         call.result = event;
         if (event.status === 'ok') this.crashes = 0;
-        if (event.status === 'unknown') this.doubts.add(toolPath(call.request));
+        if (event.status === 'unknown') this.unresolvedTools.add(toolPath(call.request));
         break;
       }
-      case 'approval.requested':
-        this.call(event.call_id).approval = { cause: event.cause, expiresAt: event.expires_at, schema: event.schema };
+      case 'wait.started': {
+        const wait: WaitState = { ...event, run };
+        this.#waits.set(wait.wait_id, wait);
+        this.openWaits.add(wait);
+        if (wait.kind === 'approval') this.call(wait.call_id).approval = wait;
         break;
-      case 'approval.decided': {
-        const call = this.call(event.call_id);
-        if (call.approval) call.approval.decided = event;
-        if (event.arguments) call.arguments = event.arguments;
-        if (event.decision === 'approve') this.doubts.delete(toolPath(call.request));
+      }
+      case 'wait.ended': {
+        const wait = this.#waits.get(event.wait_id);
+        if (!wait) throw new Error(`The journal names an unknown wait, ${event.wait_id}`);
+        this.openWaits.delete(wait);
+        if (wait.kind === 'approval') this.#decide(this.call(wait.call_id), event.answer ?? EXPIRED);
         break;
       }
       case 'run.waiting':
-        this.status = 'awaiting_approval';
+        this.status = [...this.openWaits].some((wait) => wait.kind === 'approval') ? 'awaiting_approval' : 'queued';
         this.hasWaited = true;
         break;
       case 'run.released':
@@ -168,12 +208,19 @@ export class RunTree {
       case 'run.ended':
         run.ending = event;
         run.endSeq = this.seq;
+        for (const wait of this.openWaits) if (wait.run === run) this.openWaits.delete(wait);
         if (run === this.root) this.status = event.status;
         break;
     }
   }
 
-  #begin(start: Start, at: number): RunState {
+  #decide(call: CallState, decided: CallDecision): void {
+    call.decided = decided;
+    if (decided.arguments) call.arguments = decided.arguments;
+    if (decided.decision === 'approve') this.unresolvedTools.delete(toolPath(call.request));
+  }
+
+  #startRun(start: RunStart, at: number): RunState {
     const call = start.call_id === undefined ? undefined : this.call(start.call_id);
     const run: RunState = {
       index: this.runs.length,
@@ -192,21 +239,21 @@ export class RunTree {
   }
 }
 
-/** A run (or its context), then its ancestors up to the root. */
+/** Returns a run (or a run's context) followed by its ancestors up to the root. */
 export function lineage<T extends { parent?: T }>(run: T): T[] {
   return run.parent ? [run, ...lineage(run.parent)] : [run];
 }
 
-/** The calls of the latest turn that have no result yet. */
+/** Returns the calls of the latest turn that have no result yet. */
 export function openCalls(run: RunState): CallState[] {
   return run.turns.at(-1)?.calls.filter((call) => !call.result) ?? [];
 }
 
-export function toolPath(call: RequestedCall): string {
+export function toolPath(call: ToolCallPart): string {
   return `${call.server}/${call.tool_name}`;
 }
 
-function spend(run: RunState, usage: Usage): void {
+function addUsage(run: RunState, usage: Usage): void {
   for (const each of lineage(run)) {
     each.usage.input_tokens += usage.input_tokens;
     each.usage.output_tokens += usage.output_tokens;

@@ -1,59 +1,49 @@
-import type { JournalEvent } from './events.js';
-import type { LiveEvent } from '../engine/context.js';
 import type { ServiceError } from '../../errors.js';
+import type { JournalEvent, LiveEvent } from './events.js';
 
-export type News =
-  /** The journal grew. With no `events`, or after a gap, the follower reads them itself. */
+export type Notification =
+  /** The journal has grown. Without `events`, or after a gap, the subscriber reads them from the store. */
   | { kind: 'stored'; afterSeq?: number; events?: readonly JournalEvent[] }
-  /** `afterSeq` places it among the stored events. */
+  /** `afterSeq` is the event's position among the stored events. */
   | { kind: 'live'; afterSeq: number; run: number; event: LiveEvent }
   /** Nothing more will come for now. */
   | { kind: 'interrupted'; error: ServiceError };
 
-type Listener = (news: News) => void;
+type Listener = (notification: Notification) => void;
 
-/** How the other replicas learn of what is told and followed here. */
-interface Link {
-  onNews(rootId: string, news: News): void;
-  onFollow(rootId: string): void;
-}
-
-/** Who in this process is following which root run. */
-export class Followers {
+/** Delivers notifications about root runs to their subscribers in this process. */
+export class Subscribers {
   readonly #listeners = new Map<string, Set<Listener>>();
-  #closed: News | undefined;
-  #link: Link | undefined;
+  /** Set once the service has stopped. */
+  closed: Notification | undefined;
+  /** Lets the other replicas learn what is published and subscribed to here. */
+  relay: { onPublish(rootId: string, notification: Notification): void; onSubscribe(rootId: string): void } | undefined;
 
-  link(link: Link): void {
-    this.#link = link;
-  }
-
-  followed(): string[] {
+  runIds(): string[] {
     return [...this.#listeners.keys()];
   }
 
-  /** Returns the way to stop. */
-  add(rootId: string, listener: Listener): () => void {
+  /** Returns a function that unsubscribes. */
+  subscribe(rootId: string, listener: Listener): () => void {
     const listeners = this.#listeners.get(rootId) ?? new Set();
     this.#listeners.set(rootId, listeners.add(listener));
-    this.#link?.onFollow(rootId);
-    if (this.#closed) listener(this.#closed);
+    this.relay?.onSubscribe(rootId);
     return () => {
       if (listeners.delete(listener) && listeners.size === 0) this.#listeners.delete(rootId);
     };
   }
 
-  tell(rootId: string, news: News): void {
-    this.#link?.onNews(rootId, news);
-    this.tellHere(rootId, news);
+  publish(rootId: string, notification: Notification): void {
+    this.relay?.onPublish(rootId, notification);
+    this.publishLocally(rootId, notification);
   }
 
-  tellHere(rootId: string, news: News): void {
-    for (const listener of this.#listeners.get(rootId) ?? []) listener(news);
+  publishLocally(rootId: string, notification: Notification): void {
+    for (const listener of this.#listeners.get(rootId) ?? []) listener(notification);
   }
 
   close(error: ServiceError): void {
-    this.#closed = { kind: 'interrupted', error };
-    for (const rootId of this.#listeners.keys()) this.tell(rootId, this.#closed);
+    this.closed = { kind: 'interrupted', error };
+    for (const rootId of this.#listeners.keys()) this.publishLocally(rootId, this.closed);
   }
 }

@@ -1,32 +1,41 @@
-import type { ChatMessage, ContentPart } from '../../models/messages.js';
-import type { RunInput } from './events.js';
-import type { CallState, RunState, Turn } from './state.js';
+// A run as the list of messages that a model reads.
+import { type Message, type TextPart, userMessage } from '../../models/messages.js';
+import type { JournalMedia, RunInput } from './events.js';
+import type { CallState, RunState, TurnState } from './state.js';
 
-/** A run as a model reads it. Each call has exactly one result, but for those of a turn that is still under way. */
-export function transcriptOf(run: RunState): ChatMessage[] {
-  return [{ role: 'user', text: promptOf(run.start) }, ...run.turns.flatMap(messagesOf)];
+export type JournalMessage = Message<JournalMedia>;
+
+/** An earlier run of the thread. */
+export interface PastTurn {
+  turn: number;
+  messages: readonly JournalMessage[];
+}
+
+/** Each call is followed by exactly one result, unless its turn is still in progress. */
+export function transcriptOf(run: RunState): JournalMessage[] {
+  return [userMessage(promptOf(run.start)), ...run.turns.flatMap(messagesOf)];
 }
 
 function promptOf({ message, context }: RunInput): string {
   if (!context || Object.keys(context).length === 0) return message;
-  // The escape is plain JSON, and keeps the data from closing its own block.
+  // The escape is valid JSON, and stops the data from closing its own tag.
   return `${message}\n\n<context>${JSON.stringify(context).replaceAll('</', '<\\/')}</context>`;
 }
 
-function messagesOf(turn: Turn): ChatMessage[] {
-  const messages: ChatMessage[] = [turn.message];
+function messagesOf(turn: TurnState): JournalMessage[] {
+  const messages: JournalMessage[] = [turn.message];
   for (const call of turn.calls) {
     if (!call.result) continue;
-    const remarks = [...editOf(call), ...(call === turn.calls.at(-1) ? turn.notices : [])];
-    const parts = [...call.result.parts, ...remarks.map((text): ContentPart => ({ type: 'text', text: `[${text}]` }))];
+    const notes = [...editNote(call), ...(call === turn.calls.at(-1) ? turn.notes : [])];
+    const parts = [...call.result.parts, ...notes.map((text): TextPart => ({ type: 'text', text: `[${text}]` }))];
     messages.push({ role: 'tool', call_id: call.request.id, parts, is_error: call.result.status !== 'ok' });
   }
-  if (turn.rejection !== undefined) messages.push({ role: 'user', text: turn.rejection });
+  if (turn.rejection !== undefined) messages.push(userMessage(turn.rejection));
   return messages;
 }
 
-/** The model's own message may be signed, so an edit is told beside the result. */
-function editOf(call: CallState): string[] {
-  const edited = call.approval?.decided?.arguments;
+/** The model's own message may be signed and cannot be changed, so an edit is reported with the result. */
+function editNote(call: CallState): string[] {
+  const edited = call.decided?.arguments;
   return edited ? [`The approver changed the arguments of this call to ${JSON.stringify(edited)}`] : [];
 }

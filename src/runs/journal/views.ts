@@ -1,13 +1,31 @@
-import type { CallState, RunState, RunTree } from './state.js';
-import { ServiceError } from '../../errors.js';
-import type { Run, ToolCall } from '../../schemas/run.js';
-import { textOf } from '../../models/messages.js';
+// A run as callers see it: the API's objects and events, and a description in words.
+import { assistantText, textOf, toolCallsOf } from '../../models/messages.js';
+import type { Run, RunEvent, ToolCall } from '../../schemas/run.js';
+import type { RunProjection } from '../../store/runs.js';
 import { runIdOf } from '../ids.js';
+import type { JournalEvent, LiveEvent } from './events.js';
+import type { CallState, RunState, RunTree } from './state.js';
 
-/** A run as callers see it. */
 export function viewRun(rootId: string, tree: RunTree, run: RunState = tree.root): Run {
+  const calls = [...tree.calls.values()].filter((call) => isListedOn(run, call));
+  const tool_calls = calls.map((call) => viewCall(rootId, call, run));
+  return viewWithCalls(rootId, tree, run, tool_calls);
+}
+
+/**
+ * Returns the root run's view as the rows that are stored beside its events. Stored rows are not rebuilt by themselves:
+ * after a change to a view, add a migration that puts every run in the `backfill` table.
+ */
+export function projectRun(rootId: string, tree: RunTree, changedCalls: Iterable<CallState>): RunProjection {
+  const calls = [...changedCalls].filter((call) => isListedOn(tree.root, call));
+  return {
+    summary: JSON.stringify(viewWithCalls(rootId, tree, tree.root, [])),
+    calls: calls.map((call) => [call.ordinal, JSON.stringify(viewCall(rootId, call, tree.root))]),
+  };
+}
+
+function viewWithCalls(rootId: string, tree: RunTree, run: RunState, tool_calls: ToolCall[]): Run {
   const { ending, start } = run;
-  const calls = [...tree.calls.values()].filter((call) => isShownOn(run, call));
   return {
     run_id: runIdOf(rootId, run.index),
     thread_id: tree.accepted.thread_id,
@@ -17,7 +35,7 @@ export function viewRun(rootId: string, tree: RunTree, run: RunState = tree.root
     message: latestText(run),
     ...(ending?.status === 'completed' && ending.output !== undefined && { output: ending.output }),
     ...(ending?.status === 'failed' && { error: ending.error }),
-    tool_calls: calls.map((call) => viewCall(rootId, call, run)),
+    tool_calls,
     metadata: {
       model: start.model,
       turns: run.turns.length,
@@ -32,52 +50,102 @@ export function viewRun(rootId: string, tree: RunTree, run: RunState = tree.root
   };
 }
 
-/** A root run also shows those calls of its descendants that concern whoever decides. */
-export function isShownOn(run: RunState, call: CallState): boolean {
+/** Returns the answer, even if it is blank. Without an answer, returns the last thing that the model said. */
+function latestText(run: RunState): string {
+  const last = run.turns.at(-1);
+  const turn = last?.calls.length === 0 ? last : run.turns.findLast(({ message }) => assistantText(message) !== '');
+  return turn ? assistantText(turn.message) : '';
+}
+
+/** A root run also lists those calls of its descendants that an approver needs to see. */
+function isListedOn(run: RunState, call: CallState): boolean {
   return call.run === run || (!run.parent && (call.approval !== undefined || call.result?.status === 'unknown'));
 }
 
-export function viewCall(rootId: string, call: CallState, shownOn: RunState): ToolCall {
+function viewCall(rootId: string, call: CallState, listedOn: RunState): ToolCall {
   const { request, result, sent, approval, child } = call;
-  const { decision, by, reason } = approval?.decided ?? {};
-  const unsettled = approval && !decision ? 'pending' : decision === 'deny' ? 'denied' : 'running';
+  const { decision, by, reason } = call.decided ?? {};
+  const openStatus = approval && !decision ? 'pending' : decision === 'deny' ? 'denied' : 'running';
   return {
     id: request.id,
     server: request.server,
     tool_name: request.tool_name,
     arguments: call.arguments,
     result: result ? textOf(result.parts) : null,
-    status: result?.status ?? unsettled,
+    status: result?.status ?? openStatus,
     duration_ms: result && sent ? Math.max(0, result.at - sent.at) : null,
     ...(approval && {
-      approval: { cause: approval.cause, expires_at: new Date(approval.expiresAt).toISOString(), decision, by, reason },
+      approval: { cause: approval.cause, expires_at: new Date(approval.wake_at).toISOString(), decision, by, reason },
     }),
     ...(child && { child_run_id: runIdOf(rootId, child.index) }),
-    ...(call.run !== shownOn && { run_id: runIdOf(rootId, call.run.index) }),
+    ...(call.run !== listedOn && { run_id: runIdOf(rootId, call.run.index) }),
   };
 }
 
-/** What a caller who waited for a failed run is thrown. */
-export function failureOf(run: Run): ServiceError | undefined {
-  if (!run.error) return undefined;
-  const { type, message, status, code } = run.error;
-  const retryAfterSeconds = type === 'overloaded' ? 1 : undefined;
-  return new ServiceError(type, message, {
-    status,
-    code,
-    retryAfterSeconds,
-    runId: run.run_id,
-    toolsRan: toolsRan(run),
-  });
+/** Returns what the subscribers of `run` see of an event that has just been applied to `tree`, if anything. */
+export function viewEvent(rootId: string, tree: RunTree, run: RunState, event: JournalEvent): RunEvent | undefined {
+  const head = { run_id: runIdOf(rootId, run.index), at: new Date(event.at).toISOString() };
+  const isOwn = (event.run ?? 0) === run.index;
+  const subject = tree.callOf(event);
+  const call = subject && isListedOn(run, subject) ? subject : undefined;
+  switch (event.type) {
+    case 'run.started':
+      if (tree.runs.at(-1) !== run) return undefined;
+      return { type: event.type, ...head, agent: event.agent, thread_id: tree.accepted.thread_id };
+    case 'message.completed': {
+      if (!isOwn) return undefined;
+      const { message, usage, duration_ms } = event;
+      const call_ids = toolCallsOf(message).map(({ id }) => id);
+      return { type: event.type, ...head, text: assistantText(message), call_ids, usage, duration_ms };
+    }
+    case 'tool.started':
+    case 'tool.completed':
+      return call && { type: event.type, ...head, call: viewCall(rootId, call, run) };
+    case 'wait.started':
+      return call && { type: 'approval.requested', ...head, call: viewCall(rootId, call, run) };
+    case 'wait.ended': {
+      if (!call?.decided) return undefined;
+      const { decision, by, reason } = call.decided;
+      const call_id = call.request.id;
+      return { type: 'approval.decided', ...head, call_id, decision, by, arguments: call.arguments, reason };
+    }
+    case 'run.waiting':
+      if (run.ending || tree.status !== 'awaiting_approval') return undefined;
+      return { type: 'run.awaiting_approval', ...head, run: viewRun(rootId, tree, run) };
+    case 'run.ended':
+      return isOwn ? { type: `run.${event.status}`, ...head, run: viewRun(rootId, tree, run) } : undefined;
+    default:
+      return undefined;
+  }
 }
 
-export function toolsRan(run: Run): boolean {
-  return run.tool_calls.some((call) => call.duration_ms !== null || call.status === 'running');
+export function viewLiveEvent(run_id: string, event: LiveEvent): RunEvent {
+  const at = new Date().toISOString();
+  return event.type === 'message.delta' ? { type: event.type, run_id, at, text: event.text } : { ...event, run_id, at };
 }
 
-/** An answer stands even when it is blank; a run that has none shows the last thing that the model said. */
-function latestText(run: RunState): string {
-  const last = run.turns.at(-1);
-  const turn = last?.calls.length === 0 ? last : run.turns.findLast(({ message }) => message.text !== '');
-  return turn?.message.text ?? '';
+/** Describes a run to a reader who gets only text, such as a chat user or a model that called the agent as a tool. */
+export function describeRun({ run_id, status, stop_reason, error, tool_calls }: Run): string {
+  const sent = toolNames(tool_calls.filter((call) => call.status === 'ok' || call.status === 'unknown'));
+  const effects = sent && ` It had already called ${sent}, so running it again may repeat that.`;
+  switch (status) {
+    case 'awaiting_approval': {
+      const pending = toolNames(tool_calls.filter((call) => call.status === 'pending'));
+      return `Run ${run_id} is awaiting approval (status: awaiting_approval) to call ${pending}. It continues once someone decides, in the console or with POST /runs/${run_id}/approvals.`;
+    }
+    case 'failed':
+      return `Run ${run_id} failed (${error?.type}): ${error?.message}${effects}`;
+    case 'cancelled':
+      return `Run ${run_id} was cancelled.${effects}`;
+    case 'completed':
+      return stop_reason === 'answer'
+        ? `Run ${run_id} completed.`
+        : `Run ${run_id} stopped before a full answer (${stop_reason}).`;
+    default:
+      return `Run ${run_id} is ${status}.`;
+  }
+}
+
+function toolNames(calls: readonly ToolCall[]): string {
+  return [...new Set(calls.map((call) => `${call.server}/${call.tool_name}`))].join(', ');
 }

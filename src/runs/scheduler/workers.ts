@@ -1,92 +1,104 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { endRun } from '../engine/results.js';
-import type { Ending, JournalEvent } from '../journal/events.js';
-import type { RunTree } from '../journal/state.js';
+import type { ResolvedAgent } from '../../agents/resolve.js';
+import type { Settings } from '../../config/env/environment.js';
 import { errorBody, ServiceError, toServiceError } from '../../errors.js';
 import { isFinished } from '../../schemas/run.js';
-import type { Job } from '../../store/backend.js';
-import { WriteConflict } from '../../store/journals.js';
-import { Execution } from '../engine/execution.js';
-import { Journal, parseEvents, untilUncontested, type WriteExtras } from '../journal/journal.js';
-import type { Parts } from '../parts.js';
-import type { Plan } from '../../agents/resolve.js';
+import { type Job, WriteConflict } from '../../store/backend.js';
+import type { Store } from '../../store/store.js';
+import type { Logger } from '../../telemetry/logger.js';
+import { Execution, type ExecutionDependencies } from '../engine/execution.js';
+import { endRun } from '../engine/results.js';
+import type { Ending, JournalEvent } from '../journal/events.js';
+import { type Journals, retryOnConflict, type StoredJournal, type WriteOptions } from '../journal/journal.js';
+import type { RunTree } from '../journal/state.js';
+import type { Subscribers } from '../journal/subscribers.js';
 
-/** A run fails when this many workers in a row have died with it, and neither the model nor a tool has answered in between. */
+/** A run fails after this many workers have died executing it, with no reply from the model or a tool in between. */
 const MAX_CRASHES = 5;
 const RETRY_DELAY_MS = 2000;
-/** Slots are set aside while the queue is asked, so it is asked for few at a time. */
+/** Slots are reserved while the queue is read, so it is asked for only a few jobs at a time. */
 const TAKE_AT_ONCE = 32;
 
-/** This process's `MAX_CONCURRENT_RUNS` slots, and the runs in them. */
+interface WorkersDependencies {
+  settings: Pick<Settings, 'maxConcurrentRuns' | 'shutdownGraceSeconds'>;
+  store: Pick<Store, 'queue' | 'runs'>;
+  journals: Journals;
+  subscribers: Subscribers;
+  log: Logger;
+  execution: ExecutionDependencies;
+}
+
+/** Executes runs in this process's `MAX_CONCURRENT_RUNS` slots, and queues those that find none free. */
 export class Workers {
   readonly #name = randomBytes(6).toString('hex');
   readonly #active = new Map<string, { execution: Execution; done: Promise<void> }>();
-  #busy = 0;
-  #queuing = 0;
+  #busySlots = 0;
+  #enqueuing = 0;
   #queueMayHaveWork = false;
-  /** The latest look at the queue, which sets slots aside until it is over. */
-  #filling: Promise<void> | undefined;
+  /** The latest read of the queue, which reserves slots until it resolves. */
+  #taking: Promise<void> | undefined;
   #onIdle: (() => void) | undefined;
   stopping = false;
-  /** Called when a run is put in the queue that all replicas share. */
+  /** Called when a run is added to the queue that all replicas share. */
   onQueued: (() => void) | undefined;
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly dependencies: WorkersDependencies) {}
 
-  /** Stores a run that needs work, and starts on it if a slot is free. `plan` marks a new run, which may be refused. */
-  async handOff(journal: Journal, extras: WriteExtras, plan?: Plan): Promise<void> {
-    if (this.#freeSlots() <= 0) await this.#filling;
+  /**
+   * Stores a run that needs work, and executes it if a slot is free or queues it if not. `agent` is given for a new run,
+   * which is refused if the queue is full.
+   */
+  async dispatch(journal: StoredJournal, options: WriteOptions, agent?: ResolvedAgent): Promise<void> {
+    if (this.#freeSlots() <= 0) await this.#taking;
     if (this.stopping) throw stoppingError();
-    if (this.#freeSlots() <= 0) return this.#enqueue(journal, extras, plan !== undefined);
-    this.#busy++;
+    if (this.#freeSlots() <= 0) return this.#enqueue(journal, options, agent !== undefined);
+    this.#busySlots++;
     journal.record(journal.tree.root, { type: 'run.claimed', worker: this.#name });
     let job: Job | undefined;
     try {
-      job = await journal.write({ ...extras, handoff: 'claim' });
+      job = await journal.write({ ...options, handoff: 'claim' });
     } finally {
-      if (job) void this.#occupy(job, this.#execute(journal, plan));
-      else this.#free(1);
+      if (job) void this.#holdSlot(job, this.#execute(journal, agent));
+      else this.#releaseSlots(1);
     }
   }
 
-  /** Says that the queue may hold work. */
+  /** Signals that the queue may hold work. */
   wake(): void {
     this.#queueMayHaveWork = true;
     this.#fillSlots();
   }
 
-  holds(rootId: string): boolean {
+  isExecuting(rootId: string): boolean {
     return this.#active.has(rootId);
   }
 
-  /** Stops work on a run that another replica has cancelled or taken over. */
+  /** Stops executing a run that another replica has cancelled or taken over. */
   writtenElsewhere(rootId: string, seq: number): void {
-    this.#active.get(rootId)?.execution.journal.noteLength(seq);
+    this.#active.get(rootId)?.execution.journal.checkLength(seq);
   }
 
-  /** A run's stored events, from memory when it is being worked on here. */
+  /** Returns a run's stored events, from memory if it is executing here. */
   async read(rootId: string, afterSeq = 0): Promise<JournalEvent[]> {
     const local = this.#active.get(rootId)?.execution.journal;
-    return local
-      ? local.storedEvents.slice(afterSeq)
-      : parseEvents(await this.parts.store.journals.read(rootId, afterSeq));
+    return local ? local.storedEvents(afterSeq) : this.dependencies.journals.read(rootId, afterSeq);
   }
 
-  /** Cancels a run that meets the condition, wherever it is. One that is in no slot here can be given another ending. */
-  end(rootId: string, when: (tree: RunTree) => boolean, ending: Ending = { status: 'cancelled' }): Promise<void> {
-    return untilUncontested(async () => {
+  /** Ends a run on any replica if it meets the condition. One that is executing here is cancelled, whatever `ending` is. */
+  end(rootId: string, condition: (tree: RunTree) => boolean, ending: Ending): Promise<void> {
+    return retryOnConflict(async () => {
       const local = this.#active.get(rootId);
       if (local) {
-        if (!when(local.execution.journal.tree)) return;
+        if (!condition(local.execution.journal.tree)) return;
         local.execution.cancel();
         await local.done.catch(() => {});
       }
-      const journal = await Journal.load(this.parts, rootId);
-      if (!journal || isFinished(journal.tree.status) || !when(journal.tree)) return;
+      const journal = await this.dependencies.journals.load(rootId);
+      if (!journal || isFinished(journal.tree.status) || !condition(journal.tree)) return;
       endRun(journal, journal.tree.root, ending);
       await journal.flush();
-      // It may have been claimed here while it was being read.
+      // A worker here may have claimed the run while its journal was being read.
       this.#active.get(rootId)?.execution.cancel();
     });
   }
@@ -94,64 +106,66 @@ export class Workers {
   /** Lets calls in flight finish within the grace period, and leaves the rest to be resumed. */
   async stop(): Promise<void> {
     this.stopping = true;
-    if (this.#busy === 0) return;
-    for (const { execution } of this.#active.values()) execution.drain();
-    const halt = setTimeout(() => {
+    if (this.#busySlots === 0) return;
+    for (const { execution } of this.#active.values()) execution.draining = true;
+    const timer = setTimeout(() => {
       for (const { execution } of this.#active.values()) execution.halt();
-    }, this.parts.settings.shutdownGraceSeconds * 1000);
+    }, this.dependencies.settings.shutdownGraceSeconds * 1000);
     await new Promise<void>((resolve) => (this.#onIdle = resolve));
-    clearTimeout(halt);
+    clearTimeout(timer);
   }
 
-  async #enqueue(journal: Journal, extras: WriteExtras, mayRefuse: boolean): Promise<void> {
-    const limit = this.parts.settings.maxConcurrentRuns;
-    const place = ++this.#queuing;
+  async #enqueue(journal: StoredJournal, options: WriteOptions, mayRefuse: boolean): Promise<void> {
+    const { settings, store } = this.dependencies;
+    const limit = settings.maxConcurrentRuns;
+    const position = ++this.#enqueuing;
     try {
-      if (mayRefuse && place + (await this.parts.store.runs.count('queued')) > limit) {
+      if (mayRefuse && position + (await store.runs.count('queued')) > limit) {
         const message = `The service is full: ${limit} runs are at work and as many wait. Try again shortly, or raise MAX_CONCURRENT_RUNS.`;
         throw new ServiceError('overloaded', message, { code: 'queue_full', retryAfterSeconds: 1 });
       }
-      // A run that lives only for its caller stays where that caller is connected, and ends with this process.
-      const job = await journal.write({ ...extras, handoff: journal.tree.outlivesCaller ? 'queue' : 'claim' });
-      if (job) this.parts.store.queue.defer(job);
+      // A run that does not outlive its caller stays on the replica that the caller is connected to.
+      const job = await journal.write({ ...options, handoff: journal.tree.outlivesCaller ? 'queue' : 'claim' });
+      if (job) store.queue.defer(job);
       else this.onQueued?.();
     } finally {
-      this.#queuing--;
+      this.#enqueuing--;
     }
     this.wake();
   }
 
   #freeSlots(): number {
-    return this.parts.settings.maxConcurrentRuns - this.#busy;
+    return this.dependencies.settings.maxConcurrentRuns - this.#busySlots;
   }
 
   #fillSlots(): void {
     const wanted = Math.min(TAKE_AT_ONCE, this.#freeSlots());
-    if (!this.stopping && this.#queueMayHaveWork && wanted > 0) this.#filling = this.#take(wanted);
+    if (!this.stopping && this.#queueMayHaveWork && wanted > 0) this.#taking = this.#take(wanted);
   }
 
   async #take(wanted: number): Promise<void> {
     this.#queueMayHaveWork = false;
-    this.#busy += wanted;
-    const jobs = await this.parts.store.queue.take(wanted);
+    this.#busySlots += wanted;
+    const jobs = await this.dependencies.store.queue.take(wanted);
     if (jobs.length === wanted) this.#queueMayHaveWork = true;
-    for (const job of jobs) void this.#occupy(job, this.#takeUp(job));
-    this.#free(wanted - jobs.length);
+    for (const job of jobs) void this.#holdSlot(job, this.#executeJob(job));
+    this.#releaseSlots(wanted - jobs.length);
   }
 
-  async #takeUp(job: Job): Promise<boolean> {
-    // A job whose heartbeat lapsed while the database was away may come back to the worker that still has its run.
+  async #executeJob(job: Job): Promise<boolean> {
+    // A job whose heartbeat lapsed during a database outage can come back to the worker that is still executing its run.
     await this.#active.get(job.runId)?.done.catch(() => {});
-    const journal = await untilUncontested(() => this.#claim(job));
+    const journal = await retryOnConflict(() => this.#claim(job));
     return journal !== undefined && this.#execute(journal);
   }
 
-  /** Gives the journal when there is work left in it. */
-  async #claim({ runId, recovered }: Job): Promise<Journal | undefined> {
-    const journal = await Journal.load(this.parts, runId);
-    const was = journal?.tree.status;
-    if (!journal || (was !== 'queued' && was !== 'running')) return undefined;
+  /** Claims a run from the queue. Returns its journal if there is work left to do. */
+  async #claim({ runId, recovered }: Job): Promise<StoredJournal | undefined> {
+    const { journals, log } = this.dependencies;
+    const journal = await journals.load(runId);
+    if (!journal?.tree.needsWorker) return undefined;
     const { tree } = journal;
+    const hasCrashed = tree.status === 'running';
     journal.record(tree.root, { type: 'run.claimed', worker: this.#name });
     if (recovered && !tree.outlivesCaller) {
       endRun(journal, tree.root, { status: 'cancelled' });
@@ -160,47 +174,47 @@ export class Workers {
       const error = errorBody(new ServiceError('internal', message, { code: 'too_many_crashes', runId }));
       endRun(journal, tree.root, { status: 'failed', error });
     }
-    // Stored before any work, or a run that kills the process at once would never be counted.
+    // The claim is stored before any work. Otherwise a run that kills the process at once would never be counted.
     await journal.flush();
-    if (was === 'running') this.parts.log.info({ run_id: runId, status: tree.status }, 'Recovered a run');
+    if (hasCrashed) log.info({ run_id: runId, status: tree.status }, 'Recovered a run');
     return tree.root.ending ? undefined : journal;
   }
 
-  /** Says whether the run still needs work. */
-  async #execute(journal: Journal, plan?: Plan): Promise<boolean> {
-    const execution = new Execution(this.parts, journal);
+  /** Returns whether the run must go back in the queue. */
+  async #execute(journal: StoredJournal, agent?: ResolvedAgent): Promise<boolean> {
+    const execution = new Execution(this.dependencies.execution, journal);
     if (this.stopping) execution.halt();
-    const done = execution.run(plan).finally(() => {
+    const done = execution.run(agent).finally(() => {
       if (this.#active.get(journal.id)?.execution === execution) this.#active.delete(journal.id);
     });
     this.#active.set(journal.id, { execution, done });
     await done;
-    return journal.tree.status === 'queued';
+    return journal.tree.needsWorker;
   }
 
-  /** Keeps the slot for as long as the work takes. Work that the database failed goes back, as after a crash. */
-  async #occupy(job: Job, work: Promise<boolean>): Promise<void> {
-    const { followers, log } = this.parts;
-    let again = false;
+  /** Holds a slot until the work settles. If its journal could not be written, the run is requeued as after a crash. */
+  async #holdSlot(job: Job, work: Promise<boolean>): Promise<void> {
+    const { subscribers, log } = this.dependencies;
+    let requeue = false;
     try {
-      again = await work;
+      requeue = await work;
     } catch (error) {
       if (error instanceof WriteConflict) {
-        followers.tellHere(job.runId, { kind: 'stored' });
+        subscribers.publishLocally(job.runId, { kind: 'stored' });
       } else {
-        log.error({ run_id: job.runId, err: error }, 'Work on the run could not be stored, and will be taken up again');
-        followers.tell(job.runId, { kind: 'interrupted', error: toServiceError(error) });
+        log.error({ run_id: job.runId, err: error }, "The run's progress could not be stored. It will be resumed.");
+        subscribers.publishLocally(job.runId, { kind: 'interrupted', error: toServiceError(error) });
         if (!this.stopping) await sleep(RETRY_DELAY_MS);
-        again = true;
+        requeue = true;
       }
     }
-    await job.release(again);
-    this.#free(1);
+    await job.release(requeue);
+    this.#releaseSlots(1);
   }
 
-  #free(slots: number): void {
-    this.#busy -= slots;
-    if (this.#busy === 0) this.#onIdle?.();
+  #releaseSlots(count: number): void {
+    this.#busySlots -= count;
+    if (this.#busySlots === 0) this.#onIdle?.();
     this.#fillSlots();
   }
 }

@@ -10,7 +10,7 @@ import {
 import { ServiceError } from '../../errors.js';
 import type { ChatModel } from '../../models/chat-model.js';
 import { parseJsonAnswer } from '../../models/json-answer.js';
-import type { ChatMessage } from '../../models/messages.js';
+import { assistantText, type Message, userMessage } from '../../models/messages.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Product } from '../product.js';
 import { truncate } from '../../lib/text.js';
@@ -66,12 +66,9 @@ export async function rankWithModel(
   { brief, shortlist, promptOverride, signal, onProblem }: ModelRanking,
 ): Promise<RankedProduct[]> {
   const system = `${promptOverride?.trim() || DEFAULT_INSTRUCTIONS}\n\n${ANSWER_INSTRUCTIONS}`;
-  const question: ChatMessage = {
-    role: 'user',
-    text: JSON.stringify({ brief, products: shortlist.map(productForModel) }),
-  };
+  const question = userMessage(JSON.stringify({ brief, products: shortlist.map(productForModel) }));
 
-  async function ask(messages: ChatMessage[]): Promise<ReturnType<typeof checkAnswer> & { message: ChatMessage }> {
+  async function ask(messages: Message[]): Promise<ReturnType<typeof checkAnswer> & { message: Message }> {
     const { message, finish } = await model.complete({
       system,
       messages,
@@ -79,7 +76,8 @@ export async function rankWithModel(
       outputSchema: ANSWER_SCHEMA,
       signal,
     });
-    const checked = finish === 'length' ? { problem: 'it was cut off' } : checkAnswer(message.text, shortlist);
+    const checked =
+      finish === 'length' ? { problem: 'it was cut off' } : checkAnswer(assistantText(message), shortlist);
     if (checked.problem) onProblem(checked.problem);
     return { ...checked, message };
   }
@@ -87,7 +85,7 @@ export async function rankWithModel(
   const first = await ask([question]);
   if (first.ranked && !first.problem) return first.ranked;
   const correction = `That answer cannot be used: ${first.problem}. Answer again, with only the JSON.`;
-  const second = await ask([question, first.message, { role: 'user', text: correction }]);
+  const second = await ask([question, first.message, userMessage(correction)]);
   const ranked = second.ranked ?? first.ranked;
   if (ranked) return ranked;
   throw new ServiceError(

@@ -1,13 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { PgBoss } from 'pg-boss';
-import type { Channel } from '../backend.js';
-import type { Execute } from '../query-builder.js';
+import type { Channel, Execute } from '../backend.js';
 
 const NAME = 'agent_runner';
 /** NOTIFY takes under 8,000 bytes. */
 const PAYLOAD_BYTES = 7900;
 
-/** LISTEN and NOTIFY. Messages leave in order, those of one moment together, and outside any run's transaction. */
+/** A channel over LISTEN and NOTIFY. Messages are sent in order, batched by tick, and outside any run's transaction. */
 export async function openChannel(boss: PgBoss, execute: Execute): Promise<Channel & { close(): Promise<void> }> {
   const self = randomBytes(6).toString('hex');
   let listener: ((message: string) => void) | undefined;
@@ -20,7 +19,7 @@ export async function openChannel(boss: PgBoss, execute: Execute): Promise<Chann
     if (!head?.startsWith(self)) for (const message of messages) listener?.(message);
   }
 
-  /** Each payload is numbered, since the server drops one that repeats another in its transaction. */
+  /** Each payload is numbered, because PostgreSQL drops duplicate payloads within a transaction. */
   function pack(messages: readonly string[]): string[] {
     const packed: string[][] = [];
     let size = Infinity;

@@ -3,23 +3,20 @@ import pg from 'pg';
 import { PgBoss } from 'pg-boss';
 import { messageOf } from '../../errors.js';
 import type { Logger } from '../../telemetry/logger.js';
-import type { Backend } from '../backend.js';
-import { migrate, readFormat } from '../migrations.js';
+import { type Backend, queryBuilder, StorageError } from '../backend.js';
+import { type Db, migrate, POSTGRES_SCHEMA, readFormat } from '../schema.js';
 import { openChannel } from './channel.js';
 import { postgresQueue } from './queue.js';
-import { queryBuilder } from '../query-builder.js';
-import { StorageError } from '../storage-error.js';
-import { type Db, POSTGRES_SCHEMA } from '../tables.js';
 
 const POOL_SIZE = 10;
 const WAIT_MS = 10_000;
-/** A connection that falls silent, as in a failover, would otherwise keep its place in a pool for many minutes. */
+/** Without these, a connection that goes silent, as in a failover, stays in the pool for many minutes. */
 const LIVENESS = { keepAlive: true, query_timeout: 3 * WAIT_MS };
 /** Any number that no other program on this database locks. */
 const MIGRATION_LOCK = 0x6167_656e_7472;
 
-/** Connection, transaction rollback, resources, operator intervention, system; read-only; idle for too long. */
-const PASSING_FAULT = /^(08|40|53|57|58|25006|25P03)/;
+/** SQLSTATEs of transient errors: connection, rollback, resources, operator intervention, system, read-only, idle. */
+const TRANSIENT_ERROR = /^(08|40|53|57|58|25006|25P03)/;
 
 const DIALECT = {
   createAdapter: () => new PostgresAdapter(),
@@ -48,17 +45,17 @@ export async function openPostgres(connectionString: string, log: Logger): Promi
   const builders = new WeakMap<pg.PoolClient, Db>();
 
   async function write<T>(work: (tx: Db) => Promise<T>): Promise<T> {
-    const client = await pool.connect().catch(explain);
+    const client = await pool.connect().catch(throwStorageError);
     const tx = builders.get(client) ?? queryBuilder(DIALECT, (sql, parameters) => execute(client, sql, parameters));
     builders.set(client, tx);
-    let isSound = true;
+    let isReusable = true;
     try {
       await execute(client, 'begin');
       const result = await work(tx);
       await execute(client, 'commit');
       return result;
     } catch (error) {
-      isSound =
+      isReusable =
         !(error instanceof StorageError) &&
         (await client.query('rollback').then(
           () => true,
@@ -66,24 +63,25 @@ export async function openPostgres(connectionString: string, log: Logger): Promi
         ));
       throw error;
     } finally {
-      client.release(!isSound);
+      client.release(!isReusable);
     }
   }
 
   try {
     const queue = await exclusively(connection, async () => {
       if ((await readFormat(db)) === 0) await execute(pool, `create schema if not exists ${POSTGRES_SCHEMA}`);
-      await write(migrate);
+      await write((tx) => migrate(tx, 'postgres'));
       await boss.start();
       return postgresQueue(boss, log);
     });
     const channel = await openChannel(boss, (sql, parameters) => execute(pool, sql, parameters));
     return {
+      kind: 'postgres',
       db,
       write,
       queue,
       channel,
-      trouble: () => execute(pool, 'select 1').then(() => undefined, messageOf),
+      problem: () => execute(pool, 'select 1').then(() => undefined, messageOf),
       async close() {
         await queue.close();
         await channel.close();
@@ -111,7 +109,7 @@ function createPool(connection: pg.ClientConfig): pg.Pool {
     idle_in_transaction_session_timeout: 5000,
     // oxlint-disable-next-line typescript/no-misused-promises -- the pool awaits it, which its types do not say
     async onConnect(client) {
-      // A broken connection also fails its query, which is where it is handled. Unheard, it would end the process.
+      // A broken connection also fails its query, where it is handled. With no listener, the process would exit.
       client.on('error', () => {});
       await client.query(`set search_path to ${POSTGRES_SCHEMA}`);
     },
@@ -120,7 +118,7 @@ function createPool(connection: pg.ClientConfig): pg.Pool {
   return pool;
 }
 
-/** Replicas that start together take turns to migrate. The lock ends with its connection. */
+/** Makes replicas that start together migrate one at a time. The lock is released when its connection closes. */
 async function exclusively<T>(connection: pg.ClientConfig, work: () => Promise<T>): Promise<T> {
   const client = new pg.Client(connection);
   client.on('error', () => {});
@@ -138,17 +136,17 @@ async function execute(
   sql: string,
   parameters: readonly unknown[] = [],
 ): Promise<QueryResult<unknown>> {
-  const { rows, rowCount } = await on.query(sql, [...parameters]).catch(explain);
+  const { rows, rowCount } = await on.query(sql, [...parameters]).catch(throwStorageError);
   return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
 }
 
-function explain(error: unknown): never {
+function throwStorageError(error: unknown): never {
   if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL') {
     throw new StorageError('The database cannot be reached. Try again shortly.', error);
   }
   if (error.code === '53100')
     throw new StorageError("The database cannot be written: its server's disk is full.", error);
-  throw PASSING_FAULT.test(error.code ?? '')
+  throw TRANSIENT_ERROR.test(error.code ?? '')
     ? new StorageError('The database is not taking work. Try again shortly.', error)
     : error;
 }

@@ -1,21 +1,19 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely';
 import Database from 'libsql';
+import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../errors.js';
-import type { Backend } from '../backend.js';
-import { migrate, readFormat } from '../migrations.js';
-import { type Execute, queryBuilder } from '../query-builder.js';
+import { type Backend, type Execute, queryBuilder, StorageError } from '../backend.js';
+import { type Db, migrate, readFormat } from '../schema.js';
 import { sqliteQueue } from './queue.js';
-import { StorageError } from '../storage-error.js';
-import type { Db } from '../tables.js';
 
-/** How long a failed write keeps the service unready, when no later write shows that it is well again. */
-const TROUBLE_MS = 5000;
-/** Lists of ids make many texts of one query, so the cache needs a bound. */
+/** How long the service reports itself not ready after a failed write, unless a later write succeeds. */
+const FAILURE_MEMORY_MS = 5000;
+/** A query with a list of ids has a different text for each length of the list, so the cache needs a bound. */
 const CACHED_STATEMENTS = 500;
 
-export const DATABASE_FILE = 'agent-runner.db';
+const DATABASE_FILE = 'agent-runner.db';
 
 const DIALECT = {
   createAdapter: () => new SqliteAdapter(),
@@ -39,19 +37,20 @@ export async function openSqlite(dataDir: string): Promise<Backend> {
     // Without this, the text of a deleted thread stays readable in free pages.
     database.exec('pragma secure_delete = on');
     const writer = groupCommits(database, db);
-    await writer.write(migrate);
+    await writer.write((tx) => migrate(tx, 'sqlite'));
     return {
+      kind: 'sqlite',
       db,
       ...writer,
       queue: sqliteQueue(db),
       async close() {
         await new Promise(setImmediate);
-        // The driver closes lazily, so the log is folded into the main file by hand.
+        // The driver closes lazily, so the write-ahead log is checkpointed explicitly.
         database.exec('pragma busy_timeout = 0');
         try {
           database.exec('pragma wal_checkpoint(truncate)');
         } catch {
-          // A full disk: the log stays, and the next start reads it.
+          // On a full disk the log stays, and the next start reads it.
         }
         database.close();
         unlock();
@@ -63,21 +62,38 @@ export async function openSqlite(dataDir: string): Promise<Backend> {
   }
 }
 
-/** The driver frees statements late, and they are large. */
+/** Lets `read` see the database in the current format, and leaves the file as it was: any migration is rolled back. */
+export async function readSqlite<T>(dataDir: string, read: (db: Db) => Promise<T>): Promise<T> {
+  const path = join(dataDir, DATABASE_FILE);
+  if (!existsSync(path)) throw new Error(`There is no ${DATABASE_FILE} in DATA_DIR to copy.`);
+  const unlock = lockFolder(dataDir);
+  const database = new Database(path);
+  try {
+    const db = queryBuilder(DIALECT, cachingStatements(database));
+    database.exec('begin');
+    await migrate(db, 'sqlite');
+    return await read(db);
+  } finally {
+    if (database.inTransaction) database.exec('rollback');
+    database.close();
+    unlock();
+  }
+}
+
+/** Reuses prepared statements, which are large and which the driver frees late. */
 function cachingStatements(database: Database.Database): Execute {
-  const statements = new Map<string, Database.Statement>();
+  const statements = new LRUCache<string, Database.Statement>({
+    max: CACHED_STATEMENTS,
+    memoMethod: (sql) => database.prepare(sql),
+  });
   return (sql, parameters) => {
-    let statement = statements.get(sql);
-    if (!statement) {
-      if (statements.size >= CACHED_STATEMENTS) statements.clear();
-      statements.set(sql, (statement = database.prepare(sql)));
-    }
+    const statement = statements.memo(sql);
     if (sql.startsWith('select') || sql.startsWith('with')) return { rows: statement.all([...parameters]) };
     return { rows: [], numAffectedRows: BigInt(statement.run([...parameters]).changes) };
   };
 }
 
-/** The system drops this lock when the process dies. It is on a file of its own, so that backups can read the data. */
+/** The operating system releases this lock if the process dies. It is on a separate file, so backups can read the data. */
 function lockFolder(dataDir: string): () => void {
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
@@ -99,7 +115,7 @@ function lockFolder(dataDir: string): () => void {
  * The writes of one tick share a transaction, and so one sync to disk. The driver is synchronous and a write awaits only
  * its queries, so a batch ends before any other I/O is handled, and no reader sees half of one.
  */
-function groupCommits(database: Database.Database, db: Db): Pick<Backend, 'write' | 'trouble'> {
+function groupCommits(database: Database.Database, db: Db): Pick<Backend, 'write' | 'problem'> {
   let batch: Write[] = [];
   let failure: { message: string; at: number } | undefined;
 
@@ -113,19 +129,19 @@ function groupCommits(database: Database.Database, db: Db): Pick<Backend, 'write
       writes.forEach((write, index) => write.resolve(results[index]));
     } catch (error) {
       if (database.inTransaction) database.exec('rollback');
-      if (writes.length === 1) writes[0]?.reject(explain(error));
-      // Each goes again in a tick of its own, so that one refusal fails no other write.
+      if (writes.length === 1) writes[0]?.reject(toStorageError(error));
+      // Each write is retried in its own transaction, so that one that fails does not fail the others.
       else for (const write of writes) setImmediate(() => void commit([write]));
     }
   }
 
-  function explain(error: unknown): unknown {
+  function toStorageError(error: unknown): unknown {
     const code = error instanceof Error && 'code' in error ? String(error.code) : '';
     if (!/^SQLITE_(FULL|IOERR|BUSY|READONLY|CANTOPEN)/.test(code)) return error;
-    const cure = code.startsWith('SQLITE_BUSY')
+    const remedy = code.startsWith('SQLITE_BUSY')
       ? 'Another program holds it locked.'
       : 'The disk of DATA_DIR is full or failing: free some space.';
-    failure = { message: `The database cannot be written. ${cure}`, at: Date.now() };
+    failure = { message: `The database cannot be written. ${remedy}`, at: Date.now() };
     return new StorageError(failure.message, error);
   }
 
@@ -140,6 +156,6 @@ function groupCommits(database: Database.Database, db: Db): Pick<Backend, 'write
         });
       });
     },
-    trouble: async () => (failure && Date.now() - failure.at < TROUBLE_MS ? failure.message : undefined),
+    problem: async () => (failure && Date.now() - failure.at < FAILURE_MEMORY_MS ? failure.message : undefined),
   };
 }

@@ -1,5 +1,5 @@
 import type { Job, RunQueue } from '../backend.js';
-import type { Db } from '../tables.js';
+import type { Db } from '../schema.js';
 
 /** With one process, the queue is a list in memory. The runs table is its durable copy, read at start-up. */
 export function sqliteQueue(db: Db): RunQueue {
@@ -10,8 +10,8 @@ export function sqliteQueue(db: Db): RunQueue {
     return {
       runId,
       recovered,
-      async release(again) {
-        if (!again) return;
+      async release(requeue) {
+        if (!requeue) return;
         waiting.set(runId, job(runId, true));
         onWork?.();
       },
@@ -28,8 +28,12 @@ export function sqliteQueue(db: Db): RunQueue {
     defer: (claimed) => waiting.set(claimed.runId, claimed),
 
     async start(listener) {
-      const left = await db.selectFrom('runs').select('id').where('status', 'in', ['queued', 'running']).execute();
-      for (const id of left.map((run) => run.id).sort()) waiting.set(id, job(id, true));
+      const unfinished = await db
+        .selectFrom('runs')
+        .select('id')
+        .where('status', 'in', ['queued', 'running'])
+        .execute();
+      for (const id of unfinished.map((run) => run.id).sort()) waiting.set(id, job(id, true));
       onWork = listener;
       listener();
     },

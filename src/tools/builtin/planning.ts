@@ -1,8 +1,8 @@
 import { type Static, type TObject, Type } from '@sinclair/typebox';
+import { LRUCache } from 'lru-cache';
 import { StringEnum } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
 import type { LocalServer, LocalTool } from '../tool.js';
-import type { NoteStore } from '../../store/notes.js';
 
 const MAX_FILES = 100;
 /** Files are stored under this prefix, so that none can take the to-do list's place. */
@@ -20,8 +20,25 @@ const Todo = Type.Object({
   status: StringEnum(['pending', 'in_progress', 'completed']),
 });
 
+/** Where the planning tools keep their texts. The service keeps them in the database. */
+export interface Notes {
+  names(thread: string): Promise<string[]>;
+  read(thread: string, name: string): Promise<string | undefined>;
+  write(thread: string, name: string, text: string): Promise<void>;
+}
+
+/** Notes for the library and for commands, which have no database. Only the most recently used threads are kept. */
+export function memoryNotes(): Notes {
+  const threads = new LRUCache<string, Map<string, string>>({ max: 1000, memoMethod: () => new Map() });
+  return {
+    names: async (thread) => [...(threads.get(thread)?.keys() ?? [])].sort(),
+    read: async (thread, name) => threads.get(thread)?.get(name),
+    write: async (thread, name, text) => void threads.memo(thread).set(name, text),
+  };
+}
+
 /** A to-do list and scratch files, shared by the runs of a thread and their children. */
-export function planningServer(notes: Pick<NoteStore, 'names' | 'read' | 'write'>): LocalServer {
+export function planningServer(notes: Notes): LocalServer {
   async function files(thread: string): Promise<string[]> {
     return (await notes.names(thread)).filter((name) => name.startsWith(FILE)).map((name) => name.slice(FILE.length));
   }
@@ -75,7 +92,7 @@ export function planningServer(notes: Pick<NoteStore, 'names' | 'read' | 'write'
   };
 }
 
-/** Arguments are checked against the schema before a call. Each tool replaces or reads, so each is safe to repeat. */
+/** Arguments are checked against the schema before a call. Every tool only replaces or reads, so it is safe to repeat. */
 function tool<T extends TObject>(
   name: string,
   description: string,

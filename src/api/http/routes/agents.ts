@@ -1,6 +1,6 @@
 // Lists and checks agents. `POST /agents/:name/run` is in runs.ts.
 import { Type } from '@sinclair/typebox';
-import type { Readiness } from '../../../runs/runs.js';
+import type { Readiness } from '../../../agents/readiness.js';
 import { AgentSummary, Validation } from '../../../schemas/agent.js';
 import { AGENT, errors, json } from '../openapi/responses.js';
 import { type App, disconnectSignal } from '../route.js';

@@ -1,6 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import { ServiceError } from '../../../errors.js';
-import type { Runs } from '../../../runs/runs.js';
+import type { Runs } from '../../../runs/service.js';
 import { ServerStatus } from '../../../schemas/agent.js';
 import type { ToolPool } from '../../../tools/pool/pool.js';
 import { errors, json } from '../openapi/responses.js';

@@ -1,7 +1,8 @@
 // Starts, reads, follows, approves and cancels runs, and reads and deletes threads.
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply } from 'fastify';
-import type { RunHandle, Runs } from '../../../runs/runs.js';
+import type { RunHandle } from '../../../runs/handle.js';
+import type { Runs } from '../../../runs/service.js';
 import {
   ApprovalsRequest,
   CallerChosenId,

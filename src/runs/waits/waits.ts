@@ -1,0 +1,74 @@
+// The one way in which a run waits. A wait is a pair of journal events, so a waiting run holds no memory, connection or
+// slot. It ends with an answer or at its `wake_at`, and the run resumes when its last wait has ended.
+import type { ApprovalAnswer, WaitRequest } from '../journal/events.js';
+import { type Journal, type Journals, retryOnConflict, type StoredJournal } from '../journal/journal.js';
+import type { RunState, WaitState } from '../journal/state.js';
+
+/** The latest time that the API can write as a date. */
+const LATEST_WAKE_AT = Date.UTC(9999, 0);
+
+export interface NewWait {
+  run: RunState;
+  request: WaitRequest;
+  /** The wait ends after this long if nobody answers. */
+  seconds: number;
+}
+
+/** How the run continues once it is resumed. */
+interface Delivery {
+  background?: boolean;
+  stream?: boolean;
+}
+
+/** The part of the scheduler that stores a run which needs work, and starts or queues it. */
+export interface Dispatcher {
+  dispatch(journal: StoredJournal, options: { decider?: string }): Promise<void>;
+}
+
+/** Records the waits together with the run's change of status, so a wait is visible exactly when it can be answered. */
+export function startWaits(journal: Journal, waits: Iterable<NewWait>): void {
+  const now = Date.now();
+  for (const { run, request, seconds } of waits) {
+    const wake_at = Math.min(Math.ceil(now + seconds * 1000), LATEST_WAKE_AT);
+    journal.record(run, { type: 'wait.started', wait_id: `wait_${journal.tree.seq + 1}`, wake_at, ...request });
+  }
+  journal.record(journal.tree.root, { type: 'run.waiting' });
+}
+
+/** Without an answer, the wait has expired. Call `resumeIfAnswered` afterwards. */
+export function endWait(journal: Journal, { run, wait_id }: WaitState, answer?: ApprovalAnswer): void {
+  journal.record(run, { type: 'wait.ended', wait_id, answer });
+}
+
+export function isDue(wait: WaitState): boolean {
+  return wait.wake_at <= Date.now();
+}
+
+/** Stores the ended waits, and resumes the run unless it has others open. */
+export async function resumeIfAnswered(
+  workers: Dispatcher,
+  journal: StoredJournal,
+  { background = false, stream = false }: Delivery,
+  decider?: string,
+): Promise<void> {
+  const { root, openWaits } = journal.tree;
+  if (openWaits.size > 0) {
+    // Recorded again, so that a waiting run's journal always ends with the event that ends a stream.
+    journal.record(root, { type: 'run.waiting' });
+    await journal.write({ decider });
+  } else {
+    journal.record(root, { type: 'run.released', background, stream });
+    await workers.dispatch(journal, { decider });
+  }
+}
+
+/** Ends those waits of a run that have reached their `wake_at`. */
+export function endDueWaits(journals: Journals, workers: Dispatcher, rootId: string): Promise<void> {
+  return retryOnConflict(async () => {
+    const journal = await journals.load(rootId);
+    const due = [...(journal?.tree.openWaits ?? [])].filter(isDue);
+    if (!journal || due.length === 0) return;
+    for (const wait of due) endWait(journal, wait);
+    await resumeIfAnswered(workers, journal, { background: true });
+  });
+}

@@ -1,0 +1,53 @@
+import type { DatabaseKind, Db } from './schema.js';
+
+/** Binary content by hash. A blob is stored with the first event that refers to it, and deleted with the last. */
+export class BlobStore {
+  constructor(private readonly db: Db) {}
+
+  /** Returns undefined if every run that referred to the blob has been deleted. */
+  async read(hash: string): Promise<Buffer | undefined> {
+    const row = await this.db.selectFrom('blobs').select('data').where('hash', '=', hash).executeTakeFirst();
+    return row && Buffer.from(row.data);
+  }
+}
+
+export async function insertBlobs(tx: Db, run_id: string, blobs: ReadonlyMap<string, Uint8Array>): Promise<void> {
+  // Rows are locked in order of hash, here and in `releaseBlobs`, to avoid deadlocks.
+  for (const [hash, data] of [...blobs].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    // The update changes nothing. It locks an existing row, so that a concurrent deletion sees the new reference.
+    await tx
+      .insertInto('blobs')
+      .values({ hash, data })
+      .onConflict((c) => c.column('hash').doUpdateSet({ hash }))
+      .execute();
+    await tx
+      .insertInto('blob_refs')
+      .values({ run_id, hash })
+      .onConflict((c) => c.doNothing())
+      .execute();
+  }
+}
+
+/** Deletes these runs' references, and the blobs that no other run refers to. */
+export async function releaseBlobs(tx: Db, kind: DatabaseKind, runIds: readonly string[]): Promise<void> {
+  const hashes = tx.selectFrom('blob_refs').select('hash').where('run_id', 'in', runIds);
+  // SQLite has one writer at a time, and no row locks.
+  if (kind === 'postgres') {
+    await tx.selectFrom('blobs').select('hash').where('hash', 'in', hashes).orderBy('hash').forUpdate().execute();
+  }
+  await tx
+    .deleteFrom('blobs')
+    .where('hash', 'in', hashes)
+    .where(({ not, exists, selectFrom }) =>
+      not(
+        exists(
+          selectFrom('blob_refs')
+            .select('run_id')
+            .whereRef('blob_refs.hash', '=', 'blobs.hash')
+            .where('run_id', 'not in', runIds),
+        ),
+      ),
+    )
+    .execute();
+  await tx.deleteFrom('blob_refs').where('run_id', 'in', runIds).execute();
+}

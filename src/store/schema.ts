@@ -1,0 +1,136 @@
+// The tables, and the migrations that create them.
+import { type Kysely, sql } from 'kysely';
+import type { RunStatus } from '../schemas/run.js';
+
+/** In PostgreSQL the tables have their own schema, so the database can be shared with other programs. */
+export const POSTGRES_SCHEMA = 'agent_runner';
+
+/** Times are milliseconds since the epoch. JSON is stored as text, because tool output may hold NUL, which `jsonb` rejects. */
+export interface Tables {
+  format: { version: number };
+  /** One row for each root run, written in the same transaction as its events. Child runs have no row. */
+  runs: {
+    /** Sorts by time of acceptance. */
+    id: string;
+    caller: string;
+    agent: string;
+    thread_key: string;
+    /** Unique within a thread, so two runs cannot be accepted into it at once. */
+    turn: number;
+    status: RunStatus;
+    /** The journal's length. A write states the value that it expects, so a worker that lost the run cannot write. */
+    last_seq: number;
+    /** When the earliest open wait ends if nobody answers it. */
+    wake_at: number | null;
+    updated_at: number;
+    /** The run as the API returns it, without its tool calls. Null until a run of format 1 has been backfilled. */
+    summary: string | null;
+  };
+  /** The journals. An event is never rewritten, so each records the format that it was written in. */
+  events: { run_id: string; seq: number; format: number; data: string };
+  /** The tool calls that a root run lists, as the API returns them. One row each, so a write costs only what changed. */
+  calls: { run_id: string; ordinal: number; data: string };
+  /** The runs whose `summary` and `calls` a migration has left to be rebuilt from their journals. */
+  backfill: { run_id: string };
+  /** Images, audio and files, stored once under the SHA-256 of their bytes. */
+  blobs: { hash: string; data: Uint8Array };
+  blob_refs: { run_id: string; hash: string };
+  /** Each version of an agent that a run has used. */
+  definitions: { hash: string; agent: string; body: string };
+  /** `expires_at` is set when the run is deleted. */
+  idempotency_keys: { caller: string; key: string; digest: string; run_id: string; expires_at: number | null };
+  /** The approvers who decided a call of each run. */
+  deciders: { caller: string; run_id: string };
+  /** The webhook outbox. */
+  notices: { run_id: string; seq: number; attempts: number; due_at: number };
+  /** The planning tools' to-do list and files. */
+  notes: { thread_key: string; name: string; content: string };
+  tokens: {
+    id: string;
+    name: string;
+    hash: string;
+    grants: string;
+    created_at: number;
+    expires_at: number | null;
+    revoked_at: number | null;
+  };
+}
+
+export type Db = Kysely<Tables>;
+export type DatabaseKind = 'sqlite' | 'postgres';
+
+/** Entry n takes the database from format n to n + 1. A released entry never changes. */
+const MIGRATIONS: readonly (readonly (string | Partial<Record<DatabaseKind, string>>)[])[] = [
+  [
+    'create table format (version integer not null)',
+    'insert into format values (0)',
+    `create table runs (
+      id text primary key, caller text not null, agent text not null, thread_key text not null, turn integer not null,
+      status text not null, last_seq integer not null, wake_at bigint, updated_at bigint not null)`,
+    'create unique index runs_by_thread on runs (thread_key, turn)',
+    'create index runs_by_caller on runs (caller, id)',
+    'create index runs_by_agent on runs (agent, id)',
+    'create index runs_by_status on runs (status, id)',
+    'create index runs_by_wake on runs (wake_at) where wake_at is not null',
+    'create table events (run_id text not null, seq integer not null, data text not null, primary key (run_id, seq))',
+    'create table definitions (hash text primary key, agent text not null, body text not null)',
+    'create index definitions_by_agent on definitions (agent)',
+    `create table idempotency_keys (
+      caller text not null, key text not null, digest text not null, run_id text not null, expires_at bigint,
+      primary key (caller, key))`,
+    'create index idempotency_keys_by_run on idempotency_keys (run_id)',
+    'create index idempotency_keys_by_expiry on idempotency_keys (expires_at) where expires_at is not null',
+    'create table deciders (caller text not null, run_id text not null, primary key (caller, run_id))',
+    'create index deciders_by_run on deciders (run_id)',
+    `create table notices (
+      run_id text not null, seq integer not null, attempts integer not null, due_at bigint not null,
+      primary key (run_id, seq))`,
+    'create index notices_by_due on notices (due_at)',
+    'create table notes (thread_key text not null, name text not null, content text not null, primary key (thread_key, name))',
+    `create table tokens (
+      id text primary key, name text not null, hash text not null, grants text not null, created_at bigint not null,
+      expires_at bigint, revoked_at bigint)`,
+  ],
+  [
+    'alter table events add column format integer not null default 1',
+    // Without the default, a replica of the previous release that is still running cannot write an event, and so cannot
+    // accept a run or send a call. The foreign keys below stop it from deleting half of a run.
+    { postgres: 'alter table events alter column format drop default' },
+    'alter table runs add column summary text',
+    `create table calls (
+      run_id text not null references runs (id), ordinal integer not null, data text not null,
+      primary key (run_id, ordinal))`,
+    'create table blobs (hash text primary key, data bytea not null)',
+    'create table blob_refs (run_id text not null references runs (id), hash text not null, primary key (run_id, hash))',
+    'create index blob_refs_by_hash on blob_refs (hash)',
+    'create table backfill (run_id text primary key references runs (id))',
+    'insert into backfill select id from runs',
+  ],
+];
+
+/** The format that this release writes. */
+export const FORMAT = MIGRATIONS.length;
+
+/** Returns the stored format, or 0 for an empty database. Throws if it is newer than this release. Writes nothing. */
+export async function readFormat(db: Db): Promise<number> {
+  const tables = await db.introspection.getTables();
+  if (!tables.some(({ name, schema = POSTGRES_SCHEMA }) => name === 'format' && schema === POSTGRES_SCHEMA)) return 0;
+  const { version } = await db.selectFrom('format').select('version').executeTakeFirstOrThrow();
+  if (version > FORMAT) {
+    throw new Error(
+      `The database has format ${version}, and this release reads up to ${FORMAT}. It was left untouched: upgrade agent-runner.`,
+    );
+  }
+  return version;
+}
+
+/** Applies the missing migrations. The caller must hold a transaction that no other process can be in. */
+export async function migrate(tx: Db, kind: DatabaseKind): Promise<void> {
+  const pending = MIGRATIONS.slice(await readFormat(tx));
+  if (pending.length === 0) return;
+  for (const step of pending.flat()) {
+    const statement = typeof step === 'string' ? step : step[kind];
+    if (statement) await sql.raw(statement).execute(tx);
+  }
+  await tx.updateTable('format').set({ version: FORMAT }).execute();
+}
