@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 
-/** These packages' licences ask that their text goes with each copy. */
+/** The licences of these packages require their text to be included in the bundle. */
 const BUNDLED = ['preact', 'eventsource-parser'];
 
 export function buildConsole(root) {

@@ -21,7 +21,7 @@ function ownCommit() {
   // `git archive` fills this in (see .gitattributes). npm installs a GitHub URL from such an archive, which has no .git.
   const archived = '$Format:%H$';
   if (!archived.startsWith('$')) return archived;
-  // Without a .git of its own, git would answer for a repository around this folder.
+  // Without a .git of its own, git would report the commit of an enclosing repository.
   if (!existsSync(join(root, '.git'))) return 'unknown';
   try {
     const args = ['--git-dir', join(root, '.git'), 'rev-parse', 'HEAD'];

@@ -9,7 +9,7 @@ const readme = readFileSync(new URL('../README.md', import.meta.url), 'utf8');
 const examples = [...readme.matchAll(/```sh\n(curl [^`]+)```\s+```json\n([^`]+)```/g)];
 assert.equal(examples.length, readme.match(/^curl /gm).length, 'Each curl example needs its reply after it.');
 
-/** The reply, cut down to what the README shows. "…" stands for any value. */
+/** Reduces the reply to the keys that the README shows. "…" there matches any value. */
 function cutTo(shown, actual) {
   if (shown === '…' && actual !== undefined) return shown;
   if (Array.isArray(shown) && Array.isArray(actual)) return actual.map((each, index) => cutTo(shown[index], each));

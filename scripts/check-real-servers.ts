@@ -20,7 +20,7 @@ import { createLogger } from '../src/telemetry/logger.js';
 import { Secrets } from '../src/telemetry/secrets.js';
 import { createToolPool } from '../src/tools/pool/pool.js';
 
-/** The first of these dies of the `server/discover` probe, the second refuses it, and the third answers it. */
+/** The first of these crashes on the `server/discover` probe, the second rejects it, and the third answers it. */
 const PYTHON_SDKS = { '1.9.0': ['--with', 'pydantic<2.12'], '1.30.0': [], '2.4.1': [] };
 
 const work = join(process.env.CI_TOOLS ?? tmpdir(), 'agent-runner-real-servers');

@@ -1,4 +1,4 @@
-// Has Schemathesis, whose path is the argument, send generated requests to each documented route.
+// Sends generated requests to each documented route. The argument is the path of the Schemathesis executable.
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { withSampleService } from './sample-service.mjs';
 
-// Not `not_a_server_error`: an agent that lacks its key rightly answers 500 or 503. The log shows the unforeseen ones.
+// `not_a_server_error` is left out, since an agent without its key rightly fails. The log shows unexpected errors.
 const CHECKS = [
   'status_code_conformance',
   'content_type_conformance',
@@ -39,12 +39,12 @@ await withSampleService({ ADMIN_TOKEN }, async (url, logLines) => {
   const [code] = await once(fuzzer, 'exit');
   await rm(cwd, { recursive: true, force: true });
 
-  const unforeseen = logLines.filter((line) => line.includes('"level":"error"'));
-  for (const line of unforeseen.slice(0, 20)) console.error(line);
-  if (code !== 0 || unforeseen.length > 0) process.exitCode = 1;
+  const unexpected = logLines.filter((line) => line.includes('"level":"error"'));
+  for (const line of unexpected.slice(0, 20)) console.error(line);
+  if (code !== 0 || unexpected.length > 0) process.exitCode = 1;
 });
 
-/** Starts some runs that finish and some that await a decision. */
+/** Starts some runs that finish and some that wait for approval. */
 async function seedRuns(url) {
   const runs = [];
   for (const message of Array.from({ length: 10 }, (_, n) => (n % 2 ? 'list my notes' : `write n${n}: text`))) {
@@ -59,7 +59,7 @@ async function seedRuns(url) {
   return runs;
 }
 
-/** Mixes names that exist into the generated ones, which alone would nearly all end at a 404. */
+/** Mixes existing names into the generated ones, since nearly every generated name leads to a 404. */
 function configWith(runs) {
   const known = {
     'path.id': runs.flatMap((run) => [run.run_id, run.thread_id]),

@@ -6,7 +6,7 @@ const has = (path) => existsSync(new URL(`../${path}`, import.meta.url));
 if (has('node_modules/typescript')) {
   await import('./build.mjs');
 } else if (!has('dist/main.js')) {
-  // With dist/ in place there is nothing to say: `npm ci --omit=dev` after a build is how a deployment is slimmed.
+  // If dist/ exists this is no error, because a deployment may run `npm ci --omit=dev` after the build.
   console.error('Building needs the development dependencies. Run `npm ci --include=dev` first.');
   process.exit(1);
 }

@@ -1,4 +1,4 @@
-// Has a real model call a tool of a real MCP server, through the built service. Keys and addresses come from this shell.
+// Checks that a real model calls a real MCP tool through the built service. Keys and URLs come from the environment.
 // Usage: npm run real-model -- <provider:name>
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -34,7 +34,7 @@ mkdirSync(join(dir, 'agents'));
 writeFileSync(join(dir, 'agents/adder.json'), JSON.stringify(agent));
 writeFileSync(join(dir, 'agents/mcp_servers.json'), JSON.stringify({ servers }));
 
-// Only the providers' variables, so that the run stays out of any database or collector that this shell points to.
+// Pass on only the providers' variables, so that the run stays out of any database or collector that this shell points to.
 const inherited = Object.entries(process.env).filter(([name]) =>
   /^(?:PATH$|(?:OPENAI|ANTHROPIC|GEMINI|GOOGLE|OLLAMA)_|(?:HTTPS?|NO)_PROXY$)/i.test(name),
 );
@@ -55,7 +55,7 @@ try {
   console.log(JSON.stringify(run, null, 2));
   const called = run.tool_calls?.some(({ status, result }) => status === 'ok' && result?.includes('8198')) ?? false;
   const answered = /8,?198/.test(run.message ?? '');
-  console.log(`Called the tool correctly: ${called}. Gave its result: ${answered}.`);
+  console.log(`Called the tool correctly: ${called}. Reported its result: ${answered}.`);
   process.exitCode = called && answered ? 0 : 1;
 } finally {
   service.kill();

@@ -8,7 +8,7 @@ import { Script } from '../src/schemas/script.js';
 
 export const SCHEMAS_DIR = fileURLToPath(new URL('../agents/.schemas', import.meta.url));
 
-// Other clients' keys are ignored, so a block stays open.
+// The service ignores keys that belong to other MCP clients, so a server block allows unknown keys.
 const Servers = Type.Object({}, { additionalProperties: { $ref: '#/definitions/server' } });
 const ServersFile = Type.Object(
   { servers: Type.Optional(Servers), mcpServers: Type.Optional(Servers) },

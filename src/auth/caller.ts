@@ -1,6 +1,6 @@
 import { matchesGlob } from '../lib/glob.js';
 
-/** Who is asking, and what they may use. Stored with each run, so it holds no secret. */
+/** Who made a request, and what they may use. It is stored with each run, so it must hold no secret. */
 export interface Caller {
   /** Owns runs, threads, idempotency keys and `caller`-scoped connections. */
   name: string;
@@ -19,7 +19,7 @@ const EVERYTHING = { admin: true, agents: ['*'], tenants: ['*'], external_agents
 /** The holder of `ADMIN_TOKEN`. */
 export const ADMIN_CALLER: Caller = { name: 'admin', ...EVERYTHING };
 
-/** Everyone, when there is no `ADMIN_TOKEN`. */
+/** The caller of every request when `ADMIN_TOKEN` is not set. */
 export const OPEN_CALLER: Caller = { name: 'anonymous', ...EVERYTHING };
 
 export function mayUse(caller: Caller, kind: 'agents' | 'tenants' | 'external_agents', name: string): boolean {

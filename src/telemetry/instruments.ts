@@ -1,4 +1,4 @@
-// Dashboards and alerts are written against these names and labels: add to them, and change none.
+// The Prometheus metrics. Users' dashboards and alerts depend on these names and labels, so never change one.
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 
 const PREFIX = 'agent_runner_';
@@ -25,13 +25,13 @@ export class Instruments {
   );
   readonly runDuration = this.#duration(
     'run',
-    'Working time of a run, without waits for a slot or a decision.',
+    'Working time of a run, excluding time in the queue and waits for approval.',
     'agent',
   );
   readonly agentTokens = this.#counter('agent_tokens', "Tokens of an agent's own model calls.", 'agent', 'type');
-  readonly decisions = this.#counter('decisions', 'Decisions on calls that waited for one.', 'agent', 'decision');
+  readonly decisions = this.#counter('decisions', 'Decisions on tool calls that needed approval.', 'agent', 'decision');
   readonly toolCalls = this.#counter('tool_calls', 'Tool calls that have a result.', 'server', 'tool', 'status');
-  readonly toolDuration = this.#duration('tool_call', 'From sending a tool call to its result.', 'server');
+  readonly toolDuration = this.#duration('tool_call', 'Time from sending a tool call to its result.', 'server');
   readonly modelCalls = this.#counter(
     'model_calls',
     'Model calls. Retries are part of one call.',
@@ -57,7 +57,11 @@ export class Instruments {
   readonly build = this.#gauge('build_info', 'Always 1.', 'version', 'commit');
   readonly slots = this.#gauge('run_slots', 'MAX_CONCURRENT_RUNS.');
   readonly runsActive = this.#gauge('runs_active', 'Root runs that this process is working on.');
-  readonly runsWaiting = this.#gauge('runs_waiting', 'Root runs that wait, in the whole database.', 'status');
+  readonly runsWaiting = this.#gauge(
+    'runs_waiting',
+    'Root runs that are queued or waiting for approval, in the whole database.',
+    'status',
+  );
   readonly databaseUp = this.#gauge('database_up', '1 if the database answered this scrape and can be written.');
   readonly servers = this.#gauge('mcp_servers', 'Tool servers in each state.', 'state');
   readonly connections = this.#gauge('mcp_connections', 'Open connections to a tool server.', 'server');
@@ -69,7 +73,7 @@ export class Instruments {
   readonly breakers = this.#gauge('breaker_open', '1 for each circuit breaker that is not closed.', 'kind', 'name');
 
   text(): Promise<string> {
-    // The event loop's monitor wakes the process 100 times a second, so it starts only once someone scrapes.
+    // The event loop monitor wakes the process 100 times a second, so it is started by the first scrape.
     if (!this.#watchesProcess) collectDefaultMetrics({ register: this.#registry });
     this.#watchesProcess = true;
     return this.#registry.metrics();

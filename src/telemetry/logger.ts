@@ -4,7 +4,7 @@ import type { Secrets } from './secrets.js';
 export type { Logger };
 export type LogDestination = 'stdout' | 'stderr' | DestinationStream;
 
-/** One JSON object a line. Each line is redacted whole, so a secret cannot hide in a nested field or a stack. */
+/** Logs one JSON object per line. The finished line is redacted, which also covers nested fields and stack traces. */
 export function createLogger(level: string, secrets: Secrets, to: LogDestination = 'stdout'): Logger {
   return pino(
     {

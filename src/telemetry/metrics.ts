@@ -5,24 +5,26 @@ import type { Usage } from '../models/messages.js';
 import type { Instruments } from './instruments.js';
 import type { Secrets } from './secrets.js';
 
-/** Well inside Prometheus's default time-out of 10 s. */
+/** How long a scrape waits for the database. Prometheus's default time-out is 10 s. */
 const DATABASE_WAIT_MS = 2000;
 const UNKNOWN_TOOL = { server: '(unknown)', tool: '(unknown)' };
+const MAX_LABEL_NAMES = 200;
+const MAX_LABEL_CHARS = 128;
 
 type Waiting = Record<'queued' | 'awaiting_approval', number>;
 
-/** What is read at each scrape. */
+/** The sources of the values that are read at each scrape. */
 export interface Gauges {
   build: { version: string; commit: string };
   slots: number;
   servers(): ServerStatus[];
-  /** The names of those that are open. */
+  /** Returns the names of the open circuit breakers. */
   breakers(): Record<'model' | 'sales', string[]>;
-  /** Undefined, or a rejection, while the database is in trouble. */
+  /** Returns undefined, or rejects, while the database is unavailable. */
   waiting(): Promise<Waiting | undefined>;
 }
 
-/** Every name that it is given must come from a file or a server's own list, and never from a model or a caller. */
+/** Records metrics. Names become labels, so they must come from a file or a tool server, never a model or a caller. */
 export class Metrics {
   /** Root runs that this process is working on. */
   activeRuns = 0;
@@ -84,7 +86,7 @@ export class Metrics {
     });
   }
 
-  /** Prometheus's text format. */
+  /** Returns the metrics in Prometheus's text format. */
   async scrape(gauges: Gauges): Promise<string> {
     const [instruments, waiting] = await Promise.all([this.#load(), this.#readWaiting(gauges)]);
     const { build, slots, runsActive, runsWaiting, databaseUp, servers, connections, callsInFlight, breakers } =
@@ -121,14 +123,14 @@ export class Metrics {
     });
   }
 
-  /** A figure that prom-client refuses, such as a provider's negative token count, is dropped: it must fail no run. */
+  /** Drops a value that prom-client rejects, such as a provider's negative token count, so that it cannot fail a run. */
   #record(change: (instruments: Instruments) => void): void {
     this.#load()
       .then(change)
       .catch(() => {});
   }
 
-  /** On first use, which keeps prom-client out of the start-up time. */
+  /** Loads prom-client on first use, to keep it out of the start-up time. */
   #load(): Promise<Instruments> {
     return (this.#instruments ??= import('./instruments.js').then((module) => new module.Instruments()));
   }
@@ -141,11 +143,7 @@ function byType(usage: Usage): [type: string, count: number][] {
   ];
 }
 
-const MAX_NAMES = 200;
-const MAX_CHARS = 128;
-const OVERFLOW = '(other)';
-
-/** Label values for one kind of configured name. Files change and servers list what they like, so these are capped. */
+/** The label values for one kind of name. They are capped, and never evicted, because each one is a lasting series. */
 class LabelNames {
   readonly #labels = new Map<string, string>();
 
@@ -153,15 +151,15 @@ class LabelNames {
 
   of(name: string): string {
     let label = this.#labels.get(name);
-    if (label === undefined && this.#labels.size < MAX_NAMES) {
-      label = this.secrets.redact(name).slice(0, MAX_CHARS);
+    if (label === undefined && this.#labels.size < MAX_LABEL_NAMES) {
+      label = this.secrets.redact(name).slice(0, MAX_LABEL_CHARS);
       this.#labels.set(name, label);
     }
-    return label ?? OVERFLOW;
+    return label ?? '(other)';
   }
 }
 
-/** One of a fixed set of words for why work threw. An error's message may quote a user, so telemetry never has it. */
+/** Classifies an error for a label or a span. Its message may quote a user, so telemetry never includes that. */
 export function failureOutcome(error: unknown, signal: AbortSignal): ErrorType | 'cancelled' {
   if (error instanceof ServiceError) return error.type;
   return signal.aborted ? 'cancelled' : 'internal';

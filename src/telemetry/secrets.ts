@@ -1,9 +1,9 @@
-/** A shorter value cannot be told from ordinary text. */
+/** A shorter value is not redacted, because it would match ordinary text. */
 const SHORTEST_SECRET = 6;
 
-/** The secret values that this service knows of, so that no log, reply or event repeats one. */
+/** The secret values that the service knows, so that they can be redacted from logs, responses and events. */
 export class Secrets {
-  /** Longest first, so that a secret which contains another is hidden whole. */
+  /** Each secret as plain, JSON-escaped and URL-encoded text. Longest first, in case one secret contains another. */
   #spellings: string[] = [];
 
   add(secret: string): void {

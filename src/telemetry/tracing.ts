@@ -1,3 +1,6 @@
+// OpenTelemetry tracing. Spans follow the GenAI conventions, and hold only names, ids and counts: never a message, an
+// argument, a result or an error's text.
+//
 // Import this file only when an endpoint is set. Nothing is registered globally, so a program that embeds the service
 // keeps its own OpenTelemetry set-up, and no AsyncLocalStorage slows its promises.
 import { hostname } from 'node:os';
@@ -37,9 +40,9 @@ interface TracingOptions {
 }
 
 export interface Tracing {
-  /** The span of one spell of work on a root run. `traceparent` is its caller's, already checked. */
+  /** Starts the span of one execution of a root run. `traceparent` comes from the caller, and is already validated. */
   run(facts: RunFacts, origin: { traceparent: string | undefined; resumed: boolean }): RunSpan;
-  /** Sends the spans that are left. */
+  /** Exports the remaining spans. */
   close(): Promise<void>;
 }
 
@@ -51,7 +54,7 @@ export function openTracing(options: TracingOptions): Tracing {
   const provider = new TracerProvider({
     resource: defaultResource().merge(resourceFromAttributes(service)),
     spanProcessors: [new BatchSpanProcessor({ exporter: createExporter(options) })],
-    // The SDK's only way to choose the ids of a span.
+    // This is the only way to choose a span's ids in the SDK.
     idGenerator: {
       generateTraceId: () => chosen?.traceId ?? random.generateTraceId(),
       generateSpanId: () => chosen?.spanId ?? random.generateSpanId(),
@@ -62,8 +65,8 @@ export function openTracing(options: TracingOptions): Tracing {
   return {
     run(facts, { traceparent, resumed }) {
       if (traceparent) return new RunSpan(source, contextOf(traceparent), facts);
-      // A run's id holds 32 hex digits, the last 18 of them random. With its first span's ids taken from those, any
-      // replica can join the trace later, with nothing stored.
+      // A run's id has 32 hex digits, of which the last 18 are random. The first span's ids are derived from them, so
+      // any replica can join the trace later without storing anything.
       const ids = { traceId: facts.runId.slice(-32), spanId: facts.runId.slice(-16) };
       if (resumed) return new RunSpan(source, contextOf(`00-${ids.traceId}-${ids.spanId}-01`), facts);
       chosen = ids;
@@ -85,7 +88,7 @@ function contextOf(traceparent: string): Context {
   return trace.setSpanContext(ROOT_CONTEXT, { traceId, spanId, traceFlags, isRemote: true });
 }
 
-/** The SDK drops a failed batch in silence. This logs the first failure of each outage. */
+/** The SDK drops a failed batch silently. This logs the first failure of each outage. */
 function createExporter({ endpoint, headers, log }: TracingOptions): SpanExporter {
   const url = new URL(endpoint);
   url.pathname = url.pathname.replace(/(\/v1\/traces)?\/*$/, '/v1/traces');
@@ -106,7 +109,7 @@ function createExporter({ endpoint, headers, log }: TracingOptions): SpanExporte
   };
 }
 
-/** The exporter reads the real variable itself, but not `.env`. A bad entry is not quoted, since it may be a key. */
+/** The exporter parses this variable itself, but does not see `.env`. An invalid entry may be a key, so is not quoted. */
 function parseHeaders(text: string): Record<string, string> {
   const entries = text.split(',').filter((entry) => entry.trim() !== '');
   return Object.fromEntries(
@@ -117,8 +120,6 @@ function parseHeaders(text: string): Record<string, string> {
     }),
   );
 }
-
-// Spans by OpenTelemetry's GenAI conventions. They hold names, ids and counts: no message, argument, result or error text.
 
 interface Source {
   tracer: Tracer;
@@ -133,7 +134,7 @@ export interface RunFacts {
   model: string;
 }
 
-/** `invoke_agent`. */
+/** The `invoke_agent` span of a run. */
 export class RunSpan {
   readonly #span: Span;
 
@@ -155,7 +156,7 @@ export class RunSpan {
     signal: AbortSignal,
     complete: () => Promise<Reply>,
   ): Promise<Reply> {
-    const span = start(this.source, under(this.#span), 'chat', name, SpanKind.CLIENT, {
+    const span = start(this.source, childOf(this.#span), 'chat', name, SpanKind.CLIENT, {
       ...modelAttributes(this.facts),
       'gen_ai.request.temperature': options.temperature,
       'gen_ai.request.top_p': options.top_p,
@@ -176,7 +177,7 @@ export class RunSpan {
   }
 
   tool(tool: Tool, callId: string): ToolSpan {
-    return new ToolSpan(this.source, under(this.#span), tool, callId);
+    return new ToolSpan(this.source, childOf(this.#span), tool, callId);
   }
 
   end(status: string | undefined, errorType?: string): void {
@@ -184,7 +185,7 @@ export class RunSpan {
   }
 }
 
-/** `execute_tool`. */
+/** The `execute_tool` span of a tool call. */
 export class ToolSpan {
   readonly #span: Span;
 
@@ -206,12 +207,12 @@ export class ToolSpan {
     return `00-${traceId}-${spanId}-${traceFlags.toString(16).padStart(2, '0')}`;
   }
 
-  /** For the child run that this call delegates to. */
+  /** Starts the span of the child run that this call delegates to. */
   run(facts: RunFacts): RunSpan {
-    return new RunSpan(this.source, under(this.#span), facts);
+    return new RunSpan(this.source, childOf(this.#span), facts);
   }
 
-  /** With no status, the call is still open: its run was interrupted, or awaits a decision. */
+  /** `status` is undefined if the call has not finished, because its run was interrupted or is waiting for approval. */
   end(status: string | undefined): void {
     const errorType = status === 'error' ? 'tool_error' : status === 'unknown' ? 'unknown_outcome' : undefined;
     finish(this.#span, { 'agent_runner.tool.status': status }, errorType);
@@ -227,7 +228,7 @@ function modelAttributes({ model, threadId }: RunFacts): Attributes {
   };
 }
 
-function under(span: Span): Context {
+function childOf(span: Span): Context {
   return trace.setSpan(ROOT_CONTEXT, span);
 }
 

@@ -44,7 +44,7 @@ test('an open service refuses a foreign Host or Origin, unless the settings name
   expectFailure(await service.post('/tokens', { name: 'later' }), 403, 'forbidden', 'ADMIN_TOKEN');
 });
 
-test('with DEBUG a page of any origin passes its preflight without a token, and can read a refusal', async () => {
+test('with DEBUG a page of any origin passes its preflight without a token, and can read a 401', async () => {
   const service = await startService({ files: ECHO, env: { ADMIN_TOKEN, DEBUG: '1' } });
   const asked = await service.request('OPTIONS', '/threads/t', undefined, preflight('https://any.example'));
   expect(asked.status).toBe(204);

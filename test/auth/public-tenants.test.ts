@@ -13,7 +13,7 @@ const files = {
   'agents/tenants/vault/products.csv': CATALOGUE,
 };
 
-test('a stranger ranks a public tenant at a limited rate, and cannot tell a private one from none', async () => {
+test('an anonymous caller ranks a public tenant at a limited rate, and cannot tell a private one from an unknown one', async () => {
   const service = await startService({ files, env: { ADMIN_TOKEN, PUBLIC_RATE_LIMIT_PER_MINUTE: '3' } });
   const member = await issue(service, { name: 'member', tenants: ['market', 'club'] });
   const other = await issue(service, { name: 'other' });
@@ -33,8 +33,8 @@ test('a stranger ranks a public tenant at a limited rate, and cannot tell a priv
   for (const headers of [{}, other.headers, bearer('meant-for-another-seller')]) {
     expect((await service.post(rank('market'), brief, headers)).body.items[0].product_id).toBe('sports');
   }
-  const forgedHop = bearer(`hop..${Date.now() + 60_000}.${'A'.repeat(43)}`);
-  for (const headers of [{}, { 'x-forwarded-for': '192.0.2.7' }, forgedHop]) {
+  const forgedInternal = bearer(`hop..${Date.now() + 60_000}.${'A'.repeat(43)}`);
+  for (const headers of [{}, { 'x-forwarded-for': '192.0.2.7' }, forgedInternal]) {
     expectFailure(await service.post(rank('market'), brief, headers), 429, 'rate_limited', '3 requests a minute');
   }
   expect((await service.post('/mcp/agents/market', {})).status).toBe(429);
@@ -44,11 +44,11 @@ test('a stranger ranks a public tenant at a limited rate, and cannot tell a priv
   expect(results.map(({ agent, error }: any) => `${agent.slug} ${error}`).sort()).toEqual(['club null', 'market null']);
 });
 
-test("behind a balancer, addresses count apart, and the orchestrator's pass has only its caller's tenants", async () => {
-  const passes: string[] = [];
+test("behind a load balancer, addresses are limited separately, and the internal token has only its caller's tenants", async () => {
+  const internalTokens: string[] = [];
   let target = '';
   const balancer = await listen((request, response) => {
-    passes.push(request.headers.authorization!);
+    internalTokens.push(request.headers.authorization!);
     const options = { method: request.method, headers: request.headers };
     request.pipe(
       forward(target + request.url, options, (reply) =>
@@ -78,16 +78,16 @@ test("behind a balancer, addresses count apart, and the orchestrator's pass has 
   const own = await service.post('/orchestrate', brief, member.headers);
   expect(own.body.results.map(({ error }: any) => error)).toEqual([null, null]);
   expect(JSON.stringify(sentOutside)).not.toMatch(/authorization|hop\./);
-  expect(passes.join()).not.toMatch(new RegExp(`${ADMIN_TOKEN}|${member.token}`));
+  expect(internalTokens.join()).not.toMatch(new RegExp(`${ADMIN_TOKEN}|${member.token}`));
 
-  const pass = { authorization: passes.at(-1)! };
-  expect((await service.post(rank('club'), brief, pass)).status).toBe(200);
-  expect((await service.post(rank('vault'), brief, pass)).status).toBe(404);
-  expect((await service.get('/tokens', { authorization: passes[0]! })).status).toBe(401);
-  const promoted = { authorization: pass.authorization.replace(member.id, '') };
+  const internal = { authorization: internalTokens.at(-1)! };
+  expect((await service.post(rank('club'), brief, internal)).status).toBe(200);
+  expect((await service.post(rank('vault'), brief, internal)).status).toBe(404);
+  expect((await service.get('/tokens', { authorization: internalTokens[0]! })).status).toBe(401);
+  const promoted = { authorization: internal.authorization.replace(member.id, '') };
   expect((await service.post(rank('vault'), brief, promoted)).status).toBe(401);
   await service.request('DELETE', `/tokens/${member.id}`, undefined, admin);
-  expect((await service.post(rank('club'), brief, pass)).status).toBe(401);
+  expect((await service.post(rank('club'), brief, internal)).status).toBe(401);
 
   const from = async (chain: string) =>
     (await service.post(rank('market'), brief, { 'x-forwarded-for': chain })).status;

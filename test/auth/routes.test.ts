@@ -6,7 +6,7 @@ import { startService } from '../support/service.js';
 const PUBLIC = ['GET /health', 'GET /status', 'GET /ready', 'GET /mcp', 'GET /mcp/', 'GET /openapi.json'];
 const ADMINS = ['POST /tokens', 'GET /tokens', 'DELETE /tokens/{id}', 'GET /mcp/status', 'GET /metrics'];
 
-test("every documented route refuses a missing, expired, revoked or wrong token, and hides what is another's", async () => {
+test("every documented route refuses a missing, expired, revoked or wrong token, and hides other callers' data", async () => {
   const service = await startService({ env: { ADMIN_TOKEN } });
   const everything = { agents: ['*'], tenants: ['*'], approve: true };
   const expired = await issue(service, { name: 'alice', ...everything, ttl_seconds: 1 });
@@ -18,7 +18,7 @@ test("every documented route refuses a missing, expired, revoked or wrong token,
   expect(run.status).toBe('completed');
   await expect.poll(async () => (await service.get('/agents', expired.headers)).body.error?.code).toBe('token_expired');
   const forged = bearer(`ar_${alice.id}_${'A'.repeat(43)}`);
-  const hop = bearer(`hop..${Date.now() + 60_000}.${'A'.repeat(43)}`);
+  const forgedInternal = bearer(`hop..${Date.now() + 60_000}.${'A'.repeat(43)}`);
 
   for (const { method, path: template, example, security } of operations) {
     const route = `${method} ${template}`;
@@ -27,7 +27,7 @@ test("every documented route refuses a missing, expired, revoked or wrong token,
     const send = (headers: Record<string, string>) => service.request(method, path, example.body, headers);
 
     expect(security.length === 0, route).toBe(PUBLIC.includes(route));
-    for (const headers of [{}, expired.headers, revoked.headers, forged, hop]) {
+    for (const headers of [{}, expired.headers, revoked.headers, forged, forgedInternal]) {
       const reply = await send(headers);
       expect.soft(reply.status, route).toBe(PUBLIC.includes(route) ? 200 : 401);
       if (reply.status === 401) expect.soft(reply.headers.get('www-authenticate'), route).toBe('Bearer');

@@ -67,11 +67,11 @@ test('secrets in the environment, in arguments and in headers reach no log, repl
   await ask('POST', '/orchestrate', { brief: 'sports' });
   for (const path of ['/agents', '/tenants', '/mcp/status', '/metrics', '/ready']) await ask('GET', path);
   await ask('GET', '/agents?access_token=canary-query', undefined, 'canary-wrong-token');
-  // A stranger's guess comes back as it was sent, whether or not it is right.
+  // An anonymous caller's guess is echoed unredacted, so that they cannot tell whether it is right.
   expect((await service.get(`/${secrets.TOOL_HEADER}`)).text).toContain(secrets.TOOL_HEADER);
   await service.stop();
 
-  // The secrets did reach those who need them, and those did repeat them.
+  // The secrets did reach the servers that need them, and those servers did echo them.
   expect(confession!.body.message).toContain('--key=[redacted]');
   expect(failures.map(({ status }) => status)).toEqual([503, 503, 502]);
   expect(heard.join()).toContain(secrets.TOOL_HEADER);

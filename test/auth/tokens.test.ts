@@ -100,7 +100,7 @@ test('two callers with one thread_id and one key share no run, message, event or
   expect((await service.get('/threads/t', alice!.headers)).text).toContain('apricot');
 });
 
-test('a stream is cut once its token is revoked or has expired, and no other is', async () => {
+test('a stream is closed once its token is revoked or expires, and other streams stay open', async () => {
   const service = await startWithModel();
   const grant = { name: 'alice', agents: ['a'] };
   const lasting = await issue(service, grant);

@@ -38,7 +38,7 @@ export async function startNginx(replicaUrls: string[]) {
   return url;
 }
 
-/** Stands in for Docker's DNS, and gives 127.0.0.1 for every name. */
+/** Replaces Docker's DNS, and returns 127.0.0.1 for every name. */
 async function loopbackDns() {
   const socket = createSocket('udp4').on('message', (query, from) => {
     const header = Buffer.from('81800001000100000000', 'hex');

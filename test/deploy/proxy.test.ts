@@ -9,7 +9,7 @@ import { startPostgres } from '../support/postgres.js';
 import { spawnService } from '../support/service.js';
 import { startNginx } from './nginx.js';
 
-test('nginx streams tokens, keeps MCP sessions, never repeats a POST and outlives a replica', async () => {
+test('nginx streams tokens, keeps MCP sessions, never repeats a POST and survives the loss of a replica', async () => {
   const reader = new EventEmitter();
   async function* pieces() {
     const heard = once(reader, 'heard');

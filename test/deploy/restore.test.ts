@@ -1,4 +1,4 @@
-// The backup and restore commands of docs/operations.md, as they stand there.
+// The backup and restore commands of docs/operations.md, exactly as written there.
 import { execSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';

@@ -5,7 +5,7 @@ import { workspace } from '../support/workspace.js';
 
 const agent = (more: object) => ({ system_prompt: 'Keep PRIVATE things.', model: 'openai:fake', ...more });
 
-/** A lead with a helper, a gated tool, and a tenant whose model always fails. The message `PRIVATE fail` fails too. */
+/** An agent with a subagent and a tool that needs approval, and a tenant whose model always fails. The message `PRIVATE fail` fails too. */
 export async function team() {
   const provider = await fakeOpenAI((body) =>
     body.model === 'down' || body.messages.at(-1).content === 'PRIVATE fail'

@@ -22,7 +22,7 @@ const idle: Gauges = {
   waiting: async () => ({ queued: 0, awaiting_approval: 0 }),
 };
 
-test('counts what the service did, under no name that a caller or a model made up', async () => {
+test('counts what the service did, and uses no label that a caller or a model made up', async () => {
   const { dir, env } = await team();
   const service = await startService({ dir, env: { ...env, MAX_CONCURRENT_RUNS: '1' } });
   const scrape = async () => (await service.get('/metrics')).text;
@@ -84,7 +84,7 @@ test('counts what the service did, under no name that a caller or a model made u
   expect(text).not.toContain('PRIVATE');
 });
 
-test('configured names are capped and redacted, and a refused figure is dropped', async () => {
+test('configured names are capped and redacted, and an invalid value is dropped', async () => {
   const secrets = new Secrets();
   secrets.add('PRIVATE');
   const metrics = new Metrics(secrets);

@@ -3,7 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 
-/** Takes OTLP over HTTP on loopback, and reads the protobuf without the SDK. */
+/** Receives OTLP over HTTP on loopback, and decodes the protobuf without the SDK. */
 export async function otlpReceiver() {
   const requests: Pick<IncomingMessage, 'url' | 'headers'>[] = [];
   const bodies: Buffer[] = [];

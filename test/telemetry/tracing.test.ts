@@ -10,7 +10,7 @@ import { otlpReceiver } from './otlp-receiver.js';
 const TRACE = '4bf92f3577b34da6a3ce929d0e0e4736';
 const CALLER = '00f067aa0ba902b7';
 
-test("spans nest under the caller's, reach the tool server, outlast a restart and hold no text", async () => {
+test("spans nest under the caller's, reach the tool server, survive a restart and hold no text", async () => {
   const receiver = await otlpReceiver();
   const { dir, env } = await team();
   writeFiles(dir, {
@@ -79,7 +79,7 @@ test("spans nest under the caller's, reach the tool server, outlast a restart an
     },
   });
 
-  // With no caller's trace, the run's id names one.
+  // Without a trace from the caller, the trace id comes from the run's id.
   expect(paths(waiting.run_id.slice(4))).toEqual([
     lead,
     `${lead} > chat fake`,

@@ -11,7 +11,7 @@ const RANK = '/mcp/agents/shop/rank';
 const files = { ...ECHO, 'agents/tenants/shop/products.csv': CATALOGUE };
 const nested = (depth: number) => `{"message":"hi","context":${'{"a":'.repeat(depth - 1)}1${'}'.repeat(depth)}`;
 
-test('a bad body gets an error that names the field and the cure, and a merely untidy one is served', async () => {
+test('a bad body gets an error that names the field and the fix, and an unusual but valid one is served', async () => {
   const service = await startService({ files });
   const refused: [path: string, body: unknown, message: string][] = [
     [RUN, '{"message": "hi"', 'not valid JSON'],
@@ -61,7 +61,7 @@ test('a bad body gets an error that names the field and the cure, and a merely u
   }
 });
 
-test("bad URLs, wrong methods and broken HTTP get the envelope, not the framework's own reply", async () => {
+test("bad URLs, wrong methods and broken HTTP get our error envelope, not Fastify's own response", async () => {
   const service = await startService({ files: { ...files, 'secret.json': agent() } });
   const refused: [method: string, path: string, status: number, message: string][] = [
     ['GET', '/nowhere', 404, "Route 'GET /nowhere' not found"],
@@ -112,7 +112,7 @@ test('input at each limit is served and input past it is refused, within a small
   for (const reply of deep) expectFailure(reply, 400, 'invalid_request', '64 levels');
   expectFailure(await service.post(RUN, padded(30 * 2 ** 20)), 413, 'invalid_request', '1 MiB');
 
-  // A body of no stated length, and no end, is refused while it is still being sent.
+  // An endless body without a Content-Length is rejected while it is still being sent.
   const upload = request(service.url + RUN, { method: 'POST', headers: { 'content-type': 'application/json' } });
   upload.write(padded(2 * 2 ** 20));
   const [refusal] = await once(upload, 'response');

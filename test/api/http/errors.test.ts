@@ -95,7 +95,7 @@ test('a busy thread and a reused key are 409, and a full queue is 503 with Retry
   expect(Number(third.headers.get('retry-after'))).toBeGreaterThan(0);
 });
 
-test('an unforeseen failure tells the caller nothing, and the log all, under the request id', async () => {
+test('an unexpected error is hidden from the caller, and logged in full with the request id', async () => {
   const service = await startService({ files: ECHO });
   const database = new Database(join(service.dir, 'data/agent-runner.db'));
   database.exec('pragma busy_timeout = 10000; drop table tokens');

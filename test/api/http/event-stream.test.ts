@@ -10,7 +10,7 @@ import { agent, expectFailure, framesOf, obedient, openStream } from './fixtures
 
 const origin = 'https://app.example';
 
-test('a stream arrives piece by piece with its headers, beats while quiet, and ends once when the model breaks', async () => {
+test('a stream arrives piece by piece with its headers, sends heartbeats while idle, and ends once when the model fails', async () => {
   const breaking = new AbortController();
   async function* pieces() {
     yield 'first\n\nline';
@@ -45,7 +45,7 @@ test('a stream arrives piece by piece with its headers, beats while quiet, and e
   expect(refused.headers.get('access-control-allow-origin')).toBe(origin);
 });
 
-test('leaving cancels only a run that depends on its caller, and events resume from Last-Event-ID', async () => {
+test('disconnecting cancels only a run that depends on its caller, and events resume from Last-Event-ID', async () => {
   const model = await fakeOpenAI(obedient);
   const service = await startService({ env: { OPENAI_BASE_URL: model.url }, files: { 'agents/a.json': agent() } });
   const url = `${service.url}/agents/a/run`;
@@ -82,7 +82,7 @@ test('leaving cancels only a run that depends on its caller, and events resume f
   expectFailure(await service.get(events, { 'last-event-id': 'abc' }), 400, 'invalid_request', 'last-event-id');
 });
 
-test('a reader that stops reading stops the source, and one that leaves releases it', async () => {
+test('a client that stops reading pauses the source, and one that disconnects closes it', async () => {
   let pulled = 0;
   let released = false;
   async function* endless() {

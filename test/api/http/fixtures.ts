@@ -18,7 +18,7 @@ export const ECHO = {
   'agents/scripts/echo.json': { rules: [{ reply: 'hello' }] },
 };
 
-/** A model that takes `call <tool> <json>` as an order, answers with the tool's result, and never answers `hang`. */
+/** A model that calls a tool when told `call <tool> <json>`, answers with the tool's result, and never answers `hang`. */
 export const obedient: Responder = async ({ messages }, closed) => {
   const { role, content } = messages.at(-1);
   const said = typeof content === 'string' ? content : content.map((part: any) => part.text).join('');
@@ -62,7 +62,7 @@ export async function rawRequest(url: string, bytes: string): Promise<Reply> {
   return { status: Number(first.split(' ')[1]), headers, body: body ? JSON.parse(body) : undefined };
 }
 
-/** Opens an event stream, and gathers it in the background. */
+/** Opens an event stream, and collects it in the background. */
 export async function openStream(url: string, headers: Record<string, string> = {}, body?: object) {
   const leaving = new AbortController();
   onTestFinished(() => leaving.abort());
@@ -95,7 +95,7 @@ export function framesOf(stream: string) {
   }));
 }
 
-/** A server on loopback, closed when the test ends. Gives its URL. */
+/** A server on loopback, closed when the test ends. Returns its URL. */
 export async function listen(listener: RequestListener) {
   const server = createServer(listener).listen(0, '127.0.0.1');
   await once(server, 'listening');

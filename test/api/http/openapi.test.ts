@@ -36,7 +36,7 @@ test('the service serves the committed document, and its examples work on the sa
   const service = await startService({ env: { ADMIN_TOKEN } });
   expect((await service.get('/openapi.json')).body, 'The document is stale: npm run openapi').toEqual(document);
 
-  // These take an id, which only a run or a token of one's own has.
+  // These need the id of an existing run or token, which an example cannot have.
   for (const operation of operations.filter(({ path }) => !path.includes('{id}'))) {
     const { method, example, operationId, responses } = operation;
     if (/^\/mcp\/?$|^\/mcp\/agents\/\{tenant\}$/.test(operation.path) && method !== 'GET') continue;

@@ -17,7 +17,7 @@ function processes() {
   }));
 }
 
-test('100 runs, 20 at a time, get their own answers from one process for each server, and SIGTERM leaves none', async () => {
+test('100 runs, 20 at a time, get their own answers and share one process per server, which SIGTERM stops', async () => {
   const numbers = Array.from({ length: 100 }, (_, n) => n);
   const folder = workspace(Object.fromEntries(numbers.map((n) => [`${n}.txt`, `note ${n}.`])));
   const model = await fakeOpenAI(({ messages }) => {
@@ -89,7 +89,7 @@ test('open streams, waiting callers and half-sent requests do not hold up a shut
   await dropped;
 });
 
-test('the service says where it listens, what each agent lacks and what it is, and logs a request once', async () => {
+test('the service logs its address, what each agent lacks and one line per request, and serves its own details', async () => {
   const model = await fakeOpenAI(obedient);
   const service = await spawnService({
     env: { OPENAI_BASE_URL: model.url, SERVICE_NAME: 'Ad desk' },

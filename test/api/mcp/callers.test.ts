@@ -29,7 +29,7 @@ it("keeps callers from each other's agents, runs and threads", async () => {
   }
 });
 
-it("binds a session to its caller, and gives each request its own token's rights", async () => {
+it("binds a session to its caller, and gives each request its own token's permissions", async () => {
   const service = await startChatService({ env });
   const wide = bearer(await service.issueToken({ name: 'ann', agents: ['*'] }));
   const narrow = bearer(await service.issueToken({ name: 'ann', agents: ['helper'] }));

@@ -23,7 +23,7 @@ describe.each(GENERATIONS)('a %s client', (generation) => {
     expect(await stopped).toBe(0);
   });
 
-  it('cancels one run and leaves the others, and one with a key of its own choice, to finish', async () => {
+  it('cancels one run, while other runs and a run with its own idempotency key finish', async () => {
     const service = await startChatService();
     const { call } = await connect(generation, `${service.url}/mcp`);
     const statusOf = async (thread: string) =>
@@ -49,7 +49,7 @@ describe.each(GENERATIONS)('a %s client', (generation) => {
   });
 });
 
-it('cancels the run however a 2025 client leaves, and leaves no stream open', async () => {
+it('cancels the run however a 2025 client disconnects, and leaves no stream open', async () => {
   const service = await startChatService();
   const opened = await service.post('/mcp', INITIALIZE, STREAMS);
   const session = { ...STREAMS, 'mcp-session-id': opened.headers.get('mcp-session-id')! };

@@ -11,7 +11,7 @@ function table(capacity: number) {
     sessions,
     ended,
     add: (id: string) => sessions.add(id, id[0]!, id),
-    /** Gives the way to end the request. */
+    /** Returns a function that ends the request. */
     hold: (id: string, kind: 'calls' | 'listeners') => {
       let end!: () => void;
       sessions.use(id, id[0]!, kind, new Promise((resolve) => (end = resolve)));
@@ -20,7 +20,7 @@ function table(capacity: number) {
   };
 }
 
-it('lets a caller who floods it push out only their own sessions', () => {
+it('evicts only the sessions of the caller who floods it', () => {
   const { add, ended } = table(4);
   add('a1');
   add('b1');

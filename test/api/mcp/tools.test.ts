@@ -9,7 +9,7 @@ const files = {
   'agents/painter.json': agentFile({ tools: ['everything/get-tiny-image'] }),
 };
 
-describe('a client of either generation', () => {
+describe('a 2025 or 2026 client', () => {
   it('lists the tools, and gets text, data and images from them', async () => {
     const service = await startChatService({ files });
     for (const generation of GENERATIONS) {
@@ -58,14 +58,14 @@ describe('a client of either generation', () => {
       expect(failed).toMatchObject({ isError: true, structuredContent: { error: { type: 'ai_request_error' } } });
       expect(failed.content[0].text).toContain('already called math/add');
 
-      for (const [args, fault] of [
+      for (const [args, error] of [
         [{}, "'message' is required"],
         [{ message: 'x'.repeat(100_001) }, '100000'],
         [{ message: 'hi', background: true }, "'background' is not a known field"],
       ] as const) {
         const refused = await call('run_helper', args);
         expect(refused).toMatchObject({ isError: true, structuredContent: { error: { type: 'invalid_request' } } });
-        expect(refused.content[0].text).toContain(fault);
+        expect(refused.content[0].text).toContain(error);
       }
       expect((await call('get_run', { run_id: 'nope' })).structuredContent.error.status).toBe(404);
       await expect(call('run_nobody', { message: 'hi' })).rejects.toMatchObject({ code: -32602 });
@@ -95,7 +95,7 @@ describe('a client of either generation', () => {
     }
   });
 
-  it('hears when agent files change', async () => {
+  it('is notified when agent files change', async () => {
     const service = await startChatService();
     for (const generation of GENERATIONS) {
       const { changes, toolNames } = await connect(generation, `${service.url}/mcp`);

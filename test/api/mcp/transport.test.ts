@@ -4,7 +4,7 @@ import { connect, GENERATIONS, INITIALIZE, lastMessage, rpc, STREAMS } from './c
 
 const run = (message: string) => rpc('tools/call', { name: 'run_helper', arguments: { message } });
 
-it('answers curl in plain JSON, and keeps apart two clients that use one request id', async () => {
+it('answers curl in plain JSON, and isolates two clients that use one request id', async () => {
   const service = await startChatService();
 
   const plain = await service.post('/mcp', run('hello'));
@@ -25,7 +25,7 @@ it('answers curl in plain JSON, and keeps apart two clients that use one request
   expect(quick.headers.get('x-accel-buffering')).toBe('no');
 });
 
-it("refuses bad requests in JSON-RPC's shape", async () => {
+it('rejects bad requests with JSON-RPC errors', async () => {
   const service = await startChatService();
   const deep = JSON.parse('['.repeat(70) + ']'.repeat(70));
 

@@ -47,6 +47,6 @@ it('ends with the answer when the deltas were those of an abandoned attempt', as
   expect(await streamed([delta('Maybe'), turnEnd('Yes.'), end('Yes.')])).toBe('Maybe\n\nYes.');
 });
 
-it('fails rather than pass off half an answer as whole', async () => {
+it('fails when the stream ends before the answer is complete', async () => {
   await expect(streamed([delta('Half')])).rejects.toMatchObject({ type: 'overloaded' });
 });

@@ -141,7 +141,7 @@ it('is not retried by the client once a tool has run, or after someone cancelled
   await expect(completions.stream(ask(`${ADD} then fail`)).done()).rejects.toMatchObject({ type: 'ai_request_error' });
 });
 
-it("keeps callers apart, and gives every error OpenAI's shape", async () => {
+it("isolates callers, and returns every error in OpenAI's format", async () => {
   const service = await startChatService({ env: { ADMIN_TOKEN } });
   const ann = clientOf(service, await service.issueToken({ name: 'ann', agents: ['helper'] }));
   const bob = clientOf(service, await service.issueToken({ name: 'bob', agents: ['*'] }));

@@ -52,7 +52,7 @@ it.each([
   ['messages', { messages: [{ role: 'system', content: 'Alone' }] }],
   ['messages', { messages: [{ role: 'user', content: ' ' }] }],
   ['messages', { messages: [{ role: 'user', content: 'x'.repeat(100_001) }] }],
-])('refuses what it cannot honour in %s', (param, request) => {
+])('rejects an unsupported value in %s', (param, request) => {
   expect(() => convert(request)).toThrow(expect.objectContaining({ status: 400, param }));
 });
 
