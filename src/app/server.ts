@@ -1,21 +1,36 @@
 import type { AddressInfo } from 'node:net';
+import { createApp } from '../api/http/app.js';
+import { bracketed } from '../api/http/origins.js';
+import { ADMIN_CALLER } from '../auth/caller.js';
 import { announceAddress } from '../config/server-address.js';
 import { messageOf } from '../errors.js';
-import { createApp } from '../api/http/app.js';
-import { ADMIN_CALLER } from '../auth/caller.js';
-import { openService, type Service, type ServiceOptions } from './service.js';
+import type { AgentSummary } from '../schemas/agent.js';
+import type { Logger } from '../telemetry/logger.js';
+import { openService, type ServiceOptions } from './service.js';
 
 export interface Server {
-  /** Binds `HOST` and `PORT`, starts to recover stored runs, and gives the address. */
+  /** Binds `HOST` and `PORT`, starts to recover stored runs, and returns the address. */
   listen(): Promise<string>;
   /** Lets calls in flight finish within the grace period, and leaves no child process behind. */
   close(): Promise<void>;
 }
 
-/** The whole service with its HTTP door, not yet listening. */
-export async function createServer(options: ServiceOptions = {}): Promise<Server> {
+interface ServerOptions extends ServiceOptions {
+  /** Logs the state at start-up as one entry, with a `startup` field, instead of one entry for each agent. */
+  logSummary?: boolean;
+}
+
+export interface StartupSummary {
+  url: string;
+  agents: { name: string; ready: boolean; scripted: boolean; problems: string[] }[];
+  /** One missing key stops most agents, so each model error is listed once here, and not under every agent. */
+  modelErrors: string[];
+}
+
+/** Returns the whole service with its HTTP APIs, not yet listening. */
+export async function createServer({ logSummary, ...options }: ServerOptions = {}): Promise<Server> {
   const service = await openService(options, 'server');
-  const { settings, runs, log } = service;
+  const { settings, runs, readiness, log } = service;
   const app = await createApp(service).catch(async (error: unknown) => {
     await service.close();
     throw error;
@@ -37,35 +52,50 @@ export async function createServer(options: ServiceOptions = {}): Promise<Server
         throw new Error(`Cannot listen on ${host}:${port}. Check HOST and PORT. ${messageOf(error)}`, { cause: error });
       });
       await runs.start();
-      const url = `http://${host.includes(':') ? `[${host}]` : host}:${(app.server.address() as AddressInfo).port}`;
+      const url = `http://${bracketed(host)}:${(app.server.address() as AddressInfo).port}`;
       withdrawAddress = announceAddress(settings.dataDir, url);
-      logAgents(service);
-      log.info({ docs: `${url}/docs` }, `Listening on ${url} (console at ${url}/, API docs at ${url}/docs)`);
+      const agents = readiness.list(ADMIN_CALLER);
+      if (settings.adminToken === undefined) warnAboutOpenApprovals(agents, log);
+      const startup = summarize(url, agents);
+      if (logSummary) log.info({ startup });
+      else logStartup(startup, log);
       return url;
     },
     close: () => (closing ??= close()),
   };
 }
 
-function logAgents({ readiness, settings, log }: Service): void {
-  const agents = readiness.list(ADMIN_CALLER);
-  // One missing key stops most agents, so each fault of a model is spelt out once, after the list.
-  const modelFaults = new Set<string>();
-  for (const { name, ready, scripted, messages } of agents) {
-    const causes = messages.map((message) => {
-      const [, whose = '', fault] = /^((?:subagent [\w-]+: )*)model: (.*)$/s.exec(message) ?? [];
-      if (fault === undefined) return message.replace(/\.$/, '');
-      modelFaults.add(fault);
-      return `${whose}no usable model`;
+function summarize(url: string, summaries: AgentSummary[]): StartupSummary {
+  const modelErrors = new Set<string>();
+  const agents = summaries.map(({ name, ready, scripted, messages }) => {
+    const problems = messages.map((message) => {
+      const [, subagents = '', error] = /^((?:subagent [\w-]+: )*)model: (.*)$/s.exec(message) ?? [];
+      if (error === undefined) return message.replace(/\.$/, '');
+      modelErrors.add(error);
+      return `${subagents}no usable model`;
     });
+    return { name, ready, scripted, problems };
+  });
+  return { url, agents, modelErrors: [...modelErrors] };
+}
+
+function logStartup({ url, agents, modelErrors }: StartupSummary, log: Logger): void {
+  for (const { name, ready, scripted, problems } of agents) {
     const state = ready ? `ready${scripted ? ' (scripted)' : ''}` : 'not ready';
-    log.info({ agent: name, ready }, `Agent ${name} is ${state}${causes.length > 0 ? `: ${causes.join('; ')}` : ''}`);
-  }
-  for (const fault of modelFaults) log.info(fault);
-  const gated = agents.filter((agent) => agent.approval.length > 0).map((agent) => agent.name);
-  if (gated.length > 0 && settings.adminToken === undefined) {
-    log.warn(
-      `ADMIN_TOKEN is not set, so any local program, a tool included, could decide the approvals of: ${gated.join(', ')}`,
+    log.info(
+      { agent: name, ready },
+      `Agent ${name} is ${state}${problems.length > 0 ? `: ${problems.join('; ')}` : ''}`,
     );
   }
+  for (const error of modelErrors) log.info(error);
+  log.info({ docs: `${url}/docs` }, `Listening on ${url} (console at ${url}/, API docs at ${url}/docs)`);
+}
+
+function warnAboutOpenApprovals(agents: AgentSummary[], log: Logger): void {
+  const names = agents
+    .filter((agent) => agent.approval.length > 0)
+    .map((agent) => agent.name)
+    .join(', ');
+  if (!names) return;
+  log.warn(`ADMIN_TOKEN is not set, so any local program, a tool included, could decide the approvals of: ${names}`);
 }

@@ -1,27 +1,31 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../config/package-info.js';
 import { errorBody, messageOf, ServiceError } from '../errors.js';
-import { approve } from './approve.js';
-import { check } from './check.js';
-import { type AddCommand, type Context, EXIT, type Wiring } from './command.js';
-import { copyToPostgres } from './copy-to-postgres.js';
-import { evaluate } from './eval.js';
-import { init } from './init.js';
-import { mcpTest } from './mcp-test.js';
+import { Context, EXIT } from './command.js';
+import { checkCommand, mcpTestCommand } from './commands/check.js';
+import { initCommand } from './commands/init.js';
+import { approveCommand, runCommand } from './commands/runs.js';
+import { evalCommand, rankCommand } from './commands/sales.js';
+import { copyToPostgresCommand, serveCommand } from './commands/serve.js';
+import { tokenCommand } from './commands/token.js';
 import { Output } from './output.js';
-import { rank } from './rank.js';
-import { run } from './run.js';
-import { serve } from './serve.js';
-import { token } from './token.js';
 
-/** In the order of `--help`. */
-const COMMANDS: AddCommand[] = [serve, init, check, mcpTest, run, approve, rank, evaluate, token, copyToPostgres];
+/** In the order of `--help`. A command's action sets `process.exitCode`, or throws to fail with a message. */
+const COMMANDS = [
+  serveCommand,
+  initCommand,
+  checkCommand,
+  mcpTestCommand,
+  runCommand,
+  approveCommand,
+  rankCommand,
+  evalCommand,
+  tokenCommand,
+  copyToPostgresCommand,
+];
 
-/** One Ctrl-C arrives twice under npm, from the terminal and from npm. Only a later one is meant as "now". */
-const SAME_KEYPRESS_MS = 1000;
-
-/** Runs one command line, closes what it opened, and leaves the outcome in `process.exitCode`. */
-export async function runCli(argv: readonly string[], wiring: Wiring): Promise<void> {
+/** Runs one command line, closes what it opened, and sets `process.exitCode`. */
+export async function runCli(argv: readonly string[]): Promise<void> {
   const program = new Command('agent-runner')
     .description('Serves JSON-defined agents with MCP tools. Settings come from the environment and ./.env.')
     .version(VERSION, '-v, --version', 'print the version')
@@ -31,26 +35,15 @@ export async function runCli(argv: readonly string[], wiring: Wiring): Promise<v
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
-  const out = new Output(() => program.opts().json === true);
-  const opened: { close(): Promise<void> }[] = [];
-  let interruption: AbortSignal | undefined;
-  const context: Context = {
-    ...wiring,
-    out,
-    interruption: () => (interruption ??= watchSignals()),
-    closing(resource) {
-      opened.unshift(resource);
-      return resource;
-    },
-  };
+  const context = new Context(new Output(() => program.opts().json === true));
   for (const add of COMMANDS) add(program, context);
 
   try {
     await program.parseAsync(argv, { from: 'user' });
   } catch (error) {
-    process.exitCode = interruption?.aborted ? EXIT.interrupted : report(error, out);
+    process.exitCode = context.interrupted ? EXIT.interrupted : report(error, context.out);
   }
-  for (const resource of opened) await resource.close();
+  await context.close();
 }
 
 function report(error: unknown, out: Output): number {
@@ -58,21 +51,8 @@ function report(error: unknown, out: Output): number {
     out.failure(errorBody(error instanceof ServiceError ? error : new ServiceError('internal', messageOf(error))));
     return EXIT.failed;
   }
-  // Commander has already told stderr.
+  // Commander has already printed the error to stderr.
   if (error.exitCode === 0) return EXIT.ok;
   out.result({ error: errorBody(new ServiceError('invalid_request', error.message.replace(/^error: /, ''))) }, []);
   return EXIT.usage;
-}
-
-function watchSignals(): AbortSignal {
-  const controller = new AbortController();
-  let firstAt: number | undefined;
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.on(signal, () => {
-      firstAt ??= performance.now();
-      if (signal === 'SIGINT' && performance.now() - firstAt > SAME_KEYPRESS_MS) process.exit(EXIT.interrupted);
-      controller.abort();
-    });
-  }
-  return controller.signal;
 }

@@ -1,12 +1,10 @@
-import { type Command, InvalidArgumentError } from 'commander';
-import type { TokenService } from '../auth/tokens.js';
-import type { Config } from '../config/config.js';
-import type { Environment, EnvironmentOptions } from '../config/env/environment.js';
-import type { Readiness } from '../agents/readiness.js';
-import type { Runs } from '../runs/service.js';
-import type { Sales } from '../sales/sales.js';
+// What every command uses. Commands import the service's code only when they run, so that `--help` stays fast.
+import { text } from 'node:stream/consumers';
+import type { Static, TSchema } from '@sinclair/typebox';
+import { InvalidArgumentError } from 'commander';
+import type { Runtime } from '../app/runtime.js';
+import { ServiceError } from '../errors.js';
 import type { JsonObject } from '../schemas/json.js';
-import type { ToolPool } from '../tools/pool/pool.js';
 import type { Output } from './output.js';
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, awaitingApproval: 3, interrupted: 130 } as const;
@@ -17,33 +15,53 @@ interface Closable {
   close(): Promise<void>;
 }
 
-type Overrides = Pick<EnvironmentOptions, 'overrides'>;
+/** Under npm one Ctrl-C arrives twice, from the terminal and from npm. Only a later one forces an exit. */
+const SAME_KEYPRESS_MS = 1000;
 
-/** What `main.ts` hands the commands. Each function loads its code when it is called, so that `--help` is quick. */
-export interface Wiring {
-  createServer(options: Overrides): Promise<Closable & { listen(): Promise<string> }>;
-  /** Opens the database, and recovers no run. */
-  openService(options: Overrides): Promise<Closable & { runs: Runs; tokens: TokenService }>;
-  /** Gives the number of rows copied, by table. */
-  copyToPostgres(): Promise<Record<string, number>>;
-  /** All that needs no database. */
-  openRuntime(
-    logLevel: string,
-  ): Promise<
-    Closable & { environment: Environment; config: Config; pool: ToolPool; sales: Sales; readiness: Readiness }
-  >;
+/** A command's output, its signal handling, and the resources to close when it ends. */
+export class Context {
+  readonly #resources: Closable[] = [];
+  #signal: AbortSignal | undefined;
+
+  constructor(readonly out: Output) {}
+
+  get interrupted(): boolean {
+    return this.#signal?.aborted ?? false;
+  }
+
+  /** Returns a signal that aborts on SIGINT, SIGTERM or SIGHUP. Until this is called, those end the process at once. */
+  watchSignals(): AbortSignal {
+    return (this.#signal ??= abortOnProcessSignals());
+  }
+
+  /** Opens everything that needs no database. */
+  async openRuntime(logLevel: string): Promise<Runtime> {
+    const { openRuntime } = await import('../app/runtime.js');
+    return this.closeOnExit(await openRuntime(logLevel));
+  }
+
+  closeOnExit<T extends Closable>(resource: T): T {
+    this.#resources.unshift(resource);
+    return resource;
+  }
+
+  async close(): Promise<void> {
+    for (const resource of this.#resources) await resource.close();
+  }
 }
 
-export interface Context extends Wiring {
-  out: Output;
-  /** Aborts on SIGINT, SIGTERM or SIGHUP. Until this is called, those end the process at once. */
-  interruption(): AbortSignal;
-  /** Closes it when the command ends, however it ends. */
-  closing<T extends Closable>(resource: T): T;
+function abortOnProcessSignals(): AbortSignal {
+  const controller = new AbortController();
+  let firstAt: number | undefined;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => {
+      firstAt ??= performance.now();
+      if (signal === 'SIGINT' && performance.now() - firstAt > SAME_KEYPRESS_MS) process.exit(EXIT.interrupted);
+      controller.abort();
+    });
+  }
+  return controller.signal;
 }
-
-/** Adds one command to the program. Its action sets `process.exitCode`, or throws to fail with a message. */
-export type AddCommand = (program: Command, context: Context) => void;
 
 export function positiveInteger(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number, 1 or more.');
@@ -55,8 +73,21 @@ export function jsonObject(text: string): JsonObject {
   try {
     value = JSON.parse(text);
   } catch {
-    // Refused below, like any other value that is no object.
+    // Rejected below, like any other value that is not an object.
   }
   if (value instanceof Object && !Array.isArray(value)) return value as JsonObject;
   throw new InvalidArgumentError(`It must be a JSON object, such as '{"key": "value"}'.`);
+}
+
+/** Joins the words of an unquoted sentence, or reads all of stdin if the only word is `-`. */
+export async function readText(words: readonly string[]): Promise<string> {
+  return words.length === 1 && words[0] === '-' ? (await text(process.stdin)).trimEnd() : words.join(' ');
+}
+
+/** Validates a request against its route's schema, so that the same limits apply without a server. */
+export async function validate<T extends TSchema>(schema: T, request: Static<T>): Promise<Static<T>> {
+  const { schemaIssues } = await import('../config/files/schemas.js');
+  const [issue] = schemaIssues(schema, request);
+  if (issue) throw new ServiceError('invalid_request', issue.message);
+  return request;
 }

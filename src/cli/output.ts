@@ -1,7 +1,7 @@
-/** A model or a tool could otherwise redraw the terminal, and hide what a call that is up for approval would do. */
+/** Control and text-direction characters, apart from tabs and line breaks. */
 const CONTROL = /(?![\n\t]|\r\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
-/** Results go to stdout, as text or as one JSON value. All else goes to stderr. */
+/** Results go to stdout, as text or as one JSON value. Everything else goes to stderr. */
 export class Output {
   constructor(private readonly wantsJson: () => boolean) {}
 
@@ -10,7 +10,7 @@ export class Output {
     else write(process.stdout, lines);
   }
 
-  /** For a person. With `--json` the result holds the same. */
+  /** Prints a remark for a person. It is left out with `--json`, where the result has the same facts. */
   note(...lines: string[]): void {
     if (!this.wantsJson()) write(process.stderr, lines);
   }
@@ -21,7 +21,7 @@ export class Output {
   }
 }
 
-/** Pads each column but the last. */
+/** Aligns the cells in columns. */
 export function table(rows: readonly (readonly string[])[], indent = ''): string[] {
   const widths: number[] = [];
   for (const row of rows) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
@@ -39,7 +39,11 @@ export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? '' : 's'}`;
 }
 
+/** Without this, a model or a tool could redraw the terminal, for example to hide what an approval would allow. */
+export function escapeControls(text: string): string {
+  return text.replace(CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 function write(stream: NodeJS.WriteStream, lines: readonly string[]): void {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  if (lines.length > 0) stream.write(`${lines.join('\n').replace(CONTROL, escape)}\n`);
+  if (lines.length > 0) stream.write(`${escapeControls(lines.join('\n'))}\n`);
 }

@@ -16,7 +16,7 @@ describe('init', () => {
     expect(existsSync(join(dir, 'data'))).toBe(false);
   });
 
-  it("replaces nothing of the user's, and brings back no deleted sample", async () => {
+  it("overwrites none of the user's files, and does not restore a deleted sample", async () => {
     const dir = workspace();
     await cli(dir, ['init', 'project']);
     writeFiles(dir, { 'project/.env': 'PORT=1', 'project/agents/notes.json': 'mine' });
@@ -29,7 +29,7 @@ describe('init', () => {
 });
 
 describe('check', () => {
-  it('lists the faults of every kind of file, and exits with 1', async () => {
+  it('lists the errors in every kind of file, and exits with 1', async () => {
     const dir = workspace({
       '.env': 'PORT=eighty',
       'agents/a.json': '{\n"system_prompt": "x",\n"tool": []}',
@@ -57,13 +57,13 @@ describe('check', () => {
     );
   });
 
-  it('finds a mistyped gate with --connect', async () => {
+  it('finds a mistyped approval pattern with --connect', async () => {
     const dir = workspace({
       'agents/a.json': { system_prompt: 'x', model: 'ollama:m', tools: ['math'], approval: ['math/ad'] },
     });
     const { code, stdout } = await cli(dir, ['check', '--connect']);
     expect(code).toBe(1);
-    expect(stdout).toContain("fault: a.json: approval: 'math/ad' matches none");
+    expect(stdout).toContain("error: a.json: approval: 'math/ad' matches none");
   });
 });
 
@@ -94,13 +94,13 @@ describe('rank', () => {
     expect(existsSync(join(dir, 'data'))).toBe(false);
   });
 
-  it("holds a brief to the route's limit", async () => {
+  it("applies the route's length limit to a brief", async () => {
     const { code, stderr } = await cli(workspace(files), ['rank', 't', 'x'.repeat(10_001)]);
     expect({ code, stderr }).toEqual({ code: 1, stderr: "error: 'brief' must be at most 10000 characters long.\n" });
   });
 });
 
-it('a command says nothing of a broken file that it does not use', async () => {
+it('a command does not report a broken file that it does not use', async () => {
   const dir = workspace({ 'agents/broken.json': '{', 'agents/tenants/t/products.csv': 'name\nSports banner\n' });
   expect(await cli(dir, ['rank', 't', 'sports'])).toMatchObject({ code: 0, stderr: 'Ranked by builtin.\n' });
 });

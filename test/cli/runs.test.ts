@@ -37,7 +37,7 @@ describe('with no server', () => {
     expect(model.requests).toHaveLength(1);
   });
 
-  it('cancels its run on Ctrl-C, and a later server takes its token', async () => {
+  it('cancels its run on Ctrl-C, and a later server accepts its token', async () => {
     const model = await silentModel();
     const dir = workspace(SLOW);
     const { child, ended } = startCli(dir, ['run', 'slow', 'hi'], { ...ADMIN, OPENAI_BASE_URL: model.url });
@@ -71,7 +71,7 @@ describe('with a running server', () => {
     expect(again).toMatchObject({ code: 1, json: { error: { status: 409, code: 'already_decided' } } });
   });
 
-  it('makes, lists and revokes tokens, and a token with no `approve` decides nothing', async () => {
+  it('creates, lists and revokes tokens, and a token without `approve` cannot decide calls', async () => {
     const { dir, url, get } = await startService({ files: GATED_SUM, env: ADMIN });
     const { json: issued } = await cli(
       dir,
@@ -92,7 +92,7 @@ describe('with a running server', () => {
     expect((await get('/agents', { authorization: `Bearer ${issued.token}` })).status).toBe(401);
   });
 
-  it('does not fall back on the database when --url is dead', async () => {
+  it('does not fall back on the database when --url does not answer', async () => {
     const { dir, url, stop } = await startService({ files: GATED_SUM });
     await stop();
     expect(existsSync(join(dir, 'data/server.json'))).toBe(false);

@@ -6,7 +6,7 @@ import { ROOT, workspace } from '../support/workspace.js';
 import { cli } from './cli.js';
 
 describe('the command line', () => {
-  it('gives help and its version, whatever the environment holds', async () => {
+  it('prints help and its version, whatever the environment holds', async () => {
     const dir = workspace({ '.env': 'PORT=bad' });
     const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
     expect(await cli(dir, ['--version'])).toMatchObject({ code: 0, stdout: `${version}\n` });

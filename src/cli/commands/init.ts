@@ -1,29 +1,30 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { PACKAGE_ROOT, SAMPLES_DIR } from '../config/package-info.js';
-import type { AddCommand } from './command.js';
+import type { Command } from 'commander';
+import { PACKAGE_ROOT, SAMPLES_DIR } from '../../config/package-info.js';
+import type { Context } from '../command.js';
 
 const SCHEMAS = '.schemas';
 
-export const init: AddCommand = (program, { out }) => {
+export function initCommand(program: Command, { out }: Context): void {
   program
     .command('init')
-    .description('copy the samples and a .env into a folder, replacing nothing of yours')
+    .description('copy the samples and a .env into a folder, without overwriting your files')
     .argument('[folder]', 'where to put them', '.')
     .action(async (folder: string) => {
-      const { readToolEnvironment } = await import('../config/env/environment.js');
-      const { Secrets } = await import('../telemetry/secrets.js');
+      const { readToolEnvironment } = await import('../../config/env/environment.js');
+      const { Secrets } = await import('../../telemetry/secrets.js');
       const cwd = resolve(folder);
       mkdirSync(cwd, { recursive: true });
       const { variables } = readToolEnvironment({ cwd, secrets: new Secrets() });
       const agentsDir = resolve(cwd, variables.text('AGENTS_DIR') ?? 'agents');
       const result = { created: [] as string[], kept: [] as string[] };
-      const place = (path: string, taken: boolean, write: (path: string) => void): void => {
-        if (!taken) write(path);
-        result[taken ? 'kept' : 'created'].push(relative('.', path));
+      const place = (path: string, exists: boolean, write: (path: string) => void): void => {
+        if (!exists) write(path);
+        result[exists ? 'kept' : 'created'].push(relative('.', path));
       };
 
-      // The samples depend on one another, so they come all together or not at all.
+      // The samples depend on one another, so copy all of them or none.
       const hasAgents = existsSync(agentsDir) && readdirSync(agentsDir).some((name) => !name.startsWith('.'));
       place(agentsDir, hasAgents, (path) => cpSync(SAMPLES_DIR, path, { recursive: true, dereference: true }));
       if (hasAgents && agentsDir !== SAMPLES_DIR) {
@@ -50,4 +51,4 @@ export const init: AddCommand = (program, { out }) => {
       const enter = relative('.', cwd) === '' ? [] : [`  cd ${folder}`];
       out.note('', 'Next:', ...enter, '  npx agent-runner run notes "list my notes"', '  npx agent-runner serve');
     });
-};
+}

@@ -1,8 +1,8 @@
-import { InvalidArgumentError } from 'commander';
-import type { TokenSummary } from '../schemas/token.js';
-import { type AddCommand, positiveInteger, URL_OPTION } from './command.js';
-import type { Desk } from './desk.js';
-import { table } from './output.js';
+import { type Command, InvalidArgumentError } from 'commander';
+import type { TokenSummary } from '../../schemas/token.js';
+import type { Client } from '../client.js';
+import { type Context, positiveInteger, URL_OPTION, validate } from '../command.js';
+import { table } from '../output.js';
 
 interface CreateOptions {
   agents?: string[];
@@ -16,26 +16,26 @@ interface CreateOptions {
 
 const SECONDS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
 
-export const token: AddCommand = (program, context) => {
+export function tokenCommand(program: Command, context: Context): void {
   const { out } = context;
   const group = program.command('token').description('manage tokens: token create, list, revoke');
-  const open = async (url: string | undefined): Promise<Desk> => (await import('./desk.js')).openDesk(context, url);
+  const open = async (url: string | undefined): Promise<Client> =>
+    (await import('../client.js')).openClient(context, url);
 
   group
     .command('create')
-    .description('make a token, and print it this once')
-    .argument('<name>', 'the caller; tokens of one name share their runs and threads')
+    .description('create a token and print it; it is shown only once')
+    .argument('<name>', 'the caller; tokens with the same name share their runs and threads')
     .option('--agents <globs>', "the agents that it may use, such as 'support,sales-*' (default: none)", globs)
     .option('--tenants <globs>', 'the tenants that it may use (default: none)', globs)
     .option('--external-agents <globs>', 'the external agents that it may orchestrate (default: none)', globs)
     .option('--approve', "let it decide any caller's waiting runs on its agents")
-    .option('--ttl <duration>', 'how long it lasts: seconds, or such as 15m, 12h, 90d (default: for ever)', duration)
-    .option('--rate-limit <number>', 'requests a minute', positiveInteger)
+    .option('--ttl <duration>', 'its lifetime, in seconds or as 15m, 12h or 90d (default: no expiry)', duration)
+    .option('--rate-limit <number>', 'the most requests a minute', positiveInteger)
     .option(...URL_OPTION)
     .action(async (name: string, { url, externalAgents, ttl, rateLimit, ...grants }: CreateOptions) => {
-      const { checked } = await import('./input.js');
-      const { TokenRequest } = await import('../schemas/token.js');
-      const request = checked(TokenRequest, {
+      const { TokenRequest } = await import('../../schemas/token.js');
+      const request = await validate(TokenRequest, {
         name,
         ...grants,
         external_agents: externalAgents,
@@ -48,7 +48,7 @@ export const token: AddCommand = (program, context) => {
         `Token ${issued.id} ${issued.expires_at ? `expires at ${issued.expires_at}` : 'never expires'}. It will not be shown again.`,
       );
       if (!grants.agents && !grants.tenants && !externalAgents)
-        out.note('warning: It may use nothing. Add --agents or --tenants.');
+        out.note('warning: The token has no permissions. Add --agents or --tenants.');
     });
 
   group
@@ -63,21 +63,21 @@ export const token: AddCommand = (program, context) => {
 
   group
     .command('revoke')
-    .description('end a token at once')
-    .argument('<id>', 'as in token list')
+    .description('revoke a token, with immediate effect')
+    .argument('<id>', "the token's id, as shown by token list")
     .option(...URL_OPTION)
     .action(async (id: string, { url }: { url?: string }) => {
       await (await open(url)).revokeToken(id);
       out.result({ id, revoked: true }, [`Revoked ${id}.`]);
     });
-};
+}
 
 function rowOf({ id, name, agents, tenants, external_agents, approve, expires_at }: TokenSummary): string[] {
   const lists = [agents, tenants, external_agents].map((list) => list.join(',') || '-');
   return [id, name, ...lists, approve ? 'yes' : 'no', expires_at ?? 'never'];
 }
 
-/** Separated by commas, or given by repeating the flag. */
+/** Accepts a comma-separated list, a repeated flag, or both. */
 function globs(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(',').map((glob) => glob.trim())].filter(Boolean);
 }

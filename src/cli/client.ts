@@ -1,0 +1,128 @@
+// How the commands that need the database reach it: through a running server, or directly in this process.
+import { once } from 'node:events';
+import * as http from 'node:http';
+import * as https from 'node:https';
+import { text } from 'node:stream/consumers';
+import { ADMIN_CALLER, OPEN_CALLER } from '../auth/caller.js';
+import { readToolEnvironment } from '../config/env/environment.js';
+import { isHttpUrl } from '../config/env/variables.js';
+import { announcedAddress } from '../config/server-address.js';
+import { messageOf, ServiceError } from '../errors.js';
+import type { ErrorBody } from '../schemas/error.js';
+import type { ApprovalsRequest, Run, RunPage, RunRequest } from '../schemas/run.js';
+import type { IssuedToken, TokenRequest, TokenSummary } from '../schemas/token.js';
+import { Secrets } from '../telemetry/secrets.js';
+import type { Context } from './command.js';
+
+/** Every method throws `ServiceError` on failure. */
+export interface Client {
+  run(agent: string, request: RunRequest, idempotencyKey: string | undefined): Promise<Run>;
+  getRun(runId: string): Promise<Run>;
+  waitingRuns(cursor: string | undefined): Promise<RunPage>;
+  decide(runId: string, request: ApprovalsRequest): Promise<Run>;
+  issueToken(request: TokenRequest): Promise<IssuedToken>;
+  listTokens(): Promise<TokenSummary[]>;
+  revokeToken(id: string): Promise<void>;
+}
+
+/** Uses the server at `url`, or else the server that is running on `DATA_DIR`, or else the database itself. */
+export async function openClient(context: Context, url: string | undefined): Promise<Client> {
+  const { variables, settings } = readToolEnvironment({ secrets: new Secrets() });
+  const token = variables.text('ADMIN_TOKEN');
+  const signal = context.watchSignals();
+  if (url !== undefined) return httpClient(url, token, signal);
+  const announced = announcedAddress(settings.dataDir);
+  if (announced !== undefined && (await isAnswering(announced, signal))) return httpClient(announced, token, signal);
+
+  // Nothing will listen, so clear HOST, which would need an ADMIN_TOKEN if it were public.
+  const overrides = { HOST: '', LOG_LEVEL: variables.text('LOG_LEVEL') ?? 'error' };
+  const { openService } = await import('../app/service.js');
+  const { runs, tokens } = context.closeOnExit(await openService({ overrides }, 'command'));
+  signal.throwIfAborted();
+  // Act as the same caller as through a server, so that a thread can be continued either way.
+  const caller = token === undefined ? OPEN_CALLER : ADMIN_CALLER;
+  return {
+    run: async (agent, request, idempotencyKey) =>
+      (await runs.submit(caller, { ...request, agent, idempotencyKey })).settled(signal),
+    getRun: (runId) => runs.get(caller, runId),
+    waitingRuns: (cursor) => runs.list(caller, { status: 'awaiting_approval', cursor }),
+    decide: async (runId, request) => (await runs.decide(caller, runId, request)).settled(signal),
+    issueToken: (request) => tokens.issue(request),
+    listTokens: () => tokens.list(),
+    revokeToken: (id) => tokens.revoke(id),
+  };
+}
+
+interface HttpRequest {
+  method: string;
+  headers?: http.OutgoingHttpHeaders;
+  body?: object;
+  signal: AbortSignal;
+}
+
+/** The stored address may be stale: a killed server leaves it behind, and a restarted container reuses its pid. */
+async function isAnswering(baseUrl: string, signal: AbortSignal): Promise<boolean> {
+  const deadline = AbortSignal.any([signal, AbortSignal.timeout(10_000)]);
+  const reply = await sendRequest(`${baseUrl}/health`, { method: 'GET', signal: deadline }).catch(() => undefined);
+  return reply?.status === 200;
+}
+
+function httpClient(baseUrl: string, token: string | undefined, signal: AbortSignal): Client {
+  if (!isHttpUrl(baseUrl)) throw new ServiceError('invalid_request', '--url must start with http:// or https://.');
+  const { origin } = new URL(baseUrl);
+
+  async function call<T>(method: string, path: string, body?: object, extra?: http.OutgoingHttpHeaders): Promise<T> {
+    const headers = { ...(token !== undefined && { authorization: `Bearer ${token}` }), ...extra };
+    const reply = await sendRequest(baseUrl.replace(/\/+$/, '') + path, { method, headers, body, signal }).catch(
+      (error: unknown) => {
+        throw new Error(
+          `No answer came from ${origin}: ${messageOf(error) || (error as NodeJS.ErrnoException).code}`,
+          {
+            cause: error,
+          },
+        );
+      },
+    );
+    if (reply.status === 204 || (reply.status < 300 && reply.body !== undefined)) return reply.body as T;
+    const { error } = (reply.body ?? {}) as { error?: ErrorBody };
+    if (!error?.message)
+      throw new Error(`${origin} answered ${reply.status}, but it does not look like agent-runner. Check the address.`);
+    const hint = reply.status === 401 ? ' This command sends ADMIN_TOKEN as the token.' : '';
+    throw new ServiceError(error.type, error.message + hint, {
+      status: error.status,
+      code: error.code,
+      runId: error.run_id,
+    });
+  }
+
+  const encode = encodeURIComponent;
+  return {
+    run: (agent, request, key) =>
+      call('POST', `/agents/${encode(agent)}/run`, request, key === undefined ? {} : { 'idempotency-key': key }),
+    getRun: (runId) => call('GET', `/runs/${encode(runId)}`),
+    waitingRuns: (cursor) => call('GET', `/runs?status=awaiting_approval${cursor ? `&cursor=${encode(cursor)}` : ''}`),
+    decide: (runId, request) => call('POST', `/runs/${encode(runId)}/approvals`, request),
+    issueToken: (request) => call('POST', '/tokens', request),
+    listTokens: async () => (await call<{ tokens: TokenSummary[] }>('GET', '/tokens')).tokens,
+    revokeToken: (id) => call('DELETE', `/tokens/${encode(id)}`),
+  };
+}
+
+/** Avoids `fetch`, which gives up on a response after five minutes and would thereby cancel a long run. */
+async function sendRequest(
+  url: string,
+  { body, headers, ...options }: HttpRequest,
+): Promise<{ status: number; body: unknown }> {
+  const { request } = /^https:/i.test(url) ? https : http;
+  const sent = request(url, {
+    ...options,
+    agent: false,
+    headers: { ...(body && { 'content-type': 'application/json' }), ...headers },
+  });
+  const [response] = (await once(sent.end(body && JSON.stringify(body)), 'response')) as [http.IncomingMessage];
+  // From here on, an error is reported by the response stream.
+  sent.on('error', () => {});
+  const content = await text(response);
+  const isJson = content !== '' && response.headers['content-type']?.includes('json');
+  return { status: response.statusCode ?? 0, body: isJson ? JSON.parse(content) : undefined };
+}

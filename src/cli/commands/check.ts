@@ -1,0 +1,159 @@
+// `check` and `mcp test`: the commands that find problems in the configuration.
+import type { Command } from 'commander';
+import { ADMIN_CALLER } from '../../auth/caller.js';
+import { errorBody, messageOf, toServiceError } from '../../errors.js';
+import type { AgentSummary } from '../../schemas/agent.js';
+import type { ErrorBody } from '../../schemas/error.js';
+import type { JsonObject } from '../../schemas/json.js';
+import type { TenantSummary } from '../../schemas/sales.js';
+import { IN_PROCESS_SERVERS } from '../../tools/tool.js';
+import { type Context, EXIT } from '../command.js';
+import { count, table } from '../output.js';
+
+type AgentReport = Pick<AgentSummary, 'name' | 'ready' | 'messages'>;
+
+export function checkCommand(program: Command, context: Context): void {
+  program
+    .command('check')
+    .description('check the environment and every file; exit 1 on an error')
+    .option('--connect', "also connect, and check each agent's patterns against the live tools")
+    .option('--strict', 'also fail on a warning, or if anything is not ready')
+    .action(async ({ connect = false, strict = false }: { connect?: boolean; strict?: boolean }) => {
+      const { environment, config, readiness, sales } = await context.openRuntime('silent');
+      const { problems, warnings, tenants: tenantFiles } = config.current();
+      const errors = [...(await environmentErrors()), ...problems];
+      const notes = [...warnings];
+      if (environment.settings.servingSamples) notes.push('There is no ./agents, so these are the packaged samples.');
+
+      const agents: AgentReport[] = [];
+      for (const { name, ready, messages } of readiness.list(ADMIN_CALLER)) {
+        const live = connect
+          ? await readiness.validate(ADMIN_CALLER, name, { connect, signal: context.watchSignals() })
+          : { messages };
+        const found = live.messages.filter((message) => !messages.includes(message));
+        errors.push(...found.map((message) => `${name}.json: ${message}`));
+        agents.push({ name, ready: ready && found.length === 0, messages: live.messages });
+      }
+
+      const tenants = await sales.tenants(ADMIN_CALLER);
+      for (const tenant of tenants) {
+        const file = tenantFiles.get(tenant.slug);
+        if (file?.ok) errors.push(...catalogueErrors(tenant, file.value.catalogue?.label));
+      }
+
+      const allReady =
+        notes.length === 0 && [...agents, ...tenants].every(({ ready, messages }) => ready && messages.length === 0);
+      const ok = errors.length === 0 && (allReady || !strict);
+      const state = (ready: boolean): string => (ready ? 'ready' : 'not ready');
+      const rows = (head: string[], messages: readonly string[]): string[][] => {
+        // Errors are left out here, because they are listed at the end.
+        const [first = '', ...rest] = messages.filter((message) => !errors.some((error) => error.endsWith(message)));
+        return [[...head, first], ...rest.map((message) => [...head.map(() => ''), message])];
+      };
+      context.out.result({ ok, problems: errors, warnings: notes, agents, tenants }, [
+        count(agents.length, 'agent'),
+        ...table(
+          agents.flatMap(({ name, ready, messages }) => rows([name, state(ready)], messages)),
+          '  ',
+        ),
+        count(tenants.length, 'tenant'),
+        ...table(
+          tenants.flatMap((it) => rows([it.slug, state(it.ready), count(it.product_count, 'product')], it.messages)),
+          '  ',
+        ),
+        '',
+        ...notes.map((note) => `warning: ${note}`),
+        ...errors.map((error) => `error: ${error}`),
+        `${count(errors.length, 'error')}, ${count(notes.length, 'warning')}.${ok || errors.length > 0 ? '' : ' Fails --strict.'}`,
+      ]);
+      if (!ok) process.exitCode = EXIT.failed;
+    });
+}
+
+/** The runtime reads only the variables that tools need. This checks the rest, which could stop `serve` from starting. */
+async function environmentErrors(): Promise<string[]> {
+  const { readEnvironment } = await import('../../config/env/environment.js');
+  const { Secrets } = await import('../../telemetry/secrets.js');
+  try {
+    readEnvironment({ secrets: new Secrets() });
+    return [];
+  } catch (error) {
+    return [messageOf(error)];
+  }
+}
+
+function catalogueErrors(tenant: TenantSummary, label = `tenants/${tenant.slug}`): string[] {
+  const rows = tenant.skipped_rows.map(({ row, field, message }) => `${label}: row ${row}, ${field}: ${message}`);
+  const unlisted = tenant.skipped_count - rows.length;
+  if (unlisted > 0) rows.push(`${label}: ${count(unlisted, 'more row')} skipped.`);
+  return tenant.product_count > 0 || rows.length > 0 ? rows : tenant.messages;
+}
+
+const DESCRIPTION_CHARS = 90;
+
+type ServerTest = { name: string } & (
+  | {
+      ok: true;
+      transport: string | null;
+      protocol_version: string | null;
+      duration_ms: number;
+      tools: { name: string; description: string; input_schema: JsonObject }[];
+    }
+  | { ok: false; error: ErrorBody }
+);
+
+export function mcpTestCommand(program: Command, context: Context): void {
+  program
+    .command('mcp')
+    .description('work with tool servers: mcp test <server...>')
+    .command('test')
+    .description('connect to each server and list its tools; no tool is called')
+    .argument('<server...>', 'names from mcp_servers.yaml, or built-in ones')
+    .action(async (names: string[]) => {
+      const { config, pool } = await context.openRuntime('silent');
+      const signal = context.watchSignals();
+
+      async function testServer(name: string): Promise<ServerTest> {
+        const started = performance.now();
+        try {
+          const server = IN_PROCESS_SERVERS.find((local) => local === name) ?? config.current().server(name);
+          const lease = await pool.acquire(server, { caller: ADMIN_CALLER, threadKey: 'test', runId: 'test' }, signal);
+          const tools = lease
+            .tools()
+            .map(({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema }));
+          const { transport = null, protocol_version = null } =
+            pool.status().find((status) => status.name === name) ?? {};
+          lease.release();
+          return {
+            name,
+            ok: true,
+            transport,
+            protocol_version,
+            duration_ms: Math.round(performance.now() - started),
+            tools,
+          };
+        } catch (error) {
+          signal.throwIfAborted();
+          return { name, ok: false, error: errorBody(toServiceError(error)) };
+        }
+      }
+
+      const servers = await Promise.all([...new Set(names)].map(testServer));
+      const ok = servers.every((server) => server.ok);
+      context.out.result({ ok, servers }, servers.flatMap(describeTest));
+      if (!ok) process.exitCode = EXIT.failed;
+    });
+}
+
+function describeTest(test: ServerTest): string[] {
+  if (!test.ok) return [`${test.name}: failed. ${test.error.message}`];
+  const facts = [test.transport, test.protocol_version, `${test.duration_ms} ms`].filter(Boolean).join(', ');
+  const rows = test.tools.map(({ name, description }) => {
+    const line = description.trim().replace(/\s+/g, ' ');
+    return [
+      name,
+      line.length > DESCRIPTION_CHARS ? `${line.slice(0, DESCRIPTION_CHARS).replace(/ \S*$/, '')} ...` : line,
+    ];
+  });
+  return [`${test.name}: ${count(rows.length, 'tool')} (${facts})`, ...table(rows, '  ')];
+}
