@@ -18,7 +18,7 @@ chmodSync(join(dist, 'main.js'), 0o755);
 writeFileSync(join(dist, 'commit.txt'), `${process.env.COMMIT_HASH || ownCommit()}\n`);
 
 function ownCommit() {
-  // `git archive` fills this in (see .gitattributes). npm installs a GitHub URL from such an archive, which has no .git.
+  // `git archive` fills this in (see .gitattributes). npm installs a GitHub URL from such an archive, without .git.
   const archived = '$Format:%H$';
   if (!archived.startsWith('$')) return archived;
   // Without a .git of its own, git would report the commit of an enclosing repository.

@@ -123,7 +123,7 @@ export class Metrics {
     });
   }
 
-  /** Drops a value that prom-client rejects, such as a provider's negative token count, so that it cannot fail a run. */
+  /** Drops a value that prom-client rejects, such as a negative token count, so that it cannot fail a run. */
   #record(change: (instruments: Instruments) => void): void {
     this.#load()
       .then(change)

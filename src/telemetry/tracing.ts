@@ -109,7 +109,7 @@ function createExporter({ endpoint, headers, log }: TracingOptions): SpanExporte
   };
 }
 
-/** The exporter parses this variable itself, but does not see `.env`. An invalid entry may be a key, so is not quoted. */
+/** The exporter reads this variable itself, but not from `.env`. An invalid entry is not quoted: it may be a key. */
 function parseHeaders(text: string): Record<string, string> {
   const entries = text.split(',').filter((entry) => entry.trim() !== '');
   return Object.fromEntries(

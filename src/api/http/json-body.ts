@@ -46,7 +46,7 @@ function parseBody({ mediaType, headers }: FastifyRequest, bytes: Buffer): unkno
 
 const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
 
-/** Counts brackets outside strings, so that a deep value is never built. In UTF-8 no other character has these bytes. */
+/** Counts brackets outside strings, so a deep value is never built. In UTF-8 no other character has these bytes. */
 export function nestsDeeperThan(limit: number, json: Uint8Array): boolean {
   let depth = 0;
   let inString = false;

@@ -23,7 +23,8 @@ export type App = FastifyInstance<
 
 /**
  * Who may use a route once `ADMIN_TOKEN` is set. `tenant` is for a route with a `:tenant` parameter: it admits anyone
- * if that tenant is public, and otherwise needs a token that lists it. An unknown tenant is 404 before the body is read.
+ * if that tenant is public, and otherwise needs a token that lists it. The 404 for an unknown tenant comes before
+ * the body is read.
  */
 export type AccessRule = 'public' | 'token' | 'tenant' | 'admin';
 

@@ -28,7 +28,7 @@ export class LegacyServer {
     onEnd: ({ server }) => void server.close(),
   });
 
-  /** Opens a session on `initialize` if the client accepts streams. Any other POST without a session id is stateless. */
+  /** Opens a session on `initialize` if the client accepts streams. Other POSTs without a session are stateless. */
   serve(context: RequestContext): Promise<Response> | Response {
     const { request, body, streams } = context;
     const id = request.headers.get('mcp-session-id');

@@ -2,7 +2,7 @@
 import { type Static, type TOptional, type TSchema, type TUnsafe, Type } from '@sinclair/typebox';
 import { AnyObject, Nullable, StringEnum } from '../../schemas/json.js';
 
-/** An optional field that OpenAI's clients may send as null. A list of types fails with one error, a union with three. */
+/** An optional field that OpenAI's clients may send as null. A type list yields one error, and a union three. */
 function Unset<T extends TSchema>(schema: T): TOptional<TUnsafe<Static<T> | null>> {
   return Type.Optional(Type.Unsafe<Static<T> | null>({ ...schema, type: [schema.type, 'null'].flat() }));
 }

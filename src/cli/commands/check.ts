@@ -70,7 +70,7 @@ export function checkCommand(program: Command, context: Context): void {
     });
 }
 
-/** The runtime reads only the variables that tools need. This checks the rest, which could stop `serve` from starting. */
+/** The runtime reads only the variables that tools need. This checks the rest, which `serve` also needs. */
 async function environmentErrors(): Promise<string[]> {
   const { readEnvironment } = await import('../../config/env/environment.js');
   const { Secrets } = await import('../../telemetry/secrets.js');
