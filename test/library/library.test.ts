@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -52,7 +53,7 @@ async function agentOver(respond: Responder, config: object = {}, options = {}) 
     options,
   );
   onTestFinished(() => graph.close());
-  return { graph, requests: model.requests };
+  return { graph, requests: model.requests, host: new URL(model.url).host };
 }
 
 const adder: Responder = ({ messages }) =>
@@ -99,7 +100,7 @@ describe('the library', () => {
     });
   });
 
-  it('connects to what it can, and gives LangChain tools', async () => {
+  it('connects to what it can, and returns LangChain tools', async () => {
     inProject({ everything: EVERYTHING, mute: { ...MUTE, timeout: 0.2 } });
     const { client, ...outcome } = await connectMcpServers(['everything', 'mute', 'crm', 'nope']);
     onTestFinished(() => client.close());
@@ -146,7 +147,7 @@ describe('the library', () => {
   });
 });
 
-describe('a bare graph', () => {
+describe('an agent as a graph', () => {
   it('takes and returns messages, and reads its own output as history', async () => {
     inProject();
     const { graph, requests } = await agentOver(adder, { tools: ['math'] });
@@ -204,6 +205,91 @@ describe('a bare graph', () => {
     const { messages } = await graph.invoke({ messages: ['Charge'] });
     expect(readFileSync(join(dir, 'agents/charges'), 'utf8')).toBe('x');
     expect(messages.at(-1)?.response_metadata).toMatchObject({ stop_reason: 'max_turns' });
+  });
+
+  it('streams each step of its subgraph when asked, and otherwise one update from its one node', async () => {
+    inProject();
+    const { graph } = await agentOver(adder, { tools: ['math'] });
+    const steps = async (options: object) => {
+      const seen = [];
+      for await (const chunk of (await graph.stream({ messages: ['2+3?'] }, options)) as any) {
+        const [node, { messages }] = Object.entries<any>(Array.isArray(chunk) ? chunk[1] : chunk)[0]!;
+        seen.push([node, ...messages.map(({ type, text }: any) => `${type}: ${text}`)]);
+      }
+      return seen;
+    };
+    const whole = ['agent', 'ai: ', 'tool: 5', 'ai: It is 5'];
+    expect(await steps({})).toEqual([whole]);
+    expect(await steps({ subgraphs: true })).toEqual([
+      ['model', 'ai: '],
+      ['tools', 'tool: 5'],
+      ['model', 'ai: It is 5'],
+      whole,
+    ]);
+    expect(Object.keys((await graph.getGraphAsync()).nodes)).toEqual(['__start__', 'agent', '__end__']);
+    expect(Object.keys((await graph.getGraphAsync({ xray: true })).nodes)).toEqual(
+      expect.arrayContaining(['agent:model', 'agent:tools']),
+    );
+  });
+
+  it("writes no checkpoint for its steps, and takes its step limit from max_turns and not from a parent's", async () => {
+    inProject();
+    const loop = () => ({ calls: [{ name: 'math_add', args: { a: 1, b: 1 } }] });
+    const { graph, requests } = await agentOver(loop, { tools: ['math'], max_turns: 20 });
+    const checkpointer = new MemorySaver();
+    const outer = new StateGraph(MessagesAnnotation).addNode('inner', graph).addEdge(START, 'inner');
+    const config = { configurable: { thread_id: 't' }, recursionLimit: 5 };
+    const { messages } = await outer.compile({ checkpointer }).invoke({ messages: ['Go'] }, config);
+    expect(requests).toHaveLength(20);
+    expect(messages.at(-1)).toMatchObject({ type: 'tool', response_metadata: { stop_reason: 'max_turns' } });
+    expect(Object.keys(checkpointer.storage.t!).filter((namespace) => namespace.includes('agent:'))).toEqual([]);
+  });
+
+  it('cancels its model request when the signal aborts', async () => {
+    inProject();
+    const leaving = new AbortController();
+    let wasClosed = false;
+    const { graph } = await agentOver(async (_body, closed) => {
+      leaving.abort(new Error('Left.'));
+      await once(closed, 'abort');
+      wasClosed = true;
+      return { text: 'Too late.' };
+    });
+    await expect(graph.invoke({ messages: ['Hi'] }, { signal: leaving.signal })).rejects.toThrow('Left.');
+    await expect.poll(() => wasClosed).toBe(true);
+  });
+
+  it("replays a provider's own blocks from stored messages of either format, with the program's edits", async () => {
+    inProject();
+    const { graph, requests, host } = await agentOver(() => ({ text: 'ok' }), { tools: ['math'] });
+    const provider = `openai@${host}`;
+    const thinking = { reasoning_content: 'Hm.' };
+    const call = {
+      type: 'tool_call',
+      id: 'c1',
+      provider_id: 'theirs',
+      server: 'math',
+      tool_name: 'add',
+      arguments: {},
+    };
+    const parts = [
+      { type: 'reasoning', provider_data: { provider, data: thinking } },
+      { type: 'text', text: 'So' },
+      call,
+    ];
+    const native = { provider, data: [{ own: thinking }, { text: 2 }, { call: 0 }] };
+    for (const agent_runner of [{ native, provider_ids: ['theirs'] }, { parts }]) {
+      for (const content of ['So', 'Edited']) {
+        const tool_calls = [{ id: 'c1', name: 'math_add', args: { a: 1, b: 9 } }];
+        const asked = { role: 'assistant', content, tool_calls, additional_kwargs: { agent_runner } };
+        await graph.invoke({ messages: ['Add', asked, { role: 'tool', tool_call_id: 'c1', content: '10' }, 'Well?'] });
+        expect(requests.at(-1).messages[2]).toMatchObject({
+          content,
+          ...thinking,
+          tool_calls: [{ id: 'theirs', function: { arguments: '{"a":1,"b":9}' } }],
+        });
+      }
+    }
   });
 
   it('ends at its time limit', async () => {

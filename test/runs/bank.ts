@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { createParser } from 'eventsource-parser';
 import { expect } from 'vitest';
 import { fakeOpenAI, type Responder, type Turn } from '../support/fake-openai.js';
+import { queryDatabase } from '../support/database.js';
 import { createDatabase } from '../support/postgres.js';
 import { type Service, type ServiceOptions, spawnService, startService } from '../support/service.js';
 import { toolServer } from '../support/tool-servers.js';
@@ -73,6 +74,9 @@ async function createBank<S extends Service>(
   const bank = {
     dir,
     block,
+    databaseUrl: DATABASE_URL,
+    /** Runs SQL on the service's database, whichever kind it is. */
+    sql: (text: string) => queryDatabase({ dir, url: DATABASE_URL }, text),
     requests: provider.requests,
     modelUrl: provider.url,
     replicas: started,

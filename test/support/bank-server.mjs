@@ -13,6 +13,7 @@ const inputSchema = {
     amount: { type: 'integer' },
     ms: { type: 'integer', description: 'Waits this long after the effect.' },
     size: { type: 'integer', description: 'Pads the result to this length.' },
+    image: { type: 'string', description: 'Adds an image with these bytes, in base64, to the result.' },
     after: { enum: ['exit', 'kill_parent'] },
   },
   additionalProperties: false,
@@ -27,7 +28,7 @@ server.setRequestHandler(ListToolsRequestSchema, () => ({
   ],
 }));
 server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
-  const { amount, ms = 0, size = 0, after } = params.arguments ?? {};
+  const { amount, ms = 0, size = 0, image, after } = params.arguments ?? {};
   const { progressToken, 'agent-runner/idempotency-key': key } = params._meta ?? {};
   record({ tool: params.name, amount, key });
   if (after === 'kill_parent') process.kill(process.ppid, 'SIGKILL');
@@ -38,7 +39,10 @@ server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sen
     }
     await sleep(ms, undefined, { signal }).catch(() => record({ tool: 'cancelled' }));
   }
-  return { content: [{ type: 'text', text: `${params.name} ${JSON.stringify(amount) ?? 'done'}`.padEnd(size, '.') }] };
+  const text = `${params.name} ${JSON.stringify(amount) ?? 'done'}`.padEnd(size, '.');
+  return {
+    content: [{ type: 'text', text }, ...(image ? [{ type: 'image', mimeType: 'image/png', data: image }] : [])],
+  };
 });
 server.oninitialized = () => writeFileSync(`${ledger}.pid`, String(process.pid));
 process.stdin.on('end', () => process.exit(0));
