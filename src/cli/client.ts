@@ -75,12 +75,9 @@ function httpClient(baseUrl: string, token: string | undefined, signal: AbortSig
     const headers = { ...(token !== undefined && { authorization: `Bearer ${token}` }), ...extra };
     const reply = await sendRequest(baseUrl.replace(/\/+$/, '') + path, { method, headers, body, signal }).catch(
       (error: unknown) => {
-        throw new Error(
-          `No answer came from ${origin}: ${messageOf(error) || (error as NodeJS.ErrnoException).code}`,
-          {
-            cause: error,
-          },
-        );
+        throw new Error(`No answer came from ${origin}: ${messageOf(error) || (error as NodeJS.ErrnoException).code}`, {
+          cause: error,
+        });
       },
     );
     if (reply.status === 204 || (reply.status < 300 && reply.body !== undefined)) return reply.body as T;

@@ -4,6 +4,7 @@ import type { Static, TSchema } from '@sinclair/typebox';
 import { InvalidArgumentError } from 'commander';
 import type { Runtime } from '../app/runtime.js';
 import { ServiceError } from '../errors.js';
+import { tryParseJson } from '../lib/text.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { Output } from './output.js';
 
@@ -69,12 +70,7 @@ export function positiveInteger(text: string): number {
 }
 
 export function jsonObject(text: string): JsonObject {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    // Rejected below, like any other value that is not an object.
-  }
+  const value = tryParseJson(text);
   if (value instanceof Object && !Array.isArray(value)) return value as JsonObject;
   throw new InvalidArgumentError(`It must be a JSON object, such as '{"key": "value"}'.`);
 }

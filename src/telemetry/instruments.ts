@@ -16,60 +16,26 @@ export class Instruments {
   #watchesProcess = false;
 
   readonly runsStarted = this.#counter('runs_started', 'Runs accepted, and child runs started.', 'agent');
-  readonly runsEnded = this.#counter(
-    'runs_ended',
-    'Runs ended, by stop reason or error type.',
-    'agent',
-    'status',
-    'reason',
-  );
-  readonly runDuration = this.#duration(
-    'run',
-    'Working time of a run, excluding time in the queue and waits for approval.',
-    'agent',
-  );
+  readonly runsEnded = this.#counter('runs_ended', 'Runs ended, and why.', 'agent', 'status', 'reason');
+  readonly runDuration = this.#duration('run', 'Time of a run, without queueing and approval waits.', 'agent');
   readonly agentTokens = this.#counter('agent_tokens', "Tokens of an agent's own model calls.", 'agent', 'type');
   readonly decisions = this.#counter('decisions', 'Decisions on tool calls that needed approval.', 'agent', 'decision');
   readonly toolCalls = this.#counter('tool_calls', 'Tool calls that have a result.', 'server', 'tool', 'status');
   readonly toolDuration = this.#duration('tool_call', 'Time from sending a tool call to its result.', 'server');
-  readonly modelCalls = this.#counter(
-    'model_calls',
-    'Model calls. Retries are part of one call.',
-    'model',
-    'operation',
-    'outcome',
-  );
-  readonly modelDuration = this.#duration(
-    'model_call',
-    'Time of a model call, with its retries.',
-    'model',
-    'operation',
-  );
-  readonly modelTokens = this.#counter(
-    'model_tokens',
-    'Tokens of chat calls, for runs and for ranking.',
-    'model',
-    'type',
-  );
+  readonly modelCalls = this.#counter('model_calls', 'Model calls, not retries.', 'model', 'operation', 'outcome');
+  readonly modelDuration = this.#duration('model_call', 'Model call time, with retries.', 'model', 'operation');
+  readonly modelTokens = this.#counter('model_tokens', 'Chat tokens, for runs and ranking.', 'model', 'type');
   readonly salesRequests = this.#counter('sales_requests', 'Rankings and AdCP tasks.', 'tenant', 'task', 'outcome');
   readonly salesDuration = this.#duration('sales_request', 'Time of a ranking or an AdCP task.', 'task');
 
   readonly build = this.#gauge('build_info', 'Always 1.', 'version', 'commit');
   readonly slots = this.#gauge('run_slots', 'MAX_CONCURRENT_RUNS.');
   readonly runsActive = this.#gauge('runs_active', 'Root runs that this process is working on.');
-  readonly runsWaiting = this.#gauge(
-    'runs_waiting',
-    'Root runs that are queued or waiting for approval, in the whole database.',
-    'status',
-  );
+  readonly runsWaiting = this.#gauge('runs_waiting', 'Waiting root runs, in the whole database.', 'status');
   readonly databaseUp = this.#gauge('database_up', '1 if the database answered this scrape and can be written.');
   readonly servers = this.#gauge('mcp_servers', 'Tool servers in each state.', 'state');
   readonly connections = this.#gauge('mcp_connections', 'Open connections to a tool server.', 'server');
-  readonly callsInFlight = this.#gauge(
-    'mcp_calls_in_flight',
-    'Calls that a tool server has not answered yet.',
-    'server',
-  );
+  readonly callsInFlight = this.#gauge('mcp_calls_in_flight', 'Tool calls that await a result.', 'server');
   readonly breakers = this.#gauge('breaker_open', '1 for each circuit breaker that is not closed.', 'kind', 'name');
 
   text(): Promise<string> {

@@ -5,7 +5,6 @@
 // keeps its own OpenTelemetry set-up, and no AsyncLocalStorage slows its promises.
 import { hostname } from 'node:os';
 import { unescape } from 'node:querystring';
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Attributes,
   type Context,
@@ -19,6 +18,7 @@ import {
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import { defaultResource, resourceFromAttributes } from '@opentelemetry/resources';
 import { BatchSpanProcessor, RandomIdGenerator, type SpanExporter, TracerProvider } from '@opentelemetry/sdk-trace';
+import { atMost } from '../lib/timers.js';
 import type { Logger } from './logger.js';
 import type { Secrets } from './secrets.js';
 import type { ModelTarget } from '../schemas/model.js';
@@ -75,10 +75,8 @@ export function openTracing(options: TracingOptions): Tracing {
       return span;
     },
 
-    async close() {
-      // The exporter has logged any failure.
-      await Promise.race([provider.shutdown().catch(() => {}), sleep(FLUSH_MS, undefined, { ref: false })]);
-    },
+    // This never rejects. The exporter has already logged any failure.
+    close: () => atMost(FLUSH_MS, provider.shutdown()),
   };
 }
 

@@ -44,7 +44,7 @@ async function createAuthorizer(
   sales: Sales,
   log: Logger,
 ): Promise<Authorizer> {
-  const limits = await createRateLimits(app, settings.publicRateLimitPerMinute);
+  const rateLimit = await createRateLimiter(app);
   const watchStream = createStreamWatcher(app, tokens, log);
 
   /** Treats a token that is not valid for this tenant as no token, because buyers send theirs to every seller. */
@@ -53,7 +53,7 @@ async function createAuthorizer(
     const bearer = bearerOf(request);
     const known = bearer ? await tokens.authenticate(bearer).catch(unlessUnauthorized) : undefined;
     if (known && mayUse(known.caller, 'tenants', slug)) return known;
-    if (!known?.internal) await limits.countAddress(request);
+    if (!known?.internal) await rateLimit(request, 'address', settings.publicRateLimitPerMinute);
     return { caller: { ...GUEST, tenants: [slug] } };
   }
 
@@ -69,7 +69,7 @@ async function createAuthorizer(
         "The orchestrator's internal token is for ranking only. Send your own token.",
       );
     }
-    if (rateLimitPerMinute !== undefined) await limits.countToken(request, rateLimitPerMinute);
+    if (rateLimitPerMinute !== undefined) await rateLimit(request, 'token', rateLimitPerMinute);
     if (rule === 'admin' && !caller.admin) {
       throw new ServiceError('forbidden', 'This route is for the admin. Send ADMIN_TOKEN as the bearer token.');
     }
@@ -91,31 +91,25 @@ function tenantOf({ params }: FastifyRequest): string {
   return (params as { tenant: string }).tenant;
 }
 
-interface RateLimits {
-  /** Both throw `rate_limited`. */
-  countAddress(request: FastifyRequest): Promise<void>;
-  countToken(request: FastifyRequest, perMinute: number): Promise<void>;
-}
+type RateLimiter = (request: FastifyRequest, by: 'address' | 'token', limit: number) => Promise<void>;
 
-type Count = Awaited<ReturnType<ReturnType<App['createRateLimit']>>>;
-
-/** Counts in this replica's memory, in one-minute windows. The plugin treats an IPv6 /64 as one address. */
-async function createRateLimits(app: App, perAddress: number): Promise<RateLimits> {
+/**
+ * Returns a function that counts a request and throws `rate_limited` once it exceeds `limit`. The counts are kept in
+ * this replica's memory, in one-minute windows. The plugin treats an IPv6 /64 as one address.
+ */
+async function createRateLimiter(app: App): Promise<RateLimiter> {
   await app.register(import('@fastify/rate-limit'), { global: false, timeWindow: 60_000 });
-  const byAddress = app.createRateLimit({ max: perAddress });
-  // The limit differs by token, so the plugin only counts and `enforce` applies the limit.
-  const ceiling = Number.MAX_SAFE_INTEGER;
-  const byToken = app.createRateLimit({ max: ceiling, keyGenerator: ({ caller }) => caller.token_id ?? '' });
-
-  function enforce(count: Count, subject: string, limit: number): void {
-    if (count.isAllowed || !(count.isExceeded || count.max - count.remaining > limit)) return;
-    const message = `This ${subject} may make ${limit} requests a minute. Try again in ${count.ttlInSeconds} s.`;
+  // Limits differ by token, so the plugin only counts, and the limit is applied below.
+  const max = Number.MAX_SAFE_INTEGER;
+  const counters = {
+    address: app.createRateLimit({ max }),
+    token: app.createRateLimit({ max, keyGenerator: ({ caller }) => caller.token_id ?? '' }),
+  };
+  return async (request, by, limit) => {
+    const count = await counters[by](request);
+    if (count.isAllowed || max - count.remaining <= limit) return;
+    const message = `This ${by} may make ${limit} requests a minute. Try again in ${count.ttlInSeconds} s.`;
     throw new ServiceError('rate_limited', message, { retryAfterSeconds: count.ttlInSeconds });
-  }
-
-  return {
-    countAddress: async (request) => enforce(await byAddress(request), 'address', perAddress),
-    countToken: async (request, perMinute) => enforce(await byToken(request), 'token', perMinute),
   };
 }
 

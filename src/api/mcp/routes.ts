@@ -1,7 +1,7 @@
 // The HTTP routes of the MCP endpoints. The SDKs use the Fetch API, so this converts to `Request` and from `Response`.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest, FastifySchema } from 'fastify';
+import { atMost } from '../../lib/timers.js';
 import { isJsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
@@ -121,8 +121,7 @@ async function sendResponse(
       () => undefined,
     );
   const first = read();
-  if (reply.request.method === 'POST')
-    await Promise.race([first, runKnown, sleep(HEADER_WAIT_MS, undefined, { ref: false })]);
+  if (reply.request.method === 'POST') await atMost(HEADER_WAIT_MS, Promise.race([first, runKnown]));
   async function* frames(): AsyncGenerator<string> {
     for (let frame = await first; frame !== undefined; frame = await read()) yield frame;
   }
