@@ -1,7 +1,6 @@
 import { ServiceError } from '../errors.js';
 import type { ErrorType } from '../schemas/error.js';
 import type { ServerStatus } from '../schemas/agent.js';
-import type { Usage } from '../models/messages.js';
 import type { Instruments } from './instruments.js';
 import type { Secrets } from './secrets.js';
 
@@ -11,6 +10,7 @@ const UNKNOWN_TOOL = { server: '(unknown)', tool: '(unknown)' };
 const MAX_LABEL_NAMES = 200;
 const MAX_LABEL_CHARS = 128;
 
+export type TokenCounts = Record<'input_tokens' | 'output_tokens', number>;
 type Waiting = Record<'queued' | 'awaiting_approval', number>;
 
 /** The sources of the values that are read at each scrape. */
@@ -49,7 +49,7 @@ export class Metrics {
     });
   }
 
-  tokensSpent(name: string, usage: Usage): void {
+  tokensSpent(name: string, usage: TokenCounts): void {
     const agent = this.#names.agent.of(name);
     this.#record(({ agentTokens }) => {
       for (const [type, count] of byType(usage)) agentTokens.inc({ agent, type }, count);
@@ -70,7 +70,7 @@ export class Metrics {
     });
   }
 
-  modelCalled(id: string, operation: 'chat' | 'embeddings', outcome: string, ms: number, usage?: Usage): void {
+  modelCalled(id: string, operation: 'chat' | 'embeddings', outcome: string, ms: number, usage?: TokenCounts): void {
     const model = this.#names.model.of(id);
     this.#record(({ modelCalls, modelDuration, modelTokens }) => {
       modelCalls.inc({ model, operation, outcome });
@@ -136,7 +136,7 @@ export class Metrics {
   }
 }
 
-function byType(usage: Usage): [type: string, count: number][] {
+function byType(usage: TokenCounts): [type: string, count: number][] {
   return [
     ['input', usage.input_tokens],
     ['output', usage.output_tokens],

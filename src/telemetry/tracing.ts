@@ -19,12 +19,10 @@ import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import { defaultResource, resourceFromAttributes } from '@opentelemetry/resources';
 import { BatchSpanProcessor, RandomIdGenerator, type SpanExporter, TracerProvider } from '@opentelemetry/sdk-trace';
 import { atMost } from '../lib/timers.js';
-import type { Logger } from './logger.js';
-import type { Secrets } from './secrets.js';
 import type { ModelTarget } from '../schemas/model.js';
-import type { Tool } from '../tools/tool.js';
-import type { Usage } from '../models/messages.js';
-import { failureOutcome } from './metrics.js';
+import type { Logger } from './logger.js';
+import { failureOutcome, type TokenCounts } from './metrics.js';
+import type { Secrets } from './secrets.js';
 
 /** How long a collector that is down or slow may hold up a shutdown. */
 const FLUSH_MS = 3000;
@@ -149,7 +147,7 @@ export class RunSpan {
   }
 
   /** Runs one call to the agent's model inside a `chat` span. */
-  async chat<Reply extends { finish: string; usage: Usage }>(
+  async chat<Reply extends { finish: string; usage: TokenCounts }>(
     { name, options }: ModelTarget,
     signal: AbortSignal,
     complete: () => Promise<Reply>,
@@ -174,7 +172,7 @@ export class RunSpan {
     }
   }
 
-  tool(tool: Tool, callId: string): ToolSpan {
+  tool(tool: { server: string; name: string }, callId: string): ToolSpan {
     return new ToolSpan(this.source, childOf(this.#span), tool, callId);
   }
 
@@ -190,7 +188,7 @@ export class ToolSpan {
   constructor(
     private readonly source: Source,
     parent: Context,
-    tool: Tool,
+    tool: { server: string; name: string },
     callId: string,
   ) {
     this.#span = start(source, parent, 'execute_tool', tool.name, SpanKind.INTERNAL, {

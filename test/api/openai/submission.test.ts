@@ -22,8 +22,8 @@ it('gathers instructions from anywhere, joins parts, and drops blank turns', () 
     agent: 'helper',
     message: 'One\nTwo',
     history: [
-      { role: 'user', text: 'Hello' },
-      { role: 'assistant', text: 'No.', calls: [] },
+      { role: 'user', parts: [{ type: 'text', text: 'Hello' }] },
+      { role: 'assistant', parts: [{ type: 'text', text: 'No.' }] },
     ],
     instructions: 'Be kind.\n\nBe quick.',
   });
