@@ -4,7 +4,7 @@ import type { Config } from '../config/config.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
 import type { Loaded } from '../config/files/document.js';
 import { notFound, toServiceError } from '../errors.js';
-import type { Models } from '../models/chat-model.js';
+import type { Models } from '../models/models.js';
 import type { AgentSummary, Validation } from '../schemas/agent.js';
 import type { ToolPool } from '../tools/pool/pool.js';
 import { blockingProblem, resolveAgent, type ResolvedAgent } from './resolve.js';

@@ -4,7 +4,7 @@ import type { Config, Snapshot } from '../config/config.js';
 import { MCPCredentialError, notFound, ServiceError, toServiceError } from '../errors.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
 import { LIMITS } from '../schemas/limits.js';
-import type { ModelTarget } from '../schemas/model.js';
+import type { ModelTarget } from '../models/chat-model.js';
 import type { ServerDefinition } from '../config/servers/definition.js';
 import { IN_PROCESS_SERVERS, SUBAGENT_SERVER, type Tool } from '../tools/tool.js';
 

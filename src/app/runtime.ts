@@ -1,8 +1,6 @@
 import { type Config, openConfig } from '../config/config.js';
 import { type Environment, readToolEnvironment } from '../config/env/environment.js';
-import type { Models } from '../models/chat-model.js';
-import { meteredModels } from '../models/metered-models.js';
-import { createModels } from '../models/models.js';
+import { type Models, meteredModels, createModels } from '../models/models.js';
 import { memoryNotes, type Notes, planningServer } from '../tools/builtin/planning.js';
 import { Readiness } from '../agents/readiness.js';
 import { catalogServer } from '../sales/catalog-server.js';

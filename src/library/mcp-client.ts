@@ -3,7 +3,7 @@ import { DynamicStructuredTool, type StructuredToolInterface } from '@langchain/
 import type { ServerDefinition } from '../config/servers/definition.js';
 import { messageOf } from '../errors.js';
 import { LONGEST_TIMER_SECONDS } from '../lib/timers.js';
-import { toolAliases } from '../models/tool-calling/aliases.js';
+import { toolAliases } from '../models/aliases.js';
 import { OPEN_CALLER } from '../auth/caller.js';
 import type { JsonObject } from '../schemas/json.js';
 import { IN_PROCESS_SERVERS, type Tool, type Lease } from '../tools/tool.js';

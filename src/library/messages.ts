@@ -11,7 +11,7 @@ import {
   toolCallsOf,
   userMessage,
 } from '../models/messages.js';
-import { toolAliases } from '../models/tool-calling/aliases.js';
+import { toolAliases } from '../models/aliases.js';
 import type { RunInput } from '../runs/journal/events.js';
 import type { RunTree } from '../runs/journal/state.js';
 import { type AssistantMessageV1, upcastAssistantMessage } from '../runs/journal/upcast.js';

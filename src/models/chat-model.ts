@@ -1,22 +1,29 @@
 import type { JsonObject } from '../schemas/json.js';
-import type { ModelTarget } from '../schemas/model.js';
+import type { ModelOptions } from '../schemas/model.js';
+import type { Script } from '../schemas/script.js';
 import type { Tool } from '../tools/tool.js';
 import type { AssistantMessage, Message, Usage } from './messages.js';
+
+/** A model with everything that is needed to call it. `id` is `provider:name`, with any provider alias resolved. */
+export type ModelTarget = { id: string; name: string; options: ModelOptions } & (
+  | { provider: 'openai' | 'anthropic' | 'gemini' | 'ollama'; apiKey?: string; baseUrl?: string }
+  | { provider: 'script'; script: Script }
+);
 
 export interface ModelRequest {
   system: string;
   messages: readonly Message[];
-  /** Pass the same array while the tools are the same: their conversion is cached by its identity. */
+  /** Pass the same array for as long as the tools are the same, because their conversion is cached by its identity. */
   tools: readonly Tool[];
-  /** Asks for JSON of this shape, natively where the provider can and in words otherwise. The caller checks it. */
+  /** Asks for JSON that matches this schema, in the prompt and natively where possible. The caller validates it. */
   outputSchema?: JsonObject;
-  /** With `skip_unavailable`, a model that takes no tools runs without them, with a warning. */
+  /** Lets a model that does not support tools run without them, with a warning. Set by `skip_unavailable`. */
   toolsOptional?: boolean;
   /** On abort, `complete` rejects with the signal's reason. */
   signal: AbortSignal;
   /** When set, the reply is streamed. */
   onText?: (piece: string) => void;
-  /** Lets a request be tried again although it has given a piece. Its text then starts over. */
+  /** Allows a retry after some text has been streamed. The text then starts over. */
   mayRestart?: boolean;
 }
 
@@ -28,22 +35,13 @@ export interface ModelReply {
   warnings: readonly string[];
 }
 
+/** Implemented by provider models and scripted models. */
 export interface ChatModel {
   readonly id: string;
-  /** `context_tokens`, or a safe figure for the provider. */
+  /** `context_tokens`, or a safe default for the provider. */
   readonly contextTokens: number;
-  /** Warns of each tool that is left out. Throws `agent_config_error` when there are more than the provider takes. */
+  /** Returns a warning for each tool that is left out. Throws `agent_config_error` if there are too many tools. */
   checkTools(tools: readonly Tool[]): readonly string[];
-  /** The only place that retries. Throws `ai_request_error`, `timeout` or `agent_config_error`. */
+  /** Retries by itself, so callers must not. Throws `ai_request_error`, `timeout` or `agent_config_error`. */
   complete(request: ModelRequest): Promise<ModelReply>;
-}
-
-export interface Models {
-  /** Cheap, and safe to call for each run: clients and breakers are kept. */
-  chat(target: ModelTarget): ChatModel;
-  /** One vector for each text, from a provider's embedding model. */
-  embed(target: ModelTarget, texts: readonly string[], signal: AbortSignal): Promise<number[][]>;
-  /** For metrics. */
-  openBreakers(): string[];
-  close(): Promise<void>;
 }

@@ -4,8 +4,8 @@ type JsonAnswer = { ok: true; value: unknown } | { ok: false; problem: string };
 const MAX_CANDIDATES = 16;
 
 /**
- * Reads the JSON in a model's reply: the text as it is, or else what a fence, a sentence or a think block wraps.
- * `check` says what is wrong with a value, if anything. The `problem` is worded for the model.
+ * Reads the JSON in a model's reply: the whole text, or else JSON in a code fence, in a sentence or after a think block.
+ * `check` returns what is wrong with a value, if anything. The `problem` is worded for the model.
  */
 export function parseJsonAnswer(text: string, check: (value: unknown) => string | undefined): JsonAnswer {
   let firstProblem: string | undefined;
@@ -17,7 +17,7 @@ export function parseJsonAnswer(text: string, check: (value: unknown) => string 
   return { ok: false, problem: firstProblem ?? 'The reply holds no complete JSON value.' };
 }
 
-/** The value of a JSON text, or undefined, which no JSON text denotes. */
+/** Returns the value of a JSON text, or undefined if the text is not valid JSON. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -47,7 +47,7 @@ function withoutThinking(text: string): string[] {
   const leads = start >= 0 && text.slice(0, start).trim() === '';
   if (!end) return leads ? [] : [text];
   const after = text.slice(end.index + end[0].length);
-  // Tags that do not lead the reply may be data in a JSON string.
+  // Tags that are not at the start of the reply may be data in a JSON string.
   return leads ? [after] : [after, text];
 }
 
@@ -56,7 +56,7 @@ function fenced(text: string): string[] {
   return text.split(/^[ \t]*```.*$/m).filter((_, index) => index % 2 === 1);
 }
 
-/** The outermost bracketed spans. One that never closes was cut off, and its fragments are no answer. */
+/** Returns the outermost bracketed spans. A span that never closes was cut off, so nothing inside it is returned. */
 function bracketed(text: string): string[] {
   const spans: string[] = [];
   const opening = /\{\s*["}]|\[\s*(?:[-\d"[\]{]|true|false|null)/g;
@@ -82,7 +82,7 @@ function endOfSpan(text: string, start: number): number | undefined {
   return undefined;
 }
 
-/** Beside an answer, prose has only short look-alikes, such as a footnote's `[1]`. */
+/** The answer is usually the longest candidate. Prose has only short ones, such as a footnote's `[1]`. */
 function longest(texts: string[]): string[] {
   return texts.sort((a, b) => b.length - a.length).slice(0, MAX_CANDIDATES);
 }

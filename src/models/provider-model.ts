@@ -1,28 +1,30 @@
 import { ServiceError } from '../errors.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { Tool } from '../tools/tool.js';
-import type { AssistantMessage, TextPart, Usage } from './messages.js';
-import { answerFormat } from './answer-format.js';
 import type { ChatModel, ModelReply, ModelRequest } from './chat-model.js';
-import { type Dialect, Draft, type Feature, type Prompt } from './dialects/dialect.js';
-import { ProviderFailure } from './failure.js';
-import type { Guard } from './guard.js';
 import { turnsOf } from './history.js';
-import { type Endpoint, PROVIDERS } from './providers.js';
-import { refusedFeature } from './refused-feature.js';
-import { allowOnlyFirstCall, readParts } from './tool-calling/calls.js';
-import { type ToolSet, toolSet } from './tool-calling/tool-set.js';
-import type { Transport } from './transport.js';
+import { answerFormat } from './json-schema/profiles.js';
+import type { TextPart, Usage } from './messages.js';
+import { type Feature, type Prompt, type ProviderAdapter, ReplyDraft } from './providers/adapter.js';
+import { anthropicAdapter } from './providers/anthropic.js';
+import { type Endpoint, PROVIDER_TRAITS } from './providers/endpoint.js';
+import { ProviderFailure, refusedFeature } from './providers/failure.js';
+import { geminiAdapter } from './providers/gemini.js';
+import { ollamaAdapter } from './providers/ollama.js';
+import { openAIChatAdapter } from './providers/openai-chat.js';
+import type { RetryPolicy } from './retry-policy.js';
+import { allowOnlyFirstCall, resolveCalls, type ToolSet, toolSet } from './tool-set.js';
 
 const NO_TOOLS: readonly Tool[] = [];
+/** OpenAI's models that do not reason, or that its Responses API lacks. */
+const CHAT_COMPLETIONS_MODELS = /^(?:ft:)?(?:gpt-[34]|chatgpt)|-(?:chat|search|audio)\b/;
 
-/** One call of `complete`, across its attempts. */
-interface Call {
+/** The state of one call of `complete`, across its attempts. */
+interface ModelCall {
   request: ModelRequest;
-  dialect: Dialect;
-  transport: Transport;
+  adapter: ProviderAdapter;
   without: Set<Feature>;
-  /** Replies that were thrown away are billed too. */
+  /** Includes discarded replies, because they are billed too. */
   usage: Usage;
 }
 
@@ -30,68 +32,55 @@ interface Call {
 export class ProviderModel implements ChatModel {
   readonly id: string;
   readonly contextTokens: number;
-  #dialect?: Promise<Dialect>;
-  readonly #declarations = new WeakMap<ToolSet, string>();
-  // What this server is known to refuse, so that only the first call pays for finding out.
+  #adapter?: Promise<ProviderAdapter>;
+  // These remember what the server has refused, so that only the first call spends a request on finding out.
   readonly #refusedParameters = new Set<Feature>();
   readonly #refusedSchemas = new WeakSet<JsonObject>();
 
   constructor(
     private readonly endpoint: Endpoint,
-    private readonly guard: Guard,
-    private readonly transport: () => Promise<Transport>,
+    private readonly policy: RetryPolicy,
   ) {
-    this.id = endpoint.id;
-    this.contextTokens =
-      endpoint.options.context_tokens ?? PROVIDERS[endpoint.provider].contextTokens(endpoint.options);
+    const { id, provider, options } = endpoint;
+    this.id = id;
+    this.contextTokens = options.context_tokens ?? PROVIDER_TRAITS[provider].contextTokens(options);
   }
 
   checkTools(tools: readonly Tool[]): readonly string[] {
-    return this.#offer(tools).warnings;
+    return this.#toolSet(tools).warnings;
   }
 
   async complete(request: ModelRequest): Promise<ModelReply> {
-    this.#dialect ??= PROVIDERS[this.endpoint.provider].dialect(this.endpoint);
-    const call: Call = {
-      request,
-      dialect: await this.#dialect,
-      transport: await this.transport(),
-      without: new Set(this.#refusedParameters),
-      usage: { input_tokens: 0, output_tokens: 0 },
-    };
-    if (request.outputSchema && this.#refusedSchemas.has(request.outputSchema)) call.without.add('format');
+    const adapter = await (this.#adapter ??= createAdapter(this.endpoint));
+    const without = new Set(this.#refusedParameters);
+    if (request.outputSchema && this.#refusedSchemas.has(request.outputSchema)) without.add('format');
+    const call: ModelCall = { request, adapter, without, usage: { input_tokens: 0, output_tokens: 0 } };
 
-    const reply = await this.guard.call(this.endpoint, request.signal, (signal) => this.#attempt(call, signal));
-    if (call.without.has('max_tokens')) this.#refusedParameters.add('max_tokens');
-    if (call.without.has('stream_options')) this.#refusedParameters.add('stream_options');
-    if (call.without.has('format') && request.outputSchema) this.#refusedSchemas.add(request.outputSchema);
+    const reply = await this.policy.call(this.endpoint, request.signal, (signal) => this.#attempt(call, signal));
+    if (without.has('max_tokens')) this.#refusedParameters.add('max_tokens');
+    if (without.has('stream_options')) this.#refusedParameters.add('stream_options');
+    if (without.has('format') && request.outputSchema) this.#refusedSchemas.add(request.outputSchema);
     return reply;
   }
 
-  #offer(tools: readonly Tool[]): ToolSet {
-    const { flavour, maxTools = Infinity } = PROVIDERS[this.endpoint.provider];
-    const offered = toolSet(tools, flavour);
-    if (offered.byAlias.size <= maxTools) return offered;
+  #toolSet(tools: readonly Tool[]): ToolSet {
+    const { schemaProfile, maxTools = Infinity } = PROVIDER_TRAITS[this.endpoint.provider];
+    const converted = toolSet(tools, schemaProfile);
+    if (converted.byAlias.size <= maxTools) return converted;
     throw new ServiceError(
       'agent_config_error',
-      `The agent has ${offered.byAlias.size} tools, and model '${this.id}' takes at most ${maxTools}. Name fewer in its "tools", with "server/tool" patterns.`,
+      `The agent has ${converted.byAlias.size} tools, and model '${this.id}' takes at most ${maxTools}. List fewer in its "tools", with "server/tool" patterns.`,
     );
   }
 
-  /** One request, and one more for each feature that the provider turns out to refuse. */
-  async #attempt(call: Call, signal: AbortSignal): Promise<ModelReply> {
-    const { request, dialect, without, usage } = call;
-    const tools = this.#offer(without.has('tools') ? NO_TOOLS : request.tools);
-    const prompt = this.#prompt(call, tools);
-    const draft = new Draft(dialect.nativeName, request.onText);
+  /** Makes one request, and one more for each feature that the provider refuses. */
+  async #attempt(call: ModelCall, signal: AbortSignal): Promise<ModelReply> {
+    const { request, adapter, without, usage } = call;
+    const tools = this.#toolSet(without.has('tools') ? NO_TOOLS : request.tools);
+    const prompt = promptOf(call, tools);
+    const draft = new ReplyDraft(adapter.provider, request.onText);
     try {
-      await call.transport.post({
-        url: dialect.url(prompt.stream),
-        headers: this.endpoint.headers,
-        body: withTools(JSON.stringify(dialect.body(prompt)), prompt.toolsJson),
-        signal,
-        onEvent: dialect.reader(draft),
-      });
+      await adapter.send(prompt, draft, signal);
       usage.input_tokens += draft.usage.input_tokens;
       usage.output_tokens += draft.usage.output_tokens;
       return this.#reply(call, prompt, draft, tools);
@@ -100,76 +89,68 @@ export class ProviderModel implements ChatModel {
       error.mayRepeat = !prompt.stream || draft.text === '' || request.mayRestart === true;
       const feature = error.mayRepeat ? refusedFeature(error, prompt) : undefined;
       if (!feature) throw error;
-      if (feature === 'tools' && !request.toolsOptional) throw this.#takesNoTools(error);
-      this.guard.note(error, `Asking the model again without: ${feature}`);
+      if (feature === 'tools' && !request.toolsOptional) {
+        const message = `Model '${this.id}' takes no tools. Choose one that does, remove the agent's "tools", or set "skip_unavailable" to run without them.`;
+        throw new ServiceError('agent_config_error', message, { providerText: this.policy.providerText(error) });
+      }
+      this.policy.logFailure(error, `Asking the model again without: ${feature}`);
       without.add(feature);
       return this.#attempt(call, signal);
     }
   }
 
-  #prompt({ request, dialect, without }: Call, tools: ToolSet): Prompt {
-    const toolsJson = tools.byAlias.size > 0 ? this.#declare(tools, dialect) : undefined;
-    const answer = request.outputSchema && answerFormat(request.outputSchema);
-    const format = without.has('format') ? undefined : answer?.native;
-    return {
-      system: answer ? `${request.system}\n\n${answer.instruction}`.trimStart() : request.system,
-      turns: turnsOf(request.messages, {
-        tools,
-        nativeName: without.has('native') ? undefined : dialect.nativeName,
-        media: without.has('media') ? undefined : dialect.media,
-        callId: dialect.callId,
-      }),
-      toolsJson,
-      format: format && dialect.takesFormat(format, toolsJson !== undefined) ? format : undefined,
-      stream: request.onText !== undefined,
-      without,
-    };
-  }
-
-  #declare(tools: ToolSet, dialect: Dialect): string {
-    let json = this.#declarations.get(tools);
-    if (json === undefined) {
-      json = JSON.stringify(dialect.declare([...tools.byAlias.values()]));
-      this.#declarations.set(tools, json);
-    }
-    return json;
-  }
-
-  #reply({ dialect, without, usage }: Call, prompt: Prompt, draft: Draft, tools: ToolSet): ModelReply {
+  #reply({ adapter, without, usage }: ModelCall, prompt: Prompt, draft: ReplyDraft, tools: ToolSet): ModelReply {
     const finish = finishOf(draft);
-    // A refusal keeps only its text: its calls must not run, and its provider data would be of no use without them.
-    const refusal: TextPart[] = draft.text ? [{ type: 'text', text: draft.text }] : [];
-    const parts = finish === 'refusal' ? refusal : readParts(draft, tools);
-    const message: AssistantMessage = {
-      role: 'assistant',
-      parts: this.endpoint.options.parallel_tool_calls === false ? allowOnlyFirstCall(parts) : parts,
-    };
+    // A refusal keeps only its text, because its calls must not run.
+    const text: TextPart[] = draft.text ? [{ type: 'text', text: draft.text }] : [];
+    let parts = finish === 'refusal' ? text : resolveCalls(draft, tools);
+    if (this.endpoint.options.parallel_tool_calls === false) parts = allowOnlyFirstCall(parts);
 
-    const warnings = dialect.warnings?.(prompt, draft.usage) ?? [];
+    const warnings = adapter.warnings?.(prompt, draft.usage) ?? [];
     if (without.has('tools')) warnings.push(`Model '${this.id}' takes no tools, so it ran without them.`);
-    if (without.has('media'))
+    if (without.has('media')) {
       warnings.push(`Model '${this.id}' refused the media in a tool result, and saw only its text.`);
-    return { message, finish, usage, warnings };
-  }
-
-  #takesNoTools(failure: ProviderFailure): ServiceError {
-    const message = `Model '${this.id}' takes no tools. Choose one that does, remove the agent's "tools", or set "skip_unavailable" to run without them.`;
-    return new ServiceError('agent_config_error', message, { providerText: this.guard.quote(failure) });
+    }
+    return { message: { role: 'assistant', parts }, finish, usage, warnings };
   }
 }
 
-/** Throws when the reply is no use. */
-function finishOf({ finish, text, calls }: Draft): ModelReply['finish'] {
+async function createAdapter(endpoint: Endpoint): Promise<ProviderAdapter> {
+  const { provider, name, options, isOfficial } = endpoint;
+  if (provider === 'anthropic') return anthropicAdapter(endpoint);
+  if (provider === 'gemini') return geminiAdapter(endpoint);
+  if (provider === 'ollama') return ollamaAdapter(endpoint);
+  const api = options.api ?? (isOfficial && !CHAT_COMPLETIONS_MODELS.test(name) ? 'responses' : 'chat');
+  if (api === 'chat') return openAIChatAdapter(endpoint);
+  return (await import('./providers/openai-responses.js')).openAIResponsesAdapter(endpoint);
+}
+
+function promptOf({ request, adapter, without }: ModelCall, tools: ToolSet): Prompt {
+  const hasTools = tools.byAlias.size > 0;
+  const answer = request.outputSchema && answerFormat(request.outputSchema);
+  const format = without.has('format') ? undefined : answer?.native;
+  return {
+    system: answer ? `${request.system}\n\n${answer.instruction}`.trimStart() : request.system,
+    turns: turnsOf(request.messages, {
+      tools,
+      provider: without.has('provider_data') ? undefined : adapter.provider,
+      media: without.has('media') ? undefined : adapter.media,
+      callId: adapter.callId,
+    }),
+    tools: hasTools ? tools : undefined,
+    format: format && adapter.supportsFormat(format, hasTools) ? format : undefined,
+    stream: request.onText !== undefined,
+    without,
+  };
+}
+
+/** Throws `ProviderFailure` when the reply is unusable. */
+function finishOf({ finish, text, calls }: ReplyDraft): ModelReply['finish'] {
   if (finish === 'refusal') return finish;
-  // Also when a call was cut off: the run goes on, so that the model is told.
+  // This includes a call that was cut off: the run continues, so that the model can be told.
   if (calls.length > 0) return 'stop';
   if (finish === 'length') return finish;
   if (finish === 'broken') throw new ProviderFailure('unusable', 'the reply ended before it was complete');
   if (text.trim() === '') throw new ProviderFailure('unusable', 'the reply was empty');
   return 'stop';
-}
-
-/** Splices in the tools, which are most of a request and are serialised only once. */
-function withTools(body: string, toolsJson: string | undefined): string {
-  return toolsJson === undefined ? body : `${body.slice(0, -1)},"tools":${toolsJson}}`;
 }

@@ -1,29 +1,27 @@
 import { messageOf, ServiceError } from '../errors.js';
 import { matchesGlob } from '../lib/glob.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
-import type { ModelTarget } from '../schemas/model.js';
 import type { Script } from '../schemas/script.js';
-import { type AssistantMessage, type Message, textOf, type ToolCallPart, toolCallsOf } from './messages.js';
-import type { ChatModel, ModelReply, ModelRequest } from './chat-model.js';
+import type { ChatModel, ModelReply, ModelRequest, ModelTarget } from './chat-model.js';
 import { parseJson } from './json-answer.js';
-import { allowOnlyFirstCall, newCallId, unknownTool } from './tool-calling/calls.js';
-import { fieldShapes, itemShapes } from './tool-calling/parameters.js';
-import { optionsOf, type Shape } from './tool-calling/shape.js';
-import { type ToolSet, toolSet } from './tool-calling/tool-set.js';
-import { JSON_SCHEMA } from './tool-calling/wire-schema.js';
+import { JSON_SCHEMA } from './json-schema/profiles.js';
+import { optionsOf, type SchemaShape } from './json-schema/shape.js';
+import { fieldShapes, itemShapes } from './json-schema/tool-parameters.js';
+import { type AssistantMessage, type Message, textOf, type ToolCallPart, toolCallsOf } from './messages.js';
+import { allowOnlyFirstCall, newCallId, type ToolSet, toolSet, unknownToolProblem } from './tool-set.js';
 
 type ScriptTarget = Extract<ModelTarget, { provider: 'script' }>;
 type Rule = Script['rules'][number];
-/** What `$0` to `$9` stand for. */
+/** The values of `$0` to `$9`. */
 type Groups = readonly (string | undefined)[];
 /** A user's message, or the result of the tool at `path`. */
-type Stimulus = { path?: string; text: string };
+type RuleInput = { path?: string; text: string };
 
 const NO_RULE: Rule = { reply: 'This model is scripted, and its script has no rule for this message.' };
 /** However long the reply, it is streamed in no more pieces than this. */
 const MAX_PIECES = 200;
 
-/** A stand-in for a model, which answers by rules. docs/models.md describes them. */
+/** A fake model that answers by rules. docs/models.md describes them. */
 export function scriptModel(target: ScriptTarget): ChatModel {
   return {
     id: target.id,
@@ -35,7 +33,7 @@ export function scriptModel(target: ScriptTarget): ChatModel {
 
 function answer(target: ScriptTarget, { messages, tools, signal, onText }: ModelRequest): ModelReply {
   signal.throwIfAborted();
-  const { rule, groups } = chooseRule(target, lastStimuli(messages));
+  const { rule, groups } = chooseRule(target, lastInputs(messages));
   const text = substitute(rule.reply ?? '', groups);
   const calls = [rule.call ?? []].flat().map((call) => callOf(call, groups, toolSet(tools, JSON_SCHEMA)));
   if (onText && text !== '') {
@@ -54,7 +52,7 @@ function answer(target: ScriptTarget, { messages, tools, signal, onText }: Model
   };
 }
 
-function lastStimuli(messages: readonly Message[]): Stimulus[] {
+function lastInputs(messages: readonly Message[]): RuleInput[] {
   const last = messages.at(-1);
   if (last?.role === 'user') return [{ text: textOf(last.parts) }];
   const at = messages.findLastIndex(({ role }) => role !== 'tool');
@@ -65,14 +63,14 @@ function lastStimuli(messages: readonly Message[]): Stimulus[] {
   return results.map(({ call_id, parts }) => ({ path: paths.get(call_id) ?? '', text: textOf(parts) }));
 }
 
-function chooseRule({ id, script }: ScriptTarget, stimuli: Stimulus[]): { rule: Rule; groups: Groups } {
+function chooseRule({ id, script }: ScriptTarget, inputs: RuleInput[]): { rule: Rule; groups: Groups } {
   for (const [index, rule] of script.rules.entries()) {
     const { after, match } = rule;
-    const heard = stimuli.filter(({ path }) =>
+    const matching = inputs.filter(({ path }) =>
       after === undefined || path === undefined ? after === path : matchesGlob(after, path),
     );
-    if (heard.length === 0) continue;
-    const text = heard.map((stimulus) => stimulus.text).join('\n');
+    if (matching.length === 0) continue;
+    const text = matching.map((input) => input.text).join('\n');
     if (match === undefined) return { rule, groups: [text] };
     const pattern = compile(match, `Rule ${index + 1} of '${id}'`);
     const groups = pattern.exec(withoutContext(text)) ?? pattern.exec(text);
@@ -91,33 +89,25 @@ function compile(pattern: string, where: string): RegExp {
   try {
     return new RegExp(pattern, 'is');
   } catch (error) {
-    throw new ServiceError('agent_config_error', `${where} has a "match" that must be corrected: ${messageOf(error)}`);
+    throw new ServiceError('agent_config_error', `${where} has an invalid "match": ${messageOf(error)}`);
   }
 }
 
 function callOf(call: { tool: string; arguments?: JsonObject }, groups: Groups, tools: ToolSet): ToolCallPart {
-  const offered = tools.byPath.get(call.tool);
-  const args = fillFields(call.arguments ?? {}, groups, offered ? [offered.parameters.shape] : []);
-  const id = newCallId();
-  if (offered)
-    return { type: 'tool_call', id, server: offered.tool.server, tool_name: offered.tool.name, arguments: args };
-  return {
-    type: 'tool_call',
-    id,
-    server: '',
-    tool_name: call.tool,
-    arguments: args,
-    problem: unknownTool(call.tool, tools.byPath.keys()),
-  };
+  const known = tools.byPath.get(call.tool);
+  const args = fillFields(call.arguments ?? {}, groups, known ? [known.parameters.shape] : []);
+  const part = { type: 'tool_call', id: newCallId(), arguments: args } as const;
+  if (known) return { ...part, server: known.tool.server, tool_name: known.tool.name };
+  return { ...part, server: '', tool_name: call.tool, problem: unknownToolProblem(call.tool, tools.byPath.keys()) };
 }
 
-function fillFields(template: JsonObject, groups: Groups, shapes: Shape[]): JsonObject {
+function fillFields(template: JsonObject, groups: Groups, shapes: SchemaShape[]): JsonObject {
   return Object.fromEntries(
     Object.entries(template).map(([key, value]) => [key, fill(value, groups, fieldShapes(shapes, key))]),
   );
 }
 
-function fill(template: unknown, groups: Groups, shapes: Shape[]): unknown {
+function fill(template: unknown, groups: Groups, shapes: SchemaShape[]): unknown {
   if (Array.isArray(template)) return template.map((item) => fill(item, groups, itemShapes(shapes)));
   if (isJsonObject(template)) return fillFields(template, groups, shapes);
   if (typeof template !== 'string') return template;
@@ -125,8 +115,8 @@ function fill(template: unknown, groups: Groups, shapes: Shape[]): unknown {
   return /^\$\d$/.test(template) ? convert(text, shapes) : text;
 }
 
-/** Text that is no such value stays text, so that the check of the arguments reports it. */
-function convert(text: string, shapes: Shape[]): unknown {
+/** Converts text to the number or boolean that the schema expects. Other text is kept, for validation to report. */
+function convert(text: string, shapes: SchemaShape[]): unknown {
   const types = new Set(shapes.flatMap(optionsOf).map(({ type }) => type));
   if (types.has('string')) return text;
   const isNumeric = text.trim() !== '' && Number.isFinite(Number(text));
@@ -135,7 +125,7 @@ function convert(text: string, shapes: Shape[]): unknown {
   return types.has('boolean') && typeof flag === 'boolean' ? flag : text;
 }
 
-/** In one pass, so that a `$1` in a user's message stays as it is. So does one that names no group, as in a price. */
+/** Substitutes in one pass, so a `$1` in a user's message is kept. So is one that names no group, such as a price. */
 function substitute(template: string, groups: Groups): string {
   return template.replace(/\$(\d)/g, (literal, digit) =>
     Number(digit) < groups.length ? (groups[Number(digit)] ?? '') : literal,

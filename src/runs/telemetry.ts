@@ -1,8 +1,7 @@
 // Reports runs to metrics and traces.
 import type { Ending, JournalEvent } from './journal/events.js';
 import type { RunState, RunTree } from './journal/state.js';
-import type { ChatModel } from '../models/chat-model.js';
-import type { ModelTarget } from '../schemas/model.js';
+import type { ChatModel, ModelTarget } from '../models/chat-model.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import type { RunFacts, RunSpan } from '../telemetry/tracing.js';
 import { runIdOf } from './ids.js';

@@ -4,7 +4,7 @@ import type { Settings } from '../config/env/environment.js';
 import type { Loaded } from '../config/files/document.js';
 import type { TenantDefinition } from '../config/files/tenants.js';
 import { notFound, ServiceError } from '../errors.js';
-import type { Models } from '../models/chat-model.js';
+import type { Models } from '../models/models.js';
 import type { OrchestrateRequest, Orchestration, Ranking, RankRequest, TenantSummary } from '../schemas/sales.js';
 import type { Logger } from '../telemetry/logger.js';
 import { failureOutcome, type Metrics } from '../telemetry/metrics.js';

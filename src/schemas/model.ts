@@ -1,8 +1,12 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { StringEnum } from './json.js';
 import type { Script } from './script.js';
 
 export const ModelOptions = Type.Object(
   {
+    api: Type.Optional(
+      StringEnum(['responses', 'chat'], { description: 'Which API an openai: model is called with.' }),
+    ),
     temperature: Type.Optional(Type.Number({ minimum: 0, maximum: 2 })),
     top_p: Type.Optional(Type.Number({ minimum: 0, maximum: 1 })),
     max_tokens: Type.Optional(Type.Integer({ minimum: 1, description: 'The most tokens in one reply.' })),
@@ -25,9 +29,3 @@ export interface ModelChoice {
   /** The content of a `script:` model's file. */
   script?: Script;
 }
-
-/** A model, ready to call. `id` is `provider:name`, with any alias of the provider resolved. */
-export type ModelTarget = { id: string; name: string; options: ModelOptions } & (
-  | { provider: 'openai' | 'anthropic' | 'gemini' | 'ollama'; apiKey?: string; baseUrl?: string }
-  | { provider: 'script'; script: Script }
-);

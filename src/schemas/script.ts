@@ -23,7 +23,7 @@ const Rule = Type.Object(
   closed,
 );
 
-/** A stand-in for a model. The first rule that fits the last message gives the turn. */
+/** The rules of a scripted model. The first rule that matches the last message produces the reply. */
 export const Script = Type.Object(
   { $schema: Type.Optional(Type.String()), rules: Type.Array(Rule, { minItems: 1 }) },
   closed,

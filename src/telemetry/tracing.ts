@@ -19,7 +19,7 @@ import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import { defaultResource, resourceFromAttributes } from '@opentelemetry/resources';
 import { BatchSpanProcessor, RandomIdGenerator, type SpanExporter, TracerProvider } from '@opentelemetry/sdk-trace';
 import { atMost } from '../lib/timers.js';
-import type { ModelTarget } from '../schemas/model.js';
+import type { ModelTarget } from '../models/chat-model.js';
 import type { Logger } from './logger.js';
 import { failureOutcome, type TokenCounts } from './metrics.js';
 import type { Secrets } from './secrets.js';

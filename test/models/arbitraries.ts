@@ -12,7 +12,7 @@ function keyed<T>(value: fc.Arbitrary<T>) {
 const type = fc.constantFrom('string', 'number', 'integer', 'boolean', 'null', 'array', 'object', 'file');
 const constant = fc.constantFrom<unknown>('', 'x', 'y', 1, 2.5, true, null, [1], { a: 1 });
 
-/** Schemas as servers write them, and as they should not. */
+/** Schemas as servers write them, including malformed ones. */
 export const { root: anySchema } = fc.letrec<{ root: any; node: any }>((tie) => {
   const keywords = {
     type: fc.oneof(type, fc.uniqueArray(type, { maxLength: 3 })),
@@ -43,7 +43,7 @@ export const { root: anySchema } = fc.letrec<{ root: any; node: any }>((tie) => 
   };
 });
 
-/** A schema with a value that meets it. */
+/** A schema with a value that matches it. */
 export const { object: schemaWithValue } = fc.letrec<Record<'node' | 'object', { schema: any; value: any }>>((tie) => ({
   node: fc.oneof(
     { maxDepth: 3 },

@@ -5,7 +5,7 @@ import { failureOf, setUp } from './harness.js';
 const { signal } = new AbortController();
 
 describe.each(['openai', 'gemini', 'ollama'] as const)('%s', (api) => {
-  test('gives one vector for each text, in order, from batches', async () => {
+  test('returns one vector for each text, in order, from batches', async () => {
     const { models, target, requests } = await setUp(api, [{}]);
     const texts = Array.from({ length: 250 }, (_, index) => `${index} product`);
     expect(await models.embed(target, texts, signal)).toEqual(texts.map(vectorOf));

@@ -1,8 +1,8 @@
 import { pino } from 'pino';
 import { onTestFinished, vi } from 'vitest';
-import type { ModelReply, ModelRequest } from '../../src/models/chat-model.js';
+import type { ModelReply, ModelRequest, ModelTarget } from '../../src/models/chat-model.js';
 import { createModels } from '../../src/models/models.js';
-import type { ModelOptions, ModelTarget } from '../../src/schemas/model.js';
+import type { ModelOptions } from '../../src/schemas/model.js';
 import type { Tool } from '../../src/tools/tool.js';
 import { assistantText, type ContentPart, type Message, toolCallsOf, userMessage } from '../../src/models/messages.js';
 import { Secrets } from '../../src/telemetry/secrets.js';
@@ -13,8 +13,8 @@ import { fakeOpenAIResponses } from '../support/fake-openai-responses.js';
 import { fakeOpenAI } from '../support/fake-openai.js';
 import type { Responder, Turn } from '../support/fake-provider.js';
 
-// OpenAI itself is told from a compatible server by its address. So that a fake can play it, the dispatcher for all
-// addresses beyond loopback is replaced by one that leads to the fake, and nothing leaves this machine.
+// Only its address distinguishes OpenAI from a compatible server. To let a fake act as OpenAI, the dispatcher for all
+// non-loopback addresses is replaced by one that leads to the fake, and nothing leaves this machine.
 const official = vi.hoisted(() => ({ origin: 'http://127.0.0.1:1' }));
 vi.mock('undici', async (original) => {
   const undici = await original<typeof import('undici')>();
@@ -56,7 +56,7 @@ interface Setup {
   isOfficial?: boolean;
 }
 
-/** A model behind a fake API. A list of turns is played in order, and its last one for ever. */
+/** A model behind a fake API. A list of turns is played in order, and the last one repeats. */
 export async function setUp(api: Api, turns: Turn[] | Responder, setup: Setup = {}) {
   const {
     fake: start,
@@ -126,7 +126,7 @@ export function declared(body: any): { name: string; schema: any }[] {
     .map(({ name, parameters, input_schema }: any) => ({ name, schema: parameters ?? input_schema }));
 }
 
-/** What a call rejects with. */
+/** Returns the error with which a call rejects. */
 export function failureOf(call: Promise<unknown>): Promise<any> {
   return call.then(
     () => Promise.reject(new Error('The call did not fail')),

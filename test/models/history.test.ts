@@ -24,7 +24,7 @@ test.each(MODES)('$api gets its thinking back once after a reload (stream $strea
   expect(refusals).toEqual([]);
 });
 
-test.each(ALL)('a thread from %s goes on at every other provider, which never sees its thinking', async (from) => {
+test.each(ALL)('a thread from %s continues at every other provider, which never sees its thinking', async (from) => {
   const first = await setUp(from, [THINKS]);
   const messages = answered(await first.ask({ tools }));
   for (const to of ALL.filter((api) => api !== from)) {
@@ -55,15 +55,15 @@ test("keeps Gemini's signature on the part that had it, even one without text", 
   expect(requests[1].contents[1].parts).toEqual([{ text: 'Hi there.' }, { text: '', thoughtSignature: 'gemini:a' }]);
 });
 
-test('goes on without signatures that the provider no longer accepts', async () => {
+test('continues without signatures that the provider no longer accepts', async () => {
   const { ask, refusals } = await setUp('gemini', [THINKS, OK]);
-  const lapsed = JSON.stringify(answered(await ask({ tools }))).replace('gemini:PRIVATE', 'other-account');
-  expect((await ask({ tools, messages: JSON.parse(lapsed) })).text).toBe('ok');
+  const expired = JSON.stringify(answered(await ask({ tools }))).replace('gemini:PRIVATE', 'other-account');
+  expect((await ask({ tools, messages: JSON.parse(expired) })).text).toBe('ok');
   expect(refusals).toEqual([expect.stringContaining('Corrupted thought signature')]);
 });
 
 describe.each(ALL)('%s', (api) => {
-  test('is shown the media that it takes, and a placeholder for the rest', async () => {
+  test('is sent the media that it accepts, and a placeholder for the rest', async () => {
     const { ask, lastSent, refusals } = await setUp(api, [{ calls: [{ name: 's_t' }, { name: 's_t' }] }, OK]);
     await ask({ tools, messages: answered(await ask({ tools }), [{ type: 'text', text: 'See:' }, PNG, WAV, SVG]) });
     const count = (part: any) => lastSent().split(part.data).length - 1;
@@ -79,7 +79,7 @@ describe.each(ALL)('%s', (api) => {
     expect(lastSent()).toMatch(/REAL.*it may have run.*Well\?/);
   });
 
-  test('is told of past calls in words when no tools are offered', async () => {
+  test('is told of past calls as text when no tools are offered', async () => {
     const { ask, lastSent } = await setUp(api, [{ calls: [{ name: 's_t', args: { q: 'ASKED' } }] }, OK]);
     await ask({ messages: answered(await ask({ tools }), [{ type: 'text', text: 'FOUND' }]) });
     expect(lastSent()).toMatch(/Called s_t with .*ASKED.*Result from s_t.*FOUND/);
@@ -102,7 +102,7 @@ describe.each(ALL)('%s', (api) => {
 test.each([
   [400, 'Could not process the request'],
   [500, 'image input is not supported'],
-])('goes on with a warning when an image is refused (%d)', async (status, message) => {
+])('continues with a warning when an image is refused (%d)', async (status, message) => {
   const { ask, lastSent } = await setUp('openai', (body) =>
     JSON.stringify(body).includes('image_url') ? { fail: { status, message } } : { calls: [{ name: 's_t' }] },
   );

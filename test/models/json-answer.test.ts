@@ -34,14 +34,14 @@ test.each([
   expect(parseJsonAnswer(text, anything)).toEqual({ ok: false, problem: expect.stringContaining('no complete JSON') });
 });
 
-test('takes the value that passes the check, or says what is wrong with the likeliest', () => {
+test('takes the value that passes the check, or says what is wrong with the most likely one', () => {
   const check = (value: any) => (value.ok === true ? undefined : `bad: ${JSON.stringify(value)}`);
   expect(parseJsonAnswer('Given {"type":"object"}: {"ok":true}', check)).toEqual({ ok: true, value: { ok: true } });
   expect(parseJsonAnswer('See [1]: {"ok":0}', check)).toEqual({ ok: false, problem: 'bad: {"ok":0}' });
   expect(parseJsonAnswer('{"inner":{"ok":true}}', check).ok).toBe(false);
 });
 
-test.each(['[', '{"', '[1]', '[ ', '{    ', '```\n', '<think>', ' '])('gets through a megabyte of %j', (unit) => {
+test.each(['[', '{"', '[1]', '[ ', '{    ', '```\n', '<think>', ' '])('handles a megabyte of %j', (unit) => {
   expect(parseJsonAnswer(`x${unit.repeat(1_000_000 / unit.length)}`, () => 'no').ok).toBe(false);
 });
 

@@ -45,7 +45,7 @@ test.each([
   expect(requests[0]).toMatchObject(expected);
 });
 
-test('names the option that a model is known not to take, without calling it', async () => {
+test('names the option that a model is known to refuse, without calling it', async () => {
   const { ask, requests } = await setUp('anthropic', OK, { name: 'claude-opus-5', options: { temperature: 0.2 } });
   expect(await failureOf(ask())).toMatchObject({
     type: 'agent_config_error',
@@ -54,8 +54,53 @@ test('names the option that a model is known not to take, without calling it', a
   expect(requests).toEqual([]);
 });
 
+test.each([
+  ['claude-3-haiku-20240307', 4096],
+  ['claude-3-5-haiku-latest', 8192],
+  ['claude-3-7-sonnet-latest', 8192],
+  ['claude-haiku-5-5', 16_384],
+  ['claude-unreleased-9', 16_384],
+  ['another-vendors-model', 4096],
+])('sends %s a default max_tokens of %d', async (name, expected) => {
+  const { ask, requests } = await setUp('anthropic', OK, { name });
+  await ask();
+  expect(requests[0].max_tokens).toBe(expected);
+});
+
+test('leaves out default sampling values for a model that accepts no others', async () => {
+  const options = { temperature: 1, top_p: 1 };
+  const { ask, requests } = await setUp('anthropic', OK, { name: 'claude-sonnet-5-6', options });
+  await ask();
+  expect(settings(requests[0])).toEqual({ model: 'claude-sonnet-5-6', stream: false, max_tokens: 16_384 });
+});
+
 describe('openai', () => {
-  test('needs no key at another address, and speaks Chat Completions there whatever the model', async () => {
+  test('uses Chat Completions at OpenAI itself when model_options.api says so', async () => {
+    const { ask, received } = await setUp('openai', OK, {
+      isOfficial: true,
+      name: 'gpt-5.5',
+      options: { api: 'chat' },
+    });
+    await ask();
+    expect(received[0]!.path).toBe('/v1/chat/completions');
+  });
+
+  test('names model_options.api when a server asks for the Responses API', async () => {
+    const { ask } = await setUp('openai', [{ fail: { status: 400, message: 'Please use /v1/responses instead.' } }]);
+    expect((await failureOf(ask())).message).toContain('model_options.api');
+  });
+
+  test.each([
+    ['o4-mini', 'max_completion_tokens'],
+    ['gpt-5.5', 'max_completion_tokens'],
+    ['gpt-5-chat-latest', 'max_tokens'],
+  ])('sends %s at a gateway its limit as %s', async (name, parameter) => {
+    const { ask, requests } = await setUp('openai', OK, { name, options: { max_tokens: 9 } });
+    await ask();
+    expect(settings(requests[0])).toEqual({ model: name, stream: false, [parameter]: 9 });
+  });
+
+  test('needs no key at another address, and uses Chat Completions there whatever the model', async () => {
     const { ask, received } = await setUp('openai', OK, { apiKey: undefined, name: 'gpt-5.3-codex' });
     await ask();
     expect(received[0]!.path).toBe('/v1/chat/completions');
@@ -98,7 +143,7 @@ test.each([
   ['anthropic', '/v1/'],
   ['gemini', '/v1beta'],
   ['ollama', '/v1'],
-] as const)('takes a base URL for %s that ends in %s', async (api, end) => {
+] as const)('accepts a base URL for %s that ends in %s', async (api, end) => {
   const { ask, target, url } = await setUp(api, OK);
   expect((await ask({}, { ...target, baseUrl: url + end } as typeof target)).text).toBe('ok');
 });

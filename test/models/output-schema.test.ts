@@ -16,7 +16,7 @@ function nativeSchema(body: any) {
 }
 
 describe.each(ALL)('%s', (api) => {
-  test('is asked natively, under the same keys, and in words', async () => {
+  test('is sent the schema as a response format with unchanged keys, and in the prompt', async () => {
     const { ask, requests, lastSent } = await setUp(api, [OK]);
     await ask({ outputSchema });
     expect(nativeSchema(requests[0])).toEqual({
@@ -53,7 +53,7 @@ test.each([
   ['a list', { type: 'array', items: { type: 'string' } }],
   ['an open object', { type: 'object', properties: { data: { type: 'object' } } }],
   ['a recursive value', { type: 'object', properties: { next: { $ref: '#' } } }],
-])('asks for %s in words alone, since constrained decoding would distort it', async (_, schema) => {
+])('asks for %s only in the prompt, since constrained decoding would distort it', async (_, schema) => {
   const { ask, requests } = await setUp('openai', [OK]);
   await ask({ outputSchema: schema });
   expect(requests[0]).not.toHaveProperty('response_format');

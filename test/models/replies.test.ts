@@ -4,7 +4,7 @@ import { ALL, failureOf, MODES, setUp, user } from './harness.js';
 const json = (body: object) => ({ raw: { type: 'application/json', chunks: [JSON.stringify(body)] } });
 
 describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
-  test('gives the text and the usage', async () => {
+  test('returns the text and the usage', async () => {
     const turn = { text: 'Two plus two.', usage: { prompt_tokens: 31, completion_tokens: 7 } };
     const { ask, pieces } = await setUp(api, [turn], { stream });
     expect(await ask()).toEqual({
@@ -25,7 +25,7 @@ describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
   });
 });
 
-// Ollama has no way to mark one.
+// Ollama has no way to mark a refusal.
 test.each(MODES.filter(({ api }) => api !== 'ollama'))(
   'reports a refusal by $api, and makes none of its calls (stream $stream)',
   async ({ api, stream }) => {
@@ -51,7 +51,7 @@ describe.each(ALL)('%s', (api) => {
     expect(await ask()).toMatchObject({ text: 'Here.', usage: { input_tokens: 20, output_tokens: 10 } });
   });
 
-  test('does not take a stream that stops short for an answer', async () => {
+  test('does not treat a stream that stops early as an answer', async () => {
     const { ask, requests } = await setUp(api, [{ text: 'The total is 1', unfinished: true }], { stream: true });
     expect(await failureOf(ask())).toMatchObject({ type: 'ai_request_error' });
     expect(requests).toHaveLength(1);
@@ -82,7 +82,7 @@ test('joins text blocks, and leaves thinking out', async () => {
   }
 });
 
-test('fails by name when Gemini keeps writing a malformed call', async () => {
+test('names the reason when Gemini keeps writing a malformed call', async () => {
   const { ask, requests } = await setUp('gemini', [{ finish: 'MALFORMED_FUNCTION_CALL' }]);
   const error = await failureOf(ask());
   expect(error).toMatchObject({ type: 'ai_request_error', message: expect.stringContaining('empty or malformed') });
@@ -90,7 +90,7 @@ test('fails by name when Gemini keeps writing a malformed call', async () => {
   expect(requests).toHaveLength(3);
 });
 
-test('reads a blocked prompt and a refusal in words as refusals', async () => {
+test('reads a blocked prompt and a refusal message as refusals', async () => {
   const blocked = await setUp('gemini', [json({ promptFeedback: { blockReason: 'SAFETY' } })]);
   expect((await blocked.ask()).finish).toBe('refusal');
   const message = { content: null, refusal: 'I cannot help with that.' };
@@ -104,7 +104,7 @@ test('asks again after a page of HTML, or JSON of another structure', async () =
   expect((await ask()).text).toBe('ok');
 });
 
-test('takes a whole reply from a server that cannot stream', async () => {
+test('accepts a whole reply from a server that cannot stream', async () => {
   const { ask, pieces } = await setUp('openai', [json({ choices: [{ message: { content: 'All.' } }] })], {
     stream: true,
   });

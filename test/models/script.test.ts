@@ -26,7 +26,7 @@ function scripted(rules: Script['rules'], options: ModelOptions = {}) {
       .then(withTextAndCalls);
 }
 
-test('answers by the first rule that fits, in any case and across lines, at no cost', async () => {
+test('answers by the first rule that matches, in any case and across lines, at no cost', async () => {
   const say = scripted([
     { after: '*', reply: 'never' },
     { match: '^hello (.+)', reply: 'Hi, $1!' },
@@ -43,7 +43,7 @@ test('answers by the first rule that fits, in any case and across lines, at no c
   expect((await say('Bye')).text).toBe('You said: Bye');
 });
 
-test('says so when no rule fits, and never applies a rule for users to a result', async () => {
+test('says so when no rule matches, and never applies a rule for users to a result', async () => {
   const say = scripted([{ match: 'read', call: { tool: 'files/read' } }]);
   expect((await say('Hm')).text).toContain('no rule for this');
   const messages = answered(await say('read'), [{ type: 'text', text: 'read' }]);
@@ -59,7 +59,7 @@ test('joins the results of the tools that a rule is for', async () => {
   expect((await say('', { messages })).text).toBe('Got r2\nr4');
 });
 
-test("converts a whole-group argument to what the tool's schema wants", async () => {
+test("converts a whole-group argument to what the tool's schema expects", async () => {
   const args = { n: '$1', on: '$2', label: '$1', rows: [{ 'n-1': '$1' }, { 'n-1': '$1$1' }], fixed: 5 };
   const say = scripted([{ match: '(\\S+) (\\S+)', call: { tool: 'math/add', arguments: args } }]);
   expect((await say('-12 True')).calls).toEqual([

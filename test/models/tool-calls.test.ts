@@ -13,7 +13,7 @@ const events = (...deltas: object[]) => ({
 });
 
 describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
-  test("gives each call the server's own names and an id of ours, then sends the results", async () => {
+  test("gives each call the server's own names and a new id, then sends the results", async () => {
     const calls = [
       { name: 'shop_order', args: { q: 'bolt' }, id: 'same' },
       { name: 'shop_order', args: { q: 'nut' }, id: 'same' },
@@ -42,7 +42,7 @@ describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
     expect(refusals).toEqual([]);
   });
 
-  test('reads blank arguments as none, and spares a valid call beside malformed and unknown ones', async () => {
+  test('reads blank arguments as none, and keeps a valid call beside malformed and unknown ones', async () => {
     const calls = [
       { name: 'shop_order', args: '{city: Oslo}' },
       { name: 'tele port!', args: {} },
@@ -63,7 +63,7 @@ describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
   });
 
   test.each([['{"item":"bolt","qty":12'], [''], [{ item: 'bolt' }]])(
-    'never lets the call at which the tokens ran out be made: %j',
+    'blocks the call in which the tokens ran out: %j',
     async (args) => {
       const calls = [{ name: 'shop_ping' }, { name: 'shop_order', args }];
       const { ask } = await setUp(api, [{ calls, finish: 'length' }], { stream });
@@ -76,7 +76,7 @@ describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
 });
 
 describe.each(ALL)('%s', (api) => {
-  test('never lets a call be made whose stream just stops', async () => {
+  test('blocks a call whose stream stops early', async () => {
     const calls = [{ name: 'shop_order', args: '{"item":"bolt","qty":12' }];
     const { ask } = await setUp(api, [{ calls, unfinished: true }], { stream: true });
     expect((await ask({ tools })).calls).toMatchObject([{ arguments: {}, problem: CUT_OFF }]);
@@ -94,7 +94,7 @@ describe.each(ALL)('%s', (api) => {
     expect(refusals).toEqual([]);
   });
 
-  test('routes illegal, long and colliding names to their own tools', async () => {
+  test('routes invalid, long and colliding names to their own tools', async () => {
     const paths = ['a__b/doc.get', 'a__b/doc_get', `a__b/${'x'.repeat(70)}`, 'c/doc_get', 'c_doc/get', '1p/文書/get'];
     const callAll = (body: any) => ({ calls: declared(body).map(({ name }) => ({ name })) });
     const { ask, requests } = await setUp(api, callAll);
@@ -116,7 +116,7 @@ test('tells calls apart when a server numbers none of them', async () => {
   ]);
 });
 
-test.each(['{"qty":12', ''])('treats %j as cut off when a stream is done and gives no reason', async (text) => {
+test.each(['{"qty":12', ''])('treats %j as cut off when a stream is done and names no reason', async (text) => {
   const turn = events({ tool_calls: [{ index: 0, function: { name: 'shop_order', arguments: text } }] });
   const { ask } = await setUp('openai', [turn], { stream: true });
   expect((await ask({ tools })).calls).toMatchObject([{ problem: CUT_OFF }]);
@@ -128,7 +128,7 @@ test('refuses arguments that are nested too deeply to store', async () => {
   expect((await ask({ tools })).calls).toMatchObject([{ arguments: {}, problem: expect.stringContaining('64') }]);
 });
 
-test('gives both counts when there are more tools than the provider takes, and drops none', async () => {
+test('reports both counts when there are more tools than the provider takes, and drops none', async () => {
   const many = Array.from({ length: 130 }, (_, index) => tool(`big/t${index}`));
   const { ask, models, target, requests } = await setUp('openai', [OK]);
   const expected = { type: 'agent_config_error', message: expect.stringMatching(/130 tools.*128/) };
@@ -150,7 +150,7 @@ describe.each([
 ] as const)('a model that takes no tools (%s, %d)', (api, status, message) => {
   const respond = (body: any) => (body.tools ? { fail: { status, message } } : OK);
 
-  test('is an error that names the cure', async () => {
+  test('is an error that says what to do', async () => {
     const { ask, requests } = await setUp(api, respond);
     const expected = { type: 'agent_config_error', message: expect.stringMatching(/takes no tools.*skip_unavailable/) };
     expect(await failureOf(ask({ tools }))).toMatchObject(expected);

@@ -1,9 +1,9 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { toolAliases } from '../../src/models/tool-calling/aliases.js';
-import { Parameters } from '../../src/models/tool-calling/parameters.js';
-import { JSON_SCHEMA, OPEN_API } from '../../src/models/tool-calling/wire-schema.js';
+import { toolAliases } from '../../src/models/aliases.js';
+import { ToolParameters } from '../../src/models/json-schema/tool-parameters.js';
+import { JSON_SCHEMA, OPEN_API } from '../../src/models/json-schema/profiles.js';
 import { anySchema, key, schemaWithValue, SEED } from './arbitraries.js';
 import { ALL, answered, type Api, declared, setUp, tool } from './harness.js';
 
@@ -16,7 +16,7 @@ async function sentSchema(api: Api, schema: object) {
   return declared(requests[0])[0]!.schema;
 }
 
-test('gives Gemini its own subset, with what it lacks in words, and leaves the original alone', async () => {
+test('lowers a schema for Gemini, moves other constraints into descriptions, and leaves the original unchanged', async () => {
   const schema = object(
     {
       u: { $ref: '#/$defs/U' },
@@ -55,7 +55,7 @@ test('keeps an ordinary schema as it is for OpenAI and Anthropic', async () => {
   expect(await sentSchema('anthropic', schema)).toEqual(schema);
 });
 
-test('fills in missing properties and items, and folds a union at the root into one object', async () => {
+test('fills in missing properties and items, and merges a union at the root into one object', async () => {
   expect(await sentSchema('openai', { type: 'object' })).toEqual(object({}));
   expect(await sentSchema('openai', object({ xs: { type: 'array' } }))).toEqual(
     object({ xs: { type: 'array', items: {} } }),
@@ -103,7 +103,7 @@ test('keeps a schema small whose unions multiply it at every level', async () =>
 });
 
 describe.each(ALL)('%s', (api) => {
-  test('maps keys back at every depth, and forth again in the history', async () => {
+  test('restores renamed keys at every depth, and renames them again in the history', async () => {
     const range = object({ 'Sent<': { type: 'string' }, 'Sent>': { type: 'string' }, Sent: { type: 'string' } });
     const tools = [tool('s/t', object({ 'filter.by': { type: 'array', items: range }, data: { type: 'object' } }))];
     const args = { filter_by: [{ Sent_lt: 'a', Sent_gt: 'b', Sent: 'c' }], data: { Sent_lt: 'kept' } };
@@ -140,7 +140,7 @@ describe.each(ALL)('%s', (api) => {
     expect(requests.map((body) => declared(body).map(({ name }) => name))).toEqual([['s_good']]);
   });
 
-  test('accepts whatever any schema becomes', async () => {
+  test('accepts the lowered form of any schema', async () => {
     const { ask, refusals } = await setUp(api, [OK]);
     const accepted = fc.asyncProperty(fc.array(anySchema, { minLength: 1, maxLength: 12 }), async (schemas) => {
       await ask({ tools: schemas.map((schema, index) => tool(`s/t${index}`, schema)) }).catch((error) => {
@@ -152,7 +152,7 @@ describe.each(ALL)('%s', (api) => {
   });
 });
 
-test('gives Gemini an open object as JSON text, and the server the object', async () => {
+test('sends Gemini an open object as JSON text, and decodes it for the server', async () => {
   const tools = [tool('s/t', object({ data: { type: 'object' }, note: { type: 'string' } }))];
   const { ask, requests } = await setUp('gemini', [
     { calls: [{ name: 's_t', args: { data: '{"n":1}', note: '{"n":1}' } }] },
@@ -173,7 +173,7 @@ test('arguments come back unchanged from the form that a model is shown', () => 
     schemaWithValue,
     fc.constantFrom(JSON_SCHEMA, OPEN_API),
     ({ schema, value }, flavour) => {
-      const parameters = new Parameters(schema, flavour);
+      const parameters = new ToolParameters(schema, flavour);
       expect(JSON.stringify(parameters.fromModel(parameters.toModel(value)))).toBe(JSON.stringify(value));
     },
   );
@@ -183,13 +183,13 @@ test('arguments come back unchanged from the form that a model is shown', () => 
 test('the schema that a model is shown allows all that the original does', () => {
   const ajv = new Ajv2020({ strict: false, validateSchema: false, ownProperties: true });
   const allows = fc.property(schemaWithValue, fc.constantFrom(JSON_SCHEMA, OPEN_API), ({ schema, value }, flavour) => {
-    const parameters = new Parameters(schema, flavour);
+    const parameters = new ToolParameters(schema, flavour);
     expect(ajv.validate(parameters.schema, parameters.toModel(value)) || ajv.errorsText()).toBe(true);
   });
   fc.assert(allows, { seed: SEED, numRuns: 200 });
 });
 
-test('aliases are legal, unique, and the same in any order', () => {
+test('aliases are valid, unique, and the same in any order', () => {
   const name = fc.oneof(key, fc.string({ unit: 'grapheme', maxLength: 80 }));
   const names = fc.uniqueArray(fc.record({ server: fc.constantFrom('a', 'a_a', 'a.a', '9'), name }), {
     selector: (entry) => JSON.stringify(entry),

@@ -124,7 +124,7 @@ function answer(turn: FullTurn, body: any, nextId: () => number) {
     input: args,
   }));
   const stop_reason = STOP_REASONS[turn.finish ?? ''] ?? turn.finish ?? (calls.length > 0 ? 'tool_use' : 'end_turn');
-  // A part of the input is counted apart, as cached input is.
+  // Some of the input is counted separately, as cached input is.
   const usage = { input_tokens: turn.usage.prompt_tokens - 1, cache_read_input_tokens: 1, output_tokens: 1 };
   const { completion_tokens: output_tokens } = turn.usage;
   const head = { id: `msg_${nextId()}`, type: 'message', role: 'assistant', model: body.model };

@@ -14,7 +14,7 @@ export function fakeOllama(respond: Responder) {
   return fakeProvider({ base: '', check, error: (_, error) => ({ error }), answer }, respond);
 }
 
-/** Ollama refuses little but what does not fit the Go structures that it decodes into. */
+/** Ollama refuses little except what does not fit the Go structures that it decodes into. */
 function check({ path, body }: Received) {
   need(path === '/api/chat' || path === '/api/embed', '404 page not found', 404);
   need(body.model, 'model is required');

@@ -24,7 +24,7 @@ export function fakeOpenAIResponses(respond: Responder) {
 }
 
 function check({ path, headers, body }: Received) {
-  need(path === '/v1/responses', `Invalid URL (POST ${path})`, 404);
+  need(path.split('?')[0] === '/v1/responses', `Invalid URL (POST ${path})`, 404);
   need(headers.authorization, 'Missing bearer authentication in header', 401);
   needOnlyKeys(body, PARAMETERS, 'the request');
   if (body.tools) checkOpenAITools(body.tools);

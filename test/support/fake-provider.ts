@@ -8,9 +8,9 @@ export interface Turn {
   text?: string;
   /** `args` as a string is sent as it is, well-formed or not. */
   calls?: { name: string; args?: object | string; id?: string }[];
-  /** `length` and `content_filter` become each provider's own word. Any other is sent as it is. */
+  /** `length` and `content_filter` are translated into each provider's own term. Any other is sent as it is. */
   finish?: string;
-  /** Sent, and signed, as the provider does with its reasoning. */
+  /** Sent and signed in the way that the provider sends its reasoning. */
   thinking?: string;
   usage?: { prompt_tokens: number; completion_tokens: number };
   /** Answers with this HTTP error. */
@@ -36,7 +36,7 @@ export type FullTurn = Turn & Required<Pick<Turn, 'usage' | 'pieces'>>;
 
 /** One provider's API. */
 export interface Wire {
-  /** What a base URL ends in. */
+  /** The path at the end of the base URL. */
   base: string;
   /** Calls `need` for each rule that the real API enforces. */
   check(request: Received): void;
@@ -80,13 +80,13 @@ export function argumentsText(args: object | string = {}) {
   return typeof args === 'string' ? args : JSON.stringify(args);
 }
 
-/** As a stream splits arguments. */
+/** Splits arguments in two, as a stream does. */
 export function halves(text: string) {
   const middle = Math.floor(text.length / 2);
   return [text.slice(0, middle), text.slice(middle)];
 }
 
-/** The fakes' embedding, from which a test can tell the text. */
+/** Returns the fakes' embedding, from which a test can identify the text. */
 export function vectorOf(text: string) {
   return [text.length, Number.parseInt(text) || 0];
 }
@@ -128,7 +128,7 @@ export async function fakeProvider(wire: Wire, respond: Responder) {
         ? { type: turn.raw.type, stream: turn.raw.chunks }
         : wire.answer({ ...turn, usage, pieces }, request);
       response.writeHead(200, { 'content-type': answer.stream ? answer.type : 'application/json' });
-      // Each chunk has left before the next is made, so that a dropped socket comes after what was sent.
+      // Each chunk is flushed before the next is produced, so that a socket is dropped only after what was sent.
       for await (const chunk of answer.stream ?? []) await new Promise((sent) => response.write(chunk, sent));
       response.end(answer.stream ? undefined : JSON.stringify(answer));
     } catch {

@@ -1,5 +1,6 @@
 import { ServiceError } from '../../errors.js';
-import type { ModelChoice, ModelTarget } from '../../schemas/model.js';
+import type { ModelChoice } from '../../schemas/model.js';
+import type { ModelTarget } from '../../models/chat-model.js';
 import type { Environment } from './environment.js';
 import { suggestion } from '../../lib/text.js';
 import type { Variables } from './variables.js';

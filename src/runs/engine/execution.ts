@@ -11,7 +11,7 @@ import type { Caller } from '../../auth/caller.js';
 import type { Config } from '../../config/config.js';
 import type { AgentDefinition } from '../../config/files/agent-file.js';
 import { errorBody, ServiceError, toServiceError } from '../../errors.js';
-import type { Models } from '../../models/chat-model.js';
+import type { Models } from '../../models/models.js';
 import { LIMITS } from '../../schemas/limits.js';
 import { StorageError, WriteConflict } from '../../store/backend.js';
 import type { DefinitionStore } from '../../store/definitions.js';

@@ -5,20 +5,20 @@ import { ServiceError } from '../errors.js';
 import { LONGEST_TIMER_MS } from '../lib/timers.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
-import { ProviderFailure } from './failure.js';
-import { type Endpoint, PROVIDERS } from './providers.js';
+import { ProviderFailure } from './providers/failure.js';
+import { type Endpoint, PROVIDER_TRAITS } from './providers/endpoint.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 180;
 const RETRIES = 2;
 const FIRST_PAUSE_MS = 250;
-/** A provider that asks for a longer wait is not tried again: the caller is told instead. */
+/** If a provider asks for a longer wait, the call is not retried, and the caller is told how long to wait. */
 const MAX_RETRY_AFTER_MS = 20_000;
 const BREAKER_CALLS = 5;
 const BREAKER_SECONDS = 15;
 const MAX_PROVIDER_CHARS = 600;
 
-/** The time limit, the retries and the breaker around the calls to one model, at one address, with one key. */
-export class Guard {
+/** The time limit, the retries and the circuit breaker for calls to one model, at one address, with one key. */
+export class RetryPolicy {
   readonly #breaker = circuitBreaker(
     handleWhen((error) => error instanceof ProviderFailure && error.isOutage),
     { halfOpenAfter: BREAKER_SECONDS * 1000, breaker: new ConsecutiveBreaker(BREAKER_CALLS) },
@@ -28,52 +28,62 @@ export class Guard {
     readonly id: string,
     private readonly secrets: Secrets,
     private readonly log: Logger,
+    /** Aborts when the service closes. */
+    private readonly closing: AbortSignal,
   ) {}
 
   get isOpen(): boolean {
     return this.#breaker.state !== CircuitState.Closed;
   }
 
-  /** Turns what `attempt` throws into a `ServiceError`, or rejects with the reason of `outer`. */
-  async call<T>(endpoint: Endpoint, outer: AbortSignal, attempt: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    outer.throwIfAborted();
+  /** Runs `attempt` with retries. Rejects with a `ServiceError`, or with the reason of `callerSignal`. */
+  async call<T>(
+    endpoint: Endpoint,
+    callerSignal: AbortSignal,
+    attempt: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const sources = [callerSignal, this.closing];
+    for (const source of sources) source.throwIfAborted();
     const seconds = endpoint.options.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS;
     const deadline = Date.now() + seconds * 1000;
-    // Cheaper than AbortSignal.any and AbortSignal.timeout, and it lets go of everything when the call ends.
+    // This is cheaper than AbortSignal.any and AbortSignal.timeout, and releases everything when the call ends.
     const controller = new AbortController();
     const { signal } = controller;
-    const cancel = (): void => controller.abort(outer.reason);
+    const cancel = (): void => controller.abort(callerSignal.aborted ? callerSignal.reason : this.closing.reason);
     const timer = setTimeout(
       () => controller.abort(timedOut(endpoint, seconds)),
       Math.min(seconds * 1000, LONGEST_TIMER_MS),
     );
     timer.unref();
-    outer.addEventListener('abort', cancel);
+    for (const source of sources) source.addEventListener('abort', cancel);
     try {
       const attempts = (): Promise<T> => this.#retry(() => attempt(signal), signal, deadline);
-      // While one call tests the provider, the breaker would hold up the others for as long as that model writes.
+      // A half-open breaker would make other calls wait for the whole of its trial call, so they bypass it.
       return await (this.#breaker.state === CircuitState.HalfOpen ? attempts() : this.#breaker.execute(attempts));
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof BrokenCircuitError) throw paused(endpoint);
       if (!(error instanceof ProviderFailure)) throw error;
       throw new ServiceError('ai_request_error', explain(error, endpoint), {
-        providerText: error.kind === 'connection' ? undefined : this.quote(error),
+        providerText: error.kind === 'connection' ? undefined : this.providerText(error),
         retryAfterSeconds: error.retryAfterMs === undefined ? undefined : Math.ceil(error.retryAfterMs / 1000),
       });
     } finally {
       clearTimeout(timer);
-      outer.removeEventListener('abort', cancel);
+      for (const source of sources) source.removeEventListener('abort', cancel);
     }
   }
 
-  /** The provider's own words, redacted before they are cut, so that no part of a secret is left. */
-  quote(failure: ProviderFailure): string {
+  /** Returns the provider's error text. It is redacted before it is truncated, so that no part of a secret is left. */
+  providerText(failure: ProviderFailure): string {
     return this.secrets.redact(failure.message).slice(0, MAX_PROVIDER_CHARS).trim();
   }
 
-  note(failure: ProviderFailure, message: string): void {
-    this.log.warn({ model: this.id, status: failure.status || undefined, provider_text: this.quote(failure) }, message);
+  logFailure(failure: ProviderFailure, message: string): void {
+    this.log.warn(
+      { model: this.id, status: failure.status || undefined, provider_text: this.providerText(failure) },
+      message,
+    );
   }
 
   #retry<T>(attempt: () => Promise<T>, signal: AbortSignal, deadline: number): Promise<T> {
@@ -83,7 +93,7 @@ export class Guard {
       randomize: true,
       signal,
       onFailedAttempt: ({ error, attemptNumber }) => {
-        if (error instanceof ProviderFailure) this.note(error, `Attempt ${attemptNumber} of a model call failed`);
+        if (error instanceof ProviderFailure) this.logFailure(error, `Attempt ${attemptNumber} of a model call failed`);
       },
       shouldRetry: async ({ error, retryDelay }) => {
         if (!(error instanceof ProviderFailure) || !error.isTransient || !error.mayRepeat) return false;
@@ -109,19 +119,20 @@ function paused({ id }: Endpoint): ServiceError {
   });
 }
 
-/** Cause and cure in our own words. Outside callers see this, so it holds no address and none of the provider's text. */
+/** Says what failed and what to do. Outside callers see this, so it holds no address and none of the provider's text. */
 function explain(failure: ProviderFailure, { id, name, provider, options, apiKey }: Endpoint): string {
   const { kind, status } = failure;
-  const address = options.base_url ? 'model_options.base_url' : PROVIDERS[provider].urlVariable;
-  const key = options.api_key_env ?? PROVIDERS[provider].keyVariable ?? 'model_options.api_key_env';
+  const address = options.base_url ? 'model_options.base_url' : PROVIDER_TRAITS[provider].urlVariable;
+  const key = options.api_key_env ?? PROVIDER_TRAITS[provider].keyVariable ?? 'model_options.api_key_env';
   const subject = `The provider of model '${id}'`;
 
   if (kind === 'connection') {
     return `The connection to model '${id}' failed (${failure.message}). Check that its server is up, and ${address}.`;
   }
-  if (kind === 'unusable') return `Model '${id}' gave an empty or malformed reply. Try again, or use another model.`;
+  if (kind === 'unusable')
+    return `Model '${id}' returned an empty or malformed reply. Try again, or use another model.`;
   if (failure.isKeyRejected) {
-    const cause = apiKey ? 'rejected its key' : 'wants a key';
+    const cause = apiKey ? 'rejected its key' : 'requires a key';
     return `${subject} ${cause} (HTTP ${status}). Set ${key} to a key that may use this model, then restart.`;
   }
   if (failure.isOutOfCredit)
@@ -137,6 +148,9 @@ function explain(failure: ProviderFailure, { id, name, provider, options, apiKey
   if (failure.isTransient) return `${subject} failed (HTTP ${status}). Try again later.`;
   if (status === 413 || /context[ _](?:length|size|window)|too long|token count/i.test(failure.message)) {
     return `The request is too long for model '${id}' (HTTP ${status}). Set model_options.context_tokens to its window, send less, or start a new thread.`;
+  }
+  if (provider === 'openai' && failure.message.includes('/v1/responses')) {
+    return `${subject} refused the request (HTTP ${status}). Set model_options.api to "responses".`;
   }
   return `${subject} refused the request (HTTP ${status}). Check the model's name and its model_options.`;
 }

@@ -1,48 +1,39 @@
 import { unescape } from 'node:querystring';
-import type { ModelOptions, ModelTarget } from '../schemas/model.js';
-import type { Dialect } from './dialects/dialect.js';
-import { type Flavour, JSON_SCHEMA, OPEN_API, STRUCTURE_ONLY } from './tool-calling/wire-schema.js';
+import type { ModelOptions } from '../../schemas/model.js';
+import type { ModelTarget } from '../chat-model.js';
+import { JSON_SCHEMA, OPEN_API, type SchemaProfile, STRUCTURE_ONLY } from '../json-schema/profiles.js';
 
 export type ProviderTarget = Exclude<ModelTarget, { provider: 'script' }>;
 
-/** A model at its address. */
+/** A model with the address and headers of its requests. */
 export interface Endpoint extends ProviderTarget {
   baseUrl: string;
-  /** False at a gateway or a compatible server. */
+  /** False for a gateway or a compatible server. */
   isOfficial: boolean;
   headers: Record<string, string>;
 }
 
-interface Provider {
+interface ProviderTraits {
   baseUrl: string;
-  /** The end of a base URL that people often include, although our paths start with it. */
+  /** A suffix that people often include in a base URL, although our request paths already start with it. */
   versionPath?: RegExp;
   urlVariable: string;
   keyVariable?: string;
   headers(apiKey: string | undefined): Record<string, string>;
-  flavour: Flavour;
+  schemaProfile: SchemaProfile;
   maxTools?: number;
   contextTokens(options: ModelOptions): number;
-  /** Imports the provider's package, which takes too long to do at start-up. */
-  dialect(endpoint: Endpoint): Promise<Dialect>;
 }
 
-/** OpenAI's models that do not reason, or that its Responses API lacks. */
-const CHAT_COMPLETIONS_MODELS = /^(?:ft:)?(?:gpt-[34]|chatgpt)|-(?:chat|search|audio)\b/;
-
-export const PROVIDERS: Record<ProviderTarget['provider'], Provider> = {
+export const PROVIDER_TRAITS: Record<ProviderTarget['provider'], ProviderTraits> = {
   openai: {
     baseUrl: 'https://api.openai.com/v1',
     urlVariable: 'OPENAI_BASE_URL',
     keyVariable: 'OPENAI_API_KEY',
     headers: bearer,
-    flavour: JSON_SCHEMA,
+    schemaProfile: JSON_SCHEMA,
     maxTools: 128,
     contextTokens: () => 128_000,
-    dialect: async (endpoint) =>
-      endpoint.isOfficial && !CHAT_COMPLETIONS_MODELS.test(endpoint.name)
-        ? (await import('./dialects/openai-responses.js')).openAIResponses(endpoint)
-        : (await import('./dialects/openai-chat.js')).openAIChat(endpoint),
   },
   anthropic: {
     baseUrl: 'https://api.anthropic.com',
@@ -50,9 +41,8 @@ export const PROVIDERS: Record<ProviderTarget['provider'], Provider> = {
     urlVariable: 'ANTHROPIC_BASE_URL',
     keyVariable: 'ANTHROPIC_API_KEY',
     headers: (apiKey) => ({ 'anthropic-version': '2023-06-01', ...(apiKey && { 'x-api-key': apiKey }) }),
-    flavour: JSON_SCHEMA,
+    schemaProfile: JSON_SCHEMA,
     contextTokens: () => 200_000,
-    dialect: async (endpoint) => (await import('./dialects/anthropic.js')).anthropic(endpoint),
   },
   gemini: {
     baseUrl: 'https://generativelanguage.googleapis.com',
@@ -60,24 +50,22 @@ export const PROVIDERS: Record<ProviderTarget['provider'], Provider> = {
     urlVariable: 'GEMINI_BASE_URL',
     keyVariable: 'GEMINI_API_KEY',
     headers: (apiKey) => ({ ...(apiKey && { 'x-goog-api-key': apiKey }) }),
-    flavour: OPEN_API,
+    schemaProfile: OPEN_API,
     maxTools: 512,
     contextTokens: () => 1_000_000,
-    dialect: async (endpoint) => (await import('./dialects/gemini.js')).gemini(endpoint),
   },
   ollama: {
     baseUrl: 'http://127.0.0.1:11434',
     versionPath: /\/(?:api|v1)$/,
     urlVariable: 'OLLAMA_BASE_URL',
     headers: bearer,
-    flavour: STRUCTURE_ONLY,
+    schemaProfile: STRUCTURE_ONLY,
     contextTokens: ollamaWindow,
-    dialect: async (endpoint) => (await import('./dialects/ollama.js')).ollama(endpoint),
   },
 };
 
 export function endpointOf(target: ProviderTarget): Endpoint {
-  const provider = PROVIDERS[target.provider];
+  const provider = PROVIDER_TRAITS[target.provider];
   const baseUrl = target.baseUrl ?? provider.baseUrl;
   const { hostname, username, password } = new URL(baseUrl);
   const login = unescape(`${username}:${password}`);
@@ -95,23 +83,18 @@ export function endpointOf(target: ProviderTarget): Endpoint {
   };
 }
 
-/** Keeps the base URL's query, such as Azure's `api-version`. */
+/** Appends a path to the base URL. It keeps the query, such as Azure's `api-version`. */
 export function urlOf({ provider, baseUrl }: Endpoint, path: string): URL {
   const url = new URL(baseUrl);
-  const { versionPath } = PROVIDERS[provider];
+  const { versionPath } = PROVIDER_TRAITS[provider];
   const base = url.pathname.replace(/\/$/, '');
   url.pathname = (versionPath ? base.replace(versionPath, '') : base) + path;
   return url;
 }
 
-/** Ollama's own default can be as small as 4,096. Ours is fixed, because each change of it reloads the model. */
+/** Ollama's own default can be as small as 4,096. Ours is a constant, because each change reloads the model. */
 export function ollamaWindow({ num_ctx, context_tokens }: ModelOptions): number {
   return num_ctx ?? context_tokens ?? 16_384;
-}
-
-/** Google's lists give names with this prefix, and its guides without. */
-export function geminiModel({ name }: Endpoint): string {
-  return `models/${encodeURIComponent(name.replace(/^models\//, ''))}`;
 }
 
 function bearer(apiKey: string | undefined): Record<string, string> {

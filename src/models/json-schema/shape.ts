@@ -1,5 +1,5 @@
+import { unescape } from 'node:querystring';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import { resolveReference } from './references.js';
 
 const TYPES = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'] as const;
 type TypeName = (typeof TYPES)[number];
@@ -8,24 +8,24 @@ type TypeName = (typeof TYPES)[number];
  * A JSON Schema with its references inlined and its combinators resolved. It may allow more than the schema does, since
  * it only guides a model: values are checked against the original.
  */
-export interface Shape {
+export interface SchemaShape {
   /** Unset for a union, and for a value of any type. */
   type?: TypeName;
-  options?: Shape[];
+  options?: SchemaShape[];
   description?: string;
   values?: unknown[];
-  /** Keywords that narrow a value and have no part in its structure. */
+  /** Keywords that restrict a value without affecting its structure. */
   constraints: JsonObject;
-  fields: Map<string, Shape>;
+  fields: Map<string, SchemaShape>;
   required: Set<string>;
-  /** The values of an object's other keys; false when it has none. */
-  rest?: Shape | false;
-  items?: Shape;
-  /** Where a recursive schema was cut: the enclosing shape that this one repeats. */
-  repeats?: { shape?: Shape };
+  /** The shape of an object's undeclared keys, or false if it allows none. */
+  rest?: SchemaShape | false;
+  items?: SchemaShape;
+  /** Set where a recursive schema was cut off. It points to the enclosing shape that this one repeats. */
+  repeats?: { shape?: SchemaShape };
 }
 
-/** Its message completes "The tool was left out: ...". */
+/** The message completes the sentence "The tool was left out: ...". */
 export class UnusableSchema extends Error {}
 class OversizedSchema extends UnusableSchema {}
 
@@ -46,108 +46,108 @@ const CONSTRAINTS = [
   'minProperties',
   'maxProperties',
 ];
-/** References can multiply a schema as they are inlined. One that grows too large is read again, less deeply. */
+/** Inlining references can multiply a schema's size. A schema that grows too large is read again at the next depth. */
 const DEPTHS = [10, 5, 3, 1];
 const MAX_NODES = 5000;
 const MAX_ENCLOSING = 100;
 
-interface Reading {
+interface ReadState {
   root: JsonObject;
-  enclosing: Map<JsonObject, { shape?: Shape }>;
+  enclosing: Map<JsonObject, { shape?: SchemaShape }>;
   nodes: number;
 }
 
-/** Throws `UnusableSchema`. */
-export function shapeOf(root: JsonObject, [depth = 0, ...lesser] = DEPTHS): Shape {
+/** Reduces a JSON Schema to a shape. Throws `UnusableSchema`. */
+export function shapeOf(root: JsonObject, [depth = 0, ...smallerDepths] = DEPTHS): SchemaShape {
   try {
     const shape = read(root, depth, { root, enclosing: new Map(), nodes: 0 });
-    // The options of a union share their fields here, but each is written out in full.
-    const written: Reading = { root, enclosing: new Map(), nodes: 0 };
-    for (const _ of walk(shape)) spend(written, 1);
+    // The options of a union share their fields here, but each is written out in full, so count again.
+    const written: ReadState = { root, enclosing: new Map(), nodes: 0 };
+    for (const _ of walk(shape)) countNodes(written, 1);
     return shape;
   } catch (error) {
-    if (error instanceof OversizedSchema && lesser.length > 0) return shapeOf(root, lesser);
+    if (error instanceof OversizedSchema && smallerDepths.length > 0) return shapeOf(root, smallerDepths);
     throw error;
   }
 }
 
-/** The one object that a tool's arguments form, since no provider takes a union at the root. Throws `UnusableSchema`. */
-export function argumentsShape(schema: JsonObject): Shape {
+/** Returns a tool's arguments as one object, since no provider accepts a union at the root. Throws `UnusableSchema`. */
+export function argumentsShape(schema: JsonObject): SchemaShape {
   const shape = shapeOf(schema);
   const objects = optionsOf(shape).filter(({ type }) => type === 'object' || type === undefined);
   const [first, ...others] = objects;
   if (!first) throw new UnusableSchema('its input schema does not describe an object');
   if (others.length === 0) return { ...first, type: 'object', values: undefined };
 
-  const folded: Shape = { ...anyValue(), type: 'object' };
+  const merged: SchemaShape = { ...anyValue(), type: 'object' };
   for (const key of new Set(objects.flatMap(({ fields }) => [...fields.keys()]))) {
     const choices = objects.flatMap(({ fields }) => fields.get(key) ?? []);
-    folded.fields.set(key, union(choices));
-    if (objects.every(({ required }) => required.has(key))) folded.required.add(key);
+    merged.fields.set(key, union(choices));
+    if (objects.every(({ required }) => required.has(key))) merged.required.add(key);
   }
-  const groups = objects.map(({ required }) => [...required].filter((key) => !folded.required.has(key)));
-  if (groups.every((group) => group.length > 0)) folded.constraints = { 'needs one of these sets of keys': groups };
-  return { ...folded, description: shape.description };
+  const groups = objects.map(({ required }) => [...required].filter((key) => !merged.required.has(key)));
+  if (groups.every((group) => group.length > 0)) merged.constraints = { 'needs one of these sets of keys': groups };
+  return { ...merged, description: shape.description };
 }
 
-export function optionsOf(shape: Shape): Shape[] {
+export function optionsOf(shape: SchemaShape): SchemaShape[] {
   return shape.options ?? [shape];
 }
 
-/** The shape and every shape within it. */
-export function* walk(shape: Shape): Generator<Shape> {
+/** Yields the shape and every shape within it. */
+export function* walk(shape: SchemaShape): Generator<SchemaShape> {
   yield shape;
   for (const inner of [...(shape.options ?? []), ...shape.fields.values(), shape.items, shape.rest]) {
     if (inner) yield* walk(inner);
   }
 }
 
-export function anyValue(): Shape {
+export function anyValue(): SchemaShape {
   return { constraints: {}, fields: new Map(), required: new Set() };
 }
 
-function read(schema: unknown, depth: number, reading: Reading): Shape {
+function read(schema: unknown, depth: number, state: ReadState): SchemaShape {
   if (!isJsonObject(schema)) return anyValue();
-  spend(reading, 1);
-  const repeats = reading.enclosing.get(schema);
+  countNodes(state, 1);
+  const repeats = state.enclosing.get(schema);
   if (repeats) {
     const description = 'Nested: it has the same structure as the value that contains it.';
     return { ...anyValue(), type: typesOf(schema)[0], description, repeats };
   }
 
-  const self: { shape?: Shape } = {};
-  reading.enclosing.set(schema, self);
-  let shape = readOwnKeywords(schema, depth, reading);
+  const self: { shape?: SchemaShape } = {};
+  state.enclosing.set(schema, self);
+  let shape = readOwnKeywords(schema, depth, state);
   const parts = [...listOf(schema.allOf)];
   if (typeof schema.$ref === 'string') {
-    const target = resolveReference(reading.root, schema.$ref);
+    const target = resolveReference(state.root, schema.$ref);
     if (target === undefined) throw new UnusableSchema('its schema has a $ref to something that it does not contain');
     parts.push(target);
   }
-  for (const part of parts) shape = intersect(shape, read(part, depth, reading), reading);
+  for (const part of parts) shape = intersect(shape, read(part, depth, state), state);
   for (const choices of [listOf(schema.anyOf), listOf(schema.oneOf)]) {
-    const options = choices.map((choice) => read(choice, depth, reading));
-    if (options.length > 0) shape = intersect(shape, union(options), reading);
+    const options = choices.map((choice) => read(choice, depth, state));
+    if (options.length > 0) shape = intersect(shape, union(options), state);
   }
-  reading.enclosing.delete(schema);
+  state.enclosing.delete(schema);
   self.shape = shape;
   return shape;
 }
 
-function spend(reading: Reading, nodes: number): void {
-  reading.nodes += nodes;
-  if (reading.nodes > MAX_NODES || reading.enclosing.size > MAX_ENCLOSING) {
+function countNodes(state: ReadState, nodes: number): void {
+  state.nodes += nodes;
+  if (state.nodes > MAX_NODES || state.enclosing.size > MAX_ENCLOSING) {
     throw new OversizedSchema('its schema is too large once its references are inlined');
   }
 }
 
-function readOwnKeywords(schema: JsonObject, depth: number, reading: Reading): Shape {
+function readOwnKeywords(schema: JsonObject, depth: number, state: ReadState): SchemaShape {
   const values = valuesOf(schema);
   const constraints = Object.fromEntries(CONSTRAINTS.flatMap((key) => (key in schema ? [[key, schema[key]]] : [])));
-  const inner = (child: unknown): Shape => read(child, depth - 1, reading);
+  const inner = (child: unknown): SchemaShape => read(child, depth - 1, state);
 
-  const options = typesOf(schema).map((type): Shape => {
-    const shape: Shape = { ...anyValue(), type };
+  const options = typesOf(schema).map((type): SchemaShape => {
+    const shape: SchemaShape = { ...anyValue(), type };
     if (type === 'null') return shape;
     shape.constraints = constraints;
     shape.values = values?.filter((value) => isOfType(value, type));
@@ -165,7 +165,7 @@ function readOwnKeywords(schema: JsonObject, depth: number, reading: Reading): S
   return { ...shape, description };
 }
 
-function readFields(schema: JsonObject, shape: Shape, inner: (child: unknown) => Shape): void {
+function readFields(schema: JsonObject, shape: SchemaShape, inner: (child: unknown) => SchemaShape): void {
   for (const [key, field] of Object.entries(isJsonObject(schema.properties) ? schema.properties : {})) {
     if (field !== false) shape.fields.set(key, inner(field));
   }
@@ -180,7 +180,7 @@ function readFields(schema: JsonObject, shape: Shape, inner: (child: unknown) =>
   else if (additionalProperties === false) shape.rest = false;
 }
 
-/** The declared types, or else those that the other keywords imply. */
+/** Returns the declared types, or else those that the other keywords imply. */
 function typesOf(schema: JsonObject): TypeName[] {
   const declared = TYPES.filter((type) => [schema.type].flat().includes(type));
   if (declared.length > 0) return declared;
@@ -206,36 +206,41 @@ function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
-/** Flat, and with one option for each scalar type: a union of constants becomes one list of values. */
-function union(shapes: Shape[]): Shape {
+/** Returns a flat union with one option for each scalar type, so a union of constants becomes one list of values. */
+function union(shapes: SchemaShape[]): SchemaShape {
   if (shapes.length === 1 && shapes[0]) return shapes[0];
-  const options: Shape[] = [];
+  const options: SchemaShape[] = [];
   for (const shape of new Set(shapes.flatMap(optionsOf))) {
     const isScalar = shape.type !== 'object' && shape.type !== 'array' && !shape.repeats;
     const at = isScalar ? options.findIndex(({ type, repeats }) => type === shape.type && !repeats) : -1;
-    const twin = options[at];
-    if (!twin) {
+    const sameType = options[at];
+    if (!sameType) {
       options.push(shape);
       continue;
     }
-    const values = twin.values && shape.values && [...new Set([...twin.values, ...shape.values])];
-    const shared = Object.entries(twin.constraints).filter(([key, value]) => shape.constraints[key] === value);
-    const description = [...new Set([twin.description, shape.description])].filter(Boolean).join(' Or: ');
-    options[at] = { ...twin, values, constraints: Object.fromEntries(shared), description: description || undefined };
+    const values = sameType.values && shape.values && [...new Set([...sameType.values, ...shape.values])];
+    const shared = Object.entries(sameType.constraints).filter(([key, value]) => shape.constraints[key] === value);
+    const description = [...new Set([sameType.description, shape.description])].filter(Boolean).join(' Or: ');
+    options[at] = {
+      ...sameType,
+      values,
+      constraints: Object.fromEntries(shared),
+      description: description || undefined,
+    };
   }
   return options.length === 1 && options[0] ? options[0] : { ...anyValue(), options };
 }
 
-/** What meets both. Where they contradict each other, the first holds. */
-function intersect(a: Shape, b: Shape, reading: Reading): Shape {
+/** Returns the shape of values that match both. Where the two contradict each other, the first wins. */
+function intersect(a: SchemaShape, b: SchemaShape, state: ReadState): SchemaShape {
   const description = a.description ?? b.description;
   if (a.options || b.options) {
-    spend(reading, optionsOf(a).length * optionsOf(b).length);
+    countNodes(state, optionsOf(a).length * optionsOf(b).length);
     const both = optionsOf(a).flatMap((left) =>
       optionsOf(b)
         .filter((right) => overlap(left, right))
         // The description goes on the union, not on each option.
-        .map((right) => intersect({ ...left, description: undefined }, right, reading)),
+        .map((right) => intersect({ ...left, description: undefined }, right, state)),
     );
     const merged = both.length > 0 ? union(both) : a;
     return { ...merged, description: description ?? merged.description };
@@ -243,10 +248,10 @@ function intersect(a: Shape, b: Shape, reading: Reading): Shape {
   if (!overlap(a, b)) return a;
 
   const fields = new Map(a.fields);
-  spend(reading, a.fields.size);
+  countNodes(state, a.fields.size);
   for (const [key, field] of b.fields) {
     const own = fields.get(key);
-    fields.set(key, own ? intersect(own, field, reading) : field);
+    fields.set(key, own ? intersect(own, field, state) : field);
   }
   const common = a.values?.filter((value) => b.values?.includes(value) ?? true);
   return {
@@ -257,11 +262,36 @@ function intersect(a: Shape, b: Shape, reading: Reading): Shape {
     fields,
     required: new Set([...a.required, ...b.required]),
     rest: a.rest ?? b.rest,
-    items: a.items && b.items ? intersect(a.items, b.items, reading) : (a.items ?? b.items),
+    items: a.items && b.items ? intersect(a.items, b.items, state) : (a.items ?? b.items),
     repeats: a.repeats ?? b.repeats,
   };
 }
 
-function overlap({ type: a }: Shape, { type: b }: Shape): boolean {
+function overlap({ type: a }: SchemaShape, { type: b }: SchemaShape): boolean {
   return !a || !b || a === b || [a, b].every((type) => type === 'number' || type === 'integer');
+}
+
+/** Resolves a `$ref` within its own document, by pointer, `$id` or `$anchor`. Nothing is ever fetched. */
+function resolveReference(root: JsonObject, reference: string): unknown {
+  const [id = '', fragment = ''] = reference.split('#');
+  const base = id === '' ? root : find(root, (schema) => schema.$id === id);
+  if (fragment !== '' && !fragment.startsWith('/')) {
+    return find(base, (schema) => schema.$anchor === fragment || schema.$id === `#${fragment}`);
+  }
+  let target: unknown = base;
+  for (const step of fragment.split('/').slice(1)) {
+    const key = unescape(step).replaceAll('~1', '/').replaceAll('~0', '~');
+    if (typeof target !== 'object' || target === null || !Object.hasOwn(target, key)) return undefined;
+    target = Reflect.get(target, key);
+  }
+  return target;
+}
+
+function find(root: unknown, matches: (schema: JsonObject) => boolean): JsonObject | undefined {
+  const queue = [root];
+  for (const node of queue) {
+    if (isJsonObject(node) && matches(node)) return node;
+    if (typeof node === 'object' && node !== null) for (const child of Object.values(node)) queue.push(child);
+  }
+  return undefined;
 }

@@ -1,0 +1,117 @@
+import { ChatOpenAIResponses } from '@langchain/openai';
+import type { Responses } from 'openai/resources/responses/responses';
+import type { JsonObject } from '../../schemas/json.js';
+import type { ModelTool } from '../tool-set.js';
+import type { PastCall, PromptTurn, ProviderAdapter, ReplyDraft } from './adapter.js';
+import { resultText, SIMPLE_CALL_ID, WEB_IMAGES } from './adapter.js';
+import type { Endpoint } from './endpoint.js';
+import { reportedFailure } from './failure.js';
+import { withOpenAIClient } from './openai-client.js';
+
+/** Without `parseAs`, the client throws when a reply to an output schema is not pure JSON. Our caller handles that. */
+const REQUEST_OPTIONS = { maxRetries: 0, parseAs: null };
+
+/** OpenAI's Responses API. Only this API keeps a model's reasoning between tool calls, and some models have no other. */
+export function openAIResponsesAdapter(endpoint: Endpoint): ProviderAdapter {
+  const { temperature, top_p: topP, max_tokens: maxTokens, parallel_tool_calls } = endpoint.options;
+  const { profile } = new ChatOpenAIResponses({ model: endpoint.name });
+
+  return {
+    // Another host cannot decrypt OpenAI's reasoning, and `openai@<host>` names the data of Chat Completions.
+    provider: endpoint.isOfficial ? 'openai' : `openai-responses@${new URL(endpoint.baseUrl).host}`,
+    media: profile.imageInputs === false ? undefined : WEB_IMAGES,
+    callId: SIMPLE_CALL_ID,
+    supportsFormat: () => true,
+    send: ({ system, turns, tools, format, stream }, draft, signal) =>
+      withOpenAIClient(endpoint, { path: '/responses', stream, signal }, async (settings) => {
+        // The journal holds the state, so OpenAI is asked to store nothing and to return the reasoning encrypted.
+        const model = new ChatOpenAIResponses({ ...settings, temperature, topP, maxTokens, zdrEnabled: true });
+        const request: Responses.ResponseCreateParams = {
+          ...model.invocationParams({ include: ['reasoning.encrypted_content'] }),
+          instructions: system || undefined,
+          input: turns.flatMap(itemsOf),
+          tools: tools && [...tools.byAlias.values()].map(declare),
+          parallel_tool_calls: tools && parallel_tool_calls,
+          text: format && {
+            format: { type: 'json_schema', name: 'answer', schema: format.schema, strict: format.optionalKeys === 0 },
+          },
+        };
+        // The model's `stream` and `invoke` would hide `response.failed`, merge reasoning items, repair cut-off
+        // arguments and send traces to LangSmith, so the raw events are read instead.
+        if (!stream) return readWhole(draft, await model.completionWithRetry({ ...request, stream }, REQUEST_OPTIONS));
+        for await (const event of await model.completionWithRetry({ ...request, stream }, REQUEST_OPTIONS)) {
+          readEvent(draft, event);
+        }
+      }),
+  };
+}
+
+/** Strict mode is the default in this API, and would make every optional argument required. */
+function declare({ tool, alias, parameters }: ModelTool): Responses.FunctionTool {
+  return { type: 'function', name: alias, description: tool.description, parameters: parameters.schema, strict: false };
+}
+
+function itemsOf(turn: PromptTurn): Responses.ResponseInputItem[] {
+  if (turn.role === 'user') return [{ role: 'user', content: turn.text }];
+  // The API refuses a reasoning item unless text or a call follows it.
+  const last = turn.parts.findLastIndex((part) => (part.type === 'text' ? part.text : part.type === 'tool_call'));
+  const items = turn.parts.slice(0, last + 1).map((part): Responses.ResponseInputItem => {
+    if (part.type === 'reasoning') return part.provider_data.data as JsonObject & Responses.ResponseReasoningItem;
+    if (part.type === 'text') return { role: 'assistant', content: part.text, ...part.provider_data?.data };
+    return { type: 'function_call', call_id: part.id, name: part.name, arguments: JSON.stringify(part.arguments) };
+  });
+  return [...items, ...turn.calls.map(outputOf)];
+}
+
+function outputOf(call: PastCall): Responses.ResponseInputItem.FunctionCallOutput {
+  const text = resultText(call);
+  const images = call.media.map(({ mime_type, data }) => ({
+    type: 'input_image' as const,
+    image_url: `data:${mime_type};base64,${data}`,
+  }));
+  const output = images.length > 0 ? [{ type: 'input_text' as const, text }, ...images] : text;
+  return { type: 'function_call_output', call_id: call.id, output };
+}
+
+function readEvent(
+  draft: ReplyDraft,
+  event: Responses.ResponseStreamEvent | (Responses.Response & { type?: never }),
+): void {
+  if (event.type === undefined) readWhole(draft, event);
+  else if (event.type === 'response.output_text.delta' || event.type === 'response.refusal.delta') {
+    draft.addText(event.delta);
+  } else if (event.type === 'response.output_item.done') addItem(draft, event.item);
+  else if (event.type === 'error') throw reportedFailure(event);
+  else if ('response' in event) readStatus(draft, event.response);
+}
+
+function readWhole(draft: ReplyDraft, response: Responses.Response): void {
+  for (const item of response.output ?? []) {
+    const content = item.type === 'message' ? item.content : undefined;
+    for (const part of content ?? []) draft.addText(part.type === 'refusal' ? part.refusal : part.text);
+    addItem(draft, item);
+  }
+  readStatus(draft, response);
+}
+
+/** Adds everything in a finished item except its text, which has been added already. */
+function addItem(draft: ReplyDraft, item: Responses.ResponseOutputItem): void {
+  if (item.type === 'function_call') draft.addCall(item.call_id, item.name, item.arguments);
+  if (item.type === 'reasoning' && item.encrypted_content) {
+    const { type, id, summary = [], encrypted_content } = item;
+    draft.addReasoning({ type, id, summary, encrypted_content });
+  }
+  if (item.type !== 'message') return;
+  if (item.content?.some((part) => part.type === 'refusal')) draft.finish = 'refusal';
+  // Without its `phase`, the model would read its own remark before a tool call as a final answer.
+  const last = draft.parts.at(-1);
+  if (item.phase && last?.type === 'text') last.provider_data ??= draft.providerData({ phase: item.phase });
+}
+
+function readStatus(draft: ReplyDraft, { status, error, incomplete_details, usage }: Responses.Response): void {
+  draft.setUsage(usage?.input_tokens, usage?.output_tokens);
+  if (status === 'failed') throw reportedFailure({ error });
+  if (draft.finish === 'refusal') return;
+  if (status === 'completed') draft.finish = 'stop';
+  if (status === 'incomplete') draft.finish = incomplete_details?.reason === 'content_filter' ? 'refusal' : 'length';
+}

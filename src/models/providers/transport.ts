@@ -1,0 +1,127 @@
+import { StringDecoder } from 'node:string_decoder';
+import { createParser } from 'eventsource-parser';
+import type { Dispatcher } from 'undici';
+import { messageOf } from '../../errors.js';
+import { dispatcherFor, requestTarget } from '../../lib/http-client.js';
+import { isJsonObject } from '../../schemas/json.js';
+import { parseJson } from '../json-answer.js';
+import { httpFailure, ProviderFailure, reportedFailure } from './failure.js';
+
+interface ProviderRequest {
+  url: URL;
+  headers: Record<string, string>;
+  body: string;
+  /** The serialised `tools`, to be added to `body`. They are most of a request, so they are serialised only once. */
+  toolsJson?: string;
+  signal: AbortSignal;
+}
+
+/** Consumes a response body. If it throws, the request ends with that error. */
+interface BodyReader {
+  add(chunk: Buffer): void;
+  end(): void;
+}
+
+const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
+const UTF8 = new TextDecoder();
+
+/** Posts JSON, and passes the whole reply, or each event of a stream, to `onEvent`. OpenAI's `[DONE]` is a string. */
+export function postJson(request: ProviderRequest, onEvent: (event: unknown) => void): Promise<void> {
+  const onData = (data: string): void => onEvent(parseEvent(data));
+  // The reply's type decides how it is read, whatever the request asked for, because some servers cannot stream.
+  return post(request, (contentType) => {
+    const isEvents = contentType.includes('event-stream');
+    if (!isEvents && !contentType.includes('ndjson')) return wholeBodyReader(onData);
+    const feed = isEvents ? eventFeed(onData) : lineFeed(onData);
+    const decoder = new StringDecoder();
+    // The final line breaks complete a last event that came without its own.
+    return { add: (chunk) => feed(decoder.write(chunk)), end: () => feed('\n\n') };
+  });
+}
+
+/**
+ * Posts JSON without the streams that make `fetch` costly, and follows no redirect. `readerFor` is called only for a
+ * successful status. Throws `ProviderFailure`, or the signal's reason.
+ */
+export async function post(request: ProviderRequest, readerFor: (contentType: string) => BodyReader): Promise<void> {
+  const { url, headers, body, toolsJson, signal } = request;
+  const json = withoutLoneSurrogates(toolsJson ? `${body.slice(0, -1)},"tools":${toolsJson}}` : body);
+  let controller: Dispatcher.DispatchController | undefined;
+  let reader: BodyReader | undefined;
+  let bytes = 0;
+  let abort = (): void => {};
+  try {
+    const dispatcher = await dispatcherFor(url);
+    signal.throwIfAborted();
+    await new Promise<void>((resolve, reject) => {
+      // There is no controller until there is a connection, and a caller that aborts must not wait for one.
+      abort = () => (controller ? controller.abort(signal.reason as Error) : reject(signal.reason));
+      signal.addEventListener('abort', abort);
+      const handler: Dispatcher.DispatchHandler = {
+        onRequestStart(started) {
+          controller = started;
+          if (signal.aborted) abort();
+        },
+        onResponseStart(_, status, received) {
+          const fail = (text: string): never => {
+            throw httpFailure(status, received, text);
+          };
+          reader = status >= 300 ? wholeBodyReader(fail) : readerFor(String(received['content-type']));
+        },
+        onResponseData(_, chunk) {
+          bytes += chunk.length;
+          if (bytes > MAX_RESPONSE_BYTES) throw new ProviderFailure('unusable', 'Response content exceeded max size');
+          reader?.add(chunk);
+        },
+        onResponseEnd: () => resolve(),
+        onResponseError: (_, error) => reject(error),
+      };
+      dispatcher.dispatch({ ...requestTarget(url), method: 'POST', headers, body: json }, handler);
+    });
+    reader?.end();
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof ProviderFailure) throw error;
+    // Network errors have a code. Any other error comes from reading a reply that has the wrong structure.
+    const code = isJsonObject(error) ? error.code : undefined;
+    if (typeof code === 'string') throw new ProviderFailure('connection', code);
+    throw new ProviderFailure('unusable', messageOf(error));
+  } finally {
+    signal.removeEventListener('abort', abort);
+  }
+}
+
+export function wholeBodyReader(onText: (text: string) => void): BodyReader {
+  const chunks: Buffer[] = [];
+  return { add: (chunk) => void chunks.push(chunk), end: () => onText(UTF8.decode(Buffer.concat(chunks))) };
+}
+
+/** Throws `ProviderFailure` if the data is not a JSON object, or reports an error. */
+export function parseEvent(data: string): unknown {
+  if (data === '[DONE]') return data;
+  const event = parseJson(data);
+  if (!isJsonObject(event)) throw new ProviderFailure('unusable', `not a JSON object: ${data}`);
+  if (event.error) throw reportedFailure(event);
+  return event;
+}
+
+function eventFeed(onData: (data: string) => void): (text: string) => void {
+  const parser = createParser({ onEvent: ({ data }) => data && onData(data) });
+  return (text) => parser.feed(text);
+}
+
+function lineFeed(onData: (data: string) => void): (text: string) => void {
+  let unfinished = '';
+  return (text) => {
+    const lines = text.split('\n');
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? '';
+    for (const line of lines) if (line.trim() !== '') onData(line);
+  };
+}
+
+/** Truncated text can end in half an emoji, for which providers refuse the request. JSON escapes only such halves. */
+function withoutLoneSurrogates(json: string): string {
+  if (!json.includes('\\ud')) return json;
+  return json.replace(/\\(?:\\|ud[89a-f][\da-f]{2})/g, (escape) => (escape === '\\\\' ? escape : '\uFFFD'));
+}
