@@ -2,7 +2,7 @@
 // pools: a caller ends its own requests with a signal, and an idle connection does not keep the process alive.
 import type { Agent, Dispatcher } from 'undici';
 
-type RequestOptions = Omit<Dispatcher.RequestOptions, 'origin' | 'path'>;
+type RequestOptions = Omit<Dispatcher.RequestOptions, 'origin' | 'path'> & { bypassProxy?: boolean };
 
 const LOOPBACK = /^(?:localhost|127\.[\d.]+|\[::1\])$/;
 
@@ -11,16 +11,20 @@ let direct: Promise<Dispatcher> | undefined;
 let proxied: Promise<Dispatcher> | undefined;
 
 /** Sends one request. Unlike `fetch`, it follows no redirect, unpacks no compression and blocks no port. */
-export async function httpRequest(url: URL, options: RequestOptions): Promise<Dispatcher.ResponseData> {
-  return (await dispatcherFor(url)).request({ ...requestTarget(url), ...options });
+export async function httpRequest(
+  url: URL,
+  { bypassProxy, ...options }: RequestOptions,
+): Promise<Dispatcher.ResponseData> {
+  return (await dispatcherFor(url, bypassProxy)).request({ ...requestTarget(url), ...options });
 }
 
 /**
  * Returns the dispatcher for a URL. It honours `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`, except for loopback
  * addresses, which no proxy can reach.
  */
-export function dispatcherFor({ hostname }: URL): Promise<Dispatcher> {
-  return LOOPBACK.test(hostname) ? (direct ??= createDispatcher(false)) : (proxied ??= createDispatcher(true));
+export function dispatcherFor({ hostname }: URL, bypassProxy = false): Promise<Dispatcher> {
+  if (bypassProxy || LOOPBACK.test(hostname)) return (direct ??= createDispatcher(false));
+  return (proxied ??= createDispatcher(true));
 }
 
 /** Callers set their own time limits. undici's defaults would cut off a slow model or tool after five minutes. */

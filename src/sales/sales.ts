@@ -150,7 +150,7 @@ export function createSales({ config, models, settings, secrets, log }: SalesDep
 
     async close() {
       inventories.close();
-      await Promise.all([orchestrator.close(), rankers.close()]);
+      await rankers.close();
     },
   };
 }

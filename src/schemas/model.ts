@@ -1,6 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { StringEnum } from './json.js';
-import type { Script } from './script.js';
 
 export const ModelOptions = Type.Object(
   {
@@ -20,12 +19,3 @@ export const ModelOptions = Type.Object(
   { additionalProperties: false },
 );
 export type ModelOptions = Static<typeof ModelOptions>;
-
-/** A model as a file names it. It holds no secret, so it can be stored. */
-export interface ModelChoice {
-  /** `provider:name`. Undefined when neither the file nor the environment gives one. */
-  model: string | undefined;
-  model_options: ModelOptions;
-  /** The content of a `script:` model's file. */
-  script?: Script;
-}

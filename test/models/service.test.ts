@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { fakeAnthropic } from '../support/fake-anthropic.js';
 import { fakeGemini } from '../support/fake-gemini.js';
 import { fakeOllama } from '../support/fake-ollama.js';
+import { fakeOpenAIResponses } from '../support/fake-openai-responses.js';
 import { fakeOpenAI } from '../support/fake-openai.js';
 import { spawnService, startService } from '../support/service.js';
 import { writeFiles } from '../support/workspace.js';
@@ -70,4 +71,20 @@ test('a model is reached through HTTP_PROXY, unless it is on loopback', async ()
   expect((await service.post('/agents/far/run', { message: 'Hi' })).body.message).toBe('By proxy.');
   expect((await service.post('/agents/near/run', { message: 'Hi' })).body.message).toBe('Directly.');
   expect(asked).toEqual(['http://model.invalid/v1/chat/completions']);
+});
+
+test('model_options.api chooses the API of an openai: model, and is an error for other providers', async () => {
+  const fake = await fakeOpenAIResponses(() => ({ text: 'From Responses.' }));
+  const service = await startService({
+    env: { OPENAI_API_KEY: 'key-of-openai', OPENAI_BASE_URL: fake.url, OLLAMA_BASE_URL: fake.url },
+    files: {
+      'agents/right.json': agent('openai:m', { api: 'responses' }),
+      'agents/wrong.json': agent('ollama:m', { api: 'chat' }),
+    },
+  });
+  expect((await service.post('/agents/right/run', { message: 'Hi' })).body.message).toBe('From Responses.');
+  expect((await service.post('/agents/wrong/run', { message: 'Hi' })).body.error).toMatchObject({
+    type: 'ai_config_error',
+    message: expect.stringContaining('model_options.api applies only to openai:'),
+  });
 });

@@ -1,9 +1,19 @@
 import { ServiceError } from '../../errors.js';
-import type { ModelChoice } from '../../schemas/model.js';
+import type { ModelOptions } from '../../schemas/model.js';
+import type { Script } from '../../schemas/script.js';
 import type { ModelTarget } from '../../models/chat-model.js';
 import type { Environment } from './environment.js';
 import { suggestion } from '../../lib/text.js';
 import type { Variables } from './variables.js';
+
+/** A model as a file names it. It holds no secret, so it can be stored. */
+export interface ModelChoice {
+  /** `provider:name`. Undefined when neither the file nor the environment gives one. */
+  model: string | undefined;
+  model_options: ModelOptions;
+  /** The content of a `script:` model's file. */
+  script?: Script;
+}
 
 /** The first provider whose key is set supplies the default model. */
 export const PROVIDER_VARIABLES = {
@@ -58,6 +68,9 @@ export function resolveModel(
   if (typeof parsed === 'string') fail(parsed);
   const { provider, name } = parsed;
   const id = `${provider}:${name}`;
+  if (options.api && provider !== 'openai') {
+    fail(`model_options.api applies only to openai: models, and the model is ${id}. Remove that option.`);
+  }
   if (provider === 'script') {
     return script ? { id, name, options, provider, script } : fail(`${id} is a script, which only an agent can use.`);
   }

@@ -2,7 +2,7 @@ import { Type } from '@sinclair/typebox';
 import { messageOf } from '../../errors.js';
 import { compileSchema } from '../../lib/json-schema.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import type { ModelChoice } from '../../schemas/model.js';
+import type { ModelChoice } from '../env/models.js';
 import { Script } from '../../schemas/script.js';
 import { TOP_KEYS } from '../servers/servers.js';
 import { type Document, invalid, type Issue, type Loaded, parseDocument } from './document.js';

@@ -1,4 +1,5 @@
 import { messageOf } from '../../errors.js';
+import { httpRequest } from '../../lib/http-client.js';
 import type { OutboxEntry, WebhookOutbox } from '../../store/webhook-outbox.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Journals } from '../journal/journal.js';
@@ -53,12 +54,12 @@ export class WebhookSender {
 
   async #post(id: string, body: string, signal: AbortSignal): Promise<void> {
     const { url, secret } = this.endpoint;
-    const [{ Webhook }, { request }] = await Promise.all([import('standardwebhooks'), import('undici')]);
+    const { Webhook } = await import('standardwebhooks');
     const signer = secret.startsWith('whsec_')
       ? new Webhook(secret)
       : new Webhook(Buffer.from(secret), { format: 'raw' });
     const now = new Date();
-    const reply = await request(url, {
+    const reply = await httpRequest(new URL(url), {
       method: 'POST',
       body,
       headers: {

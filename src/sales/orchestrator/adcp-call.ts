@@ -9,7 +9,7 @@ import type { RankedItem } from '../../schemas/sales.js';
 import { tryParseJson } from '../../lib/text.js';
 import { LONGEST_TIMER_MS } from '../../lib/timers.js';
 import { AgentFailure, httpFailure, invalidResponse } from './agent-failure.js';
-import type { HttpClient } from './http-client.js';
+import { sendToAgent } from './http-client.js';
 import { type AgentCall, checkedItems } from './rank-call.js';
 
 const GOODBYE_MS = 2000;
@@ -17,8 +17,8 @@ const GOODBYE_MS = 2000;
 const NO_SDK_TIMEOUT_MS = LONGEST_TIMER_MS;
 
 /** Asks an AdCP seller for `get_products` over MCP, in a session of its own. Throws `AgentFailure`. */
-export async function callAdcp(http: HttpClient, call: AgentCall, version: string): Promise<RankedItem[]> {
-  const wire = new Wire(http, call.signal);
+export async function callAdcp(call: AgentCall, version: string): Promise<RankedItem[]> {
+  const wire = new Wire(call.signal);
   const client = new Client({ name: 'agent-runner', version }, { versionNegotiation: { mode: 'auto' } });
   const transport = new StreamableHTTPClientTransport(new URL(call.url), {
     fetch: wire.fetch,
@@ -52,10 +52,7 @@ class Wire {
   readonly signal: AbortSignal;
   readonly #ended = new AbortController();
 
-  constructor(
-    private readonly http: HttpClient,
-    callSignal: AbortSignal,
-  ) {
+  constructor(callSignal: AbortSignal) {
     this.signal = AbortSignal.any([callSignal, this.#ended.signal]);
   }
 
@@ -70,7 +67,7 @@ class Wire {
       body: body as string | undefined,
       signal,
     };
-    const reply = await this.http.send(String(url), request).catch((error: AgentFailure) => this.#end(error));
+    const reply = await sendToAgent(String(url), request).catch((error: AgentFailure) => this.#end(error));
     this.failure = reply.status >= 300 ? httpFailure(reply.status) : undefined;
     if (this.failure && reply.status < 400) this.#end(this.failure);
 

@@ -1,40 +1,30 @@
-import type { Agent } from 'undici';
+import { httpRequest } from '../../lib/http-client.js';
 import { AgentFailure, invalidResponse } from './agent-failure.js';
 
 const REPLY_MB = 8;
 
-export interface HttpRequest {
+interface HttpRequest {
   method: string;
   headers: Record<string, string>;
   body?: string;
   signal: AbortSignal;
+  bypassProxy?: boolean;
 }
 
-export interface HttpReply {
+interface HttpReply {
   status: number;
   headers: Record<string, string | string[] | undefined>;
   /** Throws `AgentFailure` when the reply is too large or breaks off. */
   body: AsyncIterable<Buffer>;
 }
 
-/** Follows no redirect and unpacks no compression. Unlike `fetch`, it has no time-outs of its own and blocks no port. */
-export class HttpClient {
-  #pool: Promise<Agent> | undefined;
-
-  async send(url: string, request: HttpRequest): Promise<HttpReply> {
-    this.#pool ??= import('undici').then(({ Agent }) => new Agent({ headersTimeout: 0, bodyTimeout: 0 }));
-    const pool = await this.#pool;
-    try {
-      const { origin, pathname, search } = new URL(url);
-      const { statusCode, headers, body } = await pool.request({ ...request, origin, path: pathname + search });
-      return { status: statusCode, headers, body: bounded(body) };
-    } catch (error) {
-      throw unreachable(error);
-    }
-  }
-
-  async close(): Promise<void> {
-    await (await this.#pool)?.destroy();
+/** Sends one request to a sales agent. Throws `AgentFailure`. */
+export async function sendToAgent(url: string, request: HttpRequest): Promise<HttpReply> {
+  try {
+    const { statusCode, headers, body } = await httpRequest(new URL(url), request);
+    return { status: statusCode, headers, body: bounded(body) };
+  } catch (error) {
+    throw unreachable(error);
   }
 }
 
@@ -51,7 +41,7 @@ async function* bounded(body: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   }
 }
 
-/** Gives only the error's code: its text may hold an internal address. */
+/** Reports only the error's code, because its text may hold an internal address. */
 function unreachable(error: unknown): AgentFailure {
   const { code } = error as { code?: unknown };
   const detail = typeof code === 'string' ? ` (${code})` : '';

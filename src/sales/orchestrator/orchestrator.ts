@@ -9,7 +9,6 @@ import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
 import { quote } from '../text.js';
 import { AgentFailure } from './agent-failure.js';
-import { HttpClient } from './http-client.js';
 import { type AgentCall, callRank } from './rank-call.js';
 
 type Result = Orchestration['results'][number];
@@ -26,6 +25,8 @@ interface Route {
   protocol: ExternalAgent['protocol'];
   url: string;
   headers: Record<string, string>;
+  /** Set for calls to this service itself, so that no proxy sees their internal token. */
+  bypassProxy?: boolean;
 }
 
 interface Target {
@@ -46,7 +47,6 @@ const ERROR_MESSAGE_CHARS = 1000;
 
 /** Sends one brief to many sales agents concurrently, and collects their rankings. */
 export class Orchestrator {
-  readonly #http = new HttpClient();
   readonly #breakers = new WeakMap<object, Breaker>();
 
   constructor(
@@ -100,10 +100,6 @@ export class Orchestrator {
     ];
   }
 
-  close(): Promise<void> {
-    return this.#http.close();
-  }
-
   #internalTargets(caller: Caller, slugs: string[] | null | undefined, { baseUrl, headers }: Loopback): Target[] {
     const { tenants } = this.config.current();
     const allowed = (slug: string): boolean => mayUse(caller, 'tenants', slug);
@@ -113,7 +109,7 @@ export class Orchestrator {
       // This is checked before the breaker, whose state would reveal a tenant that the caller may not see.
       if (!entry || !allowed(slug)) return { agent, route: notFound('Tenant', slug) };
       const url = `${baseUrl}/mcp/agents/${encodeURIComponent(slug)}/rank`;
-      return { agent, route: { entry, protocol: 'rank', url, headers } };
+      return { agent, route: { entry, protocol: 'rank', url, headers, bypassProxy: true } };
     });
   }
 
@@ -180,8 +176,8 @@ export class Orchestrator {
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), timeoutMs).unref();
     try {
-      const { url, headers } = route;
-      const call = { url, headers, brief, contextId, signal: AbortSignal.any([signal, deadline.signal]) };
+      const { url, headers, bypassProxy } = route;
+      const call = { url, headers, bypassProxy, brief, contextId, signal: AbortSignal.any([signal, deadline.signal]) };
       const items = await this.#ask(route.protocol, call);
       breaker.answered();
       return items;
@@ -201,9 +197,9 @@ export class Orchestrator {
   }
 
   async #ask(protocol: Route['protocol'], call: AgentCall): Promise<RankedItem[]> {
-    if (protocol === 'rank') return callRank(this.#http, call);
+    if (protocol === 'rank') return callRank(call);
     const { callAdcp } = await import('./adcp-call.js');
-    return callAdcp(this.#http, call, this.settings.version);
+    return callAdcp(call, this.settings.version);
   }
 }
 

@@ -3,7 +3,7 @@ import { tryParseJson } from '../../lib/text.js';
 import { isJsonObject } from '../../schemas/json.js';
 import type { RankedItem } from '../../schemas/sales.js';
 import { AgentFailure, httpFailure, invalidResponse } from './agent-failure.js';
-import type { HttpClient } from './http-client.js';
+import { sendToAgent } from './http-client.js';
 
 /** One question to one agent. */
 export interface AgentCall {
@@ -12,18 +12,29 @@ export interface AgentCall {
   brief: string;
   contextId: string;
   signal: AbortSignal;
+  bypassProxy?: boolean;
 }
 
 /** Asks an agent that speaks the rank route's protocol. Throws `AgentFailure`. */
-export async function callRank(
-  http: HttpClient,
-  { url, headers, brief, contextId, signal }: AgentCall,
-): Promise<RankedItem[]> {
+export async function callRank({
+  url,
+  headers,
+  brief,
+  contextId,
+  signal,
+  bypassProxy,
+}: AgentCall): Promise<RankedItem[]> {
   const sent = new Headers(headers);
   sent.set('content-type', 'application/json');
   sent.set('accept', 'application/json');
   const body = JSON.stringify({ brief, context_id: contextId });
-  const reply = await http.send(url, { method: 'POST', headers: Object.fromEntries(sent), body, signal });
+  const reply = await sendToAgent(url, {
+    method: 'POST',
+    headers: Object.fromEntries(sent),
+    body,
+    signal,
+    bypassProxy,
+  });
   const answer = tryParseJson(await text(reply.body));
   const { status } = reply;
 

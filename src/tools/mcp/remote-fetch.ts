@@ -1,29 +1,9 @@
 import { setMaxListeners } from 'node:events';
-import { Agent, buildConnector, type Dispatcher, EnvHttpProxyAgent } from 'undici';
+import type { Dispatcher } from 'undici';
+import { httpRequest, isConnectError } from '../../lib/http-client.js';
 import { MAX_MESSAGE_BYTES, TOO_LARGE, NotSentError } from './errors.js';
 
 const BODILESS = new Set([204, 205, 304]);
-
-const LOOPBACK = /^(?:localhost|127\.[\d.]+|\[::1\])$/;
-
-const connect = buildConnector({});
-
-const AGENT_OPTIONS: Agent.Options = {
-  // Whatever fails before there is a socket (DNS, TCP or TLS) fails before a byte of the request has left.
-  connect: (options, callback) =>
-    connect(options, (...outcome) => {
-      const [error] = outcome;
-      if (!error) return callback(...outcome);
-      const { code = error.message } = error as NodeJS.ErrnoException;
-      callback(
-        new NotSentError(`${options.host} could not be reached (${code}). Check its url, and that it is up.`),
-        null,
-      );
-    }),
-};
-
-const direct = new Agent(AGENT_OPTIONS);
-let proxied: Dispatcher | undefined;
 
 /**
  * The subset of `fetch` that the MCP transports use. It sends each request exactly once, follows no redirect, limits
@@ -33,16 +13,15 @@ export async function remoteFetch(input: string | URL, init: RequestInit = {}): 
   const url = new URL(input);
   // All of an SSE connection's requests share one signal.
   if (init.signal) setMaxListeners(0, init.signal);
-  const { statusCode, headers, body } = await agentFor(url).request({
-    origin: url.origin,
-    path: url.pathname + url.search,
+  const { statusCode, headers, body } = await httpRequest(url, {
     method: init.method ?? 'GET',
     headers: { 'user-agent': 'agent-runner', ...Object.fromEntries(new Headers(init.headers)) },
     body: init.body instanceof URLSearchParams ? init.body.toString() : (init.body as string | undefined),
     signal: init.signal,
-    // The pool times its own calls. The defaults would cut a slow tool, or a quiet stream, after five minutes.
-    headersTimeout: 0,
-    bodyTimeout: 0,
+  }).catch((error: unknown) => {
+    if (!isConnectError(error)) throw error;
+    const { code = error.message } = error;
+    throw new NotSentError(`${url.host} could not be reached (${code}). Check its url, and that it is up.`);
   });
   const head = {
     status: statusCode,
@@ -58,12 +37,6 @@ export async function remoteFetch(input: string | URL, init: RequestInit = {}): 
     chunks.push(chunk);
   }
   return new Response(BODILESS.has(statusCode) ? null : Buffer.concat(chunks), head);
-}
-
-/** Follows `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`, except for this machine, which no proxy can reach. */
-function agentFor({ hostname }: URL): Dispatcher {
-  if (LOOPBACK.test(hostname)) return direct;
-  return (proxied ??= new EnvHttpProxyAgent({ ...AGENT_OPTIONS, proxyTunnel: false }));
 }
 
 function eventStream(body: Dispatcher.ResponseData['body']): ReadableStream<Uint8Array> {
