@@ -1,7 +1,7 @@
 // Messages in a form that belongs to no provider. The journal stores these shapes, so a change here changes its format.
 import type { JsonObject } from '../schemas/json.js';
 
-/** Fields that came with a part, such as a signature. They are sent back unchanged to that provider, and to no other. */
+/** Fields that came with a part, such as a signature. They are sent back unchanged to that provider only. */
 export interface ProviderData {
   provider: string;
   data: JsonObject;

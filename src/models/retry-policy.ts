@@ -119,7 +119,7 @@ function paused({ id }: Endpoint): ServiceError {
   });
 }
 
-/** Says what failed and what to do. Outside callers see this, so it holds no address and none of the provider's text. */
+/** Says what failed and what to do. Outside callers see this, so it holds no address and no provider text. */
 function explain(failure: ProviderFailure, { id, name, provider, options, apiKey }: Endpoint): string {
   const { kind, status } = failure;
   const address = options.base_url ? 'model_options.base_url' : PROVIDER_TRAITS[provider].urlVariable;

@@ -78,7 +78,7 @@ function memoize<K extends object, V>(
   return made;
 }
 
-/** Returns a reply's parts, with its calls under the servers' own names. A call that must not be sent has a `problem`. */
+/** Returns a reply's parts, with calls under the servers' own names. A call that must not be sent has a `problem`. */
 export function resolveCalls({ parts, calls, finish }: ReplyDraft, tools: ToolSet): AssistantMessage['parts'] {
   return parts.map((part) => {
     if (part.type !== 'tool_call') return part;

@@ -9,7 +9,7 @@ import { httpMock } from '../tools/servers/http.js';
 
 async function listen(server: Server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 

@@ -151,7 +151,7 @@ describe.each(['openai', 'responses'] as const)('ending a call to %s', (api) => 
   });
 
   test("aborts its own calls on close, and leaves another service's calls alone", async () => {
-    let release = (_: Turn) => {};
+    let release!: (turn: Turn) => void;
     const closed = await setUp(api, never);
     const aborted = failureOf(closed.ask());
     await expect.poll(() => closed.requests).toHaveLength(1);

@@ -172,8 +172,8 @@ test('arguments come back unchanged from the form that a model is shown', () => 
   const roundTrip = fc.property(
     schemaWithValue,
     fc.constantFrom(JSON_SCHEMA, OPEN_API),
-    ({ schema, value }, flavour) => {
-      const parameters = new ToolParameters(schema, flavour);
+    ({ schema, value }, profile) => {
+      const parameters = new ToolParameters(schema, profile);
       expect(JSON.stringify(parameters.fromModel(parameters.toModel(value)))).toBe(JSON.stringify(value));
     },
   );
@@ -182,8 +182,8 @@ test('arguments come back unchanged from the form that a model is shown', () => 
 
 test('the schema that a model is shown allows all that the original does', () => {
   const ajv = new Ajv2020({ strict: false, validateSchema: false, ownProperties: true });
-  const allows = fc.property(schemaWithValue, fc.constantFrom(JSON_SCHEMA, OPEN_API), ({ schema, value }, flavour) => {
-    const parameters = new ToolParameters(schema, flavour);
+  const allows = fc.property(schemaWithValue, fc.constantFrom(JSON_SCHEMA, OPEN_API), ({ schema, value }, profile) => {
+    const parameters = new ToolParameters(schema, profile);
     expect(ajv.validate(parameters.schema, parameters.toModel(value)) || ajv.errorsText()).toBe(true);
   });
   fc.assert(allows, { seed: SEED, numRuns: 200 });

@@ -15,7 +15,7 @@ export interface SchemaProfile {
 
 const BOUNDS = ['minimum', 'maximum', 'minItems', 'maxItems', 'minLength', 'maxLength'];
 
-// No profile keeps `pattern`: each provider compiles it with its own regex syntax, and refuses the request if that fails.
+// No profile keeps `pattern`: each provider compiles it with its own regex syntax, and fails the request on an error.
 export const JSON_SCHEMA: SchemaProfile = {
   keywords: new Set([...BOUNDS, 'exclusiveMinimum', 'exclusiveMaximum', 'format', 'default']),
 };

@@ -63,7 +63,7 @@ export async function withOpenAIClient<T>(
   }
 }
 
-/** The client expects the form that it asked for, so a whole reply from a server that cannot stream becomes one event. */
+/** The client expects the form that it asked for, so a whole reply to a streaming request becomes one event. */
 function responseOf(text: string, stream: boolean): Response {
   const reply = parseEvent(text);
   if (stream) return new Response(`data: ${JSON.stringify(reply)}\n\n`);

@@ -11,7 +11,7 @@ import { withOpenAIClient } from './openai-client.js';
 /** Without `parseAs`, the client throws when a reply to an output schema is not pure JSON. Our caller handles that. */
 const REQUEST_OPTIONS = { maxRetries: 0, parseAs: null };
 
-/** OpenAI's Responses API. Only this API keeps a model's reasoning between tool calls, and some models have no other. */
+/** OpenAI's Responses API. Only this API keeps reasoning between tool calls, and some models have no other. */
 export function openAIResponsesAdapter(endpoint: Endpoint): ProviderAdapter {
   const { temperature, top_p: topP, max_tokens: maxTokens, parallel_tool_calls } = endpoint.options;
   const { profile } = new ChatOpenAIResponses({ model: endpoint.name });
@@ -98,8 +98,8 @@ function readWhole(draft: ReplyDraft, response: Responses.Response): void {
 function addItem(draft: ReplyDraft, item: Responses.ResponseOutputItem): void {
   if (item.type === 'function_call') draft.addCall(item.call_id, item.name, item.arguments);
   if (item.type === 'reasoning' && item.encrypted_content) {
-    const { type, id, summary = [], encrypted_content } = item;
-    draft.addReasoning({ type, id, summary, encrypted_content });
+    const { type, id, summary, encrypted_content } = item;
+    draft.addReasoning({ type, id, summary: summary ?? [], encrypted_content });
   }
   if (item.type !== 'message') return;
   if (item.content?.some((part) => part.type === 'refusal')) draft.finish = 'refusal';
