@@ -18,7 +18,9 @@ export function schemaChanges(old: any, now: any, direction: Direction, at: stri
   const [olds, nows] = [variantsOf(old, roots[0]), variantsOf(now, roots[1])];
   const changes = olds.flatMap((variant) => {
     const candidates = nows.filter((each) => hasTypeOf(each, variant) || (direction === 'input' && !each.type));
-    const results = candidates.map((each) => variantChanges(variant, each, direction, at, roots));
+    const sameValue = candidates.filter((each) => each.const === variant.const);
+    const closest = sameValue.length > 0 ? sameValue : candidates;
+    const results = closest.map((each) => variantChanges(variant, each, direction, at, roots));
     return (
       results.toSorted((a, b) => a.length - b.length)[0] ?? [`${at} can no longer be ${variant.type ?? 'anything'}`]
     );
@@ -79,8 +81,13 @@ function variantChanges(old: any, now: any, direction: Direction, at: string, ro
 export function openApiChanges(old: any, now: any): string[] {
   const roots = [old, now];
   const changes: string[] = [];
-  const compare = (before: any, after: any, direction: Direction, at: string) =>
-    changes.push(...schemaChanges(before, after, direction, at, roots));
+  // Hundreds of responses share a few schemas, so each pair is compared once, where it first appears.
+  const seen = new Set<string>();
+  const compare = (before: any, after: any, direction: Direction, at: string) => {
+    const key = JSON.stringify([before, after, direction]);
+    if (!seen.has(key)) changes.push(...schemaChanges(before, after, direction, at, roots));
+    seen.add(key);
+  };
   const compareContent = (before: any, after: any, direction: Direction, at: string) => {
     for (const [type, { schema = {} }] of entries(before?.content)) {
       const content = after?.content?.[type];
