@@ -6,7 +6,7 @@ topics:
   sports:
     synonyms: sport, sporting, athlete, athletic, sports fan, supporter, matchday, match day, game day, gameday, league,
       tournament, championship, playoff, stadium, live scores, box scores, match highlights, iab17, sports team, sports
-      club, fixtures, kick off, half time, halftime, season handle
+      club, fixtures, kick off, half time, halftime, season ticket
     narrower: rugby, cricket, volleyball, handball, lacrosse, netball, badminton, table tennis, darts, snooker, bowling,
       gymnastics, rowing, archery, softball
     related: sportswear, fitness
@@ -271,7 +271,7 @@ topics:
   air travel:
     synonyms:
       airline, flights, airfare, airport, flying, flyer miles, air miles, frequent flyer, long haul, aviation, plane
-      handle, in flight
+      ticket, in flight
     broader: travel
   hotels:
     synonyms:
@@ -663,7 +663,7 @@ topics:
     broader: music
     related: tickets
   tickets:
-    synonyms: handle, ticketing, things to do, event listing, what on, going out
+    synonyms: ticket, ticketing, things to do, event listing, what on, going out
     broader: entertainment
     related: local, concerts
   nightlife:
