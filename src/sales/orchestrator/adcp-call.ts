@@ -4,27 +4,25 @@ import {
   type FetchLike,
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
-import { isJsonObject } from '../../schemas/json.js';
-import type { RankedItem } from '../../schemas/sales.js';
 import { tryParseJson } from '../../lib/text.js';
 import { LONGEST_TIMER_MS } from '../../lib/timers.js';
-import { AgentFailure, httpFailure, invalidResponse } from './agent-failure.js';
-import { sendToAgent } from './http-client.js';
-import { type AgentCall, checkedItems } from './rank-call.js';
+import { isJsonObject } from '../../schemas/json.js';
+import type { RankedItem } from '../../schemas/sales.js';
+import { type AgentCall, AgentFailure, checkedItems, httpFailure, invalidResponse, sendToAgent } from './agent-call.js';
 
-const GOODBYE_MS = 2000;
-/** The call's signal is the real limit; this only lifts the SDK's own 60 seconds. */
+const END_SESSION_TIMEOUT_MS = 2000;
+/** Disables the SDK's own 60-second time-out, since the call's signal enforces the limit. */
 const NO_SDK_TIMEOUT_MS = LONGEST_TIMER_MS;
 
 /** Asks an AdCP seller for `get_products` over MCP, in a session of its own. Throws `AgentFailure`. */
 export async function callAdcp(call: AgentCall, version: string): Promise<RankedItem[]> {
-  const wire = new Wire(call.signal);
+  const http = new SessionFetch(call.signal);
   const client = new Client({ name: 'agent-runner', version }, { versionNegotiation: { mode: 'auto' } });
   const transport = new StreamableHTTPClientTransport(new URL(call.url), {
-    fetch: wire.fetch,
+    fetch: http.fetch,
     requestInit: { headers: call.headers },
   });
-  const options = { signal: wire.signal, timeout: NO_SDK_TIMEOUT_MS };
+  const options = { signal: http.signal, timeout: NO_SDK_TIMEOUT_MS };
   const request = {
     buying_mode: 'brief',
     brief: call.brief,
@@ -36,18 +34,18 @@ export async function callAdcp(call: AgentCall, version: string): Promise<Ranked
     return itemsOf(await client.callTool({ name: 'get_products', arguments: request }, options));
   } catch (error) {
     if (error instanceof AgentFailure) throw error;
-    throw wire.failure ?? invalidResponse('it did not answer get_products over MCP');
+    throw http.failure ?? invalidResponse('it did not answer get_products over MCP');
   } finally {
     void transport
       .terminateSession()
       .finally(() => client.close())
       .catch(() => {})
-      .finally(() => wire.close());
+      .finally(() => http.close());
   }
 }
 
-/** The SDK's `fetch`. It keeps the HTTP-level cause of a failure, which the SDK's errors blur or swallow. */
-class Wire {
+/** Supplies the SDK's `fetch`, and records the HTTP-level cause of a failure, which the SDK's errors hide. */
+class SessionFetch {
   failure: AgentFailure | undefined;
   readonly signal: AbortSignal;
   readonly #ended = new AbortController();
@@ -57,10 +55,10 @@ class Wire {
   }
 
   readonly fetch: FetchLike = async (url, { method = 'GET', headers, body } = {}) => {
-    // One question needs no stream of notifications.
+    // A single call does not need the notification stream.
     if (method === 'GET') return new Response(null, { status: 405 });
     // The session is ended even after a time-out.
-    const signal = method === 'DELETE' ? AbortSignal.timeout(GOODBYE_MS) : this.signal;
+    const signal = method === 'DELETE' ? AbortSignal.timeout(END_SESSION_TIMEOUT_MS) : this.signal;
     const request = {
       method,
       headers: Object.fromEntries(new Headers(headers)),
@@ -102,8 +100,8 @@ function itemsOf({ isError, structuredContent, content }: CallToolResult): Ranke
     if (!isJsonObject(error) || typeof error.code !== 'string' || typeof error.message !== 'string') {
       throw invalidResponse(isError ? 'get_products failed with no AdCP error' : "it has no list of 'products'");
     }
-    const isBuyersFault = error.recovery === 'correctable' || error.code === 'INVALID_REQUEST';
-    throw new AgentFailure(error.code, error.message, isBuyersFault ? 400 : 502);
+    const isBuyerError = error.recovery === 'correctable' || error.code === 'INVALID_REQUEST';
+    throw new AgentFailure(error.code, error.message, isBuyerError ? 400 : 502);
   }
   return checkedItems(
     products.map((product: unknown) => {

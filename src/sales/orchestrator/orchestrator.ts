@@ -8,8 +8,7 @@ import type { OrchestrateRequest, Orchestration, RankedItem } from '../../schema
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
 import { quote } from '../text.js';
-import { AgentFailure } from './agent-failure.js';
-import { type AgentCall, callRank } from './rank-call.js';
+import { type AgentCall, AgentFailure, callRank } from './agent-call.js';
 
 type Result = Orchestration['results'][number];
 
@@ -157,7 +156,7 @@ export class Orchestrator {
       status: outcome.status,
     };
     if (outcome instanceof AgentFailure)
-      this.log.warn({ agent, error, context_id: question.contextId }, 'A sales agent gave no ranking');
+      this.log.warn({ agent, error, context_id: question.contextId }, 'A sales agent returned no ranking');
     return { agent, items: [], error };
   }
 
