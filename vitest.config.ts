@@ -41,7 +41,7 @@ const npmTest: TestUserConfig = {
 
 /** The run tests are repeated on PostgreSQL, where each takeover waits for a heartbeat to expire. */
 const postgres: TestUserConfig = {
-  include: ['test/{postgres,runs}/**/*.test.ts', 'test/compatibility/database.test.ts'],
+  include: ['test/{postgres,runs}/**/*.test.ts', 'test/compatibility/database.test.ts', 'test/store/migration.test.ts'],
   globalSetup: ['test/support/tool-servers.ts', 'test/support/postgres.ts'],
   testTimeout: 240_000,
   maxWorkers: 3,
