@@ -45,7 +45,7 @@ export interface ToolCallPart {
 /** `Media` is a parameter because the journal stores references to blobs in place of the bytes. */
 export type ContentPart<Media = MediaPart> = TextPart | Media;
 
-export interface UserMessage<Media = MediaPart> {
+interface UserMessage<Media = MediaPart> {
   role: 'user';
   parts: ContentPart<Media>[];
 }

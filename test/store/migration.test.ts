@@ -27,6 +27,7 @@ async function oldDatabase() {
   );
   const copies = `(values ${Array.from({ length: COPIES }, (_, n) => `('${copyId(n)}')`).join()}) as copies`;
   await sql(`delete from runs where status in ('queued', 'running', 'awaiting_approval');
+    delete from events where run_id not in (select id from runs);
     insert into runs select column1, caller, 'copy', column1, 1, status, last_seq, null, updated_at
       from runs, ${copies} where id = '${original.run_id}';
     insert into events select column1, seq, data from events, ${copies} where run_id = '${original.run_id}'`);

@@ -8,7 +8,7 @@ import type { Approval, StopReason } from '../../schemas/run.js';
 import type { ToolProgress } from '../../tools/tool.js';
 
 /** Media whose bytes are in the blob table, under the hash `blob`. */
-export interface BlobPart extends Omit<MediaPart, 'data'> {
+interface BlobPart extends Omit<MediaPart, 'data'> {
   blob: string;
   size: number;
 }
