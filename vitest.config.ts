@@ -5,8 +5,8 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 /** These suites need more than Node, or many minutes. TEST_SUITE names the one to run. */
 const SEPARATE_SUITES = ['postgres', 'browser', 'package', 'deploy', 'storm'];
 
-/** These files mock a module, or set a variable that a module reads only once, so each gets a process of its own. */
-const ISOLATED = ['test/models/*.test.ts', 'test/tools/mcp/remote.test.ts'];
+/** A file that mocks a module, or sets a variable that a module reads only once, needs a process of its own. */
+const ISOLATED = ['test/tools/mcp/remote.test.ts'];
 
 const suite = process.env.TEST_SUITE;
 
@@ -44,6 +44,8 @@ const postgres: TestUserConfig = {
   include: ['test/{postgres,runs}/**/*.test.ts', 'test/compatibility/database.test.ts', 'test/store/migration.test.ts'],
   globalSetup: ['test/support/tool-servers.ts', 'test/support/postgres.ts'],
   testTimeout: 240_000,
+  // Removing the server's databases blocks the process that waits for the last worker to exit.
+  teardownTimeout: 60_000,
   maxWorkers: 3,
 };
 

@@ -1,4 +1,5 @@
 import { pino } from 'pino';
+import { Agent, EnvHttpProxyAgent } from 'undici';
 import { onTestFinished, vi } from 'vitest';
 import type { ModelReply, ModelRequest, ModelTarget } from '../../src/models/chat-model.js';
 import { createModels } from '../../src/models/models.js';
@@ -13,18 +14,18 @@ import { fakeOpenAIResponses } from '../support/fake-openai-responses.js';
 import { fakeOpenAI } from '../support/fake-openai.js';
 import type { Responder, Turn } from '../support/fake-provider.js';
 
-// Only its address distinguishes OpenAI from a compatible server. To let a fake act as OpenAI, the dispatcher for all
-// non-loopback addresses is replaced by one that leads to the fake, and nothing leaves this machine.
-const official = vi.hoisted(() => ({ origin: 'http://127.0.0.1:1' }));
-vi.mock('undici', async (original) => {
-  const undici = await original<typeof import('undici')>();
-  class EnvHttpProxyAgent extends undici.Agent {
-    override dispatch(options: any, handler: any) {
-      return super.dispatch({ ...options, origin: official.origin }, handler);
-    }
-  }
-  return { ...undici, EnvHttpProxyAgent };
-});
+const loopback = new Agent();
+let officialOrigin = 'http://127.0.0.1:1';
+
+/**
+ * Only its address distinguishes OpenAI from a compatible server. To let a fake act as OpenAI, every request to a
+ * non-loopback address goes to the fake until the test ends, and nothing leaves this machine.
+ */
+function redirectOutsideRequests() {
+  vi.spyOn(EnvHttpProxyAgent.prototype, 'dispatch').mockImplementation((options, handler) =>
+    loopback.dispatch({ ...options, origin: officialOrigin }, handler),
+  );
+}
 
 export const KEY = 'sk-test-0123456789';
 
@@ -42,6 +43,7 @@ export const ALL = Object.keys(APIS) as Api[];
 export const MODES = ALL.flatMap((api) => [false, true].map((stream) => ({ api, stream })));
 
 export function newModels() {
+  redirectOutsideRequests();
   const lines: string[] = [];
   const models = createModels({ secrets: new Secrets(), log: pino({}, { write: (line) => lines.push(line) }) });
   onTestFinished(() => models.close());
@@ -69,7 +71,7 @@ export async function setUp(api: Api, turns: Turn[] | Responder, setup: Setup = 
   } = { apiKey: KEY, ...APIS[api], ...setup };
   let played = 0;
   const fake = await start(Array.isArray(turns) ? () => turns[Math.min(played++, turns.length - 1)]! : turns);
-  if (isOfficial) official.origin = new URL(fake.url).origin;
+  if (isOfficial) officialOrigin = new URL(fake.url).origin;
   const baseUrl = isOfficial ? undefined : fake.url;
   const target = { id: `${provider}:${name}`, provider, name, options, apiKey, baseUrl } as ModelTarget;
   const { models, log } = newModels();
