@@ -38,10 +38,11 @@ export async function releaseBlobs(tx: Db, kind: DatabaseKind, runIds: readonly 
   await tx
     .deleteFrom('blobs')
     .where('hash', 'in', hashes)
-    .where(({ not, exists, selectFrom }) =>
-      not(
-        exists(
-          selectFrom('blob_refs')
+    .where((eb) =>
+      eb.not(
+        eb.exists(
+          eb
+            .selectFrom('blob_refs')
             .select('run_id')
             .whereRef('blob_refs.hash', '=', 'blobs.hash')
             .where('run_id', 'not in', runIds),

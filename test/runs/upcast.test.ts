@@ -33,7 +33,9 @@ const partsOf = (message: object): AssistantMessage['parts'] =>
 
 test("any reply of format 1 reads as its parts, in order and each with its provider's data", () => {
   fc.assert(
-    fc.property(fc.array(part), (parts) => void expect(partsOf(flatten(parts))).toEqual(parts)),
+    fc.property(fc.array(part), (parts) => {
+      expect(partsOf(flatten(parts))).toEqual(parts);
+    }),
     { seed: 1, numRuns: 300 },
   );
 });
