@@ -1,4 +1,5 @@
-// Measures how the database grows with a thread, and whether a large database slows requests down.
+// Measures how the database grows with a thread, whether a large database slows requests down, and how long its
+// migration takes.
 import assert from 'node:assert/strict';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -64,6 +65,22 @@ async function fullDatabase(model: Server, rounds: number): Promise<void> {
   }
   printTable(rows);
   for (const { request: name, ratio } of rows) expectAtMost(`slowdown of '${name}'`, ratio, SLOWDOWN_LIMIT);
+  await backfill(model, services[1]!);
+}
+
+/** Times a start that has to rebuild every run's projection, as the first start after a migration does. */
+async function backfill(model: Server, service: Server): Promise<void> {
+  await service.stop();
+  const database = new Database(databaseOf(service));
+  database.exec(`delete from calls; update runs set summary = null; insert into backfill select id from runs;
+    pragma wal_checkpoint(truncate)`);
+  database.close();
+  const began = performance.now();
+  const upgraded = await startService(model, service.dir);
+  const seconds = (performance.now() - began) / 1000;
+  await list(upgraded, '', 50);
+  console.log();
+  printTable([{ 'runs to backfill': MANY_RUNS, 'ready, s': seconds, 'peak RSS MB': (await upgraded.usage()).peakMb }]);
 }
 
 /** Starts a service whose database holds one real run, and copies of its rows under older ids. */
