@@ -86,7 +86,7 @@ export class Readiness {
   ): Promise<{ failed: string[]; messages: string[] }> {
     const key = randomUUID();
     const scope = { caller, threadKey: key, runId: key };
-    const toolbox = await Toolbox.open(this.pool, resolved, scope, { signal, tolerant: true });
+    const toolbox = await Toolbox.open(this.pool, resolved, scope, { signal, skipUnavailable: true });
     const messages = [...toolbox.failures].map(([server, error]) => `${server}: ${error.message}`);
     try {
       messages.push(...toolbox.unmatched('tools'), ...toolbox.unmatched('approval'));

@@ -24,6 +24,7 @@ export interface ResolvedAgent extends ToolSources {
   /** The definition as it is stored. */
   stored: { hash: string; agent: string; body: string };
   model: ModelTarget | undefined;
+  /** Each server's name and a digest of its command or URL, so that a resumed run can tell whether it changed. */
   targets: [string, string][];
   problems: AgentProblem[];
 }

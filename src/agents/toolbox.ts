@@ -28,21 +28,21 @@ export class Toolbox {
     readonly failures: ReadonlyMap<string, ServiceError>,
   ) {}
 
-  /** Connects to the servers concurrently. Unless `tolerant`, throws the first failure without waiting for the rest. */
+  /** Connects to the servers concurrently. Without `skipUnavailable`, throws as soon as one of them fails. */
   static async open(
     pool: ToolPool,
     sources: ToolSources,
     scope: RunScope,
-    options: { signal: AbortSignal; tolerant: boolean },
+    options: { signal: AbortSignal; skipUnavailable: boolean },
   ): Promise<Toolbox> {
-    const { signal, tolerant } = options;
+    const { signal, skipUnavailable } = options;
     const failures = new Map<string, ServiceError>();
     const attempts = sources.servers.map(async (server): Promise<[string, Lease][]> => {
       const name = typeof server === 'string' ? server : server.name;
       try {
         return [[name, await pool.acquire(server, scope, signal)]];
       } catch (error) {
-        if (!tolerant || signal.aborted) throw error;
+        if (!skipUnavailable || signal.aborted) throw error;
         failures.set(name, toServiceError(error));
         return [];
       }

@@ -15,7 +15,7 @@ export interface Server {
   close(): Promise<void>;
 }
 
-interface ServerOptions extends ServiceOptions {
+interface CreateServerOptions extends ServiceOptions {
   /** Logs the state at start-up as one entry, with a `startup` field, instead of one entry for each agent. */
   logSummary?: boolean;
 }
@@ -28,7 +28,7 @@ export interface StartupSummary {
 }
 
 /** Returns the whole service with its HTTP APIs, not yet listening. */
-export async function createServer({ logSummary, ...options }: ServerOptions = {}): Promise<Server> {
+export async function createServer({ logSummary, ...options }: CreateServerOptions = {}): Promise<Server> {
   const service = await openService(options, 'server');
   const { settings, runs, readiness, log } = service;
   const app = await createApp(service).catch(async (error: unknown) => {

@@ -66,7 +66,7 @@ async function buildGraph(runtime: Runtime, agent: AgentDefinition, timeout: num
 
   function connect(threadKey: string, signal: AbortSignal): Promise<Toolbox> {
     const scope = { caller: OPEN_CALLER, threadKey, runId: randomUUID() };
-    return Toolbox.open(pool, sources, scope, { signal, tolerant: agent.skip_unavailable });
+    return Toolbox.open(pool, sources, scope, { signal, skipUnavailable: agent.skip_unavailable });
   }
 
   async function agentNode(

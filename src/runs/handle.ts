@@ -71,7 +71,10 @@ export class RunHandle {
     return this.dependencies.feeds.follow(this.id, 0, { afterId: this.afterId, wholeMessages: true, signal });
   }
 
-  /** Ends a run that does not outlive its caller if the caller leaves, or no slot comes free. Returns the undo function. */
+  /**
+   * Unless the run outlives its caller, ends it when the caller disconnects or when it has been queued for too long.
+   * Returns a function that stops watching for both.
+   */
   #attachToCaller(signal: AbortSignal): () => void {
     if (this.tree.outlivesCaller) return () => {};
     const cancel = (): void => this.#end((tree) => !tree.outlivesCaller, { status: 'cancelled' });
@@ -85,7 +88,7 @@ export class RunHandle {
   }
 
   #giveUp(): void {
-    const message = `No slot came free within ${QUEUE_WAIT_MS / 1000} s. Try again, run in the background, or raise MAX_CONCURRENT_RUNS.`;
+    const message = `No slot became free within ${QUEUE_WAIT_MS / 1000} s. Try again, run in the background, or raise MAX_CONCURRENT_RUNS.`;
     const error = errorBody(new ServiceError('overloaded', message, { code: 'queue_timeout', runId: this.id }));
     this.#end((tree) => tree.status === 'queued' && !tree.outlivesCaller, { status: 'failed', error });
   }
@@ -99,7 +102,7 @@ export class RunHandle {
 }
 
 /** The error for a stream of events that ended before its run did. */
-export function interrupted(runId: string): ServiceError {
+export function interruptedError(runId: string): ServiceError {
   const message = `The service is stopping, or cannot use its database. Before you try again, look up how run ${runId} ended.`;
   return new ServiceError('overloaded', message, { runId });
 }

@@ -1,4 +1,4 @@
-// Accepting a request as a run.
+// Turns a request into a stored run.
 import { createHash } from 'node:crypto';
 import { currentAgent, requireRunnable, resolveAgent } from '../agents/resolve.js';
 import { type Caller, mayUse } from '../auth/caller.js';

@@ -23,7 +23,7 @@ export type Handoff = 'claim' | 'queue';
 /** This process's claim on a run that needs work. A run may be handed out twice; its journal decides which claim wins. */
 export interface Job {
   runId: string;
-  /** True if the run comes from another process or an earlier start, so any caller that waited for it is gone. */
+  /** True if the run comes from another process or an earlier start, so no caller is still waiting for it. */
   recovered: boolean;
   /** With `requeue`, the run goes back in the queue. Never rejects. */
   release(requeue: boolean): Promise<void>;

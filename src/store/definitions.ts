@@ -24,7 +24,7 @@ export class DefinitionStore {
     return (await query.executeTakeFirstOrThrow()).body;
   }
 
-  /** Returns the name of every agent that has ever run, including those whose files are gone. */
+  /** Returns the name of every agent that has ever run, including those whose files were deleted. */
   async agents(): Promise<string[]> {
     const rows = await this.backend.db.selectFrom('definitions').select('agent').distinct().execute();
     return rows.map((row) => row.agent);

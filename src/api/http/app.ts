@@ -39,7 +39,7 @@ import { COMPILERS } from './validation.js';
 const CLOSE_GRACE_MS = 2000;
 
 /** What the APIs expose. Only `createApp` sees all of it: each group of routes is passed what it uses. */
-interface Service {
+interface ApiServices {
   settings: Settings;
   config: Config;
   runs: Runs;
@@ -54,7 +54,7 @@ interface Service {
 }
 
 /** Returns the app, not yet listening. */
-export async function createApp(service: Service): Promise<FastifyInstance> {
+export async function createApp(service: ApiServices): Promise<FastifyInstance> {
   const { settings, config, runs, readiness, sales, tokens, pool, metrics, secrets, log } = service;
   const app = createFastify(settings, secrets, log);
   // A browser sends no token with a preflight request, so CORS has to come before authentication.

@@ -8,7 +8,7 @@ import type { Runs } from '../../runs/service.js';
 import type { Sales } from '../../sales/sales.js';
 import { CallerChosenId } from '../../schemas/run.js';
 import { RankRequest } from '../../schemas/sales.js';
-import { defineTool, type Endpoint, jsonResult, type McpTool } from './protocol.js';
+import { defineTool, type McpEndpoint, jsonResult, type McpTool } from './protocol.js';
 import { runControlTools, runResources, runTool } from './runs.js';
 
 export interface McpServices {
@@ -37,7 +37,10 @@ const RankArguments = Type.Object({
 });
 
 /** Returns the agents, ranking and runs that `caller` may use. */
-export function serviceEndpoint({ settings, config, runs, readiness, sales }: McpServices, caller: Caller): Endpoint {
+export function serviceEndpoint(
+  { settings, config, runs, readiness, sales }: McpServices,
+  caller: Caller,
+): McpEndpoint {
   const tools = (): McpTool[] => [
     ...readiness.list(caller).map((agent) => runTool(runs, caller, agent)),
     ...(caller.tenants.length > 0 ? [rankTool(sales, config, caller)] : []),
@@ -109,7 +112,7 @@ export function tenantEndpoint(
   caller: Caller,
   slug: string,
   baseUrl: string,
-): Endpoint {
+): McpEndpoint {
   const tools = sales.adcpTools(caller, slug, baseUrl).map((task): McpTool => ({
     name: task.name,
     description: task.description,

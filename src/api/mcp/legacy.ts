@@ -6,7 +6,7 @@ import { WebStandardStreamableHTTPServerTransport as Transport } from '@modelcon
 import { CancelledNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import { type Endpoint, handleMethod, type RequestContext, serverOptions } from './protocol.js';
+import { type McpEndpoint, handleMethod, type RequestContext, serverOptions } from './protocol.js';
 import { errorResponse, methodOf, RPC, RpcError } from './json-rpc.js';
 import { SessionTable } from './session-table.js';
 
@@ -104,7 +104,7 @@ function withoutClientInfo(message: JsonObject): JsonObject {
 }
 
 /** `endpoint` supplies only the server's info. Each request is handled with the permissions of its own token. */
-function createServer(endpoint: Endpoint, transport: Transport): Server {
+function createServer(endpoint: McpEndpoint, transport: Transport): Server {
   const server = new Server(endpoint.serverInfo, { ...serverOptions(endpoint), jsonSchemaValidator });
   // The SDK's own cancellation ignores request id 0, and never closes a cancelled request's stream.
   const open = new Map<unknown, AbortController>();

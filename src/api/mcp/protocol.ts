@@ -10,7 +10,7 @@ import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
 import { RPC, RpcError, toRpcError } from './json-rpc.js';
 
-export interface Endpoint {
+export interface McpEndpoint {
   serverInfo: { name: string; title?: string; version: string };
   instructions: string;
   tools(): McpTool[];
@@ -25,7 +25,7 @@ export interface McpTool {
   inputSchema: JsonObject;
   annotations?: { readOnlyHint?: boolean; idempotentHint?: boolean; openWorldHint?: boolean };
   /** Validates its own arguments. An error that it throws becomes a result with `isError`. */
-  call(args: JsonObject, context: CallContext): Promise<ToolResult>;
+  call(args: JsonObject, context: CallContext): Promise<McpToolResult>;
 }
 
 export interface CallContext {
@@ -42,7 +42,7 @@ export interface CallContext {
 
 export type Content = { type: 'text'; text: string } | { type: 'image'; data: string; mimeType: string };
 
-export type ToolResult = { content: Content[]; structuredContent: JsonObject; isError?: boolean };
+export type McpToolResult = { content: Content[]; structuredContent: JsonObject; isError?: boolean };
 
 export interface McpResources {
   templates: JsonObject[];
@@ -52,14 +52,14 @@ export interface McpResources {
 }
 
 /** Returns data both as structured content and as JSON text, for clients that read only text. */
-export function jsonResult(data: JsonObject): ToolResult {
+export function jsonResult(data: JsonObject): McpToolResult {
   return { content: [{ type: 'text', text: JSON.stringify(data) }], structuredContent: data };
 }
 
 /** Returns a tool whose arguments are validated against its `inputSchema`. */
 export function defineTool<S extends TObject>(
   listing: Omit<McpTool, 'call' | 'inputSchema'> & { inputSchema: S },
-  call: (args: Static<S>, context: CallContext) => Promise<ToolResult> | ToolResult,
+  call: (args: Static<S>, context: CallContext) => Promise<McpToolResult> | McpToolResult,
 ): McpTool {
   return {
     ...listing,
@@ -75,7 +75,7 @@ export function defineTool<S extends TObject>(
 
 /** One authenticated HTTP request to an endpoint. */
 export interface RequestContext extends Pick<CallContext, 'traceparent' | 'onRun'> {
-  endpoint: Endpoint;
+  endpoint: McpEndpoint;
   caller: Caller;
   /** The method and MCP headers, for the SDKs. The body is already parsed, and is passed separately. */
   request: Request;
@@ -96,12 +96,12 @@ type ProgressNotification = {
 };
 
 /** What an SDK passes to the handler of one request. */
-interface Channel {
+interface RequestChannel {
   cancelled: AbortSignal;
   notify(notification: ProgressNotification): Promise<void>;
 }
 
-export function serverOptions(endpoint: Endpoint): { capabilities: JsonObject; instructions: string } {
+export function serverOptions(endpoint: McpEndpoint): { capabilities: JsonObject; instructions: string } {
   return {
     capabilities: {
       tools: { listChanged: endpoint.onToolsChanged !== undefined },
@@ -115,7 +115,7 @@ export function serverOptions(endpoint: Endpoint): { capabilities: JsonObject; i
 export async function handleMethod(
   context: RequestContext,
   { method, params = {} }: { method: string; params?: JsonObject },
-  channel: Channel,
+  channel: RequestChannel,
 ): Promise<JsonObject> {
   const { endpoint } = context;
   try {
@@ -134,7 +134,7 @@ export async function handleMethod(
   }
 }
 
-async function callTool(context: RequestContext, params: JsonObject, channel: Channel): Promise<ToolResult> {
+async function callTool(context: RequestContext, params: JsonObject, channel: RequestChannel): Promise<McpToolResult> {
   const name = stringParam(params, 'name');
   const args = params.arguments ?? {};
   if (!isJsonObject(args)) throw new RpcError(RPC.invalidParams, "'params.arguments' must be an object.");
@@ -156,7 +156,7 @@ async function callTool(context: RequestContext, params: JsonObject, channel: Ch
 function callContext(
   { signal, streams, traceparent, onRun }: RequestContext,
   meta: JsonObject,
-  channel: Channel,
+  channel: RequestChannel,
 ): CallContext {
   const call: CallContext = {
     signal: AbortSignal.any([signal, channel.cancelled]),

@@ -10,7 +10,7 @@ import { type AccessRule, type App, disconnectSignal, traceparentOf } from '../h
 import { sendEventStream } from '../http/sse.js';
 import { type McpServices, serviceEndpoint, tenantEndpoint } from './endpoints.js';
 import { acceptsEventStream, RpcMessage, RpcReply } from './json-rpc.js';
-import type { Endpoint, RequestContext } from './protocol.js';
+import type { McpEndpoint, RequestContext } from './protocol.js';
 import type { McpServer } from './server.js';
 
 /** The longest that a stream's headers are held back so that they can include `x-run-id`. */
@@ -25,7 +25,7 @@ export function mcpRoutes(app: App, services: McpServices, secrets: Secrets, log
   async function serve(
     request: FastifyRequest,
     reply: FastifyReply,
-    endpoint: Endpoint,
+    endpoint: McpEndpoint,
     stateless: boolean,
   ): Promise<void> {
     const { body, caller } = request;

@@ -4,7 +4,7 @@ import type { Caller } from '../../auth/caller.js';
 import { ServiceError } from '../../errors.js';
 import { compileSchema } from '../../lib/json-schema.js';
 import { describeRun } from '../../runs/journal/views.js';
-import { interrupted, type RunHandle } from '../../runs/handle.js';
+import { interruptedError, type RunHandle } from '../../runs/handle.js';
 import type { Runs } from '../../runs/service.js';
 import type { AgentSummary } from '../../schemas/agent.js';
 import { CallerChosenId, type Run, type RunEvent, RunRequest } from '../../schemas/run.js';
@@ -14,7 +14,7 @@ import {
   defineTool,
   type McpResources,
   type McpTool,
-  type ToolResult,
+  type McpToolResult,
 } from './protocol.js';
 
 /** The `_meta` key under which this service sends an idempotency key with each of its own tool calls. */
@@ -52,7 +52,7 @@ async function runAgent(
   agent: string,
   { idempotency_key, ...request }: Static<typeof StartArguments>,
   context: CallContext,
-): Promise<ToolResult> {
+): Promise<McpToolResult> {
   const { signal, traceparent } = context;
   signal.throwIfAborted();
   const callKey = idempotency_key === undefined ? callKeyOf(context) : undefined;
@@ -103,7 +103,7 @@ async function waitForRun(handle: RunHandle, { signal, progress }: CallContext):
   } finally {
     clearInterval(heartbeat);
   }
-  if (!run) throw interrupted(runId);
+  if (!run) throw interruptedError(runId);
   return run;
 }
 
@@ -147,7 +147,7 @@ export function runControlTools(runs: Runs, caller: Caller): McpTool[] {
 }
 
 /** Returns the run as text and its tools' images for a model, and in the REST API's format for a program. */
-async function runResult(runs: Runs, caller: Caller, run: Run): Promise<ToolResult> {
+async function runResult(runs: Runs, caller: Caller, run: Run): Promise<McpToolResult> {
   const content: Content[] = [];
   const completed = run.status === 'completed';
   if (completed && run.message) content.push({ type: 'text', text: run.message });

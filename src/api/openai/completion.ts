@@ -1,11 +1,11 @@
 // Converts a run to a chat completion, whole or as a stream of chunks.
 import { conflict, ServiceError } from '../../errors.js';
 import { describeRun } from '../../runs/journal/views.js';
-import { interrupted } from '../../runs/handle.js';
+import { interruptedError } from '../../runs/handle.js';
 import type { EventFrame, Run, StopReason } from '../../schemas/run.js';
-import type { Chunk, Completion, FinishReason, Usage } from './schemas.js';
+import type { Chunk, Completion, ChatFinishReason, ChatUsage } from './schemas.js';
 
-const FINISH_REASONS: Record<StopReason, FinishReason> = {
+const FINISH_REASONS: Record<StopReason, ChatFinishReason> = {
   answer: 'stop',
   max_turns: 'length',
   max_total_tokens: 'length',
@@ -37,7 +37,7 @@ export async function* toChunks(
   { live, includeUsage }: { live: boolean; includeUsage: boolean },
 ): AsyncGenerator<Chunk> {
   const head = { ...headOf(accepted), object: 'chat.completion.chunk', ...(includeUsage && { usage: null }) } as const;
-  const chunk = (delta: Chunk['choices'][number]['delta'], finish_reason: FinishReason | null = null): Chunk => ({
+  const chunk = (delta: Chunk['choices'][number]['delta'], finish_reason: ChatFinishReason | null = null): Chunk => ({
     ...head,
     choices: [{ index: 0, delta, finish_reason }],
   });
@@ -53,7 +53,7 @@ export async function* toChunks(
     if (live && event.type === 'message.completed') content = text.endTurn(event.text);
     if (content) yield chunk({ content });
   }
-  if (!run) throw interrupted(accepted.run_id);
+  if (!run) throw interruptedError(accepted.run_id);
 
   const rest = text.finish(answerOf(run));
   if (rest) yield chunk({ content: rest });
@@ -102,11 +102,11 @@ function headOf(run: Run): Pick<Completion, 'id' | 'created' | 'model'> {
   return { id: `chatcmpl-${run.run_id}`, created: Math.floor(Date.parse(run.created_at) / 1000), model: run.agent };
 }
 
-function finishReasonOf(run: Run): FinishReason {
+function finishReasonOf(run: Run): ChatFinishReason {
   return FINISH_REASONS[run.stop_reason ?? 'answer'];
 }
 
-function usageOf(run: Run): Usage {
+function usageOf(run: Run): ChatUsage {
   const { input_tokens, output_tokens } = run.metadata.usage;
   return { prompt_tokens: input_tokens, completion_tokens: output_tokens, total_tokens: input_tokens + output_tokens };
 }

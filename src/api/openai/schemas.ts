@@ -13,17 +13,17 @@ const Part = Type.Object({
   refusal: Type.Optional(Type.String()),
 });
 
-const Message = Type.Object({
+const ChatMessage = Type.Object({
   role: StringEnum(['system', 'developer', 'user', 'assistant', 'tool', 'function']),
   content: Unset(Type.Unsafe<string | Static<typeof Part>[]>({ type: ['string', 'array'], items: Part })),
   tool_calls: Unset(Type.Array(Type.Unknown(), { description: 'Must be empty.' })),
 });
-export type Message = Static<typeof Message>;
+export type ChatMessage = Static<typeof ChatMessage>;
 
 export const CompletionRequest = Type.Object(
   {
     model: Type.String({ minLength: 1, maxLength: 255, description: "The agent's name." }),
-    messages: Type.Array(Message, {
+    messages: Type.Array(ChatMessage, {
       minItems: 1,
       description: 'The conversation so far. The last message must be from the user.',
     }),
@@ -47,14 +47,14 @@ export const CompletionRequest = Type.Object(
 );
 export type CompletionRequest = Static<typeof CompletionRequest>;
 
-const FinishReason = StringEnum(['stop', 'length', 'content_filter']);
-export type FinishReason = Static<typeof FinishReason>;
+const ChatFinishReason = StringEnum(['stop', 'length', 'content_filter']);
+export type ChatFinishReason = Static<typeof ChatFinishReason>;
 
-const Usage = Type.Object(
+const ChatUsage = Type.Object(
   { prompt_tokens: Type.Integer(), completion_tokens: Type.Integer(), total_tokens: Type.Integer() },
   { description: 'The total over every model call in the run and its children.' },
 );
-export type Usage = Static<typeof Usage>;
+export type ChatUsage = Static<typeof ChatUsage>;
 
 const head = {
   id: Type.String({ description: "`chatcmpl-` followed by the run's id." }),
@@ -70,10 +70,10 @@ export const Completion = Type.Object({
       index: Type.Integer(),
       message: Type.Object({ role: StringEnum(['assistant']), content: Type.String(), refusal: Type.Null() }),
       logprobs: Type.Null(),
-      finish_reason: FinishReason,
+      finish_reason: ChatFinishReason,
     }),
   ),
-  usage: Usage,
+  usage: ChatUsage,
 });
 export type Completion = Static<typeof Completion>;
 
@@ -85,10 +85,10 @@ export const Chunk = Type.Object(
       Type.Object({
         index: Type.Integer(),
         delta: Type.Object({ role: Type.Optional(StringEnum(['assistant'])), content: Type.Optional(Type.String()) }),
-        finish_reason: Nullable(FinishReason),
+        finish_reason: Nullable(ChatFinishReason),
       }),
     ),
-    usage: Type.Optional(Nullable(Usage)),
+    usage: Type.Optional(Nullable(ChatUsage)),
   },
   { description: 'The `data` of one frame. A stream ends with `[DONE]`, or with an error.' },
 );

@@ -5,7 +5,7 @@ import { compileSchema } from '../../lib/json-schema.js';
 import { LIMITS } from '../../schemas/limits.js';
 import { RunRequest } from '../../schemas/run.js';
 import { ParameterError } from './errors.js';
-import type { CompletionRequest, Message } from './schemas.js';
+import type { CompletionRequest, ChatMessage } from './schemas.js';
 
 const OWN_TOOLS = 'An agent calls the tools in its own file, on the server.';
 
@@ -64,7 +64,7 @@ function checkResponseFormat({ response_format: format }: CompletionRequest, age
   }
 }
 
-function textOf({ role, content, tool_calls }: Message, param: string): string {
+function textOf({ role, content, tool_calls }: ChatMessage, param: string): string {
   if (role === 'tool' || role === 'function' || tool_calls?.length) {
     throw unsupported(param, `${OWN_TOOLS} Leave tool calls and their results out of the history.`);
   }

@@ -8,7 +8,7 @@ import type { Variables } from './variables.js';
 
 /** A model as a file names it. It holds no secret, so it can be stored. */
 export interface ModelChoice {
-  /** `provider:name`. Undefined when neither the file nor the environment gives one. */
+  /** `provider:name`. Undefined when neither the file nor the environment sets one. */
   model: string | undefined;
   model_options: ModelOptions;
   /** The content of a `script:` model's file. */

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { type Loaded, readTextFile, whyUnreadable } from './document.js';
 
-/** A file that may be large, so its user reads it. `version` changes whenever its content may have. */
+/** A file that may be large, so it is not read here. `version` changes whenever its content may have. */
 export interface FileRef {
   path: string;
   /** The path relative to the agents folder, which is safe to show in a message. */

@@ -112,8 +112,8 @@ export class Execution implements ExecutionScope {
     const resolved = this.#agents.get(run);
     if (!resolved) throw new Error("A run's agent was not resolved");
     const { agent } = resolved;
-    const tolerant = run.start.skip_unavailable ?? agent.skip_unavailable;
-    const target = requireRunnable(resolved, tolerant);
+    const skipUnavailable = run.start.skip_unavailable ?? agent.skip_unavailable;
+    const target = requireRunnable(resolved, skipUnavailable);
     const model = span ? tracedModel(models.chat(target), target, span) : models.chat(target);
     const { caller, thread_id } = journal.tree.accepted;
     const scope = { caller, threadKey: threadKeyOf(caller.name, thread_id), runId: runIdOf(journal.id, run.index) };
@@ -121,7 +121,7 @@ export class Execution implements ExecutionScope {
     const timer = startRunTimer(controller, agent, run.workedMs);
     let toolbox: Toolbox | undefined;
     try {
-      toolbox = await Toolbox.open(pool, resolved, scope, { signal, tolerant });
+      toolbox = await Toolbox.open(pool, resolved, scope, { signal, skipUnavailable });
       toolbox.requireApprovalMatches();
       for (const text of toolbox.warnings(model)) journal.warn(run, text);
       const past = parent ? [] : await threads.pastTurns(journal.tree);
@@ -165,7 +165,7 @@ export class Execution implements ExecutionScope {
     const before = new Map(start.targets);
     const [moved] = resolved.targets.find(([name, target]) => (before.get(name) ?? target) !== target) ?? [];
     if (moved === undefined) return resolved;
-    const message = `MCP server '${moved}' points elsewhere than when this run started, so the run cannot continue. Start a new one.`;
+    const message = `MCP server '${moved}' has changed its address or command since this run started, so the run cannot continue. Start a new one.`;
     throw new ServiceError('mcp_configuration_error', message, { code: 'server_changed' });
   }
 

@@ -27,8 +27,8 @@ interface GraphOptions<M> {
 type GetInvocation = () => { context: RunContext } & GraphOptions<unknown>;
 
 /**
- * Takes a run from wherever its journal stands to its end, which it records, or to a call that needs approval. Returns
- * the messages that the run has added.
+ * Continues a run from its journal's current state until it ends, which is recorded, or until a call needs approval.
+ * Returns the messages that the run has added.
  */
 export async function runGraph<M = JournalMessage>(context: RunContext, options?: GraphOptions<M>): Promise<M[]> {
   const { invoke } = await loadGraph();
@@ -58,7 +58,7 @@ async function toolsStep(context: RunContext): Promise<NodeName | undefined> {
   return route(context);
 }
 
-/** Returns the node that the journal calls for. If the run is over, ends it and returns undefined. */
+/** Returns the next node, according to the journal. If the run is over, ends it and returns undefined. */
 function route(context: RunContext): NodeName | undefined {
   const { run, journal } = context;
   const stop_reason = stopReason(context);

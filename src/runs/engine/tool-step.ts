@@ -18,7 +18,7 @@ interface ValidCall {
 const NO_APPROVER =
   'This call was not sent: an earlier call to this tool may have run, and nobody is here to approve another.';
 
-/** Thrown just before sending, for a call that came to need approval while it waited for its server. */
+/** Thrown just before sending, if a call began to need approval while it waited for its server. */
 class ApprovalNeeded extends Error {}
 
 /** Validates and sends the open calls of the latest turn. While one of them is held for approval, none is sent. */
@@ -52,7 +52,10 @@ function validate({ journal, toolbox }: RunContext, call: CallState): ValidCall 
   return checked.ok ? { call, tool, args: checked.arguments } : fail(checked.problem);
 }
 
-/** The library has no approver, so there the call is denied. Its agents have no gates, only unresolved tools. */
+/**
+ * Holds a call until it is decided. The library has no approver, so there the call is denied. Its agents have no
+ * `approval` patterns, so that happens only after a call to the same tool had an unknown outcome.
+ */
 function hold({ execution, agent, journal }: RunContext, { call, tool }: ValidCall): void {
   if (execution) execution.held.set(call, { call, tool, timeoutSeconds: agent.approval_timeout_seconds });
   else recordResult(journal, call, textResult('denied', NO_APPROVER));

@@ -72,7 +72,7 @@ export interface CallResult {
 export type WaitRequest =
   /** A decision on a call. `schema` is the tool's, so that edited arguments can be checked without a connection. */
   | { kind: 'approval'; call_id: string; cause: Approval['cause']; schema: JsonObject }
-  /** Only the time. */
+  /** A timer, which ends at the wait's `wake_at`. */
   | { kind: 'timer' };
 
 export interface ApprovalAnswer {

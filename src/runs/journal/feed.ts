@@ -1,4 +1,4 @@
-// Reading a run as it happens. All the readers of one run share one fold of its journal, and one copy of its events.
+// Streams a run's events. All the readers of one run share one fold of its journal, and one copy of its events.
 import { notFound, type ServiceError } from '../../errors.js';
 import type { EventFrame } from '../../schemas/run.js';
 import { StorageError } from '../../store/backend.js';
@@ -217,7 +217,7 @@ class Reader {
       const { id, event } = frame;
       this.#put(frame);
       this.afterId = id;
-      // A wait that has since ended is history, and the replay continues past it.
+      // The stream ends with the run or at its current wait. A replay continues past a wait that has since ended.
       if ('run' in event && (event.type !== 'run.awaiting_approval' || id === lastSeq)) this.end(() => undefined);
     }
   }

@@ -1,4 +1,4 @@
-// Writing to a run's journal.
+// Records a run's events and stores them. `record` changes only memory, and `write` or `flush` commits.
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import pRetry from 'p-retry';
@@ -107,7 +107,7 @@ export class StoredJournal extends Journal {
     this.#onLost = onLost;
   }
 
-  /** Takes another replica's report of the stored length. If that is more than was written here, the run is lost to it. */
+  /** `seq` is the stored length that another replica reports. If it exceeds ours, this writer has lost the run. */
   checkLength(seq: number): void {
     if (seq > this.storedCount) this.#onLost?.(new WriteConflict());
   }

@@ -85,7 +85,10 @@ export class Workers {
     return local ? local.storedEvents(afterSeq) : this.dependencies.journals.read(rootId, afterSeq);
   }
 
-  /** Ends a run on any replica if it meets the condition. One that is executing here is cancelled, whatever `ending` is. */
+  /**
+   * Ends a run that meets the condition, whichever replica has it. If it is executing in this process, it ends as
+   * cancelled and `ending` is ignored.
+   */
   end(rootId: string, condition: (tree: RunTree) => boolean, ending: Ending): Promise<void> {
     return retryOnConflict(async () => {
       const local = this.#active.get(rootId);
@@ -121,7 +124,7 @@ export class Workers {
     const position = ++this.#enqueuing;
     try {
       if (mayRefuse && position + (await store.runs.count('queued')) > limit) {
-        const message = `The service is full: ${limit} runs are at work and as many wait. Try again shortly, or raise MAX_CONCURRENT_RUNS.`;
+        const message = `The service is full: ${limit} runs are executing and as many are queued. Try again shortly, or raise MAX_CONCURRENT_RUNS.`;
         throw new ServiceError('overloaded', message, { code: 'queue_full', retryAfterSeconds: 1 });
       }
       // A run that does not outlive its caller stays on the replica that the caller is connected to.

@@ -18,8 +18,8 @@ export interface HeldCall {
 }
 
 /**
- * A call needs approval if its tool is unresolved, or is gated by the run's agent or an ancestor's. An agent gates what
- * the definition that its run started with lists, and what its file lists now.
+ * A call needs approval if an earlier call to its tool has an unknown outcome, or if it matches an `approval` pattern of
+ * the run's agent or an ancestor's. Both the definition that the run started with and the current file count.
  */
 export function needsApproval(context: RunContext, call: CallState): boolean {
   if (call.decided || call.child) return false;
@@ -62,7 +62,7 @@ export function recordDecision(journal: StoredJournal, decision: Decision, by: s
     throw conflict('already_decided', `Call '${call_id}' was already ${verdict}.`, id);
   }
   if (!approval || call.result) {
-    throw conflict('not_pending', `Call '${call_id}' awaits no decision: the run is ${tree.status}.`, id);
+    throw conflict('not_pending', `Call '${call_id}' is not waiting for a decision: the run is ${tree.status}.`, id);
   }
   if (isDue(approval)) {
     throw conflict('already_decided', `Call '${call_id}' was not decided in time, and so is denied.`, id);

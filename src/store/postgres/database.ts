@@ -147,6 +147,6 @@ function throwStorageError(error: unknown): never {
   if (error.code === '53100')
     throw new StorageError("The database cannot be written: its server's disk is full.", error);
   throw TRANSIENT_ERROR.test(error.code ?? '')
-    ? new StorageError('The database is not taking work. Try again shortly.', error)
+    ? new StorageError('The database is not accepting queries. Try again shortly.', error)
     : error;
 }
