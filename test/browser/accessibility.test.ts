@@ -20,10 +20,10 @@ async function audit(page: Page, name: string) {
   if (!(await page.evaluate('Boolean(window.axe)'))) await page.evaluate(axe.source);
   // Without `preload`, axe fetches no style sheet itself.
   const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
-  const faults = violations.flatMap(({ id, nodes }) =>
+  const problems = violations.flatMap(({ id, nodes }) =>
     nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
   );
-  expect.soft(faults, name).toEqual([]);
+  expect.soft(problems, name).toEqual([]);
   const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   expect.soft(overflow, `${name} scrolls sideways`).toBeLessThanOrEqual(0);
 }

@@ -141,7 +141,7 @@ test('sends a message again under the same key when its reply was lost, so that 
   await expect.poll(() => bank.effects()).toHaveLength(2);
 });
 
-test('resumes a cut stream after its last event, and shows nothing twice', async () => {
+test('resumes an interrupted stream after its last event, and shows nothing twice', async () => {
   const { model, finish } = halting();
   const bank = await openBank({ model });
   const relay = await openRelay(bank.service.url);

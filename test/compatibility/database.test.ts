@@ -11,7 +11,7 @@ import { startRestored } from './restored.js';
 const postgresUrl = process.env.TEST_POSTGRES_URL;
 const engine = postgresUrl ? 'postgres' : 'sqlite';
 
-/** Each call in the fixtures has an amount of its own, but for some read-only ones. */
+/** Each call in the fixtures has a unique amount, except for some read-only ones. */
 const namesOf = (ledger: LedgerEntry[]) => ledger.map(({ tool, amount = '' }) => `${tool} ${amount}`.trim());
 
 describe.each(FORMATS)(`a ${engine} database of format %i`, (format) => {
@@ -69,7 +69,7 @@ describe.each(FORMATS)(`a ${engine} database of format %i`, (format) => {
     }
   });
 
-  test('its threads, waiting runs and keys go on, and the model is sent the same history', async () => {
+  test('its threads, waiting runs and keys still work, and the model is sent the same history', async () => {
     const service = await open();
     await service.recovery();
     for (const [name, request] of Object.entries(contents.followUps)) {
@@ -84,7 +84,7 @@ describe.each(FORMATS)(`a ${engine} database of format %i`, (format) => {
   });
 });
 
-// early.sql is the first database that was saved in format 1, and early.json what was said of it then.
+// early.sql is the first database that was saved in format 1, and early.json holds the API's replies about it.
 test.skipIf(postgresUrl)('an early database of format 1 keeps its runs, keys, unknown call and token', async () => {
   const agent = { system_prompt: 'Be a teller.', model: 'openai:fake' };
   const dir = workspace({

@@ -8,7 +8,7 @@ import { query } from '../support/postgres.js';
 
 const HERE = fileURLToPath(new URL('.', import.meta.url));
 
-/** Stands in a dump for the chat server's host and port, under which that server's reasoning is stored. */
+/** In a dump, this replaces the chat server's host and port, under which that server's reasoning is stored. */
 export const CHAT_HOST = 'chat-server.invalid';
 
 export type Engine = 'sqlite' | 'postgres';
@@ -34,12 +34,12 @@ export interface Contents {
   tokens: Record<string, string>;
   /** Run ids, by a description of the run. */
   runs: Record<string, string>;
-  /** The descriptions of the runs that the next start takes up by itself. */
+  /** The descriptions of the runs that the next start resumes by itself. */
   unfinished: string[];
   /** The calls that the tool server had received. */
   ledger: LedgerEntry[];
   webhooks: { delivered: string[]; undelivered: string[] };
-  /** Requests that carry the stored runs, threads and keys on, by description. They are sent in this order. */
+  /** Requests that continue the stored runs, threads and keys, by description. They are sent in this order. */
   followUps: Record<string, Request>;
 }
 

@@ -7,7 +7,7 @@ import { workspace } from '../support/workspace.js';
 import { type Contents, type LedgerEntry, type Request, restorePostgres, restoreSqlite } from './fixtures.js';
 import { startDependencies } from './dependencies.js';
 
-/** `startService`, or its like for a release. */
+/** `startService`, or its equivalent for a release. */
 export type Start = (options: { dir: string; env: Record<string, string> }) => Promise<{ url: string }>;
 
 export function clientOf(url: string, tokens: Record<string, string>) {

@@ -34,7 +34,7 @@ describe('live reload', () => {
     await expect.poll(() => problemOf(config.current().agents.get('a'))).toContain('a.json:1:');
     expect(config.current().servers.get('own')?.state).toBe('broken');
     expect(() => config.current().server('own')).toThrow('mcp_servers.yaml:1:');
-    write({ 'a.json': agent('mended'), 'mcp_servers.yaml': servers });
+    write({ 'a.json': agent('fixed'), 'mcp_servers.yaml': servers });
     await expect.poll(() => config.current().problems).toEqual([]);
     expect(config.current().server('own').name).toBe('own');
   });

@@ -36,7 +36,7 @@ test.each([
   },
 );
 
-test("a .env gives its keys to the containers, but not the host's address or folders", () => {
+test("a .env passes its keys to the containers, but not the host's address or folders", () => {
   const services = servicesOf('replicas', { '.env': 'ADMIN_TOKEN=abc\nHOST=127.0.0.1\nPORT=9\nDATA_DIR=./here' });
   const expected = { adminToken: 'abc', host: '0.0.0.0', port: 8000, dataDir: '/srv/data' };
   expect(settingsOf(services['agent-runner'])).toMatchObject({ ...expected, trustProxy: false });

@@ -80,7 +80,7 @@ describe('the library', () => {
     ]);
   });
 
-  it("looks servers up unexpanded, whatever the host program's own variables hold", () => {
+  it("looks servers up unexpanded, regardless of the host program's own variables", () => {
     inProject(
       { own: { url: 'http://127.0.0.1:1', auth_token: '${OWN}' } },
       { OWN: 'secret', HOST: '0.0.0.0', DATABASE_URL: 'mysql://db' },
@@ -100,7 +100,7 @@ describe('the library', () => {
     });
   });
 
-  it('connects to what it can, and returns LangChain tools', async () => {
+  it('connects to the available servers, and returns LangChain tools', async () => {
     inProject({ everything: EVERYTHING, mute: { ...MUTE, timeout: 0.2 } });
     const { client, ...outcome } = await connectMcpServers(['everything', 'mute', 'crm', 'nope']);
     onTestFinished(() => client.close());
@@ -191,7 +191,7 @@ describe('an agent as a graph', () => {
     ]);
   });
 
-  it('gives a result to a call in the history that has none', async () => {
+  it('adds a result for a call in the history that has none', async () => {
     inProject();
     const { graph, requests } = await agentOver(() => ({ text: 'ok' }), { tools: ['math'] });
     const cut = { role: 'assistant', content: '', tool_calls: [{ id: 'c1', name: 'math_add', args: { a: 1, b: 1 } }] };
@@ -298,7 +298,7 @@ describe('an agent as a graph', () => {
     await expect(graph.invoke({ messages: ['Hi'] })).rejects.toMatchObject({ type: 'timeout' });
   });
 
-  it('throws the error class of what a server lacks, unless told to skip it', async () => {
+  it('throws the matching error class for an unavailable server, unless told to skip it', async () => {
     inProject({ mute: MUTE });
     await expect(agentOver(adder, { tools: ['nope'] }, { skipUnavailable: true })).rejects.toBeInstanceOf(
       library.MCPConfigurationError,

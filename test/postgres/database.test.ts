@@ -9,7 +9,7 @@ import { MAIN, spawnService } from '../support/service.js';
 
 const newDatabase = () => createDatabase(process.env.TEST_POSTGRES_URL!);
 
-test('an embedded database is copied whole, and its runs go on in PostgreSQL', async () => {
+test('a SQLite database is copied whole, and its runs continue in PostgreSQL', async () => {
   const admin = { authorization: 'Bearer admin-secret' };
   const env = { DATABASE_URL: '', ADMIN_TOKEN: 'admin-secret' };
   const bank = await spawnBank({
@@ -72,7 +72,7 @@ test('a database that cannot be opened stops start-up with the cause, and withou
   expect(failure).not.toContain('canary-password');
 });
 
-test('the queue recovers from connections that fall silent, as after a failover', async () => {
+test('the queue recovers from connections that stop responding, as after a failover', async () => {
   const url = new URL(await newDatabase());
   const { port } = url;
   const sockets: Socket[] = [];
@@ -89,7 +89,7 @@ test('the queue recovers from connections that fall silent, as after a failover'
     for (const socket of sockets) socket.destroy();
   });
 
-  // New connections work, and those that were open hear nothing more.
+  // New connections work, and those that were already open receive no more data.
   for (const socket of sockets) socket.unpipe().resume();
   const direct = Object.assign(new URL(url), { port }).href;
   const other = await spawnService({ dir: bank.dir, env: { DATABASE_URL: direct, OPENAI_BASE_URL: bank.modelUrl } });

@@ -87,7 +87,7 @@ test('keys, threads, the queue and revoked tokens are shared by all replicas', a
   expect((await b.get('/agents', { authorization: `Bearer ${token}` })).status).toBe(401);
 });
 
-test("a killed replica's runs go on at the other, with none lost and no effect twice", async () => {
+test("a killed replica's runs continue on the other, with none lost and no effect repeated", async () => {
   const { bank, live, load } = await underLoad();
   const runId = await inTool(bank, live[1]!, -1);
   await live.pop()!.stop('SIGKILL');
@@ -95,7 +95,7 @@ test("a killed replica's runs go on at the other, with none lost and no effect t
   await audit(bank, bank.service, await load.stop());
 });
 
-test('a replica that wakes after its runs were taken over adds nothing to them', async () => {
+test('a replica that wakes after its runs were taken over cannot write to them', async () => {
   const { bank, live, load } = await underLoad();
   const runId = await inTool(bank, live[1]!, -1, 5000);
   const paused = live.pop()!;
@@ -109,7 +109,7 @@ test('a replica that wakes after its runs were taken over adds nothing to them',
   expect(await bank.get(runId)).toEqual(takenOver);
 });
 
-test('while the database is down the replicas say so and refuse runs, and then they recover', async () => {
+test('while the database is down the replicas report it and refuse runs, and then they recover', async () => {
   const server = await startPostgres();
   onTestFinished(() => server.remove());
   const { bank, live, load } = await underLoad({ DATABASE_URL: await createDatabase(server.url) });

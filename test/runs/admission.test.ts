@@ -5,7 +5,7 @@ import { agent, charge, openBank } from './bank.js';
 const chat = { teller: agent({ tools: [] }) };
 const key = (value: string) => ({ 'idempotency-key': value });
 
-test('one Idempotency-Key is one run, however often and however it is sent', async () => {
+test('requests with the same Idempotency-Key start one run, even when they are concurrent or differ in delivery', async () => {
   const bank = await openBank();
   const body = { message: charge(1), thread_id: 't', context: undefined };
   const replies = await Promise.all(Array.from({ length: 8 }, () => bank.run(body, key('k'))));
@@ -21,7 +21,7 @@ test('one Idempotency-Key is one run, however often and however it is sent', asy
   expect(bank.effects()).toHaveLength(1);
 });
 
-test('a refused request uses up no key, and the order of keys in its body does not matter', async () => {
+test('a refused request does not use up its Idempotency-Key, and the order of keys in its body does not matter', async () => {
   const bank = await openBank({ agents: { teller: agent({ tools: ['nowhere'] }) } });
   const send = (context: object) => bank.run({ message: 'hi', context }, key('k'));
   expect((await send({ other: 1 })).body.error.type).toBe('mcp_configuration_error');
@@ -31,7 +31,7 @@ test('a refused request uses up no key, and the order of keys in its body does n
   expect(bank.requests).toHaveLength(1);
 });
 
-test('as many runs wait as work, the next is refused, and a freed slot goes to the oldest', async () => {
+test('the queue holds MAX_CONCURRENT_RUNS runs and refuses the next, and a freed slot goes to the oldest', async () => {
   const bank = await openBank({ agents: chat, env: { MAX_CONCURRENT_RUNS: '2' } });
   const submit = () => bank.run({ message: 'hang', background: true });
   const replies = [
@@ -72,7 +72,7 @@ test('runs are listed newest first, by page, agent and status', async () => {
   expect((await list('cursor=nonsense')).error.status).toBe(400);
 });
 
-test('retention deletes ended runs, and keeps waiting ones and the keys', async () => {
+test('retention deletes ended runs, and keeps waiting runs and idempotency keys', async () => {
   const bank = await openBank({
     agents: { teller: agent({ approval: ['bank'] }) },
     env: { RUN_RETENTION_DAYS: '0.000001' },

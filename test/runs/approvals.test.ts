@@ -6,7 +6,7 @@ import { agent, calls, charge, obey, openBank, statuses } from './bank.js';
 
 const gated = (more: object = {}) => agent({ approval: ['bank/charge'], ...more });
 
-test('a gated call waits, and then runs once, as approved, edited or not at all', async () => {
+test('a gated call waits, then runs once if it is approved or edited, and never if it is denied', async () => {
   const bank = await openBank({ agents: { teller: gated() } });
   const waiting = await bank.run({ message: charge(5) });
   expect(waiting.status).toBe(202);
@@ -69,7 +69,7 @@ test('nothing in a turn is sent until all its calls are decided, and a bad reque
   expect([bank.effects('mail').length, bank.effects().length]).toEqual([1, 2]);
 });
 
-test('a gate with a wrong name stops the agent instead of letting the call through', async () => {
+test('a mistyped approval pattern stops the agent instead of letting the call through', async () => {
   const bank = await openBank({ agents: { teller: agent({ approval: ['bank/chrage'] }) } });
   const { body } = await bank.run({ message: charge(5) });
   expect(body.error).toMatchObject({
@@ -81,7 +81,7 @@ test('a gate with a wrong name stops the agent instead of letting the call throu
   expect(checked.body).toMatchObject({ valid: false, messages: [expect.stringContaining('bank/chrage')] });
 });
 
-test('an undecided call is denied when its time is up, and waiting is not working time', async () => {
+test('an undecided call is denied when its approval expires, and the wait does not count in duration_ms', async () => {
   const bank = await openBank({ agents: { teller: gated({ approval_timeout_seconds: 1 }), warm: agent() } });
   await bank.run({ message: 'connect' }, {}, 'warm');
   const { body } = await bank.run({ message: charge(5) });
@@ -92,7 +92,7 @@ test('an undecided call is denied when its time is up, and waiting is not workin
   expect(bank.effects()).toEqual([]);
 });
 
-test('a gate holds when it is added during a run, and when it is removed during one', async () => {
+test('an approval pattern applies to a run in progress, whether it was added or removed during the run', async () => {
   let release = () => {};
   const bank = await openBank({
     async model(body) {
@@ -112,7 +112,7 @@ test('a gate holds when it is added during a run, and when it is removed during 
   expect(bank.effects()).toEqual([]);
 });
 
-test('a resumed run keeps its prompt, and sends nothing once its server has moved or its agent is gone', async () => {
+test('a resumed run keeps its prompt, and sends nothing once its server has moved or its agent is deleted', async () => {
   const bank = await openBank({ agents: { teller: gated() } });
   const wait = async () => (await bank.run({ message: charge(5) })).body;
   const [kept, moved, orphaned] = [await wait(), await wait(), await wait()];
@@ -168,7 +168,7 @@ test("an approver reads and decides others' waiting runs, and a revoked caller's
   expect(bank.effects().map((effect) => effect.amount)).toEqual([1]);
 });
 
-test('a waiting run holds no process, and the model is told that the state of its connection is gone', async () => {
+test('a waiting run holds no process, and the model is told that the server may have lost its state', async () => {
   const bank = await openBank({
     agents: { teller: gated() },
     server: { scope: 'run' },

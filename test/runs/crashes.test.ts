@@ -17,7 +17,7 @@ function hangsOnceAfter(role: string) {
   };
 }
 
-test('killed once accepted: a background run goes on, and one whose caller waited is cancelled', async () => {
+test('killed after acceptance: a background run resumes, and one whose caller waited is cancelled', async () => {
   const bank = await spawnBank({ env: oneSlot });
   bank.run({ message: 'hang' }).catch(() => {});
   await expect.poll(() => bank.requests.length).toBe(1);
@@ -30,7 +30,7 @@ test('killed once accepted: a background run goes on, and one whose caller waite
   expect(bank.effects()).toHaveLength(1);
 });
 
-test('killed in the model call: the same Idempotency-Key gives the resumed run', async () => {
+test('killed in the model call: the same Idempotency-Key returns the resumed run', async () => {
   const bank = await spawnBank({ model: hangsOnceAfter('user') });
   const send = () => bank.run({ message: charge(1) }, { 'idempotency-key': 'order-1' });
   send().catch(() => {});
@@ -41,7 +41,7 @@ test('killed in the model call: the same Idempotency-Key gives the resumed run',
   expect(bank.effects()).toHaveLength(1);
 });
 
-test('killed with the intent stored and the call unread: it is unknown, and is not sent again', async () => {
+test('killed after the intent is stored, before the server reads the call: it is unknown, and is not sent again', async () => {
   const bank = await spawnBank({
     model(body) {
       if (body.messages.at(-1).role === 'user') process.kill(bank.serverPid(), 'SIGSTOP');
@@ -95,7 +95,7 @@ test('killed with one of two results stored: the stored one is kept, and the oth
   expect([bank.effects().length, bank.effects('mail').length]).toEqual([1, 1]);
 });
 
-test('killed with the result stored: the run goes on from it', async () => {
+test('killed with the result stored: the run resumes from it', async () => {
   const bank = await spawnBank({ model: hangsOnceAfter('tool') });
   const { body } = await bank.run({ message: charge(1), background: true });
   await expect.poll(() => bank.requests.length).toBe(2);

@@ -7,7 +7,7 @@ type Bank = Awaited<ReturnType<typeof openBank>>;
 
 export const LOAD_AGENTS = { teller: agent(), careful: agent({ approval: ['bank/charge'] }) };
 
-/** A little slow, and eager: told that a charge may have run, it asks for it again. */
+/** A slightly slow model that asks for a charge again when it is told that the charge may have run. */
 export async function eagerModel(body: any) {
   await sleep(20);
   const isRetry = body.messages.at(-1).content.includes('may have run');
@@ -15,8 +15,9 @@ export async function eagerModel(body: any) {
 }
 
 /**
- * Clients that each order a charge of an amount all its own, again and again: in the background, under a key that they
- * resend until it is answered, behind a gate that they approve, or plainly. None approves the repeat of an unknown call.
+ * Starts clients that keep ordering charges, each for a unique amount. An order is a plain request, a background run, a
+ * request with an idempotency key that is resent until it is answered, or such a request whose call the client approves.
+ * No client approves the repeat of an unknown call.
  */
 export function startLoad(pick: () => Service, clients = 8) {
   const accepted = new Set<string>();
@@ -30,7 +31,7 @@ export function startLoad(pick: () => Service, clients = 8) {
     const runId = reply?.headers.get('x-run-id');
     if (runId) accepted.add(runId);
     if (!reply || reply.status === 503) await sleep(100);
-    // Any other 503 is a run that has failed, and its key would give that same answer for ever.
+    // Any other 503 is a run that has failed, and its key would always return that same error.
     return reply?.body?.error?.type === 'overloaded' ? undefined : reply?.body;
   }
 
@@ -66,7 +67,7 @@ export function startLoad(pick: () => Service, clients = 8) {
   };
 }
 
-/** Checks that no run was lost and no effect repeated, and gives the figures. */
+/** Checks that no run was lost and no effect repeated, and returns the counts. */
 export async function audit(bank: Bank, service: Service, accepted: Set<string>) {
   for (const status of ['queued', 'running']) {
     await expect

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { agent, openBank } from './bank.js';
 
-test('a long thread shows the model each turn once, and none after it was deleted', async () => {
+test('a long thread sends the model each turn once, and no turn after the thread is deleted', async () => {
   // On PostgreSQL, a replica other than the one that has read the thread deletes it.
   const replicas = process.env.TEST_POSTGRES_URL ? 2 : 1;
   const bank = await openBank({ agents: { teller: agent({ tools: [] }) }, replicas });

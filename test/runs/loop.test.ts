@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { agent, calls, charge, FOREVER, obey, openBank, statuses } from './bank.js';
 
-test('a run gives its answer, its calls and its usage, and is the same when read back', async () => {
+test('a run returns its answer, its calls and its usage, and is the same when read back', async () => {
   const bank = await openBank();
   const { status, body, headers } = await bank.run({ message: charge(5) });
   expect(status).toBe(200);
@@ -80,7 +80,7 @@ test('a call that was cut off is never sent, and an answer that was cut off says
   expect(bank.effects()).toEqual([]);
 });
 
-test('an answer that misses output_schema is corrected once, and then fails the run', async () => {
+test('an answer that does not match output_schema is corrected once, and then fails the run', async () => {
   const output_schema = { type: 'object', properties: { score: { type: 'integer' } }, required: ['score'] };
   const bank = await openBank({
     agents: { teller: agent({ tools: [], output_schema }) },
@@ -95,7 +95,7 @@ test('an answer that misses output_schema is corrected once, and then fails the 
   expect(bank.requests).toHaveLength(4);
 });
 
-test('results are capped for the whole turn as well as one by one', async () => {
+test('results are capped for the whole turn as well as individually', async () => {
   const bank = await openBank({
     model: (body) => (body.messages.at(-1).role === 'tool' ? { text: 'ok' } : obey(body)),
   });

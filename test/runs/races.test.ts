@@ -1,4 +1,4 @@
-// Interleavings too narrow to arrange from outside the process. Two journals on one real store stand for two replicas.
+// Races whose timing cannot be arranged from outside the process. Two journals on one real store act as two replicas.
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { OPEN_CALLER } from '../../src/auth/caller.js';
 import { endRun } from '../../src/runs/engine/results.js';

@@ -21,7 +21,7 @@ test('SIGTERM refuses new runs, lets a call in flight finish, and leaves the res
   expect(bank.effects()).toHaveLength(1);
 });
 
-test('a call that outlasts the grace period is unknown when its run resumes', async () => {
+test('a call that is still in flight after the grace period is unknown when its run resumes', async () => {
   const bank = await openBank({ env: { SHUTDOWN_GRACE_SECONDS: '0' } });
   const { body } = await bank.run({ message: charge(1, { ms: FOREVER }), background: true });
   const waiting = bank.run({ message: 'hang' });

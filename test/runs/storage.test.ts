@@ -59,7 +59,7 @@ test('a thread that stores an image keeps it while other threads that hold the s
   expect(await bank.sql('select hash from blobs')).toEqual([]);
 });
 
-test('a list shows each run as its journal has it, at every stage, and reads no journal', async () => {
+test('a list agrees with the journal at every stage of a run, without reading it', async () => {
   const bank = await openBank({
     agents: { teller: agent({ approval: ['bank/charge'] }), boss: agent({ subagents: ['teller'] }) },
     model: (body) => (body.messages.at(-1).content === 'fail' ? { fail: { status: 400, message: 'No.' } } : obey(body)),

@@ -9,7 +9,7 @@ const RUN = '/agents/teller/run';
 const types = (events: any[]) => events.map((event) => event.type);
 const stored = (events: any[]) => events.filter((event) => event.id);
 
-test('a stream tells the run in order, and replays from any id', async () => {
+test('a stream sends the events in order, and replays from any id', async () => {
   const bank = await openBank();
   const events = await (await openStream(bank.service, RUN, { message: charge(5, { ms: 50 }), stream: true })).ended;
   expect(types(events)).toEqual([
@@ -33,7 +33,7 @@ test('a stream tells the run in order, and replays from any id', async () => {
   expect((await bank.service.get(`/runs/${run.run_id}/events`, { 'last-event-id': String(id) })).status).toBe(204);
 });
 
-test('a token reaches the reader before the model has finished, and a later failure is one last event', async () => {
+test('a token reaches the reader before the model has finished, and a later failure ends the stream with run.failed', async () => {
   let breakOff = () => {};
   async function* pieces() {
     yield 'Hel';
@@ -49,7 +49,7 @@ test('a token reaches the reader before the model has finished, and a later fail
   expect(events[2].run.error.type).toBe('ai_request_error');
 });
 
-test("a background run outlasts a break in the provider's stream", async () => {
+test("a background run survives a break in the provider's stream", async () => {
   async function* broken() {
     yield 'Hel';
     await sleep(100);
@@ -64,7 +64,7 @@ test("a background run outlasts a break in the provider's stream", async () => {
   expect((await bank.reaches(body.run_id, 'completed')).message).toBe('Hello');
 });
 
-test('a stream ends at a wait, and the next takes up from there', async () => {
+test('a stream ends at a wait, and the next one continues from there', async () => {
   const bank = await openBank({ agents: { teller: agent({ approval: ['bank'] }) } });
   const before = await (await openStream(bank.service, RUN, { message: charge(5), stream: true })).ended;
   expect(types(before).slice(-2)).toEqual(['approval.requested', 'run.awaiting_approval']);
@@ -80,7 +80,7 @@ test('a stream ends at a wait, and the next takes up from there', async () => {
   expect(await (await openStream(bank.service, `${path}/events`)).ended).toEqual([...before, ...after]);
 });
 
-test('a reader that stalls misses deltas, and neither the run nor a stored event', async () => {
+test('a reader that stalls misses deltas, but does not block the run or miss a stored event', async () => {
   const piece = 'x'.repeat(1000);
   let begin = () => {};
   const begun = new Promise<void>((resolve) => (begin = resolve));
@@ -99,7 +99,7 @@ test('a reader that stalls misses deltas, and neither the run nor a stored event
   expect(names.length).toBeLessThan(12_000);
 });
 
-test('a caller who leaves cancels the MCP call or the model request, and nobody else', async () => {
+test('a disconnect cancels the MCP call or the model request, and does not affect other runs', async () => {
   let hungUp = false;
   const bank = await openBank({
     async model(body, closed) {
@@ -149,7 +149,7 @@ test('a run that has a key, or has waited, outlives its caller', async () => {
   expect(statuses(await bank.reaches(body.run_id, 'completed'))).toEqual(['ok']);
 });
 
-test('cancelling ends a working or waiting run for all who follow it, and changes nothing of an ended one', async () => {
+test('cancelling ends a running or waiting run and its streams, and leaves a finished run unchanged', async () => {
   const bank = await openBank({ agents: { teller: agent({ approval: ['bank'] }) } });
   const cancel = async (id: string) => (await bank.service.post(`/runs/${id}/cancel`)).body;
   const working = await openStream(bank.service, RUN, { message: 'hang', stream: true });

@@ -23,7 +23,7 @@ test("a child run is journalled, uses its parent's slot, and counts in its usage
   expect([events[0].type, events.at(-1).run]).toEqual(['run.started', child]);
 });
 
-test("children inherit their ancestors' gates, and their calls are decided on the root, also after a crash", async () => {
+test("children inherit their ancestors' approval patterns, and their calls are decided on the root, even after a crash", async () => {
   const bank = await spawnBank({
     agents: {
       chief: agent({ subagents: ['boss', 'teller'], approval: ['bank/charge'] }),
@@ -47,7 +47,7 @@ test("children inherit their ancestors' gates, and their calls are decided on th
   expect([bank.effects().length, bank.effects('mail').length]).toEqual([1, 1]);
 });
 
-test("cancelling a root reaches its child's call, which then gates that tool for the whole thread", async () => {
+test("cancelling a root reaches its child's call, after which that tool needs approval in the whole thread", async () => {
   const bank = await openBank({ agents: { boss: boss(), teller: agent() } });
   const { body } = await bank.run({
     message: calls(ask('teller', charge(1, { ms: FOREVER }))),
@@ -90,7 +90,7 @@ test("a child's failure tells its parent what it had done, and a parent's budget
   expect(bank.effects()).toHaveLength(1);
 });
 
-test('cycles are refused, and delegation stops five deep', async () => {
+test('cycles are refused, and delegation is limited to five levels', async () => {
   const chain = Array.from({ length: 7 }, (_, n) => [`a${n}`, boss({ subagents: n < 6 ? [`a${n + 1}`] : [] })]);
   const bank = await openBank({
     agents: { ...Object.fromEntries(chain), ping: boss({ subagents: ['pong'] }), pong: boss({ subagents: ['ping'] }) },

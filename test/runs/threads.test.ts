@@ -41,7 +41,7 @@ test('a thread carries its history, belongs to one agent, and takes one run at a
   expect((await get('/runs')).body.runs).toEqual([]);
 });
 
-test('after a cancellation in a tool, every call has one result and the thread goes on', async () => {
+test('after a cancellation during a call, every call has one result and the thread can continue', async () => {
   const bank = await openBank();
   const { body } = await bank.run({
     message: calls(['bank_mail'], ['bank_charge', { amount: 1, ms: FOREVER }]),
@@ -89,7 +89,7 @@ test('a long thread is summarised by whole turns to fit, and stays whole in the 
   expect(JSON.stringify(bank.requests.at(-1)).length / 4).toBeLessThan(3000);
 });
 
-test('a summary that fails costs a warning, not the run', async () => {
+test('a failed summary adds a warning and does not fail the run', async () => {
   const bank = await openBank({
     agents: { teller: chat({ model_options: { context_tokens: 400 } }) },
     model: (body) => (body.messages[0].content.startsWith('Summarise') ? { fail: { status: 400 } } : obey(body)),

@@ -1,4 +1,4 @@
-// The step from format 1 to format 2, on either database. test/compatibility checks what the migrated records say.
+// The step from format 1 to format 2, on either database. test/compatibility checks the migrated records.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
@@ -92,7 +92,7 @@ test('a migration whose last change to the tables fails leaves the database in f
   expect(Object.keys((await sql('select * from events limit 1'))[0])).toEqual(['run_id', 'seq', 'data']);
 });
 
-test('a damaged journal is named in the log, and keeps no other run from being migrated', async () => {
+test('a damaged journal is named in the log, and the other runs are still migrated', async () => {
   const { dir, env, sql, listCopies, expected } = await oldDatabase();
   await sql(`update events set data = '{' where run_id = '${copyId(0)}' and seq = 2`);
   const service = await startService({ dir, env });

@@ -9,13 +9,13 @@ import { startService } from '../support/service.js';
 const chat = { teller: agent({ tools: [] }) };
 const databaseIn = (dir: string) => join(dir, 'data/agent-runner.db');
 
-test('a second server on the same folder is refused, and the first goes on', async () => {
+test('a second server on the same folder is refused, and the first keeps working', async () => {
   const bank = await openBank({ agents: chat });
   await expect(startService({ dir: bank.dir })).rejects.toThrow('Another agent-runner is using DATA_DIR');
   expect((await bank.run({ message: 'hi' })).status).toBe(200);
 });
 
-test('a database of a newer format is refused untouched', async () => {
+test('a database of a newer format is refused and left unchanged', async () => {
   const bank = await openBank({ agents: chat });
   await bank.service.stop();
   const database = new Database(databaseIn(bank.dir));
@@ -26,7 +26,7 @@ test('a database of a newer format is refused untouched', async () => {
   expect(readFileSync(databaseIn(bank.dir)).equals(before)).toBe(true);
 });
 
-test('a thread of 100 short turns takes under 1 MB, and none of its text outlasts its deletion', async () => {
+test('a thread of 100 short turns takes under 1 MB, and none of its text remains after it is deleted', async () => {
   const bank = await openBank({ agents: chat });
   for (let turn = 0; turn < 100; turn++) await bank.run({ message: `private remark ${turn}`, thread_id: 't' });
   await bank.restart('SIGTERM', () => expect(statSync(databaseIn(bank.dir)).size).toBeLessThan(1_000_000));

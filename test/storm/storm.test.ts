@@ -12,7 +12,7 @@ test(
     const bank = await spawnBank({ agents: LOAD_AGENTS, model: eagerModel });
     const load = startLoad(() => bank.service);
     for (let kill = 1; kill <= KILLS; kill++) {
-      // Most kills wait until calls are flowing again. Every fifth does not, and so falls in recovery.
+      // Most kills wait until calls are flowing again. Every fifth does not, and so happens during recovery.
       const before = bank.effects().length;
       if (kill % 5 !== 0) await expect.poll(() => bank.effects().length, { timeout: 50_000 }).toBeGreaterThan(before);
       await sleep(Math.random() * 400);

@@ -15,11 +15,11 @@ export async function connect(generation: (typeof GENERATIONS)[number], url: str
   const changes: unknown[] = [];
   if (generation === '2025') {
     client = new Client(INFO);
-    client.setNotificationHandler(ToolListChangedNotificationSchema, (notice: unknown) => void changes.push(notice));
+    client.setNotificationHandler(ToolListChangedNotificationSchema, (change: unknown) => void changes.push(change));
     await client.connect(new StreamableHTTPClientTransport(new URL(url), options));
   } else {
     const listChanged = {
-      tools: { autoRefresh: false, debounceMs: 0, onChanged: (...notice: unknown[]) => changes.push(notice) },
+      tools: { autoRefresh: false, debounceMs: 0, onChanged: (...change: unknown[]) => changes.push(change) },
     };
     client = new v2.Client(INFO, { versionNegotiation: { mode: 'auto' }, listChanged });
     await client.connect(new v2.StreamableHTTPClientTransport(new URL(url), options));

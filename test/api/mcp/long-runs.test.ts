@@ -7,19 +7,19 @@ describe.each(GENERATIONS)('a %s client', (generation) => {
   it('gets progress while the run is silent, and its answer even when the service is stopping', async () => {
     const service = await startChatService({ launch: spawnService, env: { SHUTDOWN_GRACE_SECONDS: '30' } });
     const { call } = await connect(generation, `${service.url}/mcp`);
-    const notices: any[] = [];
+    const updates: any[] = [];
 
-    const result = call('run_helper', { message: `${ADD} then hold` }, { onprogress: (n: any) => notices.push(n) });
+    const result = call('run_helper', { message: `${ADD} then hold` }, { onprogress: (n: any) => updates.push(n) });
     await expect.poll(service.waiting).toBe(1);
-    const before = notices.length;
-    await expect.poll(() => notices.length).toBeGreaterThan(before + 1);
+    const before = updates.length;
+    await expect.poll(() => updates.length).toBeGreaterThan(before + 1);
     const stopped = service.stop();
     await expect.poll(() => service.get('/ready').then((reply) => reply.status, String)).not.toBe(200);
     service.release();
 
     expect((await result).content[0].text).toBe('You said hold');
-    expect(notices.map((notice) => notice.message)).toContain('Calling math/add');
-    expect(notices.map((notice) => notice.progress)).toEqual(notices.map((_, index) => index + 1));
+    expect(updates.map((update) => update.message)).toContain('Calling math/add');
+    expect(updates.map((update) => update.progress)).toEqual(updates.map((_, index) => index + 1));
     expect(await stopped).toBe(0);
   });
 
@@ -53,10 +53,10 @@ it('cancels the run however a 2025 client disconnects, and leaves no stream open
   const service = await startChatService();
   const opened = await service.post('/mcp', INITIALIZE, STREAMS);
   const session = { ...STREAMS, 'mcp-session-id': opened.headers.get('mcp-session-id')! };
-  const notice = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 0 } };
+  const cancellation = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 0 } };
   const ways: [object, (connection: AbortController) => unknown][] = [
     [{}, (connection) => connection.abort()],
-    [session, () => service.post('/mcp', notice, session)],
+    [session, () => service.post('/mcp', cancellation, session)],
     [session, (connection) => connection.abort()],
     [session, () => service.request('DELETE', '/mcp', undefined, session)],
   ];

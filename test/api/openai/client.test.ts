@@ -90,7 +90,7 @@ it('cancels the run when the client aborts, plain or streamed', async () => {
   }
 });
 
-it('names a waiting run, gives JSON for an output schema, and says when a limit stopped the run', async () => {
+it('names a waiting run, returns JSON for an output schema, and says when a limit stopped the run', async () => {
   const service = await startChatService(
     {
       files: {

@@ -1,4 +1,4 @@
-// Has a release write one of every kind of record, through its public interface alone. Add each new kind here.
+// Makes a release write one of every kind of record, through its public interface alone. Add each new kind here.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { workspace } from '../../support/workspace.js';
@@ -7,7 +7,7 @@ import { ADMIN_TOKEN, BANK_SERVER, startDependencies, steps } from '../dependenc
 import { clientOf } from '../restored.js';
 import { startRelease } from './release.js';
 
-/** As many runs as `interruptRuns` leaves at work, so that the ones after them stay queued. */
+/** As many runs as `interruptRuns` leaves executing, so that the ones after them stay queued. */
 const SLOTS = 7;
 
 const THINKERS = {
@@ -359,7 +359,7 @@ async function interruptRuns(writer: Writer) {
   expect((await get(approved.run_id)).status).toBe('queued');
   await expect.poll(() => dependencies.receiver.deliveries.some(({ id }) => id.includes(overdue.run_id))).toBe(true);
 
-  // The held run gets its reply during the grace period and is suspended. The others are still at work at the kill.
+  // The held run gets its reply during the grace period and is suspended. The others are still executing at the kill.
   void service.stop('SIGTERM');
   await sleep(1000);
   dependencies.releaseHeldModelCalls();

@@ -1,5 +1,5 @@
 # Client scenarios that run-client.mjs leaves out. Every other one must pass.
-- reason: They need elicitation, which the client does not offer. A run has no person at hand to fill in a form.
+- reason: They need elicitation, which the client does not support. A run has no user present to fill in a form.
   scenarios:
     - elicitation-sep1034-client-defaults
     - sep-2322-client-request-state
@@ -10,7 +10,7 @@
     - auth/dpop
     - auth/dpop-nonce
     - auth/wif-jwt-bearer
-- reason: They test the skills extension, which the client does not offer.
+- reason: They test the skills extension, which the client does not support.
   scenarios:
     - sep-2640-client-no-prefetch
     - sep-2640-client-verify-digest

@@ -1,4 +1,4 @@
-# What the conformance suite asks of a server and we do not show, and why. Every other scenario runs, and must pass.
+# The server scenarios and checks that are skipped or expected to fail, and why. Every other scenario runs, and must pass.
 
 # Single checks, in scenarios that do run. The suite reads this key, and fails if one of them starts to pass.
 server:

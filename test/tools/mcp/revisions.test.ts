@@ -12,10 +12,10 @@ async function modernHttp() {
   const handler = createMcpHandler(() => modernServer(state), { legacy: 'reject' });
   onTestFinished(() => handler.close());
   const server = await listen(async (request, response) => {
-    const gone = new AbortController();
-    response.on('close', () => gone.abort());
+    const controller = new AbortController();
+    response.on('close', () => controller.abort());
     headers.push(request.headers);
-    const init = { method: request.method, headers: request.headers, signal: gone.signal, duplex: 'half' };
+    const init = { method: request.method, headers: request.headers, signal: controller.signal, duplex: 'half' };
     const body = request.method === 'POST' ? request : undefined;
     const reply = await handler.fetch(new Request(server.url, { ...init, body } as any));
     response.writeHead(reply.status, Object.fromEntries(reply.headers)).flushHeaders();
