@@ -13,7 +13,7 @@ const suite = process.env.TEST_SUITE;
 /** Files that start the service or the command as a process take longest, so they go first and none ends up alone. */
 class SlowFilesFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
-    const isSlow = ({ moduleId }: TestSpecification) => /\b(spawn\w+|MAIN|cli)\b/.test(readFileSync(moduleId, 'utf8'));
+    const isSlow = ({ moduleId }: TestSpecification) => /\b(spawn\w+|MAIN)\b/.test(readFileSync(moduleId, 'utf8'));
     const rank = (file: TestSpecification) => (file.project.config.isolate ? 2 : isSlow(file) ? 0 : 1);
     return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
   }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { EVERYTHING, workspace, writeFiles } from '../support/workspace.js';
-import { cli } from './cli.js';
+import { cli, spawnCli } from './cli.js';
 
 describe('init', () => {
   it('copies samples that pass check, though not --strict until they have keys', async () => {
@@ -70,7 +70,7 @@ describe('check', () => {
 describe('mcp test', () => {
   it('lists the tools of a real server, and says why another fails', async () => {
     const dir = workspace({ 'agents/mcp_servers.json': { mcpServers: { everything: EVERYTHING } } });
-    const { code, json } = await cli(dir, ['mcp', 'test', 'everything', 'crm', '--json']);
+    const { code, json } = await spawnCli(dir, ['mcp', 'test', 'everything', 'crm', '--json']);
     expect(code).toBe(1);
     expect(json.servers).toMatchObject([
       {
@@ -89,18 +89,18 @@ describe('rank', () => {
 
   it('ranks a brief from stdin, and opens no database', async () => {
     const dir = workspace(files);
-    const { code, json } = await cli(dir, ['rank', 't', '-', '--limit', '1', '--json'], {}, 'recipes\n');
+    const { code, json } = await spawnCli(dir, ['rank', 't', '-', '--limit', '1', '--json'], {}, 'recipes\n');
     expect({ code, ...json }).toMatchObject({ code: 0, ranker: 'builtin', items: [{ product_id: 'food' }] });
     expect(existsSync(join(dir, 'data'))).toBe(false);
   });
 
   it("applies the route's length limit to a brief", async () => {
-    const { code, stderr } = await cli(workspace(files), ['rank', 't', 'x'.repeat(10_001)]);
+    const { code, stderr } = await spawnCli(workspace(files), ['rank', 't', 'x'.repeat(10_001)]);
     expect({ code, stderr }).toEqual({ code: 1, stderr: "error: 'brief' must be at most 10000 characters long.\n" });
   });
 });
 
 it('a command does not report a broken file that it does not use', async () => {
   const dir = workspace({ 'agents/broken.json': '{', 'agents/tenants/t/products.csv': 'name\nSports banner\n' });
-  expect(await cli(dir, ['rank', 't', 'sports'])).toMatchObject({ code: 0, stderr: 'Ranked by builtin.\n' });
+  expect(await spawnCli(dir, ['rank', 't', 'sports'])).toMatchObject({ code: 0, stderr: 'Ranked by builtin.\n' });
 });

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { fakeOpenAI } from '../support/fake-openai.js';
 import { spawnService, startService } from '../support/service.js';
 import { workspace } from '../support/workspace.js';
-import { cli, GATED_SUM, startCli } from './cli.js';
+import { cli, GATED_SUM, spawnCli, startCli } from './cli.js';
 
 const ADMIN = { ADMIN_TOKEN: 'the-admin-token' };
 const SLOW = { 'agents/slow.json': { system_prompt: 'Think.', model: 'openai:m' } };
@@ -32,7 +32,7 @@ describe('with no server', () => {
     await service.post('/agents/slow/run', { message: 'hi', background: true });
     await expect.poll(() => model.requests.length).toBe(1);
     await service.stop('SIGKILL');
-    const { code, stdout } = await cli(service.dir, ['run', 'sum', 'hello \u001b[2J'], env);
+    const { code, stdout } = await spawnCli(service.dir, ['run', 'sum', 'hello \u001b[2J'], env);
     expect({ code, stdout }).toEqual({ code: 0, stdout: 'Heard: hello \\u001b[2J\n' });
     expect(model.requests).toHaveLength(1);
   });

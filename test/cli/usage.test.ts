@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { startService } from '../support/service.js';
 import { ROOT, workspace } from '../support/workspace.js';
-import { cli } from './cli.js';
+import { cli, spawnCli } from './cli.js';
 
 describe('the command line', () => {
   it('prints help and its version, whatever the environment holds', async () => {
     const dir = workspace({ '.env': 'PORT=bad' });
     const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-    expect(await cli(dir, ['--version'])).toMatchObject({ code: 0, stdout: `${version}\n` });
+    expect(await spawnCli(dir, ['--version'])).toMatchObject({ code: 0, stdout: `${version}\n` });
     expect(await cli(dir, ['token', 'create', '--help'])).toMatchObject({
       code: 0,
       stdout: expect.stringContaining('--ttl'),
@@ -29,7 +29,7 @@ describe('the command line', () => {
   });
 
   it('serves by default, and names a bad variable with no stack', async () => {
-    expect(await cli(workspace(), [], { PORT: 'eighty' })).toMatchObject({
+    expect(await spawnCli(workspace(), [], { PORT: 'eighty' })).toMatchObject({
       code: 1,
       stderr: 'error: PORT must be a whole number from 0 to 65535, but it is "eighty".\n',
     });
@@ -38,7 +38,7 @@ describe('the command line', () => {
   it('says so when it serves the samples, and when its port is taken', async () => {
     const first = await startService();
     expect(first.log()).toContain('the packaged samples are served');
-    const second = await cli(workspace(), ['--port', new URL(first.url).port]);
+    const second = await spawnCli(workspace(), ['--port', new URL(first.url).port]);
     expect(second).toMatchObject({ code: 1, stderr: expect.stringContaining('Cannot listen on') });
   });
 });

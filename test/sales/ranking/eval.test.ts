@@ -1,8 +1,7 @@
-import { execFile } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { ndcg } from '../../../src/sales/ranking/evaluate.js';
+import { cli } from '../../cli/cli.js';
 import { fakeOpenAI } from '../../support/fake-openai.js';
-import { MAIN } from '../../support/service.js';
 import { type Files, workspace } from '../../support/workspace.js';
 
 const BRIEFS = [
@@ -12,11 +11,7 @@ const BRIEFS = [
 
 function run(args: string[], files: Files, env = {}) {
   const cwd = workspace({ 'agents/tenants/shop/products.csv': 'product_id,name\ngolf,Golf\nfood,Recipes\n', ...files });
-  return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
-    execFile(process.execPath, [MAIN, ...args], { cwd, env }, (error, stdout, stderr) =>
-      resolve({ code: error?.code ?? 0, stdout, stderr }),
-    );
-  });
+  return cli(cwd, args, env);
 }
 
 test('gain is the grade, an ungraded product has none, and only the first ten count', () => {
