@@ -19,14 +19,24 @@ class SlowFilesFirst extends BaseSequencer {
   }
 }
 
+const shared = {
+  restoreMocks: true,
+  unstubEnvs: true,
+  // The package suite installs from a registry.
+  setupFiles: suite === 'package' ? [] : ['test/support/offline.ts'],
+  testTimeout: 60_000,
+  hookTimeout: 60_000,
+  expect: { poll: { timeout: 15_000, interval: 25 } },
+};
+
 const npmTest: TestUserConfig = {
   // More workers than cores, because many tests wait for a timer or a child process.
   maxWorkers: 4,
   sequence: { sequencer: SlowFilesFirst },
   projects: [
     {
-      extends: true,
       test: {
+        ...shared,
         name: 'main',
         // Loading the service takes seconds, so a worker loads it once for all of its files. A helper module is then
         // evaluated only once too, so it must not register hooks at its top level.
@@ -35,7 +45,7 @@ const npmTest: TestUserConfig = {
         exclude: ['**/node_modules/**', ...ISOLATED, ...SEPARATE_SUITES.map((name) => `test/${name}/**`)],
       },
     },
-    { extends: true, test: { name: 'isolated', include: ISOLATED } },
+    { test: { ...shared, name: 'isolated', include: ISOLATED } },
   ],
 };
 
@@ -51,15 +61,8 @@ const postgres: TestUserConfig = {
 
 export default defineConfig({
   test: {
-    restoreMocks: true,
-    unstubEnvs: true,
     globalSetup: 'test/support/tool-servers.ts',
-    // The package suite installs from a registry.
-    setupFiles: suite === 'package' ? [] : 'test/support/offline.ts',
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-    expect: { poll: { timeout: 15_000, interval: 25 } },
-    ...(suite ? { include: [`test/${suite}/**/*.test.ts`], maxWorkers: 2 } : npmTest),
+    ...(suite ? { ...shared, include: [`test/${suite}/**/*.test.ts`], maxWorkers: 2 } : npmTest),
     ...(suite === 'postgres' && postgres),
   },
 });

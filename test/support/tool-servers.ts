@@ -12,9 +12,8 @@ export function toolServer(name: keyof typeof SOURCES) {
   return { command: process.execPath, args: [join(process.env.TEST_TOOL_SERVERS!, `${name}.mjs`)] };
 }
 
-/** Vitest's global set-up. It is called once for each project, and they share the first call's bundles. */
+/** Vitest's global set-up. */
 export async function setup() {
-  if (process.env.TEST_TOOL_SERVERS) return undefined;
   const outdir = (process.env.TEST_TOOL_SERVERS = mkdtempSync(join(tmpdir(), 'agent-runner-servers-')));
   const { build } = await import('esbuild');
   await build({
