@@ -1,5 +1,6 @@
 // The Responses API and OpenAI's embeddings are sent by @langchain/openai, whose defaults differ from ours.
 import { afterEach, expect, test, vi } from 'vitest';
+import { parseEvents } from '../../src/runs/journal/upcast.js';
 import { answered, failureOf, KEY, setUp, tool } from './harness.js';
 
 const OK = { text: 'ok' };
@@ -117,6 +118,60 @@ test('reads a last event that has no line breaks', async () => {
   turn.raw.chunks.push(`data: ${JSON.stringify(COMPLETED)}`);
   const { ask } = await setUp('responses', [turn], { stream: true });
   expect(await ask()).toMatchObject({ text: 'All.', finish: 'stop' });
+});
+
+test('ignores a malformed OPENAI_CUSTOM_HEADERS, and leaves it set', async () => {
+  vi.stubEnv('OPENAI_CUSTOM_HEADERS', 'not a name: value');
+  for (const stream of [false, true]) {
+    const { ask } = await setUp('responses', [OK], { stream });
+    expect((await ask()).text).toBe('ok');
+  }
+  const { models, target } = await setUp('openai', [{}]);
+  expect(await models.embed(target, ['a'], signal)).toHaveLength(1);
+  expect(process.env.OPENAI_CUSTOM_HEADERS).toBe('not a name: value');
+});
+
+test.each(['event: ping\n\n', 'data:\n\n', 'data: {"type":"keepalive","response":null}\n\n'])(
+  'skips the keep-alive event %j',
+  async (keepAlive) => {
+    const turn = events({ type: 'response.output_text.delta', delta: 'All.' }, COMPLETED);
+    turn.raw.chunks.splice(1, 0, keepAlive);
+    const { ask } = await setUp('responses', [turn], { stream: true });
+    expect(await ask()).toMatchObject({ text: 'All.', finish: 'stop' });
+  },
+);
+
+test('accepts a stream in reply to a request for a whole response', async () => {
+  const completed = { ...COMPLETED, response: { status: 'completed', output: [message('All.')] } };
+  const { ask } = await setUp('responses', [events({ type: 'response.output_text.delta', delta: 'All.' }, completed)]);
+  expect(await ask()).toMatchObject({ text: 'All.', finish: 'stop' });
+});
+
+test('replays the reasoning items and phases of a message stored in format 1, in order', async () => {
+  const reasoning = (id: string) => ({ type: 'reasoning', id, summary: [], encrypted_content: `openai:${id}` });
+  const stored = {
+    role: 'assistant',
+    text: 'Looking.',
+    calls: [{ id: 'ours', provider_id: 'call_1', server: 's', tool_name: 't', arguments: { q: 'x' } }],
+    native: {
+      provider: 'openai',
+      data: [{ own: reasoning('a') }, { text: 8, own: { phase: 'commentary' } }, { own: reasoning('b') }, { call: 0 }],
+    },
+  };
+  const data = JSON.stringify({ type: 'message.completed', at: 1, message: stored });
+  const [event] = parseEvents([{ format: 1, data }] as any);
+
+  const { ask, requests } = await setUp('responses', [OK]);
+  await ask({ tools: [tool('s/t')], messages: answered(event as any) });
+  expect(requests).toHaveLength(1);
+  expect(requests[0].input).toEqual([
+    { role: 'user', content: 'Hello' },
+    reasoning('a'),
+    { role: 'assistant', content: 'Looking.', phase: 'commentary' },
+    reasoning('b'),
+    { type: 'function_call', call_id: 'call_1', name: 's_t', arguments: '{"q":"x"}' },
+    { type: 'function_call_output', call_id: 'call_1', output: 'done' },
+  ]);
 });
 
 test('embeds a text with its line breaks, as floats', async () => {

@@ -1,11 +1,11 @@
 // Sends Responses and embeddings requests with @langchain/openai. That package is slow to load, so import this lazily.
 import { type ClientOptions, OpenAIEmbeddings } from '@langchain/openai';
 import { messageOf } from '../../errors.js';
-import { isJsonObject } from '../../schemas/json.js';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { LONGEST_TIMER_MS } from '../../lib/timers.js';
 import { type Endpoint, urlOf } from './endpoint.js';
-import { ProviderFailure, reportedFailure } from './failure.js';
-import { parseEvent, post, wholeBodyReader } from './transport.js';
+import { ProviderFailure } from './failure.js';
+import { postJson } from './transport.js';
 
 /** The retry policy owns retries and time limits. The explicit values keep the package from reading the environment. */
 const SETTINGS = { apiKey: 'placeholder', maxRetries: 0, timeout: LONGEST_TIMER_MS };
@@ -26,20 +26,27 @@ export async function withOpenAIClient<T>(
   // The client rewraps or swallows the errors of `fetch`, so the original is kept here.
   let failure: unknown;
 
+  // The transport parses the reply, because the client's parser fails on keep-alive events that have no data. The client
+  // then gets the events in the form that it asked for, whichever form the server chose.
   const fetch: ClientOptions['fetch'] = (_, init) =>
     new Promise((resolve, reject) => {
       const target = { url: urlOf(endpoint, path), headers: endpoint.headers, signal: request.signal };
       let events: ReadableStreamDefaultController<Uint8Array> | undefined;
-      post({ ...target, body: init?.body as string }, (contentType) => {
-        if (!contentType.includes('event-stream')) return wholeBodyReader((text) => resolve(responseOf(text, stream)));
+      let last: JsonObject = {};
+      if (stream) {
         const body = new ReadableStream<Uint8Array>({
           start: (controller) => void (events = controller),
           cancel: () => void (events = undefined),
         });
         resolve(new Response(body));
-        // The final line breaks complete a last event that came without its own.
-        return { add: (chunk) => events?.enqueue(chunk), end: () => events?.enqueue(Buffer.from('\n\n')) };
+      }
+      postJson({ ...target, body: init?.body as string }, (event) => {
+        if (!isJsonObject(event)) return;
+        last = event;
+        events?.enqueue(Buffer.from(`data: ${JSON.stringify(event)}\n\n`));
       })
+        // The last event of a stream holds the whole response.
+        .then(() => stream || resolve(Response.json(last.response ?? last)))
         .catch((error: unknown) => reject((failure = error)))
         .finally(() => events?.close());
     });
@@ -47,14 +54,13 @@ export async function withOpenAIClient<T>(
   signal.throwIfAborted();
   signal.addEventListener('abort', abort);
   try {
-    const result = await send({ ...SETTINGS, model: endpoint.name, configuration: { ...CLIENT_OPTIONS, fetch } });
+    const settings = { ...SETTINGS, model: endpoint.name, configuration: { ...CLIENT_OPTIONS, fetch } };
+    const result = await withoutCustomHeaders(() => send(settings));
     if (failure) throw failure;
     return result;
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof ProviderFailure) throw error;
-    // The client throws an error event of a stream as an exception, with the event in its `error` field.
-    if (isJsonObject(error) && error.error) throw reportedFailure({ error: error.error });
     throw failure ?? new ProviderFailure('unusable', messageOf(error));
   } finally {
     signal.removeEventListener('abort', abort);
@@ -63,11 +69,19 @@ export async function withOpenAIClient<T>(
   }
 }
 
-/** The client expects the form that it asked for, so a whole reply to a streaming request becomes one event. */
-function responseOf(text: string, stream: boolean): Response {
-  const reply = parseEvent(text);
-  if (stream) return new Response(`data: ${JSON.stringify(reply)}\n\n`);
-  return new Response(text, { headers: { 'content-type': 'application/json' } });
+/**
+ * The client's constructor throws on a malformed OPENAI_CUSTOM_HEADERS, and has no option to ignore that variable. It runs
+ * before the first `await` of a request, so the variable is hidden only while no other code can run.
+ */
+function withoutCustomHeaders<T>(start: () => T): T {
+  const value = process.env.OPENAI_CUSTOM_HEADERS;
+  if (value === undefined) return start();
+  delete process.env.OPENAI_CUSTOM_HEADERS;
+  try {
+    return start();
+  } finally {
+    process.env.OPENAI_CUSTOM_HEADERS = value;
+  }
 }
 
 /** `embedDocuments` ignores each vector's `index`, and by default replaces line breaks, which changes the vectors. */

@@ -82,7 +82,7 @@ function readEvent(
     draft.addText(event.delta);
   } else if (event.type === 'response.output_item.done') addItem(draft, event.item);
   else if (event.type === 'error') throw reportedFailure(event);
-  else if ('response' in event) readStatus(draft, event.response);
+  else if ('response' in event && event.response) readStatus(draft, event.response);
 }
 
 function readWhole(draft: ReplyDraft, response: Responses.Response): void {

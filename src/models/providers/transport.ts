@@ -43,7 +43,7 @@ export function postJson(request: ProviderRequest, onEvent: (event: unknown) => 
  * Posts JSON without the streams that make `fetch` costly, and follows no redirect. `readerFor` is called only for a
  * successful status. Throws `ProviderFailure`, or the signal's reason.
  */
-export async function post(request: ProviderRequest, readerFor: (contentType: string) => BodyReader): Promise<void> {
+async function post(request: ProviderRequest, readerFor: (contentType: string) => BodyReader): Promise<void> {
   const { url, headers, body, toolsJson, signal } = request;
   const json = withoutLoneSurrogates(toolsJson ? `${body.slice(0, -1)},"tools":${toolsJson}}` : body);
   let controller: Dispatcher.DispatchController | undefined;
@@ -91,13 +91,13 @@ export async function post(request: ProviderRequest, readerFor: (contentType: st
   }
 }
 
-export function wholeBodyReader(onText: (text: string) => void): BodyReader {
+function wholeBodyReader(onText: (text: string) => void): BodyReader {
   const chunks: Buffer[] = [];
   return { add: (chunk) => void chunks.push(chunk), end: () => onText(UTF8.decode(Buffer.concat(chunks))) };
 }
 
 /** Throws `ProviderFailure` if the data is not a JSON object, or reports an error. */
-export function parseEvent(data: string): unknown {
+function parseEvent(data: string): unknown {
   if (data === '[DONE]') return data;
   const event = parseJson(data);
   if (!isJsonObject(event)) throw new ProviderFailure('unusable', `not a JSON object: ${data}`);
