@@ -2,7 +2,13 @@
 // pools: a caller ends its own requests with a signal, and an idle connection does not keep the process alive.
 import type { Agent, Dispatcher } from 'undici';
 
-type RequestOptions = Omit<Dispatcher.RequestOptions, 'origin' | 'path'> & { bypassProxy?: boolean };
+type RequestOptions = Omit<Dispatcher.RequestOptions, 'origin' | 'path'> & {
+  /**
+   * Whether the proxy variables apply. If it is unset, Node's global dispatcher decides. That one connects directly,
+   * unless the operator has set `NODE_USE_ENV_PROXY` or the host program has replaced it.
+   */
+  useProxy?: boolean;
+};
 
 const LOOPBACK = /^(?:localhost|127\.[\d.]+|\[::1\])$/;
 
@@ -13,17 +19,19 @@ let proxied: Promise<Dispatcher> | undefined;
 /** Sends one request. Unlike `fetch`, it follows no redirect, unpacks no compression and blocks no port. */
 export async function httpRequest(
   url: URL,
-  { bypassProxy, ...options }: RequestOptions,
+  { useProxy, ...options }: RequestOptions,
 ): Promise<Dispatcher.ResponseData> {
-  return (await dispatcherFor(url, bypassProxy)).request({ ...requestTarget(url), ...options });
+  const dispatcher =
+    useProxy === undefined ? (await import('undici')).getGlobalDispatcher() : await dispatcherFor(url, useProxy);
+  return dispatcher.request({ ...requestTarget(url), ...options });
 }
 
 /**
  * Returns the dispatcher for a URL. It honours `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`, except for loopback
  * addresses, which no proxy can reach.
  */
-export function dispatcherFor({ hostname }: URL, bypassProxy = false): Promise<Dispatcher> {
-  if (bypassProxy || LOOPBACK.test(hostname)) return (direct ??= createDispatcher(false));
+export function dispatcherFor({ hostname }: URL, useProxy = true): Promise<Dispatcher> {
+  if (!useProxy || LOOPBACK.test(hostname)) return (direct ??= createDispatcher(false));
   return (proxied ??= createDispatcher(true));
 }
 

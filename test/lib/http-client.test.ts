@@ -36,7 +36,7 @@ const at = (name: string, url: string) => url.replace('127.0.0.1', `${name}.loca
 const notLoopback = (url: string) => url.replace('127.0.0.1', '0.0.0.0');
 
 // The proxy variables are read from the process's own environment, so this needs a process.
-test('models, tool servers, external sales agents and webhooks go through HTTP_PROXY, and internal calls do not', async () => {
+test('models, tool servers and external sales agents go through HTTP_PROXY, but not webhooks, loopback or internal calls', async () => {
   const proxy = await startProxy();
   const chat = await fakeOpenAI(({ messages }) =>
     messages.at(-1).role === 'tool' ? { text: 'From chat.' } : { calls: [{ name: 'far_echo', args: { text: 'hi' } }] },
@@ -64,7 +64,7 @@ test('models, tool servers, external sales agents and webhooks go through HTTP_P
       HTTP_PROXY: proxy.url,
       NO_PROXY: new URL(exempt).host,
       OPENAI_API_KEY: 'key-of-openai',
-      WEBHOOK_URL: `${at('webhooks', receiver)}/hook`,
+      WEBHOOK_URL: `${notLoopback(receiver)}/hook`,
       WEBHOOK_SECRET: 'a-secret-that-is-long-enough-0123456789',
       SERVICE_BASE_URL: notLoopback(receiver),
     },
@@ -75,6 +75,7 @@ test('models, tool servers, external sales agents and webhooks go through HTTP_P
       'agents/external_agents.yaml': {
         agents: [
           { name: 'partner', url: `${at('partner', receiver)}/rank` },
+          { name: 'local', url: `${receiver}/rank` },
           { name: 'exempt', url: `${exempt}/rank` },
         ],
       },
@@ -88,10 +89,10 @@ test('models, tool servers, external sales agents and webhooks go through HTTP_P
   });
   expect((await service.post('/agents/responses/run', { message: 'Hi' })).body.message).toBe('From Responses.');
   const { body } = await service.post('/orchestrate', { brief: 'sports', timeout_ms: 5000 });
-  expect(body.results).toMatchObject(Array(3).fill({ items: [{ product_id: 'p' }] }));
+  expect(body.results).toMatchObject(Array(4).fill({ items: [{ product_id: 'p' }] }));
   await service.post('/agents/responses/run', { message: 'Hi', background: true });
   await expect.poll(() => paths).toContain('/hook');
 
-  const expected = ['chat', 'partner', 'responses', 'tools', 'webhooks'];
+  const expected = ['chat', 'partner', 'responses', 'tools'];
   expect([...proxy.hosts].sort()).toEqual(expected.map((name) => `${name}.localhost`));
 });

@@ -109,9 +109,9 @@ interface HttpReply {
 }
 
 /** Sends one request to a sales agent. Throws `AgentFailure`. */
-export async function sendToAgent(url: string, request: HttpRequest): Promise<HttpReply> {
+export async function sendToAgent(url: string, { bypassProxy, ...request }: HttpRequest): Promise<HttpReply> {
   try {
-    const { statusCode, headers, body } = await httpRequest(new URL(url), request);
+    const { statusCode, headers, body } = await httpRequest(new URL(url), { ...request, useProxy: !bypassProxy });
     return { status: statusCode, headers, body: bounded(body) };
   } catch (error) {
     throw unreachable(error);

@@ -18,6 +18,7 @@ export async function remoteFetch(input: string | URL, init: RequestInit = {}): 
     headers: { 'user-agent': 'agent-runner', ...Object.fromEntries(new Headers(init.headers)) },
     body: init.body instanceof URLSearchParams ? init.body.toString() : (init.body as string | undefined),
     signal: init.signal,
+    useProxy: true,
   }).catch((error: unknown) => {
     if (!isConnectError(error)) throw error;
     const { code = error.message } = error;
