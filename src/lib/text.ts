@@ -19,9 +19,14 @@ function splitsPair(text: string, index: number): boolean {
   return (text.codePointAt(index - 1) ?? 0) > 0xffff;
 }
 
-/** Keeps the first `maxChars` UTF-16 units, without splitting a character, and adds an ellipsis if there were more. */
+/** Returns the first `maxChars` UTF-16 units of the text, without splitting a character. */
+export function head(text: string, maxChars: number): string {
+  return text.slice(0, maxChars).replace(/[\ud800-\udbff]$/, '');
+}
+
+/** Returns the `head` of a text that is too long, followed by an ellipsis. */
 export function truncate(text: string, maxChars: number): string {
-  return text.length > maxChars ? `${text.slice(0, maxChars).replace(/\p{Cs}$/u, '')}…` : text;
+  return text.length > maxChars ? `${head(text, maxChars)}…` : text;
 }
 
 /** Returns `fallback` if the text is not valid JSON. */

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { isJsonObject, type JsonObject } from '../schemas/json.js';
+import { isJsonObject, type JsonObject, nestsWithin } from '../schemas/json.js';
 import { LIMITS } from '../schemas/limits.js';
 import type { Tool } from '../tools/tool.js';
 import { toolAliases } from './aliases.js';
@@ -114,7 +114,7 @@ function resolveCall(call: DraftCall, tools: ToolSet): ToolCallPart {
   const parsed = parseArguments(call);
   const isBlank = parsed === null || (parsed === undefined && stringOf(call.arguments).trim() === '');
   const args = isBlank ? {} : parsed;
-  const isUsable = isJsonObject(args) && isShallow(args, LIMITS.jsonDepth);
+  const isUsable = isJsonObject(args) && nestsWithin(args, LIMITS.jsonDepth);
   const requested: ToolCallPart = {
     type: 'tool_call',
     id: newCallId(),
@@ -135,9 +135,4 @@ function resolveCall(call: DraftCall, tools: ToolSet): ToolCallPart {
 /** Parses strictly, because a parser that repairs JSON would turn half a call into a whole one. */
 function parseArguments({ arguments: args }: DraftCall): unknown {
   return typeof args === 'string' ? parseJson(args) : args;
-}
-
-function isShallow(value: unknown, depth: number): boolean {
-  if (typeof value !== 'object' || value === null) return true;
-  return depth > 0 && Object.values(value).every((inner) => isShallow(inner, depth - 1));
 }

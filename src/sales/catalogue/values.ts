@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { isJsonObject } from '../../schemas/json.js';
+import { isJsonObject, nestsWithin } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
 
 /** An invalid value, for which its row is skipped. The message follows the quoted value: "is not a date". */
@@ -99,11 +99,6 @@ export function readList(cell: unknown): unknown[] {
     .split(/[|,;\n]/)
     .map((item) => item.trim().replace(/^['"‘“](.*)['"’”]$/, '$1'))
     .filter(Boolean);
-}
-
-function nestsWithin(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return true;
-  return levels > 0 && Object.values(value).every((inner) => nestsWithin(inner, levels - 1));
 }
 
 const CODES = new Set(Intl.supportedValuesOf('currency'));

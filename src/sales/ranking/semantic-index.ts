@@ -2,12 +2,12 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ServiceError } from '../../errors.js';
+import { head } from '../../lib/text.js';
 import { unlessAborted } from '../../lib/timers.js';
 import { inSlices } from '../../search/slices.js';
 import { closeness, digestOf, quantize, readVectors, writeVectors } from '../../search/vectors.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Product } from '../product.js';
-import { head } from '../text.js';
 
 export interface Embedder {
   id: string;
