@@ -90,6 +90,18 @@ test("a child's failure tells its parent what it had done, and a parent's budget
   expect(bank.effects()).toHaveLength(1);
 });
 
+test('a run that goes over budget while a child is held for approval ends, and asks for no approval', async () => {
+  const bank = await openBank({
+    agents: { boss: boss({ max_total_tokens: 50 }), teller: agent({ approval: ['bank/charge'] }) },
+  });
+  const { body } = await bank.run({
+    message: calls(ask('teller', charge(5)), ask('teller', calls(['bank_mail', { ms: 300 }]))),
+  });
+  expect(body).toMatchObject({ status: 'completed', stop_reason: 'max_total_tokens' });
+  expect(statuses(body)).toEqual(['error', 'ok']);
+  expect(bank.effects()).toEqual([]);
+});
+
 test('cycles are refused, and delegation is limited to five levels', async () => {
   const chain = Array.from({ length: 7 }, (_, n) => [`a${n}`, boss({ subagents: n < 6 ? [`a${n + 1}`] : [] })]);
   const bank = await openBank({

@@ -52,10 +52,10 @@ async function modelStep(context: RunContext): Promise<NodeName | undefined> {
 
 async function toolsStep(context: RunContext): Promise<NodeName | undefined> {
   await callTools(context);
+  if (openCalls(context.run).length === 0) reportLostConnections(context);
+  const next = route(context);
   // A call that is still open needs approval.
-  if (openCalls(context.run).length > 0) return undefined;
-  reportLostConnections(context);
-  return route(context);
+  return next === 'tools' ? undefined : next;
 }
 
 /** Returns the next node, according to the journal. If the run is over, ends it and returns undefined. */
