@@ -51,9 +51,12 @@ export function toLangChain(messages: readonly Message[], tree: RunTree, tools: 
   const nameOf = ({ server, tool_name }: ToolCallPart): string =>
     aliases[tools.findIndex((tool) => tool.server === server && tool.name === tool_name)] ?? tool_name;
   const converted = messages.map((message): BaseMessage => {
-    if (message.role === 'user') return new HumanMessage(textOf(message.parts));
+    // LangGraph would assign an id only when the run has ended, after the steps have been streamed without one.
+    const id = crypto.randomUUID();
+    if (message.role === 'user') return new HumanMessage({ id, content: textOf(message.parts) });
     if (message.role === 'tool') {
       return new ToolMessage({
+        id,
         tool_call_id: message.call_id,
         name: nameOf(tree.call(message.call_id).request),
         content: contentOf(message.parts),
@@ -61,6 +64,7 @@ export function toLangChain(messages: readonly Message[], tree: RunTree, tools: 
       });
     }
     return new AIMessage({
+      id,
       content: assistantText(message),
       tool_calls: toolCallsOf(message).map((call) => ({
         type: 'tool_call',

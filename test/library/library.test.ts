@@ -232,6 +232,16 @@ describe('an agent as a graph', () => {
     );
   });
 
+  it('gives a message the same id in its step as in the final update', async () => {
+    inProject();
+    const { graph } = await agentOver(adder, { tools: ['math'] });
+    const ids = [];
+    for await (const [, update] of await graph.stream({ messages: ['2+3?'] }, { subgraphs: true })) {
+      ids.push(Object.values<any>(update)[0].messages.map(({ id }: any) => id));
+    }
+    expect(ids.pop()).toEqual(ids.flat());
+  });
+
   it("writes no checkpoint for its steps, and takes its step limit from max_turns and not from a parent's", async () => {
     inProject();
     const loop = () => ({ calls: [{ name: 'math_add', args: { a: 1, b: 1 } }] });
