@@ -184,12 +184,18 @@ export class Runs {
     return new RunHandle(dependencies, rootId, tree, afterId);
   }
 
-  /** Checks that the caller may read the run, without reading its journal. `index` is the run's place in the root's tree. */
+  /** Checks that the caller may read the run. `index` is the run's place in the root's tree. */
   async #findRoot(caller: Caller, runId: string): Promise<{ root: Run; index: number }> {
     const id = parseRunId(runId);
-    const [root] = id ? await this.dependencies.store.runs.read([id.rootId]) : [];
+    const root = id && (await this.#readRoot(id.rootId));
     if (!id || !root || !mayRead(caller, root)) throw notFound('Run', runId);
     return { root, index: id.index };
+  }
+
+  /** A run that is executing here is read from memory, so that it stays readable while the database is down. */
+  async #readRoot(rootId: string): Promise<Run | undefined> {
+    const tree = this.#workers.isExecuting(rootId) && (await this.#feeds.tree(rootId, 0));
+    return tree ? viewRun(rootId, tree) : (await this.dependencies.store.runs.read([rootId]))[0];
   }
 
   async #fold(root: Run, index: number, runId: string): Promise<{ tree: RunTree; run: RunState }> {

@@ -5,12 +5,15 @@ import { endRun } from '../../src/runs/engine/results.js';
 import { Feeds } from '../../src/runs/journal/feed.js';
 import { Journals } from '../../src/runs/journal/journal.js';
 import { Subscribers } from '../../src/runs/journal/subscribers.js';
+import { endWait, startWaits } from '../../src/runs/waits/waits.js';
 import { StorageError, WriteConflict } from '../../src/store/backend.js';
+import { RunStore } from '../../src/store/runs.js';
 import { openStore } from '../../src/store/store.js';
 import { createLogger } from '../../src/telemetry/logger.js';
 import { Metrics } from '../../src/telemetry/metrics.js';
 import { Secrets } from '../../src/telemetry/secrets.js';
 import { workspace } from '../support/workspace.js';
+import { openBank, openStream } from './bank.js';
 
 async function storedRun() {
   const secrets = new Secrets();
@@ -104,4 +107,44 @@ test('a reader that joins while the database is down gets everything once it is 
   await cancelElsewhere();
   subscribers.publishLocally('run', { kind: 'stored' });
   expect([(await first).value, (await frames.next()).value]).toMatchObject([{ id: 1 }, { id: 2 }]);
+});
+
+test('a reader that joins while the shared fold is behind does not stop at a wait that has ended', async () => {
+  const { journal, follow, read } = await storedRun();
+  const { root } = journal.tree;
+  const stale = journal.storedEvents();
+  let finishRead = () => {};
+  read.mockReturnValueOnce(new Promise((resolve) => (finishRead = () => resolve(stale))));
+  const early = follow().next();
+
+  const call = { type: 'tool_call' as const, id: 'c', server: 'bank', tool_name: 'charge', arguments: {} };
+  const reply = { finish: 'stop' as const, usage: { input_tokens: 0, output_tokens: 0 }, duration_ms: 0 };
+  journal.record(root, { type: 'message.completed', message: { role: 'assistant', parts: [call] }, ...reply });
+  const request = { kind: 'approval', call_id: 'c', cause: 'gated', schema: {} } as const;
+  startWaits(journal, [{ run: root, request, seconds: 60 }]);
+  await journal.flush();
+  endWait(journal, [...journal.tree.openWaits][0]!, { decision: 'deny', by: 'ann' });
+  endRun(journal, root, { status: 'cancelled' });
+  await journal.flush();
+
+  const types: string[] = [];
+  const late = (async () => {
+    for await (const { event } of follow()) types.push(event.type);
+  })();
+  finishRead();
+  await Promise.all([early, late]);
+  expect(types.at(-1)).toBe('run.cancelled');
+});
+
+test('a run that is executing here can be read and followed while the database is down', async () => {
+  const bank = await openBank();
+  const { run_id } = (await bank.run({ message: 'hang', background: true })).body;
+  const down = new StorageError('The database cannot be reached.', undefined);
+  const read = vi.spyOn(RunStore.prototype, 'read').mockRejectedValue(down);
+  expect(await bank.get(run_id)).toMatchObject({ status: 'running' });
+  const stream = await openStream(bank.service, `/runs/${run_id}/events`);
+  await stream.until('run.started');
+  read.mockRestore();
+  await bank.service.post(`/runs/${run_id}/cancel`, {});
+  expect((await stream.ended).at(-1).type).toBe('run.cancelled');
 });

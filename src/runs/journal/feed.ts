@@ -153,7 +153,9 @@ class Feed {
     const known = this.tree?.seq ?? 0;
     // An event shows the run as it was at the time, so events that were passed over need a new fold from the start.
     const seq = from < Math.min(this.#framesFrom, known) ? 0 : known;
-    const events = given && afterSeq <= seq ? given.slice(seq - afterSeq) : await this.#readAfter(seq);
+    // A notification may be older than a reader that is joining, so that reader needs a read.
+    const events =
+      given && afterSeq <= seq && joining.length === 0 ? given.slice(seq - afterSeq) : await this.#readAfter(seq);
     if (seq === 0 || !events) {
       this.tree = undefined;
       this.#frames = [];
