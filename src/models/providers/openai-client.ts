@@ -74,13 +74,15 @@ export async function withOpenAIClient<T>(
  * before the first `await` of a request, so the variable is hidden only while no other code can run.
  */
 function withoutCustomHeaders<T>(start: () => T): T {
-  const value = process.env.OPENAI_CUSTOM_HEADERS;
+  // oxlint-disable-next-line node/no-process-env -- this hides a variable from the client, and reads no setting
+  const env = process.env;
+  const value = env.OPENAI_CUSTOM_HEADERS;
   if (value === undefined) return start();
-  delete process.env.OPENAI_CUSTOM_HEADERS;
+  delete env.OPENAI_CUSTOM_HEADERS;
   try {
     return start();
   } finally {
-    process.env.OPENAI_CUSTOM_HEADERS = value;
+    env.OPENAI_CUSTOM_HEADERS = value;
   }
 }
 
