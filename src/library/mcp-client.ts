@@ -99,7 +99,7 @@ async function call(
 ): Promise<unknown> {
   const outcome = await lease.call(tool, args, { signal, idempotencyKey: randomUUID() });
   if (outcome.kind === 'not_sent') throw new Error(`This call was not sent: ${outcome.reason}`);
-  if (outcome.kind === 'open') throw new Error(`No result came, and the call may have run: ${outcome.reason}`);
+  if (outcome.kind === 'unanswered') throw new Error(`No result came, and the call may have run: ${outcome.reason}`);
   if (outcome.isError) throw new Error(textOf(outcome.parts));
   return contentOf(outcome.parts);
 }

@@ -70,7 +70,7 @@ export type CallOutcome =
   /** The call certainly did not run. */
   | { kind: 'not_sent'; reason: string }
   /** The call may have run: it timed out, was cancelled or lost its connection. The pool never resends it. */
-  | { kind: 'open'; reason: string };
+  | { kind: 'unanswered'; reason: string };
 
 /** A run's use of one server. The connection is not evicted until `release`, and is reopened if it is lost. */
 export interface Lease {

@@ -82,15 +82,15 @@ async function execute(context: RunContext, valid: ValidCall): Promise<void> {
 async function sendWithRetry(context: RunContext, lease: Lease, valid: ValidCall): Promise<CallResult> {
   const { call, tool } = valid;
   let outcome = await send(context, lease, valid);
-  if (outcome.kind === 'open' && tool.repeatable && !context.signal.aborted) {
+  if (outcome.kind === 'unanswered' && tool.repeatable && !context.signal.aborted) {
     const second = await send(context, lease, valid);
     if (second.kind !== 'not_sent') outcome = second;
   }
   if (outcome.kind === 'result') return { status: outcome.isError ? 'error' : 'ok', parts: outcome.parts };
   // If the run was interrupted, the call stays open for whoever ends or resumes the run. The exception is a call whose
   // intent is stored but that is known not to have been sent: left open, it would become `unknown`.
-  if (outcome.kind === 'open' || !call.sent) context.signal.throwIfAborted();
-  return outcome.kind === 'open'
+  if (outcome.kind === 'unanswered' || !call.sent) context.signal.throwIfAborted();
+  return outcome.kind === 'unanswered'
     ? unansweredResult(tool.repeatable, outcome.reason)
     : textResult('error', `This call was not sent: ${outcome.reason}`);
 }

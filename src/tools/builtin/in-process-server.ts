@@ -63,7 +63,7 @@ export class InProcessServer {
     try {
       return { kind: 'result', ...textResult(await tool.run(args, { ...scope, signal }), false, redact) };
     } catch (error) {
-      if (signal.aborted) return { kind: 'open', reason: CANCELLED };
+      if (signal.aborted) return { kind: 'unanswered', reason: CANCELLED };
       return { kind: 'result', ...textResult(messageOf(error), true, redact) };
     } finally {
       this.#callsInFlight -= 1;

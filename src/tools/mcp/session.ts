@@ -228,12 +228,12 @@ export class Session {
   }
 
   #outcomeOf(error: unknown, partlyRan: boolean, signal: AbortSignal): CallOutcome {
-    if (signal.aborted) return { kind: 'open', reason: CANCELLED };
+    if (signal.aborted) return { kind: 'unanswered', reason: CANCELLED };
     if (isTimeout(error)) {
       this.#timedOutSinceLastReply = true;
       const seconds = this.options.definition.call_timeout_seconds;
       const reason = this.#reason(`it timed out, with no result or progress for ${seconds} s (call_timeout_seconds).`);
-      return { kind: 'open', reason };
+      return { kind: 'unanswered', reason };
     }
     const failure = this.#classify(error);
     if (failure.request === 'answered') {
@@ -242,7 +242,7 @@ export class Session {
     }
     this.#retireIfUnusable(failure);
     return {
-      kind: failure.request === 'refused' && !partlyRan ? 'not_sent' : 'open',
+      kind: failure.request === 'refused' && !partlyRan ? 'not_sent' : 'unanswered',
       reason: this.#reason(failure.text),
     };
   }

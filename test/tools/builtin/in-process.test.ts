@@ -29,6 +29,6 @@ test('an in-process tool that is cancelled while running has an open outcome', a
     cancel.abort();
     throw signal.reason;
   }).lease('planning');
-  expect(await call(held, 'act', {}, { signal: cancel.signal })).toMatchObject({ kind: 'open' });
+  expect(await call(held, 'act', {}, { signal: cancel.signal })).toMatchObject({ kind: 'unanswered' });
   expect(await call(held, 'act', {}, { signal: cancel.signal })).toMatchObject({ kind: 'not_sent' });
 });

@@ -10,31 +10,31 @@ const answer =
     exchange.response.writeHead(status, headers).end();
 
 test.each<[string, string, (exchange: Exchange) => unknown]>([
-  ['drops the socket', 'open', ({ response }) => response.destroy()],
-  ['ends the stream with no reply', 'open', ({ response }) => openStream(response).end()],
+  ['drops the socket', 'unanswered', ({ response }) => response.destroy()],
+  ['ends the stream with no reply', 'unanswered', ({ response }) => openStream(response).end()],
   [
     'breaks off in mid-reply',
-    'open',
+    'unanswered',
     ({ response }) => (openStream(response).write('data: {"js', () => response.destroy()), true),
   ],
   [
     'answers with a web page',
-    'open',
+    'unanswered',
     ({ response }) => response.writeHead(200, { 'content-type': 'text/html' }).end('<p>'),
   ],
   [
     'answers with half a JSON document',
-    'open',
+    'unanswered',
     ({ response }) => response.writeHead(200, { 'content-type': 'application/json' }).end('{'),
   ],
   [
     'sends an event without end',
-    'open',
+    'unanswered',
     ({ response }) => openStream(response).write(`data: ${'x'.repeat(34_000_000)}`) || true,
   ],
-  ['redirects with 303', 'open', answer(303, { location: '/mcp' })],
-  ...[408, 409, 421, 500, 502, 503, 504].map((status): any => [`answers ${status}`, 'open', answer(status)]),
-  ["relays a proxy's time-out", 'open', failWith(-32001, 'MCP error -32001: Request timed out')],
+  ['redirects with 303', 'unanswered', answer(303, { location: '/mcp' })],
+  ...[408, 409, 421, 500, 502, 503, 504].map((status): any => [`answers ${status}`, 'unanswered', answer(status)]),
+  ["relays a proxy's time-out", 'unanswered', failWith(-32001, 'MCP error -32001: Request timed out')],
   ...[400, 401, 403, 413, 429].map((status): any => [`answers ${status}`, 'not_sent', answer(status)]),
   [
     'answers 400 about a session of its own',
@@ -77,7 +77,10 @@ test('a process that dies during a call leaves its outcome open, and the next ca
   const mock = stdioMock();
   const held = await startPool().lease(mock.server);
   const before = held.connectionId();
-  expect(await call(held, 'crash')).toEqual({ kind: 'open', reason: "MCP server 'mock': 'node' exited with code 7." });
+  expect(await call(held, 'crash')).toEqual({
+    kind: 'unanswered',
+    reason: "MCP server 'mock': 'node' exited with code 7.",
+  });
   expect(held.connectionId()).not.toBe(before);
   expect(await ask(held, 'echo', { text: 'again' })).toBe('again');
   expect(mock.diary().filter((line) => line === 'effect')).toHaveLength(1);
@@ -130,7 +133,10 @@ test('a timeout leaves the outcome open, tells the server, frees the socket and 
   const { lease, status } = startPool();
   const held = await lease(remote(mock.url, {}, { call_timeout_seconds: 0.5 }));
   const before = held.connectionId();
-  expect(await call(held, 'hang')).toEqual({ kind: 'open', reason: expect.stringContaining('call_timeout_seconds') });
+  expect(await call(held, 'hang')).toEqual({
+    kind: 'unanswered',
+    reason: expect.stringContaining('call_timeout_seconds'),
+  });
   await expect.poll(() => mock.seen('notifications/cancelled')).toHaveLength(1);
   await expect.poll(() => mock.seen('hang').every(({ response }) => response.destroyed)).toBe(true);
   expect([status().state, held.connectionId()]).toEqual(['connected', before]);
@@ -146,7 +152,7 @@ test('progress extends the timeout and is redacted, and the run can still cancel
   ]);
   expect(finite).toBe('done');
   expect(onProgress).toHaveBeenCalledWith({ progress: 17, total: 18, message: 'using [redacted]' });
-  expect(endless).toEqual({ kind: 'open', reason: 'The call was cancelled.' });
+  expect(endless).toEqual({ kind: 'unanswered', reason: 'The call was cancelled.' });
 });
 
 test("a call may outlast the SDK's default timeout of one minute", async () => {
@@ -159,7 +165,7 @@ test("a call may outlast the SDK's default timeout of one minute", async () => {
     await vi.advanceTimersByTimeAsync(119_000);
     expect(settled).not.toHaveBeenCalled();
     await vi.advanceTimersByTimeAsync(2000);
-    expect(await hanging).toMatchObject({ kind: 'open' });
+    expect(await hanging).toMatchObject({ kind: 'unanswered' });
   } finally {
     vi.useRealTimers();
   }
@@ -174,7 +180,7 @@ test("cancelling one run's call reaches the server, and another run's call finis
   await expect.poll(mock.diary).toContain('tools/call');
   const finished = ask(staying, 'slow', { ms: 100 });
   cancel.abort();
-  expect([await cancelled, await finished]).toMatchObject([{ kind: 'open' }, 'done']);
+  expect([await cancelled, await finished]).toMatchObject([{ kind: 'unanswered' }, 'done']);
   const seen: any[] = await askJson(staying, 'seen');
   const { id } = seen.find((message) => message.params?.name === 'hang');
   expect(seen).toContainEqual(

@@ -100,7 +100,7 @@ test('repeats the handshake when an SSE stream drops', async () => {
   const hanging = call(held, 'hang');
   await expect.poll(() => mock.seen('hang')).toHaveLength(1);
   for (const stream of mock.streams.values()) stream.destroy();
-  expect(await hanging).toMatchObject({ kind: 'open' });
+  expect(await hanging).toMatchObject({ kind: 'unanswered' });
   expect(await ask(held, 'echo', { text: 'back' })).toBe('back');
   expect(mock.seen('initialize')).toHaveLength(2);
   expect(mock.seen('hang')).toHaveLength(1);

@@ -88,7 +88,7 @@ test('cancels a call to a 2026 server, and keeps using the connection', async ()
   const hanging = call(held, 'hang', {}, { signal: cancel.signal });
   await expect.poll(() => server.state.calls).toEqual(['hang']);
   cancel.abort();
-  expect(await hanging).toMatchObject({ kind: 'open' });
+  expect(await hanging).toMatchObject({ kind: 'unanswered' });
   await expect.poll(() => server.state.calls).toEqual(['hang', 'aborted']);
   expect(await ask(held, 'echo')).toBe('ok');
 });
@@ -108,7 +108,7 @@ test('copies marked arguments into headers, and leaves out a tool whose mark is 
 test('sends a second round only for a repeatable tool', async () => {
   const server = await modernHttp();
   const held = await startPool().lease(remote(server.url));
-  expect(await call(held, 'rounds')).toEqual({ kind: 'open', reason: expect.stringContaining('retry setting') });
+  expect(await call(held, 'rounds')).toEqual({ kind: 'unanswered', reason: expect.stringContaining('retry setting') });
   expect(await ask(held, 'read_rounds')).toBe('second round');
   expect(server.state.calls).toEqual(['rounds', 'read_rounds', 'read_rounds']);
 });

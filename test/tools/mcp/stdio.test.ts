@@ -82,7 +82,7 @@ test('cuts a 5 MB result, and skips a 40 MB one without losing the connection', 
   expect(text.length).toBeLessThanOrEqual(100_000);
   expect(text).toMatch(/^start(😀)+\n\[… cut from \d+ characters …\]\n(😀)+end$/u);
   expect(await call(held, 'big', { bytes: 40_000_000 })).toEqual({
-    kind: 'open',
+    kind: 'unanswered',
     reason: expect.stringContaining('larger than 32 MiB'),
   });
   expect(await ask(held, 'echo', { text: 'still here' })).toBe('still here');

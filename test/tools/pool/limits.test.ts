@@ -61,7 +61,7 @@ test('calls beyond max_concurrency, across all connections, wait before their in
   expect(await abandoned).toMatchObject({ kind: 'not_sent' });
   expect([status().calls_in_flight, beforeSend.mock.calls.length]).toEqual([1, 0]);
   first.abort();
-  expect([await hanging, await queued]).toMatchObject([{ kind: 'open' }, 'after']);
+  expect([await hanging, await queued]).toMatchObject([{ kind: 'unanswered' }, 'after']);
   expect(mock.seen('echo')).toHaveLength(1);
 });
 
