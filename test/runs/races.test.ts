@@ -6,6 +6,7 @@ import { Feeds } from '../../src/runs/journal/feed.js';
 import { Journals } from '../../src/runs/journal/journal.js';
 import { Subscribers } from '../../src/runs/journal/subscribers.js';
 import { endWait, startWaits } from '../../src/runs/waits/waits.js';
+import { transcriptOf } from '../../src/runs/journal/transcript.js';
 import { StorageError, WriteConflict } from '../../src/store/backend.js';
 import { RunStore } from '../../src/store/runs.js';
 import { openStore } from '../../src/store/store.js';
@@ -70,6 +71,21 @@ test('a stream ends when its run is deleted before the reader has read the end',
   await store.erase.thread('t');
   subscribers.publishLocally('run', { kind: 'stored' });
   expect(await frames.next()).toMatchObject({ done: true, value: { status: 404 } });
+});
+
+test('a worker waits for the database when it loads an image for the model', async () => {
+  const { store, journal } = await storedRun();
+  const { root } = journal.tree;
+  const call = { type: 'tool_call', id: 'c', server: 'bank', tool_name: 'scan', arguments: {} } as const;
+  const reply = { finish: 'stop', usage: { input_tokens: 0, output_tokens: 0 }, duration_ms: 0 } as const;
+  const image = { type: 'image', mime_type: 'image/png', data: 'AAEC' } as const;
+  journal.record(root, { type: 'message.completed', message: { role: 'assistant', parts: [call] }, ...reply });
+  journal.record(root, { type: 'tool.completed', call_id: 'c', status: 'ok', parts: [image] });
+  const read = vi
+    .spyOn(store.blobs, 'read')
+    .mockRejectedValueOnce(new StorageError('The database is down.', undefined));
+  expect((await journal.loadMedia(transcriptOf(root))).at(-1)?.parts).toEqual([image]);
+  expect(read).toHaveBeenCalledTimes(2);
 });
 
 test('readers of one run share one read of its journal, and the same event objects', async () => {

@@ -1,7 +1,7 @@
 // Records a run's events and stores them. `record` changes only memory, and `write` or `flush` commits.
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import pRetry from 'p-retry';
+import pRetry, { type Options as RetryOptions } from 'p-retry';
 import { type ContentPart, type Message, textOf } from '../../models/messages.js';
 import { type Job, StorageError, WriteConflict } from '../../store/backend.js';
 import type { BlobStore } from '../../store/blobs.js';
@@ -20,7 +20,13 @@ import { projectRun } from './views.js';
 export type WriteOptions = Pick<JournalWrite, 'accept' | 'decider' | 'handoff'>;
 
 /** A worker holds results that exist nowhere else, so it retries for long enough to outlast a database restart. */
-const WRITE_RETRIES = { retries: Infinity, minTimeout: 100, maxTimeout: 1000, maxRetryTime: 15_000 };
+const STORAGE_RETRIES: RetryOptions = {
+  retries: Infinity,
+  minTimeout: 100,
+  maxTimeout: 1000,
+  maxRetryTime: 15_000,
+  shouldRetry: ({ error }) => error instanceof StorageError,
+};
 
 /** A journal that is kept only in memory, as the library's is. The service uses `StoredJournal`. */
 export class Journal {
@@ -129,10 +135,11 @@ export class StoredJournal extends Journal {
   override async loadMedia(messages: readonly JournalMessage[]): Promise<readonly Message[]> {
     if (!messages.some(({ parts }) => parts.some((part) => 'blob' in part))) return super.loadMedia(messages);
     await this.flush();
+    const { blobs } = this.dependencies.store;
     const loaded: Message[] = [];
     for (const message of messages) {
       if (message.role === 'assistant') loaded.push(message);
-      else loaded.push({ ...message, parts: await loadParts(this.dependencies.store.blobs, message.parts) });
+      else loaded.push({ ...message, parts: await pRetry(() => loadParts(blobs, message.parts), STORAGE_RETRIES) });
     }
     return loaded;
   }
@@ -204,7 +211,7 @@ export class StoredJournal extends Journal {
         if (!isDeepStrictEqual(stored, write.events)) throw error;
         return undefined;
       });
-    return pRetry(retry, { ...WRITE_RETRIES, shouldRetry: ({ error }) => error instanceof StorageError });
+    return pRetry(retry, STORAGE_RETRIES);
   }
 }
 

@@ -81,8 +81,9 @@ export class Workers {
 
   /** Returns a run's stored events, from memory if it is executing here. */
   async read(rootId: string, afterSeq = 0): Promise<JournalEvent[]> {
-    const local = this.#active.get(rootId)?.execution.journal;
-    return local ? local.storedEvents(afterSeq) : this.dependencies.journals.read(rootId, afterSeq);
+    const local = this.#active.get(rootId)?.execution.journal.storedEvents(afterSeq);
+    // The reader may be ahead of an execution that has just lost its run to another writer.
+    return local?.length ? local : this.dependencies.journals.read(rootId, afterSeq);
   }
 
   /**

@@ -68,9 +68,8 @@ export async function openPostgres(connectionString: string, log: Logger): Promi
   }
 
   try {
-    const queue = await exclusively(connection, async () => {
-      if ((await readFormat(db)) === 0) await execute(pool, `create schema if not exists ${POSTGRES_SCHEMA}`);
-      await write((tx) => migrate(tx, 'postgres'));
+    const queue = await exclusively(connection, async (client) => {
+      await migrateOn(client);
       await boss.start();
       return postgresQueue(boss, log);
     });
@@ -119,20 +118,30 @@ function createPool(connection: pg.ClientConfig): pg.Pool {
 }
 
 /** Makes replicas that start together migrate one at a time. The lock is released when its connection closes. */
-async function exclusively<T>(connection: pg.ClientConfig, work: () => Promise<T>): Promise<T> {
+async function exclusively<T>(connection: pg.ClientConfig, work: (client: pg.Client) => Promise<T>): Promise<T> {
   const client = new pg.Client(connection);
   client.on('error', () => {});
   await client.connect();
   try {
     await client.query('select pg_advisory_lock($1)', [MIGRATION_LOCK]);
-    return await work();
+    return await work(client);
   } finally {
     await client.end();
   }
 }
 
+/** Takes a connection from outside the pool, because a migration of a large table may outlast the pool's time limit. */
+async function migrateOn(client: pg.Client): Promise<void> {
+  const tx = queryBuilder(DIALECT, (sql, parameters) => execute(client, sql, parameters));
+  await execute(client, `set search_path to ${POSTGRES_SCHEMA}`);
+  if ((await readFormat(tx)) === 0) await execute(client, `create schema if not exists ${POSTGRES_SCHEMA}`);
+  await execute(client, 'begin');
+  await migrate(tx, 'postgres');
+  await execute(client, 'commit');
+}
+
 async function execute(
-  on: pg.Pool | pg.PoolClient,
+  on: pg.Pool | pg.ClientBase,
   sql: string,
   parameters: readonly unknown[] = [],
 ): Promise<QueryResult<unknown>> {
