@@ -169,7 +169,7 @@ export class Session {
     return sanitize(exit, redact) + (tail && ` Its stderr ended with: ${tail}`);
   }
 
-  /** Ends the remote session or the process group. Calls in flight get an open outcome. Never rejects. */
+  /** Ends the remote session or the process group. Calls in flight end as `unanswered`. Never rejects. */
   close(): Promise<void> {
     if (!this.#closing) {
       this.#closing = this.#closeTransport();
@@ -264,7 +264,7 @@ export class Session {
     if (session !== 'usable') this.#retire(session === 'dead' ? this.describe(text) : undefined);
   }
 
-  /** Lets calls in flight finish, because closing now would turn their results and refusals into open outcomes. */
+  /** Lets calls in flight finish, because closing now would lose their results and refusals. */
   #retire(problem?: string): void {
     if (this.retired) return;
     this.retired = true;

@@ -23,7 +23,7 @@ test('an in-process tool runs for its caller after its intent is stored, and is 
   await expect(lease('math')).rejects.toBeInstanceOf(MCPConfigurationError);
 });
 
-test('an in-process tool that is cancelled while running has an open outcome', async () => {
+test('an in-process tool that is cancelled while running is unanswered', async () => {
   const cancel = new AbortController();
   const held = await planning((_args, { signal }) => {
     cancel.abort();
