@@ -51,7 +51,9 @@ export async function spawnService({ files, dir = workspace(files), env = {} }: 
     await exited;
     return child.exitCode;
   }
-  onTestFinished(async () => void (await stop()));
+  onTestFinished(async () => {
+    await stop();
+  });
 
   const log = captureLog();
   const url = await new Promise<string>((resolve, reject) => {
