@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/workspace.js';
 import { agent, charge, openBank } from './bank.js';
@@ -79,6 +80,8 @@ test('retention deletes ended runs, and keeps waiting runs and idempotency keys'
   });
   const ended = (await bank.run({ message: 'hi' }, key('k'))).body;
   const waiting = (await bank.run({ message: charge(1) })).body;
+  // Old runs are deleted at start-up, so these must be older than the retention period of 86 ms by then.
+  await sleep(100);
   await bank.restart('SIGTERM');
   await expect.poll(async () => (await bank.get(ended.run_id)).error?.status).toBe(404);
   expect(await bank.get(waiting.run_id)).toEqual(waiting);
