@@ -52,7 +52,7 @@ const npmTest: TestUserConfig = {
 /** The run tests are repeated on PostgreSQL, where each takeover waits for a heartbeat to expire. */
 const postgres: TestUserConfig = {
   include: ['test/{postgres,runs}/**/*.test.ts', 'test/compatibility/database.test.ts', 'test/store/migration.test.ts'],
-  globalSetup: ['test/support/tool-servers.ts', 'test/support/postgres.ts'],
+  globalSetup: ['test/support/bundles.ts', 'test/support/postgres.ts'],
   testTimeout: 240_000,
   // Removing the server's databases blocks the process that waits for the last worker to exit.
   teardownTimeout: 60_000,
@@ -61,7 +61,7 @@ const postgres: TestUserConfig = {
 
 export default defineConfig({
   test: {
-    globalSetup: 'test/support/tool-servers.ts',
+    globalSetup: 'test/support/bundles.ts',
     ...(suite ? { ...shared, include: [`test/${suite}/**/*.test.ts`], maxWorkers: 2 } : npmTest),
     ...(suite === 'postgres' && postgres),
   },

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { onTestFailed, onTestFinished } from 'vitest';
+import { bundledMain } from './bundles.js';
 import { type Files, ROOT, workspace } from './workspace.js';
 
 export const MAIN = join(ROOT, 'dist/main.js');
@@ -37,8 +38,18 @@ export async function startService({ files, dir = workspace(files), env = {} }: 
  * Starts the built service from `dist/` as a process, and stops it when the test ends. This is many times slower than
  * `startService`, so use it only to test the process itself: kills, signals, resource limits and its output.
  */
-export async function spawnService({ files, dir = workspace(files), env = {} }: ServiceOptions = {}) {
-  const child = spawn(process.execPath, [MAIN, 'serve'], {
+export const spawnService = (options?: ServiceOptions) => spawnProgram(MAIN, options);
+
+/**
+ * Like `spawnService`, but starts a bundle of the same code, in less than half the time. Use it when any process will
+ * do, as for a kill. The separate suites, which repeat the crash tests on PostgreSQL, always start `dist/`.
+ */
+export async function spawnBundledService(options?: ServiceOptions) {
+  return spawnProgram(process.env.TEST_SUITE ? MAIN : await bundledMain(), options);
+}
+
+async function spawnProgram(main: string, { files, dir = workspace(files), env = {} }: ServiceOptions = {}) {
+  const child = spawn(process.execPath, [main, 'serve'], {
     cwd: dir,
     env: serviceEnv(dir, env),
     stdio: ['ignore', 'pipe', 'pipe'],

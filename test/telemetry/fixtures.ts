@@ -1,6 +1,6 @@
 import { obey } from '../runs/bank.js';
 import { fakeOpenAI } from '../support/fake-openai.js';
-import { toolServer } from '../support/tool-servers.js';
+import { toolServer } from '../support/bundles.js';
 import { workspace } from '../support/workspace.js';
 
 const agent = (more: object) => ({ system_prompt: 'Keep PRIVATE things.', model: 'openai:fake', ...more });

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
 import type { Responder } from '../../support/fake-openai.js';
 import type { Service } from '../../support/service.js';
-import { toolServer } from '../../support/tool-servers.js';
+import { toolServer } from '../../support/bundles.js';
 
 export const MEMORY = toolServer('memory');
 export const CATALOGUE = 'product_id,name,description\nsports,Sports video,Football highlights\nfood,Recipes,Cooking\n';
