@@ -16,7 +16,7 @@ import { Folder } from '../config/files/folder.js';
 import type { AgentFile } from '../config/files/schemas.js';
 import { ServiceError } from '../errors.js';
 import { startRunTimer } from '../runs/engine/context.js';
-import { loadGraph, runGraph } from '../runs/engine/graph.js';
+import { loadGraph, runSubgraph } from '../runs/engine/graph.js';
 import type { JournalEvent, RunInput } from '../runs/journal/events.js';
 import { Journal } from '../runs/journal/journal.js';
 import { type ConnectOptions, connectTimeout } from './mcp-client.js';
@@ -87,10 +87,9 @@ async function buildGraph(runtime: Runtime, agent: AgentDefinition, timeout: num
       const run = journal.tree.root;
       for (const text of toolbox.warnings(model)) journal.warn(run, text);
       const context = { run, agent, model, toolbox, journal, signal, past: [] };
-      const messages = await runGraph(context, {
-        parentConfig,
-        convert: async (added) => toLangChain(await journal.loadMedia(added), journal.tree, context.toolbox.tools()),
-      });
+      const messages = await runSubgraph(context, parentConfig, async (added) =>
+        toLangChain(await journal.loadMedia(added), journal.tree, context.toolbox.tools()),
+      );
       return { messages };
     } catch (error) {
       throw signal.aborted ? signal.reason : error;

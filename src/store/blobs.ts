@@ -1,4 +1,6 @@
-import type { DatabaseKind, Db } from './schema.js';
+import type { DatabaseKind, Db, Tables } from './schema.js';
+
+export type NewBlob = Tables['blobs'];
 
 /** Binary content by hash. A blob is stored with the first event that refers to it, and deleted with the last. */
 export class BlobStore {
@@ -11,9 +13,9 @@ export class BlobStore {
   }
 }
 
-export async function insertBlobs(tx: Db, run_id: string, blobs: ReadonlyMap<string, Uint8Array>): Promise<void> {
+export async function insertBlobs(tx: Db, run_id: string, blobs: readonly NewBlob[]): Promise<void> {
   // Rows are locked in order of hash, here and in `releaseBlobs`, to avoid deadlocks.
-  for (const [hash, data] of [...blobs].sort(([a], [b]) => (a < b ? -1 : 1))) {
+  for (const { hash, data } of blobs.toSorted((a, b) => (a.hash < b.hash ? -1 : 1))) {
     // The update changes nothing. It locks an existing row, so that a concurrent deletion sees the new reference.
     await tx
       .insertInto('blobs')

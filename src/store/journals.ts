@@ -1,19 +1,20 @@
 import { type Backend, executeRaw, type Handoff, insertRows, type Job, WriteConflict } from './backend.js';
-import { insertBlobs } from './blobs.js';
+import { insertBlobs, type NewBlob } from './blobs.js';
 import { type RunProjection, upsertCalls } from './runs.js';
 import { type Db, FORMAT, type Tables } from './schema.js';
 
 export type EventRow = Pick<Tables['events'], 'format' | 'data'>;
 
 /** New events of one run, and everything that must be stored in the same transaction. */
-export interface JournalWrite extends RunProjection, Pick<Tables['runs'], 'status' | 'wake_at'> {
+export interface JournalWrite extends Pick<Tables['runs'], 'status' | 'wake_at'> {
   runId: string;
   /** How many events the writer believes are stored. */
   afterSeq: number;
   /** As JSON text. */
   events: readonly string[];
-  /** The bytes that the events refer to, by hash. */
-  blobs: ReadonlyMap<string, Uint8Array>;
+  /** The bytes that the events refer to. */
+  blobs: readonly NewBlob[];
+  projection: RunProjection;
   /** Set on a run's first write. */
   accept?: Pick<Tables['runs'], 'caller' | 'agent' | 'thread_key' | 'turn'> & {
     idempotency?: { key: string; digest: string };
@@ -41,7 +42,7 @@ export class JournalStore {
     const claim = await this.backend.write(async (tx) => {
       await writeRunRow(tx, write);
       await insertRows(tx, run_id, rows, insertEvents);
-      await upsertCalls(tx, run_id, write.calls);
+      await upsertCalls(tx, run_id, write.projection.calls);
       await insertBlobs(tx, run_id, write.blobs);
       if (decider !== undefined) {
         await tx
@@ -97,7 +98,7 @@ function insertEvents(placeholders: string[]): string {
 /** This is the fence: it throws `WriteConflict` unless the stored journal has the length that the writer expects. */
 async function writeRunRow(tx: Db, write: JournalWrite): Promise<void> {
   const { runId: id, afterSeq, accept } = write;
-  const state = [write.status, afterSeq + write.events.length, write.wake_at, Date.now(), write.summary];
+  const state = [write.status, afterSeq + write.events.length, write.wake_at, Date.now(), write.projection.summary];
   if (!accept) {
     if (!(await executeRaw(tx, UPDATE_RUN, [...state, id, afterSeq]))) throw new WriteConflict();
     return;

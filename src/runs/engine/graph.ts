@@ -10,39 +10,43 @@ import { endRun } from './results.js';
 import { callTools } from './tool-step.js';
 
 type NodeName = 'model' | 'tools';
+type GraphConfig = RunnableConfig & { streamMode: 'custom' | 'values' };
 
 /** The graph's state: the messages that the run has added. They are projected from the journal, which is the record. */
 interface GraphState<M> {
   messages: M[];
 }
 
-interface GraphOptions<M> {
-  /** Converts the messages of a step to the form that the state holds. */
-  convert(messages: JournalMessage[]): Promise<M[]>;
-  /** The config of the parent graph's node, when this graph runs as its subgraph. */
-  parentConfig?: RunnableConfig;
-}
+/** Converts the messages of a step to the form that the state holds. */
+type Convert<M> = (messages: JournalMessage[]) => Promise<M[]>;
 
 /** Passed to the nodes in `configurable`. It is a function because LangGraph never copies or serialises one. */
-type GetInvocation = () => { context: RunContext } & GraphOptions<unknown>;
+type GetInvocation = () => { context: RunContext; convert?: Convert<unknown> };
 
-/**
- * Continues a run from its journal's current state until it ends, which is recorded, or until a call needs approval.
- * Returns the messages that the run has added.
- */
-export async function runGraph<M = JournalMessage>(context: RunContext, options?: GraphOptions<M>): Promise<M[]> {
-  const { invoke } = await loadGraph();
+/** Takes a run from wherever its journal stands to its end, which it records, or to a call that needs approval. */
+export async function runGraph(context: RunContext): Promise<void> {
+  // The service's readers follow the journal. In this mode the graph spends no CPU on a stream of its own.
+  await invoke(() => ({ context }), { streamMode: 'custom' });
+}
+
+/** Like `runGraph`, as a subgraph of the node that has this config. Returns the messages that the run has added. */
+export async function runSubgraph<M>(context: RunContext, config: RunnableConfig, convert: Convert<M>): Promise<M[]> {
+  const state = await invoke(() => ({ context, convert }), { ...config, streamMode: 'values' });
+  return (state as GraphState<M> | undefined)?.messages ?? [];
+}
+
+async function invoke(invocation: GetInvocation, config: GraphConfig): Promise<unknown> {
+  const { enter } = await loadGraph();
+  const { context } = invocation();
   const entry = route(context);
-  if (!entry) return [];
-  const invocation: GetInvocation = () => ({ context, convert: async (messages) => messages, ...options });
-  const state = await invoke(entry, {
-    ...options?.parentConfig,
-    configurable: { ...options?.parentConfig?.configurable, invocation },
+  if (!entry) return undefined;
+  return enter(entry, {
+    ...config,
+    configurable: { ...config.configurable, invocation },
     // With a signal the graph would reject at once on abort, before the calls in flight had recorded how they ended.
     signal: undefined,
     recursionLimit: 2 * context.agent.max_turns + 2,
   });
-  return (state as GraphState<M>).messages;
 }
 
 async function modelStep(context: RunContext): Promise<NodeName | undefined> {
@@ -83,7 +87,7 @@ function isOverBudget({ agent, run }: RunContext): boolean {
 
 interface CompiledGraph {
   graph: Pregel<never, never>;
-  invoke: (entry: NodeName, config: RunnableConfig) => Promise<GraphState<unknown>>;
+  enter: (entry: NodeName, config: GraphConfig) => Promise<unknown>;
 }
 
 let compiled: Promise<CompiledGraph> | undefined;
@@ -108,11 +112,11 @@ async function compile(): Promise<CompiledGraph> {
     }
 
     async invoke(state: GraphState<unknown>, config: RunnableConfig): Promise<unknown> {
-      const invocation = (config.configurable as { invocation: GetInvocation }).invocation();
-      const next = await this.step(invocation.context);
+      const { context, convert } = (config.configurable as { invocation: GetInvocation }).invocation();
+      const next = await this.step(context);
       // The transcript starts with the user's message, which the run did not add.
-      const added = transcriptOf(invocation.context.run).slice(1 + state.messages.length);
-      return new Command({ update: { messages: await invocation.convert(added) }, goto: next ?? END });
+      const added = transcriptOf(context.run).slice(1 + state.messages.length);
+      return new Command({ update: { messages: convert ? await convert(added) : added }, goto: next ?? END });
     }
   }
 
@@ -125,6 +129,6 @@ async function compile(): Promise<CompiledGraph> {
     .compile({ checkpointer: false, name: 'run' });
   return {
     graph: graph as never,
-    invoke: (entry, config) => graph.invoke(new Command({ goto: entry }), { ...config, streamMode: 'values' }),
+    enter: (entry, config) => graph.invoke(new Command({ goto: entry }), config),
   };
 }

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import pRetry, { type Options as RetryOptions } from 'p-retry';
 import { type ContentPart, type Message, textOf } from '../../models/messages.js';
 import { type Job, StorageError, WriteConflict } from '../../store/backend.js';
-import type { BlobStore } from '../../store/blobs.js';
+import type { BlobStore, NewBlob } from '../../store/blobs.js';
 import type { JournalWrite } from '../../store/journals.js';
 import type { Store } from '../../store/store.js';
 import type { Logger } from '../../telemetry/logger.js';
@@ -91,7 +91,7 @@ export class Journals {
 /** One writer's copy of a root run's journal. After a write has failed, every later one fails too: load it again. */
 export class StoredJournal extends Journal {
   #writing: Promise<unknown> = Promise.resolve();
-  #unstoredBlobs = new Map<string, Uint8Array>();
+  readonly #unstoredBlobs: NewBlob[] = [];
   #isFlushScheduled = false;
   #onLost: ((error: unknown) => void) | undefined;
 
@@ -159,7 +159,7 @@ export class StoredJournal extends Journal {
     if (!('data' in part)) return part;
     const bytes = Buffer.from(part.data, 'base64');
     const blob = createHash('sha256').update(bytes).digest('hex');
-    this.#unstoredBlobs.set(blob, bytes);
+    this.#unstoredBlobs.push({ hash: blob, data: bytes });
     return { type: part.type, mime_type: part.mime_type, blob, size: bytes.length };
   };
 
@@ -168,21 +168,20 @@ export class StoredJournal extends Journal {
     const { metrics, subscribers, hasWebhook } = this.dependencies;
     const events = this.events.slice(afterSeq);
     if (events.length === 0) return undefined;
-    const blobs = this.#unstoredBlobs;
-    this.#unstoredBlobs = new Map();
+    const blobs = this.#unstoredBlobs.splice(0);
     const wakeAt = [...tree.openWaits].reduce((earliest, wait) => Math.min(earliest, wait.wake_at), Infinity);
     const asksApproval = events.some((event) => event.type === 'wait.started' && event.kind === 'approval');
     try {
       const job = await this.#append({
-        ...options,
-        ...projectRun(this.id, tree, changedCalls(tree, events)),
         runId: this.id,
         afterSeq,
         events: events.map((event) => JSON.stringify(event)),
         blobs,
+        projection: projectRun(this.id, tree, changedCalls(tree, events)),
         status: tree.status,
         wake_at: wakeAt === Infinity ? null : wakeAt,
         webhook: hasWebhook && (asksApproval || (tree.background && tree.root.ending !== undefined)),
+        ...options,
       });
       this.storedCount += events.length;
       countEvents(metrics, tree, events);

@@ -33,8 +33,8 @@ function viewWithCalls(rootId: string, tree: RunTree, run: RunState, tool_calls:
     status: ending?.status ?? tree.status,
     stop_reason: ending?.status === 'completed' ? ending.stop_reason : null,
     message: latestText(run),
-    ...(ending?.status === 'completed' && ending.output !== undefined && { output: ending.output }),
-    ...(ending?.status === 'failed' && { error: ending.error }),
+    output: ending?.status === 'completed' ? ending.output : undefined,
+    error: ending?.status === 'failed' ? ending.error : undefined,
     tool_calls,
     metadata: {
       model: start.model,
@@ -46,7 +46,7 @@ function viewWithCalls(rootId: string, tree: RunTree, run: RunState, tool_calls:
     input: start.message,
     caller: tree.accepted.caller.name,
     created_at: new Date(run.startedAt).toISOString(),
-    ...(run.parent && { parent_run_id: runIdOf(rootId, run.parent.index) }),
+    parent_run_id: run.parent && runIdOf(rootId, run.parent.index),
   };
 }
 
