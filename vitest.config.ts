@@ -5,17 +5,18 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 /** These suites need more than Node, or many minutes. TEST_SUITE names the one to run. */
 const SEPARATE_SUITES = ['postgres', 'browser', 'package', 'deploy', 'storm'];
 
-/** A file that mocks a module, or sets a variable that a module reads only once, needs a process of its own. */
-const ISOLATED = ['test/tools/mcp/remote.test.ts'];
-
 const suite = process.env.TEST_SUITE;
 
-/** Files that start the service or the command as a process take longest, so they go first and none ends up alone. */
+/**
+ * Files that start a process take longest, so they go first and none ends up alone. Files that mostly wait for timers
+ * alternate with them, so that the cores are neither idle nor crowded.
+ */
 class SlowFilesFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
-    const isSlow = ({ moduleId }: TestSpecification) => /\b(spawn\w+|MAIN)\b/.test(readFileSync(moduleId, 'utf8'));
-    const rank = (file: TestSpecification) => (file.project.config.isolate ? 2 : isSlow(file) ? 0 : 1);
-    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+    const sorted = await super.sort(files);
+    const busy = sorted.filter(({ moduleId }) => /\b(spawn\w+|mainProgram)\b/.test(readFileSync(moduleId, 'utf8')));
+    const waiting = sorted.filter(({ moduleId }) => /test\/tools\/(mcp|pool)\/|failures|long-runs/.test(moduleId));
+    return [...new Set([...busy.flatMap((file, i) => [file, ...waiting.slice(i, i + 1)]), ...waiting, ...sorted])];
   }
 }
 
@@ -33,20 +34,11 @@ const npmTest: TestUserConfig = {
   // More workers than cores, because many tests wait for a timer or a child process.
   maxWorkers: 4,
   sequence: { sequencer: SlowFilesFirst },
-  projects: [
-    {
-      test: {
-        ...shared,
-        name: 'main',
-        // Loading the service takes seconds, so a worker loads it once for all of its files. A helper module is then
-        // evaluated only once too, so it must not register hooks at its top level.
-        isolate: false,
-        include: ['test/**/*.test.ts'],
-        exclude: ['**/node_modules/**', ...ISOLATED, ...SEPARATE_SUITES.map((name) => `test/${name}/**`)],
-      },
-    },
-    { test: { ...shared, name: 'isolated', include: ISOLATED } },
-  ],
+  // Loading the service takes seconds, so a worker loads it once for all of its files. A helper module is then evaluated
+  // only once too, so it must not register hooks at its top level, and `vi.mock` does not work.
+  isolate: false,
+  include: ['test/**/*.test.ts'],
+  exclude: ['**/node_modules/**', ...SEPARATE_SUITES.map((name) => `test/${name}/**`)],
 };
 
 /** The run tests are repeated on PostgreSQL, where each takeover waits for a heartbeat to expire. */
@@ -62,7 +54,8 @@ const postgres: TestUserConfig = {
 export default defineConfig({
   test: {
     globalSetup: 'test/support/bundles.ts',
-    ...(suite ? { ...shared, include: [`test/${suite}/**/*.test.ts`], maxWorkers: 2 } : npmTest),
+    ...shared,
+    ...(suite ? { include: [`test/${suite}/**/*.test.ts`], maxWorkers: 2 } : npmTest),
     ...(suite === 'postgres' && postgres),
   },
 });

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { fakeOpenAI } from '../support/fake-openai.js';
-import { spawnBundledService, startService } from '../support/service.js';
+import { spawnService, startService } from '../support/service.js';
 import { workspace } from '../support/workspace.js';
 import { cli, GATED_SUM, spawnCli, startCli } from './cli.js';
 
@@ -28,7 +28,7 @@ describe('with no server', () => {
   it("leaves a killed server's run alone", async () => {
     const model = await silentModel();
     const env = { OPENAI_BASE_URL: model.url };
-    const service = await spawnBundledService({ files: { ...GATED_SUM, ...SLOW }, env });
+    const service = await spawnService({ files: { ...GATED_SUM, ...SLOW }, env });
     await service.post('/agents/slow/run', { message: 'hi', background: true });
     await expect.poll(() => model.requests.length).toBe(1);
     await service.stop('SIGKILL');

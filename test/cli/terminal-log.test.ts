@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { listen } from '../api/http/fixtures.js';
-import { MAIN } from '../support/service.js';
+import { mainProgram } from '../support/service.js';
 import { type Files, workspace } from '../support/workspace.js';
 import { GATED_SUM } from './cli.js';
 
@@ -11,8 +11,9 @@ const ESC = '\u001b';
 const files = { ...GATED_SUM, 'agents/lead.json': { system_prompt: 'Search.', tools: ['websearch'] } };
 
 /** Starts `serve` on a real pseudo-terminal. util-linux's `script` provides it, and is part of every Debian system. */
-function serveOnTerminal(env: Record<string, string> = {}, extraFiles: Files = {}) {
+async function serveOnTerminal(env: Record<string, string> = {}, extraFiles: Files = {}) {
   const dir = workspace({ ...files, ...extraFiles });
+  const MAIN = await mainProgram();
   const child = spawn('script', ['-qefc', 'exec "$NODE" "$MAIN"', '/dev/null'], {
     cwd: dir,
     env: { PATH: process.env.PATH, HOME: dir, NODE: process.execPath, MAIN, TERM: 'xterm', PORT: '0', ...env },
@@ -35,7 +36,7 @@ function serveOnTerminal(env: Record<string, string> = {}, extraFiles: Files = {
 
 describe.runIf(process.platform === 'linux')('the log on a terminal', () => {
   it('opens with the address, the console and what is not ready, and then has one line for each entry', async () => {
-    const terminal = serveOnTerminal({}, { 'agents/broken.json': '{' });
+    const terminal = await serveOnTerminal({}, { 'agents/broken.json': '{' });
     const url = await terminal.url();
     await fetch(`${url}/agents/sum`);
     await terminal.waitFor(/^\[\d\d:\d\d:\d\d\] INFO: GET \/agents\/sum 200 \d+ ms {2}caller=anonymous\n/m);
@@ -59,7 +60,7 @@ describe.runIf(process.platform === 'linux')('the log on a terminal', () => {
 
   it("has no colour with NO_COLOR, redacts secrets, and escapes a caller's control characters", async () => {
     const ADMIN_TOKEN = 'the-admin-token-0123456789';
-    const terminal = serveOnTerminal({ NO_COLOR: '1', ADMIN_TOKEN });
+    const terminal = await serveOnTerminal({ NO_COLOR: '1', ADMIN_TOKEN });
     const name = encodeURIComponent(`${ESC}[2J\u009b\u202e\r\n[00:00:00] ERROR: forged ${ADMIN_TOKEN}`);
     await fetch(`${await terminal.url()}/agents/${name}`, { headers: { authorization: `Bearer ${ADMIN_TOKEN}` } });
     await terminal.waitFor(/ 404 .*forged \[redacted\].* request_id=\S+\n/);
@@ -70,14 +71,14 @@ describe.runIf(process.platform === 'linux')('the log on a terminal', () => {
   });
 
   it('leaves out the summary when LOG_LEVEL is above info', async () => {
-    const terminal = serveOnTerminal({ LOG_LEVEL: 'warn' });
+    const terminal = await serveOnTerminal({ LOG_LEVEL: 'warn' });
     await terminal.waitFor(/WARN: ADMIN_TOKEN is not set.*\n/);
     expect(terminal.text().trimEnd().split('\n')).toHaveLength(1);
   });
 
   it('shows the entries so far, and the error, when start-up fails', async () => {
     const { port } = new URL(await listen(() => {}));
-    const terminal = serveOnTerminal({ PORT: port }, { 'agents/broken.json': '{' });
+    const terminal = await serveOnTerminal({ PORT: port }, { 'agents/broken.json': '{' });
     expect(await terminal.exitCode).toBe(1);
     expect(terminal.text()).toMatch(/^\S+ ERROR: .*broken\.json.*\nerror: Cannot listen on /);
   });

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { fakeOpenAIResponses } from '../support/fake-openai-responses.js';
 import { fakeOpenAI } from '../support/fake-openai.js';
-import { spawnBundledService } from '../support/service.js';
+import { spawnService } from '../support/service.js';
 import { httpMock } from '../tools/servers/http.js';
 
 async function listen(server: Server) {
@@ -59,7 +59,7 @@ test('models, tool servers and external sales agents go through HTTP_PROXY, but 
     model_options,
     ...more,
   });
-  const service = await spawnBundledService({
+  const service = await spawnService({
     env: {
       HTTP_PROXY: proxy.url,
       NO_PROXY: new URL(exempt).host,

@@ -6,7 +6,7 @@ import { fakeGemini } from '../support/fake-gemini.js';
 import { fakeOllama } from '../support/fake-ollama.js';
 import { fakeOpenAIResponses } from '../support/fake-openai-responses.js';
 import { fakeOpenAI } from '../support/fake-openai.js';
-import { spawnBundledService, startService } from '../support/service.js';
+import { spawnService, startService } from '../support/service.js';
 import { writeFiles } from '../support/workspace.js';
 
 const agent = (model: string, model_options = {}) => ({ system_prompt: 'Add.', model, model_options, tools: ['math'] });
@@ -61,7 +61,7 @@ test('a model is reached through HTTP_PROXY, unless it is on loopback', async ()
   await new Promise<void>((resolve) => proxy.listen(0, '127.0.0.1', resolve));
   onTestFinished(() => void proxy.close());
   const local = await fakeOpenAI(() => ({ text: 'Directly.' }));
-  const service = await spawnBundledService({
+  const service = await spawnService({
     env: { HTTP_PROXY: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}` },
     files: {
       'agents/far.json': agent('openai:m', { base_url: 'http://model.invalid/v1' }),

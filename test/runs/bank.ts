@@ -6,7 +6,7 @@ import { expect } from 'vitest';
 import { fakeOpenAI, type Responder, type Turn } from '../support/fake-openai.js';
 import { queryDatabase } from '../support/database.js';
 import { createDatabase } from '../support/postgres.js';
-import { type Service, type ServiceOptions, spawnBundledService, startService } from '../support/service.js';
+import { type Service, type ServiceOptions, spawnService, startService } from '../support/service.js';
 import { toolServer } from '../support/bundles.js';
 import { workspace, writeFiles } from '../support/workspace.js';
 
@@ -53,7 +53,7 @@ interface BankOptions {
 export const openBank = (options: BankOptions = {}) => createBank(startService, options);
 
 /** Like `openBank`, but the service is a process of its own, which a test can kill. */
-export const spawnBank = (options: BankOptions = {}) => createBank(spawnBundledService, options);
+export const spawnBank = (options: BankOptions = {}) => createBank(spawnService, options);
 
 async function createBank<S extends Service>(
   launch: (options: ServiceOptions) => Promise<S>,

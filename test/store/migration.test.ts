@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { readDatabaseFixture, restorePostgres, restoreSqlite } from '../compatibility/fixtures.js';
 import { queryDatabase } from '../support/database.js';
 import { createDatabase } from '../support/postgres.js';
-import { MAIN, startService } from '../support/service.js';
+import { MAIN, mainProgram, startService } from '../support/service.js';
 import { workspace } from '../support/workspace.js';
 
 const POSTGRES = process.env.TEST_POSTGRES_URL;
@@ -62,7 +62,11 @@ test('a migration that is killed in the middle of a batch continues at the next 
         select (with recursive up(n) as (select 1 union all select n + 1 from up) select max(n) from up); end`,
   );
 
-  const child = spawn(process.execPath, [MAIN, 'serve'], { cwd: dir, env: { ...env, PORT: '0' }, stdio: 'ignore' });
+  const child = spawn(process.execPath, [await mainProgram(), 'serve'], {
+    cwd: dir,
+    env: { ...env, PORT: '0' },
+    stdio: 'ignore',
+  });
   onTestFinished(() => void child.kill('SIGKILL'));
   await expect.poll(() => count('backfill'), { timeout: 50_000, interval: 200 }).toBe(runs - 400);
   child.kill('SIGKILL');

@@ -39,8 +39,11 @@ export async function bundledMain() {
       ...OPTIONS,
       entryPoints: ['src/main.ts'],
       outdir,
+      // What the source imports lazily is then not parsed at start-up.
+      splitting: true,
       minifyWhitespace: true,
-      external: ['libsql'],
+      // libsql is native. The others are CommonJS and imported lazily, and as chunks they would lose their named exports.
+      external: ['libsql', 'undici', 'standardwebhooks'],
       // jsonc-parser's CommonJS build cannot be bundled.
       alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
       // CommonJS dependencies still call `require` for Node's own modules.

@@ -7,7 +7,7 @@ export const bearer = (token: string) => ({ authorization: `Bearer ${token}` });
 export const agentFile = (rest: object = {}) => ({ system_prompt: 'Be brief.', model: 'openai:fake', ...rest });
 
 interface ChatServiceOptions extends ServiceOptions {
-  /** Pass `spawnBundledService` to run it as a process. */
+  /** Pass `spawnService` to run it as a process. */
   launch?: typeof startService;
 }
 

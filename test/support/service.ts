@@ -35,21 +35,19 @@ export async function startService({ files, dir = workspace(files), env = {} }: 
 }
 
 /**
- * Starts the built service from `dist/` as a process, and stops it when the test ends. This is many times slower than
- * `startService`, so use it only to test the process itself: kills, signals, resource limits and its output.
+ * Returns the program to start as a process. In `npm test` it is a bundle of the source, which starts in half the time.
+ * The separate suites, which repeat the crash tests on PostgreSQL, start `dist/`.
  */
-export const spawnService = (options?: ServiceOptions) => spawnProgram(MAIN, options);
-
-/**
- * Like `spawnService`, but starts a bundle of the same code, in less than half the time. Use it when any process will
- * do, as for a kill. The separate suites, which repeat the crash tests on PostgreSQL, always start `dist/`.
- */
-export async function spawnBundledService(options?: ServiceOptions) {
-  return spawnProgram(process.env.TEST_SUITE ? MAIN : await bundledMain(), options);
+export async function mainProgram() {
+  return process.env.TEST_SUITE ? MAIN : bundledMain();
 }
 
-async function spawnProgram(main: string, { files, dir = workspace(files), env = {} }: ServiceOptions = {}) {
-  const child = spawn(process.execPath, [main, 'serve'], {
+/**
+ * Starts the service as a process, and stops it when the test ends. This is many times slower than `startService`, so
+ * use it only to test the process itself: kills, signals, resource limits and its output.
+ */
+export async function spawnService({ files, dir = workspace(files), env = {} }: ServiceOptions = {}, main?: string) {
+  const child = spawn(process.execPath, [main ?? (await mainProgram()), 'serve'], {
     cwd: dir,
     env: serviceEnv(dir, env),
     stdio: ['ignore', 'pipe', 'pipe'],

@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fakeOpenAI } from '../../support/fake-openai.js';
-import { spawnService } from '../../support/service.js';
+import { MAIN, spawnService } from '../../support/service.js';
 import { EVERYTHING, ROOT, workspace } from '../../support/workspace.js';
 import { agent, ECHO, MEMORY, obedient, openStream } from './fixtures.js';
 
@@ -91,15 +91,18 @@ test('open streams, waiting callers and half-sent requests do not hold up a shut
 
 test('the service logs its address, what each agent lacks and one line per request, and serves its own details', async () => {
   const model = await fakeOpenAI(obedient);
-  const service = await spawnService({
-    env: { OPENAI_BASE_URL: model.url, SERVICE_NAME: 'Ad desk' },
-    files: {
-      ...ECHO,
-      'agents/diary.json': agent({ tools: ['calendar'], stratum: 'RTI' }),
-      'agents/traced.json': agent({ tools: ['memory'] }),
-      'agents/mcp_servers.yaml': { servers: { memory: MEMORY } },
+  const service = await spawnService(
+    {
+      env: { OPENAI_BASE_URL: model.url, SERVICE_NAME: 'Ad desk' },
+      files: {
+        ...ECHO,
+        'agents/diary.json': agent({ tools: ['calendar'], stratum: 'RTI' }),
+        'agents/traced.json': agent({ tools: ['memory'] }),
+        'agents/mcp_servers.yaml': { servers: { memory: MEMORY } },
+      },
     },
-  });
+    MAIN,
+  );
   await expect.poll(service.log).toContain(`${service.url}/docs`);
   await expect.poll(service.log).toMatch(/diary.*GOOGLE_OAUTH_CREDENTIALS/);
   await expect.poll(service.log).toMatch(/echo.*ready|ready.*echo/i);

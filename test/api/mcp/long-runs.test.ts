@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { ADD, agentFile, startChatService } from '../../support/chat-service.js';
-import { spawnBundledService } from '../../support/service.js';
+import { spawnService } from '../../support/service.js';
 import { connect, GENERATIONS, INITIALIZE, rpc, STREAMS } from './clients.js';
 
 describe.each(GENERATIONS)('a %s client', (generation) => {
   it('gets progress while the run is silent, and its answer even when the service is stopping', async () => {
-    const service = await startChatService({ launch: spawnBundledService, env: { SHUTDOWN_GRACE_SECONDS: '30' } });
+    const service = await startChatService({ launch: spawnService, env: { SHUTDOWN_GRACE_SECONDS: '30' } });
     const { call } = await connect(generation, `${service.url}/mcp`);
     const updates: any[] = [];
 

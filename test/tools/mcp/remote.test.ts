@@ -1,5 +1,5 @@
 import { text } from 'node:stream/consumers';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { type Exchange, httpMock, listen, sendJson } from '../servers/http.js';
 import { ask, askJson, call, names, remote, SECRET, startPool } from '../support.js';
 
@@ -61,16 +61,6 @@ test.each([404, 400])(
     expect(held.tools()).toBe(before.tools);
   },
 );
-
-test('reaches a server through HTTP_PROXY', async () => {
-  const proxy = await httpMock();
-  for (const name of ['http_proxy', 'HTTP_PROXY']) vi.stubEnv(name, proxy.origin);
-  for (const name of ['no_proxy', 'NO_PROXY']) vi.stubEnv(name, '');
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const url = proxy.url.replace('127.0.0.1', 'tools.localhost');
-  expect(await ask(await startPool().lease(remote(url)), 'echo', { text: 'hi' })).toBe('hi');
-  expect(proxy.seen('echo')[0]!.request.url).toBe(url);
-});
 
 test('ends its session when it closes', async () => {
   const mock = await httpMock();
