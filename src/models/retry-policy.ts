@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { BrokenCircuitError, circuitBreaker, CircuitState, ConsecutiveBreaker, handleWhen } from 'cockatiel';
 import pRetry from 'p-retry';
 import { ServiceError } from '../errors.js';
-import { LONGEST_TIMER_MS } from '../lib/timers.js';
+import { timerMs } from '../lib/timers.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
 import { ProviderFailure } from './providers/failure.js';
@@ -50,10 +50,7 @@ export class RetryPolicy {
     const controller = new AbortController();
     const { signal } = controller;
     const cancel = (): void => controller.abort(callerSignal.aborted ? callerSignal.reason : this.closing.reason);
-    const timer = setTimeout(
-      () => controller.abort(timedOut(endpoint, seconds)),
-      Math.min(seconds * 1000, LONGEST_TIMER_MS),
-    );
+    const timer = setTimeout(() => controller.abort(timedOut(endpoint, seconds)), timerMs(seconds));
     timer.unref();
     for (const source of sources) source.addEventListener('abort', cancel);
     try {

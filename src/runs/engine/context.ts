@@ -3,7 +3,7 @@ import type { Toolbox } from '../../agents/toolbox.js';
 import type { Config } from '../../config/config.js';
 import type { AgentDefinition } from '../../config/files/agent-file.js';
 import { ServiceError } from '../../errors.js';
-import { LONGEST_TIMER_MS } from '../../lib/timers.js';
+import { timerMs } from '../../lib/timers.js';
 import type { ChatModel } from '../../models/chat-model.js';
 import type { RunSpan, ToolSpan } from '../../telemetry/tracing.js';
 import type { CallResult } from '../journal/events.js';
@@ -60,5 +60,5 @@ export function startRunTimer(controller: AbortController, agent: AgentDefinitio
     const message = `The run took longer than ${agent.timeout_seconds} s. Raise timeout_seconds of agent '${agent.name}' if it needs more.`;
     controller.abort(new ServiceError('timeout', message));
   };
-  return setTimeout(abort, Math.min(agent.timeout_seconds * 1000 - workedMs, LONGEST_TIMER_MS));
+  return setTimeout(abort, timerMs(agent.timeout_seconds - workedMs / 1000));
 }

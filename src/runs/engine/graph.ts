@@ -56,6 +56,7 @@ async function modelStep(context: RunContext): Promise<NodeName | undefined> {
 
 async function toolsStep(context: RunContext): Promise<NodeName | undefined> {
   await callTools(context);
+  // The model step does this too, but by then this step's messages would be in the state without the note.
   if (openCalls(context.run).length === 0) reportLostConnections(context);
   const next = route(context);
   // A call that is still open needs approval.
