@@ -5,6 +5,9 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 /** These suites need more than Node, or many minutes. TEST_SUITE names the one to run. */
 const SEPARATE_SUITES = ['postgres', 'browser', 'package', 'deploy', 'storm'];
 
+/** Tests that wait for real time-outs or restart a process many times. They are the suite `slow`. */
+const SLOW_TESTS = 'test/**/*.slow.test.ts';
+
 const suite = process.env.TEST_SUITE;
 
 /**
@@ -38,8 +41,10 @@ const npmTest: TestUserConfig = {
   // only once too, so it must not register hooks at its top level, and `vi.mock` does not work.
   isolate: false,
   include: ['test/**/*.test.ts'],
-  exclude: ['**/node_modules/**', ...SEPARATE_SUITES.map((name) => `test/${name}/**`)],
+  exclude: ['**/node_modules/**', SLOW_TESTS, ...SEPARATE_SUITES.map((name) => `test/${name}/**`)],
 };
+
+const slow: TestUserConfig = { include: [SLOW_TESTS], testTimeout: 240_000, maxWorkers: 3 };
 
 /** The run tests are repeated on PostgreSQL, where each takeover waits for a heartbeat to expire. */
 const postgres: TestUserConfig = {
@@ -56,6 +61,7 @@ export default defineConfig({
     globalSetup: 'test/support/bundles.ts',
     ...shared,
     ...(suite ? { include: [`test/${suite}/**/*.test.ts`], maxWorkers: 2 } : npmTest),
+    ...(suite === 'slow' && slow),
     ...(suite === 'postgres' && postgres),
   },
 });
