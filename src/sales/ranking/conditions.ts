@@ -1,5 +1,5 @@
-import { stem } from '../../search/words.js';
-import type { Price } from '../product.js';
+import { fold, isStopWord, stem } from '../../search/words.js';
+import type { Price, Product } from '../product.js';
 import { ADULT, ageOfWord, isForMinors, overlap } from './ages.js';
 import type { Brief, PriceLimit } from './brief.js';
 import type { Denial } from './negation.js';
@@ -59,6 +59,14 @@ export function ageRestriction(brief: Brief, index: ProductIndex): Condition | u
       return adultsOnly[document] && !restricted ? FACTOR.partlyDenied : 1;
     },
   };
+}
+
+export function excludedBy(subjects: readonly string[], index: ProductIndex): Set<Product> {
+  const each = subjects
+    .map((subject) => index.vocabulary.mentions(fold(subject)).filter(({ text }) => !isStopWord(text)))
+    .filter((mentions) => mentions.length > 0)
+    .map((mentions) => exclusion({ mentions, firm: true }, index));
+  return new Set(each.length === 0 ? [] : index.products.filter((_, at) => combinedFactor(each, at) === 0));
 }
 
 function exclusions({ denied }: Brief, index: ProductIndex): Condition | undefined {

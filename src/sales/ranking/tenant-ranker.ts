@@ -5,8 +5,10 @@ import { unlessAborted } from '../../lib/timers.js';
 import type { ChatModel } from '../../models/chat-model.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Product } from '../product.js';
-import { readBrief } from './brief.js';
+import { type Brief, readBrief } from './brief.js';
 import { rankBuiltin, type RankedProduct } from './builtin-ranker.js';
+import { excludedBy } from './conditions.js';
+import { interpret, type Interpretation } from './interpretation.js';
 import { fillShortlist, rankWithModel, SHORTLIST } from './model-ranker.js';
 import type { ProductIndex } from './product-index.js';
 import type { SemanticIndex } from './semantic-index.js';
@@ -18,6 +20,8 @@ export interface RankQuery {
   accept: (product: Product) => boolean;
   /** Identifies the filters behind `accept`, so that identical queries can share a result. */
   filterKey: string;
+  /** Subjects that are left out for certain, whatever the brief says. */
+  exclude?: readonly string[];
   signal: AbortSignal;
 }
 
@@ -45,18 +49,32 @@ export class TenantRanker {
   ) {}
 
   /** `ranker` is the value of the `x-ranker` header. Throws `ai_config_error`, `timeout` or `ai_request_error`. */
-  async rank(query: RankQuery): Promise<{ ranked: RankedProduct[]; ranker: string }> {
+  async rank(query: RankQuery): Promise<{ ranked: RankedProduct[]; ranker: string; interpretation: Interpretation }> {
+    const brief = readBrief(query.brief, this.index.vocabulary);
+    const excluded = this.excluded(query.exclude ?? []);
+    const accept = (product: Product): boolean => !excluded.has(product) && query.accept(product);
+    const result = await this.rankBrief(brief, { ...query, accept });
+    return { ...result, interpretation: interpret(brief, result.ranked.length === 0) };
+  }
+
+  /** Returns the products that are about any of the subjects. This applies `exclude` where there is no brief. */
+  excluded(subjects: readonly string[]): ReadonlySet<Product> {
+    return excludedBy(subjects, this.index);
+  }
+
+  private async rankBrief(brief: Brief, query: RankQuery): Promise<{ ranked: RankedProduct[]; ranker: string }> {
     const { tenant, services } = this;
     if (tenant.model === BUILTIN && !tenant.embedding_model)
-      return { ranked: this.rankByWords(query), ranker: BUILTIN };
+      return { ranked: rankBuiltin(this.index, brief, query), ranker: BUILTIN };
     try {
       const model = tenant.model === BUILTIN ? undefined : services.chat();
       const limit = model ? SHORTLIST : query.limit;
       this.calls ??= new SharedCalls();
       const shared = await this.calls.get(
-        JSON.stringify([query.brief, query.filterKey, limit]),
+        JSON.stringify([query.brief, query.filterKey, query.exclude, limit]),
         query.signal,
-        (abandoned) => this.withinTimeout(abandoned, (signal) => this.rankByModels(model, { ...query, limit, signal })),
+        (abandoned) =>
+          this.withinTimeout(abandoned, (signal) => this.rankByModels(model, brief, { ...query, limit, signal })),
       );
       // A product may have expired since the result was cached.
       const ranked = shared.filter(({ product }) => query.accept(product)).slice(0, query.limit);
@@ -66,18 +84,13 @@ export class TenantRanker {
       const { type, details } = error;
       services.log.warn({ type, provider: details.providerText, err: details.cause }, error.message);
       if (!tenant.fallback) throw error;
-      return { ranked: this.rankByWords(query), ranker: `${BUILTIN}; fallback` };
+      return { ranked: rankBuiltin(this.index, brief, query), ranker: `${BUILTIN}; fallback` };
     }
   }
 
-  private rankByWords(query: RankQuery): RankedProduct[] {
-    return rankBuiltin(this.index, readBrief(query.brief, this.index.vocabulary), query);
-  }
-
-  private async rankByModels(model: ChatModel | undefined, query: RankQuery): Promise<RankedProduct[]> {
+  private async rankByModels(model: ChatModel | undefined, brief: Brief, query: RankQuery): Promise<RankedProduct[]> {
     const { tenant, index, services } = this;
     const { signal } = query;
-    const brief = readBrief(query.brief, index.vocabulary);
     const semantic = tenant.embedding_model && index.products.length > 0 ? services.semantic() : undefined;
     const similarity = brief.embeddingText === '' ? undefined : await semantic?.similarity(brief.embeddingText, signal);
     const matched = rankBuiltin(index, brief, query, similarity);

@@ -34,6 +34,7 @@ describe('what the model sees', () => {
     expect(await rank(brief)).toEqual({
       ranker: 'openai:judge',
       ranked: [{ product: PRODUCTS[1], reason: 'Fits.', score: 0.9 }],
+      interpretation: expect.objectContaining({ topics: expect.arrayContaining(['golf']) }),
     });
     const { messages, response_format } = requests[0];
     expect(response_format.type).toBe('json_schema');
