@@ -24,6 +24,8 @@ interface ErrorDetails {
   code?: string;
   runId?: string;
   retryAfterSeconds?: number;
+  /** True for an outage, which may end by itself. A run then waits and tries again, or fails as `retryable`. */
+  transient?: boolean;
   /** True once the run has sent a tool call, after which a client must not retry the request automatically. */
   toolsRan?: boolean;
   /**
@@ -58,7 +60,7 @@ export class MCPIntegrationError extends ServiceError {
     type: ErrorType = 'mcp_connection_error',
     cause?: unknown,
   ) {
-    super(type, message, { cause });
+    super(type, message, { cause, transient: type === 'mcp_connection_error' || type === 'mcp_timeout_error' });
   }
 }
 

@@ -75,7 +75,8 @@ export function toLangChain(messages: readonly Message[], tree: RunTree, tools: 
       additional_kwargs: { [REPLAY]: { parts: message.parts } satisfies Replay },
     });
   });
-  const { ending, start, usage, warnings } = tree.root;
+  const { ending, start, total, warnings } = tree.root;
+  const { usage } = total;
   const last = converted.at(-1);
   if (last && ending?.status === 'completed') {
     const { stop_reason, output } = ending;

@@ -2,7 +2,7 @@ import type { JsonObject } from '../schemas/json.js';
 import type { ModelOptions } from '../schemas/model.js';
 import type { Script } from '../schemas/script.js';
 import type { Tool } from '../tools/tool.js';
-import type { AssistantMessage, Message, Usage } from './messages.js';
+import type { AssistantMessage, Message, Spend } from './messages.js';
 
 /** A model with everything that is needed to call it. `id` is `provider:name`, with any provider alias resolved. */
 export type ModelTarget = { id: string; name: string; options: ModelOptions } & (
@@ -25,13 +25,14 @@ export interface ModelRequest {
   onText?: (piece: string) => void;
   /** Allows a retry after some text has been streamed. The text then starts over. */
   mayRestart?: boolean;
+  /** Called for each attempt that was billed but is not the reply, even if `complete` then rejects. */
+  onDiscarded?: (spend: Spend) => void;
 }
 
-export interface ModelReply {
+export interface ModelReply extends Spend {
   message: AssistantMessage;
   /** `stop` covers both an answer and a request for tools. */
   finish: 'stop' | 'length' | 'refusal';
-  usage: Usage;
   warnings: readonly string[];
 }
 

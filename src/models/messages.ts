@@ -69,6 +69,28 @@ export type Message<Media = MediaPart> = UserMessage<Media> | AssistantMessage |
 export interface Usage {
   input_tokens: number;
   output_tokens: number;
+  /** These two are parts of `input_tokens`. */
+  cached_input_tokens?: number;
+  cache_write_tokens?: number;
+  /** A part of `output_tokens`. */
+  reasoning_tokens?: number;
+}
+
+/** What a provider bills for. */
+export interface Spend {
+  /** As `provider:name`. */
+  model: string;
+  usage: Usage;
+  /** Null if the model's price is unknown. */
+  cost_usd: number | null;
+}
+
+export function noUsage(): Required<Usage> {
+  return { input_tokens: 0, output_tokens: 0, cached_input_tokens: 0, cache_write_tokens: 0, reasoning_tokens: 0 };
+}
+
+export function addUsage(total: Required<Usage>, usage: Usage): void {
+  for (const key of Object.keys(total) as (keyof Usage)[]) total[key] += usage[key] ?? 0;
 }
 
 export function userMessage(text: string): { role: 'user'; parts: TextPart[] } {

@@ -111,7 +111,7 @@ export class ProviderModel implements ChatModel {
     if (without.has('media')) {
       warnings.push(`Model '${this.id}' refused the media in a tool result, and saw only its text.`);
     }
-    return { message: { role: 'assistant', parts }, finish, usage, warnings };
+    return { message: { role: 'assistant', parts }, finish, model: this.id, usage, cost_usd: null, warnings };
   }
 }
 

@@ -62,6 +62,7 @@ export class RetryPolicy {
       if (error instanceof BrokenCircuitError) throw paused(endpoint);
       if (!(error instanceof ProviderFailure)) throw error;
       throw new ServiceError('ai_request_error', explain(error, endpoint), {
+        transient: error.isTransient && error.kind !== 'unusable',
         providerText: error.kind === 'connection' ? undefined : this.providerText(error),
         retryAfterSeconds: error.retryAfterMs === undefined ? undefined : Math.ceil(error.retryAfterMs / 1000),
       });
@@ -105,13 +106,14 @@ export class RetryPolicy {
 
 function timedOut({ id }: Endpoint, seconds: number): ServiceError {
   const message = `Model '${id}' did not finish within ${seconds} s. Try again, or raise model_options.timeout_seconds.`;
-  return new ServiceError('timeout', message);
+  return new ServiceError('timeout', message, { transient: true });
 }
 
 function paused({ id }: Endpoint): ServiceError {
   const message = `Model '${id}' has failed ${BREAKER_CALLS} times in a row, so calls to it are paused. Try again in ${BREAKER_SECONDS} s.`;
   return new ServiceError('ai_request_error', message, {
     code: 'model_breaker_open',
+    transient: true,
     retryAfterSeconds: BREAKER_SECONDS,
   });
 }

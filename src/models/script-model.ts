@@ -47,7 +47,9 @@ function answer(target: ScriptTarget, { messages, tools, signal, onText }: Model
       parts: target.options.parallel_tool_calls === false ? allowOnlyFirstCall(parts) : parts,
     },
     finish: 'stop',
+    model: target.id,
     usage: { input_tokens: 0, output_tokens: 0 },
+    cost_usd: 0,
     warnings: [],
   };
 }

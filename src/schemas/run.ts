@@ -50,10 +50,16 @@ export type ApprovalsRequest = Static<typeof ApprovalsRequest>;
 export const RunStatus = StringEnum(['queued', 'running', 'awaiting_approval', 'completed', 'failed', 'cancelled']);
 export type RunStatus = Static<typeof RunStatus>;
 
-export const StopReason = StringEnum(['answer', 'max_turns', 'max_total_tokens', 'length', 'refusal']);
+export const StopReason = StringEnum(['answer', 'max_turns', 'max_total_tokens', 'max_cost', 'length', 'refusal']);
 export type StopReason = Static<typeof StopReason>;
 
-export const Usage = Type.Object({ input_tokens: Type.Integer(), output_tokens: Type.Integer() });
+export const Usage = Type.Object({
+  input_tokens: Type.Integer(),
+  output_tokens: Type.Integer(),
+  cached_input_tokens: Type.Integer({ description: 'The part of `input_tokens` that was read from a cache.' }),
+  cache_write_tokens: Type.Integer({ description: 'The part of `input_tokens` that was written to a cache.' }),
+  reasoning_tokens: Type.Integer({ description: 'The part of `output_tokens` that was spent on reasoning.' }),
+});
 
 export const Approval = Type.Object({
   cause: StringEnum(['gated', 'unknown_outcome'], {
@@ -99,6 +105,8 @@ export const Run = Type.Object({
     duration_ms: Type.Integer({ description: 'Working time, excluding waits for approval.' }),
     warnings: Type.Array(Type.String()),
     usage: Type.Object(Usage.properties, { description: 'The total for this run and its children.' }),
+    cost_usd: Nullable(Type.Number(), { description: 'For this run and its children. Null if a price is unknown.' }),
+    agent_version: Type.String({ description: "A short hash of the agent's definition when the run started." }),
   }),
   input: Type.String({ description: 'The message that started the run.' }),
   caller: Type.String(),
@@ -159,6 +167,7 @@ export const RunEvent = Type.Union([
   event('message.completed', 'One model call ended.', {
     text: Type.String(),
     call_ids: Type.Array(Type.String(), { description: 'The tool calls that it asked for.' }),
+    model: Type.String({ description: 'The model that answered, which may be a fallback.' }),
     usage: Usage,
     duration_ms: Type.Integer(),
   }),

@@ -13,6 +13,7 @@ const BATCH_ROWS: Record<Table, number> = {
   runs: 200,
   events: 200,
   calls: 200,
+  usage: 200,
   backfill: 200,
   blobs: 5,
   blob_refs: 200,

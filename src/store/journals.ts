@@ -2,6 +2,7 @@ import { type Backend, executeRaw, type Handoff, insertRows, type Job, WriteConf
 import { insertBlobs, type NewBlob } from './blobs.js';
 import { type RunProjection, upsertCalls } from './runs.js';
 import { type Db, FORMAT, type Tables } from './schema.js';
+import { upsertUsage } from './usage.js';
 
 export type EventRow = Pick<Tables['events'], 'format' | 'data'>;
 
@@ -43,6 +44,7 @@ export class JournalStore {
       await writeRunRow(tx, write);
       await insertRows(tx, run_id, rows, insertEvents);
       await upsertCalls(tx, run_id, write.projection.calls);
+      await upsertUsage(tx, write.projection.usage);
       await insertBlobs(tx, run_id, write.blobs);
       if (decider !== undefined) {
         await tx

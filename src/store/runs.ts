@@ -2,12 +2,14 @@ import { type RawBuilder, sql } from 'kysely';
 import type { Run, RunStatus, ToolCall } from '../schemas/run.js';
 import { type Backend, executeRaw, insertRows } from './backend.js';
 import type { Db, Tables } from './schema.js';
+import { upsertUsage } from './usage.js';
 
 /** What is stored beside a run's events so that it can be read without them, as JSON text. */
 export interface RunProjection {
   summary: string;
   /** The calls that are new or have changed, each with its ordinal in the run. */
   calls: readonly (readonly [number, string])[];
+  usage: readonly Tables['usage'][];
 }
 
 export interface RunFilter {
@@ -121,10 +123,11 @@ export class RunStore {
   /** Stores a batch of rebuilt projections, and skips those that another replica has stored meanwhile. */
   backfill(batch: ReadonlyMap<string, RunProjection>): Promise<void> {
     return this.backend.write(async (tx) => {
-      for (const [id, { summary, calls }] of batch) {
+      for (const [id, { summary, calls, usage }] of batch) {
         if (!(await executeRaw(tx, 'delete from backfill where run_id = $1', [id]))) continue;
         await executeRaw(tx, 'update runs set summary = $1 where id = $2', [summary, id]);
         await upsertCalls(tx, id, calls);
+        await upsertUsage(tx, usage);
       }
     });
   }

@@ -30,6 +30,20 @@ export interface Tables {
   events: { run_id: string; seq: number; format: number; data: string };
   /** The tool calls that a root run lists, as the API returns them. One row each, so a write costs only what changed. */
   calls: { run_id: string; ordinal: number; data: string };
+  /**
+   * What each agent of a root run has spent on each model, as of the last time that the run stopped working. `at` is when
+   * the run was accepted. These rows outlive their run.
+   */
+  usage: {
+    run_id: string;
+    agent: string;
+    model: string;
+    caller: string;
+    at: number;
+    input_tokens: number;
+    output_tokens: number;
+    cost_usd: number | null;
+  };
   /** The runs whose `summary` and `calls` a migration has left to be rebuilt from their journals. */
   backfill: { run_id: string };
   /** Images, audio and files, stored once under the SHA-256 of their bytes. */
@@ -103,6 +117,10 @@ const MIGRATIONS: readonly (readonly (string | Partial<Record<DatabaseKind, stri
     'create table blobs (hash text primary key, data bytea not null)',
     'create table blob_refs (run_id text not null references runs (id), hash text not null, primary key (run_id, hash))',
     'create index blob_refs_by_hash on blob_refs (hash)',
+    `create table usage (
+      run_id text not null, agent text not null, model text not null, caller text not null, at bigint not null,
+      input_tokens bigint not null, output_tokens bigint not null, cost_usd double precision,
+      primary key (run_id, agent, model))`,
     'create table backfill (run_id text primary key references runs (id))',
     'insert into backfill select id from runs',
   ],

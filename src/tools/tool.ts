@@ -14,6 +14,8 @@ export interface Tool {
   inputSchema: JsonObject;
   /** Whether the server's `retry` setting allows resending a call that may already have run. */
   repeatable: boolean;
+  /** Set if the tool changes nothing, so that its calls need not keep the model's order among themselves. */
+  readOnly?: boolean;
 }
 
 /** The caller, thread and run that a connection is held for, or a call is made for. */
@@ -22,6 +24,8 @@ export interface RunScope {
   /** Unique across callers, unlike the `thread_id` that a caller chooses. */
   threadKey: string;
   runId: string;
+  /** For a child run: the run that waits for it, and holds its own connections meanwhile. */
+  parent?: RunScope;
 }
 
 export interface ToolResult {
@@ -67,8 +71,8 @@ export interface CallOptions {
 export type CallOutcome =
   /** The server answered. The result is redacted, cut to its limit, and never empty. */
   | ({ kind: 'result' } & ToolResult)
-  /** The call certainly did not run. */
-  | { kind: 'not_sent'; reason: string }
+  /** The call certainly did not run. It is `transient` if the server was down or busy, and may take the call later. */
+  | { kind: 'not_sent'; reason: string; transient?: boolean }
   /** The call may have run: it timed out, was cancelled or lost its connection. The pool never resends it. */
   | { kind: 'unanswered'; reason: string };
 
@@ -76,6 +80,8 @@ export type CallOutcome =
 export interface Lease {
   /** Returns the same array until the server's tool list changes. */
   tools(): readonly Tool[];
+  /** What the server tells a model about how to use it. */
+  instructions?(): string | undefined;
   /**
    * Unique to the connection, even across restarts. When it changes, the server's state for that connection is lost.
    */

@@ -9,6 +9,7 @@ const FINISH_REASONS: Record<StopReason, ChatFinishReason> = {
   answer: 'stop',
   max_turns: 'length',
   max_total_tokens: 'length',
+  max_cost: 'length',
   length: 'length',
   refusal: 'content_filter',
 };

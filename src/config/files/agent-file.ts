@@ -20,6 +20,8 @@ export interface AgentDefinition extends ModelChoice {
   output_schema?: JsonObject;
   max_turns: number;
   max_total_tokens?: number;
+  max_cost_usd?: number;
+  retry_for_seconds?: number;
   timeout_seconds: number;
   skip_unavailable: boolean;
   stratum: string | null;
@@ -66,6 +68,8 @@ export function defineAgent(name: string, document: Document): Loaded<ParsedAgen
     ...(file.output_schema && { output_schema: file.output_schema }),
     max_turns: file.max_turns ?? 10,
     ...(file.max_total_tokens !== undefined && { max_total_tokens: file.max_total_tokens }),
+    ...(file.max_cost_usd !== undefined && { max_cost_usd: file.max_cost_usd }),
+    ...(file.retry_for_seconds !== undefined && { retry_for_seconds: file.retry_for_seconds }),
     timeout_seconds: file.timeout_seconds ?? 300,
     skip_unavailable: file.skip_unavailable ?? false,
     stratum: file.stratum ?? null,

@@ -65,6 +65,16 @@ export const AgentFile = Type.Object(
     max_total_tokens: Type.Optional(
       Type.Integer({ minimum: 1, description: 'The most tokens for a run and its children together.' }),
     ),
+    max_cost_usd: Type.Optional(
+      Type.Number({ exclusiveMinimum: 0, description: 'The most that a run and its children may cost together.' }),
+    ),
+    retry_for_seconds: Type.Optional(
+      Type.Number({
+        minimum: 0,
+        default: 3600,
+        description: 'Seconds that a run keeps trying through an outage. 0 fails it at once.',
+      }),
+    ),
     timeout_seconds: Type.Optional(Seconds('Seconds that a run may work, excluding waits for approval.', 300)),
     skip_unavailable: Type.Optional(
       Type.Boolean({ default: false, description: 'Run without the servers that fail.' }),

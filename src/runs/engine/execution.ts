@@ -19,6 +19,7 @@ import type { Logger } from '../../telemetry/logger.js';
 import type { Metrics } from '../../telemetry/metrics.js';
 import type { RunSpan, ToolSpan, Tracing } from '../../telemetry/tracing.js';
 import type { ToolPool } from '../../tools/pool/pool.js';
+import type { RunScope } from '../../tools/tool.js';
 import { runIdOf, threadKeyOf } from '../ids.js';
 import type { CallResult } from '../journal/events.js';
 import type { StoredJournal } from '../journal/journal.js';
@@ -115,13 +116,11 @@ export class Execution implements ExecutionScope {
     const skipUnavailable = run.start.skip_unavailable ?? agent.skip_unavailable;
     const target = requireRunnable(resolved, skipUnavailable);
     const model = span ? tracedModel(models.chat(target), target, span) : models.chat(target);
-    const { caller, thread_id } = journal.tree.accepted;
-    const scope = { caller, threadKey: threadKeyOf(caller.name, thread_id), runId: runIdOf(journal.id, run.index) };
     setMaxListeners(0, signal);
     const timer = startRunTimer(controller, agent, run.workedMs);
     let toolbox: Toolbox | undefined;
     try {
-      toolbox = await Toolbox.open(pool, resolved, scope, { signal, skipUnavailable });
+      toolbox = await Toolbox.open(pool, resolved, this.#scopeOf(run), { signal, skipUnavailable });
       toolbox.requireApprovalMatches();
       for (const text of toolbox.warnings(model)) journal.warn(run, text);
       const past = parent ? [] : await threads.pastTurns(journal.tree);
@@ -133,6 +132,13 @@ export class Execution implements ExecutionScope {
       clearTimeout(timer);
       toolbox?.close();
     }
+  }
+
+  #scopeOf({ index, parent }: RunState): RunScope {
+    const { id, tree } = this.journal;
+    const { caller, thread_id } = tree.accepted;
+    const threadKey = threadKeyOf(caller.name, thread_id);
+    return { caller, threadKey, runId: runIdOf(id, index), parent: parent && this.#scopeOf(parent) };
   }
 
   /** Checks every unfinished run of the tree before any of them continues, so no call is sent if one check fails. */

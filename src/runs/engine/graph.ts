@@ -78,12 +78,19 @@ function stopReason(context: RunContext): StopReason | undefined {
   const last = run.turns.at(-1);
   if (last?.finish === 'refusal') return 'refusal';
   if (last?.calls.length === 0 && last.rejection === undefined) return last.finish === 'length' ? 'length' : 'answer';
-  if (lineage(context).some(isOverBudget)) return 'max_total_tokens';
+  if (lineage(context).some(isOverTokens)) return 'max_total_tokens';
+  if (lineage(context).some(isOverCost)) return 'max_cost';
   return run.turns.length >= agent.max_turns ? 'max_turns' : undefined;
 }
 
-function isOverBudget({ agent, run }: RunContext): boolean {
-  return run.usage.input_tokens + run.usage.output_tokens >= (agent.max_total_tokens ?? Infinity);
+function isOverTokens({ agent, run }: RunContext): boolean {
+  const { input_tokens, output_tokens } = run.total.usage;
+  return input_tokens + output_tokens >= (agent.max_total_tokens ?? Infinity);
+}
+
+/** A cost that has become unknown cannot be shown to be within the limit. */
+function isOverCost({ agent, run }: RunContext): boolean {
+  return agent.max_cost_usd !== undefined && (run.total.cost_usd ?? Infinity) >= agent.max_cost_usd;
 }
 
 interface CompiledGraph {

@@ -18,7 +18,7 @@ export async function callModel(context: RunContext): Promise<void> {
   const messages = await journal.loadMedia(await fitMessages(context, system, tools));
 
   const began = performance.now();
-  const { message, finish, usage, warnings } = await context.model.complete({
+  const { message, finish, model, usage, cost_usd, warnings } = await context.model.complete({
     system,
     messages,
     tools,
@@ -28,10 +28,11 @@ export async function callModel(context: RunContext): Promise<void> {
     onText: stream || background ? deltaPublisher(context) : undefined,
     // Subscribers of a background run only watch, so a dropped provider stream can start over without failing the run.
     mayRestart: !stream,
+    onDiscarded: (spend) => journal.record(run, { type: 'model.discarded', ...spend }),
   });
   for (const text of warnings) journal.warn(run, text);
   const duration_ms = Math.round(performance.now() - began);
-  journal.record(run, { type: 'message.completed', message, finish, usage, duration_ms });
+  journal.record(run, { type: 'message.completed', message, finish, model, usage, cost_usd, duration_ms });
 
   const isAnswer = finish === 'stop' && toolCallsOf(message).length === 0;
   if (!isAnswer || !agent.output_schema || run.turns.some((turn) => turn.rejection !== undefined)) return;

@@ -1,13 +1,10 @@
 // The results that calls get, including those for calls that no server answered, and the end of a run.
 import { cutText } from '../../lib/text.js';
-import { assistantText, textOf } from '../../models/messages.js';
-import { LIMITS } from '../../schemas/limits.js';
+import { assistantText } from '../../models/messages.js';
 import type { CallResult, Ending } from '../journal/events.js';
 import type { Journal } from '../journal/journal.js';
 import { type CallState, openCalls, type RunState } from '../journal/state.js';
-
-/** The limit for all the results of one turn together. */
-const TURN_RESULT_CHARS = 2 * LIMITS.toolResultChars;
+import { fitTurn } from './turn-limits.js';
 
 export function textResult(status: CallResult['status'], text: string): CallResult {
   return { status, parts: [{ type: 'text', text }] };
@@ -64,18 +61,4 @@ export function endRun(journal: Journal, run: RunState, ending: Ending): void {
 function describeEnding(ending: Ending | undefined): string {
   if (ending?.status === 'completed') return `stopped (${ending.stop_reason})`;
   return ending?.status === 'failed' ? `failed (${ending.error.message})` : 'was cancelled';
-}
-
-/** Cuts a result to fit its turn's limit. Results are stored as they arrive, so each leaves a share for those to come. */
-function fitTurn(call: CallState, parts: CallResult['parts']): CallResult['parts'] {
-  const siblings = call.run.turns.at(-1)?.calls ?? [call];
-  const share = Math.floor(TURN_RESULT_CHARS / 2 / siblings.length);
-  const text = textOf(parts);
-  if (text.length <= share) return parts;
-  let room = TURN_RESULT_CHARS;
-  for (const other of siblings) if (other !== call) room -= other.result ? textOf(other.result.parts).length : share;
-  const limit = Math.min(LIMITS.toolResultChars, Math.max(room, share, 200));
-  if (text.length <= limit) return parts;
-  const words = textOf(parts.filter((part) => part.type === 'text'));
-  return [{ type: 'text', text: cutText(words, limit) }, ...parts.filter((part) => part.type !== 'text')];
 }

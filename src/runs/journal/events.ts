@@ -1,7 +1,7 @@
 // The stored format of a run. Later releases read these events too, so a change that is not an addition needs a new
 // format number and an upcast.
 import type { Caller } from '../../auth/caller.js';
-import type { AssistantMessage, ContentPart, MediaPart, Message, Usage } from '../../models/messages.js';
+import type { AssistantMessage, ContentPart, MediaPart, Message, Spend, Usage } from '../../models/messages.js';
 import type { ErrorBody } from '../../schemas/error.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { Approval, StopReason } from '../../schemas/run.js';
@@ -83,6 +83,9 @@ export interface ApprovalAnswer {
   reason?: string;
 }
 
+/** Format 1 names no model, which is then the run's own, and no cost. */
+export type Billed = Partial<Spend> & { usage: Usage };
+
 export type EventBody =
   | ({ type: 'run.started'; accepted?: Acceptance } & RunStart)
   /** A worker took the run. `worker` makes the event differ from any other worker's claim. */
@@ -90,8 +93,10 @@ export type EventBody =
   /** The worker released the run at shutdown. */
   | { type: 'run.suspended' }
   | { type: 'run.warned'; text: string }
-  | { type: 'thread.summarised'; summary: Summary; usage: Usage }
-  | { type: 'message.completed'; message: AssistantMessage; finish: FinishReason; usage: Usage; duration_ms: number }
+  | ({ type: 'thread.summarised'; summary: Summary } & Billed)
+  | ({ type: 'message.completed'; message: AssistantMessage; finish: FinishReason; duration_ms: number } & Billed)
+  /** A model call that was billed, and whose reply was not used. */
+  | ({ type: 'model.discarded' } & Billed)
   /** The answer did not meet `output_schema`. `text` asks the model for another. */
   | { type: 'answer.rejected'; text: string }
   /** A note that the model reads after the latest tool results. */

@@ -1,10 +1,18 @@
 // Folds a journal's events into the state of a run. Everything that needs to know about a run reads this state.
-import { type AssistantMessage, type ToolCallPart, toolCallsOf, type Usage } from '../../models/messages.js';
+import {
+  addUsage,
+  type AssistantMessage,
+  noUsage,
+  type ToolCallPart,
+  toolCallsOf,
+  type Usage,
+} from '../../models/messages.js';
 import type { JsonObject } from '../../schemas/json.js';
 import { isFinished, type RunStatus } from '../../schemas/run.js';
 import type {
   Acceptance,
   ApprovalAnswer,
+  Billed,
   CallResult,
   Ending,
   FinishReason,
@@ -45,6 +53,12 @@ export interface TurnState {
   rejection?: string;
 }
 
+export interface Totals {
+  usage: Required<Usage>;
+  /** Null once a model with no known price has been used. */
+  cost_usd: number | null;
+}
+
 export interface RunState {
   /** 0 for the root. */
   index: number;
@@ -53,8 +67,10 @@ export interface RunState {
   startedAt: number;
   turns: TurnState[];
   warnings: string[];
-  /** Includes the usage of its descendants. */
-  usage: Usage;
+  /** Includes what its descendants have spent. */
+  total: Totals;
+  /** What the run itself has spent, by model. */
+  byModel: Map<string, Totals>;
   workedMs: number;
   /** The time up to which `workedMs` has been counted. */
   countedTo: number;
@@ -151,7 +167,10 @@ export class RunTree {
         break;
       case 'thread.summarised':
         this.summary = event.summary;
-        addUsage(run, event.usage);
+        bill(run, event);
+        break;
+      case 'model.discarded':
+        bill(run, event);
         break;
       case 'message.completed': {
         const calls = toolCallsOf(event.message).map((request) => {
@@ -160,7 +179,7 @@ export class RunTree {
           return call;
         });
         run.turns.push({ message: event.message, finish: event.finish, calls, notes: [] });
-        addUsage(run, event.usage);
+        bill(run, event);
         this.crashes = 0;
         break;
       }
@@ -229,7 +248,8 @@ export class RunTree {
       startedAt: at,
       turns: [],
       warnings: [],
-      usage: { input_tokens: 0, output_tokens: 0 },
+      total: { usage: noUsage(), cost_usd: 0 },
+      byModel: new Map(),
       workedMs: 0,
       countedTo: at,
     };
@@ -253,9 +273,11 @@ export function toolPath(call: ToolCallPart): string {
   return `${call.server}/${call.tool_name}`;
 }
 
-function addUsage(run: RunState, usage: Usage): void {
-  for (const each of lineage(run)) {
-    each.usage.input_tokens += usage.input_tokens;
-    each.usage.output_tokens += usage.output_tokens;
+function bill(run: RunState, { model = run.start.model, usage, cost_usd = null }: Billed): void {
+  const own = run.byModel.get(model) ?? { usage: noUsage(), cost_usd: 0 };
+  run.byModel.set(model, own);
+  for (const totals of [own, ...lineage(run).map((each) => each.total)]) {
+    addUsage(totals.usage, usage);
+    totals.cost_usd = totals.cost_usd === null || cost_usd === null ? null : totals.cost_usd + cost_usd;
   }
 }

@@ -1,9 +1,10 @@
 // A run as callers see it: the API's objects and events, and a description in words.
-import { assistantText, textOf, toolCallsOf } from '../../models/messages.js';
+import { assistantText, noUsage, textOf, toolCallsOf } from '../../models/messages.js';
 import type { Run, RunEvent, ToolCall } from '../../schemas/run.js';
 import type { RunProjection } from '../../store/runs.js';
 import { runIdOf } from '../ids.js';
-import type { JournalEvent, LiveEvent } from './events.js';
+import { usageRows } from '../usage.js';
+import type { JournalEvent, LiveEvent, RunStart } from './events.js';
 import type { CallState, RunState, RunTree } from './state.js';
 
 export function viewRun(rootId: string, tree: RunTree, run: RunState = tree.root): Run {
@@ -21,6 +22,7 @@ export function projectRun(rootId: string, tree: RunTree, changedCalls: Iterable
   return {
     summary: JSON.stringify(viewWithCalls(rootId, tree, tree.root, [])),
     calls: calls.map((call) => [call.ordinal, JSON.stringify(viewCall(rootId, call, tree.root))]),
+    usage: tree.needsWorker ? [] : usageRows(rootId, tree),
   };
 }
 
@@ -41,13 +43,19 @@ function viewWithCalls(rootId: string, tree: RunTree, run: RunState, tool_calls:
       turns: run.turns.length,
       duration_ms: run.workedMs,
       warnings: [...run.warnings],
-      usage: { ...run.usage },
+      usage: { ...run.total.usage },
+      cost_usd: run.total.cost_usd === null ? null : Number(run.total.cost_usd.toPrecision(12)),
+      agent_version: versionOf(start),
     },
     input: start.message,
     caller: tree.accepted.caller.name,
     created_at: new Date(run.startedAt).toISOString(),
     parent_run_id: run.parent && runIdOf(rootId, run.parent.index),
   };
+}
+
+function versionOf({ definition }: RunStart): string {
+  return Buffer.from(definition, 'base64url').toString('hex', 0, 6);
 }
 
 /** Returns the answer, even if it is blank. Without an answer, returns the last thing that the model said. */
@@ -94,9 +102,10 @@ export function viewEvent(rootId: string, tree: RunTree, run: RunState, event: J
       return { type: event.type, ...head, agent: event.agent, thread_id: tree.accepted.thread_id };
     case 'message.completed': {
       if (!isOwn) return undefined;
-      const { message, usage, duration_ms } = event;
+      const { message, model = run.start.model, duration_ms } = event;
+      const usage = { ...noUsage(), ...event.usage };
       const call_ids = toolCallsOf(message).map(({ id }) => id);
-      return { type: event.type, ...head, text: assistantText(message), call_ids, usage, duration_ms };
+      return { type: event.type, ...head, text: assistantText(message), call_ids, model, usage, duration_ms };
     }
     case 'tool.started':
     case 'tool.completed':

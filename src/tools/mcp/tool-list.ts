@@ -96,6 +96,7 @@ export class ToolListCache {
         description,
         inputSchema,
         repeatable: this.#repeatable({ readOnlyHint: true }),
+        readOnly: true,
       });
     }
     return new ToolList(digest, [...tools.values()], addedTools, headerParams);
@@ -112,6 +113,7 @@ export class ToolListCache {
       description: typeof description === 'string' ? this.redact(description) : '',
       inputSchema,
       repeatable: this.#repeatable(isJsonObject(entry.annotations) ? entry.annotations : {}),
+      readOnly: isJsonObject(entry.annotations) && entry.annotations.readOnlyHint === true,
     };
   }
 

@@ -87,7 +87,7 @@ export class PooledServer {
 
   async #call(entry: PoolEntry, tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome> {
     const refusal = await this.#gate.enter(options.signal);
-    if (refusal !== undefined) return { kind: 'not_sent', reason: refusal };
+    if (refusal !== undefined) return { kind: 'not_sent', reason: refusal, transient: true };
     entry.hold();
     try {
       return await this.#send(entry, tool, args, options);
@@ -104,7 +104,7 @@ export class PooledServer {
       try {
         session = await entry.connect(options.signal);
       } catch (error) {
-        return { kind: 'not_sent', reason: options.signal.aborted ? CANCELLED : messageOf(error) };
+        return { kind: 'not_sent', reason: options.signal.aborted ? CANCELLED : messageOf(error), transient: true };
       }
       const refusal = session.list.refusal(tool, args);
       if (refusal !== undefined) return { kind: 'not_sent', reason: refusal };

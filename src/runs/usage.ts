@@ -1,0 +1,23 @@
+import type { Tables } from '../store/schema.js';
+import type { RunTree } from './journal/state.js';
+
+/** Returns the totals of a run so far, by agent and model. A run that has spent nothing is counted under its own model. */
+export function usageRows(run_id: string, { runs, root, accepted }: RunTree): Tables['usage'][] {
+  const rows = new Map<string, Tables['usage']>();
+  const rowOf = (agent: string, model: string): Tables['usage'] => {
+    const key = `${agent}\n${model}`;
+    const zero = { input_tokens: 0, output_tokens: 0, cost_usd: 0 };
+    const row = rows.get(key) ?? { run_id, agent, model, caller: accepted.caller.name, at: root.startedAt, ...zero };
+    rows.set(key, row);
+    return row;
+  };
+  for (const { start, byModel } of runs) {
+    for (const [model, { usage, cost_usd }] of byModel) {
+      const row = rowOf(start.agent, model);
+      row.input_tokens += usage.input_tokens;
+      row.output_tokens += usage.output_tokens;
+      row.cost_usd = row.cost_usd === null || cost_usd === null ? null : row.cost_usd + cost_usd;
+    }
+  }
+  return rows.size > 0 ? [...rows.values()] : [rowOf(root.start.agent, root.start.model)];
+}
