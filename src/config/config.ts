@@ -36,6 +36,8 @@ export interface Config {
   current(): Snapshot;
   /** Calls the listener after each change. Returns a function that unsubscribes it. */
   onChange(listener: (snapshot: Snapshot) => void): () => void;
+  /** Reads the folder again at once, for a caller that has just written to it. */
+  reload(): void;
   /** Adds the API key and base URL from the environment. Throws an `ai_config_error` that names what is missing. */
   resolveModel(choice: ModelChoice): ModelTarget;
   close(): void;
@@ -78,6 +80,10 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
     if (folder.root !== ownDir && existsSync(ownDir)) folder = new Folder(ownDir);
     else if (isComplete && !(await folder.changed())) return;
     await sleep(SETTLE_MS, undefined, timer);
+    reload();
+  }
+
+  function reload(): void {
     const before = snapshot;
     isComplete = false;
     snapshot = loadSnapshot(folder, environment, before);
@@ -109,6 +115,7 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
       listeners.add(listener);
       return () => listeners.delete(listener);
     },
+    reload,
     resolveModel: (choice) => resolveModel(choice, environment),
     close: () => closing.abort(),
   };

@@ -1,6 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { ServiceError } from '../errors.js';
-import { Brief, ProductFilters } from '../schemas/sales.js';
+import { Brief, ProductFilters, RankRequest } from '../schemas/sales.js';
 import type { LocalServer } from '../tools/tool.js';
 import type { Sales } from './sales.js';
 
@@ -12,6 +12,7 @@ const Arguments = Type.Object({
   brief: Brief,
   limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 50, description: `${DEFAULT_LIMIT} unless given.` })),
   filters: Type.Optional(ProductFilters),
+  details: RankRequest.properties.details,
 });
 
 /** The built-in `catalog` tool server, which ranks the products of the tenants that a run's caller may use. */
@@ -31,13 +32,19 @@ export function catalogServer(sales: Sales): LocalServer {
             const valid = slugs.slice(0, TENANTS_NAMED).join(', ') || 'none';
             throw new ServiceError('invalid_request', `Tenant '${tenant}' not found. Valid tenants: ${valid}.`);
           }
-          const { items, products, ignoredFilters } = await sales.rank(caller, tenant, { ...request, limit }, signal);
+          const { items, interpretation, products, ignoredFilters } = await sales.rank(
+            caller,
+            tenant,
+            { ...request, limit },
+            signal,
+          );
           return JSON.stringify({
             // The model needs more than a product id to advise a buyer.
             items: items.map((item, index) => {
               const { name, description, deliveryType, prices } = products[index]!;
               return { ...item, name, description, delivery_type: deliveryType, prices };
             }),
+            interpretation,
             ignored_filters: ignoredFilters.length > 0 ? ignoredFilters : undefined,
           });
         },

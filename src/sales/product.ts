@@ -1,4 +1,5 @@
 import type { JsonObject } from '../schemas/json.js';
+import type { ProductDetails } from '../schemas/sales.js';
 
 export interface Price {
   /** `cpm`, `cpc`, `flat_rate`, ... as AdCP spells them. */
@@ -34,4 +35,18 @@ export interface Product {
   extra?: Readonly<Record<string, string>>;
   /** The original AdCP Product object, if the file holds one. */
   adcp?: JsonObject;
+}
+
+/** Returns what any buyer may see of a product. Further columns are left out, because they may be private. */
+export function detailsOf(product: Product): ProductDetails {
+  return {
+    name: product.name,
+    description: product.description,
+    delivery_type: product.deliveryType,
+    prices: product.prices.map(({ minSpend, ...price }) => ({ ...price, min_spend: minSpend })),
+    formats: [...product.formats],
+    channels: [...product.channels],
+    countries: [...product.countries],
+    expires_at: product.expiresAt === undefined ? undefined : new Date(product.expiresAt).toISOString(),
+  };
 }

@@ -13,7 +13,7 @@ import { type AdcpTool, adcpTools } from './adcp/tools.js';
 import { readFilters } from './filters.js';
 import { Inventories } from './inventories.js';
 import { type Loopback, Orchestrator } from './orchestrator/orchestrator.js';
-import type { Product } from './product.js';
+import { detailsOf, type Product } from './product.js';
 import { evaluate, type Evaluation, type LabelledBrief } from './ranking/evaluate.js';
 import { createRankers } from './ranking/rankers.js';
 
@@ -118,7 +118,7 @@ export function createSales({ config, models, settings, secrets, log }: SalesDep
 
     tenant: async (caller, slug) => summarize(slug, requireTenant(caller, slug)),
 
-    async rank(caller, slug, { brief, context_id, limit = DEFAULT_LIMIT, filters }, signal) {
+    async rank(caller, slug, { brief, context_id, limit = DEFAULT_LIMIT, filters, details }, signal) {
       requireTenant(caller, slug);
       if (context_id) log.info({ tenant: slug, context_id: context_id.slice(0, CONTEXT_ID_CHARS) }, 'Ranking a brief');
       const filter = readFilters(filters);
@@ -129,11 +129,23 @@ export function createSales({ config, models, settings, secrets, log }: SalesDep
         limit: Math.min(limit, MAX_ITEMS),
         accept: filter.acceptor(tenant),
         filterKey: filter.key,
+        exclude: filters?.exclude,
         signal,
       };
-      const { ranked, ranker } = await tenantRanker.rank(query);
-      const items = ranked.map(({ product, reason, score }) => ({ product_id: product.id, reason, score }));
-      return { items, ranker, ignoredFilters: filter.ignored, products: ranked.map(({ product }) => product) };
+      const { ranked, ranker, interpretation } = await tenantRanker.rank(query);
+      const items = ranked.map(({ product, reason, score }) => ({
+        product_id: product.id,
+        reason,
+        score,
+        ...(details && { product: detailsOf(product) }),
+      }));
+      return {
+        items,
+        ...(details && { interpretation }),
+        ranker,
+        ignoredFilters: filter.ignored,
+        products: ranked.map(({ product }) => product),
+      };
     },
 
     adcpTools(caller, slug, baseUrl) {

@@ -63,30 +63,74 @@ export const ProductFilters = Type.Object(
     ),
     start_date: Type.Optional(Day),
     end_date: Type.Optional(Day),
+    exclude: Type.Optional(
+      Type.Array(Type.String({ maxLength: 200, pattern: '\\S', description: 'A subject, such as `gambling`.' }), {
+        maxItems: 200,
+        description: 'Products about any of these subjects are left out.',
+      }),
+    ),
   },
   {
     additionalProperties: true,
-    description: "AdCP's product filters. Any other is not applied, and the reply says so.",
+    description: "AdCP's product filters, and `exclude`. Any other is not applied, and the reply says so.",
   },
 );
 export type ProductFilters = Static<typeof ProductFilters>;
 
+const Limit = Type.Integer({ minimum: 1, default: 50, description: 'Above 1,000 counts as 1,000.' });
+const Details = Type.Boolean({ description: "Adds each item's `product`, and the `interpretation` of the brief." });
+
 export const RankRequest = Type.Object({
   brief: Brief,
   context_id: Type.Optional(Nullable(Type.String(), { description: 'Any string, for tracing.' })),
-  limit: Type.Optional(Type.Integer({ minimum: 1, default: 50, description: 'Above 1,000 counts as 1,000.' })),
+  limit: Type.Optional(Limit),
   filters: Type.Optional(ProductFilters),
+  details: Type.Optional(Details),
 });
 export type RankRequest = Static<typeof RankRequest>;
+
+export const ProductDetails = Type.Object({
+  name: Type.String(),
+  description: Type.String(),
+  delivery_type: Type.Optional(DeliveryType),
+  prices: Type.Array(
+    Type.Object({
+      model: Type.String({ description: "AdCP's pricing model, such as `cpm`." }),
+      currency: Type.String(),
+      fixed: Type.Boolean({ description: 'False for an auction, whose `amount` is its floor.' }),
+      amount: Type.Optional(Type.Number()),
+      min_spend: Type.Optional(Type.Number()),
+    }),
+  ),
+  formats: Type.Array(Type.String()),
+  channels: Type.Array(Type.String()),
+  countries: Type.Array(Type.String(), { description: 'Empty when there is no restriction.' }),
+  expires_at: Type.Optional(Type.String({ format: 'date-time' })),
+});
+export type ProductDetails = Static<typeof ProductDetails>;
+
+export const Interpretation = Type.Object(
+  {
+    topics: Type.Array(Type.String()),
+    exclusions: Type.Array(Type.String()),
+    conditions: Type.Array(Type.String()),
+    empty_reason: Type.Optional(Type.String({ description: 'Why no product is left.' })),
+  },
+  { description: 'How the brief was read.' },
+);
 
 export const RankedItem = Type.Object({
   product_id: Type.String(),
   reason: Type.String({ minLength: 1 }),
   score: Type.Optional(Type.Number({ minimum: 0, maximum: 1 })),
+  product: Type.Optional(ProductDetails),
 });
 export type RankedItem = Static<typeof RankedItem>;
 
-export const Ranking = Type.Object({ items: Type.Array(RankedItem, { description: 'Best first.' }) });
+export const Ranking = Type.Object({
+  items: Type.Array(RankedItem, { description: 'Best first.' }),
+  interpretation: Type.Optional(Interpretation),
+});
 export type Ranking = Static<typeof Ranking>;
 
 export const RowProblem = Type.Object({ row: Type.Integer(), field: Type.String(), message: Type.String() });

@@ -88,7 +88,8 @@ function bearerOf({ headers }: FastifyRequest): string | undefined {
 }
 
 function tenantOf({ params }: FastifyRequest): string {
-  return (params as { tenant: string }).tenant;
+  const { tenant, slug } = params as { tenant?: string; slug: string };
+  return tenant ?? slug;
 }
 
 type RateLimiter = (request: FastifyRequest, by: 'address' | 'token', limit: number) => Promise<void>;

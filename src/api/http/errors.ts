@@ -94,7 +94,7 @@ function fromFastifyError(error: unknown): ServiceError | undefined {
 /** Returns a 405 if the path has a route for another method, and otherwise a 404. */
 export function routeNotFound({ server, method, url }: FastifyRequest, reply: FastifyReply): ServiceError {
   const path = pathOf(url);
-  const methods = ['GET', 'HEAD', 'POST', 'DELETE'] as const;
+  const methods = ['GET', 'HEAD', 'POST', 'PUT', 'DELETE'] as const;
   const allowed = methods.filter((other) => server.findRoute({ method: other, url: path }));
   // A route can match the method and still have nothing at this path, as with a missing static file.
   if (allowed.length === 0 || allowed.some((other) => other === method)) {

@@ -30,7 +30,7 @@ export async function addOriginChecks(app: App, settings: Settings): Promise<voi
   if (settings.debug || settings.corsOrigins.length > 0) {
     await app.register(import('@fastify/cors'), {
       origin: allowsAnyOrigin(settings) ? '*' : settings.corsOrigins,
-      methods: ['GET', 'HEAD', 'POST', 'DELETE'],
+      methods: ['GET', 'HEAD', 'POST', 'PUT', 'DELETE'],
       exposedHeaders: EXPOSED_HEADERS,
       strictPreflight: false,
       maxAge: 600,

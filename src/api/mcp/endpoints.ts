@@ -76,8 +76,9 @@ function rankTool(sales: Sales, config: Config, caller: Caller): McpTool {
       annotations: { readOnlyHint: true },
     },
     async ({ tenant, ...request }, { signal }) => {
-      const { items, ranker, ignoredFilters } = await sales.rank(caller, tenant, request, signal);
-      return jsonResult({ items, ranker, ...(ignoredFilters.length > 0 && { ignored_filters: ignoredFilters }) });
+      const { items, interpretation, ranker, ignoredFilters } = await sales.rank(caller, tenant, request, signal);
+      const ranking = { items, ...(interpretation && { interpretation }), ranker };
+      return jsonResult({ ...ranking, ...(ignoredFilters.length > 0 && { ignored_filters: ignoredFilters }) });
     },
   );
 }

@@ -3,8 +3,16 @@ import type { Command } from 'commander';
 import { ADMIN_CALLER } from '../../auth/caller.js';
 import { ServiceError } from '../../errors.js';
 import type { JsonObject } from '../../schemas/json.js';
+import type { ProductDetails, Ranking } from '../../schemas/sales.js';
 import { type Context, jsonObject, positiveInteger, readText, validate } from '../command.js';
 import { count, table } from '../output.js';
+
+interface RankOptions {
+  limit?: number;
+  filters?: JsonObject;
+  exclude?: string[];
+  details?: boolean;
+}
 
 export function rankCommand(program: Command, context: Context): void {
   program
@@ -14,16 +22,46 @@ export function rankCommand(program: Command, context: Context): void {
     .argument('<brief...>', 'what the buyer wants, or - to read it from stdin')
     .option('--limit <number>', 'the most products to list (default: 50)', positiveInteger)
     .option('--filters <json>', "AdCP's product filters", jsonObject)
-    .action(async (tenant: string, words: string[], options: { limit?: number; filters?: JsonObject }) => {
+    .option('--exclude <subject>', 'leave out products about a subject (repeatable)', append)
+    .option('--details', 'also show each product, and how the brief was read')
+    .action(async (tenant: string, words: string[], { exclude, ...options }: RankOptions) => {
       const { RankRequest } = await import('../../schemas/sales.js');
+      if (exclude) options.filters = { ...options.filters, exclude: [options.filters?.exclude ?? [], exclude].flat() };
       const request = await validate(RankRequest, { brief: await readText(words), ...options });
       const { sales } = await context.openRuntime('error');
-      const { items, ranker, ignoredFilters } = await sales.rank(ADMIN_CALLER, tenant, request, context.watchSignals());
-      const rows = items.map(({ product_id, score, reason }) => [score?.toFixed(2) ?? '', product_id, reason]);
-      context.out.result({ items, ranker, ignored_filters: ignoredFilters }, table(rows));
+      const { items, interpretation, ranker, ignoredFilters } = await sales.rank(
+        ADMIN_CALLER,
+        tenant,
+        request,
+        context.watchSignals(),
+      );
+      const rows = items.flatMap(({ product_id, score, reason, product }) => [
+        [score?.toFixed(2) ?? '', product_id, reason],
+        ...(product ? [['', '', describeProduct(product)]] : []),
+      ]);
+      context.out.result({ items, interpretation, ranker, ignored_filters: ignoredFilters }, [
+        ...(interpretation ? [...describeInterpretation(interpretation), ''] : []),
+        ...table(rows),
+      ]);
       context.out.note(items.length > 0 ? `Ranked by ${ranker}.` : `No product fits. Ranked by ${ranker}.`);
       if (ignoredFilters.length > 0) context.out.note(`Filters not applied: ${ignoredFilters.join(', ')}`);
     });
+}
+
+function append(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function describeProduct({ name, prices, formats, channels, countries }: ProductDetails): string {
+  const costs = prices.flatMap(({ amount, currency, model, fixed }) =>
+    amount === undefined ? [] : `${fixed ? '' : 'from '}${amount} ${currency} ${model}`,
+  );
+  return [[name], costs, formats, channels, countries].flatMap((list) => list.join(', ') || []).join(' | ');
+}
+
+function describeInterpretation({ empty_reason, ...lists }: NonNullable<Ranking['interpretation']>): string[] {
+  const rows = Object.entries(lists).map(([name, phrases]) => [`${name}:`, phrases.join('; ') || 'none']);
+  return [...table(rows), ...(empty_reason ? [empty_reason] : [])];
 }
 
 export function evalCommand(program: Command, context: Context): void {

@@ -164,6 +164,23 @@ export const TenantFile = Type.Object(
       Type.Boolean({ default: false, description: 'Anyone may rank and use AdCP here, with no token.' }),
     ),
     publisher_domain: Type.Optional(Type.String({ description: 'Where the inventory runs, such as news.example.' })),
+    contact: Type.Optional(
+      Type.Union(
+        [
+          Type.String({ maxLength: 255 }),
+          Type.Partial(
+            Type.Object({
+              name: Type.String({ maxLength: 255 }),
+              email: Type.String({ maxLength: 255 }),
+              phone: Type.String({ maxLength: 255 }),
+              url: Type.String({ maxLength: 2000 }),
+            }),
+            annotated,
+          ),
+        ],
+        { description: 'Where buyers book: a line of text, or a name, email, phone and url. Shown to buyers.' },
+      ),
+    ),
     currency: Type.Optional(
       Type.String({
         pattern: '^[A-Za-z]{3}$',

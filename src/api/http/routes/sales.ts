@@ -17,10 +17,15 @@ export function salesRoutes(app: App, sales: Sales, tokens: TokenService, settin
     '/mcp/agents/:tenant/rank',
     { schema: rankProducts, config: { access: 'tenant', formatError } },
     async ({ caller, params, body }, reply) => {
-      const { items, ranker, ignoredFilters } = await sales.rank(caller, params.tenant, body, disconnectSignal(reply));
+      const { items, interpretation, ranker, ignoredFilters } = await sales.rank(
+        caller,
+        params.tenant,
+        body,
+        disconnectSignal(reply),
+      );
       reply.header('x-ranker', headerSafe(ranker));
       if (ignoredFilters.length > 0) reply.header('x-ignored-filters', headerSafe(ignoredFilters.join(', ')));
-      return { items };
+      return { items, interpretation };
     },
   );
 
