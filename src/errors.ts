@@ -26,6 +26,10 @@ interface ErrorDetails {
   retryAfterSeconds?: number;
   /** True for an outage, which may end by itself. A run then waits and tries again, or fails as `retryable`. */
   transient?: boolean;
+  /** True if a model refused the request for what it holds, so that another model would refuse it too. */
+  requestAtFault?: boolean;
+  /** With the code `context_overflow`: the model's window, if the provider's error states it. */
+  contextTokens?: number;
   /** True once the run has sent a tool call, after which a client must not retry the request automatically. */
   toolsRan?: boolean;
   /**

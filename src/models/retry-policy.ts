@@ -63,6 +63,8 @@ export class RetryPolicy {
       if (!(error instanceof ProviderFailure)) throw error;
       throw new ServiceError('ai_request_error', explain(error, endpoint), {
         transient: error.isTransient && error.kind !== 'unusable',
+        requestAtFault: error.isRequestAtFault,
+        ...(error.isContextOverflow && { code: 'context_overflow', contextTokens: error.contextTokens }),
         providerText: error.kind === 'connection' ? undefined : this.providerText(error),
         retryAfterSeconds: error.retryAfterMs === undefined ? undefined : Math.ceil(error.retryAfterMs / 1000),
       });
@@ -145,7 +147,7 @@ function explain(failure: ProviderFailure, { id, name, provider, options, apiKey
   if (status === 429)
     return `${subject} is limiting requests (HTTP 429). Try again later, or raise the account's limits.`;
   if (failure.isTransient) return `${subject} failed (HTTP ${status}). Try again later.`;
-  if (status === 413 || /context[ _](?:length|size|window)|too long|token count/i.test(failure.message)) {
+  if (failure.isContextOverflow) {
     return `The request is too long for model '${id}' (HTTP ${status}). Set model_options.context_tokens to its window, send less, or start a new thread.`;
   }
   if (provider === 'openai' && failure.message.includes('/v1/responses')) {

@@ -104,10 +104,17 @@ export class ReplyDraft {
     return { provider: this.provider, data };
   }
 
-  /** A missing count leaves the earlier one in place. */
-  setUsage(input: unknown, output: unknown): void {
+  /** `input` and `output` are totals, which include the `parts`. A missing count leaves the earlier one in place. */
+  setUsage(
+    input: unknown,
+    output: unknown,
+    parts: { cached?: unknown; cacheWrite?: unknown; reasoning?: unknown } = {},
+  ): void {
     if (isCount(input)) this.usage.input_tokens = input;
     if (isCount(output)) this.usage.output_tokens = output;
+    if (isCount(parts.cached) && parts.cached > 0) this.usage.cached_input_tokens = parts.cached;
+    if (isCount(parts.cacheWrite) && parts.cacheWrite > 0) this.usage.cache_write_tokens = parts.cacheWrite;
+    if (isCount(parts.reasoning) && parts.reasoning > 0) this.usage.reasoning_tokens = parts.reasoning;
   }
 }
 

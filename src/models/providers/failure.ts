@@ -26,6 +26,21 @@ export class ProviderFailure extends Error {
     return this.status === 401 || this.status === 403 || (this.status === 400 && /API key/i.test(this.message));
   }
 
+  get isContextOverflow(): boolean {
+    if (this.kind !== 'status' || this.status === 429) return false;
+    return this.status === 413 || /context[ _](?:length|size|window|limit)|too long|token count/i.test(this.message);
+  }
+
+  /** The window that an overflow's text states. */
+  get contextTokens(): number | undefined {
+    const found = /maximum context length is (\d+)|> (\d+)|tokens allowed \((\d+)/.exec(this.message);
+    return found ? Number(found.slice(1).join('')) : undefined;
+  }
+
+  get isRequestAtFault(): boolean {
+    return [400, 413, 422].includes(this.status) && !this.isKeyRejected && !this.isOutOfCredit;
+  }
+
   get isTransient(): boolean {
     if (this.kind !== 'status') return true;
     return (this.status >= 500 || [408, 409, 429].includes(this.status)) && !this.isOutOfCredit;
@@ -85,6 +100,7 @@ const NO_TOOLS =
  */
 export function refusedFeature(failure: ProviderFailure, prompt: Prompt): Feature | undefined {
   const { status, message } = failure;
+  if (failure.isContextOverflow && status !== 413) return undefined;
   const isRefusal = [400, 404, 413, 415, 422].includes(status) && !failure.isKeyRejected && !failure.isOutOfCredit;
   if (!isRefusal && status !== 500 && status !== 501) return undefined;
 

@@ -3,14 +3,16 @@ import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
 import { messageOf } from '../../errors.js';
 import { dispatcherFor, requestTarget } from '../../lib/http-client.js';
-import { isJsonObject } from '../../schemas/json.js';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { parseJson } from '../json-answer.js';
 import { httpFailure, ProviderFailure, reportedFailure } from './failure.js';
 
 interface ProviderRequest {
   url: URL;
   headers: Record<string, string>;
-  body: string;
+  body: object | string;
+  /** `model_options.extra_body`. It needs `body` to be an object. */
+  extraBody?: JsonObject;
   /** The serialised `tools`, to be added to `body`. They are most of a request, so they are serialised only once. */
   toolsJson?: string;
   signal: AbortSignal;
@@ -44,8 +46,8 @@ export function postJson(request: ProviderRequest, onEvent: (event: unknown) => 
  * successful status. Throws `ProviderFailure`, or the signal's reason.
  */
 async function post(request: ProviderRequest, readerFor: (contentType: string) => BodyReader): Promise<void> {
-  const { url, headers, body, toolsJson, signal } = request;
-  const json = withoutLoneSurrogates(toolsJson ? `${body.slice(0, -1)},"tools":${toolsJson}}` : body);
+  const { url, headers, signal } = request;
+  const json = withoutLoneSurrogates(bodyText(request));
   let controller: Dispatcher.DispatchController | undefined;
   let reader: BodyReader | undefined;
   let bytes = 0;
@@ -89,6 +91,22 @@ async function post(request: ProviderRequest, readerFor: (contentType: string) =
   } finally {
     signal.removeEventListener('abort', abort);
   }
+}
+
+function bodyText({ body, extraBody, toolsJson }: ProviderRequest): string {
+  if (extraBody && typeof body !== 'string') {
+    return JSON.stringify(merged(toolsJson ? { ...body, tools: parseJson(toolsJson) } : body, extraBody));
+  }
+  const text = typeof body === 'string' ? body : JSON.stringify(body);
+  return toolsJson ? `${text.slice(0, -1)},"tools":${toolsJson}}` : text;
+}
+
+/** Objects are merged and lists are joined, so that `extra` can add one setting or one tool. Other values replace. */
+function merged(base: unknown, extra: unknown): unknown {
+  if (Array.isArray(base) && Array.isArray(extra)) return [...base, ...extra];
+  if (!isJsonObject(base) || !isJsonObject(extra)) return extra;
+  const entries = Object.entries(extra).map(([key, value]) => [key, merged(base[key], value)]);
+  return { ...base, ...Object.fromEntries(entries) };
 }
 
 function wholeBodyReader(onText: (text: string) => void): BodyReader {
