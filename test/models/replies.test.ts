@@ -6,13 +6,15 @@ const json = (body: object) => ({ raw: { type: 'application/json', chunks: [JSON
 describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
   test('returns the text and the usage', async () => {
     const turn = { text: 'Two plus two.', usage: { prompt_tokens: 31, completion_tokens: 7 } };
-    const { ask, pieces } = await setUp(api, [turn], { stream });
+    const { ask, pieces, target } = await setUp(api, [turn], { stream });
     expect(await ask()).toEqual({
       message: { role: 'assistant', parts: [{ type: 'text', text: 'Two plus two.' }] },
       text: 'Two plus two.',
       calls: [],
       finish: 'stop',
+      model: target.id,
       usage: { input_tokens: 31, output_tokens: 7 },
+      cost_usd: null,
       warnings: [],
     });
     expect(pieces).toEqual(stream ? ['Two ', 'plus ', 'two.'] : []);

@@ -37,7 +37,9 @@ test('answers by the first rule that matches, in any case and across lines, at n
     text: 'Hi, a\nb!',
     calls: [],
     finish: 'stop',
+    model: 'script:s.json',
     usage: { input_tokens: 0, output_tokens: 0 },
+    cost_usd: 0,
     warnings: [],
   });
   expect((await say('Bye')).text).toBe('You said: Bye');

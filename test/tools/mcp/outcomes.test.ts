@@ -70,7 +70,11 @@ test('a call to a server that is down is not sent', async () => {
   const held = await startPool().lease(remote(mock.url));
   await expect.poll(() => mock.streams.size).toBe(1);
   await mock.stop();
-  expect(await call(held, 'echo')).toEqual({ kind: 'not_sent', reason: expect.stringContaining('ECONNREFUSED') });
+  expect(await call(held, 'echo')).toEqual({
+    kind: 'not_sent',
+    reason: expect.stringContaining('ECONNREFUSED'),
+    transient: true,
+  });
 });
 
 test('a process that dies during a call leaves its outcome open, and the next call gets a new process', async () => {

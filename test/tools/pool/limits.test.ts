@@ -69,7 +69,11 @@ test('a call that waits for the rate limit past its timeout is not sent', async 
   const mock = await httpMock();
   const held = await startPool().lease(remote(mock.url, {}, { rate_limit_per_minute: 2, call_timeout_seconds: 0.5 }));
   const outcomes = await Promise.all([1, 2, 3].map(() => call(held, 'echo', { text: 'hi' })));
-  expect(outcomes[2]).toEqual({ kind: 'not_sent', reason: expect.stringContaining('rate_limit_per_minute of 2') });
+  expect(outcomes[2]).toEqual({
+    kind: 'not_sent',
+    reason: expect.stringContaining('rate_limit_per_minute of 2'),
+    transient: true,
+  });
   await expect.poll(() => mock.seen('echo')).toHaveLength(2);
 });
 
