@@ -54,6 +54,20 @@ export interface AssistantMessage {
   role: 'assistant';
   /** In the order in which the model produced them. */
   parts: (TextPart | ReasoningPart | ToolCallPart)[];
+  adjustments?: Adjustments;
+}
+
+/**
+ * How the request for a message had to differ from the thread. Later requests repeat these, so that they are not
+ * refused again and start with the same bytes.
+ */
+export interface Adjustments {
+  /** The provider that refused its own data in the earlier messages, such as thinking that had gone stale. */
+  stale_provider_data?: string;
+  /** The media that a model refused, each as `<call id>/<index in the result's parts>`. */
+  refused_media?: { model: string; parts: string[] };
+  /** The model was asked to continue, because its reply was empty. */
+  asked_to_continue?: true;
 }
 
 export interface ToolMessage<Media = MediaPart> {

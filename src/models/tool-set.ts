@@ -38,6 +38,8 @@ const conversions = new WeakMap<JsonObject, Map<SchemaProfile, ToolParameters | 
 export function toolSet(tools: readonly Tool[], profile: SchemaProfile): ToolSet {
   return memoize(sets, tools, profile, () => {
     const distinct = [...new Map(tools.map((tool) => [`${tool.server}/${tool.name}`, tool]))];
+    // Providers cache a prompt by its first bytes, which must not depend on the order in which a server lists its tools.
+    distinct.sort(([a], [b]) => (a < b ? -1 : 1));
     const aliases = toolAliases(distinct.map(([, tool]) => tool));
     const byAlias = new Map<string, ModelTool>();
     const byPath = new Map<string, ModelTool>();

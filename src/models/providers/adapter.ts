@@ -15,6 +15,8 @@ export interface ProviderAdapter {
   supportsFormat(format: NativeFormat, withTools: boolean): boolean;
   /** Makes one request, and adds the reply to the draft. Throws `ProviderFailure`, or the signal's reason. */
   send(prompt: Prompt, draft: ReplyDraft, signal: AbortSignal): Promise<void>;
+  /** Returns the media part that an error's text points at, for a provider whose errors do that. */
+  blamedMedia?(prompt: Prompt, errorText: string): MediaPart | undefined;
   warnings?(prompt: Prompt, usage: Usage): string[];
 }
 
@@ -28,6 +30,8 @@ export interface Prompt {
   tools?: ToolSet;
   format?: NativeFormat;
   stream: boolean;
+  /** See `ModelRequest.isOneOff`. */
+  isOneOff?: boolean;
   without: ReadonlySet<Feature>;
 }
 
