@@ -92,23 +92,25 @@ export function ndcg(ids: readonly string[], grades: ReadonlyMap<string, number>
   return gain(ids.map((id) => grades.get(id) ?? 0)) / gain([...grades.values()].sort((a, b) => b - a));
 }
 
-async function rankFunctionsOf(
+/** Returns the tenant's rankers by name. Each gives the ids of its best `limit` products. */
+export async function rankFunctionsOf(
   tenant: TenantDefinition,
   products: readonly Product[],
   rankers: Rankers,
   signal: AbortSignal,
+  limit = DEPTH,
 ): Promise<Map<string, RankFunction>> {
   async function withSettings(settings: Partial<TenantDefinition>): Promise<RankFunction> {
     // Fallback is turned off, so that the built-in ranking is never scored as the model's.
     const ranker = await rankers.build({ ...tenant, ...settings, fallback: false }, products);
     return async (brief) => {
-      const { ranked } = await ranker.rank({ brief, limit: DEPTH, accept: () => true, filterKey: '', signal });
+      const { ranked } = await ranker.rank({ brief, limit, accept: () => true, filterKey: '', signal });
       return ranked.map(({ product }) => product.id);
     };
   }
 
   const rankFunctions = new Map([
-    ['bm25', await plainBm25(products)],
+    ['bm25', await plainBm25(products, limit)],
     [BUILTIN, await withSettings({ model: BUILTIN, embedding_model: undefined })],
   ]);
   if (tenant.embedding_model) rankFunctions.set('hybrid', await withSettings({ model: BUILTIN }));
@@ -117,11 +119,11 @@ async function rankFunctionsOf(
 }
 
 /** The baseline: word overlap with the name and the description. */
-async function plainBm25(products: readonly Product[]): Promise<RankFunction> {
+async function plainBm25(products: readonly Product[], limit: number): Promise<RankFunction> {
   const index = await TextIndex.build(products, ({ name, description }, add) => {
     const all = terms(`${name} ${description}`);
     for (const term of all) add(term, 1);
     return all.length;
   });
-  return async (brief) => topHits(index.search(terms(brief)), DEPTH).map(({ document }) => products[document]!.id);
+  return async (brief) => topHits(index.search(terms(brief)), limit).map(({ document }) => products[document]!.id);
 }
