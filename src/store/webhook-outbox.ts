@@ -1,7 +1,9 @@
+import { sql } from 'kysely';
 import type { Backend } from './backend.js';
 import type { Tables } from './schema.js';
 
-export type OutboxEntry = Tables['notices'];
+/** `bytes` is the size of the events that the webhook is built from. */
+export type OutboxEntry = Tables['notices'] & { bytes: number };
 
 /** Webhooks that are still to be delivered. Each is stored with the event that it reports, so a crash loses none. */
 export class WebhookOutbox {
@@ -11,6 +13,10 @@ export class WebhookOutbox {
     return this.backend.db
       .selectFrom('notices')
       .selectAll()
+      .select(
+        sql<number>`(select coalesce(sum(octet_length(data)), 0) from events
+          where events.run_id = notices.run_id and events.seq <= notices.seq)`.as('bytes'),
+      )
       .where('due_at', '<=', now)
       .orderBy('due_at')
       .limit(limit)
