@@ -8,6 +8,7 @@ import type { Store } from '../store/store.js';
 import type { ToolPool } from '../tools/pool/pool.js';
 import { threadKeyOf } from './ids.js';
 import type { Acceptance } from './journal/events.js';
+import { retryOnConflict } from './journal/journal.js';
 import { type RunState, RunTree } from './journal/state.js';
 import { type PastTurn, transcriptOf } from './journal/transcript.js';
 import { parseEvents } from './journal/upcast.js';
@@ -45,10 +46,11 @@ export class Threads {
 
   async delete(caller: Caller, threadId: string): Promise<void> {
     const { key } = await this.#find(caller, threadId);
-    const unfinished = await this.store.erase.thread(key);
-    if (unfinished !== undefined) throw threadBusy(unfinished);
+    const outcome = await retryOnConflict(() => this.store.erase.thread(key));
+    if ('unfinished' in outcome) throw threadBusy(outcome.unfinished);
     this.#cache.delete(key);
     this.pool.forgetThread(key);
+    await this.store.erase.purge(outcome.deleted);
   }
 
   /** Returns what a new run takes over from its thread. Throws if the thread is busy or belongs to another agent. */

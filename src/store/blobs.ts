@@ -30,9 +30,13 @@ export async function insertBlobs(tx: Db, run_id: string, blobs: readonly NewBlo
   }
 }
 
-/** Deletes these runs' references, and the blobs that no other run refers to. */
-export async function releaseBlobs(tx: Db, kind: DatabaseKind, runIds: readonly string[]): Promise<void> {
-  const hashes = tx.selectFrom('blob_refs').select('hash').where('run_id', 'in', runIds);
+/** Deletes these runs' references to these blobs, and those of the blobs that no other run refers to. */
+export async function releaseBlobs(
+  tx: Db,
+  kind: DatabaseKind,
+  runIds: readonly string[],
+  hashes: readonly string[],
+): Promise<void> {
   // SQLite has one writer at a time, and no row locks.
   if (kind === 'postgres') {
     await tx.selectFrom('blobs').select('hash').where('hash', 'in', hashes).orderBy('hash').forUpdate().execute();
@@ -52,5 +56,5 @@ export async function releaseBlobs(tx: Db, kind: DatabaseKind, runIds: readonly 
       ),
     )
     .execute();
-  await tx.deleteFrom('blob_refs').where('run_id', 'in', runIds).execute();
+  await tx.deleteFrom('blob_refs').where('run_id', 'in', runIds).where('hash', 'in', hashes).execute();
 }

@@ -15,6 +15,7 @@ const BATCH_ROWS: Record<Table, number> = {
   calls: 200,
   usage: 200,
   backfill: 200,
+  deleted_runs: 200,
   blobs: 5,
   blob_refs: 200,
   idempotency_keys: 200,

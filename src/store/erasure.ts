@@ -1,74 +1,208 @@
+// Deletes runs in two steps. Deleting a row of `runs` hides the run at once, and a trigger lists it in `deleted_runs`.
+// Its events, calls and blobs, which may be huge, are then purged in small transactions.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { sql } from 'kysely';
 import { isFinished } from '../schemas/run.js';
-import type { Backend } from './backend.js';
+import { type Backend, WriteConflict } from './backend.js';
 import { releaseBlobs } from './blobs.js';
 import type { Db } from './schema.js';
 
 /** An idempotency key outlives its run, so that a late retry does not start a deleted run again. */
 const KEY_OUTLIVES_RUN_MS = 24 * 60 * 60 * 1000;
-const BATCH = 200;
+const FINISHED = ['completed', 'failed', 'cancelled'] as const;
+
+/** SQLite overwrites what it deletes, syncs it and copies it in a checkpoint, all on the event loop. */
+const BATCH_BYTES = 1024 * 1024;
+const BATCH_ROWS = 500;
+const BATCH_RUNS = 100;
+/** A request takes several turns of the event loop, and should not wait for a batch in each. */
+const PAUSE_MS = 5;
+
+/** Neither database reads a value to find its length in bytes. */
+const BYTES = sql<number>`octet_length(data)`.as('bytes');
+
+interface RetentionCutoff {
+  endedBefore: number;
+  /** The lowest id that a run accepted at that time could have. */
+  idBefore: string;
+  /** Whether to keep the runs that still have a webhook to send. */
+  keepUndelivered: boolean;
+}
 
 /** Deletes runs, with everything that belongs to them. */
 export class Erasure {
+  #lastBatch: Promise<unknown> = Promise.resolve();
+
   constructor(private readonly backend: Backend) {}
 
-  /** Deletes a thread. If one of its runs is unfinished, deletes nothing and returns that run's id. */
-  thread(threadKey: string): Promise<string | undefined> {
-    return this.backend.write(async (tx) => {
-      // Locks the thread's rows. A run that is being accepted locks the previous turn's, so this waits for it.
-      await tx
-        .updateTable('runs')
-        .set((eb) => ({ last_seq: eb.ref('last_seq') }))
-        .where('thread_key', '=', threadKey)
+  /** Hides a thread in one transaction and returns the runs to purge, unless one of them is unfinished. */
+  thread(threadKey: string): Promise<{ deleted: string[] } | { unfinished: string }> {
+    return this.#batch(async (tx) => {
+      const inThread = tx.selectFrom('runs').select(['id', 'status']).where('thread_key', '=', threadKey);
+      // A retry locks its run's row and a new run locks the previous turn's, so neither can interleave with this.
+      const runs = await inThread
+        .orderBy('turn')
+        .$if(this.#hasRowLocks, (query) => query.forUpdate())
         .execute();
-      const runs = await tx.selectFrom('runs').select(['id', 'status']).where('thread_key', '=', threadKey).execute();
       const unfinished = runs.find((run) => !isFinished(run.status));
-      if (unfinished) return unfinished.id;
-      for (let from = 0; from < runs.length; from += BATCH) await this.#deleteRuns(tx, runs.slice(from, from + BATCH));
+      if (unfinished) return { unfinished: unfinished.id };
+      // A run that was accepted while this waited for the locks is not among those rows.
+      const count = inThread.clearSelect().select((eb) => eb.fn.countAll().as('n'));
+      if (Number((await count.executeTakeFirstOrThrow()).n) !== runs.length) throw new WriteConflict();
+      await tx.deleteFrom('backfill').where('run_id', 'in', inThread.clearSelect().select('id')).execute();
+      await tx.deleteFrom('runs').where('thread_key', '=', threadKey).execute();
       await tx.deleteFrom('notes').where('thread_key', '=', threadKey).execute();
-      return undefined;
+      return { deleted: runs.map((run) => run.id) };
     });
   }
 
-  /**
-   * Deletes one batch of the runs that ended before `cutoff`, and returns whether there may be more. `idAtCutoff` is
-   * the lowest id that a run accepted at that time could have.
-   */
-  endedBefore(cutoff: number, idAtCutoff: string): Promise<boolean> {
-    return this.backend.write(async (tx) => {
-      const runs = await tx
+  /** Hides one batch of old runs, and returns them to be purged. */
+  oldRuns({ endedBefore, idBefore, keepUndelivered }: RetentionCutoff): Promise<string[]> {
+    return this.#batch(async (tx) => {
+      const candidates = await tx
         .selectFrom('runs')
         .select(['id', 'thread_key'])
-        .where('id', '<', idAtCutoff)
-        .where('updated_at', '<', cutoff)
-        .where('status', 'not in', ['queued', 'running', 'awaiting_approval'])
-        .limit(BATCH)
+        .select(
+          sql<number>`(select coalesce(sum(octet_length(content)), 0) from notes
+            where notes.thread_key = runs.thread_key)`.as('bytes'),
+        )
+        .where('id', '<', idBefore)
+        .where('updated_at', '<', endedBefore)
+        .where('status', 'in', FINISHED)
+        .$if(keepUndelivered, (query) =>
+          query.where(sql<boolean>`not exists (select 1 from notices where notices.run_id = runs.id)`),
+        )
+        .limit(BATCH_RUNS)
+        // PostgreSQL checks the conditions again under the lock, so a run that has just been retried is left out.
+        .$if(this.#hasRowLocks, (query) => query.forUpdate().skipLocked())
         .execute();
-      if (runs.length === 0) return false;
-      await this.#deleteRuns(tx, runs);
+      const runs = new Budget().take(candidates);
+      const ids = runs.map((run) => run.id);
+      if (ids.length === 0) return ids;
       const threadKeys = runs.map((run) => run.thread_key);
+      await tx.deleteFrom('backfill').where('run_id', 'in', ids).execute();
+      await tx.deleteFrom('runs').where('id', 'in', ids).execute();
       await tx
         .deleteFrom('notes')
         .where('thread_key', 'in', threadKeys)
-        .where((eb) =>
-          eb.not(eb.exists(eb.selectFrom('runs').select('id').whereRef('runs.thread_key', '=', 'notes.thread_key'))),
-        )
+        .where(sql<boolean>`not exists (select 1 from runs where runs.thread_key = notes.thread_key)`)
         .execute();
-      return runs.length === BATCH;
+      return ids;
     });
   }
 
-  async expiredKeys(now: number): Promise<void> {
-    await this.backend.write((tx) => tx.deleteFrom('idempotency_keys').where('expires_at', '<=', now).execute());
+  /** Returns some of the runs that are hidden but not yet purged, as after a crash. */
+  async unpurged(): Promise<string[]> {
+    const rows = await this.backend.db.selectFrom('deleted_runs').select('run_id').limit(BATCH_RUNS).execute();
+    return rows.map((row) => row.run_id);
   }
 
-  async #deleteRuns(tx: Db, runs: readonly { id: string }[]): Promise<void> {
-    const ids = runs.map((run) => run.id);
-    await releaseBlobs(tx, this.backend.kind, ids);
-    for (const table of ['events', 'calls', 'backfill', 'deciders', 'notices'] as const) {
+  /** Removes everything that these hidden runs have left. It may be interrupted, or run twice at once. */
+  async purge(runIds: readonly string[], signal?: AbortSignal): Promise<void> {
+    for (let from = 0; from < runIds.length && !signal?.aborted;) {
+      const ids = runIds.slice(from, from + BATCH_RUNS);
+      if (await this.#batch((tx) => this.#purgeSome(tx, ids))) from += BATCH_RUNS;
+    }
+  }
+
+  /** Deletes one batch of expired idempotency keys, and returns whether there may be more. */
+  expiredKeys(now: number): Promise<boolean> {
+    return this.#batch(async (tx) => {
+      const expired = tx.selectFrom('idempotency_keys').select('run_id').where('expires_at', '<=', now);
+      const query = tx.deleteFrom('idempotency_keys').where('run_id', 'in', expired.limit(BATCH_ROWS));
+      return (await query.executeTakeFirst()).numDeletedRows >= BATCH_ROWS;
+    });
+  }
+
+  /** Returns whether nothing is left of these runs. */
+  async #purgeSome(tx: Db, ids: readonly string[]): Promise<boolean> {
+    if (this.#hasRowLocks) {
+      await tx
+        .selectFrom('deleted_runs')
+        .selectAll()
+        .where('run_id', 'in', ids)
+        .orderBy('run_id')
+        .forUpdate()
+        .execute();
+    }
+    const budget = new Budget();
+    await deleteRows(tx, 'events', 'seq', ids, budget);
+    await deleteRows(tx, 'calls', 'ordinal', ids, budget);
+    const blobs = await tx
+      .selectFrom('blob_refs')
+      .innerJoin('blobs', 'blobs.hash', 'blob_refs.hash')
+      .select(['blobs.hash', BYTES])
+      .where('run_id', 'in', ids)
+      .limit(BATCH_ROWS)
+      .execute();
+    const hashes = budget.take(blobs).map((blob) => blob.hash);
+    if (hashes.length > 0) await releaseBlobs(tx, this.backend.kind, ids, hashes);
+    if (budget.isSpent) return false;
+
+    for (const table of ['deciders', 'notices', 'deleted_runs'] as const) {
       await tx.deleteFrom(table).where('run_id', 'in', ids).execute();
     }
-    await tx.deleteFrom('runs').where('id', 'in', ids).execute();
     const expires_at = Date.now() + KEY_OUTLIVES_RUN_MS;
     await tx.updateTable('idempotency_keys').set({ expires_at }).where('run_id', 'in', ids).execute();
+    return true;
   }
+
+  /** Batches take turns. SQLite would otherwise commit those of many deletions together, in one long stall. */
+  #batch<T>(work: (tx: Db) => Promise<T>): Promise<T> {
+    const result = this.#lastBatch.then(() => this.backend.write(work));
+    const pause = (): Promise<void> => sleep(PAUSE_MS);
+    this.#lastBatch = result.then(pause, pause);
+    return result;
+  }
+
+  /** SQLite has one writer at a time instead. */
+  get #hasRowLocks(): boolean {
+    return this.backend.kind === 'postgres';
+  }
+}
+
+/** How much one transaction may still delete. */
+class Budget {
+  #bytes = BATCH_BYTES;
+  #rows = BATCH_ROWS;
+
+  get isSpent(): boolean {
+    return this.#bytes <= 0 || this.#rows <= 0;
+  }
+
+  /** Returns the leading rows that fit. The last may overshoot, so that a row of any size gets its turn. */
+  take<Row extends { bytes: number }>(rows: readonly Row[]): Row[] {
+    const taken: Row[] = [];
+    for (const row of rows) {
+      if (this.isSpent) break;
+      this.#bytes -= row.bytes;
+      this.#rows--;
+      taken.push(row);
+    }
+    return taken;
+  }
+}
+
+async function deleteRows(
+  tx: Db,
+  table: 'events' | 'calls',
+  position: 'seq' | 'ordinal',
+  ids: readonly string[],
+  budget: Budget,
+): Promise<void> {
+  const rows = await tx
+    .selectFrom(table)
+    .select(['run_id', sql.ref<number>(position).as('position'), BYTES])
+    .where('run_id', 'in', ids)
+    .orderBy('run_id')
+    .orderBy(sql.ref(position))
+    .limit(BATCH_ROWS)
+    .execute();
+  const last = budget.take(rows).at(-1);
+  if (!last) return;
+  await tx
+    .deleteFrom(table)
+    .where('run_id', 'in', ids)
+    .where(sql<boolean>`(run_id, ${sql.ref(position)}) <= (${last.run_id}, ${last.position})`)
+    .execute();
 }

@@ -63,8 +63,10 @@ export class JournalStore {
   }
 
   read(runId: string, afterSeq = 0): Promise<EventRow[]> {
+    // The join hides the events of a deleted run that are still to be purged.
     return this.backend.db
       .selectFrom('events')
+      .innerJoin('runs', 'runs.id', 'events.run_id')
       .select(['format', 'data'])
       .where('run_id', '=', runId)
       .where('seq', '>', afterSeq)

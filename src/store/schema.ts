@@ -23,7 +23,7 @@ export interface Tables {
     /** When the earliest open wait ends if nobody answers it. */
     wake_at: number | null;
     updated_at: number;
-    /** The run as the API returns it, without its tool calls. Null until a run of format 1 has been backfilled. */
+    /** The run as the API returns it, without its tool calls. Null if it is long, and so kept in `calls`, or not yet backfilled. */
     summary: string | null;
   };
   /** The journals. An event is never rewritten, so each records the format that it was written in. */
@@ -46,6 +46,8 @@ export interface Tables {
   };
   /** The runs whose `summary` and `calls` a migration has left to be rebuilt from their journals. */
   backfill: { run_id: string };
+  /** The runs whose row of `runs` is gone, and whose other rows are still to be purged. */
+  deleted_runs: { run_id: string };
   /** Images, audio and files, stored once under the SHA-256 of their bytes. */
   blobs: { hash: string; data: Uint8Array };
   blob_refs: { run_id: string; hash: string };
@@ -108,19 +110,29 @@ const MIGRATIONS: readonly (readonly (string | Partial<Record<DatabaseKind, stri
   [
     'alter table events add column format integer not null default 1',
     // Without the default, a replica of the previous release that is still running cannot write an event, and so cannot
-    // accept a run or send a call. The foreign keys below stop it from deleting half of a run.
+    // accept a run or send a call.
     { postgres: 'alter table events alter column format drop default' },
     'alter table runs add column summary text',
     `create table calls (
-      run_id text not null references runs (id), ordinal integer not null, data text not null,
+      run_id text not null, ordinal integer not null, data text not null,
       primary key (run_id, ordinal))`,
     'create table blobs (hash text primary key, data bytea not null)',
-    'create table blob_refs (run_id text not null references runs (id), hash text not null, primary key (run_id, hash))',
+    'create table blob_refs (run_id text not null, hash text not null, primary key (run_id, hash))',
     'create index blob_refs_by_hash on blob_refs (hash)',
     `create table usage (
       run_id text not null, agent text not null, model text not null, caller text not null, at bigint not null,
       input_tokens bigint not null, output_tokens bigint not null, cost_usd double precision,
       primary key (run_id, agent, model))`,
+    'create table deleted_runs (run_id text primary key)',
+    // A trigger fills it, so that nothing is left of a run that a replica of the previous release deletes either.
+    {
+      postgres: `create function list_deleted_run() returns trigger language plpgsql as
+        'begin insert into ${POSTGRES_SCHEMA}.deleted_runs values (old.id); return null; end'`,
+    },
+    {
+      postgres: 'create trigger run_deleted after delete on runs for each row execute function list_deleted_run()',
+      sqlite: 'create trigger run_deleted after delete on runs begin insert into deleted_runs values (old.id); end',
+    },
     'create table backfill (run_id text primary key references runs (id))',
     'insert into backfill select id from runs',
   ],

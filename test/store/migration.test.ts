@@ -105,13 +105,24 @@ test('a damaged journal is named in the log, and the other runs are still migrat
   expect(await sql('select run_id from backfill')).toMatchObject([{ run_id: copyId(0) }]);
 });
 
-test.runIf(POSTGRES)("the previous release's writes fail once the database is migrated", async () => {
+test.runIf(POSTGRES)('the previous release cannot write an event once the database is migrated', async () => {
   const { dir, env, sql } = await oldDatabase();
   await startService({ dir, env });
   const append = `insert into events (run_id, seq, data) values ('${copyId(0)}', 99, '{}')`;
   await expect(sql(append)).rejects.toThrow(/"format".*not-null/);
-  await expect(sql(`delete from runs where id = '${copyId(0)}'`)).rejects.toThrow('foreign key');
 });
+
+test.runIf(POSTGRES)(
+  'nothing is left of a run that the previous release deletes from a migrated database',
+  async () => {
+    const { dir, env, sql } = await oldDatabase();
+    await (await startService({ dir, env })).stop();
+    await sql('delete from events; delete from runs');
+    expect(await sql('select * from calls')).not.toEqual([]);
+    await startService({ dir, env });
+    await expect.poll(() => sql('select * from calls')).toEqual([]);
+  },
+);
 
 test.runIf(POSTGRES)(
   'a SQLite database of format 1 is copied to PostgreSQL, and is itself left as it was',

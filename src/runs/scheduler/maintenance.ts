@@ -26,6 +26,7 @@ export function startMaintenance(dependencies: MaintenanceDependencies): () => P
   const controller = new AbortController();
   const { signal } = controller;
   setMaxListeners(0, signal);
+  const sender = webhook && new WebhookSender(webhook, store.outbox, journals, log, signal);
 
   async function repeat(description: string, everyMs: number, task: () => Promise<void>): Promise<void> {
     let failing = false;
@@ -47,17 +48,23 @@ export function startMaintenance(dependencies: MaintenanceDependencies): () => P
   }
 
   async function deleteOldRuns(): Promise<void> {
-    await store.erase.expiredKeys(Date.now());
-    const cutoff = Math.floor(Date.now() - runRetentionDays * DAY_MS);
-    let more = runRetentionDays > 0;
-    while (more && !signal.aborted) more = await store.erase.endedBefore(cutoff, lowestIdAt(cutoff));
+    const { erase } = store;
+    const endedBefore = Math.floor(Date.now() - runRetentionDays * DAY_MS);
+    const cutoff = { endedBefore, idBefore: lowestIdAt(endedBefore), keepUndelivered: sender?.isEnabled ?? false };
+    while (!signal.aborted) {
+      let runIds = await erase.unpurged();
+      if (runIds.length === 0 && runRetentionDays > 0) runIds = await erase.oldRuns(cutoff);
+      if (runIds.length === 0) break;
+      await erase.purge(runIds, signal);
+    }
+    for (let more = true; more && !signal.aborted;) more = await erase.expiredKeys(Date.now());
   }
 
   const loops = [repeat('end expired waits', 500, wakeRuns), repeat('delete old runs', 60_000, deleteOldRuns)];
-  const sender = webhook && new WebhookSender(webhook, store.outbox, journals, log);
-  if (sender) loops.push(repeat('send webhooks', 250, () => sender.sendDue(signal)));
+  if (sender) loops.push(repeat('send webhooks', 250, () => sender.sendDue()));
   return async () => {
     controller.abort();
     await Promise.all(loops);
+    await sender?.settled();
   };
 }
