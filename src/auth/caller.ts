@@ -12,6 +12,8 @@ export interface Caller {
   approve: boolean;
   /** Set for a scoped token, so that a resumed run can tell whether it was revoked. */
   token_id?: string;
+  /** How many of this token's runs each replica executes at once. */
+  max_concurrent_runs?: number;
 }
 
 const EVERYTHING = { admin: true, agents: ['*'], tenants: ['*'], external_agents: ['*'], approve: true };

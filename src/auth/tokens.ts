@@ -1,7 +1,7 @@
-// Bearer tokens: issuing, checking and revoking them. There are three kinds: ADMIN_TOKEN, the scoped tokens that the
+// Bearer tokens: issuing, checking, rotating and revoking them. There are three kinds: ADMIN_TOKEN, the scoped tokens that the
 // admin issues, and the internal token with which the orchestrator calls back into this service.
 import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
-import { notFound, ServiceError } from '../errors.js';
+import { conflict, notFound, ServiceError } from '../errors.js';
 import type { IssuedToken, TokenRequest, TokenSummary } from '../schemas/token.js';
 import type { TokenRecord, TokenStore } from '../store/tokens.js';
 import type { Secrets } from '../telemetry/secrets.js';
@@ -15,7 +15,9 @@ export interface Identity {
   internal?: boolean;
 }
 
-type Grants = Pick<TokenSummary, 'agents' | 'tenants' | 'external_agents' | 'approve' | 'rate_limit_per_minute'>;
+type Grants = Pick<TokenSummary, 'agents' | 'tenants' | 'external_agents' | 'approve' | 'rate_limit_per_minute'> & {
+  max_concurrent_runs?: number;
+};
 
 /** A scoped token contains its id, so that the database lookup never depends on the secret part. */
 const SCOPED_TOKEN = /^ar_([0-9a-f]{16})_[\w-]{43}$/;
@@ -82,19 +84,28 @@ export class TokenService {
   }
 
   async issue(request: TokenRequest): Promise<IssuedToken> {
-    if (!this.adminToken) {
-      // Otherwise anyone who can reach an open service could create a token that still works once it is secured.
-      const message = 'Tokens have no effect while the service is open. Set ADMIN_TOKEN, then restart.';
-      throw new ServiceError('forbidden', message, { code: 'open_mode' });
-    }
+    this.#refuseIfOpen();
     if (RESERVED_NAMES.includes(request.name.trim().toLowerCase())) {
       const message = `The name '${request.name}' is reserved. Give the token another name.`;
       throw new ServiceError('invalid_request', message, { code: 'reserved_name' });
     }
     const id = randomBytes(8).toString('hex');
-    const token = `ar_${id}_${randomBytes(32).toString('base64url')}`;
+    const token = newToken(id);
     const record = newRecord(id, token, request);
     await this.store.insert(record);
+    return { id, token, expires_at: summaryOf(record).expires_at };
+  }
+
+  /** Replaces a token's secret. It keeps its id, so the runs that it started continue. */
+  async rotate(id: string): Promise<IssuedToken> {
+    this.#refuseIfOpen();
+    const record = await this.store.find(id);
+    if (!record || stateOf(record) === 'revoked') throw notFound('Token', id);
+    if (stateOf(record) === 'expired') {
+      throw conflict('token_expired', 'This token has expired. Issue another with the same name.');
+    }
+    const token = newToken(id);
+    await this.store.replaceHash(id, hash(token).toString('hex'));
     return { id, token, expires_at: summaryOf(record).expires_at };
   }
 
@@ -105,6 +116,13 @@ export class TokenService {
 
   async revoke(id: string): Promise<void> {
     if (!(await this.store.revoke(id, Date.now()))) throw notFound('Token', id);
+  }
+
+  /** Otherwise anyone who can reach an open service could get a token that still works once it is secured. */
+  #refuseIfOpen(): void {
+    if (this.adminToken) return;
+    const message = 'Tokens have no effect while the service is open. Set ADMIN_TOKEN, then restart.';
+    throw new ServiceError('forbidden', message, { code: 'open_mode' });
   }
 
   async #find(id: string | undefined): Promise<TokenRecord | undefined> {
@@ -121,6 +139,10 @@ function verifyInternalToken(key: string, text: string): { tokenId: string | und
 
 function sign(key: string, claim: string): string {
   return createHmac('sha256', key).update(claim).digest('base64url');
+}
+
+function newToken(id: string): string {
+  return `ar_${id}_${randomBytes(32).toString('base64url')}`;
 }
 
 /** A token is 256 random bits, so a fast hash is as safe as a slow one. */
@@ -140,6 +162,7 @@ function newRecord(id: string, token: string, request: TokenRequest): TokenRecor
     external_agents: request.external_agents ?? [],
     approve: request.approve ?? false,
     rate_limit_per_minute: request.rate_limit_per_minute ?? null,
+    max_concurrent_runs: request.max_concurrent_runs,
   };
   return {
     id,
@@ -162,14 +185,16 @@ function grantsOf(record: TokenRecord): Grants {
 }
 
 function callerOf(record: TokenRecord): Caller {
-  const { agents, tenants, external_agents, approve } = grantsOf(record);
-  return { name: record.name, admin: false, agents, tenants, external_agents, approve, token_id: record.id };
+  const { agents, tenants, external_agents, approve, max_concurrent_runs } = grantsOf(record);
+  const { name, id: token_id } = record;
+  return { name, admin: false, agents, tenants, external_agents, approve, token_id, max_concurrent_runs };
 }
 
 function summaryOf(record: TokenRecord): TokenSummary {
   return {
     id: record.id,
     name: record.name,
+    max_concurrent_runs: null,
     ...grantsOf(record),
     created_at: new Date(record.created_at).toISOString(),
     expires_at: record.expires_at === null ? null : new Date(record.expires_at).toISOString(),

@@ -81,7 +81,7 @@ export async function submit(
         accepted: { caller, thread_id, ...position, background, stream, has_key: key !== undefined, traceparent },
       });
       const accept = { caller: caller.name, agent, thread_key, turn: position.turn, idempotency };
-      await workers.dispatch(journal, { accept }, resolved);
+      await workers.dispatch(journal, { accept, agent: resolved });
       return { id, tree: journal.tree };
     } catch (error) {
       // The run that made the thread busy, or took the last slot, may be this same request sent twice at once.

@@ -32,6 +32,13 @@ export const TokenRequest = Type.Object(
     rate_limit_per_minute: Type.Optional(
       Type.Integer({ minimum: 1, maximum: 1_000_000_000, description: 'Requests per minute, on each replica.' }),
     ),
+    max_concurrent_runs: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        maximum: 1_000_000,
+        description: 'How many of its runs each replica executes at once. The others are queued.',
+      }),
+    ),
   },
   { additionalProperties: false },
 );
@@ -49,6 +56,7 @@ export const TokenSummary = Type.Object({
   name,
   ...Grants.properties,
   rate_limit_per_minute: Nullable(Type.Integer()),
+  max_concurrent_runs: Nullable(Type.Integer()),
   created_at: Timestamp,
   expires_at: Nullable(Timestamp),
 });

@@ -1,6 +1,7 @@
 // What SQLite and PostgreSQL each implement, and the helpers that they share.
 import { CompiledQuery, type DatabaseConnection, type Dialect, DummyDriver, Kysely, type QueryResult } from 'kysely';
 import { ServiceError } from '../errors.js';
+import type { RunQueue } from './queue.js';
 import type { DatabaseKind, Db, Tables } from './schema.js';
 
 export interface Backend {
@@ -15,29 +16,6 @@ export interface Backend {
   /** Returns why the database cannot be used now, or undefined if it can. */
   problem(): Promise<string | undefined>;
   close(): Promise<void>;
-}
-
-/** Who executes a run next: this process (`claim`), or whichever takes it from the queue. */
-export type Handoff = 'claim' | 'queue';
-
-/** This process's claim on a run that needs work. A run may be handed out twice; its journal decides which claim wins. */
-export interface Job {
-  runId: string;
-  /** True if the run comes from another process or an earlier start, so no caller is still waiting for it. */
-  recovered: boolean;
-  /** With `requeue`, the run goes back in the queue. Never rejects. */
-  release(requeue: boolean): Promise<void>;
-}
-
-export interface RunQueue {
-  /** Adds a run within the caller's transaction. For a claim, returns a function to call for the job after the commit. */
-  add(tx: Db, runId: string, handoff: Handoff): Promise<(() => Job) | undefined>;
-  /** Queues a claimed job for this process only. */
-  defer(job: Job): void;
-  /** Makes `take` also return runs that other processes left. `onWork` is called whenever there may be some. */
-  start(onWork: () => void): Promise<void>;
-  /** Never rejects: while the database is down there is nothing to take. */
-  take(count: number): Promise<Job[]>;
 }
 
 /** Messages to and from the other replicas. A message is one line of under 7,000 bytes, and may be lost. */

@@ -1,9 +1,10 @@
 import { sql } from 'kysely';
 import type { Logger } from '../telemetry/logger.js';
-import type { RunQueue } from './backend.js';
 import { openPostgres } from './postgres/database.js';
+import type { RunQueue } from './queue.js';
 import type { Db, Tables } from './schema.js';
 import { readSqlite } from './sqlite/database.js';
+import { runsNeedingWork } from './sqlite/queue.js';
 
 type Table = Exclude<keyof Tables, 'format'>;
 
@@ -40,8 +41,7 @@ export function copyToPostgres(dataDir: string, databaseUrl: string, log: Logger
 async function copy(source: Db, tx: Db, queue: RunQueue): Promise<Record<string, number>> {
   const counts: Record<string, number> = {};
   for (const table of Object.keys(BATCH_ROWS) as Table[]) counts[table] = await copyTable(source, tx, table);
-  const unfinished = source.selectFrom('runs').select('id').where('status', 'in', ['queued', 'running']);
-  for (const { id } of await unfinished.execute()) await queue.add(tx, id, 'queue');
+  for (const { id, lane } of await runsNeedingWork(source)) await queue.add(tx, id, { to: 'queue', lane });
   return counts;
 }
 

@@ -1,5 +1,6 @@
-import { type Backend, executeRaw, type Handoff, insertRows, type Job, WriteConflict } from './backend.js';
+import { type Backend, executeRaw, insertRows, WriteConflict } from './backend.js';
 import { insertBlobs, type NewBlob } from './blobs.js';
+import type { Handoff, Job } from './queue.js';
 import { type RunProjection, upsertCalls } from './runs.js';
 import { type Db, FORMAT, type Tables } from './schema.js';
 import { upsertUsage } from './usage.js';

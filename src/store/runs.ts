@@ -77,6 +77,17 @@ export class RunStore {
     return Number((await query.executeTakeFirstOrThrow()).n);
   }
 
+  /** Counts the queued runs that have never had a worker: all of them, and one caller's. */
+  async countUnstarted(caller: string): Promise<{ all: number; own: number }> {
+    const { all, own } = await this.db
+      .selectFrom('runs')
+      .select((eb) => [eb.fn.countAll().as('all'), eb.fn.countAll().filterWhere('caller', '=', caller).as('own')])
+      .where('status', '=', 'queued')
+      .where('last_seq', '=', 1)
+      .executeTakeFirstOrThrow();
+    return { all: Number(all), own: Number(own) };
+  }
+
   /** Returns the ids of a thread's runs after `afterTurn`, oldest first. */
   async idsInThread(threadKey: string, afterTurn: number): Promise<string[]> {
     const rows = await this.db

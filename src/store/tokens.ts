@@ -44,6 +44,15 @@ export class TokenStore {
     return rows.map(toRecord);
   }
 
+  async replaceHash(id: string, hash: string): Promise<void> {
+    await this.backend.write((tx) => tx.updateTable('tokens').set({ hash }).where('id', '=', id).execute());
+  }
+
+  /** Returns every name that a token has had, including revoked ones. */
+  async names(): Promise<string[]> {
+    return (await this.backend.db.selectFrom('tokens').select('name').distinct().execute()).map((row) => row.name);
+  }
+
   /** Returns false if there is no such token, or it was already revoked. */
   async revoke(id: string, at: number): Promise<boolean> {
     if (id.includes('\0')) return false;

@@ -4,7 +4,8 @@ import type { ResolvedAgent } from '../../agents/resolve.js';
 import type { Settings } from '../../config/env/environment.js';
 import { errorBody, ServiceError, toServiceError } from '../../errors.js';
 import { isFinished } from '../../schemas/run.js';
-import { type Job, WriteConflict } from '../../store/backend.js';
+import { WriteConflict } from '../../store/backend.js';
+import { type Job, laneOf } from '../../store/queue.js';
 import type { Store } from '../../store/store.js';
 import type { Logger } from '../../telemetry/logger.js';
 import { Execution, type ExecutionDependencies } from '../engine/execution.js';
@@ -13,12 +14,11 @@ import type { Ending, JournalEvent } from '../journal/events.js';
 import { type Journals, retryOnConflict, type StoredJournal, type WriteOptions } from '../journal/journal.js';
 import type { RunTree } from '../journal/state.js';
 import type { Subscribers } from '../journal/subscribers.js';
+import { Slots } from './slots.js';
 
 /** A run fails after this many workers have died executing it, with no reply from the model or a tool in between. */
 const MAX_CRASHES = 5;
 const RETRY_DELAY_MS = 2000;
-/** Slots are reserved while the queue is read, so it is asked for only a few jobs at a time. */
-const TAKE_AT_ONCE = 32;
 
 interface WorkersDependencies {
   settings: Pick<Settings, 'maxConcurrentRuns' | 'shutdownGraceSeconds'>;
@@ -29,45 +29,53 @@ interface WorkersDependencies {
   execution: ExecutionDependencies;
 }
 
-/** Executes runs in this process's `MAX_CONCURRENT_RUNS` slots, and queues those that find none free. */
+export interface DispatchOptions extends Omit<WriteOptions, 'handoff'> {
+  /** For a new run, its agent. */
+  agent?: ResolvedAgent;
+  /** True if a timer resumes the run, and nobody is waiting for it. */
+  woken?: boolean;
+}
+
+/** Executes runs in this process's slots, and queues those that find none free. */
 export class Workers {
   readonly #name = randomBytes(6).toString('hex');
+  readonly #slots: Slots;
   readonly #active = new Map<string, { execution: Execution; done: Promise<void> }>();
-  #busySlots = 0;
-  #enqueuing = 0;
-  #queueMayHaveWork = false;
-  /** The latest read of the queue, which reserves slots until it resolves. */
-  #taking: Promise<void> | undefined;
-  #onIdle: (() => void) | undefined;
+  /** The caller of each run that is being added to the queue. */
+  readonly #enqueuing: string[] = [];
+  #onLastAttempt: StoredJournal | undefined;
   stopping = false;
   /** Called when a run is added to the queue that all replicas share. */
   onQueued: (() => void) | undefined;
 
-  constructor(private readonly dependencies: WorkersDependencies) {}
+  constructor(private readonly dependencies: WorkersDependencies) {
+    const { settings, store } = dependencies;
+    const onJob = (job: Job): void => void this.#holdSlot(job, this.#executeJob(job));
+    this.#slots = new Slots(settings.maxConcurrentRuns, store.queue, onJob);
+  }
 
   /**
-   * Stores a run that needs work, and executes it if a slot is free or queues it if not. `agent` is given for a new run,
-   * which is refused if the queue is full.
+   * Stores a run that needs work, and executes it if a slot is free or queues it if not. A new run is refused if the
+   * queue is full and holds other runs of its caller.
    */
-  async dispatch(journal: StoredJournal, options: WriteOptions, agent?: ResolvedAgent): Promise<void> {
-    if (this.#freeSlots() <= 0) await this.#taking;
-    if (this.stopping) throw stoppingError();
-    if (this.#freeSlots() <= 0) return this.#enqueue(journal, options, agent !== undefined);
-    this.#busySlots++;
-    journal.record(journal.tree.root, { type: 'run.claimed', worker: this.#name });
+  async dispatch(journal: StoredJournal, { agent, woken, ...options }: DispatchOptions): Promise<void> {
+    const lane = laneOf(journal.tree.accepted.caller, woken);
+    const hasSlot = await this.#slots.acquire(lane);
     let job: Job | undefined;
     try {
-      job = await journal.write({ ...options, handoff: 'claim' });
+      if (this.stopping) throw stoppingError();
+      if (!hasSlot) return await this.#enqueue(journal, options, lane);
+      journal.record(journal.tree.root, { type: 'run.claimed', worker: this.#name });
+      job = await journal.write({ ...options, handoff: { to: 'claim', lane } });
     } finally {
       if (job) void this.#holdSlot(job, this.#execute(journal, agent));
-      else this.#releaseSlots(1);
+      else if (hasSlot) this.#slots.release(lane);
     }
   }
 
   /** Signals that the queue may hold work. */
   wake(): void {
-    this.#queueMayHaveWork = true;
-    this.#fillSlots();
+    this.#slots.wake();
   }
 
   isExecuting(rootId: string): boolean {
@@ -110,66 +118,57 @@ export class Workers {
   /** Lets calls in flight finish within the grace period, and leaves the rest to be resumed. */
   async stop(): Promise<void> {
     this.stopping = true;
-    if (this.#busySlots === 0) return;
     for (const { execution } of this.#active.values()) execution.draining = true;
     const timer = setTimeout(() => {
       for (const { execution } of this.#active.values()) execution.halt();
     }, this.dependencies.settings.shutdownGraceSeconds * 1000);
-    await new Promise<void>((resolve) => (this.#onIdle = resolve));
+    await this.#slots.close();
     clearTimeout(timer);
   }
 
-  async #enqueue(journal: StoredJournal, options: WriteOptions, mayRefuse: boolean): Promise<void> {
+  async #enqueue(journal: StoredJournal, options: WriteOptions, lane: string): Promise<void> {
     const { settings, store } = this.dependencies;
+    const { name } = journal.tree.accepted.caller;
     const limit = settings.maxConcurrentRuns;
-    const position = ++this.#enqueuing;
+    const ahead = { all: this.#enqueuing.length, hasOwn: this.#enqueuing.includes(name) };
+    this.#enqueuing.push(name);
     try {
-      if (mayRefuse && position + (await store.runs.count('queued')) > limit) {
-        const message = `The service is full: ${limit} runs are executing and as many are queued. Try again shortly, or raise MAX_CONCURRENT_RUNS.`;
+      const queued = options.accept && (await store.runs.countUnstarted(name));
+      if (queued && ahead.all + queued.all >= limit && (ahead.hasOwn || queued.own > 0)) {
+        const message = `The queue is full: ${limit} runs are waiting for a slot, some of them yours. Try again shortly, or raise MAX_CONCURRENT_RUNS.`;
         throw new ServiceError('overloaded', message, { code: 'queue_full', retryAfterSeconds: 1 });
       }
       // A run that does not outlive its caller stays on the replica that the caller is connected to.
-      const job = await journal.write({ ...options, handoff: journal.tree.outlivesCaller ? 'queue' : 'claim' });
+      const to = journal.tree.outlivesCaller ? 'queue' : 'claim';
+      const job = await journal.write({ ...options, handoff: { to, lane } });
       if (job) store.queue.defer(job);
       else this.onQueued?.();
     } finally {
-      this.#enqueuing--;
+      this.#enqueuing.splice(this.#enqueuing.indexOf(name), 1);
     }
-    this.wake();
-  }
-
-  #freeSlots(): number {
-    return this.dependencies.settings.maxConcurrentRuns - this.#busySlots;
-  }
-
-  #fillSlots(): void {
-    const wanted = Math.min(TAKE_AT_ONCE, this.#freeSlots());
-    if (!this.stopping && this.#queueMayHaveWork && wanted > 0) this.#taking = this.#take(wanted);
-  }
-
-  async #take(wanted: number): Promise<void> {
-    this.#queueMayHaveWork = false;
-    this.#busySlots += wanted;
-    const jobs = await this.dependencies.store.queue.take(wanted);
-    if (jobs.length === wanted) this.#queueMayHaveWork = true;
-    for (const job of jobs) void this.#holdSlot(job, this.#executeJob(job));
-    this.#releaseSlots(wanted - jobs.length);
+    this.#slots.wake();
   }
 
   async #executeJob(job: Job): Promise<boolean> {
-    // A job whose heartbeat lapsed during a database outage can come back to the worker that is still executing its run.
-    await this.#active.get(job.runId)?.done.catch(() => {});
-    const journal = await retryOnConflict(() => this.#claim(job));
-    return journal !== undefined && this.#execute(journal);
+    try {
+      const journal = await retryOnConflict(() => this.#claim(job));
+      return journal !== undefined && (await this.#execute(journal));
+    } finally {
+      if (this.#onLastAttempt?.id === job.runId) this.#onLastAttempt = undefined;
+    }
   }
 
   /** Claims a run from the queue. Returns its journal if there is work left to do. */
   async #claim({ runId, recovered }: Job): Promise<StoredJournal | undefined> {
     const { journals, log } = this.dependencies;
+    // A job whose heartbeat lapsed during a database outage can come back to the worker that is still executing its run.
+    await this.#active.get(runId)?.done.catch(() => {});
     const journal = await journals.load(runId);
+    if (this.#active.has(runId)) throw new WriteConflict();
     if (!journal?.tree.needsWorker) return undefined;
     const { tree } = journal;
     const hasCrashed = tree.status === 'running';
+    if (tree.crashes + Number(hasCrashed) === MAX_CRASHES - 1) await this.#awaitLastAttempt(journal);
     journal.record(tree.root, { type: 'run.claimed', worker: this.#name });
     if (recovered && !tree.outlivesCaller) {
       endRun(journal, tree.root, { status: 'cancelled' });
@@ -182,6 +181,17 @@ export class Workers {
     await journal.flush();
     if (hasCrashed) log.info({ run_id: runId, status: tree.status }, 'Recovered a run');
     return tree.root.ending ? undefined : journal;
+  }
+
+  /**
+   * A crash counts against every run that was executing. Runs on their last attempt therefore take turns, each until it
+   * makes progress, so that the last crash counts only against the run that caused it.
+   */
+  async #awaitLastAttempt(journal: StoredJournal): Promise<void> {
+    while (this.#onLastAttempt?.tree.crashes && this.#onLastAttempt.id !== journal.id) await sleep(50);
+    const previous = this.#onLastAttempt;
+    this.#onLastAttempt = journal;
+    await previous?.flush().catch(() => {});
   }
 
   /** Returns whether the run must go back in the queue. */
@@ -213,13 +223,7 @@ export class Workers {
       }
     }
     await job.release(requeue);
-    this.#releaseSlots(1);
-  }
-
-  #releaseSlots(count: number): void {
-    this.#busySlots -= count;
-    if (this.#busySlots === 0) this.#onIdle?.();
-    this.#fillSlots();
+    this.#slots.release(job.lane);
   }
 }
 

@@ -22,7 +22,7 @@ interface Delivery {
 
 /** The part of the scheduler that stores a run which needs work, and starts or queues it. */
 export interface Dispatcher {
-  dispatch(journal: StoredJournal, options: { decider?: string }): Promise<void>;
+  dispatch(journal: StoredJournal, options: { decider?: string; woken?: boolean }): Promise<void>;
 }
 
 /** Records the waits together with the run's change of status, so a wait is visible exactly when it can be answered. */
@@ -58,7 +58,7 @@ export async function resumeIfAnswered(
     await journal.write({ decider });
   } else {
     journal.record(root, { type: 'run.released', background, stream });
-    await workers.dispatch(journal, { decider });
+    await workers.dispatch(journal, { decider, woken: decider === undefined });
   }
 }
 

@@ -1,14 +1,17 @@
 import { randomInt } from 'node:crypto';
 import { fromKysely, type Job as BossJob, type PgBoss } from 'pg-boss';
+import { FairQueue } from '../../lib/fair-queue.js';
 import type { Logger } from '../../telemetry/logger.js';
-import { type Job, type RunQueue, StorageError } from '../backend.js';
+import { StorageError } from '../backend.js';
+import type { Job, RunQueue } from '../queue.js';
 
 const QUEUE = 'runs';
 const POLL_MS = 1000;
 const HEARTBEAT_MS = 2000;
 const MAX_INT32 = 2 ** 31 - 1;
 
-type RunJob = BossJob<{ run_id: string }>;
+/** A job of format 1 has no lane. */
+type RunJob = BossJob<{ run_id: string; lane?: string }>;
 
 /** One pg-boss job for each execution of a run. A job whose heartbeat stops goes to another replica. */
 export async function postgresQueue(boss: PgBoss, log: Logger): Promise<RunQueue & { close(): Promise<void> }> {
@@ -21,7 +24,9 @@ export async function postgresQueue(boss: PgBoss, log: Logger): Promise<RunQueue
     retentionSeconds: MAX_INT32,
   });
   const held = new Set<RunJob>();
-  const deferred: Job[] = [];
+  const deferred = new FairQueue<Job>();
+  /** The lanes that have had their turn in this round. */
+  const served = new Set<string>();
   let poll: NodeJS.Timeout | undefined;
 
   const heartbeat = setInterval(() => {
@@ -37,6 +42,7 @@ export async function postgresQueue(boss: PgBoss, log: Logger): Promise<RunQueue
     held.add(job);
     return {
       runId: job.data.run_id,
+      lane: job.data.lane ?? '',
       recovered,
       async release(requeue) {
         held.delete(job);
@@ -46,37 +52,47 @@ export async function postgresQueue(boss: PgBoss, log: Logger): Promise<RunQueue
     };
   }
 
+  async function takeExcept(ignoreGroups: string[]): Promise<Job | undefined> {
+    const own = deferred.shift((lane) => !ignoreGroups.includes(lane));
+    if (own || !poll) return own;
+    const [job] = (await boss.fetch<RunJob['data']>(QUEUE, { ignoreGroups }).catch(logFailure)) ?? [];
+    return job && hold(job, true);
+  }
+
   return {
-    async add(tx, run_id, handoff) {
+    async add(tx, run_id, { to, lane }) {
       const db = fromKysely(tx);
       // A job is claimed by fetching it before any other replica can see it. pg-boss cannot fetch by id, so a random
       // priority identifies it. That also puts runs that are taken over ahead of those that have not started.
-      const priority = handoff === 'claim' ? randomInt(1, MAX_INT32) : 0;
-      const id = await boss.send(QUEUE, { run_id }, { db, priority });
-      if (handoff === 'queue') return undefined;
+      const priority = to === 'claim' ? randomInt(1, MAX_INT32) : 0;
+      const id = await boss.send(QUEUE, { run_id, lane }, { db, priority, group: { id: lane } });
+      if (to === 'queue') return undefined;
       const [job] = await boss.fetch<RunJob['data']>(QUEUE, { db, minPriority: priority, maxPriority: priority });
       if (job?.id !== id) throw new StorageError('The queue did not hand over the run. Try again.', undefined);
       return () => hold(job, false);
     },
 
-    defer: (job) => deferred.push(job),
+    defer: (job) => deferred.add(job.lane, job),
 
     async start(onWork) {
       poll = setInterval(onWork, POLL_MS).unref();
       onWork();
     },
 
-    async take(count) {
-      const own = deferred.splice(0, count);
-      if (own.length === count || !poll) return own;
-      const fetched = await boss.fetch<RunJob['data']>(QUEUE, { batchSize: count - own.length }).catch(logFailure);
-      return [...own, ...(fetched ?? []).map((job) => hold(job, true))];
+    async take(skip) {
+      let job = await takeExcept([...skip, ...served]);
+      if (!job && served.size > 0) {
+        served.clear();
+        job = await takeExcept([...skip]);
+      }
+      if (job) served.add(job.lane);
+      return job;
     },
 
     async close() {
       clearInterval(poll);
       clearInterval(heartbeat);
-      await Promise.all(deferred.splice(0).map((job) => job.release(true)));
+      await Promise.all([...deferred].map((job) => job.release(true)));
     },
   };
 }

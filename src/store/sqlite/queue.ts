@@ -1,51 +1,58 @@
-import type { Job, RunQueue } from '../backend.js';
+import { sql } from 'kysely';
+import type { Caller } from '../../auth/caller.js';
+import { FairQueue } from '../../lib/fair-queue.js';
+import { type Job, laneOf, type RunQueue } from '../queue.js';
 import type { Db } from '../schema.js';
 
-/** With one process, the queue is a list in memory. The runs table is its durable copy, read at start-up. */
+/** With one process, the queue is in memory. The runs table is its durable copy, read at start-up. */
 export function sqliteQueue(db: Db): RunQueue {
-  const waiting = new Map<string, Job>();
+  const waiting = new FairQueue<Job>();
   let onWork: (() => void) | undefined;
 
-  function job(runId: string, recovered: boolean): Job {
+  function job(runId: string, lane: string, recovered: boolean): Job {
     return {
       runId,
+      lane,
       recovered,
       async release(requeue) {
         if (!requeue) return;
-        waiting.set(runId, job(runId, true));
+        waiting.add(lane, job(runId, lane, true));
         onWork?.();
       },
     };
   }
 
   return {
-    async add(_tx, runId, handoff) {
-      if (handoff === 'claim') return () => job(runId, false);
-      waiting.set(runId, job(runId, false));
+    async add(_tx, runId, { to, lane }) {
+      if (to === 'claim') return () => job(runId, lane, false);
+      waiting.add(lane, job(runId, lane, false));
       return undefined;
     },
 
-    defer: (claimed) => waiting.set(claimed.runId, claimed),
+    defer: (claimed) => waiting.add(claimed.lane, claimed),
 
     async start(listener) {
-      const unfinished = await db
-        .selectFrom('runs')
-        .select('id')
-        .where('status', 'in', ['queued', 'running'])
-        .execute();
-      for (const id of unfinished.map((run) => run.id).sort()) waiting.set(id, job(id, true));
+      for (const { id, lane } of await runsNeedingWork(db)) waiting.add(lane, job(id, lane, true));
       onWork = listener;
       listener();
     },
 
-    async take(count) {
-      const taken: Job[] = [];
-      for (const [runId, next] of waiting) {
-        if (taken.length === count) break;
-        waiting.delete(runId);
-        taken.push(next);
-      }
-      return taken;
-    },
+    take: async (skip) => waiting.shift((lane) => !skip.includes(lane)),
   };
+}
+
+/** Returns the runs that are unfinished and wait for nothing, oldest first. */
+export async function runsNeedingWork(db: Db): Promise<{ id: string; lane: string }[]> {
+  // One damaged journal must not stop the service from starting.
+  const caller = sql<string>`iif(json_valid(data), data -> '$.accepted.caller', '{}')`;
+  const rows = await db
+    .selectFrom('runs')
+    .innerJoin('events', (join) => join.onRef('run_id', '=', 'id').on('seq', '=', 1))
+    .select(['id', 'wake_at', caller.as('caller')])
+    .where('status', 'in', ['queued', 'running'])
+    .execute();
+  return rows
+    .filter((row) => row.wake_at === null)
+    .map((row) => ({ id: row.id, lane: laneOf(JSON.parse(row.caller) as Caller) }))
+    .sort((a, b) => (a.id < b.id ? -1 : 1));
 }

@@ -16,8 +16,14 @@ export function tokenRoutes(app: App, tokens: TokenService): void {
 
   app.get('/tokens', { schema: listTokens, config }, async () => ({ tokens: await tokens.list() }));
 
-  app.delete('/tokens/:id', { schema: revokeToken, config }, async ({ params }, reply) => {
-    await tokens.revoke(params.id);
+  app.post('/tokens/:id/rotate', { schema: rotateToken, config }, async (request, reply) => {
+    const issued = await tokens.rotate(request.params.id);
+    reply.code(201).header('cache-control', 'no-store');
+    return issued;
+  });
+
+  app.delete('/tokens/:id', { schema: revokeToken, config }, async (request, reply) => {
+    await tokens.revoke(request.params.id);
     await reply.code(204).send(null);
   });
 }
@@ -25,6 +31,11 @@ export function tokenRoutes(app: App, tokens: TokenService): void {
 const tags = ['Tokens'];
 const id = '3f9a1c0b7d2e4856';
 const example = { name: 'web-shop', agents: [AGENT.name], tenants: [TENANT.slug] };
+const params = Type.Object({ id: { ...CallerChosenId, description: "The token's `id`.", examples: [id] } });
+const issuing = {
+  201: json('The token.', IssuedToken, { id, token: `ar_${id}_<secret>`, expires_at: null }),
+  ...errors({ 403: '`forbidden`: the caller is not the admin, or `ADMIN_TOKEN` is not set.' }),
+};
 
 const createToken = {
   operationId: 'createToken',
@@ -32,9 +43,21 @@ const createToken = {
   summary: 'Issue a token',
   description: 'The token may use only the agents, tenants and external agents that it lists.',
   body: { ...TokenRequest, examples: [example] },
+  response: issuing,
+};
+
+const rotateToken = {
+  operationId: 'rotateToken',
+  tags,
+  summary: 'Give a token a new secret',
+  description: 'The old secret stops working at once. The token keeps its grants and expiry, and its runs continue.',
+  params,
   response: {
-    201: json('The token.', IssuedToken, { id, token: `ar_${id}_<secret>`, expires_at: null }),
-    ...errors({ 403: '`forbidden`: the caller is not the admin, or `ADMIN_TOKEN` is not set.' }),
+    ...issuing,
+    ...errors({
+      404: '`invalid_request`: the token does not exist, or is revoked.',
+      409: '`invalid_request`: the token has expired.',
+    }),
   },
 };
 
@@ -51,6 +74,7 @@ const listTokens = {
           external_agents: [],
           approve: false,
           rate_limit_per_minute: null,
+          max_concurrent_runs: null,
           created_at: RUN.created_at,
           expires_at: null,
         },
@@ -63,7 +87,7 @@ const revokeToken = {
   operationId: 'revokeToken',
   tags,
   summary: 'Revoke a token',
-  params: Type.Object({ id: { ...CallerChosenId, description: "The token's `id`.", examples: [id] } }),
+  params,
   response: {
     204: empty('The token was revoked.'),
     ...errors({ 404: '`invalid_request`: the token does not exist, or is already revoked.' }),
