@@ -8,10 +8,11 @@ import type { TextPart, Usage } from './messages.js';
 import { type Feature, type Prompt, type ProviderAdapter, ReplyDraft } from './providers/adapter.js';
 import { anthropicAdapter } from './providers/anthropic.js';
 import { type Endpoint, PROVIDER_TRAITS } from './providers/endpoint.js';
-import { ProviderFailure, refusedFeature } from './providers/failure.js';
+import { ProviderFailure } from './providers/failure.js';
 import { geminiAdapter } from './providers/gemini.js';
 import { ollamaAdapter } from './providers/ollama.js';
 import { openAIChatAdapter } from './providers/openai-chat.js';
+import { refusedFeature } from './providers/refused-feature.js';
 import type { RetryPolicy } from './retry-policy.js';
 import { allowOnlyFirstCall, resolveCalls, type ToolSet, toolSet } from './tool-set.js';
 

@@ -1,28 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BrokenCircuitError, circuitBreaker, CircuitState, ConsecutiveBreaker, handleWhen } from 'cockatiel';
 import pRetry from 'p-retry';
 import { ServiceError } from '../errors.js';
 import { timerMs } from '../lib/timers.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
+import { Breaker, BREAKER_CALLS } from './breaker.js';
 import { ProviderFailure } from './providers/failure.js';
 import { type Endpoint, PROVIDER_TRAITS } from './providers/endpoint.js';
+import { lastEventTimes } from './providers/transport.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 180;
 const RETRIES = 2;
 const FIRST_PAUSE_MS = 250;
 /** If a provider asks for a longer wait, the call is not retried, and the caller is told how long to wait. */
 const MAX_RETRY_AFTER_MS = 20_000;
-const BREAKER_CALLS = 5;
-const BREAKER_SECONDS = 15;
 const MAX_PROVIDER_CHARS = 600;
 
 /** The time limit, the retries and the circuit breaker for calls to one model, at one address, with one key. */
 export class RetryPolicy {
-  readonly #breaker = circuitBreaker(
-    handleWhen((error) => error instanceof ProviderFailure && error.isOutage),
-    { halfOpenAfter: BREAKER_SECONDS * 1000, breaker: new ConsecutiveBreaker(BREAKER_CALLS) },
-  );
+  readonly #breaker = new Breaker();
 
   constructor(
     readonly id: string,
@@ -33,7 +29,7 @@ export class RetryPolicy {
   ) {}
 
   get isOpen(): boolean {
-    return this.#breaker.state !== CircuitState.Closed;
+    return this.#breaker.isOpen;
   }
 
   /** Runs `attempt` with retries. Rejects with a `ServiceError`, or with the reason of `callerSignal`. */
@@ -45,30 +41,39 @@ export class RetryPolicy {
     const sources = [callerSignal, this.closing];
     for (const source of sources) source.throwIfAborted();
     const seconds = endpoint.options.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS;
+    const wait = this.#breaker.secondsToWait(seconds);
+    if (wait > 0) throw paused(endpoint, wait);
+    const permit = this.#breaker.admit(seconds);
     const deadline = Date.now() + seconds * 1000;
     // This is cheaper than AbortSignal.any and AbortSignal.timeout, and releases everything when the call ends.
     const controller = new AbortController();
     const { signal } = controller;
     const cancel = (): void => controller.abort(callerSignal.aborted ? callerSignal.reason : this.closing.reason);
-    const timer = setTimeout(() => controller.abort(timedOut(endpoint, seconds)), timerMs(seconds));
+    const timer = setTimeout(() => {
+      // A reply that was still arriving in the second half of its time is long, not hung.
+      if ((lastEventTimes.get(signal) ?? 0) < deadline - seconds * 500) permit.failed(seconds);
+      controller.abort(timedOut(endpoint, seconds));
+    }, timerMs(seconds));
     timer.unref();
     for (const source of sources) source.addEventListener('abort', cancel);
     try {
-      const attempts = (): Promise<T> => this.#retry(() => attempt(signal), signal, deadline);
-      // A half-open breaker would make other calls wait for the whole of its trial call, so they bypass it.
-      return await (this.#breaker.state === CircuitState.HalfOpen ? attempts() : this.#breaker.execute(attempts));
+      const result = await this.#retry(() => attempt(signal), signal, deadline);
+      permit.answered();
+      return result;
     } catch (error) {
       signal.throwIfAborted();
-      if (error instanceof BrokenCircuitError) throw paused(endpoint);
       if (!(error instanceof ProviderFailure)) throw error;
+      if (error.isOutage) permit.failed();
+      else permit.answered();
       throw new ServiceError('ai_request_error', explain(error, endpoint), {
-        transient: error.isTransient && error.kind !== 'unusable',
+        transient: error.isTransient,
         requestAtFault: error.isRequestAtFault,
         ...(error.isContextOverflow && { code: 'context_overflow', contextTokens: error.contextTokens }),
         providerText: error.kind === 'connection' ? undefined : this.providerText(error),
         retryAfterSeconds: error.retryAfterMs === undefined ? undefined : Math.ceil(error.retryAfterMs / 1000),
       });
     } finally {
+      permit.release();
       clearTimeout(timer);
       for (const source of sources) source.removeEventListener('abort', cancel);
     }
@@ -96,7 +101,8 @@ export class RetryPolicy {
         if (error instanceof ProviderFailure) this.logFailure(error, `Attempt ${attemptNumber} of a model call failed`);
       },
       shouldRetry: async ({ error, retryDelay }) => {
-        if (!(error instanceof ProviderFailure) || !error.isTransient || !error.mayRepeat) return false;
+        if (!(error instanceof ProviderFailure) || !error.isWorthRetrying || !error.mayRepeat) return false;
+        if (error.isOutage && this.#breaker.isOpenToAll) return false;
         const asked = error.retryAfterMs ?? 0;
         if (asked > MAX_RETRY_AFTER_MS || Date.now() + Math.max(asked, retryDelay) >= deadline) return false;
         if (asked > retryDelay) await sleep(asked - retryDelay, undefined, { signal });
@@ -111,47 +117,43 @@ function timedOut({ id }: Endpoint, seconds: number): ServiceError {
   return new ServiceError('timeout', message, { transient: true });
 }
 
-function paused({ id }: Endpoint): ServiceError {
-  const message = `Model '${id}' has failed ${BREAKER_CALLS} times in a row, so calls to it are paused. Try again in ${BREAKER_SECONDS} s.`;
+function paused({ id }: Endpoint, seconds: number): ServiceError {
+  const message = `Model '${id}' has failed ${BREAKER_CALLS} times in a row, so calls to it are paused. Try again in ${seconds} s.`;
   return new ServiceError('ai_request_error', message, {
     code: 'model_breaker_open',
     transient: true,
-    retryAfterSeconds: BREAKER_SECONDS,
+    retryAfterSeconds: seconds,
   });
 }
 
 /** Says what failed and what to do. Outside callers see this, so it holds no address and no provider text. */
-function explain(failure: ProviderFailure, { id, name, provider, options, apiKey }: Endpoint): string {
-  const { kind, status } = failure;
+function explain(
+  { reason, status, message }: ProviderFailure,
+  { id, name, provider, options, apiKey }: Endpoint,
+): string {
   const address = options.base_url ? 'model_options.base_url' : PROVIDER_TRAITS[provider].urlVariable;
   const key = options.api_key_env ?? PROVIDER_TRAITS[provider].keyVariable ?? 'model_options.api_key_env';
   const subject = `The provider of model '${id}'`;
+  const http = `(HTTP ${status})`;
+  const otherApi =
+    options.api === 'responses' ? ' If the server has no Responses API, set model_options.api to "chat".' : '';
 
-  if (kind === 'connection') {
-    return `The connection to model '${id}' failed (${failure.message}). Check that its server is up, and ${address}.`;
-  }
-  if (kind === 'unusable')
-    return `Model '${id}' returned an empty or malformed reply. Try again, or use another model.`;
-  if (failure.isKeyRejected) {
-    const cause = apiKey ? 'rejected its key' : 'requires a key';
-    return `${subject} ${cause} (HTTP ${status}). Set ${key} to a key that may use this model, then restart.`;
-  }
-  if (failure.isOutOfCredit)
-    return `${subject} says that the account has no credit left. Add some, or use another key.`;
-  if (status === 404 && provider === 'ollama') {
-    return `Ollama does not have model '${name}' (HTTP 404). Run "ollama pull ${name}", or check ${address}.`;
-  }
-  if (status === 404)
-    return `${subject} has no such model or route (HTTP 404). Check the model's name, and ${address}.`;
-  if (status < 400) return `${subject} answered with a redirect (HTTP ${status}). Set ${address} to the final address.`;
-  if (status === 429)
-    return `${subject} is limiting requests (HTTP 429). Try again later, or raise the account's limits.`;
-  if (failure.isTransient) return `${subject} failed (HTTP ${status}). Try again later.`;
-  if (failure.isContextOverflow) {
-    return `The request is too long for model '${id}' (HTTP ${status}). Set model_options.context_tokens to its window, send less, or start a new thread.`;
-  }
-  if (provider === 'openai' && failure.message.includes('/v1/responses')) {
-    return `${subject} refused the request (HTTP ${status}). Set model_options.api to "responses".`;
-  }
-  return `${subject} refused the request (HTTP ${status}). Check the model's name and its model_options.`;
+  const explanations: Record<ProviderFailure['reason'], string> = {
+    connection: `The connection to model '${id}' failed (${message}). Check that its server is up, and ${address}.`,
+    bad_output: `Model '${id}' returned an empty or malformed reply. Try again, or use another model.`,
+    key: `${subject} ${apiKey ? 'rejected its key' : 'requires a key'} ${http}. Set ${key} to a key that may use this model, then restart.`,
+    credit: `${subject} says that the account has no credit left. Add some, or use another key.`,
+    unknown_model:
+      provider === 'ollama'
+        ? `Ollama does not have model '${name}' ${http}. Run "ollama pull ${name}", or check ${address}.`
+        : `${subject} has no such model or route ${http}. Check the model's name, and ${address}.${otherApi}`,
+    redirect: `${subject} answered with a redirect ${http}. Set ${address} to the final address.`,
+    rate_limit: `${subject} is limiting requests ${http}. Try again later, or raise the account's limits.`,
+    server: `${subject} failed ${http}. Try again later.`,
+    overflow: `The request is too long for model '${id}' ${http}. Set model_options.context_tokens to its window, send less, or start a new thread.`,
+    needs_responses: `${subject} refused the request ${http}. Set model_options.api to "responses".`,
+    refusal: `${subject} blocked the request under its content policy ${http}.`,
+    request: `${subject} refused the request ${http}. Check the model's name and its model_options.`,
+  };
+  return explanations[reason];
 }

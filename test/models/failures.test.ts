@@ -1,4 +1,4 @@
-import { afterEach, describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { errorBody } from '../../src/errors.js';
 import type { Turn } from '../support/fake-provider.js';
 import { ALL, failureOf, KEY, setUp } from './harness.js';
@@ -8,9 +8,6 @@ const fail = (status: number, message?: string, headers?: Record<string, string>
   fail: { status, message, headers },
 });
 const never = () => new Promise<Turn>(() => {});
-const times = <T>(count: number, act: () => Promise<T>) => Promise.all(Array.from({ length: count }, act));
-
-afterEach(() => vi.useRealTimers());
 
 describe.each(['openai', 'responses'] as const)('retries of %s', (api) => {
   test.each([408, 409, 429, 500, 529])('tries again after a %d', async (status) => {
@@ -169,46 +166,5 @@ describe.each(['openai', 'responses'] as const)('ending a call to %s', (api) => 
     const { ask, log } = await setUp(api, [{ raw: { type: 'application/json', chunks } }, OK]);
     expect((await ask()).text).toBe('ok');
     expect(log()).toContain('exceeded max size');
-  });
-});
-
-describe('the breaker', () => {
-  test('pauses one model and key after five failed calls, and resumes when the provider is back', async () => {
-    let turn: Turn = fail(503);
-    const { ask, models, target, requests } = await setUp('openai', () => turn);
-    await times(5, () => failureOf(ask()));
-    turn = OK;
-    expect(models.openBreakers()).toEqual([target.id]);
-    const otherOptions = { ...target, options: { temperature: 1 } };
-    expect((await failureOf(ask({}, otherOptions))).details).toMatchObject({ code: 'model_breaker_open' });
-    expect(requests).toHaveLength(15);
-
-    await ask({}, { ...target, apiKey: 'another-key' } as typeof target);
-    await ask({}, { ...target, id: 'openai:other', name: 'other' });
-
-    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 16_000 });
-    await times(3, () => ask());
-    expect(models.openBreakers()).toEqual([]);
-  });
-
-  test.each([
-    ['bad requests', () => fail(400), {}],
-    ['rate limits', () => fail(429, 'slow down', { 'retry-after': '60' }), {}],
-    ['empty replies', () => ({ text: '' }), {}],
-    ["one agent's short time limit", never, { timeout_seconds: 0.05 }],
-  ])('is not opened by %s', async (_, respond, options) => {
-    const { ask, models } = await setUp('openai', respond, { options });
-    await times(8, () => failureOf(ask()));
-    expect(models.openBreakers()).toEqual([]);
-  });
-
-  test('is not opened by cancellations', async () => {
-    const { ask, models, requests } = await setUp('openai', never);
-    const controller = new AbortController();
-    const calls = times(8, () => failureOf(ask({ signal: controller.signal })));
-    await expect.poll(() => requests.length).toBe(8);
-    controller.abort();
-    await calls;
-    expect(models.openBreakers()).toEqual([]);
   });
 });

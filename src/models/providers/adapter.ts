@@ -76,6 +76,8 @@ export class ReplyDraft {
   text = '';
   readonly calls: DraftCall[] = [];
   readonly usage: Usage = { input_tokens: 0, output_tokens: 0 };
+  /** The provider's id for the reply, and the model that it says wrote it. */
+  readonly response: { id?: string; model?: string } = {};
   /** `unstated` means that the reply ended normally but named no reason. `broken` means that it never ended. */
   finish: 'stop' | 'length' | 'refusal' | 'unstated' | 'broken' = 'broken';
 
@@ -106,6 +108,12 @@ export class ReplyDraft {
 
   providerData(data: JsonObject): ProviderData {
     return { provider: this.provider, data };
+  }
+
+  /** Keeps the first values, because later events of a stream may leave them blank. */
+  setResponse(id: unknown, model: unknown): void {
+    this.response.id ??= stringOf(id) || undefined;
+    this.response.model ??= stringOf(model) || undefined;
   }
 
   /** `input` and `output` are totals, which include the `parts`. A missing count leaves the earlier one in place. */

@@ -1,128 +1,150 @@
 import { isJsonObject } from '../../schemas/json.js';
 import { parseJson } from '../json-answer.js';
-import type { Feature, Prompt } from './adapter.js';
+import {
+  CAUSED_BY_REQUEST,
+  type FailureReason,
+  failureReason,
+  statedWindow,
+  STATUS_BY_CODE,
+} from './failure-reasons.js';
+
+/** An error may quote a whole prompt, and its cause is near the start. */
+const MAX_CLASSIFIED_CHARS = 4000;
+
+interface FailureDetails {
+  codes?: readonly string[];
+  retryAfterMs?: number;
+  /** True if nothing in the error gave a status, so that it counts as a 500 only for want of a better one. */
+  isStatusAssumed?: boolean;
+}
 
 /** A failed request to a provider. Its message is the provider's own text, and must be redacted before it is shown. */
 export class ProviderFailure extends Error {
   /** False once part of the reply has been streamed to the caller. */
   mayRepeat = true;
+  readonly reason: FailureReason;
+  readonly retryAfterMs?: number;
+  /** Whether the provider seems to be down for everyone, as opposed to failing this one request. */
+  readonly isOutage: boolean;
 
   constructor(
     /** `status`: the provider reported an error. `unusable`: it reported success, with an empty or malformed reply. */
     readonly kind: 'status' | 'connection' | 'unusable',
     text: string,
     readonly status = 0,
-    readonly retryAfterMs?: number,
+    { codes = [], retryAfterMs, isStatusAssumed }: FailureDetails = {},
   ) {
     super(text);
+    const start = text.slice(0, MAX_CLASSIFIED_CHARS);
+    if (kind === 'status') this.reason = failureReason(status, codes, start);
+    else this.reason = kind === 'connection' ? kind : 'bad_output';
+    this.retryAfterMs = retryAfterMs;
+    const isServerDown = status > 501 || (status >= 500 && !isStatusAssumed && !CAUSED_BY_REQUEST.test(start));
+    this.isOutage = kind === 'connection' || (this.reason === 'server' && isServerDown);
   }
 
-  get isOutOfCredit(): boolean {
-    return this.status === 402 || (this.status < 500 && /insufficient_quota|credit balance/i.test(this.message));
+  /** Whether waiting may help: a lost connection, a time-out, a rate limit or a 5xx that names no lasting cause. */
+  get isTransient(): boolean {
+    if (this.reason === 'server' || this.reason === 'bad_output') return this.status >= 500 || this.status === 408;
+    return this.reason === 'connection' || this.reason === 'rate_limit';
   }
 
-  /** Gemini answers a wrong key with a 400. */
-  get isKeyRejected(): boolean {
-    return this.status === 401 || this.status === 403 || (this.status === 400 && /API key/i.test(this.message));
+  get isWorthRetrying(): boolean {
+    return ['connection', 'rate_limit', 'server', 'bad_output'].includes(this.reason);
+  }
+
+  get isRequestAtFault(): boolean {
+    return this.isContextOverflow || (this.reason === 'request' && [400, 415, 422].includes(this.status));
   }
 
   get isContextOverflow(): boolean {
-    if (this.kind !== 'status' || this.status === 429) return false;
-    return this.status === 413 || /context[ _](?:length|size|window|limit)|too long|token count/i.test(this.message);
+    return this.reason === 'overflow';
   }
 
   /** The window that an overflow's text states. */
   get contextTokens(): number | undefined {
-    const found = /maximum context length is (\d+)|> (\d+)|tokens allowed \((\d+)/.exec(this.message);
-    return found ? Number(found.slice(1).join('')) : undefined;
-  }
-
-  get isRequestAtFault(): boolean {
-    return [400, 413, 422].includes(this.status) && !this.isKeyRejected && !this.isOutOfCredit;
-  }
-
-  get isTransient(): boolean {
-    if (this.kind !== 'status') return true;
-    return (this.status >= 500 || [408, 409, 429].includes(this.status)) && !this.isOutOfCredit;
-  }
-
-  /** Whether the provider seems to be down for everyone, as opposed to failing this one request. */
-  get isOutage(): boolean {
-    return this.kind === 'connection' || this.status >= 500;
+    return statedWindow(this.message.slice(0, MAX_CLASSIFIED_CHARS));
   }
 }
 
 type Headers = Record<string, string | string[] | undefined>;
 
 export function httpFailure(status: number, headers: Headers, body: string): ProviderFailure {
-  return new ProviderFailure('status', errorText(parseJson(body)) ?? body, status, retryAfterMs(headers, body));
+  const { text, codes } = readError(body);
+  return new ProviderFailure('status', text || body, status, { codes, retryAfterMs: askedDelayMs(headers, body) });
 }
 
 /** Converts an error that arrived with status 200, as every error does once a stream has begun. */
 export function reportedFailure(event: unknown): ProviderFailure {
-  const error = isJsonObject(event) && isJsonObject(event.error) ? event.error : event;
-  const { code, type } = isJsonObject(error) ? error : { code: undefined, type: undefined };
-  const text = errorText(event) ?? 'no reason';
-  if (typeof code === 'number' && code >= 400 && code < 600) return new ProviderFailure('status', text, code);
-  const name = JSON.stringify([code, type]);
-  if (/rate_limit|quota/.test(name)) return new ProviderFailure('status', text, 429);
-  return new ProviderFailure('status', text, /invalid|context_length/.test(name) ? 400 : 500);
+  const { text, codes } = readError(event);
+  const stated = codes.find((code) => /^[45]\d\d$/.test(code));
+  const status = stated
+    ? Number(stated)
+    : STATUS_BY_CODE.find(([, name]) => codes.some((code) => name.test(code)))?.[0];
+  const details = { codes, retryAfterMs: askedDelayMs({}, text), isStatusAssumed: status === undefined };
+  return new ProviderFailure('status', text || 'no reason', status ?? 500, details);
 }
 
-/** Providers put the text in `error.message`, `error` or `message`, and some gateways wrap that in a list. */
-function errorText(body: unknown): string | undefined {
-  if (typeof body === 'string') return body;
-  if (Array.isArray(body)) return errorText(body[0]);
-  if (!isJsonObject(body)) return undefined;
-  if (typeof body.message !== 'string') return errorText(body.error);
-  return typeof body.code === 'string' ? `${body.message} (${body.code})` : body.message;
+const CODE_KEYS = ['code', 'error_code', 'error_type', 'provider_code', 'reason', 'limit_source', 'type', 'status'];
+/** OpenRouter has the upstream server's whole error, as JSON text, in `metadata.raw`. Azure nests an `innererror`. */
+const TEXT_KEYS = [
+  'message',
+  'msg',
+  'error',
+  'errors',
+  'detail',
+  'details',
+  'metadata',
+  'raw',
+  'innererror',
+  'inner_error',
+];
+const MAX_DEPTH = 12;
+const MAX_LISTED = 5;
+
+/** Collects the messages and codes of an error, and of the errors that it wraps, outermost first. */
+function readError(error: unknown): { text: string; codes: string[] } {
+  const texts = new Set<string>();
+  const codes: string[] = [];
+  let shownCode: string | undefined;
+
+  function visit(value: unknown, depth: number): void {
+    if (depth > MAX_DEPTH) return;
+    if (typeof value === 'string') {
+      const parsed = parseJson(value);
+      if (typeof parsed === 'object') visit(parsed, depth + 1);
+      else if (value.trim()) texts.add(value);
+    }
+    if (Array.isArray(value)) for (const item of value.slice(0, MAX_LISTED)) visit(item, depth + 1);
+    if (!isJsonObject(value)) return;
+
+    for (const key of CODE_KEYS) {
+      const code = value[key];
+      if (typeof code === 'string' || typeof code === 'number') codes.push(String(code));
+    }
+    if (typeof value.code === 'string') shownCode ??= value.code;
+    // OpenRouter's moderation error has no code of its own.
+    if (value.flagged_input !== undefined) codes.push('flagged_input');
+    // Mistral and vLLM name a refused field only here.
+    if (Array.isArray(value.loc)) texts.add(value.loc.join('.'));
+    for (const key of TEXT_KEYS) visit(value[key], depth + 1);
+    if (typeof value.n_ctx === 'number') texts.add(`n_ctx ${value.n_ctx}`);
+  }
+
+  visit(error, 0);
+  const text = [...texts].join(': ');
+  return { text: shownCode ? `${text} (${shownCode})`.trim() : text, codes };
 }
 
-/** OpenAI adds a header in milliseconds, and Gemini puts the delay in the body. */
-function retryAfterMs(headers: Headers, body: string): number | undefined {
+/** OpenAI adds a header in milliseconds. Gemini puts the delay in the body, and a stream can put it only there. */
+function askedDelayMs(headers: Headers, body: string): number | undefined {
   const after = String(headers['retry-after']);
+  const [, amount, unit] = /(?:"retryDelay":\s*"|try again in |retry (?:in|after) )([\d.]+) ?(ms|s)/i.exec(body) ?? [];
   const readings = [
     Number(headers['retry-after-ms']),
     Number(after) * 1000,
     Date.parse(after) - Date.now(),
-    Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000,
+    Number(amount) * (unit === 'ms' ? 1 : 1000),
   ];
   return readings.find((ms) => Number.isFinite(ms) && ms >= 0);
-}
-
-/** How Ollama, OpenAI, Gemini, OpenRouter, vLLM and llama.cpp say that a model does not support tools. */
-const NO_TOOLS =
-  /not support (?:tools|tool (?:use|call)|function call)|(?:\btools|tool (?:use|calling)|function calling)\W{0,2} (?:is|are) not (?:supported|enabled)|unsupported parameter: 'tools'|support tool use|enable-auto-tool-choice|requires --jinja/i;
-
-/**
- * Returns the optional part of a request that a failure blames, if any. There is no list of what each compatible server
- * and model supports, so their refusals are the only source. Some servers refuse with status 500.
- */
-export function refusedFeature(failure: ProviderFailure, prompt: Prompt): Feature | undefined {
-  const { status, message } = failure;
-  if (failure.isContextOverflow && status !== 413) return undefined;
-  const isRefusal = [400, 404, 413, 415, 422].includes(status) && !failure.isKeyRejected && !failure.isOutOfCredit;
-  if (!isRefusal && status !== 500 && status !== 501) return undefined;
-
-  const replies = prompt.turns.filter((turn) => turn.role === 'assistant');
-  const hasMedia = replies.some(({ calls }) => calls.some(({ media }) => media.length > 0));
-  const hasProviderData = replies.some(({ parts }) => parts.some((part) => part.provider_data));
-  const named: [Feature, boolean, RegExp][] = [
-    ['format', prompt.format !== undefined, /response_?format|json_?schema|output_config|mime type|grammar/i],
-    ['tools', prompt.tools !== undefined, NO_TOOLS],
-    ['media', hasMedia, /image|audio|vision|multi-?modal/i],
-    // Signatures become invalid when a thread moves to another model, account or gateway.
-    ['provider_data', hasProviderData, /signature|thinking|reasoning|encrypted/i],
-    ['stream_options', prompt.stream, /stream_options/],
-    ['max_tokens', true, /use 'max_completion_tokens'/i],
-  ];
-  const blamed = named.find(
-    ([feature, wasSent, words]) => wasSent && !prompt.without.has(feature) && words.test(message),
-  );
-  if (blamed) return blamed[0];
-
-  // Many refusals name no cause. An image that stays in a thread must not make every later turn fail.
-  if (!isRefusal || status === 404) return undefined;
-  if (hasMedia) return 'media';
-  return prompt.format && 'format';
 }

@@ -18,7 +18,7 @@ const CLIENT_OPTIONS: ClientOptions = { baseURL: 'http://placeholder.invalid', o
  */
 export async function withOpenAIClient<T>(
   endpoint: Endpoint,
-  { path, stream, signal }: { path: string; stream: boolean; signal: AbortSignal },
+  { path, stream, extraBody, signal }: { path: string; stream: boolean; extraBody?: JsonObject; signal: AbortSignal },
   send: (settings: typeof SETTINGS & { model: string; configuration: ClientOptions }) => Promise<T>,
 ): Promise<T> {
   const request = new AbortController();
@@ -30,7 +30,12 @@ export async function withOpenAIClient<T>(
   // then gets the events in the form that it asked for, whichever form the server chose.
   const fetch: ClientOptions['fetch'] = (_, init) =>
     new Promise((resolve, reject) => {
-      const target = { url: urlOf(endpoint, path), headers: endpoint.headers, signal: request.signal };
+      const target = {
+        url: urlOf(endpoint, path),
+        headers: endpoint.headers,
+        signal: request.signal,
+        callSignal: signal,
+      };
       let events: ReadableStreamDefaultController<Uint8Array> | undefined;
       let last: JsonObject = {};
       if (stream) {
@@ -40,7 +45,7 @@ export async function withOpenAIClient<T>(
         });
         resolve(new Response(body));
       }
-      postJson({ ...target, body: init?.body as string }, (event) => {
+      postJson({ ...target, body: init?.body as string, extraBody }, (event) => {
         if (!isJsonObject(event)) return;
         last = event;
         events?.enqueue(Buffer.from(`data: ${JSON.stringify(event)}\n\n`));

@@ -11,11 +11,13 @@ interface ProviderRequest {
   url: URL;
   headers: Record<string, string>;
   body: object | string;
-  /** `model_options.extra_body`. It needs `body` to be an object. */
+  /** `model_options.extra_body`, to be merged into `body`. */
   extraBody?: JsonObject;
   /** The serialised `tools`, to be added to `body`. They are most of a request, so they are serialised only once. */
   toolsJson?: string;
   signal: AbortSignal;
+  /** The signal of the whole model call, if `signal` is only this request's. */
+  callSignal?: AbortSignal;
 }
 
 /** Consumes a response body. If it throws, the request ends with that error. */
@@ -27,14 +29,28 @@ interface BodyReader {
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
 const UTF8 = new TextDecoder();
 
+/** When each model call, known by its signal, last received an event. This tells a long reply from a hung one. */
+export const lastEventTimes = new WeakMap<AbortSignal, number>();
+
 /** Posts JSON, and passes the whole reply, or each event of a stream, to `onEvent`. OpenAI's `[DONE]` is a string. */
 export function postJson(request: ProviderRequest, onEvent: (event: unknown) => void): Promise<void> {
-  const onData = (data: string): void => onEvent(parseEvent(data));
+  function onData(data: string): void {
+    if (data.trim() === '[DONE]') return onEvent('[DONE]');
+    const event = parseJson(data);
+    if (!isJsonObject(event)) throw new ProviderFailure('unusable', `not a JSON object: ${data}`);
+    if (isError(event)) {
+      // What was generated before the error is still billed.
+      if (event.usage) onEvent({ usage: event.usage });
+      throw reportedFailure(event);
+    }
+    if (event.type !== 'ping') lastEventTimes.set(request.callSignal ?? request.signal, Date.now());
+    onEvent(event);
+  }
   // The reply's type decides how it is read, whatever the request asked for, because some servers cannot stream.
   return post(request, (contentType) => {
     const isEvents = contentType.includes('event-stream');
     if (!isEvents && !contentType.includes('ndjson')) return wholeBodyReader(onData);
-    const feed = isEvents ? eventFeed(onData) : lineFeed(onData);
+    const feed = inWholeLines(isEvents ? eventFeed(onData) : lineFeed(onData));
     const decoder = new StringDecoder();
     // The final line breaks complete a last event that came without its own.
     return { add: (chunk) => feed(decoder.write(chunk)), end: () => feed('\n\n') };
@@ -94,11 +110,9 @@ async function post(request: ProviderRequest, readerFor: (contentType: string) =
 }
 
 function bodyText({ body, extraBody, toolsJson }: ProviderRequest): string {
-  if (extraBody && typeof body !== 'string') {
-    return JSON.stringify(merged(toolsJson ? { ...body, tools: parseJson(toolsJson) } : body, extraBody));
-  }
   const text = typeof body === 'string' ? body : JSON.stringify(body);
-  return toolsJson ? `${text.slice(0, -1)},"tools":${toolsJson}}` : text;
+  const whole = toolsJson ? `${text.slice(0, -1)},"tools":${toolsJson}}` : text;
+  return extraBody ? JSON.stringify(merged(parseJson(whole), extraBody)) : whole;
 }
 
 /** Objects are merged and lists are joined, so that `extra` can add one setting or one tool. Other values replace. */
@@ -114,27 +128,39 @@ function wholeBodyReader(onText: (text: string) => void): BodyReader {
   return { add: (chunk) => void chunks.push(chunk), end: () => onText(UTF8.decode(Buffer.concat(chunks))) };
 }
 
-/** Throws `ProviderFailure` if the data is not a JSON object, or reports an error. */
-function parseEvent(data: string): unknown {
-  if (data === '[DONE]') return data;
-  const event = parseJson(data);
-  if (!isJsonObject(event)) throw new ProviderFailure('unusable', `not a JSON object: ${data}`);
-  if (event.error) throw reportedFailure(event);
-  return event;
-}
-
 function eventFeed(onData: (data: string) => void): (text: string) => void {
-  const parser = createParser({ onEvent: ({ data }) => data && onData(data) });
+  const parser = createParser({
+    onEvent({ event, data }) {
+      if (event === 'error') throw reportedFailure(data);
+      if (data) onData(data);
+    },
+    // llama.cpp reports a failure in a field named `error`, and some gateways as a bare line of JSON.
+    onError({ field, value, line }) {
+      if (field === 'error') throw reportedFailure(value);
+      if (isError(parseJson(line ?? ''))) throw reportedFailure(line);
+    },
+  });
   return (text) => parser.feed(text);
 }
 
+function isError(event: unknown): boolean {
+  return isJsonObject(event) && (Boolean(event.error) || event.type === 'error' || event.object === 'error');
+}
+
 function lineFeed(onData: (data: string) => void): (text: string) => void {
+  return (text) => {
+    for (const line of text.split('\n')) if (line.trim() !== '') onData(line);
+  };
+}
+
+/** The event parser needs this too, because it silently drops a line with an unknown field that arrives in pieces. */
+function inWholeLines(feed: (lines: string) => void): (text: string) => void {
   let unfinished = '';
   return (text) => {
-    const lines = text.split('\n');
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop() ?? '';
-    for (const line of lines) if (line.trim() !== '') onData(line);
+    const end = text.lastIndexOf('\n') + 1;
+    const lines = end > 0 ? unfinished + text.slice(0, end) : '';
+    unfinished = end > 0 ? text.slice(end) : unfinished + text;
+    if (lines) feed(lines);
   };
 }
 
