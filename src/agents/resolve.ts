@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { serversOf, type ToolSources } from './toolbox.js';
 import type { Config, Snapshot } from '../config/config.js';
+import { withInheritedOptions } from '../config/env/models.js';
 import { MCPCredentialError, notFound, ServiceError, toServiceError } from '../errors.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
 import { LIMITS } from '../schemas/limits.js';
 import type { ModelTarget } from '../models/chat-model.js';
+import { hasPrice } from '../models/prices.js';
 import type { ServerDefinition } from '../config/servers/definition.js';
 import { IN_PROCESS_SERVERS, SUBAGENT_SERVER, type Tool } from '../tools/tool.js';
 
@@ -17,6 +19,8 @@ export interface AgentProblem {
   server?: string;
   /** Whether `skip_unavailable` lets a run continue without it. */
   skippable: boolean;
+  /** Set if every run continues without it. */
+  optional?: true;
 }
 
 /** An agent's definition resolved against the configuration, as far as that is possible without connecting. */
@@ -24,6 +28,8 @@ export interface ResolvedAgent extends ToolSources {
   /** The definition as it is stored. */
   stored: { hash: string; agent: string; body: string };
   model: ModelTarget | undefined;
+  /** Every model that a run may call, including fallbacks and those of subagents, each with its agent's name. */
+  reachableModels: [agent: string, model: ModelTarget][];
   /** Each server's name and a digest of its command or URL, so that a resumed run can tell whether it changed. */
   targets: [string, string][];
   problems: AgentProblem[];
@@ -71,7 +77,7 @@ export function blockingProblem(
   resolved: ResolvedAgent,
   skipUnavailable = resolved.agent.skip_unavailable,
 ): AgentProblem | undefined {
-  return resolved.problems.find((problem) => !(skipUnavailable && problem.skippable));
+  return resolved.problems.find((problem) => !problem.optional && !(skipUnavailable && problem.skippable));
 }
 
 /** Returns the agent's model if the agent can run. Otherwise throws the reason. */
@@ -105,13 +111,10 @@ function resolve(config: Config, agent: AgentDefinition, path: readonly string[]
     }
   });
 
-  let model: ModelTarget | undefined;
-  try {
-    model = config.resolveModel(agent);
-  } catch (thrown) {
-    const error = toServiceError(thrown);
-    problems.push({ error, lines: [`model: ${error.message}`], skippable: false });
-  }
+  const model = resolveModels(config, agent, problems);
+  const reachableModels = (model ? [model, ...(model.fallbacks ?? [])] : []).map(
+    (each): ResolvedAgent['reachableModels'][number] => [agent.name, each],
+  );
 
   const subagentTools = agent.subagents.flatMap((name): Tool[] => {
     const entry = snapshot.agents.get(name);
@@ -128,7 +131,9 @@ function resolve(config: Config, agent: AgentDefinition, path: readonly string[]
       problems.push({ error, lines: [`subagent ${name}: ${cause}`], skippable: false });
       return [];
     }
-    const problem = blockingProblem(resolveAgent(config, entry.value, path));
+    const child = resolveAgent(config, entry.value, path);
+    reachableModels.push(...child.reachableModels.filter((each) => !reachableModels.includes(each)));
+    const problem = blockingProblem(child);
     if (problem)
       problems.push({
         error: problem.error,
@@ -139,10 +144,59 @@ function resolve(config: Config, agent: AgentDefinition, path: readonly string[]
     return [{ server: SUBAGENT_SERVER, name, description, inputSchema: DELEGATION_SCHEMA, repeatable: true }];
   });
 
+  if (agent.max_cost_usd !== undefined) problems.push(...unknownPrices(agent, reachableModels));
+
   const body = JSON.stringify(agent);
   const hash = createHash('sha256').update(body).digest('base64url');
   const targets = servers.flatMap((server): ResolvedAgent['targets'] =>
     typeof server === 'string' ? [] : [[server.name, server.target]],
   );
-  return { agent, stored: { hash, agent: agent.name, body }, model, servers, targets, subagentTools, problems };
+  return {
+    agent,
+    stored: { hash, agent: agent.name, body },
+    model,
+    reachableModels,
+    servers,
+    targets,
+    subagentTools,
+    problems,
+  };
+}
+
+/** Returns the agent's model with those of its fallbacks that can be used, and adds the rest to `problems`. */
+function resolveModels(config: Config, agent: AgentDefinition, problems: AgentProblem[]): ModelTarget | undefined {
+  let model: ModelTarget | undefined;
+  try {
+    model = config.resolveModel(agent);
+  } catch (thrown) {
+    const error = toServiceError(thrown);
+    problems.push({ error, lines: [`model: ${error.message}`], skippable: false });
+  }
+  const fallbacks = (agent.fallback_models ?? []).flatMap((fallback) => {
+    try {
+      return [config.resolveModel(withInheritedOptions(fallback, agent))];
+    } catch (thrown) {
+      const error = toServiceError(thrown);
+      problems.push({
+        error,
+        lines: [`fallback ${fallback.model}: ${error.message}`],
+        skippable: true,
+        optional: true,
+      });
+      return [];
+    }
+  });
+  return model && fallbacks.length > 0 ? { ...model, fallbacks } : model;
+}
+
+function unknownPrices(agent: AgentDefinition, models: ResolvedAgent['reachableModels']): AgentProblem[] {
+  return models
+    .filter(([, model]) => !hasPrice(model))
+    .map(([owner, { id }]) => {
+      const where = owner === agent.name ? '' : ` in ${owner}.json`;
+      const cause = `the price of model '${id}' is not known. Set its model_options.price${where}, or remove max_cost_usd.`;
+      const message = `Agent '${agent.name}' has max_cost_usd, but ${cause}`;
+      const error = new ServiceError('agent_config_error', message, { code: 'unknown_price' });
+      return { error, lines: [`max_cost_usd: ${cause}`], skippable: false };
+    });
 }

@@ -1,6 +1,6 @@
 import { type Config, openConfig } from '../config/config.js';
 import { type Environment, readToolEnvironment } from '../config/env/environment.js';
-import { type Models, meteredModels, createModels } from '../models/models.js';
+import { type Models, createModels } from '../models/models.js';
 import { memoryNotes, type Notes, planningServer } from '../tools/builtin/planning.js';
 import { Readiness } from '../agents/readiness.js';
 import { catalogServer } from '../sales/catalog-server.js';
@@ -42,7 +42,7 @@ export async function openRuntime(logLevel: string): Promise<Runtime> {
 
 export function assembleRuntime({ environment, config, notes, metrics, log }: RuntimeDependencies): Runtime {
   const { settings, secrets } = environment;
-  const models = meteredModels(createModels({ secrets, log }), metrics);
+  const models = createModels({ secrets, log, metrics });
   const sales = meteredSales(createSales({ config, models, settings, secrets, log }), metrics);
   const pool = createToolPool({
     local: [mathServer, knowledgeServer(() => config.current().knowledge), catalogServer(sales), planningServer(notes)],

@@ -5,8 +5,14 @@ import type { Tool } from '../tools/tool.js';
 import type { AssistantMessage, Message, Spend } from './messages.js';
 
 /** A model with everything that is needed to call it. `id` is `provider:name`, with any provider alias resolved. */
-export type ModelTarget = { id: string; name: string; options: ModelOptions } & (
-  | { provider: 'openai' | 'anthropic' | 'gemini' | 'ollama'; apiKey?: string; baseUrl?: string }
+export type ModelTarget = { id: string; name: string; options: ModelOptions; fallbacks?: readonly ModelTarget[] } & (
+  | {
+      provider: 'openai' | 'anthropic' | 'gemini' | 'ollama';
+      apiKey?: string;
+      baseUrl?: string;
+      /** `options.headers` with their variables expanded and their names in lower case. */
+      headers?: Record<string, string>;
+    }
   | { provider: 'script'; script: Script }
 );
 
@@ -29,6 +35,8 @@ export interface ModelRequest {
   mayRestart?: boolean;
   /** Called for each attempt that was billed but is not the reply, even if `complete` then rejects. */
   onDiscarded?: (spend: Spend) => void;
+  /** Returns the messages again, trimmed for a fallback that has a smaller context window. */
+  fit?: (model: ChatModel) => Promise<readonly Message[]>;
 }
 
 export interface ModelReply extends Spend {
@@ -36,6 +44,8 @@ export interface ModelReply extends Spend {
   /** `stop` covers both an answer and a request for tools. */
   finish: 'stop' | 'length' | 'refusal';
   warnings: readonly string[];
+  /** The provider's id for the reply, and its name for the model that gave it. */
+  response?: { id?: string; model?: string };
 }
 
 /** Implemented by provider models and scripted models. */

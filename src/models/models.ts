@@ -4,9 +4,11 @@ import { ServiceError } from '../errors.js';
 import type { Logger } from '../telemetry/logger.js';
 import { failureOutcome, type Metrics } from '../telemetry/metrics.js';
 import type { Secrets } from '../telemetry/secrets.js';
-import type { ChatModel, ModelTarget } from './chat-model.js';
+import type { ChatModel, ModelReply, ModelRequest, ModelTarget } from './chat-model.js';
 import { cannotEmbed, embed } from './embeddings.js';
+import { FallbackChain } from './fallbacks.js';
 import type { Usage } from './messages.js';
+import { pricing } from './prices.js';
 import { ProviderModel } from './provider-model.js';
 import { endpointOf, type ProviderTarget } from './providers/endpoint.js';
 import { RetryPolicy } from './retry-policy.js';
@@ -14,7 +16,7 @@ import { scriptModel } from './script-model.js';
 
 export interface Models {
   /** Cheap enough to call for each run, because models and their circuit breakers are cached. */
-  chat(target: ModelTarget): ChatModel;
+  chat(target: ModelTarget, tracer?: CallTracer): ChatModel;
   /** Returns one vector for each text, from a provider's embedding model. */
   embed(target: ModelTarget, texts: readonly string[], signal: AbortSignal): Promise<number[][]>;
   /** Returns the ids of the models whose circuit breaker is open. */
@@ -23,70 +25,101 @@ export interface Models {
   close(): Promise<void>;
 }
 
+/** Puts each call to a model in a span. A fallback's call gets a span of its own. */
+interface CallTracer {
+  chat(target: ModelTarget, request: ModelRequest, complete: ChatModel['complete']): Promise<ModelReply>;
+}
+
+interface ModelsDependencies {
+  secrets: Secrets;
+  log: Logger;
+  /** Counts and times every model call, whether a run or a ranking makes it. */
+  metrics?: Metrics;
+}
+
 /** Each edit of a model's options adds an entry, so the caches are bounded. */
 const MAX_CACHED = 2000;
 
-export function createModels({ secrets, log }: { secrets: Secrets; log: Logger }): Models {
+export function createModels({ secrets, log, metrics }: ModelsDependencies): Models {
   const policies = new LRUCache<string, RetryPolicy>({ max: MAX_CACHED });
-  const models = new LRUCache<string, ProviderModel>({ max: MAX_CACHED });
+  const models = new LRUCache<string, ChatModel>({ max: MAX_CACHED });
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
 
-  function policyOf({ id, baseUrl, apiKey }: ProviderTarget): RetryPolicy {
-    return cached(policies, [id, baseUrl, apiKey], () => {
+  function policyOf({ id, baseUrl, apiKey, headers }: ProviderTarget): RetryPolicy {
+    return cached(policies, [id, baseUrl, apiKey, headers], () => {
       if (apiKey) secrets.add(apiKey);
       return new RetryPolicy(id, secrets, log, closing.signal);
     });
   }
 
+  async function measure<T>(
+    id: string,
+    operation: 'chat' | 'embeddings',
+    signal: AbortSignal,
+    call: () => Promise<T>,
+  ): Promise<T> {
+    const start = performance.now();
+    try {
+      const result = await call();
+      metrics?.modelCalled(id, operation, 'ok', performance.now() - start);
+      return result;
+    } catch (error) {
+      metrics?.modelCalled(id, operation, failureOutcome(error, signal), performance.now() - start);
+      throw error;
+    }
+  }
+
+  /** Fills in the cost of the reply and of each discarded attempt, and counts them. */
+  function billed(model: ChatModel, costOf: (usage: Usage) => number | null): ChatModel {
+    return withComplete(model, async (request) => {
+      const onDiscarded: ModelRequest['onDiscarded'] = ({ usage }) => {
+        if (!isReported(usage)) return;
+        const spend = { model: model.id, usage, cost_usd: costOf(usage) };
+        metrics?.modelBilled(spend);
+        request.onDiscarded?.(spend);
+      };
+      const reply = await measure(model.id, 'chat', request.signal, () => model.complete({ ...request, onDiscarded }));
+      if (isReported(reply.usage)) reply.cost_usd = costOf(reply.usage);
+      metrics?.modelBilled(reply);
+      return reply;
+    });
+  }
+
+  function modelOf(target: ModelTarget, tracer: CallTracer | undefined): ChatModel {
+    const model =
+      target.provider === 'script'
+        ? billed(scriptModel(target), () => 0)
+        : cached(models, [target.id, target.baseUrl, target.apiKey, target.headers, target.options], () =>
+            billed(new ProviderModel(endpointOf(target), policyOf(target)), pricing(target)),
+          );
+    if (!tracer) return model;
+    return withComplete(model, (request) => tracer.chat(target, request, (traced) => model.complete(traced)));
+  }
+
   return {
-    chat(target) {
-      if (target.provider === 'script') return scriptModel(target);
-      const key = [target.id, target.baseUrl, target.apiKey, target.options];
-      return cached(models, key, () => new ProviderModel(endpointOf(target), policyOf(target)));
+    chat(target, tracer) {
+      const model = modelOf(target, tracer);
+      const fallbacks = target.fallbacks?.map((fallback) => modelOf(fallback, tracer));
+      return fallbacks ? new FallbackChain(model, fallbacks) : model;
     },
-    async embed(target, texts, signal) {
-      if (target.provider === 'script') throw cannotEmbed(target.id);
-      return embed(endpointOf(target), policyOf(target), texts, signal);
-    },
+    embed: (target, texts, signal) =>
+      measure(target.id, 'embeddings', signal, () => {
+        if (target.provider === 'script') throw cannotEmbed(target.id);
+        return embed(endpointOf(target), policyOf(target), texts, signal);
+      }),
     openBreakers: () => [...new Set([...policies.values()].filter((policy) => policy.isOpen).map(({ id }) => id))],
     close: async () => closing.abort(new ServiceError('ai_request_error', 'The service closed during a model call.')),
   };
 }
 
-/** Counts and times every model call, whether a run or a ranking makes it. */
-export function meteredModels(models: Models, metrics: Metrics): Models {
-  async function measure<T>(
-    id: string,
-    operation: 'chat' | 'embeddings',
-    signal: AbortSignal,
-    call: () => Promise<T & { usage?: Usage }>,
-  ): Promise<T> {
-    const start = performance.now();
-    try {
-      const reply = await call();
-      metrics.modelCalled(id, operation, 'ok', performance.now() - start, reply.usage);
-      return reply;
-    } catch (error) {
-      metrics.modelCalled(id, operation, failureOutcome(error, signal), performance.now() - start);
-      throw error;
-    }
-  }
+/** Every prompt has tokens, so a count of zero means that the server left the count out. */
+function isReported(usage: Usage): boolean {
+  return usage.input_tokens > 0;
+}
 
-  return {
-    ...models,
-    chat(target) {
-      const model = models.chat(target);
-      return {
-        id: model.id,
-        contextTokens: model.contextTokens,
-        checkTools: (tools) => model.checkTools(tools),
-        complete: (request) => measure(model.id, 'chat', request.signal, () => model.complete(request)),
-      };
-    },
-    embed: (target, texts, signal) =>
-      measure(target.id, 'embeddings', signal, () => models.embed(target, texts, signal)),
-  };
+function withComplete(model: ChatModel, complete: ChatModel['complete']): ChatModel {
+  return { id: model.id, contextTokens: model.contextTokens, checkTools: (tools) => model.checkTools(tools), complete };
 }
 
 function cached<T extends object>(cache: LRUCache<string, T>, identity: unknown[], create: () => T): T {

@@ -13,8 +13,8 @@ export function countEvents(metrics: Metrics, tree: RunTree, events: readonly Jo
     if (event.type === 'run.started') metrics.runStarted(event.agent);
     const run = tree.runs[event.run ?? 0] ?? tree.root;
     const { agent } = run.start;
-    if (event.type === 'message.completed' || event.type === 'thread.summarised') {
-      metrics.tokensSpent(agent, event.usage);
+    if (event.type === 'message.completed' || event.type === 'thread.summarised' || event.type === 'model.discarded') {
+      metrics.agentBilled(agent, event);
     } else if (event.type === 'tool.completed') {
       const { request, sent } = tree.call(event.call_id);
       metrics.toolCalled(request.server, request.tool_name, event.status, sent && Math.max(0, event.at - sent.at));

@@ -19,12 +19,16 @@ export class Instruments {
   readonly runsEnded = this.#counter('runs_ended', 'Runs ended, and why.', 'agent', 'status', 'reason');
   readonly runDuration = this.#duration('run', 'Time of a run, without queueing and approval waits.', 'agent');
   readonly agentTokens = this.#counter('agent_tokens', "Tokens of an agent's own model calls.", 'agent', 'type');
+  readonly agentTokenParts = this.#counter('agent_token_details', 'Cached and reasoning tokens.', 'agent', 'type');
+  readonly agentCost = this.#counter('agent_cost_usd', "Known cost of an agent's own model calls.", 'agent');
   readonly decisions = this.#counter('decisions', 'Decisions on tool calls that needed approval.', 'agent', 'decision');
   readonly toolCalls = this.#counter('tool_calls', 'Tool calls that have a result.', 'server', 'tool', 'status');
   readonly toolDuration = this.#duration('tool_call', 'Time from sending a tool call to its result.', 'server');
   readonly modelCalls = this.#counter('model_calls', 'Model calls, not retries.', 'model', 'operation', 'outcome');
   readonly modelDuration = this.#duration('model_call', 'Model call time, with retries.', 'model', 'operation');
   readonly modelTokens = this.#counter('model_tokens', 'Chat tokens, for runs and ranking.', 'model', 'type');
+  readonly modelTokenParts = this.#counter('model_token_details', 'Cached and reasoning tokens.', 'model', 'type');
+  readonly modelCost = this.#counter('model_cost_usd', 'Known cost of chat calls, for runs and ranking.', 'model');
   readonly salesRequests = this.#counter('sales_requests', 'Rankings and AdCP tasks.', 'tenant', 'task', 'outcome');
   readonly salesDuration = this.#duration('sales_request', 'Time of a ranking or an AdCP task.', 'task');
 

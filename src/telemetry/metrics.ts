@@ -1,4 +1,5 @@
 import { ServiceError } from '../errors.js';
+import type { Spend, Usage } from '../models/messages.js';
 import type { ErrorType } from '../schemas/error.js';
 import type { ServerStatus } from '../schemas/agent.js';
 import type { Instruments } from './instruments.js';
@@ -10,7 +11,6 @@ const UNKNOWN_TOOL = { server: '(unknown)', tool: '(unknown)' };
 const MAX_LABEL_NAMES = 200;
 const MAX_LABEL_CHARS = 128;
 
-export type TokenCounts = Record<'input_tokens' | 'output_tokens', number>;
 type Waiting = Record<'queued' | 'awaiting_approval', number>;
 
 /** The sources of the values that are read at each scrape. */
@@ -49,10 +49,12 @@ export class Metrics {
     });
   }
 
-  tokensSpent(name: string, usage: TokenCounts): void {
+  agentBilled(name: string, { usage, cost_usd }: { usage: Usage; cost_usd?: number | null }): void {
     const agent = this.#names.agent.of(name);
-    this.#record(({ agentTokens }) => {
-      for (const [type, count] of byType(usage)) agentTokens.inc({ agent, type }, count);
+    this.#record(({ agentTokens, agentTokenParts, agentCost }) => {
+      for (const [type, count] of totalsOf(usage)) agentTokens.inc({ agent, type }, count);
+      for (const [type, count] of partsOf(usage)) if (count) agentTokenParts.inc({ agent, type }, count);
+      if (typeof cost_usd === 'number') agentCost.inc({ agent }, cost_usd);
     });
   }
 
@@ -70,12 +72,20 @@ export class Metrics {
     });
   }
 
-  modelCalled(id: string, operation: 'chat' | 'embeddings', outcome: string, ms: number, usage?: TokenCounts): void {
+  modelCalled(id: string, operation: 'chat' | 'embeddings', outcome: string, ms: number): void {
     const model = this.#names.model.of(id);
-    this.#record(({ modelCalls, modelDuration, modelTokens }) => {
+    this.#record(({ modelCalls, modelDuration }) => {
       modelCalls.inc({ model, operation, outcome });
       modelDuration.observe({ model, operation }, ms / 1000);
-      if (usage) for (const [type, count] of byType(usage)) modelTokens.inc({ model, type }, count);
+    });
+  }
+
+  modelBilled({ model: id, usage, cost_usd }: Spend): void {
+    const model = this.#names.model.of(id);
+    this.#record(({ modelTokens, modelTokenParts, modelCost }) => {
+      for (const [type, count] of totalsOf(usage)) modelTokens.inc({ model, type }, count);
+      for (const [type, count] of partsOf(usage)) if (count) modelTokenParts.inc({ model, type }, count);
+      if (cost_usd !== null) modelCost.inc({ model }, cost_usd);
     });
   }
 
@@ -136,10 +146,19 @@ export class Metrics {
   }
 }
 
-function byType(usage: TokenCounts): [type: string, count: number][] {
+function totalsOf(usage: Usage): [type: string, count: number][] {
   return [
     ['input', usage.input_tokens],
     ['output', usage.output_tokens],
+  ];
+}
+
+/** These have counters of their own, because a sum over the types of the totals would otherwise count them twice. */
+function partsOf(usage: Usage): [type: string, count: number | undefined][] {
+  return [
+    ['cached_input', usage.cached_input_tokens],
+    ['cache_write', usage.cache_write_tokens],
+    ['reasoning', usage.reasoning_tokens],
   ];
 }
 

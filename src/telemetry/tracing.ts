@@ -20,8 +20,9 @@ import { defaultResource, resourceFromAttributes } from '@opentelemetry/resource
 import { BatchSpanProcessor, RandomIdGenerator, type SpanExporter, TracerProvider } from '@opentelemetry/sdk-trace';
 import { atMost } from '../lib/timers.js';
 import type { ModelTarget } from '../models/chat-model.js';
+import type { Usage } from '../models/messages.js';
 import type { Logger } from './logger.js';
-import { failureOutcome, type TokenCounts } from './metrics.js';
+import { failureOutcome } from './metrics.js';
 import type { Secrets } from './secrets.js';
 
 /** How long a collector that is down or slow may hold up a shutdown. */
@@ -147,7 +148,7 @@ export class RunSpan {
   }
 
   /** Runs one call to the agent's model inside a `chat` span. */
-  async chat<Reply extends { finish: string; usage: TokenCounts }>(
+  async chat<Reply extends { finish: string; usage: Usage }>(
     { name, options }: ModelTarget,
     signal: AbortSignal,
     complete: () => Promise<Reply>,

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { hasPrice } from '../../src/models/prices.js';
 import { ALL, failureOf, MODES, setUp, user } from './harness.js';
 
 const json = (body: object) => ({ raw: { type: 'application/json', chunks: [JSON.stringify(body)] } });
@@ -14,7 +15,7 @@ describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
       finish: 'stop',
       model: target.id,
       usage: { input_tokens: 31, output_tokens: 7 },
-      cost_usd: null,
+      cost_usd: hasPrice(target) ? expect.any(Number) : null,
       warnings: [],
     });
     expect(pieces).toEqual(stream ? ['Two ', 'plus ', 'two.'] : []);

@@ -90,7 +90,7 @@ test('configured names are capped and redacted, and an invalid value is dropped'
   const metrics = new Metrics(secrets);
   metrics.runStarted('a-PRIVATE');
   for (let n = 0; n < 999; n++) metrics.runStarted(`agent-${n}`);
-  metrics.tokensSpent('agent-0', { input_tokens: -1, output_tokens: 0 });
+  metrics.agentBilled('agent-0', { usage: { input_tokens: -1, output_tokens: 0 } });
   const found = samples(await metrics.scrape(idle));
   expect(Object.keys(found).filter((series) => series.startsWith('runs_started'))).toHaveLength(201);
   expect(found).toMatchObject({

@@ -1,6 +1,7 @@
 // `check` and `mcp test`: the commands that find problems in the configuration.
 import type { Command } from 'commander';
 import { ADMIN_CALLER } from '../../auth/caller.js';
+import type { Config } from '../../config/config.js';
 import { errorBody, messageOf, toServiceError } from '../../errors.js';
 import type { AgentSummary } from '../../schemas/agent.js';
 import type { ErrorBody } from '../../schemas/error.js';
@@ -21,7 +22,7 @@ export function checkCommand(program: Command, context: Context): void {
     .action(async ({ connect = false, strict = false }: { connect?: boolean; strict?: boolean }) => {
       const { environment, config, readiness, sales } = await context.openRuntime('silent');
       const { problems, warnings, tenants: tenantFiles } = config.current();
-      const errors = [...(await environmentErrors()), ...problems];
+      const errors = [...(await environmentErrors()), ...problems, ...(await priceErrors(config))];
       const notes = [...warnings];
       if (environment.settings.servingSamples) notes.push('There is no ./agents, so these are the packaged samples.');
 
@@ -80,6 +81,16 @@ async function environmentErrors(): Promise<string[]> {
   } catch (error) {
     return [messageOf(error)];
   }
+}
+
+/** Unlike a missing key, an unknown price can be fixed only in a file, so it is an error wherever the check runs. */
+async function priceErrors(config: Config): Promise<string[]> {
+  const { resolveAgent } = await import('../../agents/resolve.js');
+  return [...config.current().agents].flatMap(([name, file]) =>
+    (file.ok ? resolveAgent(config, file.value).problems : [])
+      .filter(({ error }) => error.details.code === 'unknown_price')
+      .flatMap(({ lines }) => lines.map((line) => `${name}.json: ${line}`)),
+  );
 }
 
 function catalogueErrors(tenant: TenantSummary, label = `tenants/${tenant.slug}`): string[] {

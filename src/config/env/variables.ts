@@ -104,6 +104,8 @@ interface Expansion<T> {
    * Variables that are unset or empty and have no default. Their placeholders stay in `value`, so it must not be used.
    */
   missingVars: string[];
+  /** The values of the variables that were used. */
+  values: string[];
   secrets: string[];
   issues: Issue[];
 }
@@ -117,6 +119,7 @@ export function expand<T>(
   { variables, settings, cwd }: Pick<Environment, 'variables' | 'settings' | 'cwd'>,
 ): Expansion<T> {
   const missing = new Set<string>();
+  const values: string[] = [];
   const secrets: string[] = [];
   const issues: Issue[] = [];
 
@@ -143,8 +146,10 @@ export function expand<T>(
       }
       const value = (name === 'DATA_DIR' ? settings.dataDir : variables.text(name)) ?? fallback;
       if (value === undefined) missing.add(name);
-      else secrets.push(...secretsInVariable(name, value));
-      return value ?? placeholder;
+      if (value === undefined) return placeholder;
+      if (value !== fallback) values.push(value);
+      secrets.push(...secretsInVariable(name, value));
+      return value;
     });
   }
 
@@ -156,5 +161,5 @@ export function expand<T>(
   }
 
   const value = walk(written, []) as T;
-  return { value, missingVars: [...missing], secrets, issues };
+  return { value, missingVars: [...missing], values, secrets, issues };
 }

@@ -2,7 +2,7 @@ import { Type } from '@sinclair/typebox';
 import { messageOf } from '../../errors.js';
 import { compileSchema } from '../../lib/json-schema.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import type { ModelChoice } from '../env/models.js';
+import { type ModelChoice, modelHeaderIssues } from '../env/models.js';
 import { Script } from '../../schemas/script.js';
 import { TOP_KEYS } from '../servers/servers.js';
 import { type Document, invalid, type Issue, type Loaded, parseDocument } from './document.js';
@@ -13,6 +13,8 @@ export interface AgentDefinition extends ModelChoice {
   name: string;
   description: string;
   system_prompt: string;
+  /** Each with its own options, as written. */
+  fallback_models?: ModelChoice[];
   tools: string[];
   approval: string[];
   approval_timeout_seconds: number;
@@ -50,7 +52,18 @@ export function parseAgentFile(label: string, text: string): Loaded<ParsedAgent>
 export function defineAgent(name: string, document: Document): Loaded<ParsedAgent> {
   const file = coerce(AgentFile, document.value) as AgentFile;
   const issues: Issue[] = schemaIssues(AgentFile, file);
-  if (issues.length === 0) issues.push(...outputSchemaIssues(file));
+  if (issues.length > 0) return invalid(document, issues);
+  const fallbacks = (file.fallback_models ?? []).map((entry): ModelChoice => {
+    const { model, model_options = {} } = typeof entry === 'string' ? { model: entry } : entry;
+    return { model: model.trim(), model_options };
+  });
+  issues.push(
+    ...outputSchemaIssues(file),
+    ...modelHeaderIssues(file.model_options?.headers),
+    ...fallbacks.flatMap(({ model_options }, index) =>
+      modelHeaderIssues(model_options.headers, ['fallback_models', index]),
+    ),
+  );
   if (issues.length > 0) return invalid(document, issues);
 
   const isExtra = (key: string): boolean => key === 'metadata' || key === '$schema' || key.startsWith('_');
@@ -61,6 +74,7 @@ export function defineAgent(name: string, document: Document): Loaded<ParsedAgen
     system_prompt: file.system_prompt,
     model: file.model?.trim() || undefined,
     model_options: file.model_options ?? {},
+    ...(fallbacks.length > 0 && { fallback_models: fallbacks }),
     tools: distinct(file.tools),
     approval: distinct(file.approval),
     approval_timeout_seconds: file.approval_timeout_seconds ?? 86_400,

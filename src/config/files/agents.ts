@@ -3,7 +3,7 @@ import { matchesGlob } from '../../lib/glob.js';
 import { suggestion } from '../../lib/text.js';
 import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../../tools/tool.js';
 import type { Snapshot } from '../config.js';
-import { parseModel } from '../env/models.js';
+import { type ModelChoice, parseModel } from '../env/models.js';
 import { SERVER_FILES, type Servers } from '../servers/servers.js';
 import { type AgentDefinition, parseAgentFile, type ParsedAgent, parseScript } from './agent-file.js';
 import { invalid, type Issue, type Loaded } from './document.js';
@@ -25,7 +25,8 @@ export function loadAgents(
   const files = labels
     .filter((label) => label.endsWith('.json'))
     .map((label) => [label, folder.read(label, parseAgentFile)] as const);
-  const scripts = new Set(files.map(([, file]) => file.ok && scriptOf(file.value.definition.model ?? defaultModel)));
+  const models = files.flatMap(([, file]) => (file.ok ? modelsOf(file.value.definition) : []));
+  const scripts = new Set(models.map(({ model }) => scriptOf(model ?? defaultModel)));
 
   const parsed = new Map<string, Loaded<ParsedAgent>>();
   for (const [label, file] of files) {
@@ -64,18 +65,33 @@ function checkAgent(
   return issues.length > 0 ? invalid(agent.document, issues) : withModel(agent, folder, defaultModel);
 }
 
-/** Fills in the default model, and reads the script of a `script:` model. */
+/** Fills in the default model, and reads the script of each `script:` model. */
 export function withModel(
   { definition, document }: ParsedAgent,
   folder: Folder,
   defaultModel: string | undefined,
 ): Loaded<AgentDefinition> {
-  const model = definition.model ?? defaultModel;
-  const label = scriptOf(model);
-  if (label === undefined) return { ok: true, value: { ...definition, model } };
-  const script = folder.read(label, parseScript);
-  if (!script.ok) return invalid(document, [{ path: ['model'], message: `its script is unusable: ${script.problem}` }]);
-  return { ok: true, value: { ...definition, model, script: script.value } };
+  const issues: Issue[] = [];
+  function withScript<T extends ModelChoice>(choice: T, index: number): T {
+    const label = scriptOf(choice.model);
+    if (label === undefined) return choice;
+    const script = folder.read(label, parseScript);
+    if (script.ok) return { ...choice, script: script.value };
+    issues.push({ path: pathOfModel(index), message: `its script is unusable: ${script.problem}` });
+    return choice;
+  }
+  const agent = withScript({ ...definition, model: definition.model ?? defaultModel }, 0);
+  agent.fallback_models &&= agent.fallback_models.map((fallback, index) => withScript(fallback, index + 1));
+  return issues.length > 0 ? invalid(document, issues) : { ok: true, value: agent };
+}
+
+function modelsOf(agent: AgentDefinition): ModelChoice[] {
+  return [agent, ...(agent.fallback_models ?? [])];
+}
+
+/** Returns where the file names an entry of `modelsOf`. */
+function pathOfModel(index: number): Issue['path'] {
+  return index === 0 ? ['model'] : ['fallback_models', index - 1];
 }
 
 /** Returns the file of a `script:` model. */
@@ -85,12 +101,14 @@ function scriptOf(model: string | undefined): string | undefined {
 }
 
 /** These issues do not stop the agent from loading, because a run reports each with its own error type. */
-function referenceIssues({ model, tools }: AgentDefinition, { servers, unreadable }: Servers): Issue[] {
-  const parsed = model === undefined ? undefined : parseModel(model);
-  const issues: Issue[] = typeof parsed === 'string' ? [{ path: ['model'], message: parsed }] : [];
+function referenceIssues(agent: AgentDefinition, { servers, unreadable }: Servers): Issue[] {
+  const issues = modelsOf(agent).flatMap(({ model }, index): Issue[] => {
+    const parsed = model === undefined ? undefined : parseModel(model);
+    return typeof parsed === 'string' ? [{ path: pathOfModel(index), message: parsed }] : [];
+  });
   if (unreadable) return issues;
   const reported = new Set<string>();
-  for (const [index, pattern] of tools.entries()) {
+  for (const [index, pattern] of agent.tools.entries()) {
     const [server] = split(pattern);
     if (servers.has(server) || reported.has(server)) continue;
     reported.add(server);

@@ -34,6 +34,16 @@ function TextMap(description: string): TUnsafe<Record<string, string>> {
 const NotBlank = { pattern: '\\S' };
 const ToolPattern = Type.String({ pattern: '^[^/]+(/.+)?$', patternErrorMessage: '"server" or "server/tool"' });
 
+/** One schema for both forms, because a union would report the errors of each. */
+const FallbackModel = Type.Unsafe<string | { model: string; model_options?: ModelOptions }>({
+  type: ['string', 'object'],
+  ...NotBlank,
+  properties: { model: Type.String(NotBlank), model_options: ModelOptions },
+  required: ['model'],
+  ...closed,
+  description: 'provider:name, or an object with model and model_options.',
+});
+
 export const AgentFile = Type.Object(
   {
     $schema: Type.Optional(Type.String()),
@@ -48,6 +58,9 @@ export const AgentFile = Type.Object(
       }),
     ),
     model_options: Type.Optional(ModelOptions),
+    fallback_models: Type.Optional(
+      Type.Array(FallbackModel, { maxItems: 10, description: 'Tried in order, for one turn, when the model fails.' }),
+    ),
     tools: Type.Optional(
       Type.Array(ToolPattern, { description: '"server" for all its tools, or "server/tool" with * globs.' }),
     ),

@@ -1,0 +1,78 @@
+import { messageOf, ServiceError } from '../errors.js';
+import type { Tool } from '../tools/tool.js';
+import type { ChatModel, ModelReply, ModelRequest } from './chat-model.js';
+
+/** An agent's model and its fallbacks. Each call starts with the first, whose open breaker fails it at no cost. */
+export class FallbackChain implements ChatModel {
+  readonly id: string;
+  readonly contextTokens: number;
+
+  constructor(
+    private readonly first: ChatModel,
+    private readonly fallbacks: readonly ChatModel[],
+  ) {
+    this.id = first.id;
+    this.contextTokens = first.contextTokens;
+  }
+
+  /** A fallback that cannot take the tools is only a warning, because the agent can run without it. */
+  checkTools(tools: readonly Tool[]): readonly string[] {
+    const warnings = [...this.first.checkTools(tools)];
+    for (const fallback of this.fallbacks) {
+      try {
+        fallback.checkTools(tools);
+      } catch (error) {
+        warnings.push(`A fallback cannot be used. ${messageOf(error)}`);
+      }
+    }
+    return warnings;
+  }
+
+  async complete(request: ModelRequest): Promise<ModelReply> {
+    const { onText, fit } = request;
+    let hasSentText = false;
+    const watched = {
+      ...request,
+      onText:
+        onText &&
+        ((piece: string): void => {
+          hasSentText ||= piece !== '';
+          onText(piece);
+        }),
+    };
+    const failures: ServiceError[] = [];
+    for (const model of [this.first, ...this.fallbacks]) {
+      try {
+        const messages = fit && model.contextTokens < this.contextTokens ? await fit(model) : request.messages;
+        const reply = await model.complete({ ...watched, messages });
+        const notes = failures.map(({ message }) => `The fallback '${model.id}' answered. ${message}`);
+        return { ...reply, warnings: [...notes, ...reply.warnings] };
+      } catch (error) {
+        if (request.signal.aborted || !(error instanceof ServiceError)) throw error;
+        // A fallback may refuse a request for reasons of its own, so only the first model's refusal is final.
+        if (model === this.first && error.details.requestAtFault) throw error;
+        failures.push(error);
+        // The caller trims the messages and asks again.
+        if (error.details.code === 'context_overflow') throw combined(failures, error);
+        // A second answer would be appended to the text that the caller already has.
+        if (hasSentText && !request.mayRestart) break;
+      }
+    }
+    throw combined(failures);
+  }
+}
+
+/** The result is transient if any of the models may come back, and asks for the shortest of their waits. */
+function combined(failures: ServiceError[], preferred?: ServiceError): ServiceError {
+  const transient = failures.filter(({ details }) => details.transient);
+  const main = (preferred ?? transient[0] ?? failures[0]) as ServiceError;
+  const others = failures.filter((failure) => failure !== main).map(({ message }) => message);
+  if (others.length === 0) return main;
+  const wait = Math.min(...transient.map(({ details }) => details.retryAfterSeconds ?? 0));
+  const message = `${main.message} The agent's other models failed too. ${others.join(' ')}`;
+  return new ServiceError(main.type, message, {
+    ...main.details,
+    transient: transient.length > 0,
+    retryAfterSeconds: wait > 0 && wait < Infinity ? wait : undefined,
+  });
+}
