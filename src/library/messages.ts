@@ -1,5 +1,12 @@
 // Converts between LangChain's messages and the service's own.
-import { AIMessage, type BaseMessage, HumanMessage, type MessageContent, ToolMessage } from '@langchain/core/messages';
+import {
+  AIMessage,
+  type BaseMessage,
+  HumanMessage,
+  type MessageContent,
+  ToolMessage,
+  type UsageMetadata,
+} from '@langchain/core/messages';
 import { ServiceError } from '../errors.js';
 import {
   type AssistantMessage,
@@ -10,6 +17,7 @@ import {
   type ToolCallPart,
   toolCallsOf,
   userMessage,
+  type Usage,
 } from '../models/messages.js';
 import { toolAliases } from '../models/aliases.js';
 import type { RunInput } from '../runs/journal/events.js';
@@ -72,6 +80,7 @@ export function toLangChain(messages: readonly Message[], tree: RunTree, tools: 
         name: nameOf(call),
         args: call.arguments,
       })),
+      usage_metadata: takeUsage(tree),
       additional_kwargs: { [REPLAY]: { parts: message.parts } satisfies Replay },
     });
   });
@@ -85,10 +94,28 @@ export function toLangChain(messages: readonly Message[], tree: RunTree, tools: 
       ...('output' in ending && { output }),
       model: start.model,
       usage,
+      cost_usd: total.cost_usd,
       warnings,
     };
   }
   return converted;
+}
+
+const reportedUsage = new WeakMap<RunTree, Required<Usage>>();
+
+/** Returns what the run has used since its previous reply, so that the replies' counts add up to the run's. */
+function takeUsage(tree: RunTree): UsageMetadata {
+  const now = { ...tree.root.total.usage };
+  const before = reportedUsage.get(tree);
+  reportedUsage.set(tree, now);
+  const used = (key: keyof Usage): number => now[key] - (before?.[key] ?? 0);
+  return {
+    input_tokens: used('input_tokens'),
+    output_tokens: used('output_tokens'),
+    total_tokens: used('input_tokens') + used('output_tokens'),
+    input_token_details: { cache_read: used('cached_input_tokens'), cache_creation: used('cache_write_tokens') },
+    output_token_details: { reasoning: used('reasoning_tokens') },
+  };
 }
 
 /** Returns plain text, unless there is an image or audio. */

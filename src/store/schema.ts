@@ -123,6 +123,8 @@ const MIGRATIONS: readonly (readonly (string | Partial<Record<DatabaseKind, stri
       run_id text not null, agent text not null, model text not null, caller text not null, at bigint not null,
       input_tokens bigint not null, output_tokens bigint not null, cost_usd double precision,
       primary key (run_id, agent, model))`,
+    'create index usage_by_time on usage (at)',
+    'create index usage_by_caller on usage (caller, at)',
     'create table deleted_runs (run_id text primary key)',
     // A trigger fills it, so that nothing is left of a run that a replica of the previous release deletes either.
     {

@@ -161,7 +161,8 @@ describe('an agent as a graph', () => {
     expect(messages[2]).toMatchObject({ tool_calls: [{ name: 'math_add', args: { a: 2, b: 3 } }] });
     expect(messages[4]).toMatchObject({
       content: 'It is 5',
-      response_metadata: { stop_reason: 'answer', usage: { input_tokens: 20 } },
+      usage_metadata: { input_tokens: 10, output_tokens: 5, total_tokens: 15, input_token_details: { cache_read: 0 } },
+      response_metadata: { stop_reason: 'answer', usage: { input_tokens: 20 }, cost_usd: null },
     });
 
     await graph.invoke({ messages: [...messages, { role: 'user', content: 'Again' }] });

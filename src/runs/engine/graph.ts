@@ -25,8 +25,9 @@ type GetInvocation = () => { context: RunContext; convert?: Convert<unknown> };
 
 /** Takes a run from wherever its journal stands to its end, which it records, or to a call that needs approval. */
 export async function runGraph(context: RunContext): Promise<void> {
+  const { noCallbacks } = await loadGraph();
   // The service's readers follow the journal. In this mode the graph spends no CPU on a stream of its own.
-  await invoke(() => ({ context }), { streamMode: 'custom' });
+  await invoke(() => ({ context }), { streamMode: 'custom', callbacks: noCallbacks });
 }
 
 /** Like `runGraph`, as a subgraph of the node that has this config. Returns the messages that the run has added. */
@@ -95,6 +96,7 @@ function isOverCost({ agent, run }: RunContext): boolean {
 
 interface CompiledGraph {
   graph: Pregel<never, never>;
+  noCallbacks: RunnableConfig['callbacks'];
   enter: (entry: NodeName, config: GraphConfig) => Promise<unknown>;
 }
 
@@ -109,6 +111,21 @@ async function compile(): Promise<CompiledGraph> {
   // The `web` entry leaves out AsyncLocalStorage, which nothing here needs and which slows every promise in the process.
   const { Annotation, Command, END, START, StateGraph } = await import('@langchain/langgraph/web');
   const { Runnable } = await import('@langchain/core/runnables');
+  const { CallbackManager } = await import('@langchain/core/callbacks/manager');
+
+  // LangChain adds a handler that posts to LangSmith, or prints, whenever a variable such as LANGSMITH_TRACING is set.
+  // That may be meant for another program, or for the one that embeds the service, so the service's runs take none.
+  class NoCallbacks extends CallbackManager {
+    override addHandler(): void {}
+
+    override copy(): this {
+      return this;
+    }
+
+    override async handleChainStart(): Promise<never> {
+      return undefined as never;
+    }
+  }
 
   // LangGraph prepares a trace for each plain function and conditional edge that it calls, even with tracing off. Nodes
   // that are runnables and name their own successor take half the CPU.
@@ -137,6 +154,7 @@ async function compile(): Promise<CompiledGraph> {
     .compile({ checkpointer: false, name: 'run' });
   return {
     graph: graph as never,
+    noCallbacks: new NoCallbacks(),
     enter: (entry, config) => graph.invoke(new Command({ goto: entry }), config),
   };
 }
