@@ -1,5 +1,6 @@
 import { absentToolAlias } from './aliases.js';
-import type { AssistantMessage, Message, ToolCallPart, ToolMessage } from './messages.js';
+import { mediaKey, withActualType } from './media.js';
+import type { AssistantMessage, MediaPart, Message, ToolCallPart, ToolMessage } from './messages.js';
 import { assistantText, textOf } from './messages.js';
 import type { AssistantTurn, PastCall, PromptTurn, ProviderAdapter } from './providers/adapter.js';
 import type { ToolSet } from './tool-set.js';
@@ -8,7 +9,14 @@ import type { ToolSet } from './tool-set.js';
 interface HistoryRules extends Pick<ProviderAdapter, 'media' | 'callId'> {
   tools: ToolSet;
   provider?: string;
+  /** The `mediaKey` of each part that the model has refused. */
+  refusedMedia: ReadonlySet<string>;
+  /** Ends the turns with a request to go on. */
+  askToContinue: boolean;
 }
+
+const CONTINUE = 'Continue.';
+const REFUSED_MEDIA = '(not shown: the model provider refused it)';
 
 const NO_RESULT: Pick<ToolMessage, 'parts' | 'is_error'> = {
   parts: [{ type: 'text', text: 'No result was recorded. The outcome of this call is unknown: it may have run.' }],
@@ -23,21 +31,26 @@ export function turnsOf(messages: readonly Message[], rules: HistoryRules): Prom
   const results = new Map<string, ToolMessage>();
   for (const message of messages) if (message.role === 'tool') results.set(message.call_id, message);
   const usedIds = new Set<string>();
-  const withResult = (call: ToolCallPart): PastCall =>
-    pastCall(call, results.get(call.id) ?? NO_RESULT, usedIds, rules);
+  const firstFresh = messages.findLastIndex(
+    (message) => message.role === 'assistant' && message.adjustments?.stale_provider_data === (rules.provider ?? ''),
+  );
 
   const turns: PromptTurn[] = [];
-  for (const message of messages) {
+  for (const [index, message] of messages.entries()) {
     if (message.role === 'user') {
       const text = textOf(message.parts);
       addUser(turns, text.trim() === '' ? '(empty message)' : text);
     } else if (message.role === 'assistant') {
-      const turn = assistantTurn(message, rules.provider, withResult);
+      const provider = index < firstFresh ? undefined : rules.provider;
+      const turn = assistantTurn(message, provider, (call) =>
+        pastCall(call, results.get(call.id) ?? NO_RESULT, usedIds, { ...rules, provider }),
+      );
+      if (message.adjustments?.asked_to_continue) addUser(turns, CONTINUE);
       if (turn.calls.length > 0 && rules.tools.byAlias.size === 0) addCallsAsText(turns, turn);
       else if (turn.calls.length > 0 || turn.text.trim() !== '') addAssistant(turns, turn);
     }
   }
-  if (!awaitsReply(turns)) addUser(turns, 'Continue.');
+  if (rules.askToContinue || !awaitsReply(turns)) addUser(turns, CONTINUE);
   return turns;
 }
 
@@ -54,7 +67,7 @@ function addUser(turns: PromptTurn[], text: string): void {
 }
 
 function addAssistant(turns: PromptTurn[], turn: AssistantTurn): void {
-  if (!awaitsReply(turns)) addUser(turns, 'Continue.');
+  if (!awaitsReply(turns)) addUser(turns, CONTINUE);
   turns.push(turn);
 }
 
@@ -88,7 +101,15 @@ function pastCall(call: ToolCallPart, result: typeof NO_RESULT, usedIds: Set<str
     providerId !== undefined && rules.callId.test(providerId) && !usedIds.has(providerId) ? providerId : call.id;
   usedIds.add(id);
   const tool = rules.tools.byPath.get(`${server}/${name}`);
-  const text = textOf(result.parts);
+  const media: MediaPart[] = [];
+  const lines = result.parts.map((part, index) => {
+    if (part.type === 'text') return part.text;
+    if (rules.refusedMedia.has(mediaKey(call.id, index))) return `${textOf([part])} ${REFUSED_MEDIA}`;
+    const actual = withActualType(part);
+    if (rules.media?.test(actual.mime_type)) media.push(actual);
+    return textOf([part]);
+  });
+  const text = lines.join('\n');
   return {
     type: 'tool_call',
     id,
@@ -96,7 +117,7 @@ function pastCall(call: ToolCallPart, result: typeof NO_RESULT, usedIds: Set<str
     name: tool?.alias ?? absentToolAlias({ server, name }, rules.tools.byAlias),
     arguments: tool?.parameters.toModel(call.arguments) ?? call.arguments,
     result: text.trim() === '' ? '(no output)' : text,
-    media: result.parts.filter((part) => part.type !== 'text').filter((part) => rules.media?.test(part.mime_type)),
+    media,
     failed: result.is_error,
     provider_data: provider_data?.provider === rules.provider ? provider_data : undefined,
   };

@@ -4,10 +4,11 @@ import type { Tool } from '../tools/tool.js';
 import type { ChatModel, ModelReply, ModelRequest } from './chat-model.js';
 import { turnsOf } from './history.js';
 import { answerFormat } from './json-schema/profiles.js';
-import type { TextPart, Usage } from './messages.js';
+import { RefusedMedia } from './media.js';
+import type { Adjustments, AssistantMessage, TextPart } from './messages.js';
 import { type Feature, type Prompt, type ProviderAdapter, ReplyDraft } from './providers/adapter.js';
 import { anthropicAdapter } from './providers/anthropic.js';
-import { type Endpoint, PROVIDER_TRAITS } from './providers/endpoint.js';
+import { contextWindow, type Endpoint, PROVIDER_TRAITS } from './providers/endpoint.js';
 import { ProviderFailure } from './providers/failure.js';
 import { geminiAdapter } from './providers/gemini.js';
 import { ollamaAdapter } from './providers/ollama.js';
@@ -25,8 +26,8 @@ interface ModelCall {
   request: ModelRequest;
   adapter: ProviderAdapter;
   without: Set<Feature>;
-  /** Includes discarded replies, because they are billed too. */
-  usage: Usage;
+  refusedMedia: RefusedMedia;
+  emptyReplies: number;
 }
 
 /** A model behind a provider's HTTP API. */
@@ -42,9 +43,8 @@ export class ProviderModel implements ChatModel {
     private readonly endpoint: Endpoint,
     private readonly policy: RetryPolicy,
   ) {
-    const { id, provider, options } = endpoint;
-    this.id = id;
-    this.contextTokens = options.context_tokens ?? PROVIDER_TRAITS[provider].contextTokens(options);
+    this.id = endpoint.id;
+    this.contextTokens = contextWindow(endpoint);
   }
 
   checkTools(tools: readonly Tool[]): readonly string[] {
@@ -55,7 +55,8 @@ export class ProviderModel implements ChatModel {
     const adapter = await (this.#adapter ??= createAdapter(this.endpoint));
     const without = new Set(this.#refusedParameters);
     if (request.outputSchema && this.#refusedSchemas.has(request.outputSchema)) without.add('format');
-    const call: ModelCall = { request, adapter, without, usage: { input_tokens: 0, output_tokens: 0 } };
+    const refusedMedia = new RefusedMedia(this.id, request.messages, adapter.media);
+    const call: ModelCall = { request, adapter, without, refusedMedia, emptyReplies: 0 };
 
     const reply = await this.policy.call(this.endpoint, request.signal, (signal) => this.#attempt(call, signal));
     if (without.has('max_tokens')) this.#refusedParameters.add('max_tokens');
@@ -74,20 +75,27 @@ export class ProviderModel implements ChatModel {
     );
   }
 
-  /** Makes one request, and one more for each feature that the provider refuses. */
+  /** Makes one request, and one more for each part of it that the provider refuses. */
   async #attempt(call: ModelCall, signal: AbortSignal): Promise<ModelReply> {
-    const { request, adapter, without, usage } = call;
+    const { request, adapter, without, refusedMedia } = call;
     const tools = this.#toolSet(without.has('tools') ? NO_TOOLS : request.tools);
     const prompt = promptOf(call, tools);
     const draft = new ReplyDraft(adapter.provider, request.onText);
     try {
       await adapter.send(prompt, draft, signal);
-      usage.input_tokens += draft.usage.input_tokens;
-      usage.output_tokens += draft.usage.output_tokens;
       return this.#reply(call, prompt, draft, tools);
     } catch (error) {
+      if (error instanceof ProviderFailure && error.reason === 'refusal') {
+        draft.finish = 'refusal';
+        const reply = this.#reply(call, prompt, draft, tools);
+        const warning = `The provider of model '${this.id}' refused the request: ${this.policy.providerText(error)}`;
+        return { ...reply, warnings: [...reply.warnings, warning] };
+      }
+      const { usage } = draft;
+      if (usage.input_tokens + usage.output_tokens > 0)
+        request.onDiscarded?.({ model: this.id, usage, cost_usd: null });
       if (!(error instanceof ProviderFailure)) throw error;
-      error.mayRepeat = !prompt.stream || draft.text === '' || request.mayRestart === true;
+      error.mayRepeat = !prompt.stream || draft.text.trim() === '' || request.mayRestart === true;
       const feature = error.mayRepeat ? refusedFeature(error, prompt) : undefined;
       if (!feature) throw error;
       if (feature === 'tools' && !request.toolsOptional) {
@@ -95,13 +103,23 @@ export class ProviderModel implements ChatModel {
         throw new ServiceError('agent_config_error', message, { providerText: this.policy.providerText(error) });
       }
       this.policy.logFailure(error, `Asking the model again without: ${feature}`);
-      without.add(feature);
+      if (feature === 'media') refusedMedia.next(error, adapter.blamedMedia?.(prompt, error.message));
+      else {
+        without.add(feature);
+        refusedMedia.forgetGuesses();
+      }
       return this.#attempt(call, signal);
     }
   }
 
-  #reply({ adapter, without, usage }: ModelCall, prompt: Prompt, draft: ReplyDraft, tools: ToolSet): ModelReply {
-    const finish = finishOf(draft);
+  /** Throws `ProviderFailure` when the reply is unusable. */
+  #reply(call: ModelCall, prompt: Prompt, draft: ReplyDraft, tools: ToolSet): ModelReply {
+    const { adapter, without } = call;
+    const finish = finishOf(draft, prompt);
+    if (finish === 'stop' && draft.calls.length === 0 && draft.text.trim() === '') {
+      call.emptyReplies++;
+      throw new ProviderFailure('unusable', 'the reply was empty');
+    }
     // A refusal keeps only its text, because its calls must not run.
     const text: TextPart[] = draft.text ? [{ type: 'text', text: draft.text }] : [];
     let parts = finish === 'refusal' ? text : resolveCalls(draft, tools);
@@ -109,11 +127,30 @@ export class ProviderModel implements ChatModel {
 
     const warnings = adapter.warnings?.(prompt, draft.usage) ?? [];
     if (without.has('tools')) warnings.push(`Model '${this.id}' takes no tools, so it ran without them.`);
-    if (without.has('media')) {
-      warnings.push(`Model '${this.id}' refused the media in a tool result, and saw only its text.`);
+    const adjustments = adjustmentsOf(call, this.id);
+    if (adjustments?.refused_media) {
+      warnings.push(`Model '${this.id}' refused the media in a tool result, and saw a placeholder in its place.`);
     }
-    return { message: { role: 'assistant', parts }, finish, model: this.id, usage, cost_usd: null, warnings };
+    const message: AssistantMessage = { role: 'assistant', parts, ...(adjustments && { adjustments }) };
+    return { message, finish, model: this.id, usage: draft.usage, cost_usd: null, warnings, response: draft.response };
   }
+}
+
+function adjustmentsOf(call: ModelCall, model: string): Adjustments | undefined {
+  const parts = call.refusedMedia.found;
+  const adjustments: Adjustments = {};
+  if (call.without.has('provider_data')) adjustments.stale_provider_data = call.adapter.provider;
+  if (parts.length > 0) adjustments.refused_media = { model, parts };
+  if (asksToContinue(call)) adjustments.asked_to_continue = true;
+  return Object.keys(adjustments).length > 0 ? adjustments : undefined;
+}
+
+/**
+ * A model that says nothing after a tool's result has decided that its turn is over, and would do so again if the same
+ * request were sent. An empty reply to a user is more often chance, so that request is repeated once as it is.
+ */
+function asksToContinue({ request, emptyReplies }: ModelCall): boolean {
+  return emptyReplies > (request.messages.at(-1)?.role === 'tool' ? 0 : 1);
 }
 
 async function createAdapter(endpoint: Endpoint): Promise<ProviderAdapter> {
@@ -126,7 +163,8 @@ async function createAdapter(endpoint: Endpoint): Promise<ProviderAdapter> {
   return (await import('./providers/openai-responses.js')).openAIResponsesAdapter(endpoint);
 }
 
-function promptOf({ request, adapter, without }: ModelCall, tools: ToolSet): Prompt {
+function promptOf(call: ModelCall, tools: ToolSet): Prompt {
+  const { request, adapter, without } = call;
   const hasTools = tools.byAlias.size > 0;
   const answer = request.outputSchema && answerFormat(request.outputSchema);
   const format = without.has('format') ? undefined : answer?.native;
@@ -135,23 +173,25 @@ function promptOf({ request, adapter, without }: ModelCall, tools: ToolSet): Pro
     turns: turnsOf(request.messages, {
       tools,
       provider: without.has('provider_data') ? undefined : adapter.provider,
-      media: without.has('media') ? undefined : adapter.media,
+      media: adapter.media,
+      refusedMedia: call.refusedMedia.all,
+      askToContinue: asksToContinue(call),
       callId: adapter.callId,
     }),
     tools: hasTools ? tools : undefined,
     format: format && adapter.supportsFormat(format, hasTools) ? format : undefined,
     stream: request.onText !== undefined,
+    isOneOff: request.isOneOff,
     without,
   };
 }
 
-/** Throws `ProviderFailure` when the reply is unusable. */
-function finishOf({ finish, text, calls }: ReplyDraft): ModelReply['finish'] {
+function finishOf({ finish, calls }: ReplyDraft, { stream }: Prompt): ModelReply['finish'] {
   if (finish === 'refusal') return finish;
   // This includes a call that was cut off: the run continues, so that the model can be told.
   if (calls.length > 0) return 'stop';
   if (finish === 'length') return finish;
-  if (finish === 'broken') throw new ProviderFailure('unusable', 'the reply ended before it was complete');
-  if (text.trim() === '') throw new ProviderFailure('unusable', 'the reply was empty');
+  if (finish === 'broken')
+    throw new ProviderFailure(stream ? 'connection' : 'unusable', 'the reply ended before it was complete');
   return 'stop';
 }

@@ -77,7 +77,7 @@ export async function startRestored(start: Start, format: number, contents: Cont
       const before = dependencies.ledger().length;
       const { status, body } = await send(request);
       const [first] = dependencies.takeModelRequests();
-      const { system, systemInstruction, messages, contents: turns } = first ?? {};
+      const { system, systemInstruction, messages, contents: turns } = withoutCacheMarks(first ?? {});
       const isStored = Object.values(contents.runs).includes(body.run_id);
       return {
         outcome: { http_status: status, ...(isStored && { run_id: body.run_id }), ...outcomeOf(body) },
@@ -106,4 +106,10 @@ export function outcomeOf({ status, stop_reason, error, tool_calls, choices }: a
 /** Runs work side by side, so their calls arrive in any order. */
 function sorted(ledger: LedgerEntry[]) {
   return ledger.toSorted((a, b) => `${a.tool} ${a.amount}`.localeCompare(`${b.tool} ${b.amount}`));
+}
+
+/** Cache marks change what a prompt costs, and not what the model reads. A marked system prompt has to be a block. */
+function withoutCacheMarks(body: any) {
+  const unmarked = JSON.parse(JSON.stringify(body, (key, value) => (key === 'cache_control' ? undefined : value)));
+  return Array.isArray(body.system) ? { ...unmarked, system: body.system.map(({ text }: any) => text) } : unmarked;
 }

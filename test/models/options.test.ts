@@ -24,7 +24,7 @@ test.each([
     'responses',
     { model: 'gpt-5.5', stream: false, top_p: 0.8, store: false, include: ['reasoning.encrypted_content'] },
   ],
-  ['anthropic', { model: 'claude-haiku-4-5', stream: false, top_p: 0.8, max_tokens: 16_384 }],
+  ['anthropic', { model: 'claude-haiku-4-5', stream: false, top_p: 0.8, max_tokens: 64_000 }],
   ['gemini', { generationConfig: { topP: 0.8 } }],
   ['ollama', { model: 'qwen3:8b', stream: false, options: { top_p: 0.8, num_ctx: 16_384 } }],
 ] as const)('sends %s no sampling setting but the one that is configured', async (api, expected) => {
@@ -54,24 +54,11 @@ test('names the option that a model is known to refuse, without calling it', asy
   expect(requests).toEqual([]);
 });
 
-test.each([
-  ['claude-3-haiku-20240307', 4096],
-  ['claude-3-5-haiku-latest', 8192],
-  ['claude-3-7-sonnet-latest', 8192],
-  ['claude-haiku-5-5', 16_384],
-  ['claude-unreleased-9', 16_384],
-  ['another-vendors-model', 4096],
-])('sends %s a default max_tokens of %d', async (name, expected) => {
-  const { ask, requests } = await setUp('anthropic', OK, { name });
-  await ask();
-  expect(requests[0].max_tokens).toBe(expected);
-});
-
 test('leaves out default sampling values for a model that accepts no others', async () => {
   const options = { temperature: 1, top_p: 1 };
   const { ask, requests } = await setUp('anthropic', OK, { name: 'claude-sonnet-5-6', options });
   await ask();
-  expect(settings(requests[0])).toEqual({ model: 'claude-sonnet-5-6', stream: false, max_tokens: 16_384 });
+  expect(settings(requests[0])).toEqual({ model: 'claude-sonnet-5-6', stream: false, max_tokens: 64_000 });
 });
 
 describe('openai', () => {

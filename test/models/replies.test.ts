@@ -17,6 +17,7 @@ describe.each(MODES)('$api, stream $stream', ({ api, stream }) => {
       usage: { input_tokens: 31, output_tokens: 7 },
       cost_usd: hasPrice(target) ? expect.any(Number) : null,
       warnings: [],
+      response: expect.any(Object),
     });
     expect(pieces).toEqual(stream ? ['Two ', 'plus ', 'two.'] : []);
   });
@@ -51,7 +52,10 @@ describe.each(ALL)('%s', (api) => {
 
   test('asks again after an empty reply, and counts what both cost', async () => {
     const { ask } = await setUp(api, [{ text: ' \n' }, { text: 'Here.' }]);
-    expect(await ask()).toMatchObject({ text: 'Here.', usage: { input_tokens: 20, output_tokens: 10 } });
+    const discarded: object[] = [];
+    const usage = { input_tokens: 10, output_tokens: 5 };
+    expect(await ask({ onDiscarded: (spend) => discarded.push(spend) })).toMatchObject({ text: 'Here.', usage });
+    expect(discarded).toMatchObject([{ usage }]);
   });
 
   test('does not treat a stream that stops early as an answer', async () => {

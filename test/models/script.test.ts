@@ -104,7 +104,7 @@ test('streams its reply in pieces, however long', async () => {
 test('marks a call to a tool that the agent lacks, and can answer its error', async () => {
   const say = scripted([{ call: { tool: 'files/burn' } }, { after: 'files/*', reply: 'Sorry.' }]);
   const reply = await say('go');
-  expect(reply.calls).toMatchObject([{ server: '', problem: expect.stringContaining('math/add, files/read') }]);
+  expect(reply.calls).toMatchObject([{ server: '', problem: expect.stringContaining('files/read, math/add') }]);
   expect((await say('', { messages: answered(reply) })).text).toBe('Sorry.');
 });
 

@@ -95,12 +95,12 @@ describe.each(ALL)('%s', (api) => {
   });
 
   test('routes invalid, long and colliding names to their own tools', async () => {
-    const paths = ['a__b/doc.get', 'a__b/doc_get', `a__b/${'x'.repeat(70)}`, 'c/doc_get', 'c_doc/get', '1p/文書/get'];
+    const paths = ['1p/文書/get', 'a__b/doc.get', 'a__b/doc_get', `a__b/${'x'.repeat(70)}`, 'c/doc_get', 'c_doc/get'];
     const callAll = (body: any) => ({ calls: declared(body).map(({ name }) => ({ name })) });
     const { ask, requests } = await setUp(api, callAll);
     const reply = await ask({ tools: paths.map((path) => tool(path)) });
     expect(reply.calls.map(({ server, tool_name }) => `${server}/${tool_name}`)).toEqual(paths);
-    expect(declared(requests[0])[1]!.name).toBe('a__b_doc_get');
+    expect(declared(requests[0])[2]!.name).toBe('a__b_doc_get');
   });
 });
 

@@ -13,6 +13,20 @@ import {
 const ROUTE = /^\/v1beta\/models\/[\w.-]+:(generateContent|streamGenerateContent\?alt=sse|batchEmbedContents)$/;
 const SCHEMA_FIELDS =
   'type format title description nullable enum default properties required items anyOf pattern minimum maximum minItems maxItems minLength maxLength';
+const STATUSES: Record<number, string> = {
+  400: 'INVALID_ARGUMENT',
+  403: 'PERMISSION_DENIED',
+  404: 'NOT_FOUND',
+  429: 'RESOURCE_EXHAUSTED',
+  503: 'UNAVAILABLE',
+};
+/** The thinking levels that models accept. The first match counts. */
+const LEVELS: [RegExp, string][] = [
+  [/gemini-[12]/, ''],
+  [/gemini-3-pro/, 'LOW HIGH'],
+  [/gemini-3(\.[15])?-flash/, 'MINIMAL LOW MEDIUM HIGH'],
+  [/./, 'LOW MEDIUM HIGH XHIGH'],
+];
 const FINISH_REASONS: Record<string, string> = { length: 'MAX_TOKENS', content_filter: 'SAFETY' };
 
 /** The Gemini API on loopback. Use `url` as `GEMINI_BASE_URL`. */
@@ -21,7 +35,7 @@ export function fakeGemini(respond: Responder) {
     {
       base: '',
       check,
-      error: (code, message) => ({ error: { code, message, status: code < 500 ? 'INVALID_ARGUMENT' : 'INTERNAL' } }),
+      error: (code, message) => ({ error: { code, message, status: STATUSES[code] ?? 'INTERNAL' } }),
       answer,
     },
     respond,
@@ -36,14 +50,32 @@ function check({ path, headers, body }: Received) {
     for (const { model, content } of body.requests) need(path.includes(model) && content.parts[0].text, 'Bad request');
     return;
   }
-  needOnlyKeys(body, 'contents systemInstruction tools generationConfig', 'the request');
-  const { responseMimeType } = body.generationConfig ?? {};
+  needOnlyKeys(
+    body,
+    'contents systemInstruction tools generationConfig safetySettings continuationToken',
+    'the request',
+  );
+  need(
+    Number(headers['content-length']) <= 20 * 1024 * 1024,
+    'Request payload size exceeds the limit: 20971520 bytes.',
+  );
+  const { responseMimeType, thinkingConfig } = body.generationConfig ?? {};
+  if (thinkingConfig) checkThinking(path, thinkingConfig);
   need(
     !(body.tools && responseMimeType),
     "Function calling with a response mime type: 'application/json' is unsupported",
   );
   checkDeclarations(body.tools?.[0].functionDeclarations ?? []);
   checkContents(body.contents);
+}
+
+function checkThinking(path: string, { thinkingBudget: budget, thinkingLevel: level }: any) {
+  need(!/gemini-(1|2\.0)/.test(path), 'Thinking is not supported by this model');
+  need(budget === undefined || level === undefined, 'You can only set only one of thinking budget and thinking level');
+  const levels = LEVELS.find(([name]) => name.test(path))![1].split(' ');
+  need(!level || levels.includes(level.toUpperCase()), `Thinking level ${level} is not supported for this model`);
+  const [least, most] = path.includes('pro') ? [128, 32_768] : [0, 24_576];
+  need(budget === undefined || (budget >= least && budget <= most), `The thinking budget ${budget} is invalid`);
 }
 
 function checkDeclarations(declarations: any[]) {
@@ -110,12 +142,13 @@ function answer(turn: FullTurn, { path, body }: Received) {
   const candidate = (parts: object[], finishReason?: string) => ({
     candidates: [{ content: { role: 'model', ...(parts.length > 0 && { parts }) }, finishReason }],
   });
+  const thoughtsTokenCount = turn.thinking === undefined ? 0 : 1;
   const last = (parts: object[]) => ({
     ...candidate(parts, FINISH_REASONS[turn.finish ?? ''] ?? turn.finish ?? 'STOP'),
     usageMetadata: {
       promptTokenCount: turn.usage.prompt_tokens,
-      candidatesTokenCount: turn.usage.completion_tokens - 1,
-      thoughtsTokenCount: 1,
+      candidatesTokenCount: turn.usage.completion_tokens - thoughtsTokenCount,
+      thoughtsTokenCount,
     },
   });
   if (!path.includes('stream')) return last([...(turn.text ? [{ text: turn.text, ...textSignature }] : []), ...calls]);

@@ -1,72 +1,144 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { ServiceError } from '../../errors.js';
 import type { JsonObject } from '../../schemas/json.js';
-import type { DraftCall, PastCall, PromptTurn, ProviderAdapter, ReplyDraft, TurnPart } from './adapter.js';
-import { SIMPLE_CALL_ID, stringOf, toolSerializer, WEB_IMAGES } from './adapter.js';
+import type { MediaPart } from '../messages.js';
+import { claudeModel, defaultMaxTokens } from '../model-limits.js';
+import type { ModelTool } from '../tool-set.js';
+import type { PastCall, Prompt, PromptTurn, ProviderAdapter, ReplyDraft, TurnPart } from './adapter.js';
+import { SIMPLE_CALL_ID, toolSerializer, WEB_IMAGES } from './adapter.js';
+import { eventReader } from './anthropic-reply.js';
+import { anthropicSettings } from './anthropic-settings.js';
+import { sendUntilComplete } from './continuation.js';
 import { type Endpoint, urlOf } from './endpoint.js';
 import { ProviderFailure } from './failure.js';
 import { postJson } from './transport.js';
 
+type WireMessage = { role: 'user' | 'assistant'; content: Anthropic.ContentBlockParam[] };
+
 /** The most optional keys that Anthropic's structured output accepts in a schema. */
 const MAX_OPTIONAL_KEYS = 24;
-/** These models refuse any `temperature` or `top_p` other than the default, which is 1. */
-const FIXED_SAMPLING_MODELS = /^claude-(?:opus-4-[78]|(?:opus|sonnet|fable|mythos)-5|mythos-preview)/;
+/** A mark caches everything up to its block. A request may have four, and one on too short a prefix is ignored. */
+const CACHE_MARK = { cache_control: { type: 'ephemeral' } } as const;
 
-const toolsJson = toolSerializer<Anthropic.Tool>((tools) =>
-  tools.map(({ tool, alias, parameters: { schema } }) => ({
-    name: alias,
-    description: tool.description,
-    input_schema: { type: 'object', ...schema },
-  })),
+const plainTools = toolSerializer((tools) => tools.map(declare));
+const markedTools = toolSerializer((tools) =>
+  tools.map((tool) => ({ ...declare(tool), ...(tool === tools.at(-1) && CACHE_MARK) })),
 );
 
 /** Anthropic's Messages API. */
 export function anthropicAdapter(endpoint: Endpoint): ProviderAdapter {
   const { name: model, options, headers } = endpoint;
-  const settings = { model, max_tokens: options.max_tokens ?? defaultMaxTokens(model), ...samplingOf(endpoint) };
   const url = urlOf(endpoint, '/v1/messages');
+  const hasFormats = (claudeModel(model)?.version ?? Infinity) >= 4;
+  // These two change if the server refuses them.
+  let settings = anthropicSettings(endpoint, options.max_tokens ?? defaultMaxTokens(model));
+  let isCached = options.prompt_cache !== false;
+
+  function bodyOf(prompt: Prompt, replySoFar: Anthropic.ContentBlockParam[]): Anthropic.MessageCreateParams {
+    const { system, turns, tools, format, stream } = prompt;
+    const { effort, thinking, ...sampling } = settings;
+    const messages = messagesOf(turns);
+    if (isCached && !prompt.isOneOff) markMessages(messages);
+    if (replySoFar.length > 0) messages.push({ role: 'assistant', content: replySoFar });
+    const oneCallOnly = tools && options.parallel_tool_calls === false;
+    return {
+      model,
+      ...sampling,
+      thinking: thinking?.type === 'enabled' && isTurnWithoutThinking(turns) ? undefined : thinking,
+      system: system.trim() === '' ? undefined : isCached ? [{ type: 'text', text: system, ...CACHE_MARK }] : system,
+      messages,
+      tool_choice: oneCallOnly ? { type: 'auto', disable_parallel_tool_use: true } : undefined,
+      output_config: (format ?? effort) && { effort, format: format && { type: 'json_schema', schema: format.schema } },
+      stream,
+    };
+  }
+
+  /** Returns whether the reply was paused. */
+  async function request(prompt: Prompt, draft: ReplyDraft, signal: AbortSignal): Promise<boolean> {
+    const wasCached = isCached;
+    const body = bodyOf(
+      prompt,
+      draft.parts.flatMap((part) => (part.type === 'tool_call' ? [] : blocksOf(part))),
+    );
+    const toolsJson = (isCached ? markedTools : plainTools)(prompt);
+    const reader = eventReader(draft);
+    try {
+      await postJson({ url, headers, body, extraBody: options.extra_body, toolsJson, signal }, reader.read);
+      return reader.isPaused();
+    } catch (error) {
+      if (!(error instanceof ProviderFailure) || !error.isRequestAtFault || draft.parts.length > 0) throw error;
+      const limit = options.max_tokens === undefined ? outputLimit(error, body.max_tokens) : undefined;
+      if (limit) settings = anthropicSettings(endpoint, limit);
+      // Bedrock refuses marks for a model that has no cache, and so do some compatible servers.
+      else if (wasCached && /cache_control|prompt caching/i.test(error.message)) isCached = false;
+      else throw error;
+      return request(prompt, draft, signal);
+    }
+  }
 
   return {
     provider: 'anthropic',
     media: WEB_IMAGES,
     callId: SIMPLE_CALL_ID,
-    supportsFormat: (format) => !model.startsWith('claude-3') && format.optionalKeys <= MAX_OPTIONAL_KEYS,
-    send(prompt, draft, signal) {
-      const { system, turns, tools, format, stream } = prompt;
-      const oneCallOnly = tools && options.parallel_tool_calls === false;
-      const body = JSON.stringify({
-        ...settings,
-        system: system.trim() === '' ? undefined : system,
-        messages: messagesOf(turns),
-        tool_choice: oneCallOnly ? { type: 'auto', disable_parallel_tool_use: true } : undefined,
-        output_config: format && { format: { type: 'json_schema', schema: format.schema } },
-        stream,
-      } satisfies Anthropic.MessageCreateParams);
-      return postJson({ url, headers, body, toolsJson: toolsJson(prompt), signal }, eventReader(draft));
-    },
+    supportsFormat: (format) => hasFormats && format.optionalKeys <= MAX_OPTIONAL_KEYS,
+    send: (prompt, draft, signal) => sendUntilComplete(draft, () => request(prompt, draft, signal)),
+    blamedMedia,
   };
 }
 
-/** The API requires `max_tokens`, and refuses more than the model can write. Compatible servers may have low limits. */
-function defaultMaxTokens(model: string): number {
-  if (/^claude-3-(?:5-haiku|[57]-sonnet)/.test(model)) return 8192;
-  return /claude-(?![123]|v\d|instant)/.test(model) ? 16_384 : 4096;
+/** Bedrock refuses an empty description. */
+function declare({ tool, alias, parameters: { schema } }: ModelTool): Anthropic.Tool {
+  return {
+    name: alias,
+    description: tool.description.trim() ? tool.description : alias,
+    input_schema: { type: 'object', ...schema },
+  };
 }
 
-function samplingOf({ id, name, options: { temperature, top_p } }: Endpoint): { temperature?: number; top_p?: number } {
-  if (!FIXED_SAMPLING_MODELS.test(name)) return { temperature, top_p };
-  const refused = Object.entries({ top_p, temperature }).find(([, value = 1]) => value !== 1);
-  if (!refused) return {};
-  const message = `Model '${id}' does not take its model_options: ${refused[0]} is not supported. Remove that option.`;
-  throw new ServiceError('agent_config_error', message);
+/** Returns a lower `max_tokens` if this one was refused: the limit that the error states, or else the lowest in use. */
+function outputLimit(failure: ProviderFailure, sent: number): number | undefined {
+  if (failure.isContextOverflow || !/max_tokens|maximum tokens|output tokens/i.test(failure.message)) return undefined;
+  const numbers = (failure.message.match(/(?<![\w-])\d+(?![\w-])/g) ?? []).map(Number);
+  const stated = numbers.filter((number) => number >= 1024 && number < sent);
+  if (stated.length > 0) return Math.max(...stated);
+  return sent > 4096 ? 4096 : undefined;
 }
 
-function messagesOf(turns: PromptTurn[]): Anthropic.MessageParam[] {
-  const messages: { role: 'user' | 'assistant'; content: Anthropic.ContentBlockParam[] }[] = [];
+/**
+ * Marks the end of this request, and where the previous request ended. The cache looks only 20 blocks back from a mark,
+ * and a turn with many calls adds more than that.
+ */
+function markMessages(messages: WireMessage[]): void {
+  for (const { content } of messages.filter(({ role }) => role === 'user').slice(-2)) {
+    Object.assign(content.at(-1) ?? {}, CACHE_MARK);
+  }
+}
+
+/** With a budget, the API refuses a tool loop that did not start with thinking, as one that another model began. */
+function isTurnWithoutThinking(turns: PromptTurn[]): boolean {
+  const first = turns[turns.findLastIndex(({ role }) => role === 'user') + 1];
+  return first?.role === 'assistant' && first.parts[0]?.type !== 'reasoning';
+}
+
+/** An error about an image starts with its path, such as `messages.2.content.0.tool_result.content.1.image`. */
+function blamedMedia({ turns }: Prompt, errorText: string): MediaPart | undefined {
+  const path = /messages\.(\d+)\.content\.(\d+)\.(?:tool_result\.)?content\.(\d+)/.exec(errorText);
+  const [message = -1, block = -1, part = -1] = path?.slice(1).map(Number) ?? [];
+  const result = messagesOf(turns)[message]?.content[block];
+  if (result?.type !== 'tool_result') return undefined;
+  const calls = turns.flatMap((turn) => (turn.role === 'assistant' ? turn.calls : []));
+  // A result's text comes before its images.
+  return calls.find(({ id }) => id === result.tool_use_id)?.media[part - 1];
+}
+
+function messagesOf(turns: PromptTurn[]): WireMessage[] {
+  const messages: WireMessage[] = [];
   for (const turn of turns) {
     const last = messages.at(-1);
     if (turn.role === 'assistant') {
-      messages.push({ role: 'assistant', content: turn.parts.flatMap(blocksOf) });
+      const content = turn.parts.flatMap(blocksOf);
+      // A reply that was cut off can end with thinking, which the API refuses in that position.
+      while (content.at(-1)?.type.endsWith('thinking')) content.pop();
+      messages.push({ role: 'assistant', content });
       if (turn.calls.length > 0) messages.push({ role: 'user', content: turn.calls.map(resultOf) });
     } else if (last?.role === 'user') last.content.push({ type: 'text', text: turn.text });
     else messages.push({ role: 'user', content: [{ type: 'text', text: turn.text }] });
@@ -90,60 +162,4 @@ function resultOf({ id, result, media, failed }: PastCall): Anthropic.ToolResult
   }));
   const content = images.length > 0 ? [{ type: 'text' as const, text: result }, ...images] : result;
   return { type: 'tool_result', tool_use_id: id, content, ...(failed && { is_error: true }) };
-}
-
-/** Fields are recognised by name where possible, because compatible servers do not always send a `type`. */
-function eventReader(draft: ReplyDraft): (event: unknown) => void {
-  const calls = new Map<number | undefined, DraftCall>();
-  const thoughts = new Map<number | undefined, JsonObject>();
-  const counts: Partial<Anthropic.MessageDeltaUsage> = {};
-
-  function startBlock(block: Anthropic.ContentBlock, index?: number): void {
-    if (block.type === 'text') draft.addText(block.text);
-    else if (block.type === 'tool_use') calls.set(index, draft.addCall(block.id, block.name, block.input));
-    else {
-      const thought = { ...block };
-      draft.addReasoning(thought);
-      thoughts.set(index, thought);
-    }
-  }
-
-  function extendBlock(delta: Anthropic.RawContentBlockDelta, index: number): void {
-    if ('text' in delta) return draft.addText(delta.text);
-    const call = calls.get(index);
-    if (call && 'partial_json' in delta && delta.partial_json) {
-      call.arguments = stringOf(call.arguments) + delta.partial_json;
-    }
-    const thought = thoughts.get(index);
-    if (thought && 'thinking' in delta) thought.thinking = stringOf(thought.thinking) + stringOf(delta.thinking);
-    if (thought && 'signature' in delta) thought.signature = stringOf(thought.signature) + stringOf(delta.signature);
-  }
-
-  function addUsage(usage: typeof counts = {}): void {
-    Object.assign(counts, Object.fromEntries(Object.entries(usage).filter(([, count]) => count !== null)));
-    const cached = (counts.cache_creation_input_tokens ?? 0) + (counts.cache_read_input_tokens ?? 0);
-    draft.setUsage((counts.input_tokens ?? 0) + cached, counts.output_tokens);
-  }
-
-  return (data) => {
-    const event = data as Anthropic.RawMessageStreamEvent | Anthropic.Message;
-    if (event.type === 'content_block_delta') extendBlock(event.delta, event.index);
-    else if (event.type === 'content_block_start') startBlock(event.content_block, event.index);
-    else if (event.type === 'message_start') addUsage(event.message?.usage);
-    else if (event.type === 'message_delta') {
-      addUsage(event.usage);
-      draft.finish = finishOf(event.delta?.stop_reason);
-    } else if (typeof event === 'object' && 'content' in event && event.content) {
-      for (const block of event.content) startBlock(block);
-      addUsage(event.usage);
-      draft.finish = finishOf(event.stop_reason);
-    }
-  };
-}
-
-function finishOf(reason: string | null | undefined): ReplyDraft['finish'] {
-  if (!reason) return 'broken';
-  if (reason === 'max_tokens' || reason === 'model_context_window_exceeded') return 'length';
-  if (reason === 'schema_enforcement_failed') throw new ProviderFailure('unusable', `stop reason ${reason}`);
-  return reason === 'refusal' ? 'refusal' : 'stop';
 }

@@ -2,6 +2,7 @@ import { unescape } from 'node:querystring';
 import type { ModelOptions } from '../../schemas/model.js';
 import type { ModelTarget } from '../chat-model.js';
 import { JSON_SCHEMA, OPEN_API, type SchemaProfile, STRUCTURE_ONLY } from '../json-schema/profiles.js';
+import { knownWindow } from '../model-limits.js';
 
 export type ProviderTarget = Exclude<ModelTarget, { provider: 'script' }>;
 
@@ -22,7 +23,8 @@ interface ProviderTraits {
   headers(apiKey: string | undefined): Record<string, string>;
   schemaProfile: SchemaProfile;
   maxTools?: number;
-  contextTokens(options: ModelOptions): number;
+  /** The window of a model that is not known by its name. */
+  contextTokens: number;
 }
 
 export const PROVIDER_TRAITS: Record<ProviderTarget['provider'], ProviderTraits> = {
@@ -33,7 +35,7 @@ export const PROVIDER_TRAITS: Record<ProviderTarget['provider'], ProviderTraits>
     headers: bearer,
     schemaProfile: JSON_SCHEMA,
     maxTools: 128,
-    contextTokens: () => 128_000,
+    contextTokens: 128_000,
   },
   anthropic: {
     baseUrl: 'https://api.anthropic.com',
@@ -42,7 +44,7 @@ export const PROVIDER_TRAITS: Record<ProviderTarget['provider'], ProviderTraits>
     keyVariable: 'ANTHROPIC_API_KEY',
     headers: (apiKey) => ({ 'anthropic-version': '2023-06-01', ...(apiKey && { 'x-api-key': apiKey }) }),
     schemaProfile: JSON_SCHEMA,
-    contextTokens: () => 200_000,
+    contextTokens: 200_000,
   },
   gemini: {
     baseUrl: 'https://generativelanguage.googleapis.com',
@@ -52,7 +54,7 @@ export const PROVIDER_TRAITS: Record<ProviderTarget['provider'], ProviderTraits>
     headers: (apiKey) => ({ ...(apiKey && { 'x-goog-api-key': apiKey }) }),
     schemaProfile: OPEN_API,
     maxTools: 512,
-    contextTokens: () => 1_000_000,
+    contextTokens: 1_000_000,
   },
   ollama: {
     baseUrl: 'http://127.0.0.1:11434',
@@ -60,7 +62,7 @@ export const PROVIDER_TRAITS: Record<ProviderTarget['provider'], ProviderTraits>
     urlVariable: 'OLLAMA_BASE_URL',
     headers: bearer,
     schemaProfile: STRUCTURE_ONLY,
-    contextTokens: ollamaWindow,
+    contextTokens: 16_384,
   },
 };
 
@@ -79,6 +81,7 @@ export function endpointOf(target: ProviderTarget): Endpoint {
       'user-agent': 'agent-runner',
       ...(username && { authorization: `Basic ${Buffer.from(login).toString('base64')}` }),
       ...provider.headers(target.apiKey),
+      ...target.headers,
     },
   };
 }
@@ -92,9 +95,19 @@ export function urlOf({ provider, baseUrl }: Endpoint, path: string): URL {
   return url;
 }
 
+/** Returns the number of tokens that a thread is trimmed to. */
+export function contextWindow({ provider, name, options, isOfficial }: Endpoint): number {
+  if (options.context_tokens) return options.context_tokens;
+  if (provider === 'ollama') return ollamaWindow(options);
+  const usual = PROVIDER_TRAITS[provider].contextTokens;
+  const known = knownWindow(name) ?? usual;
+  // Local servers and Azure deployments often borrow an old name, such as `gpt-4`, for a model with a larger window.
+  return isOfficial ? known : Math.max(known, usual);
+}
+
 /** Ollama's own default can be as small as 4,096. Ours is a constant, because each change reloads the model. */
 export function ollamaWindow({ num_ctx, context_tokens }: ModelOptions): number {
-  return num_ctx ?? context_tokens ?? 16_384;
+  return num_ctx ?? context_tokens ?? PROVIDER_TRAITS.ollama.contextTokens;
 }
 
 function bearer(apiKey: string | undefined): Record<string, string> {

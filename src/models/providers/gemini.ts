@@ -4,18 +4,25 @@ import type {
   GenerateContentResponse,
   GenerationConfig,
   Part,
+  ThinkingConfig,
+  ThinkingLevel,
   Tool,
 } from '@google/genai';
+import { ServiceError } from '../../errors.js';
 import type { TextPart } from '../messages.js';
 import type { PastCall, PromptTurn, ProviderAdapter, ReplyDraft, TurnPart } from './adapter.js';
 import { MEDIA_NOTE, SIMPLE_CALL_ID, toolSerializer } from './adapter.js';
+import { sendUntilComplete } from './continuation.js';
 import { type Endpoint, urlOf } from './endpoint.js';
 import { ProviderFailure } from './failure.js';
 import { postJson } from './transport.js';
 
 /** From Gemini 3 on, a turn's first call needs a signature. Google documents this one for calls by another model. */
 const PLACEHOLDER_SIGNATURE = 'skip_thought_signature_validator';
-const REFUSALS = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|LANGUAGE/;
+const REFUSALS = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|LANGUAGE|ESCALATION|PUP_LIMITED|MODEL_ARMOR/;
+const BUDGETS = new Map(Object.entries({ none: 0, minimal: 512, low: 1024, medium: 8192, high: 24_576 }));
+/** Gemini 2.5 Pro cannot turn thinking off. */
+const MIN_PRO_BUDGET = 128;
 
 const toolsJson = toolSerializer<Tool>((tools) => [
   {
@@ -32,7 +39,9 @@ const toolsJson = toolSerializer<Tool>((tools) => [
 
 /** The Gemini API's `generateContent`. */
 export function geminiAdapter(endpoint: Endpoint): ProviderAdapter {
-  const { temperature, top_p: topP, max_tokens: maxOutputTokens } = endpoint.options;
+  const { temperature, top_p: topP, max_tokens: maxOutputTokens, extra_body: extraBody } = endpoint.options;
+  const { headers } = endpoint;
+  const thinkingConfig = thinkingOf(endpoint);
   const wholeUrl = urlOf(endpoint, `/v1beta/${resourceName(endpoint)}:generateContent`);
   const streamUrl = urlOf(endpoint, `/v1beta/${resourceName(endpoint)}:streamGenerateContent`);
   streamUrl.searchParams.set('alt', 'sse');
@@ -46,23 +55,61 @@ export function geminiAdapter(endpoint: Endpoint): ProviderAdapter {
     send(prompt, draft, signal) {
       const { system, turns, format, stream } = prompt;
       const asJson = format && { responseMimeType: 'application/json', responseJsonSchema: format.schema };
-      const body = JSON.stringify({
-        systemInstruction: system ? ({ parts: [{ text: system }] } satisfies Content) : undefined,
-        contents: turns.flatMap(contentsOf),
-        generationConfig: { temperature, topP, maxOutputTokens, ...asJson } satisfies GenerationConfig,
+      const systemInstruction: Content | undefined = system.trim() ? { parts: [{ text: system }] } : undefined;
+      const generationConfig: GenerationConfig = { temperature, topP, maxOutputTokens, thinkingConfig, ...asJson };
+      const contents = turns.flatMap(contentsOf);
+      const request = { url: stream ? streamUrl : wholeUrl, headers, extraBody, toolsJson: toolsJson(prompt), signal };
+      let continuationToken: string | undefined;
+
+      return sendUntilComplete(draft, async () => {
+        // A token resumes the same request. Without one, the model is shown its text so far and asked to go on.
+        const soFar = continuationToken || draft.text === '' ? [] : unfinishedTurn(draft.text);
+        const body = { systemInstruction, contents: [...contents, ...soFar], generationConfig, continuationToken };
+        let isUnfinished = false;
+        continuationToken = undefined;
+        await postJson({ ...request, body }, (event) => {
+          const response = event as GenerateContentResponse;
+          const reason: string | undefined = response.candidates?.[0]?.finishReason;
+          continuationToken = response.candidates?.[0]?.continuationToken ?? continuationToken;
+          isUnfinished ||= reason === 'CONTINUATION';
+          readEvent(draft, response);
+        });
+        return isUnfinished && (continuationToken !== undefined || draft.calls.length === 0);
       });
-      const request = { url: stream ? streamUrl : wholeUrl, headers: endpoint.headers, body, signal };
-      return postJson({ ...request, toolsJson: toolsJson(prompt) }, (event) =>
-        readEvent(draft, event as GenerateContentResponse),
-      );
     },
   };
+}
+
+/** Gemini 2.5 takes a budget in tokens, and later models a level. Earlier ones do not think, and refuse both. */
+function thinkingOf({ id, name, options: { reasoning_effort } }: Endpoint): ThinkingConfig | undefined {
+  const effort = reasoning_effort?.toLowerCase();
+  const version = Number(/gemini-(\d+(?:\.\d)?)/.exec(name)?.[1] ?? Infinity);
+  if (effort === undefined || version < 2.5) return undefined;
+  const isFlash = name.includes('flash');
+  if (version < 3) {
+    const budget = BUDGETS.get(effort);
+    if (budget !== undefined) return { thinkingBudget: isFlash ? budget : Math.max(budget, MIN_PRO_BUDGET) };
+    const message = `Model '${id}' does not take its model_options: reasoning_effort must be one of ${[...BUDGETS.keys()].join(', ')}.`;
+    throw new ServiceError('agent_config_error', message);
+  }
+  let level = effort;
+  // No model from Gemini 3 on can turn thinking off, and only the earlier Flash models have the level `minimal`.
+  if (effort === 'none') level = isFlash && version <= 3.5 ? 'minimal' : 'low';
+  if (effort === 'medium' && version === 3 && !isFlash) level = 'high';
+  return { thinkingLevel: level.toUpperCase() as ThinkingLevel };
+}
+
+function unfinishedTurn(text: string): Content[] {
+  return [
+    { role: 'model', parts: [{ text }] },
+    { role: 'user', parts: [{ text: 'Continue exactly where you stopped.' }] },
+  ];
 }
 
 export async function geminiEmbeddings(endpoint: Endpoint, texts: string[], signal: AbortSignal): Promise<unknown[]> {
   const model = resourceName(endpoint);
   const url = urlOf(endpoint, `/v1beta/${model}:batchEmbedContents`);
-  const body = JSON.stringify({ requests: texts.map((text) => ({ model, content: { parts: [{ text }] } })) });
+  const body = { requests: texts.map((text) => ({ model, content: { parts: [{ text }] } })) };
   let vectors: unknown[] = [];
   await postJson({ url, headers: endpoint.headers, body, signal }, (reply) => {
     vectors = (reply as EmbedContentResponse).embeddings?.map((item) => item.values) ?? [];
@@ -78,7 +125,9 @@ function resourceName({ name }: Endpoint): string {
 function contentsOf(turn: PromptTurn): Content[] {
   if (turn.role === 'user') return [{ role: 'user', parts: [{ text: turn.text }] }];
   const isSigned = turn.calls.some((call) => call.provider_data?.data.thoughtSignature);
-  const parts = turn.parts.map((part) =>
+  // The API refuses an empty text, unless it carries a signature.
+  const kept = turn.parts.filter((part) => part.type !== 'text' || part.text !== '' || part.provider_data);
+  const parts = kept.map((part) =>
     !isSigned && part === turn.calls[0] ? { ...partOf(part), thoughtSignature: PLACEHOLDER_SIGNATURE } : partOf(part),
   );
   const media = turn.calls
@@ -107,19 +156,26 @@ function identify({ id, hasProviderId, name }: PastCall): { id?: string; name: s
   return hasProviderId ? { id, name } : { name };
 }
 
-function readEvent(draft: ReplyDraft, { candidates, promptFeedback, usageMetadata }: GenerateContentResponse): void {
+function readEvent(draft: ReplyDraft, response: GenerateContentResponse): void {
+  const { candidates, promptFeedback, usageMetadata } = response;
+  draft.setResponse(response.responseId, response.modelVersion);
   if (usageMetadata) {
-    const { promptTokenCount, candidatesTokenCount, thoughtsTokenCount } = usageMetadata;
-    draft.setUsage(promptTokenCount, (candidatesTokenCount ?? 0) + (thoughtsTokenCount ?? 0));
+    const { promptTokenCount, toolUsePromptTokenCount, cachedContentTokenCount: cached } = usageMetadata;
+    const { candidatesTokenCount, thoughtsTokenCount: reasoning } = usageMetadata;
+    // The prompt's count includes what was cached. Thoughts, and the results of Google's own tools, are counted apart.
+    const input = promptTokenCount && promptTokenCount + (toolUsePromptTokenCount ?? 0);
+    draft.setUsage(input, (candidatesTokenCount ?? 0) + (reasoning ?? 0), { cached, reasoning });
   }
   if (promptFeedback?.blockReason) draft.finish = 'refusal';
   for (const part of candidates?.[0]?.content?.parts ?? []) addPart(draft, part);
 
   const reason: string | undefined = candidates?.[0]?.finishReason;
   if (!reason || reason === 'FINISH_REASON_UNSPECIFIED') return;
-  if (reason === 'STOP') draft.finish = 'stop';
+  if (reason === 'STOP' || reason === 'CONTINUATION') draft.finish = 'stop';
   else if (reason === 'MAX_TOKENS') draft.finish = 'length';
   else if (REFUSALS.test(reason)) draft.finish = 'refusal';
+  // This is the refusal that other models send with status 400, and the same request would get it again.
+  else if (reason === 'MISSING_THOUGHT_SIGNATURE') throw new ProviderFailure('status', `finish reason ${reason}`, 400);
   else throw new ProviderFailure('unusable', `finish reason ${reason}`);
 }
 
