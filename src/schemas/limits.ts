@@ -6,6 +6,7 @@ export const LIMITS = {
   briefChars: 10_000,
   catalogueProducts: 200_000,
   catalogueBytes: 200 * 1024 * 1024,
+  callsPerTurn: 1000,
   delegationDepth: 5,
   toolResultChars: 100_000,
 } as const;

@@ -1,46 +1,97 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ServiceError } from '../../errors.js';
 import { compileSchema } from '../../lib/json-schema.js';
+import type { ModelReply } from '../../models/chat-model.js';
 import { parseJsonAnswer } from '../../models/json-answer.js';
 import { assistantText, toolCallsOf } from '../../models/messages.js';
 import type { JsonObject } from '../../schemas/json.js';
+import { LIMITS } from '../../schemas/limits.js';
 import type { RunState } from '../journal/state.js';
-import { fitMessages } from './context-window.js';
+import { fitMessages, type Frame, isOverflow, smallerWindow } from './context-window.js';
 import { type RunContext, throwIfStopping } from './context.js';
+import { systemPrompt } from './system-prompt.js';
+
+const MAX_TRIMS = 8;
+const OVERFLOWED =
+  "A request overflowed the model's context window, and was trimmed. Set model_options.context_tokens lower to avoid that.";
+
+/** The window that worked after an overflow, so that the run's later calls do not overflow too. */
+const reducedWindows = new WeakMap<RunState, number>();
 
 /** Calls the model once and records its reply. An answer that does not meet `output_schema` is sent back once. */
 export async function callModel(context: RunContext): Promise<void> {
   throwIfStopping(context);
   const { run, agent, journal } = context;
-  const { stream, background } = journal.tree;
   reportLostConnections(context);
-  const tools = context.toolbox.tools();
-  const system = run.start.instructions ? `${agent.system_prompt}\n\n${run.start.instructions}` : agent.system_prompt;
-  const messages = await journal.loadMedia(await fitMessages(context, system, tools));
 
-  const began = performance.now();
-  const { message, finish, model, usage, cost_usd, warnings } = await context.model.complete({
-    system,
-    messages,
-    tools,
-    outputSchema: agent.output_schema,
-    toolsOptional: run.start.skip_unavailable ?? agent.skip_unavailable,
-    signal: context.signal,
-    onText: stream || background ? deltaPublisher(context) : undefined,
-    // Subscribers of a background run only watch, so a dropped provider stream can start over without failing the run.
-    mayRestart: !stream,
-    onDiscarded: (spend) => journal.record(run, { type: 'model.discarded', ...spend }),
-  });
+  const { message, finish, model, usage, cost_usd, warnings, duration_ms } = await askWithinWindow(context);
   for (const text of warnings) journal.warn(run, text);
-  const duration_ms = Math.round(performance.now() - began);
+  const calls = toolCallsOf(message).length;
+  if (calls > LIMITS.callsPerTurn) {
+    journal.record(run, { type: 'model.discarded', model, usage, cost_usd });
+    throw tooManyCalls(calls);
+  }
   journal.record(run, { type: 'message.completed', message, finish, model, usage, cost_usd, duration_ms });
 
-  const isAnswer = finish === 'stop' && toolCallsOf(message).length === 0;
+  const isAnswer = finish === 'stop' && calls === 0;
   if (!isAnswer || !agent.output_schema || run.turns.some((turn) => turn.rejection !== undefined)) return;
   const answer = parseAnswer(run, agent.output_schema);
   if (answer.ok) return;
   const text = `That answer cannot be used: ${answer.problem}\nAnswer again, with only JSON that meets this schema:\n${JSON.stringify(agent.output_schema)}`;
   journal.record(run, { type: 'answer.rejected', text });
   await journal.flush();
+}
+
+/** Asks the model. If the provider finds the request too long, trims it and asks again. */
+async function askWithinWindow(context: RunContext): Promise<ModelReply & { duration_ms: number }> {
+  const { run, agent, journal, model } = context;
+  const { stream, background } = journal.tree;
+  const tools = context.toolbox.tools();
+  const system = systemPrompt(context, tools);
+  const frame: Frame = { system, tools, window: reducedWindows.get(run) ?? model.contextTokens };
+  let fitted = await fitMessages(context, frame);
+
+  for (let trims = 0; ; trims++) {
+    const messages = await journal.loadMedia(fitted);
+    let pieces = 0;
+    const onText = (text: string): void => journal.publish(run, { type: 'message.delta', text, first: pieces++ === 0 });
+    const began = performance.now();
+    try {
+      const reply = await model.complete({
+        system,
+        messages,
+        tools,
+        outputSchema: agent.output_schema,
+        toolsOptional: run.start.skip_unavailable ?? agent.skip_unavailable,
+        signal: context.signal,
+        onText: stream || background ? onText : undefined,
+        // Subscribers of a background run only watch, so a dropped provider stream can start over without failing the run.
+        mayRestart: !stream,
+        onDiscarded: (spend) => journal.record(run, { type: 'model.discarded', ...spend }),
+        fit: async (fallback) => {
+          const window = Math.min(frame.window, fallback.contextTokens);
+          return journal.loadMedia(await fitMessages({ ...context, model: fallback }, { ...frame, window }));
+        },
+      });
+      return { ...reply, duration_ms: Math.round(performance.now() - began) };
+    } catch (error) {
+      if (!isOverflow(error) || trims === MAX_TRIMS || (stream && pieces > 0)) throw error;
+      throwIfStopping(context);
+      frame.window = smallerWindow(frame, fitted, error.details.contextTokens);
+      const trimmed = await fitMessages(context, frame);
+      // What is left cannot be trimmed: the prompt, the tools and the user's message.
+      if (isDeepStrictEqual(trimmed, fitted)) throw error;
+      fitted = trimmed;
+      reducedWindows.set(run, frame.window);
+      journal.warn(run, OVERFLOWED);
+    }
+  }
+}
+
+function tooManyCalls(count: number): ServiceError {
+  const [asked, limit] = [count, LIMITS.callsPerTurn].map((number) => number.toLocaleString('en-US'));
+  const message = `The model asked for ${asked} tool calls in one turn, and the limit is ${limit}. None was sent.`;
+  return new ServiceError('ai_request_error', message, { code: 'too_many_calls' });
 }
 
 /** Returns the final answer as JSON if the agent has an `output_schema`. Throws if the answer does not meet it. */
@@ -73,9 +124,4 @@ export function reportLostConnections({ run, toolbox, journal }: RunContext): vo
     const reported = run.turns.flatMap((turn) => turn.notes).filter((note) => note === text).length;
     if (reported < connections.size - 1) journal.record(run, { type: 'model.notified', text });
   }
-}
-
-function deltaPublisher({ journal, run }: RunContext): (text: string) => void {
-  let count = 0;
-  return (text) => journal.publish(run, { type: 'message.delta', text, first: count++ === 0 });
 }
