@@ -13,13 +13,15 @@ export interface Backend {
   queue: RunQueue;
   /** Present only where there can be replicas. */
   channel?: Channel;
-  /** Returns why the database cannot be used now, or undefined if it can. */
-  problem(): Promise<string | undefined>;
   close(): Promise<void>;
 }
 
 /** Messages to and from the other replicas. A message is one line of under 7,000 bytes, and may be lost. */
 export interface Channel {
+  /** Identifies this process among the replicas. */
+  readonly replicaId: number;
+  /** Whether that replica is connected. False at once after a kill, after 10 s of silence, and while it reconnects. */
+  isAlive(replicaId: number): Promise<boolean>;
   send(message: string): void;
   onMessage(listener: (message: string) => void): void;
 }
@@ -28,6 +30,13 @@ export interface Channel {
 export class StorageError extends ServiceError {
   constructor(message: string, cause: unknown) {
     super('overloaded', message, { code: 'storage_unavailable', retryAfterSeconds: 5, cause });
+  }
+}
+
+/** A part of the database is missing, corrupt or forbidden. Queries that do not use that part may still work. */
+export class DamagedDatabase extends StorageError {
+  constructor(detail: string, cause: unknown) {
+    super(`The database is damaged or incomplete (${detail}). Repair it, or restore a backup.`, cause);
   }
 }
 

@@ -5,11 +5,14 @@ import { DefinitionStore } from './definitions.js';
 import { Erasure } from './erasure.js';
 import { JournalStore } from './journals.js';
 import { NoteStore } from './notes.js';
+import { Readiness } from './readiness.js';
 import { RunStore } from './runs.js';
 import { TokenStore } from './tokens.js';
 import { WebhookOutbox } from './webhook-outbox.js';
 
-export interface Store extends Pick<Backend, 'queue' | 'channel' | 'problem' | 'close'> {
+export interface Store extends Pick<Backend, 'queue' | 'channel' | 'close'> {
+  /** Returns why the store cannot serve a run now, or undefined if it can. */
+  problem(): Promise<string | undefined>;
   journals: JournalStore;
   runs: RunStore;
   blobs: BlobStore;
@@ -29,18 +32,19 @@ export async function openStore(
     databaseUrl === undefined
       ? await (await import('./sqlite/database.js')).openSqlite(dataDir)
       : await (await import('./postgres/database.js')).openPostgres(databaseUrl, log);
+  const readiness = new Readiness(backend);
   return {
-    journals: new JournalStore(backend),
+    journals: new JournalStore(readiness.observed()),
     runs: new RunStore(backend),
     blobs: new BlobStore(backend.db),
-    definitions: new DefinitionStore(backend),
+    definitions: new DefinitionStore(readiness.observed()),
     outbox: new WebhookOutbox(backend),
     notes: new NoteStore(backend),
     tokens: new TokenStore(backend),
     erase: new Erasure(backend),
     queue: backend.queue,
     channel: backend.channel,
-    problem: () => backend.problem(),
+    problem: () => readiness.problem(),
     close: () => backend.close(),
   };
 }

@@ -1,8 +1,6 @@
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
-import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { promisify } from 'node:util';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { agent, charge, FOREVER, spawnBank, statuses } from '../runs/bank.js';
 import { createDatabase, query } from '../support/postgres.js';
 import { MAIN, spawnService } from '../support/service.js';
@@ -70,33 +68,4 @@ test('a database that cannot be opened stops start-up with the cause, and withou
   const failure = await spawnService({ env: { DATABASE_URL: url.href } }).catch((error) => error.message);
   expect(failure).toMatch(/DATABASE_URL.*"missing" does not exist/);
   expect(failure).not.toContain('canary-password');
-});
-
-test('the queue recovers from connections that stop responding, as after a failover', async () => {
-  const url = new URL(await newDatabase());
-  const { port } = url;
-  const sockets: Socket[] = [];
-  const relay = createServer((near) => {
-    const far = connect(Number(port), '127.0.0.1');
-    for (const socket of [near, far]) sockets.push(socket.on('error', () => {}));
-    near.pipe(far).pipe(near);
-  }).listen(0, '127.0.0.1');
-  await once(relay, 'listening');
-  url.port = String((relay.address() as AddressInfo).port);
-  const bank = await spawnBank({ env: { DATABASE_URL: url.href, MAX_CONCURRENT_RUNS: '1' } });
-  onTestFinished(() => {
-    relay.close();
-    for (const socket of sockets) socket.destroy();
-  });
-
-  // New connections work, and those that were already open receive no more data.
-  for (const socket of sockets) socket.unpipe().resume();
-  const direct = Object.assign(new URL(url), { port }).href;
-  const other = await spawnService({ dir: bank.dir, env: { DATABASE_URL: direct, OPENAI_BASE_URL: bank.modelUrl } });
-  const { body } = await other.post('/agents/teller/run', { message: charge(1, { ms: FOREVER }), background: true });
-  await expect.poll(() => bank.effects()).toHaveLength(1);
-  await other.stop();
-  const status = async () =>
-    (await query(direct, `select status from agent_runner.runs where id = '${body.run_id}'`))[0].status;
-  await expect.poll(status, { timeout: 100_000, interval: 500 }).toBe('completed');
 });

@@ -24,11 +24,7 @@ export async function startPostgres() {
       stdio: ['ignore', 'ignore', 'inherit'],
     });
 
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await new Promise((closed) => probe.close(closed));
-
+  const port = await freePort();
   run('initdb', '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-locale', '--no-sync');
   const start = () => run('pg_ctl', 'start', '-l', join(dir, 'log'), '-o', `-h 127.0.0.1 -p ${port} -k ${dir} -N 200`);
   const stop = () => run('pg_ctl', 'stop', '-m', 'immediate');
@@ -42,6 +38,14 @@ export async function startPostgres() {
       rmSync(dir, { recursive: true, force: true });
     },
   };
+}
+
+export async function freePort() {
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address() as AddressInfo;
+  await new Promise((closed) => probe.close(closed));
+  return port;
 }
 
 /** Returns the URL of a new, empty database on that server. */
