@@ -1,12 +1,16 @@
-import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
-import formats from 'ajv-formats';
-import { Ajv2019 } from 'ajv/dist/2019.js';
-import { Ajv2020 } from 'ajv/dist/2020.js';
+import type { ErrorObject } from 'ajv';
 import { type JsonObject, NO_CONTROL_CHARACTERS } from '../schemas/json.js';
+import { matchingLimit } from './pattern.js';
+import { validatorFor } from './schema-compiler.js';
 import { truncate } from './text.js';
+import { TIMED_OUT } from './time-limit.js';
 
 /** Returns undefined for a valid value, and otherwise a short message that names the invalid fields. */
-type Check = (value: unknown) => string | undefined;
+interface Check {
+  (value: unknown): string | undefined;
+  /** Returns the path of each part of the value that the schema rejects. */
+  invalidPaths(value: unknown): Path[];
+}
 
 /** The keys and array indexes that lead to a place in a JSON value. */
 export type Path = readonly (string | number)[];
@@ -14,88 +18,42 @@ export type Path = readonly (string | number)[];
 const ERRORS_SHOWN = 6;
 const ERROR_CHARS = 300;
 const KEY_CHARS = 100;
-
-const OPTIONS: Options = {
-  strict: false,
-  logger: false,
-  allErrors: true,
-  ownProperties: true,
-  // Without this, 19.99 is not a multiple of 0.01.
-  multipleOfPrecision: 6,
-  // A meta-schema takes far longer to load than a tool's schema, and compiling rejects a misused keyword anyway.
-  meta: false,
-  validateSchema: false,
-  code: { regExp: Object.assign(toRegExp, { code: 'toRegExp' }) },
-};
-
-const cache = new WeakMap<JsonObject, ValidateFunction | Error>();
+const ERRORS_READ = 1000;
+const TOO_SLOW =
+  'the value could not be checked against its schema in time. Make it shorter or simpler, and see that its text fits each pattern and format';
 
 /**
- * Compiles a user's or a server's schema, once per object. The check never changes a value or fetches a reference.
- * Throws if the schema itself is invalid.
+ * Compiles a user's or a server's schema, once per object. The check never changes a value or fetches a reference, and
+ * all its uses share one time limit. Throws if the schema itself is invalid, or takes over `compileMs` to compile.
  */
-export function compileSchema(schema: JsonObject): Check {
-  const validate = validatorFor(schema);
-  return (value) => (validate(value) ? undefined : summarize(validate.errors ?? [], value));
+export function compileSchema(schema: JsonObject, compileMs?: number): Check {
+  const validate = validatorFor(schema, compileMs);
+  const limited = matchingLimit();
+  const errorsIn = (value: unknown): ErrorObject[] => {
+    const errors = validate(value) ? [] : (validate.errors ?? []);
+    validate.errors = null;
+    return errors;
+  };
+  const check = (value: unknown): string | undefined => {
+    const problem = limited(() => summarize(errorsIn(value), value));
+    return problem === TIMED_OUT ? TOO_SLOW : problem;
+  };
+  const invalidPaths = (value: unknown): Path[] => {
+    const paths = limited(() => errorsIn(value).map((error) => pathOf(error, value)));
+    return paths === TIMED_OUT ? [] : paths;
+  };
+  return Object.assign(check, { invalidPaths });
 }
 
-/** Returns the path of each part of the value that the schema rejects. */
-export function invalidPaths(schema: JsonObject, value: unknown): Path[] {
-  const validate = validatorFor(schema);
-  return validate(value) ? [] : (validate.errors ?? []).map((error) => pathOf(error, value));
-}
+export const invalidPaths = (schema: JsonObject, value: unknown): Path[] => compileSchema(schema).invalidPaths(value);
 
-function validatorFor(schema: JsonObject): ValidateFunction {
-  let entry = cache.get(schema);
-  if (!entry) {
-    try {
-      entry = compile(schema);
-    } catch (error) {
-      entry = error instanceof Error ? error : new Error(String(error));
-    }
-    cache.set(schema, entry);
-  }
-  if (entry instanceof Error) throw entry;
-  return entry;
-}
-
-function compile(schema: JsonObject): ValidateFunction {
-  const draft = typeof schema.$schema === 'string' ? schema.$schema : '';
-  if (draft.includes('draft-0')) return compileWith(new Ajv(OPTIONS), schema);
-  if (draft.includes('2019-09')) return compileWith(new Ajv2019(OPTIONS), schema);
-  try {
-    return compileWith(new Ajv2020(OPTIONS), schema);
-  } catch (error) {
-    // MCP's default is 2020-12, but older servers write draft-07 tuples without declaring the draft.
-    if (draft) throw error;
-    return compileWith(new Ajv(OPTIONS), schema);
-  }
-}
-
-/** An Ajv instance keeps everything it compiles. One instance per schema avoids `$id` clashes and memory leaks. */
-function compileWith(ajv: Ajv | Ajv2019 | Ajv2020, schema: JsonObject): ValidateFunction {
-  formats.default(ajv, { keywords: false });
-  // Ajv rejects draft-04's `id`, and `$async` would make the validator return a promise.
-  ajv.removeKeyword('id');
-  return ajv.compile({ ...schema, $async: false });
-}
-
-/** Patterns written for other languages often have escapes, such as `\-`, that JavaScript's Unicode mode rejects. */
-function toRegExp(pattern: string, flags: string): RegExp {
-  try {
-    return new RegExp(pattern, flags);
-  } catch {
-    return new RegExp(pattern);
-  }
-}
-
-function summarize(errors: readonly ErrorObject[], value: unknown): string {
-  const messages = new Set(
-    errors.map((error) => explainError(error, value)).map(({ field, rule }) => `${field} ${rule}`),
-  );
+function summarize(errors: readonly ErrorObject[], value: unknown): string | undefined {
+  if (errors.length === 0) return undefined;
+  const read = errors.slice(0, ERRORS_READ).map((error) => explainError(error, value));
+  const messages = new Set(read.map(({ field, rule }) => `${field} ${rule}`));
   const shown = [...messages].slice(0, ERRORS_SHOWN).map((message) => truncate(message, ERROR_CHARS));
-  if (messages.size > shown.length) shown.push(`and ${messages.size - shown.length} more`);
-  return shown.join('; ');
+  const more = messages.size - shown.length + errors.length - read.length;
+  return [...shown, ...(more > 0 ? [`and ${more} more`] : [])].join('; ');
 }
 
 interface Explanation {

@@ -1,5 +1,7 @@
 import { messageOf, ServiceError } from '../errors.js';
 import { matchesGlob } from '../lib/glob.js';
+import { matchingLimit, Pattern } from '../lib/pattern.js';
+import { paced, TIMED_OUT } from '../lib/time-limit.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import type { Script } from '../schemas/script.js';
 import type { ChatModel, ModelReply, ModelRequest, ModelTarget } from './chat-model.js';
@@ -21,13 +23,15 @@ const NO_RULE: Rule = { reply: 'This model is scripted, and its script has no ru
 /** However long the reply, it is streamed in no more pieces than this. */
 const MAX_PIECES = 200;
 
+const patterns = new WeakMap<Rule, Pattern>();
+
 /** A fake model that answers by rules. docs/models.md describes them. */
 export function scriptModel(target: ScriptTarget): ChatModel {
   return {
     id: target.id,
     contextTokens: target.options.context_tokens ?? 128_000,
     checkTools: (tools) => toolSet(tools, JSON_SCHEMA).warnings,
-    complete: async (request) => answer(target, request),
+    complete: (request) => paced(() => answer(target, request)),
   };
 }
 
@@ -66,6 +70,7 @@ function lastInputs(messages: readonly Message[]): RuleInput[] {
 }
 
 function chooseRule({ id, script }: ScriptTarget, inputs: RuleInput[]): { rule: Rule; groups: Groups } {
+  const limited = matchingLimit();
   for (const [index, rule] of script.rules.entries()) {
     const { after, match } = rule;
     const matching = inputs.filter(({ path }) =>
@@ -74,8 +79,17 @@ function chooseRule({ id, script }: ScriptTarget, inputs: RuleInput[]): { rule: 
     if (matching.length === 0) continue;
     const text = matching.map((input) => input.text).join('\n');
     if (match === undefined) return { rule, groups: [text] };
-    const pattern = compile(match, `Rule ${index + 1} of '${id}'`);
-    const groups = pattern.exec(withoutContext(text)) ?? pattern.exec(text);
+    const where = `Rule ${index + 1} of '${id}'`;
+    const pattern = patterns.get(rule) ?? compile(match, where);
+    patterns.set(rule, pattern);
+    const message = withoutContext(text);
+    const groups = limited(() => pattern.exec(message) ?? (message === text ? null : pattern.exec(text)));
+    if (groups === TIMED_OUT) {
+      throw new ServiceError(
+        'agent_config_error',
+        `${where} has a "match" that is too slow on this text. Simplify it.`,
+      );
+    }
     if (groups) return { rule, groups };
   }
   return { rule: NO_RULE, groups: [] };
@@ -87,9 +101,9 @@ function withoutContext(text: string): string {
   return start < 0 ? text : text.slice(0, start);
 }
 
-function compile(pattern: string, where: string): RegExp {
+function compile(pattern: string, where: string): Pattern {
   try {
-    return new RegExp(pattern, 'is');
+    return new Pattern(pattern, 'is');
   } catch (error) {
     throw new ServiceError('agent_config_error', `${where} has an invalid "match": ${messageOf(error)}`);
   }
