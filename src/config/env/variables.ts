@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, sep } from 'node:path';
+import { basename, join, sep } from 'node:path';
 import { parse } from 'dotenv';
 import type { Path } from '../../lib/json-schema.js';
 import { isJsonObject } from '../../schemas/json.js';
@@ -126,6 +126,7 @@ export function expand<T>(
   /** Resolves the placeholders that VS Code and Cursor define. */
   function editorPath(name: string): string | undefined {
     if (name === 'workspaceFolder') return cwd;
+    if (name === 'workspaceFolderBasename') return basename(cwd);
     if (name === 'userHome') return homedir();
     return name === 'pathSeparator' || name === '/' ? sep : undefined;
   }

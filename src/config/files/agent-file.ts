@@ -4,7 +4,7 @@ import { compileSchema } from '../../lib/json-schema.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { type ModelChoice, modelHeaderIssues } from '../env/models.js';
 import { Script } from '../../schemas/script.js';
-import { TOP_KEYS } from '../servers/servers.js';
+import { TOP_KEYS } from '../servers/files.js';
 import { type Document, invalid, type Issue, type Loaded, parseDocument } from './document.js';
 import { AgentFile, coerce, schemaIssues } from './schemas.js';
 

@@ -4,7 +4,8 @@ import { suggestion } from '../../lib/text.js';
 import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../../tools/tool.js';
 import type { Snapshot } from '../config.js';
 import { type ModelChoice, parseModel } from '../env/models.js';
-import { SERVER_FILES, type Servers } from '../servers/servers.js';
+import { SERVER_FILES } from '../servers/files.js';
+import type { Servers } from '../servers/servers.js';
 import { type AgentDefinition, parseAgentFile, type ParsedAgent, parseScript } from './agent-file.js';
 import { invalid, type Issue, type Loaded } from './document.js';
 import { EXTERNAL_AGENT_FILES } from './external-agents.js';
@@ -36,7 +37,11 @@ export function loadAgents(
     else problems.push(`${label}: an agent's name is ${NAME_RULE}. Rename the file.`);
   }
   for (const label of labels) {
-    if (/\.(ya?ml|jsonc|json5|JSON|json\.txt)$/.test(label) && !scripts.has(label)) {
+    if (
+      /\.(?:(?:ya?ml|toml|jsonc|json5|json)(?:\.txt)?)$|^mcp[-_]?servers(?:\.txt)?$/i.test(label) &&
+      !label.endsWith('.json') &&
+      !scripts.has(label)
+    ) {
       warnings.push(`${label} is not read. An agent is <name>.json, and tool servers are in mcp_servers.yaml.`);
     }
   }

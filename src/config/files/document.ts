@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import type * as Toml from 'smol-toml';
 import type * as Yaml from 'yaml';
 import type { Path } from '../../lib/json-schema.js';
 
@@ -16,7 +17,7 @@ export interface Issue {
   message: string;
 }
 
-/** A parsed JSON or YAML file that can report the line and column of each value. */
+/** A parsed JSON, YAML or TOML file that can report the line and column of each value. */
 export interface Document {
   value: unknown;
   /** Returns `file:line:column: message`. If the path is not in the file, it uses the nearest parent that is. */
@@ -27,7 +28,8 @@ export interface Document {
 export function parseDocument(label: string, text: string): Loaded<Document> {
   const at = (offset: number, message: string): string => `${locationOf(label, text, offset)}: ${message}`;
   try {
-    const { value, offsetOf } = /\.ya?ml$/i.test(label) ? parseYaml(text.replace(/\r(?!\n)/g, '\n')) : parseJson(text);
+    const parse = /\.ya?ml$/i.test(label) ? parseYaml : label.endsWith('.toml') ? parseToml : undefined;
+    const { value, offsetOf } = parse ? parse(text.replace(/\r(?!\n)/g, '\n')) : parseJson(text);
     const describe = ({ path, message }: Issue): string => {
       let offset: number | undefined;
       for (let depth = path.length; depth >= 0; depth--) offset ??= offsetOf(path.slice(0, depth));
@@ -166,6 +168,32 @@ function parseYaml(text: string): Parsed {
       return yaml.isNode(node) ? node.range?.[0] : undefined;
     },
   };
+}
+
+function parseToml(text: string): Parsed {
+  const toml = createRequire(import.meta.url)('smol-toml') as typeof Toml;
+  try {
+    const table = toml.parse(text, { integersAsBigInt: 'asNeeded' });
+    const json = JSON.stringify(table, (_, value: unknown) => (typeof value === 'bigint' ? String(value) : value));
+    return { value: JSON.parse(json), offsetOf: (path) => tomlOffset(text, path) };
+  } catch (error) {
+    if (!(error instanceof toml.TomlError)) throw error;
+    const lineStart = text.split('\n', error.line - 1).reduce((length, line) => length + line.length + 1, 0);
+    // The rest of the message quotes the source, which may hold a secret.
+    const cause = error.message.split('\n', 1)[0]?.replace('Invalid TOML document: ', '');
+    throw new ParseFailure(lineStart + error.column - 1, `not valid TOML: ${cause}.`);
+  }
+}
+
+/** The parser keeps no positions, so this looks for each key of the path after the one before it. */
+function tomlOffset(text: string, path: Path): number | undefined {
+  const keys = text.matchAll(/(?<=(?:^|[[.{,])[ \t]*["']?)[\w-]+(?=["']?[ \t]*[.=\]])/gm);
+  const wanted = path.filter((step) => typeof step === 'string');
+  for (const { 0: key, index } of keys) {
+    if (key === wanted[0]) wanted.shift();
+    if (wanted.length === 0) return index;
+  }
+  return undefined;
 }
 
 /**

@@ -20,6 +20,9 @@ export type Launch =
       oauth?: { client_id: string; client_secret: string; scope?: string };
     };
 
+/** Another client's lists of the tools to offer and to hide. Each entry is a name or a glob. */
+export type ToolFilter = Partial<Record<'include' | 'exclude', string[]>>;
+
 /** A tool server with its defaults filled in and variables expanded. It contains secrets, so it is never stored. */
 export interface ServerDefinition {
   name: string;
@@ -37,6 +40,7 @@ export interface ServerDefinition {
   resources: boolean | string[];
   prompts: boolean;
   retry: 'never' | 'read_only' | 'idempotent' | 'always';
+  toolFilter?: ToolFilter;
 }
 
 /** What the configuration says about one server name. `written` is its block before variables are expanded. */

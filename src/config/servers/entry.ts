@@ -8,21 +8,23 @@ import { type Document, invalid, type Issue } from '../files/document.js';
 import { coerce, schemaIssues, ServerBlock } from '../files/schemas.js';
 import type { Launch, ServerDefinition, ServerEntry } from './definition.js';
 import { launchIssues, launchOf } from './launch.js';
+import { adviceForKey, readBlock } from './other-clients.js';
 
 export const RESERVED_SERVERS: readonly string[] = [...IN_PROCESS_SERVERS, SUBAGENT_SERVER];
-
-const ENV_FILE = "key 'envFile'. List the server's variables under 'env', each as NAME: ${NAME}.";
 
 /** Where a block was written. */
 export interface Origin extends Pick<Document, 'describe'> {
   /** Where its relative paths start. */
   baseDir: string;
+  /** Set if the file's format or layout is another client's, so that its blocks are too. */
+  isForeign?: boolean;
   warn(issue: Issue): void;
 }
 
 /** Turns one block into a server entry, which is either ready or says why not. Also registers the block's secrets. */
 export function defineServer(name: string, raw: unknown, origin: Origin, environment: Environment): ServerEntry {
-  const written = isJsonObject(raw) ? (coerce(ServerBlock, normalizeBlock(raw)) as JsonObject) : {};
+  const { block: read, toolFilter } = readBlock(isJsonObject(raw) ? raw : {}, origin, environment.variables);
+  const written = coerce(ServerBlock, read) as JsonObject;
   const broken = (issues: Issue[]): ServerEntry => ({
     name,
     written,
@@ -39,7 +41,8 @@ export function defineServer(name: string, raw: unknown, origin: Origin, environ
   const block = coerce(ServerBlock, expansion.value) as ServerBlock;
   for (const { path, message, unknownKey } of schemaIssues(ServerBlock, written)) {
     if (!unknownKey || path.length > 1) continue;
-    const ignored = path[0] === 'envFile' ? ENV_FILE : message.replace(/ The keys are .*/, '');
+    const advice = adviceForKey(String(path[0]));
+    const ignored = advice ? `key '${path[0]}'. ${advice}` : message.replace(/ The keys are .*/, '');
     origin.warn({ path, message: `ignored the ${ignored}` });
   }
 
@@ -69,7 +72,12 @@ export function defineServer(name: string, raw: unknown, origin: Origin, environ
   if (launch.transport !== 'stdio')
     secretsOf({ headers: launch.headers }).forEach((secret) => environment.secrets.add(secret));
   const ignoredInTarget = [...secrets, environment.settings.dataDir];
-  return { name, written, state: 'ready', definition: definitionOf(name, block, launch, ignoredInTarget) };
+  return {
+    name,
+    written,
+    state: 'ready',
+    definition: definitionOf(name, { ...block, toolFilter }, launch, ignoredInTarget),
+  };
 }
 
 function nameProblem(name: string): string | undefined {
@@ -77,15 +85,6 @@ function nameProblem(name: string): string | undefined {
   return /^[^/*\p{Cc}]+$/u.test(name)
     ? undefined
     : 'a name cannot hold / or *, which tool patterns use. Rename the server.';
-}
-
-/** Windsurf writes `serverUrl`, Gemini CLI `httpUrl`, and Cursor allows a whole command line as `command`. */
-function normalizeBlock({ serverUrl, httpUrl, ...block }: JsonObject): JsonObject {
-  const url = block.url ?? serverUrl ?? httpUrl;
-  if (url !== undefined) return { ...block, url };
-  if (typeof block.command !== 'string' || block.args || !/^[\w.-]+ [^"'\\]+$/.test(block.command)) return block;
-  const [command, ...args] = block.command.trim().split(/\s+/);
-  return { ...block, command, args };
 }
 
 function dependsOnMissingVariable(block: ServerBlock, { path }: Issue, missingVars: readonly string[]): boolean {
@@ -105,7 +104,7 @@ function secretsOf({ args = [], env, url = '', headers, auth_token, oauth }: Ser
 /** `ignoredInTarget` is text, such as a credential, that can change without making this a different server. */
 function definitionOf(
   name: string,
-  block: ServerBlock,
+  block: ServerBlock & Pick<ServerDefinition, 'toolFilter'>,
   launch: Launch,
   ignoredInTarget: readonly string[],
 ): ServerDefinition {
@@ -121,6 +120,7 @@ function definitionOf(
     resources: block.resources ?? false,
     prompts: block.prompts ?? false,
     retry: block.retry ?? 'read_only',
+    ...(block.toolFilter && { toolFilter: block.toolFilter }),
   };
   const longestFirst = ignoredInTarget.filter(Boolean).sort((a, b) => b.length - a.length);
   // Waiting runs store this digest, so changing how it is computed would make them all fail.

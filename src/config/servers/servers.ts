@@ -3,23 +3,18 @@ import { isJsonObject } from '../../schemas/json.js';
 import { IN_PROCESS_SERVERS } from '../../tools/tool.js';
 import type { Snapshot } from '../config.js';
 import type { Environment } from '../env/environment.js';
-import { type Document, invalid, type Issue, type Loaded, parseDocument } from '../files/document.js';
+import { type Issue, parseDocument } from '../files/document.js';
 import type { Folder } from '../files/folder.js';
 import { BUILT_IN_DIR, BUILT_IN_SERVERS, builtInBlock } from './built-in.js';
 import type { ServerEntry } from './definition.js';
 import { defineServer, type Origin, RESERVED_SERVERS } from './entry.js';
+import { readServerFiles, type Source } from './files.js';
 import { hasAuthorization } from './launch.js';
-
-export const SERVER_FILES = ['mcp_servers.yaml', 'mcp_servers.yml', 'mcp_servers.json'];
-export const TOP_KEYS = ['servers', 'mcpServers'];
 
 export interface Servers extends Pick<Snapshot, 'servers' | 'problems' | 'warnings' | 'server'> {
   /** Set when a servers file cannot be read. Any server name may then be defined in it. */
   unreadable: string | undefined;
 }
-
-/** A block, and where it was written. */
-type Source = [name: string, raw: unknown, origin: Origin];
 
 /** Loads the built-in servers, then the files, then `MCP_SERVERS`. A later source overrides an earlier one. */
 export function loadServers(folder: Folder, environment: Environment, namesBefore: Iterable<string> = []): Servers {
@@ -44,19 +39,14 @@ export function loadServers(folder: Folder, environment: Environment, namesBefor
   for (const name of Object.keys(BUILT_IN_SERVERS))
     define([name, {}, plainOrigin(`built-in server '${name}'`, '', warnings)]);
 
-  const listing = folder.list('');
-  const files = SERVER_FILES.filter((label) => listing.names.includes(label)).map((label) => {
-    const document = folder.read(label, parseServersFile);
-    return document.ok ? fileSources(document.value, folder.root, warnings) : document;
-  });
-  const fileProblems = [listing.problem ?? [], ...files.map((file) => (file.ok ? [] : file.problem))].flat();
+  const { sources, problems: fileProblems } = readServerFiles(folder, warnings);
   const [unreadable] = fileProblems;
   problems.push(...fileProblems);
   // The unreadable file may override any server, so none of them may be used in its place.
   if (unreadable) for (const name of [...servers.keys(), ...namesBefore]) markBroken(name, unreadable);
 
   const seen = new Set<string>();
-  for (const source of files.flatMap((file) => (file.ok ? file.value : []))) {
+  for (const source of sources) {
     const [name, , origin] = source;
     define(source);
     if (seen.has(name)) {
@@ -90,43 +80,6 @@ export function loadServers(folder: Folder, environment: Environment, namesBefor
       throw new MCPConfigurationError(name, [], entry.problem);
     },
   };
-}
-
-/** A JSON block is valid YAML on its own, but rarely when it is pasted into other YAML. */
-function parseServersFile(label: string, text: string): Loaded<Document> {
-  const document = parseDocument(label, text);
-  if (document.ok || label.endsWith('.json') || !/^[ \t{]*"[^"\n]+": *\{/m.test(text)) return document;
-  return { ok: false, problem: `${document.problem} Put a JSON block in mcp_servers.json, beside this file.` };
-}
-
-function fileSources(document: Document, baseDir: string, warnings: string[]): Loaded<Source[]> {
-  const content = document.value ?? {};
-  const keys = isJsonObject(content) ? Object.keys(content).filter((key) => key !== '$schema') : [''];
-  if (!isJsonObject(content) || (keys.length > 0 && !keys.some((key) => TOP_KEYS.includes(key)))) {
-    return invalid(document, [{ path: keys.slice(0, 1), message: "the top key must be 'servers' or 'mcpServers'." }]);
-  }
-  const sources: Source[] = [];
-  for (const key of keys) {
-    const blocks = content[key] ?? {};
-    if (!TOP_KEYS.includes(key)) {
-      const stray = isJsonObject(blocks) && !key.startsWith('x-') && ('command' in blocks || 'url' in blocks);
-      if (stray)
-        return invalid(document, [
-          { path: [key], message: `'${key}' looks like a server. Indent it under the top key.` },
-        ]);
-      if (!key.startsWith('x-'))
-        warnings.push(document.describe({ path: [key], message: `ignored the unknown key '${key}'.` }));
-      continue;
-    }
-    if (!isJsonObject(blocks))
-      return invalid(document, [{ path: [key], message: `'${key}' must map each server's name to its settings.` }]);
-    for (const [name, raw] of Object.entries(blocks)) {
-      const describe = ({ path, message }: Issue): string =>
-        document.describe({ path: [key, name, ...path], message: `server '${name}': ${message}` });
-      sources.push([name, raw, { baseDir, describe, warn: (issue) => warnings.push(describe(issue)) }]);
-    }
-  }
-  return { ok: true, value: sources };
 }
 
 /** Reads `MCP_SERVERS`. Like any other variable, it throws if it is invalid. */

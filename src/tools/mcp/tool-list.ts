@@ -5,6 +5,7 @@ import { LRUCache } from 'lru-cache';
 import type { ServerDefinition } from '../../config/servers/definition.js';
 import { messageOf } from '../../errors.js';
 import { atMost, timerMs } from '../../lib/timers.js';
+import { matchesGlob } from '../../lib/glob.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Redact } from '../result.js';
@@ -68,7 +69,7 @@ export class ToolListCache {
     for (const entry of listed) {
       try {
         const tool = this.#toTool(entry);
-        if (tools.has(tool.name)) continue;
+        if (tools.has(tool.name) || !this.#isWanted(tool.name)) continue;
         const params = mirrorsHeaders ? findHeaderParams(tool.inputSchema) : [];
         if (params.length > 0) headerParams.set(tool.name, params);
         tools.set(tool.name, tool);
@@ -115,6 +116,11 @@ export class ToolListCache {
       repeatable: this.#repeatable(isJsonObject(entry.annotations) ? entry.annotations : {}),
       readOnly: isJsonObject(entry.annotations) && entry.annotations.readOnlyHint === true,
     };
+  }
+
+  #isWanted(name: string): boolean {
+    const { include = ['*'], exclude = [] } = this.definition.toolFilter ?? {};
+    return include.some((glob) => matchesGlob(glob, name)) && !exclude.some((glob) => matchesGlob(glob, name));
   }
 
   #repeatable({ readOnlyHint, idempotentHint }: JsonObject): boolean {
