@@ -30,9 +30,10 @@ export const CompletionRequest = Type.Object(
     stream: Unset(Type.Boolean()),
     stream_options: Unset(Type.Object({ include_usage: Unset(Type.Boolean()) })),
     n: Unset(Type.Integer({ minimum: 1, description: 'Must be 1.' })),
-    tools: Unset(Type.Array(Type.Unknown(), { description: 'Must be empty, unless `tool_choice` is `none`.' })),
-    tool_choice: Type.Optional(Type.Unknown()),
-    functions: Unset(Type.Array(Type.Unknown(), { description: 'Must be empty.' })),
+    tools: Unset(Type.Array(Type.Unknown(), { description: 'Ignored: an agent calls its own tools.' })),
+    tool_choice: Type.Optional(Type.Unknown({ description: 'Must not force a call.' })),
+    functions: Unset(Type.Array(Type.Unknown(), { description: 'Ignored.' })),
+    function_call: Type.Optional(Type.Unknown({ description: 'Must not force a call.' })),
     response_format: Unset(
       Type.Object(
         { type: Type.String(), json_schema: Type.Optional(Type.Object({ schema: Type.Optional(AnyObject()) })) },

@@ -1,10 +1,11 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Submission } from '../../runs/submit.js';
 import type { AgentSummary } from '../../schemas/agent.js';
 import { compileSchema } from '../../lib/json-schema.js';
+import { isJsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
 import { RunRequest } from '../../schemas/run.js';
 import { ParameterError } from './errors.js';
+import { isSameSchema } from './same-schema.js';
 import type { CompletionRequest, ChatMessage } from './schemas.js';
 
 const OWN_TOOLS = 'An agent calls the tools in its own file, on the server.';
@@ -43,14 +44,20 @@ export function toSubmission(request: CompletionRequest, agent: AgentSummary): S
 }
 
 function rejectUnsupported(request: CompletionRequest): void {
-  const { tools, tool_choice: choice, functions, n, modalities, logprobs, web_search_options } = request;
-  if (tools?.length && choice !== 'none') throw unsupported('tools', `${OWN_TOOLS} Leave out 'tools'.`);
-  if (functions?.length) throw unsupported('functions', `${OWN_TOOLS} Leave out 'functions'.`);
-  if (choice && choice !== 'none' && choice !== 'auto') throw unsupported('tool_choice', `${OWN_TOOLS} Send 'auto'.`);
+  const { n, modalities, logprobs, web_search_options } = request;
+  // Chat UIs offer their own tools by default. A model need not call an offered tool, so only a forced call is refused.
+  for (const param of ['tool_choice', 'function_call'] as const) {
+    if (forcesCall(request[param])) throw unsupported(param, `${OWN_TOOLS} Send 'auto'.`);
+  }
   if (web_search_options) throw unsupported('web_search_options', `${OWN_TOOLS} Give it a search tool there.`);
   if (n && n > 1) throw unsupported('n', 'A run has one answer. Send 1, and make a request for each answer.');
   if (modalities?.some((kind) => kind !== 'text')) throw unsupported('modalities', "An agent answers only in 'text'.");
   if (logprobs) throw unsupported('logprobs', 'A run does not record them. Leave it out.');
+}
+
+function forcesCall(choice: unknown): boolean {
+  if (isJsonObject(choice) && isJsonObject(choice.allowed_tools)) return forcesCall(choice.allowed_tools.mode);
+  return Boolean(choice) && choice !== 'none' && choice !== 'auto';
 }
 
 function checkResponseFormat({ response_format: format }: CompletionRequest, agent: AgentSummary): void {
@@ -58,7 +65,7 @@ function checkResponseFormat({ response_format: format }: CompletionRequest, age
   if (!agent.output_schema) {
     throw unsupported('response_format', `For JSON, give the agent '${agent.name}' an output_schema in its file.`);
   }
-  if (format.type !== 'json_object' && !isDeepStrictEqual(format.json_schema?.schema, agent.output_schema)) {
+  if (format.type !== 'json_object' && !isSameSchema(format.json_schema?.schema, agent.output_schema)) {
     const advice = `The agent '${agent.name}' has its own output_schema. Send that schema, or the type 'json_object'.`;
     throw unsupported('response_format', advice);
   }
