@@ -69,7 +69,8 @@ function bracketed(text: string): string[] {
   return spans;
 }
 
-function endOfSpan(text: string, start: number): number | undefined {
+/** Returns the index after the bracket that closes the first one from `start` on, if there is one. */
+export function endOfSpan(text: string, start: number): number | undefined {
   let depth = 0;
   let inString = false;
   for (let at = start; at < text.length; at++) {

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { isJsonObject, type JsonObject, nestsWithin } from '../schemas/json.js';
 import { LIMITS } from '../schemas/limits.js';
 import type { Tool } from '../tools/tool.js';
 import { toolAliases } from './aliases.js';
-import { parseJson } from './json-answer.js';
+import { endOfSpan, parseJson } from './json-answer.js';
 import type { SchemaProfile } from './json-schema/profiles.js';
 import { UnusableSchema } from './json-schema/shape.js';
 import { ToolParameters } from './json-schema/tool-parameters.js';
@@ -136,5 +137,23 @@ function resolveCall(call: DraftCall, tools: ToolSet): ToolCallPart {
 
 /** Parses strictly, because a parser that repairs JSON would turn half a call into a whole one. */
 function parseArguments({ arguments: args }: DraftCall): unknown {
-  return typeof args === 'string' ? parseJson(args) : args;
+  if (typeof args !== 'string') return args;
+  const parsed = parseJson(args);
+  // Some servers encode the arguments twice.
+  if (typeof parsed === 'string') return parseJson(parsed) ?? parsed;
+  return parsed === undefined ? repeatedObject(args) : parsed;
+}
+
+/** Some servers stream `{}` before or after the arguments, or send them twice. Objects that differ are not chosen from. */
+function repeatedObject(text: string): unknown {
+  let found: unknown;
+  for (let rest = text.trim(); rest !== '';) {
+    const end = endOfSpan(rest, 0);
+    const value = end === undefined ? undefined : parseJson(rest.slice(0, end));
+    if (!isJsonObject(value) || !nestsWithin(value, LIMITS.jsonDepth)) return undefined;
+    if (found === undefined || isDeepStrictEqual(found, {})) found = value;
+    else if (!isDeepStrictEqual(value, {}) && !isDeepStrictEqual(value, found)) return undefined;
+    rest = rest.slice(end).trimStart();
+  }
+  return found;
 }

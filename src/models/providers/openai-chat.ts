@@ -1,154 +1,120 @@
 import type OpenAI from 'openai';
-import type { DraftCall, PromptTurn, ProviderAdapter, ReplyDraft } from './adapter.js';
-import { MEDIA_NOTE, resultText, stringOf, toolSerializer, WEB_IMAGES } from './adapter.js';
+import type { ProviderData } from '../messages.js';
+import type { AssistantTurn, Prompt, PromptTurn, ProviderAdapter } from './adapter.js';
+import { MEDIA_NOTE, resultText, toolSerializer, WEB_IMAGES } from './adapter.js';
 import { type Endpoint, urlOf } from './endpoint.js';
 import { ProviderFailure } from './failure.js';
+import { type CallData, ChatReply, PORTABLE_CALL_ID, type StoredThinking } from './openai-chat-reply.js';
+import type { ChatMessage, ChatRequest, Quirk } from './openai-quirks.js';
+import { CACHE_MARKS, digestOf, knownQuirks, learnQuirks, THINKING_ON_EVERY_TURN } from './openai-quirks.js';
 import { postJson } from './transport.js';
 
-type Choice = OpenAI.ChatCompletionChunk.Choice;
-
-/** `extra_content` is where Gemini's compatible endpoint puts a thought signature. */
-type CallDelta = Partial<OpenAI.ChatCompletionChunk.Choice.Delta.ToolCall> & { extra_content?: unknown };
-
-/** OpenAI's message or delta, with the variations of compatible servers. */
-interface Delta extends Pick<Choice['delta'], 'refusal'> {
-  content?: string | { type?: string; text?: string }[] | null;
-  tool_calls?: CallDelta[] | null;
-  /** The thinking of DeepSeek, Kimi and OpenRouter, which they expect back with the results of the calls. */
-  reasoning_content?: string | null;
-  reasoning_details?: unknown[] | null;
-}
-
-interface Completion extends Pick<OpenAI.ChatCompletionChunk, 'usage'> {
-  choices?: (Pick<Choice, 'finish_reason'> & { message?: Delta; delta?: Delta })[];
-}
-
-const TEXT_ONLY_MODELS = new Set(['gpt-3.5-turbo', 'gpt-4', 'o3-mini']);
-const REASONING_MODELS = /^(?:o\d|gpt-[56](?!-chat))/;
+const TEXT_ONLY_MODELS = /(?:^|\/)(?:gpt-3\.5-turbo|gpt-4|o3-mini)$/;
 
 const toolsJson = toolSerializer<OpenAI.ChatCompletionTool>((tools) =>
   tools.map(({ tool, alias, parameters: { schema } }) => ({
     type: 'function',
-    function: { name: alias, description: tool.description, parameters: schema },
+    // Bedrock refuses a blank description, which some gateways also send in place of a missing one.
+    function: { name: alias, description: tool.description.trim() ? tool.description : alias, parameters: schema },
   })),
 );
 
 /** OpenAI's Chat Completions API, which most other servers also implement. */
 export function openAIChatAdapter(endpoint: Endpoint): ProviderAdapter {
-  const { name: model, headers, isOfficial } = endpoint;
-  const { temperature, top_p, max_tokens, parallel_tool_calls } = endpoint.options;
-  // OpenAI's reasoning models refuse `max_tokens`, but many compatible servers silently ignore its newer name.
-  const needsNewName = isOfficial || REASONING_MODELS.test(model);
+  const { name: model, headers, isOfficial, options } = endpoint;
   const url = urlOf(endpoint, '/chat/completions');
+  let quirks = knownQuirks(endpoint).filter((quirk) => quirk !== CACHE_MARKS || options.prompt_cache !== false);
+
+  /** Sends the request again for each quirk that the server reveals, and keeps those that it answered with. */
+  async function send(tried: Quirk[], ...[prompt, draft, signal]: Parameters<ProviderAdapter['send']>): Promise<void> {
+    const body = requestOf(endpoint, prompt);
+    // Writing to the cache costs extra, so a prompt that is not continued is not marked.
+    for (const quirk of tried) if (quirk !== CACHE_MARKS || !prompt.isOneOff) quirk.apply(body);
+    const reply = new ChatReply(draft, model, tried.includes(THINKING_ON_EVERY_TURN));
+    try {
+      const request = { url, headers, body, extraBody: options.extra_body, toolsJson: toolsJson(prompt), signal };
+      await postJson(request, (event) => reply.read(event));
+    } catch (error) {
+      const learned = error instanceof ProviderFailure && draft.parts.length === 0 && learnQuirks(tried, error);
+      if (!learned) throw error;
+      return send(learned, prompt, draft, signal);
+    }
+    reply.end();
+    if (tried.length > quirks.length) quirks = tried;
+  }
 
   return {
     provider: `openai@${url.host}`,
-    media: TEXT_ONLY_MODELS.has(model) ? undefined : WEB_IMAGES,
-    callId: /^.{1,40}$/,
+    media: TEXT_ONLY_MODELS.test(model) ? undefined : WEB_IMAGES,
+    // An id that this server may refuse is replaced in `assistantMessage`.
+    callId: /./,
     // Compatible servers enforce a format by a grammar, which stops the model from calling any tool.
     supportsFormat: (_, withTools) => !withTools || isOfficial,
-    send(prompt, draft, signal) {
-      const { system, turns, tools, format, stream, without } = prompt;
-      const body = JSON.stringify({
-        model,
-        temperature,
-        top_p,
-        ...(needsNewName || without.has('max_tokens') ? { max_completion_tokens: max_tokens } : { max_tokens }),
-        messages: [...(system ? [{ role: 'system' as const, content: system }] : []), ...turns.flatMap(messagesOf)],
-        parallel_tool_calls: tools && parallel_tool_calls,
-        response_format: format && {
-          type: 'json_schema',
-          json_schema: { name: 'answer', schema: format.schema, strict: format.optionalKeys === 0 },
-        },
-        stream,
-        stream_options: stream && !without.has('stream_options') ? { include_usage: true } : undefined,
-      } satisfies OpenAI.ChatCompletionCreateParams);
-      return postJson({ url, headers, body, toolsJson: toolsJson(prompt), signal }, eventReader(draft));
-    },
+    send: (prompt, draft, signal) => send(quirks, prompt, draft, signal),
   };
 }
 
-function messagesOf(turn: PromptTurn): OpenAI.ChatCompletionMessageParam[] {
-  if (turn.role === 'user') return [{ role: 'user', content: turn.text }];
-  if (turn.calls.length === 0) return [{ role: 'assistant', content: turn.text }];
+function requestOf({ name: model, options }: Endpoint, { system, turns, tools, format, stream }: Prompt): ChatRequest {
+  const messages = turns.flatMap((turn) => messagesOf(turn, model));
+  return {
+    model,
+    temperature: options.temperature,
+    top_p: options.top_p,
+    max_tokens: options.max_tokens,
+    reasoning_effort: options.reasoning_effort as OpenAI.ReasoningEffort | undefined,
+    messages: system ? [{ role: 'system', content: system }, ...messages] : messages,
+    parallel_tool_calls: tools && options.parallel_tool_calls,
+    response_format: format && {
+      type: 'json_schema',
+      json_schema: { name: 'answer', schema: format.schema, strict: format.optionalKeys === 0 },
+    },
+    stream,
+    stream_options: stream ? { include_usage: true } : undefined,
+  };
+}
 
-  const thinking = turn.parts.find((part) => part.type === 'reasoning')?.provider_data.data;
-  const calls = turn.calls.map(({ id, name, arguments: args, provider_data }) => ({
-    id,
-    type: 'function' as const,
-    function: { name, arguments: JSON.stringify(args) },
-    ...provider_data?.data,
-  }));
-  const messages: OpenAI.ChatCompletionMessageParam[] = [
-    { role: 'assistant', content: turn.text || null, ...thinking, tool_calls: calls },
-    ...turn.calls.map((call) => ({ role: 'tool' as const, tool_call_id: call.id, content: resultText(call) })),
-  ];
+function messagesOf(turn: PromptTurn, model: string): ChatMessage[] {
+  if (turn.role === 'user') return [{ role: 'user', content: turn.text }];
+  const assistant = assistantMessage(turn, model);
+  const results = turn.calls.map((call, index): ChatMessage => {
+    return { role: 'tool', tool_call_id: assistant.tool_calls?.[index]?.id ?? call.id, content: resultText(call) };
+  });
   const images = turn.calls
     .flatMap((call) => call.media)
     .map(({ mime_type, data }) => ({
       type: 'image_url' as const,
       image_url: { url: `data:${mime_type};base64,${data}` },
     }));
-  if (images.length > 0) messages.push({ role: 'user', content: [{ type: 'text', text: MEDIA_NOTE }, ...images] });
-  return messages;
+  if (images.length > 0) results.push({ role: 'user', content: [{ type: 'text', text: MEDIA_NOTE }, ...images] });
+  return [assistant, ...results];
 }
 
-function eventReader(draft: ReplyDraft): (event: unknown) => void {
-  const openCalls = new Map<number | undefined, DraftCall>();
-  const thinking: { reasoning_content?: string; reasoning_details?: unknown[] } = {};
-  let isThinkingStored = false;
-
-  function addCall({ index, id, function: invoked, extra_content }: CallDelta, isWhole: boolean): void {
-    let call = isWhole ? undefined : openCalls.get(index);
-    // Some servers give every call the same index, or none. A new id with a name then marks the next call.
-    if (!call || (id && invoked?.name && call.id && id !== call.id)) {
-      call = draft.addCall('', '', '');
-      openCalls.set(index, call);
-    }
-    call.id ||= stringOf(id);
-    call.name ||= stringOf(invoked?.name);
-    // Some servers send the arguments as an object.
-    const more: unknown = invoked?.arguments ?? '';
-    if (more !== '') call.arguments = typeof more === 'string' ? stringOf(call.arguments) + more : more;
-    if (extra_content) call.provider_data = draft.providerData({ extra_content });
-  }
-
-  return (event) => {
-    if (event === '[DONE]') {
-      if (draft.finish === 'broken') draft.finish = 'unstated';
-      return;
-    }
-    const { choices, usage } = event as Completion;
-    if (usage) draft.setUsage(usage.prompt_tokens, usage.completion_tokens);
-    const choice = choices?.[0];
-    if (!choice) return;
-
-    const { content, refusal, tool_calls, reasoning_content, reasoning_details } = choice.delta ?? choice.message ?? {};
-    if (!Array.isArray(content)) draft.addText(content);
-    else for (const block of content) if (block.type === 'text') draft.addText(block.text);
-    if (reasoning_content) thinking.reasoning_content = (thinking.reasoning_content ?? '') + reasoning_content;
-    if (reasoning_details?.length) (thinking.reasoning_details ??= []).push(...reasoning_details);
-    if (tool_calls) for (const call of tool_calls) addCall(call, !choice.delta);
-    // Thinking is sent back only with tool calls, so a final answer's thinking is not stored.
-    if (!isThinkingStored && draft.calls.length > 0 && (thinking.reasoning_content || thinking.reasoning_details)) {
-      draft.addReasoning(thinking, 0);
-      isThinkingStored = true;
-    }
-    if (refusal) {
-      draft.addText(refusal);
-      draft.finish = 'refusal';
-    }
-    if (draft.finish === 'refusal') return;
-    if (choice.finish_reason) draft.finish = finishOf(choice.finish_reason);
-    else if (!choice.delta) draft.finish = 'unstated';
+function assistantMessage({ text, parts, calls }: AssistantTurn, model: string): ChatMessage & { role: 'assistant' } {
+  const stored = parts.find((part) => part.type === 'reasoning')?.provider_data;
+  const { tagged = '', chunks, ...thinking }: StoredThinking = ownData(stored, model) ?? {};
+  // OpenAI's types lack Mistral's thinking chunks.
+  const chunked =
+    chunks && ([...chunks, ...(text ? [{ type: 'text', text }] : [])] as OpenAI.ChatCompletionContentPartText[]);
+  const tool_calls = calls.map(({ id, name, arguments: args, provider_data }) => {
+    const own: CallData | undefined = ownData(provider_data, model);
+    return {
+      // Kimi reads the tool's name from its own ids, and LiteLLM keeps a signature in them.
+      id: own || PORTABLE_CALL_ID.test(id) ? id : `call_${digestOf(id).slice(0, 32)}`,
+      type: 'function' as const,
+      function: { name, arguments: JSON.stringify(args) },
+      ...own,
+    };
+  });
+  return {
+    role: 'assistant',
+    content: chunked ?? (tagged || text.trim() ? tagged + text : null),
+    ...thinking,
+    ...(calls.length > 0 && { tool_calls }),
   };
 }
 
-function finishOf(reason: string): ReplyDraft['finish'] {
-  if (reason === 'length' || reason === 'model_length') return 'length';
-  if (reason === 'content_filter') return 'refusal';
-  if (['error', 'abort', 'insufficient_system_resource'].includes(reason)) {
-    throw new ProviderFailure('unusable', `finish reason ${reason}`);
-  }
-  return 'stop';
+/** A gateway serves many models at one address, and each refuses the others' signatures. */
+function ownData(stored: ProviderData | undefined, model: string): object | undefined {
+  const { model: writer = model, ...data } = stored?.data ?? {};
+  return stored && writer === model ? data : undefined;
 }

@@ -1,19 +1,27 @@
 import { ChatOpenAIResponses } from '@langchain/openai';
 import type { Responses } from 'openai/resources/responses/responses';
+import type { ReasoningEffort } from 'openai/resources/shared';
 import type { JsonObject } from '../../schemas/json.js';
 import type { ModelTool } from '../tool-set.js';
-import type { PastCall, PromptTurn, ProviderAdapter, ReplyDraft } from './adapter.js';
+import type { PastCall, PromptTurn, ProviderAdapter } from './adapter.js';
 import { resultText, SIMPLE_CALL_ID, WEB_IMAGES } from './adapter.js';
 import type { Endpoint } from './endpoint.js';
-import { reportedFailure } from './failure.js';
 import { withOpenAIClient } from './openai-client.js';
+import { ResponsesReply } from './openai-responses-reply.js';
 
 /** Without `parseAs`, the client throws when a reply to an output schema is not pure JSON. Our caller handles that. */
 const REQUEST_OPTIONS = { maxRetries: 0, parseAs: null };
 
 /** OpenAI's Responses API. Only this API keeps reasoning between tool calls, and some models have no other. */
 export function openAIResponsesAdapter(endpoint: Endpoint): ProviderAdapter {
-  const { temperature, top_p: topP, max_tokens: maxTokens, parallel_tool_calls } = endpoint.options;
+  const {
+    temperature,
+    top_p: topP,
+    max_tokens: maxTokens,
+    parallel_tool_calls,
+    extra_body: extraBody,
+  } = endpoint.options;
+  const effort = endpoint.options.reasoning_effort as ReasoningEffort | undefined;
   const { profile } = new ChatOpenAIResponses({ model: endpoint.name });
 
   return {
@@ -23,11 +31,12 @@ export function openAIResponsesAdapter(endpoint: Endpoint): ProviderAdapter {
     callId: SIMPLE_CALL_ID,
     supportsFormat: () => true,
     send: ({ system, turns, tools, format, stream }, draft, signal) =>
-      withOpenAIClient(endpoint, { path: '/responses', stream, signal }, async (settings) => {
+      withOpenAIClient(endpoint, { path: '/responses', stream, extraBody, signal }, async (settings) => {
         // The journal holds the state, so OpenAI is asked to store nothing and to return the reasoning encrypted.
         const model = new ChatOpenAIResponses({ ...settings, temperature, topP, maxTokens, zdrEnabled: true });
         const request: Responses.ResponseCreateParams = {
           ...model.invocationParams({ include: ['reasoning.encrypted_content'] }),
+          reasoning: effort && { effort },
           instructions: system || undefined,
           input: turns.flatMap(itemsOf),
           tools: tools && [...tools.byAlias.values()].map(declare),
@@ -38,17 +47,21 @@ export function openAIResponsesAdapter(endpoint: Endpoint): ProviderAdapter {
         };
         // The model's `stream` and `invoke` would hide `response.failed`, merge reasoning items, repair cut-off
         // arguments and send traces to LangSmith, so the raw events are read instead.
-        if (!stream) return readWhole(draft, await model.completionWithRetry({ ...request, stream }, REQUEST_OPTIONS));
-        for await (const event of await model.completionWithRetry({ ...request, stream }, REQUEST_OPTIONS)) {
-          readEvent(draft, event);
-        }
+        const reply = new ResponsesReply(draft, endpoint.name);
+        if (stream) {
+          for await (const event of await model.completionWithRetry({ ...request, stream }, REQUEST_OPTIONS))
+            reply.read(event);
+        } else reply.read(await model.completionWithRetry({ ...request, stream }, REQUEST_OPTIONS));
+        reply.end();
       }),
   };
 }
 
 /** Strict mode is the default in this API, and would make every optional argument required. */
 function declare({ tool, alias, parameters }: ModelTool): Responses.FunctionTool {
-  return { type: 'function', name: alias, description: tool.description, parameters: parameters.schema, strict: false };
+  // Bedrock, behind a gateway, refuses a blank description.
+  const description = tool.description.trim() ? tool.description : alias;
+  return { type: 'function', name: alias, description, parameters: parameters.schema, strict: false };
 }
 
 function itemsOf(turn: PromptTurn): Responses.ResponseInputItem[] {
@@ -71,47 +84,4 @@ function outputOf(call: PastCall): Responses.ResponseInputItem.FunctionCallOutpu
   }));
   const output = images.length > 0 ? [{ type: 'input_text' as const, text }, ...images] : text;
   return { type: 'function_call_output', call_id: call.id, output };
-}
-
-function readEvent(
-  draft: ReplyDraft,
-  event: Responses.ResponseStreamEvent | (Responses.Response & { type?: never }),
-): void {
-  if (event.type === undefined) readWhole(draft, event);
-  else if (event.type === 'response.output_text.delta' || event.type === 'response.refusal.delta') {
-    draft.addText(event.delta);
-  } else if (event.type === 'response.output_item.done') addItem(draft, event.item);
-  else if (event.type === 'error') throw reportedFailure(event);
-  else if ('response' in event && event.response) readStatus(draft, event.response);
-}
-
-function readWhole(draft: ReplyDraft, response: Responses.Response): void {
-  for (const item of response.output ?? []) {
-    const content = item.type === 'message' ? item.content : undefined;
-    for (const part of content ?? []) draft.addText(part.type === 'refusal' ? part.refusal : part.text);
-    addItem(draft, item);
-  }
-  readStatus(draft, response);
-}
-
-/** Adds everything in a finished item except its text, which has been added already. */
-function addItem(draft: ReplyDraft, item: Responses.ResponseOutputItem): void {
-  if (item.type === 'function_call') draft.addCall(item.call_id, item.name, item.arguments);
-  if (item.type === 'reasoning' && item.encrypted_content) {
-    const { type, id, summary, encrypted_content } = item;
-    draft.addReasoning({ type, id, summary: summary ?? [], encrypted_content });
-  }
-  if (item.type !== 'message') return;
-  if (item.content?.some((part) => part.type === 'refusal')) draft.finish = 'refusal';
-  // Without its `phase`, the model would read its own remark before a tool call as a final answer.
-  const last = draft.parts.at(-1);
-  if (item.phase && last?.type === 'text') last.provider_data ??= draft.providerData({ phase: item.phase });
-}
-
-function readStatus(draft: ReplyDraft, { status, error, incomplete_details, usage }: Responses.Response): void {
-  draft.setUsage(usage?.input_tokens, usage?.output_tokens);
-  if (status === 'failed') throw reportedFailure({ error });
-  if (draft.finish === 'refusal') return;
-  if (status === 'completed') draft.finish = 'stop';
-  if (status === 'incomplete') draft.finish = incomplete_details?.reason === 'content_filter' ? 'refusal' : 'length';
 }
