@@ -1,8 +1,8 @@
-import { LRUCache } from 'lru-cache';
-import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import { quote } from '../text.js';
+import type { JsonObject } from '../../schemas/json.js';
+import { LIMITS } from '../../schemas/limits.js';
+import type { RowProblem } from '../../schemas/sales.js';
 import { lookupKey } from './codes.js';
-import { asText, BadValue, currencyOf, isPlaceholder, tidy, unpack } from './values.js';
+import { currencyOf } from './values.js';
 
 /**
  * The accepted headings of each field, in lower case without punctuation, the most specific first. A heading after `?`
@@ -47,6 +47,8 @@ export interface Column {
   precedence: number;
   /** True if the heading may mean something other than `field`. */
   loose: boolean;
+  /** True if `field` was worked out from part of the heading. Such a column never makes a row fail. */
+  inferred?: boolean;
   /** The code or sign in a heading such as `CPM (EUR)`. */
   currency?: string;
 }
@@ -62,7 +64,10 @@ const MEANINGS = new Map(
   }),
 );
 
-const AMOUNTS: readonly (Field | undefined)[] = ['cpm', 'floor_price', 'min_spend'];
+export const AMOUNTS: readonly (Field | undefined)[] = ['cpm', 'floor_price', 'min_spend'];
+
+/** The fields that say which product a row is. Only a column of their own can set them. */
+export const IDENTITY: readonly (Field | undefined)[] = ['product_id', 'name', 'description', 'status'];
 
 export function columnFor(heading: string): Column {
   const label = heading.trim();
@@ -77,7 +82,21 @@ export function columnFor(heading: string): Column {
   // Ignore a remark in brackets, as in `Name (required)`, except on amounts: `Price (per day)` is not a CPM.
   const plain = meaningOf(label.replace(/\([^()]*\)$/, ''));
   if (plain && !AMOUNTS.includes(plain.field)) return { label, ...plain };
-  return { label, precedence: 0, loose: false };
+  const exported = exportedMeaning(label);
+  return exported ? inferred({ label, ...exported }) : { label, precedence: 0, loose: false };
+}
+
+/** Reads a heading as a database export writes it: `formats_json`, `channels_any_of` or `targeting.geo_country`. */
+function exportedMeaning(label: string): Omit<Column, 'label'> | undefined {
+  const inner = /^(?:targeting|pricing)\w*?(?:[./]|__)(.+)$/i.exec(label)?.[1];
+  const key = lookupKey(inner ?? label).replace(/^json|(jsonb?|anyof)$/g, '');
+  const meaning = MEANINGS.get(/^priceguidancejson/.test(lookupKey(label)) ? 'pricing' : key);
+  return meaning && !IDENTITY.includes(meaning.field) ? meaning : undefined;
+}
+
+/** Makes a column give way to every column whose heading is known in full. */
+export function inferred(column: Column): Column {
+  return { ...column, precedence: column.precedence + 1000, loose: true, inferred: true };
 }
 
 function meaningOf(label: string): Omit<Column, 'label'> | undefined {
@@ -86,7 +105,7 @@ function meaningOf(label: string): Omit<Column, 'label'> | undefined {
 
 export interface Cell {
   column: Column;
-  /** A string from a CSV file, or any value from a JSON file. */
+  /** A string from a CSV file, a string or a number from a workbook, or any value from a JSON file. */
   value: unknown;
 }
 
@@ -98,6 +117,9 @@ export interface Row {
   source?: JsonObject;
 }
 
+/** What a file's reader yields: a row, a row that cannot be read, or a warning about the whole file. */
+export type RowSource = AsyncIterable<Row | RowProblem | string>;
+
 /** An error that makes the whole file unusable. */
 export class BadFile extends Error {
   constructor(
@@ -108,118 +130,17 @@ export class BadFile extends Error {
   }
 }
 
-/** An error in one column, for which the row is skipped. */
-export class BadField extends Error {
-  constructor(
-    readonly field: string,
-    message: string,
-  ) {
-    super(message);
+/** A file that is over a limit. */
+export class LargeFile extends BadFile {
+  constructor(limit = `${LIMITS.catalogueBytes / 2 ** 20} MB`) {
+    super(`a catalogue may have ${limit} at most. Split it between tenants.`);
   }
 }
 
-/** Keys of an AdCP Product that hold nothing that a brief could match. */
-const NOT_SEARCHED = new Set(['$schema', 'publisher_properties', 'reporting_capabilities', 'format_options']);
+export const HEADER_SEARCH_ROWS = 30;
 
-/** Fields whose value may be an object of further columns. Those columns cannot set the `NOT_NESTED` fields. */
-const CONTAINERS = new Set<Field | undefined>(['nested', 'pricing_model']);
-const NOT_NESTED = new Set<Field | undefined>(['product_id', 'name', 'description', 'status', ...CONTAINERS]);
-
-/** One row's values by field. Values that map to no field are kept in `extra`. */
-export class Fields {
-  readonly #cells = new Map<Field, Cell>();
-  #extra: Map<string, string> | undefined;
-
-  constructor(
-    row: Row,
-    readonly warn: (message: string) => void,
-  ) {
-    for (const { column, value } of row.cells) this.#add(column, value);
-  }
-
-  column(field: Field): Column | undefined {
-    return this.#cells.get(field)?.column;
-  }
-
-  /** Parses a field, or returns undefined if the row lacks it. Throws `BadField` when `parse` throws `BadValue`. */
-  read<T>(field: Field, parse: (value: unknown) => T): T | undefined {
-    const cell = this.#cells.get(field);
-    if (!cell) return undefined;
-    try {
-      return parse(cell.value);
-    } catch (error) {
-      if (!(error instanceof BadValue)) throw error;
-      if (!cell.column.loose) throw new BadField(cell.column.label, `${quote(cell.value)} ${error.message}`);
-      this.warn(`a value under ${quote(cell.column.label)} does not read as ${field}, so it is only searched.`);
-      this.keep(field);
-      return undefined;
-    }
-  }
-
-  /** Keeps the field's original text searchable, for when the parsed value loses information. */
-  keep(field: Field): void {
-    const cell = this.#cells.get(field);
-    if (cell) this.#keep(cell.column, cell.value);
-  }
-
-  extra(): Record<string, string> | undefined {
-    return this.#extra && Object.fromEntries(this.#extra);
-  }
-
-  #add(column: Column, raw: unknown): void {
-    const value = typeof raw === 'string' ? tidy(raw) : raw;
-    const { field } = column;
-    if (value === undefined && column.label)
-      this.warn('there are fewer cells than headings. Check that none is missing.');
-    if (value === undefined || value === null || value === '') return;
-    if (field !== 'name' && isPlaceholder(value)) return;
-
-    const inner = CONTAINERS.has(field) ? unpack(value) : undefined;
-    if (isJsonObject(inner)) {
-      for (const [key, innerValue] of Object.entries(inner)) this.#add(nestedColumn(column, key), innerValue);
-    } else if (field === undefined || field === 'nested') {
-      this.#keep(column, value);
-    } else {
-      this.#assign(field, { column, value });
-    }
-  }
-
-  #assign(field: Field, cell: Cell): void {
-    const held = this.#cells.get(field);
-    if (held?.column.precedence === cell.column.precedence && asText(held.value) !== asText(cell.value)) {
-      const message = `Two columns give this field, as ${quote(held.value)} and ${quote(cell.value)}. Remove or rename one.`;
-      throw new BadField(cell.column.label, message);
-    }
-    const [winner, loser] = held && held.column.precedence <= cell.column.precedence ? [held, cell] : [cell, held];
-    this.#cells.set(field, winner);
-    if (loser) this.#keep(loser.column, loser.value);
-  }
-
-  #keep({ label }: Column, value: unknown): void {
-    if (NOT_SEARCHED.has(label)) return;
-    const earlier = (this.#extra ??= new Map<string, string>()).get(label);
-    this.#extra.set(label, earlier === undefined ? asText(value) : `${earlier}, ${asText(value)}`);
-  }
-}
-
-const NESTED_COLUMNS_KEPT = 200;
-const nestedColumns = new WeakMap<Column, LRUCache<string, Column>>();
-
-function nestedColumn(parent: Column, key: string): Column {
-  const known = nestedColumns.get(parent) ?? new LRUCache<string, Column>({ max: NESTED_COLUMNS_KEPT });
-  let column = known.get(key);
-  if (!column) {
-    column = columnFor(key);
-    const isModel = column.field === 'pricing_model' && !column.loose;
-    const field = NOT_NESTED.has(column.field) && !isModel ? undefined : column.field;
-    // The product's own key wins over a nested one.
-    column = {
-      ...column,
-      field,
-      label: `${parent.label}.${key}`,
-      precedence: column.precedence + parent.precedence + 100,
-    };
-    nestedColumns.set(parent, known.set(key, column));
-  }
-  return column;
+/** Scores a row as a header by the number of fields that it names. A row with no `name` column scores 0. */
+export function headerScore(columns: readonly Column[]): number {
+  const fields = new Set(columns.flatMap(({ field, inferred: isInferred }) => (field && !isInferred ? field : [])));
+  return fields.has('name') ? fields.size : 0;
 }

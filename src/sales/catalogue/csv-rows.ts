@@ -2,10 +2,9 @@ import { Readable } from 'node:stream';
 import { CsvError, type Options, parse } from 'csv-parse';
 import { parse as parseAtOnce } from 'csv-parse/sync';
 import type { RowProblem } from '../../schemas/sales.js';
-import { BadFile, type Column, columnFor, type Row } from './columns.js';
+import { BadFile, type Column, columnFor, HEADER_SEARCH_ROWS, headerScore, type RowSource } from './columns.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
-const HEADER_SEARCH_ROWS = 30;
 const HEADER_SEARCH_BYTES = 64 * 1024;
 const CHUNK_BYTES = 16 * 1024;
 
@@ -26,10 +25,13 @@ interface Header {
 }
 
 /** Yields the rows below the header, and skips blank ones. */
-export async function* csvRows(utf8: Buffer): AsyncGenerator<Row | RowProblem> {
-  const start = utf8.toString('utf8', 0, HEADER_SEARCH_BYTES);
-  if (utf8.length <= HEADER_SEARCH_BYTES && !/[^\s,;|"]/.test(start)) return;
-  const header = findHeader(start);
+export async function* csvRows(utf8: Buffer, header = findHeader(utf8)): RowSource {
+  if (utf8.length <= HEADER_SEARCH_BYTES && !/[^\s,;|"]/.test(utf8.toString())) return;
+  if (!header) {
+    throw new BadFile(
+      `none of the first ${HEADER_SEARCH_ROWS} rows is a header with a 'name' column. Add one, and save the sheet as CSV or xlsx.`,
+    );
+  }
   const { columns } = header;
   let row = 0;
   const parser = parse({ ...OPTIONS, delimiter: header.delimiter });
@@ -55,7 +57,8 @@ export async function* csvRows(utf8: Buffer): AsyncGenerator<Row | RowProblem> {
 }
 
 /** Finds the row that names the most known columns, since a title or a note may come before the header. */
-function findHeader(start: string): Header {
+export function findHeader(utf8: Buffer): Header | undefined {
+  const start = utf8.toString('utf8', 0, HEADER_SEARCH_BYTES);
   let best: Header | undefined;
   for (const delimiter of DELIMITERS) {
     if (best && !start.includes(delimiter)) continue;
@@ -63,15 +66,11 @@ function findHeader(start: string): Header {
     for (const [index, cells] of parseAtOnce(start, options).entries()) {
       if (cells.length <= (best?.knownColumns ?? 0)) continue;
       const columns = cells.map(columnFor);
-      if (!columns.some((column) => column.field === 'name')) continue;
-      const knownColumns = new Set(columns.flatMap((column) => column.field ?? [])).size;
+      const knownColumns = headerScore(columns);
       if (knownColumns > (best?.knownColumns ?? 0)) best = { delimiter, row: index + 1, columns, knownColumns };
     }
   }
-  if (best) return best;
-  throw new BadFile(
-    `none of the first ${HEADER_SEARCH_ROWS} rows is a header with a 'name' column. Add one, and save the sheet as CSV.`,
-  );
+  return best;
 }
 
 /** Reports a row whose cells have shifted into the wrong columns, which could silently produce a wrong price. */

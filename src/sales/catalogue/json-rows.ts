@@ -1,15 +1,17 @@
 import { createScanner, type JSONScanner, parse, type ParseError, printParseErrorCode } from 'jsonc-parser';
-import { isJsonObject } from '../../schemas/json.js';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
-import type { RowProblem } from '../../schemas/sales.js';
 import type { TimeSlicer } from '../../search/slices.js';
 import { quote } from '../text.js';
-import { BadFile, type Column, columnFor, type Row } from './columns.js';
+import { BadFile, type Column, columnFor, type RowSource } from './columns.js';
 
 /** jsonc-parser's token kinds, which it exports only as a `const enum`. */
 const TOKEN = { openBrace: 1, closeBrace: 2, openBracket: 3, closeBracket: 4, comma: 5, colon: 6, string: 10, end: 17 };
 
 const LIST_KEYS = /^(products|items|inventory|catalog|catalogue|packages|data|results|rows)$/i;
+
+const NEXT_PAGE = /"(has_?more"\s*:\s*true|next(_?(cursor|page|page_?token|url))?"\s*:\s*("[^"]|[1-9]))/i;
+const WRAPPER_KEYS_CHECKED = 20;
 
 /** The position of one value in the text, and its key if it has one. */
 interface Span {
@@ -22,7 +24,7 @@ interface Span {
  * Yields the products of a list, a wrapped list, an object keyed by name, or a single product. The text is first split
  * into products, which are parsed one by one, because parsing a large file at once would block the service for seconds.
  */
-export async function* jsonRows(text: string, slicer: TimeSlicer): AsyncGenerator<Row | RowProblem> {
+export async function* jsonRows(text: string, slicer: TimeSlicer): RowSource {
   const scanner = createScanner(text, true);
   if (next(scanner) === TOKEN.end) return;
   const start = scanner.getTokenOffset();
@@ -33,12 +35,20 @@ export async function* jsonRows(text: string, slicer: TimeSlicer): AsyncGenerato
   const columns = new Map<string, Column>();
   const column = (key: string): Column => columns.get(key) ?? columns.set(key, columnFor(key)).get(key)!;
   let row = 0;
-  for (const span of await productSpans(text, whole, members, slicer)) {
+  let hasWarned = false;
+  const spans = await productSpans(text, whole, members, slicer);
+  if (text[start] === '{') yield* partsLeftOut(text, members, spans[0]);
+  for (const span of spans) {
     row += 1;
     const source = parseSpan(text, span);
     if (!isJsonObject(source)) {
       yield { row, field: '', message: `${quote(source)} is not a product. Write an object with a "name".` };
       continue;
+    }
+    const inner = listOfEntries(source);
+    if (inner && !hasWarned) {
+      hasWarned = true;
+      yield `${quote(span.key ?? source.name ?? `Entry ${row}`)} is read as one product, but it holds a list under ${quote(inner)}. If those are the products, save one publisher's list by itself.`;
     }
     const cells = Object.entries(source).map(([key, value]) => ({ column: column(key), value }));
     for (const field of span.key === undefined ? [] : ['name', 'product_id']) {
@@ -46,6 +56,35 @@ export async function* jsonRows(text: string, slicer: TimeSlicer): AsyncGenerato
     }
     yield { row, cells, source };
   }
+}
+
+/** Warns of what a wrapper holds beside the list that is read. `first` is that list's first product. */
+function* partsLeftOut(text: string, members: readonly Span[], first?: Span): Generator<string> {
+  if (!first || !members.some(({ start, end }) => start < first.start && first.end < end)) return;
+  for (const { key = '', start, end } of members.slice(0, WRAPPER_KEYS_CHECKED)) {
+    if (start < first.start && first.end < end) continue;
+    const opening = text.slice(start, Math.min(end, start + 1000));
+    if (/^\[\s*\{/.test(opening)) yield `The list under ${quote(key)} is not read. Put all products in one list.`;
+    else if (NEXT_PAGE.test(`"${key}":${opening}`))
+      yield 'The file is one page of a longer list. Export all the pages.';
+  }
+}
+
+/** Returns the key of a list of named objects inside an entry, which suggests that the entry is not a product. */
+function listOfEntries(source: JsonObject, depth = 0): string | undefined {
+  const isProduct = depth === 0 && Object.keys(source).some((key) => /price|pricing|cpm|format/i.test(key));
+  for (const [key, value] of Object.entries(source)) {
+    if (typeof value !== 'object' || (isProduct && !/^(products|tenants)$/i.test(key))) continue;
+    const first: unknown = Array.isArray(value) ? value[0] : undefined;
+    if (
+      isJsonObject(first) &&
+      (LIST_KEYS.test(key) || Object.keys(first).some((name) => /name|title|slug|id$/i.test(name)))
+    )
+      return key;
+    const deeper = isJsonObject(value) && depth < 2 ? listOfEntries(value, depth + 1) : undefined;
+    if (deeper) return `${key}.${deeper}`;
+  }
+  return undefined;
 }
 
 async function productSpans(text: string, whole: Span, members: Span[], slicer: TimeSlicer): Promise<Span[]> {

@@ -8,8 +8,9 @@ import { LIMITS } from '../../schemas/limits.js';
 import type { RowProblem } from '../../schemas/sales.js';
 import { TimeSlicer } from '../../search/slices.js';
 import type { Product } from '../product.js';
-import { BadFile, type Row } from './columns.js';
-import { csvRows } from './csv-rows.js';
+import { BadFile, LargeFile, type Row, type RowSource } from './columns.js';
+import { csvRows, findHeader } from './csv-rows.js';
+import { doubtsAbout } from './doubts.js';
 import { jsonRows } from './json-rows.js';
 import { ProductReader } from './product-reader.js';
 
@@ -19,54 +20,71 @@ export interface Catalogue {
   warnings: string[];
 }
 
+type FileType = 'csv' | 'json' | 'xlsx';
+
 interface Entry {
   row: number;
   product: Product;
 }
 
+const ZIP = '504b0304';
+const COMPOUND_FILE = 'd0cf11e0';
+/** A sheet's title may also begin with a bracket, as in `[Draft] Rates`. */
+const JSON_START = /^\s*(\{\s*["}]|\[\s*([{["\]]|(null|true|false|-?[\d.]+)\s*,))/;
+
 const WARNINGS_KEPT = 20;
 const DERIVED_ID_CHARS = 80;
 
-/**
- * Reads a CSV or JSON catalogue without blocking other work. Throws `agent_config_error` if the whole file is unusable.
- */
+/** Reads a catalogue without blocking other work. Throws `agent_config_error` if the whole file is unusable. */
 export async function loadCatalogue(
-  file: FileRef,
+  file: Pick<FileRef, 'path' | 'label' | 'size'>,
   defaults: { currency: string },
   signal?: AbortSignal,
-): Promise<Catalogue> {
+): Promise<Catalogue & { type: FileType }> {
   const slicer = new TimeSlicer(signal);
   try {
-    const bytes = await readAsUtf8(file, signal);
-    const rows = /\.json$/i.test(file.label) ? jsonRows(new TextDecoder().decode(bytes), slicer) : csvRows(bytes);
-    return await collect(rows, defaults.currency, slicer);
+    if (file.size > LIMITS.catalogueBytes) throw new LargeFile();
+    const bytes = await readFile(file.path, { signal }).catch((error: NodeJS.ErrnoException) => {
+      signal?.throwIfAborted();
+      throw new BadFile(`cannot be read (${error.code}). Check that it is a file which the service may read.`);
+    });
+    const { type, rows } = await rowsOf(bytes, file.label, slicer);
+    return { type, ...(await collect(rows, defaults.currency, slicer)) };
   } catch (error) {
     if (!(error instanceof BadFile)) throw error;
     const place = error.line === undefined ? file.label : `${file.label}:${error.line}`;
-    throw new ServiceError('agent_config_error', `${place}: ${error.message}`);
+    throw new ServiceError('agent_config_error', `${place}: ${error.message}`, { cause: error });
   }
 }
 
-async function readAsUtf8(file: FileRef, signal?: AbortSignal): Promise<Buffer> {
-  if (file.size > LIMITS.catalogueBytes) {
-    throw new BadFile(`a catalogue may have ${LIMITS.catalogueBytes / 2 ** 20} MB at most. Split it between tenants.`);
+/**
+ * Chooses the reader by the file's content, because an upload's media type is often wrong, and because an upload that
+ * is killed between its two renames leaves the new content under the old name. The name only chooses the error.
+ */
+async function rowsOf(bytes: Buffer, name: string, slicer: TimeSlicer): Promise<{ type: FileType; rows: RowSource }> {
+  const signature = bytes.toString('hex', 0, 4);
+  if (signature === ZIP) {
+    const { xlsxRows } = await import('./xlsx-rows.js');
+    return { type: 'xlsx', rows: xlsxRows(bytes, slicer) };
   }
-  const bytes = await readFile(file.path, { signal }).catch((error: NodeJS.ErrnoException) => {
-    signal?.throwIfAborted();
-    throw new BadFile(`cannot be read (${error.code}). Check that it is a file which the service may read.`);
-  });
+  if (signature === COMPOUND_FILE) {
+    throw new BadFile('is an .xls workbook, or has a password. Save it as .xlsx with no password.');
+  }
   // Excel saves plain "CSV" as Windows-1252. Its UTF-16 files have a byte-order mark, which overrides this argument.
-  return isUtf8(bytes) ? bytes : Buffer.from(legacyHookDecode(bytes, 'windows-1252'));
+  const utf8 = isUtf8(bytes) ? bytes : Buffer.from(legacyHookDecode(bytes, 'windows-1252'));
+  const isJson = JSON_START.test(utf8.toString('utf8', 0, 4096).replace(/\/\/.*|\/\*[^]*?\*\//g, ''));
+  const header = isJson ? undefined : findHeader(utf8);
+  if (isJson || (!header && name.endsWith('.json'))) {
+    return { type: 'json', rows: jsonRows(new TextDecoder().decode(utf8), slicer) };
+  }
+  return { type: 'csv', rows: csvRows(utf8, header) };
 }
 
-async function collect(
-  rows: AsyncIterable<Row | RowProblem>,
-  currency: string,
-  slicer: TimeSlicer,
-): Promise<Catalogue> {
+async function collect(rows: RowSource, currency: string, slicer: TimeSlicer): Promise<Catalogue> {
   const entries: Entry[] = [];
   const skipped: RowProblem[] = [];
   const warnings = new Map<string, number>();
+  const aboutFile = new Set<string>();
   const reader = new ProductReader(currency, (row, message) => {
     if (warnings.size < WARNINGS_KEPT && !warnings.has(message)) warnings.set(message, row);
   });
@@ -75,9 +93,12 @@ async function collect(
   const ambiguous: Row[] = [];
   let count = 0;
   for await (const row of rows) {
+    if (typeof row === 'string') {
+      aboutFile.add(row);
+      continue;
+    }
     if (++count > LIMITS.catalogueProducts) {
-      const limit = LIMITS.catalogueProducts.toLocaleString('en-US');
-      throw new BadFile(`a catalogue may have ${limit} products at most. Split it between tenants.`);
+      throw new LargeFile(`${LIMITS.catalogueProducts.toLocaleString('en-US')} products`);
     }
 
     if (!('cells' in row)) skipped.push(row);
@@ -99,12 +120,13 @@ async function collect(
   }
 
   entries.sort((a, b) => a.row - b.row);
+  const doubts = await doubtsAbout(entries, slicer);
   await deriveMissingIds(entries, slicer);
   const products = await dropRepeatedIds(entries, skipped, slicer);
   return {
     products,
     skipped: skipped.sort((a, b) => a.row - b.row),
-    warnings: [...warnings].map(([message, row]) => `Row ${row}: ${message}`),
+    warnings: [...aboutFile, ...doubts, ...[...warnings].map(([message, row]) => `Row ${row}: ${message}`)],
   };
 }
 

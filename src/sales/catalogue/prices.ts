@@ -1,6 +1,7 @@
 import { isJsonObject } from '../../schemas/json.js';
 import type { Price, Product } from '../product.js';
-import type { Field, Fields } from './columns.js';
+import type { Field } from './columns.js';
+import type { Fields } from './fields.js';
 import {
   agreedCurrency,
   type Amount,

@@ -4,7 +4,8 @@ import type { RowProblem } from '../../schemas/sales.js';
 import type { Product } from '../product.js';
 import { quote } from '../text.js';
 import { channelNamed, countryCodes } from './codes.js';
-import { BadField, Fields, type Row } from './columns.js';
+import type { Row } from './columns.js';
+import { BadField, Fields } from './fields.js';
 import { readPrices } from './prices.js';
 import { asText, BadValue, Notation, readBoolean, readDate, readList, AmbiguousValue } from './values.js';
 
@@ -130,6 +131,9 @@ function formatIds(item: unknown): string[] {
     const id =
       item.id ?? item.format_id ?? item.v1_format_ref ?? item.format_option_id ?? item.format_kind ?? item.name;
     if (id !== undefined) return [id].flat().flatMap(formatIds);
+    const { type, width, height } = item;
+    const size = typeof width === 'number' && typeof height === 'number' ? `_${width}x${height}` : '';
+    if (typeof type === 'string' || size) return [`${typeof type === 'string' ? type : 'display'}${size}`];
   }
   throw new BadValue('is not a list of formats. Write ids such as display_300x250|video_30s.');
 }

@@ -90,6 +90,17 @@ export function unpack(value: unknown): unknown {
   }
 }
 
+const PYTHON_WORDS: Record<string, string> = { True: 'true', False: 'false', None: 'null' };
+
+/** Parses a list or a dictionary as Python prints it, which is what pandas exports. Returns undefined for other text. */
+export function unpackPython(text: string): unknown {
+  const json = text.replace(/"(?:[^"\\]|\\.)*"?|'((?:[^'\\]|\\.)*)'?|True|False|None/gs, (token, quoted?: string) =>
+    quoted === undefined ? (PYTHON_WORDS[token] ?? token) : JSON.stringify(quoted.replace(/\\(['\\])/g, '$1')),
+  );
+  const value = unpack(json);
+  return typeof value === 'string' ? undefined : value;
+}
+
 /** Splits a JSON list, `a|b`, `a, b`, `a; b`, or a list as Python or PostgreSQL prints it. */
 export function readList(cell: unknown): unknown[] {
   const value = unpack(cell);
@@ -195,9 +206,9 @@ const NEVER = /^(never|ongoing|evergreen|always[ -]on|no expiry|tb[acd])$/i;
 const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /i;
 const TIME =
   /(?:T|,? )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)? ?(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?$/i;
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 /** Day 0 of a spreadsheet's serial dates. */
-const SERIAL_EPOCH = Date.UTC(1899, 11, 30);
+export const SERIAL_EPOCH = Date.UTC(1899, 11, 30);
 
 /** Parses a date to epoch milliseconds, in UTC unless it has an offset. Returns undefined for text such as "never". */
 export function readDate(cell: unknown, notation: Notation): number | undefined {

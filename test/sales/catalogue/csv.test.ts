@@ -84,7 +84,10 @@ test('other columns are kept as text, whatever their names', async () => {
     ['type', 'takeover'],
   ]);
   expect(products[0].prices).toEqual([]);
-  expect(warnings).toEqual([expect.stringContaining("under 'type' does not read as delivery_type")]);
+  expect(warnings).toEqual([
+    expect.stringContaining("'Price (per day)' is only searched"),
+    expect.stringContaining("under 'type' does not read as delivery_type"),
+  ]);
 });
 
 test("an ad server's export gives formats from kinds and sizes, and leaves out what is off sale", async () => {

@@ -47,7 +47,7 @@ test('products survive any CSV variant, and JSON loads the same', async () => {
       expect(
         sheet.products.map(({ id, name, description, prices }) => ({ id, name, description, cpm: prices[0].amount })),
       ).toEqual(objects);
-      expect(await load(objects, { dir, name: 'products.json' })).toEqual(sheet);
+      expect(await load(objects, { dir, name: 'products.json' })).toEqual({ ...sheet, type: 'json' });
     }),
     SEEDED,
   );
