@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
-import type { TenantDefinition } from '../config/files/tenants.js';
 import { ServiceError } from '../errors.js';
 import { compileSchema } from '../lib/json-schema.js';
 import { ProductFilters } from '../schemas/sales.js';
 import { countryCodes } from './catalogue/codes.js';
 import { describeFormat, type Format, formatMatcher, formatsOf } from './formats.js';
-import type { Price, Product } from './product.js';
+import { isExpired, type Price, type Product, type TenantDefaults } from './product.js';
 
 type Predicate<T> = (value: T) => boolean;
 
@@ -16,7 +15,9 @@ export interface Filter {
   /** The names of the filters that are not supported, and so not applied. */
   ignored: string[];
   /** Returns the predicate for one tenant's products. It also rejects expired products. */
-  acceptor(tenant: TenantDefinition): Predicate<Product>;
+  acceptor(tenant: TenantDefaults): Predicate<Product>;
+  /** Returns a predicate for each filter that was given, by its name. `exclude` needs a ranker, and is not among them. */
+  tests(tenant: TenantDefaults): Map<string, Predicate<Product>>;
   /** Whether one of a product's pricing options passes the price filters. */
   acceptsPrice: Predicate<Price>;
 }
@@ -31,28 +32,40 @@ const CHANNELS_OF: Record<Format['medium'], readonly string[]> = {
 };
 
 /** Throws `invalid_request` for a malformed filter. */
-export function readFilters(given?: ProductFilters): Filter {
+export function readFilters(given?: ProductFilters, field = 'filters'): Filter {
   const problem = given && (compileSchema(ProductFilters)(given) ?? contradiction(given));
-  if (problem) throw new ServiceError('invalid_request', `In 'filters', ${problem}.`);
+  if (problem) throw new ServiceError('invalid_request', `In '${field}', ${problem}.`);
   const filters = given ?? {};
   const priceTests = testsOfPrice(filters);
-  const acceptsPrice = allOf(priceTests);
+  const acceptsPrice = allOf([...priceTests.values()]);
   return {
     key: createHash('sha256')
-      .update(JSON.stringify(APPLIED.map((name) => filters[name])))
+      .update(
+        JSON.stringify(
+          APPLIED.map((name) =>
+            Array.isArray(filters[name]) ? filters[name].map((item) => JSON.stringify(item)).sort() : filters[name],
+          ),
+        ),
+      )
       .digest('base64url'),
     ignored: Object.keys(filters).filter((name) => !Object.hasOwn(ProductFilters.properties, name)),
     acceptsPrice,
     acceptor(tenant) {
-      const tests = testsOfProduct(filters, tenant);
-      if (priceTests.length > 0) tests.push((product) => pricesOf(product, tenant).some(acceptsPrice));
+      const now = Date.now();
+      const tests = [(product: Product) => !isExpired(product, now), ...testsOfProduct(filters, tenant).values()];
+      if (priceTests.size > 0) tests.push((product) => pricesOf(product, tenant).some(acceptsPrice));
       return allOf(tests);
+    },
+    tests(tenant) {
+      const tests = testsOfProduct(filters, tenant);
+      for (const [name, test] of priceTests) tests.set(name, (product) => pricesOf(product, tenant).some(test));
+      return tests;
     },
   };
 }
 
 /** A product with no price is listed as an auction with no floor, so that no price is invented. */
-export function pricesOf(product: Product, { currency }: TenantDefinition): readonly Price[] {
+export function pricesOf(product: Product, { currency }: TenantDefaults): readonly Price[] {
   return product.prices.length > 0 ? product.prices : [{ model: 'cpm', currency, fixed: false }];
 }
 
@@ -74,25 +87,29 @@ function contradiction({
   return unknown && `'countries' has '${unknown}', which is not an ISO 3166-1 code`;
 }
 
-function testsOfProduct(filters: ProductFilters, tenant: TenantDefinition): Predicate<Product>[] {
-  const now = Date.now();
+function testsOfProduct(filters: ProductFilters, tenant: TenantDefaults): Map<string, Predicate<Product>> {
+  const tests = new Map<string, Predicate<Product>>();
   const lastDay = filters.end_date ?? filters.start_date;
-  const neededUntil = Math.max(now + 1, lastDay ? Date.parse(lastDay) : 0);
-  const tests: Predicate<Product>[] = [({ expiresAt }) => expiresAt === undefined || expiresAt >= neededUntil];
+  if (lastDay) {
+    const neededUntil = Date.parse(lastDay);
+    tests.set(filters.end_date ? 'end_date' : 'start_date', ({ expiresAt = Infinity }) => expiresAt >= neededUntil);
+  }
 
   const { delivery_type: deliveryType } = filters;
-  if (deliveryType) tests.push((product) => deliveryTypeOf(product) === deliveryType);
+  if (deliveryType) tests.set('delivery_type', (product) => deliveryTypeOf(product) === deliveryType);
   if (filters.countries) {
     const wanted = new Set(filters.countries.flatMap((code) => countryCodes(code) ?? []));
-    tests.push(({ countries }) => countries.length === 0 || hasAny(wanted, countries));
+    tests.set('countries', ({ countries }) => countries.length === 0 || hasAny(wanted, countries));
   }
   if (filters.channels) {
     const wanted = new Set<string>(filters.channels);
 
     const byFormat = anyFormat(tenant, ({ medium }) => hasAny(wanted, CHANNELS_OF[medium]));
-    tests.push((product) => (product.channels.length > 0 ? hasAny(wanted, product.channels) : byFormat(product)));
+    tests.set('channels', (product) =>
+      product.channels.length > 0 ? hasAny(wanted, product.channels) : byFormat(product),
+    );
   }
-  if (filters.format_ids) tests.push(anyFormat(tenant, formatMatcher(filters.format_ids)));
+  if (filters.format_ids) tests.set('format_ids', anyFormat(tenant, formatMatcher(filters.format_ids)));
   return tests;
 }
 
@@ -100,16 +117,17 @@ function testsOfPrice({
   is_fixed_price: fixed,
   pricing_currencies,
   budget_range: budget,
-}: ProductFilters): Predicate<Price>[] {
-  const tests: Predicate<Price>[] = [];
-  if (fixed !== undefined) tests.push((price) => (price.fixed && price.amount !== undefined) === fixed);
+}: ProductFilters): Map<string, Predicate<Price>> {
+  const tests = new Map<string, Predicate<Price>>();
+  if (fixed !== undefined)
+    tests.set('is_fixed_price', (price) => (price.fixed && price.amount !== undefined) === fixed);
   if (pricing_currencies) {
     const wanted = new Set(pricing_currencies);
-    tests.push((price) => wanted.has(price.currency));
+    tests.set('pricing_currencies', (price) => wanted.has(price.currency));
   }
   if (budget?.max !== undefined) {
     const { max, currency } = budget;
-    tests.push((price) => {
+    tests.set('budget_range', (price) => {
       const least = Math.max(price.minSpend ?? 0, price.model === 'flat_rate' ? (price.amount ?? 0) : 0);
       return least === 0 || (price.currency === currency && least <= max);
     });
@@ -117,7 +135,7 @@ function testsOfPrice({
   return tests;
 }
 
-function anyFormat(tenant: TenantDefinition, test: Predicate<Format>): Predicate<Product> {
+function anyFormat(tenant: TenantDefaults, test: Predicate<Format>): Predicate<Product> {
   // The products of a catalogue share their format lists, so each list is tested only once.
   const results = new Map<readonly string[], boolean>();
   return (product) => {

@@ -1,6 +1,5 @@
-import type { TenantDefinition } from '../config/files/tenants.js';
 import type { FormatId } from '../schemas/sales.js';
-import type { Product } from './product.js';
+import type { Product, TenantDefaults } from './product.js';
 
 /** AdCP's canonical creative kinds, each with a pattern that recognises it in a format id. The first match wins. */
 const KINDS = [
@@ -14,6 +13,8 @@ const KINDS = [
   ['display_tag', /[_-](js|tag)$/],
   ['image_carousel', /carousel/],
 ] as const;
+
+const IMAGE = /display|image|banner|static|leaderboard|billboard|skyscraper|rectangle|mrec|mpu|half_?page|\d_?[x×]_?\d/;
 
 /** The properties of a creative format that can be read from its id. */
 export interface Format {
@@ -46,11 +47,17 @@ export function describeFormat(written: string): Format {
   };
 }
 
+/** Whether the id says what kind of creative it is. `describeFormat` takes any other id as an image. */
+export function namesItsKind(id: string): boolean {
+  const words = id.toLowerCase().replaceAll(' ', '_');
+  return IMAGE.test(words) || KINDS.some(([, pattern]) => pattern.test(words));
+}
+
 /**
  * Returns the product's format ids. AdCP requires at least one, so this falls back to the tenant's default formats and
  * then to the bare medium.
  */
-export function formatsOf(product: Product, tenant: TenantDefinition): readonly string[] {
+export function formatsOf(product: Product, tenant: TenantDefaults): readonly string[] {
   if (product.formats.length > 0) return product.formats;
   if (tenant.default_formats.length > 0) return tenant.default_formats;
   const words = product.channels[0] ?? product.name;

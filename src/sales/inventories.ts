@@ -3,7 +3,7 @@ import type { Loaded } from '../config/files/document.js';
 import type { TenantDefinition } from '../config/files/tenants.js';
 import { messageOf, notFound, ServiceError } from '../errors.js';
 import type { Logger } from '../telemetry/logger.js';
-import { type Portfolio, buildPortfolio } from './adcp/products.js';
+import { type Portfolio, buildPortfolio } from './adcp/portfolio.js';
 import { type Catalogue, loadCatalogue } from './catalogue/load.js';
 import type { Rankers } from './ranking/rankers.js';
 import type { TenantRanker } from './ranking/tenant-ranker.js';
@@ -53,6 +53,15 @@ export class Inventories {
     }
   }
 
+  /** Serves the tenant's current file from a catalogue that was just read from it, so that it is not read twice. */
+  adopt(slug: string, catalogue: Catalogue, currency: string): void {
+    const entry = this.config.current().tenants.get(slug);
+    if (this.#closed || !entry?.ok || entry.value.currency !== currency) return;
+    this.#drop(slug);
+    // `#load` logs a failure, and `get` throws it.
+    this.#buildOf(slug, entry, catalogue).inventory.catch(() => {});
+  }
+
   close(): void {
     this.#closed = true;
     this.#stopWatching();
@@ -71,12 +80,12 @@ export class Inventories {
     }
   }
 
-  #buildOf(slug: string, entry: Loaded<TenantDefinition>): Build {
+  #buildOf(slug: string, entry: Loaded<TenantDefinition>, read?: Catalogue): Build {
     const known = this.#builds.get(slug);
     if (known?.entry === entry) return known;
     this.#drop(slug);
     const superseded = new AbortController();
-    const build = { entry, superseded, inventory: this.#load(entry, superseded.signal) };
+    const build = { entry, superseded, inventory: this.#load(entry, superseded.signal, read) };
     this.#builds.set(slug, build);
     return build;
   }
@@ -86,13 +95,15 @@ export class Inventories {
     this.#builds.delete(slug);
   }
 
-  async #load(entry: Loaded<TenantDefinition>, signal: AbortSignal): Promise<Inventory> {
+  async #load(entry: Loaded<TenantDefinition>, signal: AbortSignal, read?: Catalogue): Promise<Inventory> {
     if (!entry.ok) throw new ServiceError('agent_config_error', entry.problem);
     const tenant = entry.value;
     try {
-      const { products, skipped, warnings }: Catalogue = tenant.catalogue
-        ? await loadCatalogue(tenant.catalogue, tenant, signal)
-        : { products: [], skipped: [], warnings: [] };
+      const { products, skipped, warnings }: Catalogue =
+        read ??
+        (tenant.catalogue
+          ? await loadCatalogue(tenant.catalogue, tenant, signal)
+          : { products: [], skipped: [], warnings: [] });
       const portfolio = await buildPortfolio(tenant, products, signal);
       const ranker = await this.rankers.build(tenant, products, signal);
       const counts = { tenant: tenant.slug, products: products.length, skipped: skipped.length };

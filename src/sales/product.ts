@@ -37,6 +37,16 @@ export interface Product {
   adcp?: JsonObject;
 }
 
+/** The tenant's settings that stand in for what a product does not state. */
+export interface TenantDefaults {
+  currency: string;
+  default_formats: readonly string[];
+}
+
+export function isExpired({ expiresAt = Infinity }: Product, now: number): boolean {
+  return expiresAt <= now;
+}
+
 /** Returns what any buyer may see of a product. Further columns are left out, because they may be private. */
 export function detailsOf(product: Product): ProductDetails {
   return {

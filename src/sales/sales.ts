@@ -3,16 +3,27 @@ import type { Config } from '../config/config.js';
 import type { Settings } from '../config/env/environment.js';
 import type { Loaded } from '../config/files/document.js';
 import type { TenantDefinition } from '../config/files/tenants.js';
-import { notFound, ServiceError } from '../errors.js';
+import { notFound } from '../errors.js';
 import type { Models } from '../models/models.js';
-import type { OrchestrateRequest, Orchestration, Ranking, RankRequest, TenantSummary } from '../schemas/sales.js';
+import type { JsonObject } from '../schemas/json.js';
+import type {
+  OrchestrateRequest,
+  ProductPage,
+  ProductQuery,
+  Ranking,
+  RankRequest,
+  TenantSummary,
+} from '../schemas/sales.js';
 import type { Logger } from '../telemetry/logger.js';
 import { failureOutcome, type Metrics } from '../telemetry/metrics.js';
 import type { Secrets } from '../telemetry/secrets.js';
+import { adagentsFile } from './adcp/portfolio.js';
 import { type AdcpTool, adcpTools } from './adcp/tools.js';
+import type { Upload } from './catalogue/upload.js';
+import { Catalogues, noProducts } from './catalogues.js';
 import { readFilters } from './filters.js';
 import { Inventories } from './inventories.js';
-import { type Loopback, Orchestrator } from './orchestrator/orchestrator.js';
+import { type Loopback, Orchestrator, type Round } from './orchestrator/orchestrator.js';
 import { detailsOf, type Product } from './product.js';
 import { evaluate, type Evaluation, type LabelledBrief } from './ranking/evaluate.js';
 import { createRankers } from './ranking/rankers.js';
@@ -35,15 +46,17 @@ export interface Sales {
   slugs(caller: Caller): string[];
   tenants(caller: Caller): Promise<TenantSummary[]>;
   tenant(caller: Caller, slug: string): Promise<TenantSummary>;
+  /** Says which entries of `tenants/` are not tenants, and why. Only the admin is told. */
+  skippedFolders(caller: Caller): string[];
+  products(caller: Caller, slug: string, query: ProductQuery, signal: AbortSignal): Promise<ProductPage>;
+  /** Replaces the tenant's catalogue whole or not at all. The route checks that the caller is the admin. */
+  replaceProducts(caller: Caller, slug: string, upload: Upload, signal: AbortSignal): Promise<TenantSummary>;
+  adagents(caller: Caller, slug: string, baseUrl: string): Promise<JsonObject>;
   rank(caller: Caller, slug: string, request: RankRequest, signal: AbortSignal): Promise<RankResult>;
   /** `baseUrl` is the address at which buyers reach this service. */
   adcpTools(caller: Caller, slug: string, baseUrl: string): AdcpTool[];
-  orchestrate(
-    caller: Caller,
-    request: OrchestrateRequest,
-    loopback: Loopback,
-    signal: AbortSignal,
-  ): Promise<Orchestration>;
+  /** Checks the request. The agents are asked once the results are read. */
+  orchestrate(caller: Caller, request: OrchestrateRequest, loopback: Loopback, signal: AbortSignal): Round;
   /** Scores the tenants' rankers on labelled briefs. Only the CLI calls this, so it takes no caller. */
   evaluate(briefs: readonly LabelledBrief[], signal: AbortSignal): Promise<Evaluation>;
   /** Returns the names of the open circuit breakers, for metrics. */
@@ -63,12 +76,12 @@ const DEFAULT_LIMIT = 50;
 /** Writing a reason for every product of a large catalogue would block other requests. */
 const MAX_ITEMS = 1000;
 const CONTEXT_ID_CHARS = 200;
-const SKIPPED_ROWS_SHOWN = 100;
 
 export function createSales({ config, models, settings, secrets, log }: SalesDependencies): Sales {
   const rankers = createRankers({ config, models, dataDir: settings.dataDir, log });
   const inventories = new Inventories(config, rankers, log);
-  const orchestrator = new Orchestrator(config, settings, secrets, log);
+  const catalogues = new Catalogues(config, settings, inventories, rankers, log);
+  const orchestrator = new Orchestrator(config, settings, rankers, secrets, log);
 
   function requireTenant(caller: Caller, slug: string): Loaded<TenantDefinition> {
     const entry = config.current().tenants.get(slug);
@@ -76,26 +89,7 @@ export function createSales({ config, models, settings, secrets, log }: SalesDep
     return entry;
   }
 
-  async function summarize(slug: string, entry: Loaded<TenantDefinition>): Promise<TenantSummary> {
-    const tenant = entry.ok ? entry.value : undefined;
-    const problems = tenant ? [...rankers.problems(tenant)] : [];
-    const inventory = await inventories.get(slug).catch((error: unknown) => {
-      if (!(error instanceof ServiceError)) throw error;
-      problems.push(error.message);
-    });
-    if (inventory?.products.length === 0) problems.push(noProducts(inventory.tenant).message);
-    return {
-      slug,
-      name: tenant?.name ?? slug,
-      model: tenant?.model ?? null,
-      public: tenant?.public ?? false,
-      product_count: inventory?.products.length ?? 0,
-      skipped_count: inventory?.skipped.length ?? 0,
-      skipped_rows: inventory?.skipped.slice(0, SKIPPED_ROWS_SHOWN) ?? [],
-      ready: problems.length === 0,
-      messages: [...problems, ...(inventory?.warnings ?? [])],
-    };
-  }
+  const agentUrlOf = (slug: string, baseUrl: string): string => `${baseUrl}/mcp/agents/${encodeURIComponent(slug)}`;
 
   return {
     isPublic(slug) {
@@ -111,12 +105,28 @@ export function createSales({ config, models, settings, secrets, log }: SalesDep
       const summaries: TenantSummary[] = [];
       // Tenants are loaded one at a time, so that a thousand catalogues are not opened at once.
       for (const [slug, entry] of config.current().tenants) {
-        if (mayUse(caller, 'tenants', slug)) summaries.push(await summarize(slug, entry));
+        if (mayUse(caller, 'tenants', slug)) summaries.push(await catalogues.summary(slug, entry));
       }
       return summaries;
     },
 
-    tenant: async (caller, slug) => summarize(slug, requireTenant(caller, slug)),
+    tenant: async (caller, slug) => catalogues.summary(slug, requireTenant(caller, slug)),
+
+    skippedFolders: (caller) => (caller.admin ? catalogues.skippedFolders() : []),
+
+    async products(caller, slug, query, signal) {
+      requireTenant(caller, slug);
+      return catalogues.list(slug, query, caller.admin, signal);
+    },
+
+    replaceProducts: async (caller, slug, upload, signal) =>
+      catalogues.replace(requireTenant(caller, slug), upload, signal),
+
+    async adagents(caller, slug, baseUrl) {
+      requireTenant(caller, slug);
+      const { tenant, portfolio } = await inventories.get(slug);
+      return adagentsFile(tenant, portfolio, agentUrlOf(slug, baseUrl));
+    },
 
     async rank(caller, slug, { brief, context_id, limit = DEFAULT_LIMIT, filters, details }, signal) {
       requireTenant(caller, slug);
@@ -150,8 +160,7 @@ export function createSales({ config, models, settings, secrets, log }: SalesDep
 
     adcpTools(caller, slug, baseUrl) {
       requireTenant(caller, slug);
-      const agentUrl = `${baseUrl}/mcp/agents/${encodeURIComponent(slug)}`;
-      return adcpTools({ agentUrl, inventory: () => inventories.get(slug), log });
+      return adcpTools({ agentUrl: agentUrlOf(slug, baseUrl), inventory: () => inventories.get(slug), log });
     },
 
     orchestrate: (caller, request, loopback, signal) => orchestrator.run(caller, request, loopback, signal),
@@ -165,13 +174,6 @@ export function createSales({ config, models, settings, secrets, log }: SalesDep
       await rankers.close();
     },
   };
-}
-
-function noProducts({ slug, catalogue }: TenantDefinition): ServiceError {
-  const advice = catalogue
-    ? `Add rows to ${catalogue.label}; GET /tenants/${slug} lists any that were skipped.`
-    : `Save its sheet in CSV format as tenants/${slug}/products.csv.`;
-  return new ServiceError('invalid_request', `Tenant '${slug}' has no products. ${advice}`, { status: 422 });
 }
 
 /** Wraps `sales` to count and time rankings and AdCP tasks, whichever API they arrive through. */

@@ -136,11 +136,18 @@ export type Ranking = Static<typeof Ranking>;
 export const RowProblem = Type.Object({ row: Type.Integer(), field: Type.String(), message: Type.String() });
 export type RowProblem = Static<typeof RowProblem>;
 
+export const Contact = Type.Partial(
+  Type.Object({ name: Type.String(), email: Type.String(), phone: Type.String(), url: Type.String() }),
+  { description: 'Where buyers book.' },
+);
+export type Contact = Static<typeof Contact>;
+
 export const TenantSummary = Type.Object({
   slug: Type.String(),
   name: Type.String(),
   model: Nullable(Type.String()),
   public: Type.Boolean(),
+  contact: Type.Optional(Contact),
   product_count: Type.Integer(),
   skipped_count: Type.Integer(),
   skipped_rows: Type.Array(RowProblem, { description: 'The first 100.' }),
@@ -148,6 +155,38 @@ export const TenantSummary = Type.Object({
   messages: Type.Array(Type.String(), { description: 'What the tenant lacks, and warnings.' }),
 });
 export type TenantSummary = Static<typeof TenantSummary>;
+
+export const ProductQuery = Type.Object({
+  q: Type.Optional(
+    Type.String({ maxLength: 200, description: 'Only products that have all of these words, or parts of words.' }),
+  ),
+  cursor: Type.Optional(Type.String({ description: '`next_cursor` of the previous page.' })),
+  limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 1000, default: 100 })),
+});
+export type ProductQuery = Static<typeof ProductQuery>;
+
+export const ProductPage = Type.Object({
+  products: Type.Array(
+    Type.Object({
+      product_id: Type.String(),
+      ...ProductDetails.properties,
+      expired: Type.Boolean(),
+      is_custom: Type.Optional(Type.Boolean()),
+      targeted_ages: Type.Optional(Type.String()),
+      verified_minimum_age: Type.Optional(Type.Integer()),
+      policy_compliance: Type.Optional(Type.String()),
+      extra: Type.Optional(
+        Type.Record(Type.String(), Type.String(), {
+          description: 'The columns that are only searched. For the admin.',
+        }),
+      ),
+    }),
+    { description: "In the file's order." },
+  ),
+  total: Type.Integer({ description: 'On all pages.' }),
+  next_cursor: Nullable(Type.String()),
+});
+export type ProductPage = Static<typeof ProductPage>;
 
 export const OrchestrateRequest = Type.Object(
   {
@@ -157,6 +196,10 @@ export const OrchestrateRequest = Type.Object(
     ),
     external_urls: Type.Optional(Nullable(Type.Array(Type.String()), { description: 'All, when omitted.' })),
     timeout_ms: Type.Optional(Type.Integer({ minimum: 1, maximum: 600_000, description: 'For each agent.' })),
+    filters: Type.Optional(ProductFilters),
+    limit: Type.Optional(Type.Integer({ minimum: 1, description: 'The most items from each agent.' })),
+    details: Type.Optional(Details),
+    stream: Type.Optional(Type.Boolean({ description: 'Sends each result as a server-sent event, as it arrives.' })),
   },
   { additionalProperties: false },
 );
@@ -167,9 +210,12 @@ export const Orchestration = Type.Object({
     Type.Object({
       agent: Type.Union([
         Type.Object({ type: StringEnum(['internal']), slug: Type.String() }),
-        Type.Object({ type: StringEnum(['external']), url: Type.String() }),
+        Type.Object({ type: StringEnum(['external']), url: Type.String(), name: Type.String() }),
       ]),
       items: Type.Array(RankedItem),
+      ranker: Nullable(Type.String(), { description: 'As in `x-ranker`. Null if the agent failed or does not say.' }),
+      interpretation: Type.Optional(Interpretation),
+      ignored_filters: Type.Optional(Type.Array(Type.String(), { description: 'The filters that were not applied.' })),
       error: Nullable(Type.Object({ type: Type.String(), message: Type.String(), status: Nullable(Type.Integer()) }), {
         description: "The agent's own typed error, or one of type `timeout`, `http`, `invalid_response` or `breaker`.",
       }),

@@ -4,7 +4,14 @@ import { operations } from '../api/http/operations.js';
 import { startService } from '../support/service.js';
 
 const PUBLIC = ['GET /health', 'GET /status', 'GET /ready', 'GET /mcp', 'GET /mcp/', 'GET /openapi.json'];
-const ADMINS = ['POST /tokens', 'GET /tokens', 'DELETE /tokens/{id}', 'GET /mcp/status', 'GET /metrics'];
+const ADMINS = [
+  'PUT /tenants/{slug}/products',
+  'POST /tokens',
+  'GET /tokens',
+  'DELETE /tokens/{id}',
+  'GET /mcp/status',
+  'GET /metrics',
+];
 
 test("every documented route refuses a missing, expired, revoked or wrong token, and hides other callers' data", async () => {
   const service = await startService({ env: { ADMIN_TOKEN } });

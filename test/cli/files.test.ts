@@ -89,8 +89,18 @@ describe('rank', () => {
 
   it('ranks a brief from stdin, and opens no database', async () => {
     const dir = workspace(files);
-    const { code, json } = await spawnCli(dir, ['rank', 't', '-', '--limit', '1', '--json'], {}, 'recipes\n');
-    expect({ code, ...json }).toMatchObject({ code: 0, ranker: 'builtin', items: [{ product_id: 'food' }] });
+    const { code, json } = await spawnCli(
+      dir,
+      ['rank', 't', '-', '--limit', '1', '--exclude', 'cars', '--details', '--json'],
+      {},
+      'car reviews and recipes\n',
+    );
+    expect({ code, ...json }).toMatchObject({
+      code: 0,
+      ranker: 'builtin',
+      items: [{ product_id: 'food', product: { name: 'Recipe videos' } }],
+      interpretation: { conditions: [] },
+    });
     expect(existsSync(join(dir, 'data'))).toBe(false);
   });
 

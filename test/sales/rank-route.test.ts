@@ -179,3 +179,43 @@ test("an agent's catalog tool ranks only the tenants of its caller", async () =>
   expect(JSON.parse(mine.result).items[0]).toMatchObject({ product_id: 'sport', name: 'Sports banner' });
   expect(theirs).toMatchObject({ status: 'error', result: expect.stringContaining('not found. Valid tenants: mine.') });
 });
+
+test('details add each product and the reading of the brief, on the route and on the MCP tool', async () => {
+  const sheet =
+    'id,name,cpm,min_spend,formats,channels,countries,margin\nsport,Sports banner,4,100,display_300x250,display,UK,0.3\nbet,Sports betting,,,,,,';
+  const service = await startService({ files: { 'agents/tenants/p/products.csv': sheet } });
+  const request = { brief: 'sports, no politics', filters: { exclude: ['gambling'] } };
+  const item = { product_id: 'sport', reason: expect.any(String), score: expect.any(Number) };
+  const plain = await rank(service, 'p', request);
+  expect(plain.body).toEqual({ items: [item] });
+  expect(plain.headers.has('x-ignored-filters')).toBe(false);
+
+  const { body } = await rank(service, 'p', { ...request, details: true });
+  const prices = [{ model: 'cpm', currency: 'USD', fixed: true, amount: 4, min_spend: 100 }];
+  const product = {
+    name: 'Sports banner',
+    description: '',
+    prices,
+    formats: ['display_300x250'],
+    channels: ['display'],
+    countries: ['GB'],
+  };
+  expect(body).toEqual({
+    items: [{ ...item, product }],
+    interpretation: {
+      topics: [expect.stringMatching(/sport/i)],
+      exclusions: expect.arrayContaining([expect.stringContaining('politic')]),
+      conditions: [],
+    },
+  });
+  const params = { name: 'rank_products', arguments: { tenant: 'p', ...request, details: true } };
+  const tool = await service.post(
+    '/mcp',
+    { jsonrpc: '2.0', id: 1, method: 'tools/call', params },
+    { accept: 'application/json, text/event-stream' },
+  );
+  expect(JSON.parse(/\{.*\}/.exec(tool.text)![0]).result.structuredContent).toMatchObject(body);
+
+  const empty = await rank(service, 'p', { brief: 'zzqx', details: true });
+  expect(empty.body).toMatchObject({ items: [], interpretation: { empty_reason: expect.stringMatching(/\S/) } });
+});

@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import type { ModelOptions } from '../../schemas/model.js';
+import type { Contact } from '../../schemas/sales.js';
 import type { Snapshot } from '../config.js';
 import { parseModel } from '../env/models.js';
 import { invalid, type Loaded, parseDocument } from './document.js';
@@ -17,15 +19,18 @@ export interface TenantDefinition {
   fallback: boolean;
   public: boolean;
   publisher_domain?: string;
+  contact?: Contact;
   currency: string;
   default_formats: string[];
-  /** `products.csv` or `products.json`. */
+  /** The path of the tenant's folder. */
+  folder: string;
+  /** The first of `CATALOGUES` that the folder has. */
   catalogue?: FileRef;
   /** `vocabulary.yaml`, which extends the built-in ranker's terms. */
   vocabulary?: FileRef;
 }
 
-const CATALOGUES = ['products.csv', 'products.json'];
+export const CATALOGUES = ['products.csv', 'products.json', 'products.xlsx'];
 const VOCABULARY = 'vocabulary.yaml';
 const SETTINGS = 'tenant.json';
 const SHEET = /\.(csv|tsv|xlsx?|ods|numbers|json)$/i;
@@ -38,6 +43,9 @@ export function loadTenants(folder: Folder, rankModel: string): Pick<Snapshot, '
   const warnings: string[] = [];
   for (const slug of top.names) {
     const { names, isFolder, problem } = folder.list(`tenants/${slug}`);
+    if (!isFolder && SHEET.test(slug)) {
+      warnings.push(`tenants/${slug} is not read. Each tenant has a folder, as in tenants/<name>/products.csv.`);
+    }
     if (!isFolder) continue;
     if (!NAME.test(slug)) {
       problems.push(`tenants/${slug}: a tenant's name is ${NAME_RULE}. Rename the folder.`);
@@ -49,9 +57,14 @@ export function loadTenants(folder: Folder, rankModel: string): Pick<Snapshot, '
     tenants.set(slug, tenant);
     if (!tenant.ok) problems.push(tenant.problem);
     else problems.push(...modelProblems(tenant.value));
-    const hasCatalogue = CATALOGUES.some((name) => names.includes(name));
+    const [inUse, ...unused] = CATALOGUES.filter((name) => names.includes(name));
+    if (unused.includes('products.xlsx')) {
+      warnings.push(
+        `tenants/${slug}/products.xlsx is not read, because ${inUse} is. Remove that file to use the workbook.`,
+      );
+    }
     for (const name of names) {
-      const looksMisnamed = /^(tenant|products|vocabulary)\.[^~]+$/i.test(name) || (!hasCatalogue && SHEET.test(name));
+      const looksMisnamed = /^(tenant|products|vocabulary)\.[^~]+$/i.test(name) || (!inUse && SHEET.test(name));
       if (looksMisnamed && ![SETTINGS, VOCABULARY, ...CATALOGUES].includes(name)) {
         warnings.push(
           `tenants/${slug}/${name} is not read. A tenant's files are ${SETTINGS}, ${CATALOGUES.join(' or ')}, and ${VOCABULARY}.`,
@@ -69,8 +82,10 @@ function loadTenant(
   rankModel: string,
 ): Loaded<TenantDefinition> {
   const dir = `tenants/${slug}`;
-  const catalogues = CATALOGUES.filter((name) => names.includes(name));
-  if (catalogues.length > 1) return { ok: false, problem: `${dir} has both ${CATALOGUES.join(' and ')}. Keep one.` };
+  // A workbook beside a CSV or JSON file is usually its source, so it is no conflict.
+  const [catalogue, second] = CATALOGUES.filter((name) => names.includes(name));
+  if (second === 'products.json')
+    return { ok: false, problem: `${dir} has both ${catalogue} and ${second}. Keep one.` };
   const read: Loaded<TenantFile> = names.includes(SETTINGS)
     ? folder.read(`${dir}/${SETTINGS}`, parseTenantFile)
     : { ok: true, value: {} };
@@ -87,12 +102,25 @@ function loadTenant(
     fallback: file.fallback ?? false,
     public: file.public ?? false,
     publisher_domain: file.publisher_domain?.trim() || undefined,
+    contact: contactOf(file.contact),
+    folder: join(folder.root, dir),
     currency: file.currency?.toUpperCase() ?? 'USD',
     default_formats: file.default_formats ?? [],
-    catalogue: catalogues[0] === undefined ? undefined : folder.ref(`${dir}/${catalogues[0]}`),
+    catalogue: catalogue === undefined ? undefined : folder.ref(`${dir}/${catalogue}`),
     vocabulary: names.includes(VOCABULARY) ? folder.ref(`${dir}/${VOCABULARY}`) : undefined,
   };
   return { ok: true, value };
+}
+
+/** A line of text is taken as an e-mail address or a URL if it is one, and otherwise as a name. */
+function contactOf(written: TenantFile['contact']): Contact | undefined {
+  const line = typeof written === 'string' ? written.trim() : '';
+  const kind = /^[^\s@/]+@[^\s@/]+$/.test(line) ? 'email' : /^https?:\/\/\S+$/.test(line) ? 'url' : 'name';
+  const given: Contact = typeof written === 'string' ? { [kind]: line } : (written ?? {});
+  const entries = (['name', 'email', 'phone', 'url'] as const).flatMap((key) =>
+    given[key]?.trim() ? [[key, given[key].trim()]] : [],
+  );
+  return entries.length > 0 ? (Object.fromEntries(entries) as Contact) : undefined;
 }
 
 function parseTenantFile(label: string, text: string): Loaded<TenantFile> {

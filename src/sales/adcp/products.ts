@@ -2,11 +2,9 @@ import { domainToASCII } from 'node:url';
 import type { TenantDefinition } from '../../config/files/tenants.js';
 import { compileSchema } from '../../lib/json-schema.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import { TimeSlicer } from '../../search/slices.js';
 import { deliveryTypeOf, pricesOf } from '../filters.js';
 import { describeFormat, type Format, formatsOf } from '../formats.js';
 import type { Price, Product } from '../product.js';
-import { quote } from '../text.js';
 import { DOMAIN, SuppliedProductFields } from './protocol.js';
 
 /** The extra field that AdCP requires for each pricing model that a price alone does not describe. */
@@ -74,7 +72,7 @@ export function toAdcpProduct(product: Product, seller: Seller, acceptsPrice: (p
 }
 
 /** Returns the reason that the product cannot be made valid for AdCP, if there is one. */
-function adcpProblem(product: Product, tenant: TenantDefinition): string | undefined {
+export function adcpProblem(product: Product, tenant: TenantDefinition): string | undefined {
   const problem = product.adcp && compileSchema(SuppliedProductFields)(product.adcp);
   if (problem) return problem;
   for (const [index, { model, fixed }] of pricesOf(product, tenant).entries()) {
@@ -88,7 +86,7 @@ function adcpProblem(product: Product, tenant: TenantDefinition): string | undef
 }
 
 /** Accepts a URL or a domain. The fallback is under `.invalid`, which nobody can register. */
-function publisherDomain({ publisher_domain = '', slug }: TenantDefinition): string {
+export function publisherDomain({ publisher_domain = '', slug }: TenantDefinition): string {
   const domain = domainToASCII(publisher_domain.replace(/^https?:\/\/|[/:].*$/gi, ''));
   if (DOMAIN.test(domain)) return domain;
   const words = slug.toLowerCase().match(/[a-z0-9]+/g) ?? ['publisher'];
@@ -173,68 +171,4 @@ function formatOption(formatId: JsonObject): JsonObject {
 
 function objectsIn(value: unknown): JsonObject[] {
   return Array.isArray(value) ? value.filter(isJsonObject) : [];
-}
-
-/** A summary of a catalogue for AdCP buyers. */
-export interface Portfolio {
-  /** Products that cannot be made valid. The rank route still serves them. */
-  leftOut: ReadonlySet<Product>;
-  domains: string[];
-  /** Format ids as the catalogue writes them. */
-  formats: string[];
-  channels: string[];
-  countries: string[];
-  warnings: string[];
-}
-
-const PROBLEMS_SHOWN = 20;
-
-export async function buildPortfolio(
-  tenant: TenantDefinition,
-  products: readonly Product[],
-  signal: AbortSignal,
-): Promise<Portfolio> {
-  const slicer = new TimeSlicer(signal);
-  const tenantDomain = publisherDomain(tenant);
-  const leftOut = new Set<Product>();
-  const warnings: string[] = [];
-  const domains = new Set<string>();
-  const formats = new Set<string>();
-  const channels = new Set<string>();
-  const countries = new Set<string>();
-  let unpriced = 0;
-  for (const product of products) {
-    if (slicer.isDue()) await slicer.yield();
-    const problem = adcpProblem(product, tenant);
-    if (problem) {
-      leftOut.add(product);
-      if (leftOut.size <= PROBLEMS_SHOWN) warnings.push(`AdCP buyers do not see ${quote(product.id)}: ${problem}.`);
-      continue;
-    }
-    if (product.prices.every((price) => price.amount === undefined)) unpriced += 1;
-    for (const domain of ownDomains(product) ?? [tenantDomain]) domains.add(domain);
-    for (const format of formatsOf(product, tenant)) formats.add(format);
-    for (const channel of product.channels) channels.add(channel);
-    for (const country of product.countries) countries.add(country);
-  }
-  if (leftOut.size > PROBLEMS_SHOWN)
-    warnings.push(`AdCP buyers do not see ${leftOut.size - PROBLEMS_SHOWN} more products.`);
-  if (unpriced > 0)
-    warnings.push(`Products with no price, which AdCP buyers see as auctions with no floor: ${unpriced}.`);
-  if (tenantDomain.endsWith('.invalid') && domains.has(tenantDomain)) {
-    warnings.push(`AdCP buyers see the domain ${tenantDomain}. Set publisher_domain in tenant.json to yours.`);
-  }
-  return {
-    leftOut,
-    domains: domains.size > 0 ? [...domains] : [tenantDomain],
-    formats: [...formats],
-    channels: [...channels],
-    countries: [...countries],
-    warnings,
-  };
-}
-
-function ownDomains({ adcp }: Product): string[] | undefined {
-  if (!Array.isArray(adcp?.publisher_properties)) return undefined;
-  return adcp.publisher_properties.filter(isJsonObject).map((property) => String(property.publisher_domain));
 }

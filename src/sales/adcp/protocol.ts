@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { type Static, type TSchema, Type } from '@sinclair/typebox';
 import type { ServiceError } from '../../errors.js';
 import { AnyObject, type JsonObject, Nullable, StringEnum } from '../../schemas/json.js';
 import { Brief, DeliveryType, FormatId, ProductFilters } from '../../schemas/sales.js';
+import { pageOf, STALE_CURSOR } from '../paging.js';
 
 // AdCP's request schemas, errors and pagination. The official client strips keys that a tool's input schema does not
 // declare, so every known key is listed, even if it is unused.
@@ -29,28 +29,44 @@ export type Pagination = Static<typeof Pagination>;
 export const CapabilitiesRequest = Type.Object({ ...ENVELOPE, protocols: Type.Optional(Type.Array(Type.String())) });
 export type CapabilitiesRequest = Static<typeof CapabilitiesRequest>;
 
+/** One flat object, because a union's errors would not name the field at fault. `refine` checks what each scope needs. */
+const Refinement = Type.Object({
+  scope: StringEnum(['request', 'product', 'proposal']),
+  product_id: Type.Optional(Type.String({ minLength: 1 })),
+  proposal_id: Type.Optional(Type.String({ minLength: 1 })),
+  action: Type.Optional(StringEnum(['include', 'omit', 'more_like_this', 'finalize'])),
+  ask: Type.Optional(Brief),
+});
+export type Refinement = Static<typeof Refinement>;
+
 export const ProductsRequest = Type.Object({
   ...ENVELOPE,
   buying_mode: Type.Optional(
     StringEnum(['brief', 'wholesale', 'refine'], {
-      description: '`brief` ranks; `wholesale` lists all. `refine` is not supported.',
+      description: '`brief` ranks; `wholesale` lists all. `refine` applies the list in `refine`.',
     }),
   ),
   brief: Type.Optional(Brief),
   filters: Type.Optional(ProductFilters),
   pagination: Type.Optional(Pagination),
   preferred_delivery_types: Type.Optional(Type.Array(DeliveryType)),
+  refine: Type.Optional(Type.Array(Refinement, { maxItems: 500 })),
+  fields: Type.Optional(Type.Array(Type.String(), { description: 'The product fields to return.' })),
+  targeting_overlay: Type.Optional(
+    Type.Object(
+      { geo_countries: ProductFilters.properties.countries },
+      { description: 'Only `geo_countries` is applied.' },
+    ),
+  ),
+  if_wholesale_feed_version: Type.Optional(Type.String()),
+  if_pricing_version: Type.Optional(Type.String()),
   brand: Anything,
   account: Anything,
-  refine: Anything,
   catalog: Anything,
   property_list: Anything,
   required_policies: Anything,
-  fields: Anything,
   time_budget: Anything,
   push_notification_config: Anything,
-  if_wholesale_feed_version: Anything,
-  if_pricing_version: Anything,
 });
 export type ProductsRequest = Static<typeof ProductsRequest>;
 
@@ -173,37 +189,17 @@ export function notApplied(fields: readonly string[]): JsonObject {
 }
 
 const DEFAULT_PAGE = 50;
-/**
- * How many entries a cursor's digest covers. That is a whole ranking. In a longer list, adding or removing an earlier
- * entry shifts these too.
- */
-const DIGESTED = 500;
 
-/**
- * Returns one page of a list. A cursor holds a position and a digest of the entries before it. It therefore needs no
- * stored state, works on any replica, and is rejected if continuing would repeat or miss an entry.
- */
-export function pageOf<T>(
+/** Returns one page of a list, with AdCP's `pagination` object. */
+export function adcpPage<T>(
   all: readonly T[],
   idOf: (entry: T) => string,
   { max_results: size = DEFAULT_PAGE, cursor }: Pagination = {},
 ): { page: T[]; pagination: JsonObject } {
-  const cursorAt = (position: number): string => {
-    const seen = all
-      .slice(Math.max(0, position - DIGESTED), position)
-      .map(idOf)
-      .join('\0');
-    return `${position}.${createHash('sha256').update(seen).digest('base64url').slice(0, 12)}`;
-  };
-  const start = cursor === undefined ? 0 : Number.parseInt(cursor, 10);
-  if (cursor !== undefined && !(start > 0 && start <= all.length && cursor === cursorAt(start))) {
-    const message = 'The cursor is not from this request, or the results have changed since. Start again without it.';
-    throw new AdcpError('INVALID_REQUEST', message, { field: 'pagination.cursor' });
-  }
-  const end = start + size;
-  const hasMore = end < all.length;
+  const found = pageOf(all, idOf, size, cursor);
+  if (!found) throw new AdcpError('INVALID_REQUEST', STALE_CURSOR, { field: 'pagination.cursor' });
   return {
-    page: all.slice(start, end),
-    pagination: { has_more: hasMore, cursor: hasMore ? cursorAt(end) : undefined, total_count: all.length },
+    page: found.page,
+    pagination: { has_more: found.next !== undefined, cursor: found.next, total_count: all.length },
   };
 }

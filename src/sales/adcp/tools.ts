@@ -3,8 +3,9 @@ import { compileSchema } from '../../lib/json-schema.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Inventory } from '../inventories.js';
+import { getProducts } from './get-products.js';
+import { listFormats } from './list-formats.js';
 import { AdcpError, CapabilitiesRequest, type Envelope, FormatsRequest, ProductsRequest } from './protocol.js';
-import { getProducts, listFormats } from './tasks.js';
 
 const MAJOR = 3;
 const LATEST = '3.1';
@@ -50,7 +51,8 @@ const TASKS: Task[] = [
   },
   {
     name: 'get_products',
-    description: 'Finds advertising products: ranked for a campaign brief, each with its reason, or all of them.',
+    description:
+      'Finds advertising products: ranked for a campaign brief, each with its reason; refined from earlier ones; or all of them.',
     inputSchema: ProductsRequest,
     answer: getProducts,
   },
@@ -70,7 +72,10 @@ export function adcpTools(seller: SellerContext): AdcpTool[] {
     inputSchema: task.inputSchema,
     async call(args, signal) {
       // Python clients write null for a field that is not set.
-      const request = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
+      const request = withoutNulls(args);
+      if (isJsonObject(args.targeting_overlay)) request.targeting_overlay = withoutNulls(args.targeting_overlay);
+      if (Array.isArray(args.refine))
+        request.refine = args.refine.map((entry: unknown) => (isJsonObject(entry) ? withoutNulls(entry) : entry));
       const body = await perform(task, request, seller, signal);
       const text = JSON.stringify({
         status: body instanceof AdcpError ? 'failed' : 'completed',
@@ -81,6 +86,10 @@ export function adcpTools(seller: SellerContext): AdcpTool[] {
       return { isError: body instanceof AdcpError, text, structuredContent: JSON.parse(text) as JsonObject };
     },
   }));
+}
+
+function withoutNulls(object: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== null));
 }
 
 async function perform(
@@ -118,10 +127,12 @@ function checkVersion({ adcp_version: release, adcp_major_version: major }: Enve
 
 function capabilities({ protocols }: CapabilitiesRequest, { tenant, portfolio }: Inventory): JsonObject {
   const mediaBuy = {
-    buying_modes: ['brief', 'wholesale'],
+    buying_modes: ['brief', 'wholesale', 'refine'],
     portfolio: {
-      publisher_domains: portfolio.domains,
-      description: tenant.name,
+      publisher_domains: [...portfolio.domains.keys()],
+      description: tenant.contact
+        ? `${tenant.name}. To book, contact ${Object.values(tenant.contact).join(', ')}`
+        : tenant.name,
       primary_channels: portfolio.channels,
       primary_countries: portfolio.countries,
     },
@@ -132,5 +143,7 @@ function capabilities({ protocols }: CapabilitiesRequest, { tenant, portfolio }:
     // AdCP 3.0 requires a billing party of every media seller. `operator` is the buyer itself, as in a direct sale.
     account: { required_for_products: false, supported_billing: ['operator'] },
     media_buy: (protocols?.includes('media_buy') ?? true) ? mediaBuy : undefined,
+    wholesale_feed_versioning: { supported: true },
+    ext: tenant.contact && { agent_runner: { contact: tenant.contact } },
   };
 }

@@ -7,15 +7,26 @@ import {
 import { tryParseJson } from '../../lib/text.js';
 import { LONGEST_TIMER_MS } from '../../lib/timers.js';
 import { isJsonObject } from '../../schemas/json.js';
-import type { RankedItem } from '../../schemas/sales.js';
-import { type AgentCall, AgentFailure, checkedItems, httpFailure, invalidResponse, sendToAgent } from './agent-call.js';
+import {
+  type AgentAnswer,
+  type AgentCall,
+  AgentFailure,
+  checkedItems,
+  httpFailure,
+  interpretationIn,
+  invalidResponse,
+  sendToAgent,
+} from './agent-call.js';
+import { readAdcpProducts } from './external-products.js';
 
+/** The largest page that AdCP allows. */
+const MAX_PAGE = 100;
 const END_SESSION_TIMEOUT_MS = 2000;
 /** Disables the SDK's own 60-second time-out, since the call's signal enforces the limit. */
 const NO_SDK_TIMEOUT_MS = LONGEST_TIMER_MS;
 
 /** Asks an AdCP seller for `get_products` over MCP, in a session of its own. Throws `AgentFailure`. */
-export async function callAdcp(call: AgentCall, version: string): Promise<RankedItem[]> {
+export async function callAdcp(call: AgentCall, version: string): Promise<AgentAnswer> {
   const http = new SessionFetch(call.signal);
   const client = new Client({ name: 'agent-runner', version }, { versionNegotiation: { mode: 'auto' } });
   const transport = new StreamableHTTPClientTransport(new URL(call.url), {
@@ -26,12 +37,15 @@ export async function callAdcp(call: AgentCall, version: string): Promise<Ranked
   const request = {
     buying_mode: 'brief',
     brief: call.brief,
+    filters: call.filters,
+    // With filters the page is as large as it can be, because some of its products may yet be dropped here.
+    pagination: call.limit && { max_results: call.filters ? MAX_PAGE : Math.min(call.limit, MAX_PAGE) },
     adcp_major_version: 3,
     context: { correlation_id: call.contextId },
   };
   try {
     await client.connect(transport, options);
-    return itemsOf(await client.callTool({ name: 'get_products', arguments: request }, options));
+    return await answerOf(await client.callTool({ name: 'get_products', arguments: request }, options), call);
   } catch (error) {
     if (error instanceof AgentFailure) throw error;
     throw http.failure ?? invalidResponse('it did not answer get_products over MCP');
@@ -92,9 +106,12 @@ class SessionFetch {
   }
 }
 
-function itemsOf({ isError, structuredContent, content }: CallToolResult): RankedItem[] {
+async function answerOf(
+  { isError, structuredContent, content }: CallToolResult,
+  { filters, details, signal }: AgentCall,
+): Promise<AgentAnswer> {
   const answer: unknown = structuredContent ?? tryParseJson(content.find((part) => part.type === 'text')?.text ?? '');
-  const { products, adcp_error, errors, status } = isJsonObject(answer) ? answer : {};
+  const { products, adcp_error, errors, status, ext } = isJsonObject(answer) ? answer : {};
   if (isError || status === 'failed' || !Array.isArray(products)) {
     const error: unknown = adcp_error ?? (Array.isArray(errors) ? errors[0] : undefined);
     if (!isJsonObject(error) || typeof error.code !== 'string' || typeof error.message !== 'string') {
@@ -103,7 +120,8 @@ function itemsOf({ isError, structuredContent, content }: CallToolResult): Ranke
     const isBuyerError = error.recovery === 'correctable' || error.code === 'INVALID_REQUEST';
     throw new AgentFailure(error.code, error.message, isBuyerError ? 400 : 502);
   }
-  return checkedItems(
+  const read = filters || details ? await readAdcpProducts(products, signal) : [];
+  const items = checkedItems(
     products.map((product: unknown) => {
       const { product_id, brief_relevance, description, name } = isJsonObject(product) ? product : {};
       const reason = [brief_relevance, description, name].find(
@@ -111,5 +129,14 @@ function itemsOf({ isError, structuredContent, content }: CallToolResult): Ranke
       );
       return { product_id, reason };
     }),
+    (_item, index) => read[index],
   );
+  const own = isJsonObject(ext) && isJsonObject(ext.agent_runner) ? ext.agent_runner : {};
+  const fields = Array.isArray(errors) ? errors.filter(isJsonObject).map(({ field }) => field) : [];
+  return {
+    items,
+    ranker: typeof own.ranker === 'string' ? own.ranker : undefined,
+    interpretation: interpretationIn(own),
+    ignored: Object.keys(filters ?? {}).filter((name) => fields.includes(`filters.${name}`)),
+  };
 }

@@ -1,17 +1,39 @@
 import { text } from 'node:stream/consumers';
+import { Type } from '@sinclair/typebox';
 import { httpRequest } from '../../lib/http-client.js';
+import { compileSchema } from '../../lib/json-schema.js';
 import { tryParseJson } from '../../lib/text.js';
-import { isJsonObject } from '../../schemas/json.js';
-import type { RankedItem } from '../../schemas/sales.js';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
+import { Interpretation, ProductDetails, type ProductFilters, type Ranking } from '../../schemas/sales.js';
+import type { Product } from '../product.js';
 
 /** A request for one agent's ranking of a brief. */
 export interface AgentCall {
   url: string;
   headers: Record<string, string>;
   brief: string;
+  filters?: ProductFilters;
+  limit?: number;
+  details?: boolean;
   contextId: string;
   signal: AbortSignal;
   bypassProxy?: boolean;
+}
+
+export interface AgentItem {
+  product_id: string;
+  reason: string;
+  score?: number;
+  /** What the agent said of the product, if it said anything. */
+  product?: Product;
+}
+
+export interface AgentAnswer {
+  items: AgentItem[];
+  ranker?: string;
+  interpretation?: Ranking['interpretation'];
+  /** The names of the request's filters that the agent says it did not apply. */
+  ignored: string[];
 }
 
 /** Calls an agent that implements the rank route. Throws `AgentFailure`. */
@@ -19,14 +41,17 @@ export async function callRank({
   url,
   headers,
   brief,
+  filters,
+  limit,
+  details,
   contextId,
   signal,
   bypassProxy,
-}: AgentCall): Promise<RankedItem[]> {
+}: AgentCall): Promise<AgentAnswer> {
   const sent = new Headers(headers);
   sent.set('content-type', 'application/json');
   sent.set('accept', 'application/json');
-  const body = JSON.stringify({ brief, context_id: contextId });
+  const body = JSON.stringify({ brief, context_id: contextId, filters, limit, details });
   const reply = await sendToAgent(url, {
     method: 'POST',
     headers: Object.fromEntries(sent),
@@ -46,12 +71,61 @@ export async function callRank({
   if (status >= 400) throw httpFailure(status);
   if (answer === undefined) throw invalidResponse('it is not JSON');
   if (!isJsonObject(answer) || !Array.isArray(answer.items)) throw invalidResponse("it has no list of 'items'");
-  return checkedItems(answer.items);
+  const ignored = new Set(String(reply.headers['x-ignored-filters'] ?? '').split(/\s*,\s*/));
+  return {
+    items: checkedItems(answer.items, productIn),
+    ranker: reply.headers['x-ranker']?.toString(),
+    interpretation: interpretationIn(answer),
+    ignored: Object.keys(filters ?? {}).filter((name) => ignored.has(name)),
+  };
+}
+
+/** Details are optional, so malformed ones are dropped and the ranking is kept. */
+export function interpretationIn({ interpretation }: JsonObject): AgentAnswer['interpretation'] {
+  if (interpretation === undefined || compileSchema(Interpretation)(interpretation)) return undefined;
+  const { topics, exclusions, conditions, empty_reason } = interpretation as NonNullable<AgentAnswer['interpretation']>;
+  return { topics, exclusions, conditions, empty_reason };
+}
+
+const PartialDetails = Type.Partial(ProductDetails);
+
+function productIn({ product_id, product }: JsonObject): Product | undefined {
+  if (product === undefined || compileSchema(PartialDetails)(product)) return undefined;
+  const id = String(product_id);
+  const {
+    name = id,
+    description = '',
+    prices = [],
+    formats = [],
+    channels = [],
+    countries = [],
+    ...rest
+  } = product as Partial<ProductDetails>;
+  return {
+    id,
+    name,
+    description,
+    deliveryType: rest.delivery_type,
+    prices: prices.map(({ model, currency, fixed, amount, min_spend }) => ({
+      model,
+      currency,
+      fixed,
+      amount,
+      minSpend: min_spend,
+    })),
+    formats,
+    channels,
+    countries,
+    expiresAt: Date.parse(rest.expires_at ?? '') || undefined,
+  };
 }
 
 /** Validates an agent's items. Repeated products and unknown keys are dropped. */
-export function checkedItems(items: readonly unknown[]): RankedItem[] {
-  const byId = new Map<string, RankedItem>();
+export function checkedItems(
+  items: readonly unknown[],
+  productOf: (item: JsonObject, index: number) => Product | undefined,
+): AgentItem[] {
+  const byId = new Map<string, AgentItem>();
   for (const [index, item] of items.entries()) {
     const { product_id, reason, score } = isJsonObject(item) ? item : {};
     const invalid = (what: string): AgentFailure => invalidResponse(`item ${index + 1} has ${what}`);
@@ -59,7 +133,13 @@ export function checkedItems(items: readonly unknown[]): RankedItem[] {
     if (typeof reason !== 'string' || reason.trim() === '') throw invalid("no 'reason'");
     const isScored = typeof score === 'number' && score >= 0 && score <= 1;
     if (!isScored && score !== undefined && score !== null) throw invalid("a 'score' that is not a number from 0 to 1");
-    if (!byId.has(product_id)) byId.set(product_id, { product_id, reason, ...(isScored && { score }) });
+    if (!byId.has(product_id))
+      byId.set(product_id, {
+        product_id,
+        reason,
+        ...(isScored && { score }),
+        product: productOf(item as JsonObject, index),
+      });
   }
   return [...byId.values()];
 }

@@ -1,16 +1,29 @@
 import { randomUUID } from 'node:crypto';
+import { PassThrough } from 'node:stream';
 import { type Caller, mayUse } from '../../auth/caller.js';
 import type { Config } from '../../config/config.js';
 import type { Settings } from '../../config/env/environment.js';
 import type { ExternalAgent } from '../../config/files/external-agents.js';
 import { notFound, ServiceError } from '../../errors.js';
-import type { OrchestrateRequest, Orchestration, RankedItem } from '../../schemas/sales.js';
+import type { OrchestrateRequest, Orchestration } from '../../schemas/sales.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
+import { readFilters } from '../filters.js';
+import { detailsOf } from '../product.js';
+import type { Rankers } from '../ranking/rankers.js';
 import { quote } from '../text.js';
-import { type AgentCall, AgentFailure, callRank } from './agent-call.js';
+import { type AgentAnswer, type AgentCall, AgentFailure, callRank } from './agent-call.js';
+import { Breaker } from './breaker.js';
+import { applyFilters } from './external-products.js';
 
 type Result = Orchestration['results'][number];
+
+/** One brief, sent to several agents. */
+export interface Round {
+  /** Each agent's place in the request and its result, in the order in which they answer. */
+  results: AsyncIterable<[index: number, result: Result]>;
+  summary: Omit<Orchestration, 'results'>;
+}
 
 /** The address and headers for calling this service's own rank route with the original caller's rights. */
 export interface Loopback {
@@ -34,13 +47,11 @@ interface Target {
   route: Route | ServiceError;
 }
 
-interface Question {
-  brief: string;
-  contextId: string;
+interface Question extends Omit<AgentCall, 'url' | 'headers' | 'bypassProxy'> {
   timeoutMs: number;
-  signal: AbortSignal;
 }
 
+const RANKER_CHARS = 200;
 const ERROR_TYPE_CHARS = 64;
 const ERROR_MESSAGE_CHARS = 1000;
 
@@ -51,42 +62,44 @@ export class Orchestrator {
   constructor(
     private readonly config: Config,
     private readonly settings: Settings,
+    private readonly rankers: Rankers,
     private readonly secrets: Secrets,
     private readonly log: Logger,
   ) {}
 
-  async run(
-    caller: Caller,
-    request: OrchestrateRequest,
-    loopback: Loopback,
-    signal: AbortSignal,
-  ): Promise<Orchestration> {
-    const { timeoutMs, concurrency } = this.settings.orchestrator;
+  /** Throws for an invalid request, before any agent is asked. */
+  run(caller: Caller, request: OrchestrateRequest, loopback: Loopback, signal: AbortSignal): Round {
+    const { brief, filters, limit, details, timeout_ms: timeoutMs = this.settings.orchestrator.timeoutMs } = request;
+    readFilters(filters);
     const warnings: string[] = [];
     const targets = [
       ...this.#internalTargets(caller, request.internal_tenant_slugs, loopback),
       ...this.#externalAgents(caller, request.external_urls, warnings).map((agent) => this.#externalTarget(agent)),
     ];
-    const question = {
-      brief: request.brief,
-      contextId: randomUUID(),
-      timeoutMs: request.timeout_ms ?? timeoutMs,
-      signal,
+    const question = { brief, filters, limit, details, contextId: randomUUID(), timeoutMs, signal };
+    return {
+      results: this.#results(targets, question),
+      summary: {
+        context_id: question.contextId,
+        total_agents: targets.length,
+        timeout_ms: timeoutMs,
+        ...(warnings.length > 0 && { warnings }),
+      },
     };
+  }
 
-    const results: Result[] = [];
+  async *#results(targets: readonly Target[], question: Question): Round['results'] {
+    const answered = new PassThrough({ objectMode: true });
     const queue = targets.entries();
     const work = async (): Promise<void> => {
-      for (const [index, target] of queue) results[index] = await this.#resultOf(target, question);
+      for (const [index, target] of queue) answered.write([index, await this.#resultOf(target, question)]);
     };
-    await Promise.all(Array.from({ length: Math.min(concurrency, targets.length) }, work));
-    return {
-      results,
-      context_id: question.contextId,
-      total_agents: targets.length,
-      timeout_ms: question.timeoutMs,
-      ...(warnings.length > 0 && { warnings }),
-    };
+    const workers = Math.min(this.settings.orchestrator.concurrency, targets.length);
+    Promise.all(Array.from({ length: workers }, work)).then(
+      () => answered.end(),
+      (error: Error) => answered.destroy(error),
+    );
+    yield* answered;
   }
 
   openBreakers(): string[] {
@@ -133,7 +146,7 @@ export class Orchestrator {
 
   #externalTarget(entry: ExternalAgent): Target {
     const { name, url, protocol, headers, missingVars } = entry;
-    const agent = { type: 'external' as const, url: this.secrets.redact(url) };
+    const agent = { type: 'external' as const, url: this.secrets.redact(url), name };
     if (missingVars.length === 0) return { agent, route: { entry, protocol, url, headers } };
     const message = `External agent '${name}' needs ${missingVars.join(', ')}. Set it in the environment, then restart.`;
     return { agent, route: new ServiceError('agent_config_error', message) };
@@ -142,10 +155,21 @@ export class Orchestrator {
   async #resultOf({ agent, route }: Target, question: Question): Promise<Result> {
     question.signal.throwIfAborted();
     const outcome = route instanceof ServiceError ? route : await this.#askWithBreaker(route, question);
-    if (Array.isArray(outcome)) {
+    if (!(outcome instanceof Error)) {
+      const { filters, limit, details } = question;
+      const { items, ranker, interpretation, ignored } =
+        agent.type === 'external' && filters ? await applyFilters(outcome, filters, this.rankers) : outcome;
       return {
         agent,
-        items: outcome.map((item) => ({ ...item, reason: this.secrets.redact(item.reason) })),
+        items: items.slice(0, limit).map(({ product_id, reason, score, product }) => ({
+          product_id,
+          reason: this.secrets.redact(reason),
+          score,
+          product: details && product ? this.#redacted(detailsOf(product)) : undefined,
+        })),
+        ranker: ranker === undefined ? null : this.secrets.redact(ranker).slice(0, RANKER_CHARS),
+        interpretation: details && interpretation ? this.#redacted(interpretation) : undefined,
+        ignored_filters: ignored.length > 0 ? ignored : undefined,
         error: null,
       };
     }
@@ -157,13 +181,16 @@ export class Orchestrator {
     };
     if (outcome instanceof AgentFailure)
       this.log.warn({ agent, error, context_id: question.contextId }, 'A sales agent returned no ranking');
-    return { agent, items: [], error };
+    return { agent, items: [], ranker: null, error };
   }
 
-  async #askWithBreaker(
-    route: Route,
-    { brief, contextId, timeoutMs, signal }: Question,
-  ): Promise<RankedItem[] | AgentFailure> {
+  #redacted<T>(value: T): T {
+    const hide = (_key: string, inner: unknown): unknown =>
+      typeof inner === 'string' ? this.secrets.redact(inner) : inner;
+    return JSON.parse(JSON.stringify(value, hide)) as T;
+  }
+
+  async #askWithBreaker(route: Route, { timeoutMs, signal, ...query }: Question): Promise<AgentAnswer | AgentFailure> {
     const { breakerThreshold, breakerSeconds, timeoutMs: defaultMs } = this.settings.orchestrator;
     const breaker = this.#breakers.get(route.entry) ?? new Breaker(breakerThreshold, breakerSeconds * 1000);
     this.#breakers.set(route.entry, breaker);
@@ -176,10 +203,10 @@ export class Orchestrator {
     const timer = setTimeout(() => deadline.abort(), timeoutMs).unref();
     try {
       const { url, headers, bypassProxy } = route;
-      const call = { url, headers, bypassProxy, brief, contextId, signal: AbortSignal.any([signal, deadline.signal]) };
-      const items = await this.#ask(route.protocol, call);
+      const call = { ...query, url, headers, bypassProxy, signal: AbortSignal.any([signal, deadline.signal]) };
+      const answer = await this.#ask(route.protocol, call);
       breaker.answered();
-      return items;
+      return answer;
     } catch (error) {
       signal.throwIfAborted();
       if (deadline.signal.aborted) {
@@ -195,7 +222,7 @@ export class Orchestrator {
     }
   }
 
-  async #ask(protocol: Route['protocol'], call: AgentCall): Promise<RankedItem[]> {
+  async #ask(protocol: Route['protocol'], call: AgentCall): Promise<AgentAnswer> {
     if (protocol === 'rank') return callRank(call);
     const { callAdcp } = await import('./adcp-call.js');
     return callAdcp(call, this.settings.version);
@@ -204,54 +231,4 @@ export class Orchestrator {
 
 function sameUrl(a: string, b: string): boolean {
   return a === b || (URL.canParse(a) && URL.canParse(b) && new URL(a).href === new URL(b).href);
-}
-
-interface Failure {
-  at: number;
-  /** The failure counts only against calls whose time-out is at most this long. */
-  withinMs: number;
-}
-
-const EXTRA_FAILURES_KEPT = 32;
-
-/**
- * One agent's circuit breaker. Callers choose their own time-out, so a missed time-out counts only against calls with
- * the same time-out or a shorter one. A caller who asks for 1 ms cannot block the agent for the others.
- */
-export class Breaker {
-  /** The failures since the agent last answered, oldest first. */
-  #failures: Failure[] = [];
-
-  constructor(
-    private readonly threshold: number,
-    private readonly openMs: number,
-  ) {}
-
-  /** Returns how much longer calls with this time-out are rejected. */
-  openForMs(timeoutMs: number): number {
-    const last = this.#openingFailure(timeoutMs);
-    return last ? Math.max(0, last.at + this.openMs - Date.now()) : 0;
-  }
-
-  /** Whether a call may go ahead. After the open period one trial call may, and the rest are rejected until it ends. */
-  admit(timeoutMs: number): boolean {
-    if (this.openForMs(timeoutMs) > 0) return false;
-    // The trial counts as a failure until it is answered. It blocks only calls whose time-out is no longer than its
-    // own.
-    if (this.#openingFailure(timeoutMs)) this.failed(timeoutMs);
-    return true;
-  }
-
-  answered(): void {
-    this.#failures = [];
-  }
-
-  failed(withinMs = Infinity): void {
-    this.#failures = [...this.#failures, { at: Date.now(), withinMs }].slice(-this.threshold - EXTRA_FAILURES_KEPT);
-  }
-
-  #openingFailure(timeoutMs: number): Failure | undefined {
-    const relevant = this.#failures.filter((failure) => failure.withinMs >= timeoutMs);
-    return relevant.length >= this.threshold ? relevant.at(-1) : undefined;
-  }
 }

@@ -11,7 +11,10 @@ export const operations = Object.entries<any>(document.paths).flatMap(([path, it
     path,
     method: method.toUpperCase(),
     example: {
-      path: path.replace(/\{(\w+)\}/g, (_, name) => operation.parameters.find((p: any) => p.name === name).example),
+      path:
+        path.replace(/\{(\w+)\}/g, (_, name) => operation.parameters.find((p: any) => p.name === name).example) +
+        // An upload must not replace the samples.
+        (operation.parameters?.some((p: any) => p.name === 'dry_run') ? '?dry_run=true' : ''),
       body: operation.requestBody?.content['application/json'].example,
     },
   })),

@@ -47,8 +47,15 @@ describe('a tenant', () => {
   });
 
   it('gets a warning for a catalogue that is not read', async () => {
-    const { snapshot } = await open({ 'tenants/a/products.xlsx': 'x' });
-    expect(snapshot.warnings).toEqual([expect.stringContaining('products.xlsx is not read')]);
+    const { snapshot } = await open({
+      'tenants/a/products.ods': 'x',
+      'tenants/b/products.csv': 'x',
+      'tenants/b/products.xlsx': 'x',
+    });
+    expect(snapshot.warnings).toEqual([
+      expect.stringContaining('products.ods is not read'),
+      expect.stringContaining('products.xlsx is not read, because products.csv is'),
+    ]);
   });
 });
 

@@ -1,5 +1,5 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { type Service, startService } from '../../support/service.js';
 import { writeFiles } from '../../support/workspace.js';
 
@@ -33,7 +33,7 @@ test('a buyer finds the capabilities, ranked products with their reasons, and th
   expect(await call('get_adcp_capabilities')).toMatchObject({
     status: 'completed',
     adcp: { major_versions: [3], supported_versions: ['3.0', '3.1'] },
-    media_buy: { buying_modes: ['brief', 'wholesale'], portfolio: { publisher_domains: ['news.example'] } },
+    media_buy: { buying_modes: ['brief', 'wholesale', 'refine'], portfolio: { publisher_domains: ['news.example'] } },
   });
 
   const context = { trace: ['a', { b: null }] };
@@ -102,7 +102,16 @@ test("errors have AdCP's shape and echo the context, and versions are negotiated
     [{ brief: 'x', filters: { start_date: '2090-02-02', end_date: '2090-01-01' } }, 'INVALID_REQUEST'],
     [{ brief: 'x', pagination: { max_results: 101 } }, 'INVALID_REQUEST'],
     [{ brief: 'x', pagination: { cursor: 'made-up' } }, 'INVALID_REQUEST'],
-    [{ buying_mode: 'refine' }, 'UNSUPPORTED_FEATURE'],
+    [{ buying_mode: 'refine' }, 'INVALID_REQUEST'],
+    [{ buying_mode: 'refine', refine: [{ scope: 'product' }] }, 'INVALID_REQUEST'],
+    [{ buying_mode: 'refine', brief: 'x', refine: [{ scope: 'request', ask: 'x' }] }, 'INVALID_REQUEST'],
+    [{ buying_mode: 'refine', refine: Array(21).fill({ scope: 'request', ask: 'x' }) }, 'INVALID_REQUEST'],
+    [
+      { buying_mode: 'refine', refine: [{ scope: 'product', product_id: 'news', action: 'finalize' }] },
+      'INVALID_REQUEST',
+    ],
+    [{ buying_mode: 'wholesale', if_pricing_version: 'x' }, 'INVALID_REQUEST'],
+    [{ brief: 'x', targeting_overlay: { geo_countries: ['XX'] } }, 'INVALID_REQUEST'],
     [{ brief: 5, adcp_version: '4.0' }, 'VERSION_UNSUPPORTED'],
     [{ brief: 'x', adcp_major_version: 2 }, 'VERSION_UNSUPPORTED'],
   ];
@@ -160,4 +169,132 @@ test("without SERVICE_BASE_URL, a format's agent is at the port that the service
   const service = await startService({ files: FILES, env: { PORT: '0' } });
   const { formats } = await (await seller(service))('list_creative_formats');
   expect(formats[0].format_id.agent_url).toBe(`http://localhost:${new URL(service.url).port}/mcp/agents/p`);
+});
+
+const idsOf = (reply: any) => reply.products.map((product: any) => product.product_id);
+
+test('refine includes, omits and finds similar products, and answers each entry in its place', async () => {
+  const call = await seller(await startService({ files: FILES }));
+  const refine = (entries: object[], more = {}) =>
+    call('get_products', { buying_mode: 'refine', refine: entries, ...more });
+  const product = (product_id: string, action?: string, ask: string | null = null) => ({
+    scope: 'product',
+    product_id,
+    action,
+    ask,
+  });
+
+  const reply = await refine([
+    { scope: 'request', ask: 'more sports' },
+    product('video', 'omit'),
+    product('news', undefined, 'add a 16:9 format'),
+    product('unknown'),
+    { scope: 'proposal', proposal_id: 'plan' },
+    { scope: 'request', ask: 'zzqx' },
+  ]);
+  expect(idsOf(reply)).toEqual(['news', 'both']);
+  expect(reply.refinement_applied).toEqual([
+    { scope: 'request', status: 'applied', notes: expect.stringMatching(/sport/i) },
+    { scope: 'product', product_id: 'video', status: 'applied' },
+    { scope: 'product', product_id: 'news', status: 'partial', notes: expect.any(String) },
+    { scope: 'product', product_id: 'unknown', status: 'unable', notes: expect.any(String) },
+    { scope: 'proposal', proposal_id: 'plan', status: 'unable', notes: expect.any(String) },
+    { scope: 'request', status: 'unable', notes: expect.any(String) },
+  ]);
+
+  expect(idsOf(await refine([product('video', 'more_like_this')])).slice(0, 2)).toEqual(['video', 'both']);
+  expect(idsOf(await refine([product('video', 'omit')]))).toEqual(['both', 'news']);
+  expect(idsOf(await refine([{ scope: 'request', ask: 'sports, but less video' }]))).toEqual(['both']);
+  expect(await refine([product('video')], { filters: { countries: ['GB'] } })).toMatchObject({
+    products: [],
+    refinement_applied: [{ status: 'unable' }],
+  });
+});
+
+test('the feed version follows the products, their expiry and the filters, and not the file', async () => {
+  const service = await startService({ files: FILES });
+  const call = await seller(service);
+  const feed = (more = {}) => call('get_products', { buying_mode: 'wholesale', ...more });
+  const upload = (sheet: string) =>
+    service.request('PUT', '/tenants/p/products', sheet, { 'content-type': 'text/csv' });
+  const { wholesale_feed_version: version } = await feed();
+  const probe = { if_wholesale_feed_version: version };
+
+  await upload(`${SHEET.replaceAll('\n', '\r\n')}\r\n`);
+  const unchanged = await feed(probe);
+  expect(unchanged).toMatchObject({ unchanged: true, wholesale_feed_version: version, cache_scope: 'public' });
+  expect(unchanged).not.toHaveProperty('products');
+  expect(idsOf(await feed({ ...probe, filters: { countries: ['US', 'GB'] } }))).toHaveLength(3);
+
+  await upload(SHEET.replace(',20,', ',21,'));
+  const changed = await feed(probe);
+  expect(changed).not.toHaveProperty('unchanged');
+  expect(changed.wholesale_feed_version).not.toBe(version);
+
+  await upload('name,expires\nA,2090-01-01\nB,');
+  const before = await feed();
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.parse('2090-01-01') });
+  onTestFinished(() => void vi.useRealTimers());
+  expect(idsOf(await feed({ if_wholesale_feed_version: before.wholesale_feed_version }))).toEqual(['b']);
+});
+
+test('fields, the targeting overlay and exclusions narrow a reply, and diagnostics name the filter that emptied it', async () => {
+  const call = await seller(await startService({ files: FILES }));
+  const feed = (more: object) => call('get_products', { buying_mode: 'wholesale', ...more });
+
+  const [narrow] = (await feed({ fields: ['channels'] })).products;
+  expect(narrow.channels).toEqual(['display']);
+  for (const field of ['format_options', 'ext']) expect(narrow).not.toHaveProperty(field);
+  expect((await feed({ fields: ['name'] })).products[0]).not.toHaveProperty('channels');
+
+  const targeted = await feed({ targeting_overlay: { geo_countries: ['US'], geo_metros: [{}], language: null } });
+  expect(idsOf(targeted)).toEqual(['video', 'news']);
+  expect(targeted.errors).toMatchObject([{ field: 'targeting_overlay.geo_metros' }]);
+  expect(idsOf(await feed({ filters: { exclude: ['sports'] } }))).toEqual(['news']);
+
+  expect(
+    await call('get_products', { brief: 'sports', filters: { channels: ['cinema'], countries: ['US', 'GB'] } }),
+  ).toMatchObject({
+    products: [],
+    filter_diagnostics: { semantics: 'only', total_candidates: 3, excluded_by: { channels: { count: 3 } } },
+  });
+  expect((await feed({ filters: { channels: ['cinema'], pricing_currencies: ['EUR'] } })).filter_diagnostics).toEqual({
+    semantics: 'any',
+    total_candidates: 3,
+    excluded_by: { channels: { count: 3 }, pricing_currencies: { count: 3 } },
+  });
+});
+
+test('adagents.json authorises the agent for the properties that its products name, and buyers see the contact', async () => {
+  const contact = { name: 'Ad sales', email: 'ads@news.example' };
+  const publisher_properties = [{ publisher_domain: 'news.example', selection_type: 'by_id', property_ids: ['home'] }];
+  const service = await startService({
+    env: { SERVICE_BASE_URL: 'http://127.0.0.1:8000', ADMIN_TOKEN: 'an-admin-token-that-is-long-enough' },
+    files: {
+      'agents/tenants/p/products.json': [{ name: 'A', publisher_properties }],
+      'agents/tenants/p/tenant.json': { public: true, contact },
+      'agents/tenants/line/tenant.json': { public: true, contact: 'ads@line.example' },
+      'agents/tenants/private/tenant.json': {},
+    },
+  });
+  expect((await service.get('/tenants/p/adagents.json')).body).toMatchObject({
+    contact,
+    properties: [{ property_id: 'news_example' }, { property_id: 'home', identifiers: [{ value: 'news.example' }] }],
+    authorized_agents: [
+      {
+        url: 'http://127.0.0.1:8000/mcp/agents/p',
+        authorization_type: 'property_ids',
+        property_ids: ['news_example', 'home'],
+      },
+    ],
+  });
+  expect((await service.get('/tenants/line/adagents.json')).body.contact).toEqual({
+    name: 'line',
+    email: 'ads@line.example',
+  });
+  expect((await service.get('/tenants/private/adagents.json')).status).toBe(401);
+
+  const call = await seller(service);
+  expect((await call('get_adcp_capabilities')).media_buy.portfolio.description).toContain('ads@news.example');
+  expect((await call('get_products', { buying_mode: 'wholesale' })).ext.agent_runner.contact).toEqual(contact);
 });

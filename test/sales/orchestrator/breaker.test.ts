@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Breaker } from '../../../src/sales/orchestrator/orchestrator.js';
+import { Breaker } from '../../../src/sales/orchestrator/breaker.js';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

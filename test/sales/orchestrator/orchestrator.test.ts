@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { expect, onTestFinished, test } from 'vitest';
+import { framesOf } from '../../api/http/fixtures.js';
 import { startService } from '../../support/service.js';
 
 const SHEET = 'product_id,name\nsport,Sports banner\n';
@@ -67,16 +68,25 @@ test('one brief goes to every tenant and external agent, by either protocol', as
   const sport = [expect.objectContaining({ product_id: 'sport', reason: expect.stringMatching(/sport/i) })];
   const failure = (type: string, status: number) => ({
     items: [],
+    ranker: null,
     error: { type, status, message: expect.any(String) },
   });
   expect(body).toEqual({
     results: [
-      { agent: { type: 'internal', slug: 'a' }, items: sport, error: null },
+      { agent: { type: 'internal', slug: 'a' }, items: sport, ranker: 'builtin', error: null },
       { agent: { type: 'internal', slug: 'empty' }, ...failure('invalid_request', 422) },
-      { agent: { type: 'external', url: mock.url('plain') }, items: [ITEM], error: null },
-      { agent: { type: 'external', url: adcp('seller').url }, items: sport, error: null },
-      { agent: { type: 'external', url: adcp('keyless').url }, ...failure('CONFIGURATION_ERROR', 502) },
-      { agent: { type: 'external', url: adcp('gone').url }, ...failure('http', 404) },
+      { agent: { type: 'external', url: mock.url('plain'), name: 'plain' }, items: [ITEM], ranker: null, error: null },
+      {
+        agent: { type: 'external', url: adcp('seller').url, name: 'seller' },
+        items: sport,
+        ranker: 'builtin',
+        error: null,
+      },
+      {
+        agent: { type: 'external', url: adcp('keyless').url, name: 'keyless' },
+        ...failure('CONFIGURATION_ERROR', 502),
+      },
+      { agent: { type: 'external', url: adcp('gone').url, name: 'gone' }, ...failure('http', 404) },
     ],
     context_id: expect.any(String),
     total_agents: 6,
@@ -238,4 +248,111 @@ test('a broken external_agents.yaml is reported, and the tenants are still asked
   const reply = await service.post('/orchestrate', { brief: 'sports' });
   expect(outcomes(reply)).toEqual([null]);
   expect(reply.body.warnings).toEqual([expect.stringContaining('external_agents.yaml')]);
+});
+
+test('filters, limit and details reach every agent, and hold for an agent that ignores them', async () => {
+  const offer = (product_id: string, name: string, channel: string) => ({
+    product_id,
+    name,
+    description: name,
+    channels: [channel],
+  });
+  const offers = [
+    offer('bet', 'Sports betting tips', 'olv'),
+    offer('banner', 'Sports banner', 'display'),
+    offer('clips', 'Sports clips', 'olv'),
+    offer('live', 'Live sports', 'olv'),
+  ];
+  const mock = await externals({
+    detailed: json({
+      items: offers.map(({ product_id, ...product }) => ({ product_id, reason: 'It fits.', product })),
+    }),
+    bare(response) {
+      response.setHeader('x-ignored-filters', 'channels');
+      json({ items: [{ product_id: 'casino_nights', reason: 'Casino games.' }, ITEM] })(response);
+    },
+    seller(response, body) {
+      const { id, method } = JSON.parse(body || '{}');
+      if (id === undefined) return void response.writeHead(202).end();
+      const hello = {
+        protocolVersion: '2025-06-18',
+        capabilities: { tools: {} },
+        serverInfo: { name: 's', version: '1' },
+      };
+      const structuredContent = {
+        products: offers,
+        errors: [{ field: 'filters.channels' }, { field: 'filters.metros' }],
+      };
+      const result = { initialize: hello, 'tools/call': { content: [], structuredContent } }[method as string];
+      json({ jsonrpc: '2.0', id, ...(result ? { result } : { error: { code: -32601, message: 'Unknown' } }) })(
+        response,
+      );
+    },
+  });
+  const service = await startService({
+    files: {
+      'agents/tenants/a/products.json': offers,
+      'agents/external_agents.yaml': {
+        agents: mock.agents.map((agent) => ({ ...agent, protocol: agent.name === 'seller' ? 'adcp' : 'rank' })),
+      },
+    },
+  });
+  const filters = { channels: ['olv'], exclude: ['gambling'], metros: [] };
+  const { body } = await service.post('/orchestrate', { brief: 'sports clips', filters, limit: 1, details: true });
+  const clips = [{ product_id: 'clips', product: { name: 'Sports clips', channels: ['olv'] } }];
+  expect(body.results).toMatchObject([
+    {
+      items: clips,
+      interpretation: { topics: expect.arrayContaining([expect.stringMatching(/sport/)]) },
+      ignored_filters: ['metros'],
+    },
+    { items: clips },
+    { items: [ITEM], ignored_filters: ['channels'] },
+    { items: clips, ignored_filters: ['metros'] },
+  ]);
+  expect(JSON.parse(mock.requests.find(({ name }) => name === 'bare')!.body)).toMatchObject({
+    filters,
+    limit: 1,
+    details: true,
+  });
+  expect(
+    JSON.parse(mock.requests.find((request) => request.body.includes('get_products'))!.body).params.arguments.filters,
+  ).toEqual(filters);
+  expect((await service.post('/orchestrate', { brief: 'sports' })).text).not.toMatch(/"product"|interpretation/);
+
+  const invalid = { brief: 'x', stream: true, filters: { countries: ['XX'] } };
+  expect((await service.post('/orchestrate', invalid)).status).toBe(400);
+});
+
+test('a stream sends each result as its agent answers, and a caller that leaves ends the calls', async () => {
+  const waiting: ServerResponse[] = [];
+  const mock = await externals({ slow: (response) => waiting.push(response), quick: json({ items: [ITEM] }) });
+  const service = await startService({ files: { 'agents/external_agents.yaml': { agents: mock.agents } } });
+  async function untilFirstResult() {
+    const request = {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: '{"brief":"x","stream":true}',
+    };
+    const reader = (await fetch(`${service.url}/orchestrate`, request))
+      .body!.pipeThrough(new TextDecoderStream())
+      .getReader();
+    let seen = '';
+    while (framesOf(seen).length === 0) seen += (await reader.read()).value;
+    expect(framesOf(seen)).toMatchObject([{ event: 'result', data: { agent: { name: 'quick' }, items: [ITEM] } }]);
+    await expect.poll(() => waiting.length).toBe(1);
+    return reader;
+  }
+
+  const reader = await untilFirstResult();
+  json({}, 503)(waiting.pop()!);
+  let rest = '';
+  for (let next = await reader.read(); !next.done; next = await reader.read()) rest += next.value;
+  expect(framesOf(rest)).toMatchObject([
+    { event: 'result', data: { agent: { name: 'slow' }, error: { status: 503 } } },
+    { event: 'done', data: { total_agents: 2, context_id: expect.any(String) } },
+  ]);
+
+  await (await untilFirstResult()).cancel();
+  await expect.poll(() => waiting[0].destroyed).toBe(true);
 });

@@ -3,11 +3,14 @@ import { Type } from '@sinclair/typebox';
 import type { TokenService } from '../../../auth/tokens.js';
 import type { Settings } from '../../../config/env/environment.js';
 import { errorBody } from '../../../errors.js';
+import type { Round } from '../../../sales/orchestrator/orchestrator.js';
 import type { Sales } from '../../../sales/sales.js';
-import { OrchestrateRequest, Orchestration, Ranking, RankRequest, TenantSummary } from '../../../schemas/sales.js';
+import { OrchestrateRequest, Orchestration, Ranking, RankRequest } from '../../../schemas/sales.js';
 import { errors, json, TENANT } from '../openapi/responses.js';
 import { bracketed } from '../origins.js';
 import { type App, disconnectSignal, type ErrorFormat } from '../route.js';
+import { sendEventStream } from '../sse.js';
+import { Slug, tags, tenantRoutes, unknownTenant } from './tenants.js';
 
 export function salesRoutes(app: App, sales: Sales, tokens: TokenService, settings: Settings): void {
   // Third parties call these routes, so an error has only type, message and status, and never quotes a model provider.
@@ -29,16 +32,21 @@ export function salesRoutes(app: App, sales: Sales, tokens: TokenService, settin
     },
   );
 
-  app.get('/tenants', { schema: listTenants, config: { quiet: true } }, async ({ caller }) => ({
-    tenants: await sales.tenants(caller),
-  }));
-
-  app.get('/tenants/:slug', { schema: getTenant }, ({ caller, params }) => sales.tenant(caller, params.slug));
-
-  app.post('/orchestrate', { schema: orchestrate, config: { formatError } }, ({ caller, body }, reply) => {
+  app.post('/orchestrate', { schema: orchestrate, config: { formatError } }, async ({ caller, body }, reply) => {
     const loopback = { baseUrl: settings.serviceBaseUrl ?? ownUrl(app), headers: tokens.internalHeaders(caller) };
-    return sales.orchestrate(caller, body, loopback, disconnectSignal(reply));
+    const round = sales.orchestrate(caller, body, loopback, disconnectSignal(reply));
+    if (body.stream) return sendEventStream(reply, frames(round), (frame) => frame);
+    const results: Orchestration['results'] = [];
+    for await (const [index, result] of round.results) results[index] = result;
+    return { results, ...round.summary };
   });
+
+  tenantRoutes(app, sales, settings);
+}
+
+async function* frames({ results, summary }: Round): AsyncGenerator<string> {
+  for await (const [, result] of results) yield `event: result\ndata: ${JSON.stringify(result)}\n\n`;
+  yield `event: done\ndata: ${JSON.stringify(summary)}\n\n`;
 }
 
 /** Model and filter names are user input, and a header value must be printable ASCII. */
@@ -50,10 +58,6 @@ function ownUrl(app: App): string {
   const { address, port } = app.server.address() as AddressInfo;
   return `http://${address === '0.0.0.0' || address === '::' ? '127.0.0.1' : bracketed(address)}:${port}`;
 }
-
-const tags = ['Sales'];
-const Slug = Type.String({ description: "The name of the tenant's folder.", examples: [TENANT.slug] });
-const unknownTenant = errors({ 404: '`invalid_request`: the tenant does not exist, or the caller may not use it.' });
 
 const BRIEF: RankRequest = { brief: 'Football and basketball fans, under $10 CPM, no gambling' };
 
@@ -90,20 +94,17 @@ const rankProducts = {
   },
 };
 
-const listTenants = {
-  operationId: 'listTenants',
-  tags,
-  summary: 'List the tenants, and whether each is ready',
-  response: { 200: json('The tenants.', Type.Object({ tenants: Type.Array(TenantSummary) }), { tenants: [TENANT] }) },
-};
+const orchestrated = json("Each agent's answer or error.", Orchestration, {
+  results: [{ agent: { type: 'internal', slug: TENANT.slug }, ...RANKING, ranker: 'builtin', error: null }],
+  context_id: '6f1c2a9e-3b7d-4c58-9e04-d2a81b5f7c63',
+  total_agents: 1,
+  timeout_ms: 35_000,
+});
 
-const getTenant = {
-  operationId: 'getTenant',
-  tags,
-  summary: 'Get one tenant',
-  params: Type.Object({ slug: Slug }),
-  response: { 200: json('The tenant.', TenantSummary, TENANT), ...unknownTenant },
-};
+const Frame = Type.Object({
+  event: Type.String({ description: '`result` for each agent as it answers, and then `done`.' }),
+  data: Type.String({ description: 'As JSON: one of `results`, or for `done` the rest of the reply.' }),
+});
 
 const orchestrate = {
   operationId: 'orchestrate',
@@ -111,12 +112,7 @@ const orchestrate = {
   summary: 'Send one brief to many sales agents',
   body: { ...OrchestrateRequest, examples: [{ ...BRIEF, internal_tenant_slugs: [TENANT.slug] }] },
   response: {
-    200: json("Each agent's answer or error.", Orchestration, {
-      results: [{ agent: { type: 'internal', slug: TENANT.slug }, ...RANKING, error: null }],
-      context_id: '6f1c2a9e-3b7d-4c58-9e04-d2a81b5f7c63',
-      total_agents: 1,
-      timeout_ms: 35_000,
-    }),
+    200: { ...orchestrated, content: { ...orchestrated.content, 'text/event-stream': { schema: Frame } } },
     ...errors({
       400: '`invalid_request`: the input is invalid, or names a URL that `external_agents.yaml` does not list.',
       500: '`agent_config_error` or `internal`.',
