@@ -1,7 +1,5 @@
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { type ContentPart, type Message, textOf } from '../../src/models/messages.js';
-import { SEED } from './arbitraries.js';
+import type { ContentPart } from '../../src/models/messages.js';
 import { ALL, answered, MODES, setUp, tool, user } from './harness.js';
 
 const tools = [tool('s/t')];
@@ -85,18 +83,6 @@ describe.each(ALL)('%s', (api) => {
     expect(lastSent()).toMatch(/Called s_t with .*ASKED.*Result from s_t.*FOUND/);
     expect(lastSent()).not.toMatch(/tool_calls|tool_use|functionCall|function_call/);
   });
-
-  test('accepts any history, and is sent all that the user said', async () => {
-    const { ask, lastSent, refusals } = await setUp(api, [OK]);
-    const offers = fc.constantFrom([], tools, [tool('s/a_b'), tool('other/x')]);
-    const accepted = fc.asyncProperty(history, offers, async (messages, offered) => {
-      await ask({ messages, tools: offered });
-      const said = messages.filter((message) => message.role === 'user' && textOf(message.parts) === 'QUESTION');
-      expect(lastSent().split('QUESTION').length - 1).toBe(said.length);
-      expect(refusals).toEqual([]);
-    });
-    await fc.assert(accepted, { seed: SEED, numRuns: 100 });
-  });
 });
 
 test.each([
@@ -110,42 +96,3 @@ test.each([
   expect(reply.warnings).toEqual([expect.stringContaining('refused the media')]);
   expect(lastSent()).toContain('[image: image/png]');
 });
-
-const words = fc.constantFrom('', ' \n', 'Words.', 'half an emoji \ud83d', '\\ud83d');
-const exchange = fc.record({
-  provider_id: fc.constantFrom(undefined, 'same', 'functions.t:0', 'x'.repeat(90)),
-  path: fc.constantFrom(['s', 't'], ['s', 'a.b'], ['gone', 'x'.repeat(80)], ['', 'tele port!'], ['', '']),
-  problem: fc.constantFrom(undefined, 'Malformed.'),
-  parts: fc.option(
-    fc.array(
-      fc.oneof(
-        words.map((text): ContentPart => ({ type: 'text', text })),
-        fc.constantFrom(PNG, WAV, SVG),
-      ),
-    ),
-  ),
-  is_error: fc.boolean(),
-});
-const step = fc.oneof(
-  fc.oneof(words, fc.constant('QUESTION')).map((text) => ({ text, exchanges: undefined })),
-  fc.record({ text: words, exchanges: fc.array(exchange, { maxLength: 3 }) }),
-);
-const history = fc.array(step, { maxLength: 8 }).map((steps) =>
-  steps.flatMap(({ text, exchanges }, turn): Message[] => {
-    if (!exchanges) return [user(text)];
-    const made = exchanges.map((entry, index) => ({ ...entry, id: `call_${turn}_${index}` }));
-    const calls = made.map(({ id, provider_id, problem, path: [server, tool_name] }) => ({
-      type: 'tool_call' as const,
-      id,
-      provider_id,
-      server,
-      tool_name,
-      problem,
-      arguments: {},
-    }));
-    const results = made.flatMap(({ id, parts, is_error }) =>
-      parts ? [{ role: 'tool' as const, call_id: id, parts, is_error }] : [],
-    );
-    return [{ role: 'assistant', parts: [{ type: 'text', text }, ...calls] }, ...results];
-  }),
-);

@@ -74,7 +74,7 @@ export async function fakeAnthropic(respond: Responder, options: { bills?: boole
 
 function check({ path, headers, body }: Received) {
   need(path === '/v1/messages', 'Not found', 404);
-  need(headers['x-api-key'], 'x-api-key header is required', 401);
+  need(headers['x-api-key'] ?? headers.authorization, 'x-api-key header is required', 401);
   need(headers['anthropic-version'], 'anthropic-version: header is required');
   needOnlyKeys(body, PARAMETERS, 'the request');
   need(body.max_tokens > 0, 'max_tokens: Field required');

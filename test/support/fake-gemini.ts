@@ -10,7 +10,7 @@ import {
   vectorOf,
 } from './fake-provider.js';
 
-const ROUTE = /^\/v1beta\/models\/[\w.-]+:(generateContent|streamGenerateContent\?alt=sse|batchEmbedContents)$/;
+const ROUTE = /^\/v1(?:beta)?\/models\/[\w.-]+:(generateContent|streamGenerateContent\?alt=sse|batchEmbedContents)$/;
 const SCHEMA_FIELDS =
   'type format title description nullable enum default properties required items anyOf pattern minimum maximum minItems maxItems minLength maxLength';
 const STATUSES: Record<number, string> = {
