@@ -1,4 +1,4 @@
-// Usage: npm run bench -- [name ...] [--baseline DIR] [--postgres] [--quick]. See docs/performance.md.
+// Usage: npm run bench -- [name ...] [--baseline DIR] [--postgres] [--quick] [--tools FILE]. See docs/performance.md.
 import { existsSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import { cost } from './cost.js';
 import { crowd } from './crowd.js';
 import { lists } from './lists.js';
+import { promptCache } from './prompt-cache.js';
 import { replicas } from './replicas.js';
 import { scale } from './scale.js';
 import { soak } from './soak.js';
@@ -16,7 +17,7 @@ import { cleanUp, type Options } from './support/servers.js';
 
 const DEFAULTS = { cost, crowd, lists, streaming, 'start-up': startUp, scale, storage };
 const BENCHMARKS = new Map<string, (options: Options) => Promise<void>>(
-  Object.entries({ ...DEFAULTS, soak, replicas }),
+  Object.entries({ ...DEFAULTS, soak, replicas, 'prompt-cache': promptCache }),
 );
 
 function fail(message: string): never {
@@ -25,7 +26,12 @@ function fail(message: string): never {
 }
 
 const { values, positionals } = parseArgs({
-  options: { baseline: { type: 'string' }, postgres: { type: 'boolean' }, quick: { type: 'boolean' } },
+  options: {
+    baseline: { type: 'string' },
+    postgres: { type: 'boolean' },
+    quick: { type: 'boolean' },
+    tools: { type: 'string' },
+  },
   allowPositionals: true,
 });
 const names = positionals.length > 0 ? positionals : Object.keys(DEFAULTS);

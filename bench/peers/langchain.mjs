@@ -1,11 +1,16 @@
 import { MCPAdapter } from '@langchain/mcp-adapters';
 import { ChatOpenAI } from '@langchain/openai';
 import { createAgent } from 'langchain';
-import { MCP_SERVER, MODEL, serve, SYSTEM_PROMPT } from './serve.mjs';
+import { ANTHROPIC_URL, MCP_SERVER, MODEL, serve, SYSTEM_PROMPT } from './serve.mjs';
 
 const adapter = new MCPAdapter({ servers: { everything: MCP_SERVER } });
 const agent = createAgent({
-  model: new ChatOpenAI({ model: MODEL, configuration: { baseURL: process.env.OPENAI_BASE_URL } }),
+  model: ANTHROPIC_URL
+    ? new (await import('@langchain/anthropic')).ChatAnthropic({
+        model: MODEL,
+        anthropicApiUrl: new URL(ANTHROPIC_URL).origin,
+      })
+    : new ChatOpenAI({ model: MODEL, configuration: { baseURL: process.env.OPENAI_BASE_URL } }),
   systemPrompt: SYSTEM_PROMPT,
   tools: await adapter.listTools(),
 });

@@ -1,7 +1,9 @@
 // Serves a peer at the same route as the service, with no validation, logging or storage.
 import { fastify } from 'fastify';
 
-export const MODEL = 'gpt-4o-mini';
+/** Set only by the benchmark of prompt caching. The others do not load a peer's package for Anthropic. */
+export const ANTHROPIC_URL = process.env.ANTHROPIC_BASE_URL;
+export const MODEL = ANTHROPIC_URL ? 'claude-haiku-4-5' : 'gpt-4o-mini';
 export const SYSTEM_PROMPT = 'You are a helpful assistant.';
 export const MAX_TURNS = 10;
 /**

@@ -43,6 +43,8 @@ export interface Options {
   postgres?: boolean;
   /** Shortens the benchmarks that support it, to check that they run. */
   quick?: boolean;
+  /** The tool list that `prompt-cache` uses. */
+  tools?: string;
 }
 
 interface Usage {
@@ -73,7 +75,7 @@ export function startModel(delayMs = 0): Promise<Server> {
 }
 
 /** Starts this checkout's build, with default settings apart from `env`. */
-export function startService(model: Server, dir = agentsFolder(), env: Env = {}): Promise<Server> {
+export function startService(model: Pick<Server, 'url'>, dir = agentsFolder(), env: Env = {}): Promise<Server> {
   return launch('agent-runner', [join(ROOT, 'dist/main.js')], dir, serviceEnv(model, env));
 }
 
@@ -82,7 +84,7 @@ export function startBaseline(checkout: string, model: Server, dir = agentsFolde
   return launch('baseline', [join(checkout, 'dist/main.js')], dir, serviceEnv(model, env));
 }
 
-function serviceEnv(model: Server, env: Env): Env {
+function serviceEnv(model: Pick<Server, 'url'>, env: Env): Env {
   return { ...NO_TELEMETRY, PORT: '0', OPENAI_BASE_URL: `${model.url}/v1`, ...env };
 }
 
@@ -98,7 +100,7 @@ export function bulkServer(tools: number): object {
   return { command: process.execPath, args: [join(ROOT, 'bench/support/bulk-server.mjs'), String(tools)] };
 }
 
-export function startPeer(name: (typeof PEERS)[number], model: Server): Promise<Server> {
+export function startPeer(name: (typeof PEERS)[number], model: Pick<Server, 'url'>, env: Env = {}): Promise<Server> {
   installPeers();
   return launch(name, [join(PEERS_DIR, `${name}.mjs`)], folder(), {
     ...NO_TELEMETRY,
@@ -106,6 +108,7 @@ export function startPeer(name: (typeof PEERS)[number], model: Server): Promise<
     OPENAI_BASE_URL: `${model.url}/v1`,
     OPENAI_API_KEY: 'unused',
     MCP_SERVER: JSON.stringify(EVERYTHING),
+    ...env,
   });
 }
 
