@@ -13,6 +13,7 @@ import { fakeOllama } from '../support/fake-ollama.js';
 import { fakeOpenAIResponses } from '../support/fake-openai-responses.js';
 import { fakeOpenAI } from '../support/fake-openai.js';
 import type { Responder, Turn } from '../support/fake-provider.js';
+import type { CompatibleServer } from '../support/fake-servers.js';
 
 const loopback = new Agent();
 let officialOrigin = 'http://127.0.0.1:1';
@@ -56,6 +57,8 @@ interface Setup {
   name?: string;
   apiKey?: string;
   isOfficial?: boolean;
+  /** For `openai`: the compatible server that the fake acts as. */
+  server?: CompatibleServer;
 }
 
 /** A model behind a fake API. A list of turns is played in order, and the last one repeats. */
@@ -70,7 +73,8 @@ export async function setUp(api: Api, turns: Turn[] | Responder, setup: Setup = 
     stream,
   } = { apiKey: KEY, ...APIS[api], ...setup };
   let played = 0;
-  const fake = await start(Array.isArray(turns) ? () => turns[Math.min(played++, turns.length - 1)]! : turns);
+  const respond = Array.isArray(turns) ? () => turns[Math.min(played++, turns.length - 1)]! : turns;
+  const fake = await (setup.server ? fakeOpenAI(respond, setup.server) : start(respond));
   if (isOfficial) officialOrigin = new URL(fake.url).origin;
   const baseUrl = isOfficial ? undefined : fake.url;
   const target = { id: `${provider}:${name}`, provider, name, options, apiKey, baseUrl } as ModelTarget;

@@ -19,7 +19,9 @@ function check({ path, body }: Received) {
   need(path === '/api/chat' || path === '/api/embed', '404 page not found', 404);
   need(body.model, 'model is required');
   if (path === '/api/embed') return;
-  needOnlyKeys(body, 'model messages tools format options stream', 'the request');
+  needOnlyKeys(body, 'model messages tools format options stream think keep_alive', 'the request');
+  const levels = [undefined, true, false, 'low', 'medium', 'high', 'max'];
+  need(levels.includes(body.think), `invalid think value: "${body.think}"`);
   for (const { function: declared } of body.tools ?? []) {
     need(declared.parameters.type === 'object', 'json: cannot unmarshal into Go struct field parameters.type');
     for (const { properties = {}, required = [] } of schemasIn(declared.parameters)) {

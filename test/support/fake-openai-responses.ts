@@ -12,7 +12,7 @@ import {
 } from './fake-provider.js';
 
 const PARAMETERS =
-  'model input instructions tools parallel_tool_calls temperature top_p max_output_tokens text stream store include';
+  'model input instructions tools parallel_tool_calls temperature top_p max_output_tokens text stream store include reasoning metadata service_tier';
 
 /** OpenAI's Responses API on loopback. */
 export function fakeOpenAIResponses(respond: Responder) {
@@ -55,8 +55,10 @@ function answer(turn: FullTurn, body: any, nextId: () => number) {
   const encrypted_content = body.include?.includes('reasoning.encrypted_content') ? `openai:${turn.thinking}` : null;
   const reasoning =
     turn.thinking === undefined ? [] : [{ type: 'reasoning', id: `rs_${nextId()}`, summary: [], encrypted_content }];
-  const message = (text = '') =>
-    text ? [{ type: 'message', role: 'assistant', content: [{ type: 'output_text', text, annotations: [] }] }] : [];
+  const messageItem = { type: 'message', id: `msg_${nextId()}`, role: 'assistant' };
+  const part = (text: string) => ({ type: 'output_text', text, annotations: [] });
+  const message = (text = '') => (text ? [{ ...messageItem, status: 'completed', content: [part(text)] }] : []);
+  const head = { id: `resp_${nextId()}`, object: 'response', model: body.model, error: null };
   const calls = (turn.calls ?? []).map(({ name, args, id }) => ({
     type: 'function_call',
     id: `fc_${nextId()}`,
@@ -65,9 +67,8 @@ function answer(turn: FullTurn, body: any, nextId: () => number) {
     arguments: argumentsText(args),
   }));
   const response = (text?: string) => ({
-    object: 'response',
+    ...head,
     status: turn.finish ? 'incomplete' : 'completed',
-    error: null,
     incomplete_details: turn.finish ? { reason: turn.finish === 'length' ? 'max_output_tokens' : turn.finish } : null,
     output: [...reasoning, ...message(text), ...calls],
     usage: { input_tokens: turn.usage.prompt_tokens, output_tokens: turn.usage.completion_tokens },
@@ -75,19 +76,30 @@ function answer(turn: FullTurn, body: any, nextId: () => number) {
   if (!body.stream) return response(turn.text);
 
   async function* events() {
-    const done = (item: object) => ({ type: 'response.output_item.done', item });
-    yield { type: 'response.created', response: { status: 'in_progress', output: [], error: null, usage: null } };
-    yield* reasoning.map(done);
+    let output_index = -1;
+    const event = (type: string, rest: object) => ({ type: `response.${type}`, output_index, ...rest });
+    function open(item: object) {
+      output_index++;
+      return event('output_item.added', { item });
+    }
+    const close = (item: object) => event('output_item.done', { item });
+    yield { type: 'response.created', response: { ...head, status: 'in_progress', output: [], usage: null } };
+    for (const item of reasoning) yield* [open({ ...item, encrypted_content: null }), close(item)];
     let text = '';
     for await (const delta of turn.pieces) {
+      if (!text)
+        yield* [
+          open({ ...messageItem, content: [] }),
+          event('content_part.added', { item_id: messageItem.id, content_index: 0, part: part('') }),
+        ];
       text += delta;
-      yield { type: 'response.output_text.delta', delta };
+      yield event('output_text.delta', { item_id: messageItem.id, content_index: 0, delta });
     }
-    yield* message(text).map(done);
+    yield* message(text).map(close);
     for (const call of calls) {
-      yield { type: 'response.output_item.added', item: { ...call, arguments: '' } };
-      yield* halves(call.arguments).map((delta) => ({ type: 'response.function_call_arguments.delta', delta }));
-      yield done(call);
+      yield open({ ...call, arguments: '' });
+      yield* halves(call.arguments).map((delta) => event('function_call_arguments.delta', { item_id: call.id, delta }));
+      yield close(call);
     }
     if (!turn.unfinished) yield { type: `response.${response().status}`, response: response(text) };
   }

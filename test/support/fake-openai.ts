@@ -12,22 +12,27 @@ import {
   vectorOf,
 } from './fake-provider.js';
 
+import type { CompatibleServer } from './fake-servers.js';
+
 export type { Responder, Turn } from './fake-provider.js';
 
 export const OPENAI_NAME = /^[\w-]{1,64}$/;
 const PARAMETERS =
-  'model messages tools tool_choice parallel_tool_calls temperature top_p max_tokens max_completion_tokens response_format stream stream_options';
+  'model messages tools tool_choice parallel_tool_calls temperature top_p max_tokens max_completion_tokens response_format stream stream_options reasoning_effort seed stop user metadata service_tier';
 
-/** Chat Completions and embeddings on loopback, closed when the test ends. Use `url` as `OPENAI_BASE_URL`. */
-export function fakeOpenAI(respond: Responder) {
+/**
+ * Chat Completions and embeddings on loopback, closed when the test ends. Use `url` as `OPENAI_BASE_URL`. With `server`,
+ * it has that server's rules and replies.
+ */
+export function fakeOpenAI(respond: Responder, server: CompatibleServer = {}) {
   let ids = 0;
   return fakeProvider(
     {
       base: '/v1',
-      check: ({ path, body }) => (path.includes('/embeddings') ? checkEmbeddings(body) : checkChat(path, body)),
-      error: openAIError,
+      check: ({ path, body }) => (path.includes('/embeddings') ? checkEmbeddings(body) : checkChat(path, body, server)),
+      error: server.error ?? openAIError,
       answer: (turn, { path, body }) =>
-        path.includes('/embeddings') ? embeddings(body) : chat(turn, body, () => ++ids),
+        path.includes('/embeddings') ? embeddings(body) : chat(turn, body, server, () => ++ids),
     },
     respond,
   );
@@ -70,9 +75,10 @@ function checkSchema(schema: any, where: string) {
   needDraft2020(schema, where);
 }
 
-function checkChat(path: string, body: any) {
+function checkChat(path: string, body: any, server: CompatibleServer) {
   need(path.split('?')[0] === '/v1/chat/completions', `Invalid URL (POST ${path})`, 404);
-  needOnlyKeys(body, PARAMETERS, 'the request');
+  server.check?.(body);
+  needOnlyKeys(body, `${PARAMETERS} ${server.parameters}`, 'the request');
   need(body.stream || !body.stream_options, "'stream_options' is only allowed when 'stream' is enabled");
   need(
     body.tools || !('parallel_tool_calls' in body),
@@ -94,13 +100,13 @@ function checkChat(path: string, body: any) {
       "Invalid 'content': expected a string, got null",
     );
     for (const part of Array.isArray(content) ? content : []) {
-      if (part.type === 'text') continue;
+      if (part.type === 'text' || part.type === server.thinkingPart) continue;
       need(role === 'user', "Image URLs are only allowed for messages with role 'user'");
       need(/^data:image\/(png|jpeg|gif|webp);base64,/.test(part.image_url.url), 'You uploaded an unsupported image');
     }
     need(calls?.length !== 0, "Invalid 'tool_calls': empty array");
     for (const { id, function: invoked } of calls ?? []) {
-      need(id && id.length <= 40 && !unanswered.has(id), `Invalid tool call id '${id}'`);
+      need(id && (server.callId || id.length <= 40) && !unanswered.has(id), `Invalid tool call id '${id}'`);
       need(OPENAI_NAME.test(invoked.name), `Invalid function name '${invoked.name}': string does not match pattern`);
       need(typeof invoked.arguments === 'string', "Invalid 'arguments': expected a string");
       unanswered.add(id);
@@ -109,22 +115,20 @@ function checkChat(path: string, body: any) {
   needAnswers();
 }
 
-function chat(turn: FullTurn, body: any, nextId: () => number) {
+function chat(turn: FullTurn, body: any, server: CompatibleServer, nextId: () => number) {
   const calls = turn.calls?.map(({ name, args, id }) => ({
-    id: id ?? `call_${nextId()}`,
+    id: id ?? server.callId?.(nextId()) ?? `call_${nextId()}`,
     type: 'function',
     function: { name, arguments: argumentsText(args) },
   }));
   const finish_reason = turn.finish ?? (calls ? 'tool_calls' : 'stop');
   const usage = { ...turn.usage, total_tokens: turn.usage.prompt_tokens + turn.usage.completion_tokens };
   const head = { id: `chatcmpl-${nextId()}`, created: 1, model: body.model };
+  const think = server.thinking ?? ((reasoning_content: string) => ({ reasoning_content }));
   if (!body.stream) {
-    const message = {
-      role: 'assistant',
-      content: turn.text ?? null,
-      reasoning_content: turn.thinking,
-      tool_calls: calls,
-    };
+    const thinking: any = turn.thinking && think(turn.thinking, turn.thinking);
+    const content = thinking?.content ? [...thinking.content, { type: 'text', text: turn.text ?? '' }] : turn.text;
+    const message = { role: 'assistant', ...thinking, content: content ?? null, tool_calls: calls };
     return { ...head, object: 'chat.completion', choices: [{ index: 0, message, finish_reason }], usage };
   }
 
@@ -133,7 +137,8 @@ function chat(turn: FullTurn, body: any, nextId: () => number) {
     chunk({ choices: [{ index: 0, delta: change, finish_reason: finish }] });
   async function* events() {
     yield delta({ role: 'assistant', content: '' });
-    for (const reasoning_content of turn.thinking ? halves(turn.thinking) : []) yield delta({ reasoning_content });
+    for (const half of turn.thinking ? halves(turn.thinking) : []) yield delta(think(half));
+    if (turn.thinking) yield delta(think('', turn.thinking));
     for await (const content of turn.pieces) yield delta({ content });
     for (const [index, call] of (calls ?? []).entries()) {
       yield delta({ tool_calls: [{ index, ...call, function: { name: call.function.name, arguments: '' } }] });

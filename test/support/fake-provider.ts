@@ -13,8 +13,8 @@ export interface Turn {
   /** Sent and signed in the way that the provider sends its reasoning. */
   thinking?: string;
   usage?: { prompt_tokens: number; completion_tokens: number };
-  /** Answers with this HTTP error. */
-  fail?: { status: number; message?: string; headers?: Record<string, string> };
+  /** Answers with this HTTP error. `body` replaces the provider's own form of it. */
+  fail?: { status: number; message?: string; body?: object; headers?: Record<string, string> };
   /** Replaces `text` in a stream. If it throws, the socket is dropped. */
   pieces?: AsyncIterable<string> | Iterable<string>;
   /** A stream stops before the event that says why it ended. */
@@ -119,7 +119,7 @@ export async function fakeProvider(wire: Wire, respond: Responder) {
       const turn = await turnFor(request, closed.signal);
       if (turn.fail) {
         response.writeHead(turn.fail.status, { 'content-type': 'application/json', ...turn.fail.headers });
-        response.end(JSON.stringify(wire.error(turn.fail.status, turn.fail.message ?? 'failed')));
+        response.end(JSON.stringify(turn.fail.body ?? wire.error(turn.fail.status, turn.fail.message ?? 'failed')));
         return;
       }
       const usage = turn.usage ?? { prompt_tokens: 10, completion_tokens: 5 };
