@@ -18,7 +18,7 @@ export async function startReceiver(answer: (response: ServerResponse, input: st
     answer(response, payload.data.input);
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   const WEBHOOK_URL = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return { attempts, env: { WEBHOOK_URL, WEBHOOK_SECRET } };
 }
