@@ -140,7 +140,7 @@ function loadSnapshot(folder: Folder, environment: Environment, before?: Snapsho
     ...sections.flatMap((section) => section.problems),
     ...(externalAgents.ok ? [] : [externalAgents.problem]),
   ];
-  const warnings = sections.flatMap((section) => section.warnings);
+  const warnings = [environment.settings, ...sections].flatMap((section) => section.warnings);
   if (!folder.list('').isFolder)
     warnings.push('AGENTS_DIR is not an existing folder. It will be read as soon as it exists.');
 

@@ -94,7 +94,8 @@ export function createModels({ secrets, log, metrics }: ModelsDependencies): Mod
             billed(new ProviderModel(endpointOf(target), policyOf(target)), pricing(target)),
           );
     if (!tracer) return model;
-    return withComplete(model, (request) => tracer.chat(target, request, (traced) => model.complete(traced)));
+    const addressed = target.provider === 'script' ? target : endpointOf(target);
+    return withComplete(model, (request) => tracer.chat(addressed, request, (traced) => model.complete(traced)));
   }
 
   return {

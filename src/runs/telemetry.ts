@@ -37,14 +37,14 @@ export function tracedModel(model: ChatModel, target: ModelTarget, span: RunSpan
     id: model.id,
     contextTokens: model.contextTokens,
     checkTools: (tools) => model.checkTools(tools),
-    complete: (request) => span.chat(target, request.signal, () => model.complete(request)),
+    complete: (request) => span.chat(target, request, (traced) => model.complete(traced)),
   };
 }
 
 /** A child that has not ended has no status of its own yet. */
-export function endRunSpan(span: RunSpan, tree: RunTree, { ending, parent }: RunState): void {
+export function endRunSpan(span: RunSpan, tree: RunTree, { ending, parent, total }: RunState): void {
   const status = parent ? ending?.status : tree.status;
-  span.end(status, ending?.status === 'failed' ? ending.error.type : undefined);
+  span.end(status, total.cost_usd, ending?.status === 'failed' ? ending.error.type : undefined);
 }
 
 function reasonOf(ending: Ending): string {

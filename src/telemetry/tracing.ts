@@ -3,8 +3,6 @@
 //
 // Import this file only when an endpoint is set. Nothing is registered globally, so a program that embeds the service
 // keeps its own OpenTelemetry set-up, and no AsyncLocalStorage slows its promises.
-import { hostname } from 'node:os';
-import { unescape } from 'node:querystring';
 import {
   type Attributes,
   type Context,
@@ -15,24 +13,21 @@ import {
   trace,
   type Tracer,
 } from '@opentelemetry/api';
-import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
-import { defaultResource, resourceFromAttributes } from '@opentelemetry/resources';
-import { BatchSpanProcessor, RandomIdGenerator, type SpanExporter, TracerProvider } from '@opentelemetry/sdk-trace';
+import { RandomIdGenerator, SamplingDecision } from '@opentelemetry/sdk-trace';
 import { atMost } from '../lib/timers.js';
-import type { ModelTarget } from '../models/chat-model.js';
-import type { Usage } from '../models/messages.js';
+import type { ChatModel, ModelReply, ModelRequest, ModelTarget } from '../models/chat-model.js';
+import { addUsage, noUsage, type Spend } from '../models/messages.js';
 import type { Logger } from './logger.js';
 import { failureOutcome } from './metrics.js';
 import type { Secrets } from './secrets.js';
+import { createProvider, type TracingSettings } from './trace-provider.js';
 
 /** How long a collector that is down or slow may hold up a shutdown. */
 const FLUSH_MS = 3000;
+/** The limit for an id or a name that a provider chooses. */
+const MAX_PROVIDER_CHARS = 256;
 
-interface TracingOptions {
-  endpoint: string;
-  /** `OTEL_EXPORTER_OTLP_HEADERS`. */
-  headers: string | undefined;
-  serviceName: string;
+interface TracingOptions extends TracingSettings {
   version: string;
   secrets: Secrets;
   log: Logger;
@@ -46,18 +41,13 @@ export interface Tracing {
 }
 
 export function openTracing(options: TracingOptions): Tracing {
-  const { serviceName, version, secrets } = options;
+  const { version, secrets } = options;
   const random = new RandomIdGenerator();
   let chosen: { traceId: string; spanId: string } | undefined;
-  const service = { 'service.name': serviceName, 'service.version': version, 'host.name': hostname() };
-  const provider = new TracerProvider({
-    resource: defaultResource().merge(resourceFromAttributes(service)),
-    spanProcessors: [new BatchSpanProcessor({ exporter: createExporter(options) })],
-    // This is the only way to choose a span's ids in the SDK.
-    idGenerator: {
-      generateTraceId: () => chosen?.traceId ?? random.generateTraceId(),
-      generateSpanId: () => chosen?.spanId ?? random.generateSpanId(),
-    },
+  // This is the only way to choose a span's ids in the SDK.
+  const { provider, sampler } = createProvider(options, {
+    generateTraceId: () => chosen?.traceId ?? random.generateTraceId(),
+    generateSpanId: () => chosen?.spanId ?? random.generateSpanId(),
   });
   const source = { tracer: provider.getTracer('agent-runner', version), secrets };
 
@@ -67,7 +57,12 @@ export function openTracing(options: TracingOptions): Tracing {
       // A run's id has 32 hex digits, of which the last 18 are random. The first span's ids are derived from them, so
       // any replica can join the trace later without storing anything.
       const ids = { traceId: facts.runId.slice(-32), spanId: facts.runId.slice(-16) };
-      if (resumed) return new RunSpan(source, contextOf(`00-${ids.traceId}-${ids.spanId}-01`), facts);
+      if (resumed) {
+        // Sampling goes by the trace's id, so this repeats the decision that was made for the first span.
+        const { decision } = sampler.shouldSample(ROOT_CONTEXT, ids.traceId, '', SpanKind.INTERNAL, {}, []);
+        const flags = decision === SamplingDecision.RECORD_AND_SAMPLED ? '01' : '00';
+        return new RunSpan(source, contextOf(`00-${ids.traceId}-${ids.spanId}-${flags}`), facts);
+      }
       chosen = ids;
       const span = new RunSpan(source, ROOT_CONTEXT, facts);
       chosen = undefined;
@@ -83,39 +78,6 @@ function contextOf(traceparent: string): Context {
   const [, traceId = '', spanId = '', flags = ''] = traceparent.split('-');
   const traceFlags = Number.parseInt(flags, 16);
   return trace.setSpanContext(ROOT_CONTEXT, { traceId, spanId, traceFlags, isRemote: true });
-}
-
-/** The SDK drops a failed batch silently. This logs the first failure of each outage. */
-function createExporter({ endpoint, headers, log }: TracingOptions): SpanExporter {
-  const url = new URL(endpoint);
-  url.pathname = url.pathname.replace(/(\/v1\/traces)?\/*$/, '/v1/traces');
-  const exporter = new OTLPTraceExporter({ url: url.href, headers: parseHeaders(headers ?? '') });
-  let isFailing = false;
-  return {
-    export: (spans, done) =>
-      exporter.export(spans, (result) => {
-        const { error } = result;
-        if (error && !isFailing) {
-          const message = 'Spans are being dropped. Check OTEL_EXPORTER_OTLP_ENDPOINT and OTEL_EXPORTER_OTLP_HEADERS.';
-          log.warn({ reason: error.message, code: 'code' in error ? error.code : undefined }, message);
-        }
-        isFailing = error !== undefined;
-        done(result);
-      }),
-    shutdown: () => exporter.shutdown(),
-  };
-}
-
-/** The exporter reads this variable itself, but not from `.env`. An invalid entry is not quoted: it may be a key. */
-function parseHeaders(text: string): Record<string, string> {
-  const entries = text.split(',').filter((entry) => entry.trim() !== '');
-  return Object.fromEntries(
-    entries.map((entry) => {
-      const [, name, value] = /^([\w.-]+)\s*=\s*([ -~]+)$/.exec(unescape(entry).trim()) ?? [];
-      if (name && value) return [name, value];
-      throw new Error('OTEL_EXPORTER_OTLP_HEADERS must be name=value pairs in ASCII, separated by commas.');
-    }),
-  );
 }
 
 interface Source {
@@ -147,28 +109,50 @@ export class RunSpan {
     });
   }
 
-  /** Runs one call to the agent's model inside a `chat` span. */
-  async chat<Reply extends { finish: string; usage: Usage }>(
-    { name, options }: ModelTarget,
-    signal: AbortSignal,
-    complete: () => Promise<Reply>,
-  ): Promise<Reply> {
-    const span = start(this.source, childOf(this.#span), 'chat', name, SpanKind.CLIENT, {
-      ...modelAttributes(this.facts),
+  /** Runs one call to a model inside a `chat` span, which covers its retries and counts their tokens too. */
+  async chat(target: ModelTarget, request: ModelRequest, complete: ChatModel['complete']): Promise<ModelReply> {
+    const { options } = target;
+    const { onText, onDiscarded } = request;
+    const address = target.provider === 'script' ? undefined : target.baseUrl;
+    const span = start(this.source, childOf(this.#span), 'chat', target.name, SpanKind.CLIENT, {
+      ...modelAttributes({ ...this.facts, model: target.id }),
+      ...(address && serverAttributes(address)),
       'gen_ai.request.temperature': options.temperature,
       'gen_ai.request.top_p': options.top_p,
       'gen_ai.request.max_tokens': options.max_tokens,
+      'gen_ai.request.reasoning.level': options.reasoning_effort,
+      'gen_ai.request.stream': onText && true,
+      'gen_ai.output.type': request.outputSchema && 'json',
     });
+    const began = performance.now();
+    let firstTextSeconds: number | undefined;
+    const spends: Spend[] = [];
     try {
-      const reply = await complete();
+      const reply = await complete({
+        ...request,
+        onText:
+          onText &&
+          ((piece) => {
+            firstTextSeconds ??= (performance.now() - began) / 1000;
+            onText(piece);
+          }),
+        onDiscarded(spend) {
+          spends.push(spend);
+          onDiscarded?.(spend);
+        },
+      });
+      const shown = (text: unknown): string | undefined =>
+        typeof text === 'string' ? this.source.secrets.redact(text).slice(0, MAX_PROVIDER_CHARS) : undefined;
       finish(span, {
+        ...spendAttributes([...spends, reply]),
         'gen_ai.response.finish_reasons': [reply.finish],
-        'gen_ai.usage.input_tokens': reply.usage.input_tokens,
-        'gen_ai.usage.output_tokens': reply.usage.output_tokens,
+        'gen_ai.response.id': shown(reply.response?.id),
+        'gen_ai.response.model': shown(reply.response?.model),
+        'gen_ai.response.time_to_first_chunk': firstTextSeconds,
       });
       return reply;
     } catch (error) {
-      finish(span, {}, failureOutcome(error, signal));
+      finish(span, spendAttributes(spends), failureOutcome(error, request.signal));
       throw error;
     }
   }
@@ -177,8 +161,13 @@ export class RunSpan {
     return new ToolSpan(this.source, childOf(this.#span), tool, callId);
   }
 
-  end(status: string | undefined, errorType?: string): void {
-    finish(this.#span, { 'agent_runner.run.status': status }, errorType);
+  /** `cost` is that of the whole run so far, with its children. */
+  end(status: string | undefined, cost: number | null, errorType?: string): void {
+    finish(
+      this.#span,
+      { 'agent_runner.run.status': status, 'agent_runner.run.cost_usd': cost ?? undefined },
+      errorType,
+    );
   }
 }
 
@@ -222,6 +211,31 @@ function modelAttributes({ model, threadId }: RunFacts): Attributes {
     'gen_ai.provider.name': provider === 'gemini' ? 'gcp.gemini' : provider,
     'gen_ai.request.model': model.slice(provider.length + 1),
     'gen_ai.conversation.id': threadId,
+  };
+}
+
+function serverAttributes(baseUrl: string): Attributes {
+  const { hostname, port, protocol } = new URL(baseUrl);
+  return {
+    'server.address': hostname.replace(/^\[|\]$/g, ''),
+    'server.port': Number(port || (protocol === 'https:' ? 443 : 80)),
+  };
+}
+
+function spendAttributes(spends: readonly Spend[]): Attributes {
+  if (spends.length === 0) return {};
+  const usage = noUsage();
+  for (const spend of spends) addUsage(usage, spend.usage);
+  const cost = spends.reduce((sum, spend) => sum + (spend.cost_usd ?? NaN), 0);
+  return {
+    'gen_ai.usage.input_tokens': usage.input_tokens,
+    'gen_ai.usage.output_tokens': usage.output_tokens,
+    'gen_ai.usage.cache_read.input_tokens': usage.cached_input_tokens,
+    'gen_ai.usage.cache_write.input_tokens': usage.cache_write_tokens,
+    // The earlier name in the conventions, which many backends read.
+    'gen_ai.usage.cache_creation.input_tokens': usage.cache_write_tokens,
+    'gen_ai.usage.reasoning.output_tokens': usage.reasoning_tokens,
+    'agent_runner.cost_usd': Number.isNaN(cost) ? undefined : cost,
   };
 }
 

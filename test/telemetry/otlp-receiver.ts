@@ -38,7 +38,7 @@ function readSpans(request: Buffer) {
 }
 
 function attributes(pairs: Buffer[]) {
-  const valueOf = (any: Buffer) => field(any, 1)[0]?.toString() ?? field(any, 3)[0];
+  const valueOf = (any: Buffer) => field(any, 1)[0]?.toString() ?? field(any, 3)[0] ?? field(any, 4)[0]?.readDoubleLE();
   return Object.fromEntries(pairs.map((pair) => [String(field(pair, 1)[0]), valueOf(field(pair, 2)[0])]));
 }
 

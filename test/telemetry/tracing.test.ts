@@ -1,4 +1,7 @@
+import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { readOtel } from '../../src/config/env/otel.js';
+import { Variables } from '../../src/config/env/variables.js';
 import { openTracing } from '../../src/telemetry/tracing.js';
 import { Secrets } from '../../src/telemetry/secrets.js';
 import { calls } from '../runs/bank.js';
@@ -100,24 +103,74 @@ test("spans nest under the caller's, reach the tool server, survive a restart an
   });
 });
 
+const FACTS = { runId: `run_${TRACE}`, threadId: 't', agent: 'a', model: 'openai:fake' };
+
+function settingsOf(env: Record<string, string>) {
+  const warnings: string[] = [];
+  return { settings: readOtel(new Variables([env]), warnings), warnings };
+}
+
+/** Exports the spans of a run that is resumed once, and returns what was logged. */
+async function exportRun(env: Record<string, string>, traceparent?: string) {
+  const logged: unknown[] = [];
+  const log: any = { warn: (fields: object) => logged.push(fields) };
+  const tracing = openTracing({ ...settingsOf(env).settings!, version: '1', secrets: new Secrets(), log });
+  for (const resumed of [false, true]) tracing.run(FACTS, { traceparent, resumed }).end('completed', null);
+  await tracing.close();
+  return logged;
+}
+
 test('a collector that refuses spans is logged, and malformed headers are refused without being quoted', async () => {
   const receiver = await otlpReceiver();
   receiver.status = 401;
-  const warnings: unknown[] = [];
-  const log: any = { warn: (fields: object) => warnings.push(fields) };
-  const options = {
-    endpoint: `${receiver.url}/v1/traces`,
-    serviceName: 's',
-    version: '1',
-    secrets: new Secrets(),
-    log,
-  };
-  expect(() => openTracing({ ...options, headers: 'Bearer PRIVATE' })).toThrow(/^OTEL_EXPORTER_OTLP_HEADERS [^P]*$/);
-
-  const tracing = openTracing({ ...options, headers: undefined });
-  const facts = { runId: `run_${TRACE}`, threadId: 't', agent: 'a', model: 'openai:fake' };
-  tracing.run(facts, { traceparent: undefined, resumed: false }).end('completed');
-  await tracing.close();
-  await expect.poll(() => warnings).toEqual([{ reason: 'Unauthorized', code: 401 }]);
+  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: `${receiver.url}/v1/traces` };
+  expect(() => settingsOf({ ...env, OTEL_EXPORTER_OTLP_HEADERS: 'Bearer PRIVATE' })).toThrow(
+    /^OTEL_EXPORTER_OTLP_HEADERS [^P]*$/,
+  );
+  const logged = await exportRun(env);
+  await expect.poll(() => logged).toEqual([{ reason: 'Unauthorized', code: 401 }]);
   expect(receiver.requests).toMatchObject([{ url: '/v1/traces' }]);
+});
+
+test('the variables for traces override those for all signals, and their endpoint is used as it is', async () => {
+  const receiver = await otlpReceiver();
+  await exportRun({
+    OTEL_EXPORTER_OTLP_ENDPOINT: 'http://127.0.0.1:1',
+    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${receiver.url}/spans`,
+    OTEL_EXPORTER_OTLP_HEADERS: 'a=all,b=all',
+    OTEL_EXPORTER_OTLP_TRACES_HEADERS: 'b=traces',
+    OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json',
+    OTEL_EXPORTER_OTLP_TRACES_COMPRESSION: 'GZIP',
+    OTEL_RESOURCE_ATTRIBUTES: 'service.name=shop,deployment.environment.name=a%2Cb',
+  });
+  expect(receiver.requests).toMatchObject([{ url: '/spans', headers: { a: 'all', b: 'traces' } }]);
+  const [{ resource }] = JSON.parse(gunzipSync(receiver.bodies[0]!).toString()).resourceSpans;
+  const attributes = Object.fromEntries(resource.attributes.map(({ key, value }: any) => [key, value.stringValue]));
+  expect(attributes).toMatchObject({ 'service.name': 'shop', 'deployment.environment.name': 'a,b' });
+});
+
+test.each([
+  [{ OTEL_TRACES_SAMPLER: 'parentbased_traceidratio', OTEL_TRACES_SAMPLER_ARG: '0' }, undefined, 0],
+  [{ OTEL_TRACES_SAMPLER: 'parentbased_always_off' }, '01', 2],
+  [{ OTEL_TRACES_SAMPLER: 'always_off' }, '01', 0],
+  [{ OTEL_TRACES_SAMPLER: 'always_on' }, '00', 2],
+])('the sampler %j, with the flags %s from the caller, keeps %i spans', async (env, flags, count) => {
+  const receiver = await otlpReceiver();
+  await exportRun({ OTEL_EXPORTER_OTLP_ENDPOINT: receiver.url, ...env }, flags && `00-${TRACE}-${CALLER}-${flags}`);
+  expect(receiver.spans()).toHaveLength(count);
+});
+
+test('the standard switches turn tracing off, and a value that cannot be used is only a warning', () => {
+  const on = { OTEL_EXPORTER_OTLP_ENDPOINT: 'http://127.0.0.1:1' };
+  expect(settingsOf({ ...on, OTEL_SDK_DISABLED: 'TRUE' }).settings).toBeUndefined();
+  expect(settingsOf({ ...on, OTEL_TRACES_EXPORTER: 'none' }).settings).toBeUndefined();
+  const unusable = {
+    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: 'collector:4317',
+    OTEL_TRACES_SAMPLER: 'xray',
+    OTEL_EXPORTER_OTLP_PROTOCOL: 'grpc',
+    OTEL_BSP_SCHEDULE_DELAY: '5s',
+  };
+  const { settings, warnings } = settingsOf({ ...on, ...unusable });
+  expect(settings).toMatchObject({ url: 'http://127.0.0.1:1/v1/traces', isJson: false, sampling: { ratio: 1 } });
+  expect(warnings.map((warning) => warning.split(' is ignored')[0])).toEqual(Object.keys(unusable));
 });

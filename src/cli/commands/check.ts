@@ -22,8 +22,9 @@ export function checkCommand(program: Command, context: Context): void {
     .action(async ({ connect = false, strict = false }: { connect?: boolean; strict?: boolean }) => {
       const { environment, config, readiness, sales } = await context.openRuntime('silent');
       const { problems, warnings, tenants: tenantFiles } = config.current();
-      const errors = [...(await environmentErrors()), ...problems, ...(await priceErrors(config))];
-      const notes = [...warnings];
+      const variables = await checkVariables();
+      const errors = [...variables.errors, ...problems, ...(await priceErrors(config))];
+      const notes = [...variables.warnings, ...warnings];
       if (environment.settings.servingSamples) notes.push('There is no ./agents, so these are the packaged samples.');
 
       const agents: AgentReport[] = [];
@@ -72,14 +73,13 @@ export function checkCommand(program: Command, context: Context): void {
 }
 
 /** The runtime reads only the variables that tools need. This checks the rest, which `serve` also needs. */
-async function environmentErrors(): Promise<string[]> {
+async function checkVariables(): Promise<{ errors: string[]; warnings: string[] }> {
   const { readEnvironment } = await import('../../config/env/environment.js');
   const { Secrets } = await import('../../telemetry/secrets.js');
   try {
-    readEnvironment({ secrets: new Secrets() });
-    return [];
+    return { errors: [], warnings: readEnvironment({ secrets: new Secrets() }).settings.warnings };
   } catch (error) {
-    return [messageOf(error)];
+    return { errors: [messageOf(error)], warnings: [] };
   }
 }
 

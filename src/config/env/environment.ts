@@ -3,9 +3,11 @@ import { BlockList, isIP } from 'node:net';
 import { resolve } from 'node:path';
 import { LONGEST_TIMER_SECONDS } from '../../lib/timers.js';
 import type { Secrets } from '../../telemetry/secrets.js';
+import type { TracingSettings } from '../../telemetry/trace-provider.js';
 import { commitHash, SAMPLES_DIR, VERSION } from '../package-info.js';
 import { secretsInSetting, secretsInText } from './credentials.js';
 import { parseModel, PROVIDER_VARIABLES } from './models.js';
+import { readOtel } from './otel.js';
 import { isHttpUrl, parseFlag, type RawVariables, readDotEnv, Variables } from './variables.js';
 
 /** The validated environment variables. `.env.example` describes each one. */
@@ -40,7 +42,9 @@ export interface Settings {
   orchestrator: { timeoutMs: number; concurrency: number; breakerThreshold: number; breakerSeconds: number };
   webhook?: { url: string; secret: string };
   logLevel: string;
-  otlp?: { endpoint: string; headers: string | undefined; serviceName: string };
+  otlp?: TracingSettings;
+  /** About variables that are set but ignored. */
+  warnings: string[];
   /** This package's version. */
   version: string;
   commitHash: string;
@@ -105,6 +109,7 @@ type ServiceSettings = Omit<
 >;
 
 function serviceSettings(variables: Variables, secrets: Secrets): ServiceSettings {
+  const warnings: string[] = [];
   return {
     ...accessSettings(variables),
     databaseUrl: databaseUrl(variables),
@@ -122,7 +127,8 @@ function serviceSettings(variables: Variables, secrets: Secrets): ServiceSetting
     },
     webhook: webhook(variables, secrets),
     logLevel: logLevel(variables),
-    otlp: otlp(variables),
+    otlp: readOtel(variables, warnings),
+    warnings,
   };
 }
 
@@ -242,13 +248,6 @@ function webhook(variables: Variables, secrets: Secrets): Settings['webhook'] {
     secrets.add(key);
   }
   return { url, secret };
-}
-
-function otlp(variables: Variables): Settings['otlp'] {
-  const endpoint = variables.url('OTEL_EXPORTER_OTLP_ENDPOINT');
-  const headers = variables.text('OTEL_EXPORTER_OTLP_HEADERS');
-  const serviceName = variables.text('OTEL_SERVICE_NAME') ?? 'agent-runner';
-  return endpoint === undefined ? undefined : { endpoint, headers, serviceName };
 }
 
 function logLevel(variables: Variables): string {
