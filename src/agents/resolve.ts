@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { stringifyJson } from '../lib/json.js';
 import { serversOf, type ToolSources } from './toolbox.js';
 import type { Config, Snapshot } from '../config/config.js';
 import { withInheritedOptions } from '../config/env/models.js';
@@ -146,7 +147,7 @@ function resolve(config: Config, agent: AgentDefinition, path: readonly string[]
 
   if (agent.max_cost_usd !== undefined) problems.push(...unknownPrices(agent, reachableModels));
 
-  const body = JSON.stringify(agent);
+  const body = stringifyJson(agent);
   const hash = createHash('sha256').update(body).digest('base64url');
   const targets = servers.flatMap((server): ResolvedAgent['targets'] =>
     typeof server === 'string' ? [] : [[server.name, server.target]],

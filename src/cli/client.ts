@@ -8,6 +8,7 @@ import { readToolEnvironment } from '../config/env/environment.js';
 import { isHttpUrl } from '../config/env/variables.js';
 import { announcedAddress } from '../config/server-address.js';
 import { messageOf, ServiceError } from '../errors.js';
+import { parseExactJson, stringifyJson } from '../lib/json.js';
 import type { ErrorBody } from '../schemas/error.js';
 import type { ApprovalsRequest, Run, RunPage, RunRequest } from '../schemas/run.js';
 import type { IssuedToken, TokenRequest, TokenSummary } from '../schemas/token.js';
@@ -116,10 +117,10 @@ async function sendRequest(
     agent: false,
     headers: { ...(body && { 'content-type': 'application/json' }), ...headers },
   });
-  const [response] = (await once(sent.end(body && JSON.stringify(body)), 'response')) as [http.IncomingMessage];
+  const [response] = (await once(sent.end(body && stringifyJson(body)), 'response')) as [http.IncomingMessage];
   // From here on, an error is reported by the response stream.
   sent.on('error', () => {});
   const content = await text(response);
   const isJson = content !== '' && response.headers['content-type']?.includes('json');
-  return { status: response.statusCode ?? 0, body: isJson ? JSON.parse(content) : undefined };
+  return { status: response.statusCode ?? 0, body: isJson ? parseExactJson(content) : undefined };
 }

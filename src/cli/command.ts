@@ -4,7 +4,7 @@ import type { Static, TSchema } from '@sinclair/typebox';
 import { InvalidArgumentError } from 'commander';
 import type { Runtime } from '../app/runtime.js';
 import { ServiceError } from '../errors.js';
-import { tryParseJson } from '../lib/text.js';
+import { isContainer, tryParseExactJson } from '../lib/json.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { Output } from './output.js';
 
@@ -70,8 +70,8 @@ export function positiveInteger(text: string): number {
 }
 
 export function jsonObject(text: string): JsonObject {
-  const value = tryParseJson(text);
-  if (value instanceof Object && !Array.isArray(value)) return value as JsonObject;
+  const value = tryParseExactJson(text);
+  if (isContainer(value) && !Array.isArray(value)) return value;
   throw new InvalidArgumentError(`It must be a JSON object, such as '{"key": "value"}'.`);
 }
 

@@ -1,3 +1,5 @@
+import { stringifyJson } from '../lib/json.js';
+
 /** Control and text-direction characters, apart from tabs and line breaks. */
 const CONTROL = /(?![\n\t]|\r\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
@@ -6,7 +8,7 @@ export class Output {
   constructor(private readonly wantsJson: () => boolean) {}
 
   result(value: unknown, lines: readonly string[]): void {
-    if (this.wantsJson()) process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+    if (this.wantsJson()) process.stdout.write(`${stringifyJson(value, undefined, 2)}\n`);
     else write(process.stdout, lines);
   }
 

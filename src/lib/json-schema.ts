@@ -1,5 +1,7 @@
-import type { ErrorObject } from 'ajv';
+import type { ErrorObject, ValidateFunction } from 'ajv';
 import { type JsonObject, NO_CONTROL_CHARACTERS } from '../schemas/json.js';
+import { holdsExactNumber, validateExactly } from './exact-keywords.js';
+import { stringifyJson } from './json.js';
 import { matchingLimit } from './pattern.js';
 import { validatorFor } from './schema-compiler.js';
 import { truncate } from './text.js';
@@ -27,19 +29,23 @@ const TOO_SLOW =
  * all its uses share one time limit. Throws if the schema itself is invalid, or takes over `compileMs` to compile.
  */
 export function compileSchema(schema: JsonObject, compileMs?: number): Check {
-  const validate = validatorFor(schema, compileMs);
+  const usual = validatorFor(schema, compileMs);
   const limited = matchingLimit();
-  const errorsIn = (value: unknown): ErrorObject[] => {
-    const errors = validate(value) ? [] : (validate.errors ?? []);
+  const validatorOf = (value: unknown): ValidateFunction =>
+    holdsExactNumber(value) ? validatorFor(schema, compileMs, true) : usual;
+  const errorsIn = (validate: ValidateFunction, value: unknown): ErrorObject[] => {
+    const errors = validateExactly(validate, value) ? [] : (validate.errors ?? []);
     validate.errors = null;
     return errors;
   };
   const check = (value: unknown): string | undefined => {
-    const problem = limited(() => summarize(errorsIn(value), value));
+    const validate = validatorOf(value);
+    const problem = limited(() => summarize(errorsIn(validate, value), value));
     return problem === TIMED_OUT ? TOO_SLOW : problem;
   };
   const invalidPaths = (value: unknown): Path[] => {
-    const paths = limited(() => errorsIn(value).map((error) => pathOf(error, value)));
+    const validate = validatorOf(value);
+    const paths = limited(() => errorsIn(validate, value).map((error) => pathOf(error, value)));
     return paths === TIMED_OUT ? [] : paths;
   };
   return Object.assign(check, { invalidPaths });
@@ -103,7 +109,7 @@ function ruleOf({ keyword, params, parentSchema }: ErrorObject<string, JsonObjec
     case 'enum':
       return `must be one of: ${(params.allowedValues as unknown[]).map(enumValue).join(', ')}`;
     case 'const':
-      return `must be ${JSON.stringify(params.allowedValue)}`;
+      return `must be ${stringifyJson(params.allowedValue)}`;
     case 'minLength':
     case 'minItems':
       return limit === 1 ? 'must not be empty' : undefined;
@@ -126,9 +132,7 @@ function ruleOf({ keyword, params, parentSchema }: ErrorObject<string, JsonObjec
 
 /** Shows a plain word as it is, and anything else as JSON, so that `"1"` and `1` can be told apart. */
 function enumValue(value: unknown): string {
-  return typeof value === 'string' && /^(?!(true|false|null)$)[a-z][\w-]*$/i.test(value)
-    ? value
-    : JSON.stringify(value);
+  return typeof value === 'string' && /^(?!(true|false|null)$)[a-z][\w-]*$/i.test(value) ? value : stringifyJson(value);
 }
 
 /** Follows the error's JSON pointer through the value, which tells an array index from a numeric key. */

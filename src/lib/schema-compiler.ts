@@ -11,6 +11,7 @@ import formats from 'ajv-formats';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
+import { holdsExactNumber, useExactKeywords } from './exact-keywords.js';
 import { Pattern } from './pattern.js';
 import { spend, TIMED_OUT, watchedFairly } from './time-limit.js';
 
@@ -37,14 +38,21 @@ const OPTIONS: Options = {
   code: { regExp: Object.assign(toPattern, { code: 'toPattern' }), optimize: false },
 };
 
-const cache = new WeakMap<JsonObject, ValidateFunction | Error>();
+const usualCache = new WeakMap<JsonObject, ValidateFunction | Error>();
+const exactCache = new WeakMap<JsonObject, ValidateFunction | Error>();
 
-/** Compiles a schema once per object. Throws if it is invalid, or takes longer than `limitMs` to compile. */
-export function validatorFor(schema: JsonObject, limitMs?: number): ValidateFunction {
+/**
+ * Compiles a schema once per object. Throws if it is invalid, or takes longer than `limitMs` to compile. The slower
+ * keywords for exact numbers are used only if the schema has one, or with `forExactValues`.
+ */
+export function validatorFor(schema: JsonObject, limitMs?: number, forExactValues = false): ValidateFunction {
+  const cache = forExactValues ? exactCache : usualCache;
   let entry = cache.get(schema);
   if (!entry) {
     try {
-      const compiled = limitMs === undefined ? compile(schema) : watchedFairly(limitMs, () => compile(schema));
+      const exact = forExactValues || holdsExactNumber(schema);
+      const compiled =
+        limitMs === undefined ? compile(schema, exact) : watchedFairly(limitMs, () => compile(schema, exact));
       entry = compiled === TIMED_OUT ? new Error('The schema is too large to compile.') : compiled;
     } catch (error) {
       entry = error instanceof Error ? error : new Error(String(error));
@@ -55,31 +63,32 @@ export function validatorFor(schema: JsonObject, limitMs?: number): ValidateFunc
   return entry;
 }
 
-function compile(schema: JsonObject): ValidateFunction {
+function compile(schema: JsonObject, exact: boolean): ValidateFunction {
   const draft = typeof schema.$schema === 'string' ? schema.$schema : '';
-  if (draft.includes('draft-0')) return compileWith(new Ajv(OPTIONS), schema);
-  if (draft.includes('2019-09')) return compileWith(new Ajv2019(OPTIONS), schema);
+  if (draft.includes('draft-0')) return compileWith(new Ajv(OPTIONS), schema, exact);
+  if (draft.includes('2019-09')) return compileWith(new Ajv2019(OPTIONS), schema, exact);
   try {
-    return compileWith(new Ajv2020(OPTIONS), schema);
+    return compileWith(new Ajv2020(OPTIONS), schema, exact);
   } catch (error) {
     // MCP's default is 2020-12, but older servers write draft-07 tuples without declaring the draft.
     if (draft) throw error;
-    return compileWith(new Ajv(OPTIONS), schema);
+    return compileWith(new Ajv(OPTIONS), schema, exact);
   }
 }
 
 /** An Ajv instance keeps everything it compiles. One instance per schema avoids `$id` clashes and memory leaks. */
-function compileWith(ajv: Ajv | Ajv2019 | Ajv2020, schema: JsonObject): ValidateFunction {
+function compileWith(ajv: Ajv | Ajv2019 | Ajv2020, schema: JsonObject, exact: boolean): ValidateFunction {
   formats.default(ajv, { keywords: false });
   // Ajv rejects draft-04's `id`, and `$async` would make the validator return a promise.
   ajv.removeKeyword('id');
   ajv.removeKeyword('uniqueItems');
   ajv.addKeyword({ keyword: 'uniqueItems', type: 'array', schemaType: 'boolean', validate: hasUniqueItems });
+  const source = exact ? useExactKeywords(ajv, schema) : schema;
   for (const keyword of Object.keys(ajv.RULES.all)) {
     const definition = ajv.getKeyword(keyword);
     if (typeof definition === 'object' && 'code' in definition) meter(keyword, definition);
   }
-  return ajv.compile({ ...schema, $async: false });
+  return ajv.compile({ ...source, $async: false });
 }
 
 /** Makes the code that Ajv generates for a keyword call `spend` first. Each Ajv instance has its own definitions. */

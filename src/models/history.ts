@@ -1,3 +1,4 @@
+import { stringifyJson } from '../lib/json.js';
 import { absentToolAlias } from './aliases.js';
 import { mediaKey, withActualType } from './media.js';
 import type { AssistantMessage, MediaPart, Message, ToolCallPart, ToolMessage } from './messages.js';
@@ -74,7 +75,7 @@ function addAssistant(turns: PromptTurn[], turn: AssistantTurn): void {
 /** In a request without tools, some providers refuse tool messages, and some models are never shown them. */
 function addCallsAsText(turns: PromptTurn[], turn: AssistantTurn): void {
   const { calls } = turn;
-  const described = calls.map((call) => `[Called ${call.name} with ${JSON.stringify(call.arguments)}]`);
+  const described = calls.map((call) => `[Called ${call.name} with ${stringifyJson(call.arguments)}]`);
   const text = [turn.text, ...described].join('\n').trim();
   addAssistant(turns, { role: 'assistant', text, calls: [], parts: [{ type: 'text', text }] });
   for (const call of calls) addUser(turns, `[${call.failed ? 'Error' : 'Result'} from ${call.name}]\n${call.result}`);

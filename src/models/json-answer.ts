@@ -1,3 +1,5 @@
+import { tryParseExactJson } from '../lib/json.js';
+
 type JsonAnswer = { ok: true; value: unknown } | { ok: false; problem: string };
 
 /** Keeps the work linear when a reply is full of brackets. */
@@ -17,14 +19,8 @@ export function parseJsonAnswer(text: string, check: (value: unknown) => string 
   return { ok: false, problem: firstProblem ?? 'The reply holds no complete JSON value.' };
 }
 
-/** Returns the value of a JSON text, or undefined if the text is not valid JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+/** Returns the value of a JSON text with its numbers exact, or undefined if the text is not valid JSON. */
+export const parseJson = tryParseExactJson;
 
 function* valuesIn(text: string): Generator {
   const whole = parseJson(text);

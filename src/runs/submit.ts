@@ -4,6 +4,7 @@ import { currentAgent, requireRunnable, resolveAgent } from '../agents/resolve.j
 import { type Caller, mayUse } from '../auth/caller.js';
 import type { Config } from '../config/config.js';
 import { conflict, notFound } from '../errors.js';
+import { stringifyJson } from '../lib/json.js';
 import { type Message, textOf, assistantText } from '../models/messages.js';
 import { isJsonObject } from '../schemas/json.js';
 import type { RunRequest } from '../schemas/run.js';
@@ -124,7 +125,7 @@ function digestOf(agent: string, threadId: string | undefined, input: RunInput):
       ? { role: message.role, text: assistantText(message), calls: [] }
       : { role: message.role, text: textOf(message.parts) },
   );
-  const text = JSON.stringify([agent, threadId, { ...input, history }], (_key, each: unknown) =>
+  const text = stringifyJson([agent, threadId, { ...input, history }], (_key, each: unknown) =>
     isJsonObject(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))) : each,
   );
   return createHash('sha256').update(text).digest('base64url');

@@ -1,14 +1,15 @@
 import { type SchemaOptions, type TNull, type TSchema, type TUnion, type TUnsafe, Type } from '@sinclair/typebox';
+import { isContainer } from '../lib/json.js';
 
 export type JsonObject = Record<string, unknown>;
 
 export function isJsonObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return isContainer(value) && !Array.isArray(value);
 }
 
 /** Whether objects and arrays nest at most `levels` deep in the value. */
 export function nestsWithin(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return true;
+  if (!isContainer(value)) return true;
   return levels > 0 && Object.values(value).every((inner) => nestsWithin(inner, levels - 1));
 }
 

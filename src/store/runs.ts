@@ -1,4 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
+import { parseExactJson } from '../lib/json.js';
 import type { Run, RunStatus, ToolCall } from '../schemas/run.js';
 import { type Backend, executeRaw, insertRows } from './backend.js';
 import type { Db, Tables } from './schema.js';
@@ -63,8 +64,8 @@ export class RunStore {
     const runs = new Map<string, Run>();
     for (const { run_id, ordinal, data } of rows.sort((a, b) => a.ordinal - b.ordinal)) {
       if (data === null) continue;
-      if (ordinal < 0) runs.set(run_id, { ...(JSON.parse(data) as Run), tool_calls: [] });
-      else runs.get(run_id)?.tool_calls.push(JSON.parse(data) as ToolCall);
+      if (ordinal < 0) runs.set(run_id, { ...(parseExactJson(data) as Run), tool_calls: [] });
+      else runs.get(run_id)?.tool_calls.push(parseExactJson(data) as ToolCall);
     }
     return ids.flatMap((id) => runs.get(id) ?? []);
   }

@@ -1,4 +1,5 @@
 import { compileSchema, invalidPaths } from '../lib/json-schema.js';
+import { parseExactJson, stringifyJson } from '../lib/json.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import type { Tool } from './tool.js';
 
@@ -22,7 +23,7 @@ export function checkArguments(tool: Tool, args: JsonObject): Checked {
 }
 
 function withoutInvalidNulls(schema: JsonObject, args: JsonObject): JsonObject {
-  const copy = structuredClone(args);
+  const copy = parseExactJson(stringifyJson(args)) as JsonObject;
   for (const path of invalidPaths(schema, args)) {
     const key = path.at(-1);
     const parent = path.slice(0, -1).reduce<unknown>((value, step) => (value as JsonObject | undefined)?.[step], copy);

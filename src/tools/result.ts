@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import { stringifyJson, tryParseExactJson } from '../lib/json.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import { LIMITS } from '../schemas/limits.js';
 import type { ToolResult } from './tool.js';
 import type { ContentPart } from '../models/messages.js';
-import { cutText, tryParseJson } from '../lib/text.js';
+import { cutText } from '../lib/text.js';
 
 export type Redact = (text: string) => string;
 
@@ -49,7 +50,7 @@ function partsOf(block: unknown): ContentPart[] {
     case 'resource':
       return isJsonObject(block.resource) ? embedded(block.resource) : [];
     default:
-      return [text(JSON.stringify(block))];
+      return [text(stringifyJson(block))];
   }
 }
 
@@ -76,7 +77,7 @@ function binary(data: unknown, mimeType: unknown): ContentPart {
  */
 function isAlreadyShown(data: unknown, parts: readonly ContentPart[], blocks: readonly unknown[]): boolean {
   const texts = parts.flatMap((part) => (part.type === 'text' ? [part.text] : []));
-  const values = texts.map((each) => tryParseJson(each, each));
+  const values = texts.map((each) => tryParseExactJson(each) ?? each);
   const candidates = [...texts, ...values, texts, values, blocks];
   const inner = isJsonObject(data) ? Object.values(data) : [];
   // A lone number or boolean needs its key to make sense, unless that key is only a wrapper.
@@ -91,8 +92,8 @@ function isAlreadyShown(data: unknown, parts: readonly ContentPart[], blocks: re
 /** Serializes the data without base64 that is already attached as media, which would be billed again as text. */
 function withoutMedia(data: unknown, parts: readonly ContentPart[]): string {
   const attached = new Set<unknown>(parts.flatMap((part) => (part.type === 'text' ? [] : [part.data])));
-  if (attached.size === 0) return JSON.stringify(data);
-  return JSON.stringify(data, (_key, value: unknown) => (attached.has(value) ? '[attached]' : value));
+  if (attached.size === 0) return stringifyJson(data);
+  return stringifyJson(data, (_key, value: unknown) => (attached.has(value) ? '[attached]' : value));
 }
 
 function redactAndLimit(raw: readonly ContentPart[], isError: boolean, redact: Redact): ToolResult {
@@ -127,7 +128,7 @@ function text(value: string): ContentPart {
 }
 
 function asText(value: unknown): string {
-  return typeof value === 'string' ? value : JSON.stringify(value);
+  return typeof value === 'string' ? value : stringifyJson(value);
 }
 
 function details(...values: unknown[]): string {

@@ -1,6 +1,7 @@
 // Parses request bodies, which are always JSON.
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { messageOf, ServiceError } from '../../errors.js';
+import { parseExactJson } from '../../lib/json.js';
 import { isJsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
 
@@ -37,11 +38,16 @@ function parseBody({ mediaType, headers }: FastifyRequest, bytes: Buffer): unkno
     throw new ServiceError('invalid_request', `The body nests more than ${LIMITS.jsonDepth} levels deep. Flatten it.`);
   }
   try {
-    return JSON.parse(utf8.decode(bytes));
+    return parseExactJson(utf8.decode(bytes), isData);
   } catch (error) {
     const message = `The body is not valid JSON (${messageOf(error)}). Correct it, and send it as UTF-8.`;
     throw new ServiceError('invalid_request', message, { code: 'malformed_json' });
   }
+}
+
+/** The free-form parts of a request. The `arguments` of an MCP request are our own fields. */
+function isData(key: string, parentKey: string): boolean {
+  return key === 'context' || key === 'schema' || (key === 'arguments' && parentKey !== 'params');
 }
 
 const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');

@@ -2,6 +2,7 @@ import { Ajv, type ErrorObject, type SchemaObject, type ValidateFunction } from 
 import type { FastifySchemaCompiler, FastifyServerOptions } from 'fastify';
 import { ServiceError } from '../../errors.js';
 import { explainError } from '../../lib/json-schema.js';
+import { stringifyJson } from '../../lib/json.js';
 import { dropNulls, type BodySchema } from './json-body.js';
 
 const NOUNS: Record<string, string> = {
@@ -20,7 +21,7 @@ const instances: { body?: Ajv; text?: Ajv } = {};
  */
 export const COMPILERS = {
   buildValidator: (): unknown => compileValidator,
-  buildSerializer: () => () => (data: unknown) => JSON.stringify(data),
+  buildSerializer: () => () => (data: unknown) => stringifyJson(data),
 } as NonNullable<FastifyServerOptions['schemaController']>['compilersFactory'];
 
 /** Compiles each schema on its first request. A body's values are never converted. */

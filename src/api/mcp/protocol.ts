@@ -4,6 +4,7 @@ import type { Static, TObject } from '@sinclair/typebox';
 import type { Caller } from '../../auth/caller.js';
 import { errorBody, ServiceError, toServiceError } from '../../errors.js';
 import { compileSchema } from '../../lib/json-schema.js';
+import { markNumbers, stringifyJson } from '../../lib/json.js';
 import type { ErrorBody } from '../../schemas/error.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
@@ -53,7 +54,7 @@ export interface McpResources {
 
 /** Returns data both as structured content and as JSON text, for clients that read only text. */
 export function jsonResult(data: JsonObject): McpToolResult {
-  return { content: [{ type: 'text', text: JSON.stringify(data) }], structuredContent: data };
+  return { content: [{ type: 'text', text: stringifyJson(data) }], structuredContent: data };
 }
 
 /** Returns a tool whose arguments are validated against its `inputSchema`. */
@@ -120,7 +121,7 @@ export async function handleMethod(
   const { endpoint } = context;
   try {
     if (method === 'tools/list') return { tools: endpoint.tools().map((tool) => ({ ...tool, call: undefined })) };
-    if (method === 'tools/call') return await callTool(context, params, channel);
+    if (method === 'tools/call') return markNumbers(await callTool(context, params, channel));
     if (endpoint.resources) {
       if (method === 'resources/list') return await endpoint.resources.list(cursorOf(params));
       if (method === 'resources/templates/list') return { resourceTemplates: endpoint.resources.templates };

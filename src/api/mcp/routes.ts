@@ -1,6 +1,7 @@
 // The HTTP routes of the MCP endpoints. The SDKs use the Fetch API, so this converts to `Request` and from `Response`.
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest, FastifySchema } from 'fastify';
+import { unmarkNumbers } from '../../lib/json.js';
 import { atMost } from '../../lib/timers.js';
 import { isJsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
@@ -109,7 +110,7 @@ async function sendResponse(
   const type = response.headers.get('content-type');
   if (!response.body) return reply.code(response.status).send();
   if (type !== 'text/event-stream') {
-    const text = await response.text();
+    const text = unmarkNumbers(await response.text());
     return reply.code(response.status).type('application/json').send(text);
   }
 
@@ -125,7 +126,7 @@ async function sendResponse(
   async function* frames(): AsyncGenerator<string> {
     for (let frame = await first; frame !== undefined; frame = await read()) yield frame;
   }
-  await sendEventStream(reply, frames(), (frame) => frame);
+  await sendEventStream(reply, frames(), unmarkNumbers);
 }
 
 function metaTraceparent(body: unknown): unknown {

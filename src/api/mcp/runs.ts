@@ -3,6 +3,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import type { Caller } from '../../auth/caller.js';
 import { ServiceError } from '../../errors.js';
 import { compileSchema } from '../../lib/json-schema.js';
+import { stringifyJson } from '../../lib/json.js';
 import { describeRun } from '../../runs/journal/views.js';
 import { interruptedError, type RunHandle } from '../../runs/handle.js';
 import type { Runs } from '../../runs/service.js';
@@ -188,7 +189,7 @@ export function runResources(runs: Runs, caller: Caller): McpResources {
     async read(uri) {
       if (!uri.startsWith(URI_PREFIX)) return undefined;
       try {
-        return { uri, mimeType, text: JSON.stringify(await runs.get(caller, uri.slice(URI_PREFIX.length))) };
+        return { uri, mimeType, text: stringifyJson(await runs.get(caller, uri.slice(URI_PREFIX.length))) };
       } catch (error) {
         if (error instanceof ServiceError && error.status === 404) return undefined;
         throw error;

@@ -1,5 +1,6 @@
 // Converts a run to a chat completion, whole or as a stream of chunks.
 import { conflict, ServiceError } from '../../errors.js';
+import { stringifyJson } from '../../lib/json.js';
 import { describeRun } from '../../runs/journal/views.js';
 import { interruptedError } from '../../runs/handle.js';
 import type { EventFrame, Run, StopReason } from '../../schemas/run.js';
@@ -96,7 +97,7 @@ function answerOf(run: Run): string {
   if (status === 'cancelled') throw conflict('run_cancelled', describeRun(run), runId);
   if (status !== 'completed') return describeRun(run);
   // A model may wrap its JSON in a code fence or a sentence, and clients parse the content as it is.
-  return run.output === undefined ? run.message : JSON.stringify(run.output);
+  return run.output === undefined ? run.message : stringifyJson(run.output);
 }
 
 function headOf(run: Run): Pick<Completion, 'id' | 'created' | 'model'> {

@@ -1,6 +1,7 @@
 // `run` and `approve`, which both end by printing a run.
 import type { Command } from 'commander';
 import { conflict, ServiceError } from '../../errors.js';
+import { stringifyJson } from '../../lib/json.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { Decision, Run, ToolCall } from '../../schemas/run.js';
 import type { Client } from '../client.js';
@@ -116,7 +117,7 @@ function reportRun(out: Output, run: Run, url: string | undefined): void {
     out.note('', `To approve: ${command}`, 'Add --deny to refuse.');
     process.exitCode = EXIT.awaitingApproval;
   } else if (run.status === 'completed') {
-    out.result(run, [run.output === undefined ? run.message : JSON.stringify(run.output, null, 2)]);
+    out.result(run, [run.output === undefined ? run.message : stringifyJson(run.output, undefined, 2)]);
     if (run.stop_reason !== 'answer') out.note(`warning: The run stopped before it had answered: ${run.stop_reason}.`);
   } else {
     out.result(run, []);
@@ -133,7 +134,7 @@ function pendingCalls(run: Run): ToolCall[] {
 function describeWaiting(run: Run): string[] {
   const calls = pendingCalls(run).map((call) => {
     const warning = call.approval?.cause === 'unknown_outcome' ? '  (an earlier call to this tool may have run)' : '';
-    return `  ${call.id}  ${call.server}/${call.tool_name} ${JSON.stringify(call.arguments)}${warning}`;
+    return `  ${call.id}  ${call.server}/${call.tool_name} ${stringifyJson(call.arguments)}${warning}`;
   });
   return [`${run.run_id} (agent ${run.agent}, caller ${run.caller}) awaits approval:`, ...calls];
 }

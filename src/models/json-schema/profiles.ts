@@ -1,3 +1,4 @@
+import { ExactNumber, stringifyJson } from '../../lib/json.js';
 import type { JsonObject } from '../../schemas/json.js';
 import { anyValue, optionsOf, type SchemaShape, shapeOf, UnusableSchema, walk } from './shape.js';
 
@@ -67,12 +68,12 @@ function writeTyped(shape: SchemaShape, profile: SchemaProfile, aliasOf: AliasOf
   const notes: string[] = [];
   for (const [keyword, value] of Object.entries(shape.constraints)) {
     if (profile.keywords.has(keyword) && isWellFormed(keyword, value)) schema[keyword] = value;
-    else notes.push(`${keyword}: ${typeof value === 'string' ? value : JSON.stringify(value)}`);
+    else notes.push(`${keyword}: ${typeof value === 'string' ? value : stringifyJson(value)}`);
   }
   if (shape.values) {
     const fits = !profile.openApi || shape.values.every((value) => typeof value === 'string' && value !== '');
     if (fits) schema.enum = shape.values;
-    else notes.push(`one of: ${JSON.stringify(shape.values)}`);
+    else notes.push(`one of: ${stringifyJson(shape.values)}`);
   }
   if (shape.type === 'array') schema.items = write(shape.items ?? anyValue(), profile, aliasOf);
   if (shape.type === 'object') {
@@ -91,6 +92,7 @@ function writeTyped(shape: SchemaShape, profile: SchemaProfile, aliasOf: AliasOf
 function isWellFormed(keyword: string, value: unknown): boolean {
   if (keyword === 'default') return true;
   if (keyword === 'format') return typeof value === 'string';
+  if (value instanceof ExactNumber) return Number.isFinite(Number(value.text)) && !/(?:Items|Length)$/.test(keyword);
   if (typeof value !== 'number') return false;
   return /(?:Items|Length)$/.test(keyword) ? Number.isSafeInteger(value) && value >= 0 : true;
 }
@@ -119,7 +121,7 @@ const formats = new WeakMap<JsonObject, AnswerFormat>();
 export function answerFormat(schema: JsonObject): AnswerFormat {
   let format = formats.get(schema);
   if (!format) {
-    const instruction = `Give your final answer as JSON alone, with no other text. It must meet this JSON Schema:\n${JSON.stringify(schema)}`;
+    const instruction = `Give your final answer as JSON alone, with no other text. It must meet this JSON Schema:\n${stringifyJson(schema)}`;
     format = { instruction, native: nativeFormat(schema) };
     formats.set(schema, format);
   }

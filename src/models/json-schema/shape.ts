@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import { standIn } from '../../lib/exact-keywords.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 
 const TYPES = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'] as const;
@@ -198,8 +199,8 @@ function valuesOf(schema: JsonObject): unknown[] | undefined {
 export function isOfType(value: unknown, type: TypeName): boolean {
   if (type === 'object') return isJsonObject(value);
   if (type === 'array') return Array.isArray(value);
-  if (type === 'integer') return Number.isInteger(value);
-  return type === 'null' ? value === null : typeof value === type;
+  if (type === 'integer') return Number.isInteger(standIn(value));
+  return type === 'null' ? value === null : typeof standIn(value) === type;
 }
 
 function listOf(value: unknown): unknown[] {

@@ -1,3 +1,4 @@
+import { stringifyJson } from '../../lib/json.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { parseJson } from '../json-answer.js';
 import { keyAliases } from '../aliases.js';
@@ -58,7 +59,7 @@ export class ToolParameters {
   }
 
   #encode(value: unknown, shapes: SchemaShape[], outsideText: boolean): unknown {
-    if (outsideText && this.#isText(value, shapes)) return JSON.stringify(this.#encode(value, shapes, false));
+    if (outsideText && this.#isText(value, shapes)) return stringifyJson(this.#encode(value, shapes, false));
     if (shapes.length === 0) return value;
     if (Array.isArray(value)) return value.map((item) => this.#encode(item, itemShapes(shapes), outsideText));
     return isJsonObject(value) ? this.#encodeFields(value, shapes, outsideText) : value;

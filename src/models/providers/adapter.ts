@@ -1,3 +1,4 @@
+import { stringifyJson } from '../../lib/json.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { NativeFormat } from '../json-schema/profiles.js';
 import type { MediaPart, ProviderData, ReasoningPart, TextPart, Usage } from '../messages.js';
@@ -142,7 +143,7 @@ function isCount(value: unknown): value is number {
 export function toolSerializer<T>(declare: (tools: ModelTool[]) => T[]): (prompt: Prompt) => string | undefined {
   const cache = new WeakMap<ToolSet, string>();
   return ({ tools }) => {
-    if (tools && !cache.has(tools)) cache.set(tools, JSON.stringify(declare([...tools.byAlias.values()])));
+    if (tools && !cache.has(tools)) cache.set(tools, stringifyJson(declare([...tools.byAlias.values()])));
     return tools && cache.get(tools);
   };
 }

@@ -1,4 +1,5 @@
 import type OpenAI from 'openai';
+import { stringifyJson } from '../../lib/json.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { parseJson } from '../json-answer.js';
 import { type DraftCall, type ReplyDraft, stringOf } from './adapter.js';
@@ -134,7 +135,7 @@ export class ChatReply {
     const name = stringOf(delta.function?.name);
     // Some servers send the arguments as an object.
     const sent: unknown = delta.function?.arguments ?? '';
-    const fragment = typeof sent === 'string' ? sent : JSON.stringify(sent);
+    const fragment = typeof sent === 'string' ? sent : stringifyJson(sent);
     let open = isWhole ? undefined : this.#continuedCall(delta, name, fragment);
     if (!open) {
       this.#tags.expectNone();

@@ -1,4 +1,5 @@
 import type OpenAI from 'openai';
+import { stringifyJson } from '../../lib/json.js';
 import type { ProviderData } from '../messages.js';
 import type { AssistantTurn, Prompt, PromptTurn, ProviderAdapter } from './adapter.js';
 import { MEDIA_NOTE, resultText, toolSerializer, WEB_IMAGES } from './adapter.js';
@@ -101,7 +102,7 @@ function assistantMessage({ text, parts, calls }: AssistantTurn, model: string):
       // Kimi reads the tool's name from its own ids, and LiteLLM keeps a signature in them.
       id: own || PORTABLE_CALL_ID.test(id) ? id : `call_${digestOf(id).slice(0, 32)}`,
       type: 'function' as const,
-      function: { name, arguments: JSON.stringify(args) },
+      function: { name, arguments: stringifyJson(args) },
       ...own,
     };
   });

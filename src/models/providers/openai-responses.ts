@@ -1,6 +1,7 @@
 import { ChatOpenAIResponses } from '@langchain/openai';
 import type { Responses } from 'openai/resources/responses/responses';
 import type { ReasoningEffort } from 'openai/resources/shared';
+import { markNumbers, stringifyJson } from '../../lib/json.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { ModelTool } from '../tool-set.js';
 import type { PastCall, PromptTurn, ProviderAdapter } from './adapter.js';
@@ -42,7 +43,12 @@ export function openAIResponsesAdapter(endpoint: Endpoint): ProviderAdapter {
           tools: tools && [...tools.byAlias.values()].map(declare),
           parallel_tool_calls: tools && parallel_tool_calls,
           text: format && {
-            format: { type: 'json_schema', name: 'answer', schema: format.schema, strict: format.optionalKeys === 0 },
+            format: {
+              type: 'json_schema',
+              name: 'answer',
+              schema: markNumbers(format.schema),
+              strict: format.optionalKeys === 0,
+            },
           },
         };
         // The model's `stream` and `invoke` would hide `response.failed`, merge reasoning items, repair cut-off
@@ -61,7 +67,7 @@ export function openAIResponsesAdapter(endpoint: Endpoint): ProviderAdapter {
 function declare({ tool, alias, parameters }: ModelTool): Responses.FunctionTool {
   // Bedrock, behind a gateway, refuses a blank description.
   const description = tool.description.trim() ? tool.description : alias;
-  return { type: 'function', name: alias, description, parameters: parameters.schema, strict: false };
+  return { type: 'function', name: alias, description, parameters: markNumbers(parameters.schema), strict: false };
 }
 
 function itemsOf(turn: PromptTurn): Responses.ResponseInputItem[] {
@@ -71,7 +77,7 @@ function itemsOf(turn: PromptTurn): Responses.ResponseInputItem[] {
   const items = turn.parts.slice(0, last + 1).map((part): Responses.ResponseInputItem => {
     if (part.type === 'reasoning') return part.provider_data.data as JsonObject & Responses.ResponseReasoningItem;
     if (part.type === 'text') return { role: 'assistant', content: part.text, ...part.provider_data?.data };
-    return { type: 'function_call', call_id: part.id, name: part.name, arguments: JSON.stringify(part.arguments) };
+    return { type: 'function_call', call_id: part.id, name: part.name, arguments: stringifyJson(part.arguments) };
   });
   return [...items, ...turn.calls.map(outputOf)];
 }

@@ -3,6 +3,7 @@ import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
 import { messageOf } from '../../errors.js';
 import { dispatcherFor, requestTarget } from '../../lib/http-client.js';
+import { stringifyJson, unmarkNumbers } from '../../lib/json.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { parseJson } from '../json-answer.js';
 import { httpFailure, ProviderFailure, reportedFailure } from './failure.js';
@@ -27,6 +28,8 @@ interface BodyReader {
 }
 
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
+/** Where providers put a call's arguments when they send them as an object. */
+const ARGUMENT_KEYS = new Set(['input', 'args', 'arguments']);
 const UTF8 = new TextDecoder();
 
 /** When each model call, known by its signal, last received an event. This tells a long reply from a hung one. */
@@ -36,7 +39,7 @@ export const lastEventTimes = new WeakMap<AbortSignal, number>();
 export function postJson(request: ProviderRequest, onEvent: (event: unknown) => void): Promise<void> {
   function onData(data: string): void {
     if (data.trim() === '[DONE]') return onEvent('[DONE]');
-    const event = parseJson(data);
+    const event = parseJson(data, (key) => ARGUMENT_KEYS.has(key));
     if (!isJsonObject(event)) throw new ProviderFailure('unusable', `not a JSON object: ${data}`);
     if (isError(event)) {
       // What was generated before the error is still billed.
@@ -110,9 +113,9 @@ async function post(request: ProviderRequest, readerFor: (contentType: string) =
 }
 
 function bodyText({ body, extraBody, toolsJson }: ProviderRequest): string {
-  const text = typeof body === 'string' ? body : JSON.stringify(body);
+  const text = typeof body === 'string' ? unmarkNumbers(body) : stringifyJson(body);
   const whole = toolsJson ? `${text.slice(0, -1)},"tools":${toolsJson}}` : text;
-  return extraBody ? JSON.stringify(merged(parseJson(whole), extraBody)) : whole;
+  return extraBody ? stringifyJson(merged(parseJson(whole), extraBody)) : whole;
 }
 
 /** Objects are merged and lists are joined, so that `extra` can add one setting or one tool. Other values replace. */

@@ -1,4 +1,5 @@
 import { ServiceError, toServiceError } from '../../errors.js';
+import { stringifyJson } from '../../lib/json.js';
 import type { ModelReply } from '../../models/chat-model.js';
 import type { Tool } from '../../tools/tool.js';
 import { assistantText, textOf, toolCallsOf, userMessage } from '../../models/messages.js';
@@ -175,7 +176,7 @@ function shortenResults(messages: readonly JournalMessage[], excess: number): Jo
 function lineOf(message: JournalMessage): string {
   if (message.role === 'tool') return `tool: ${cutText(textOf(message.parts), 2000)}`;
   if (message.role === 'user') return `user: ${textOf(message.parts)}`;
-  const calls = toolCallsOf(message).map((call) => `(calls ${call.tool_name} ${JSON.stringify(call.arguments)})`);
+  const calls = toolCallsOf(message).map((call) => `(calls ${call.tool_name} ${stringifyJson(call.arguments)})`);
   return [`assistant: ${assistantText(message)}`, ...calls].join(' ');
 }
 

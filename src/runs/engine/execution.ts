@@ -11,6 +11,7 @@ import type { Caller } from '../../auth/caller.js';
 import type { Config } from '../../config/config.js';
 import type { AgentDefinition } from '../../config/files/agent-file.js';
 import { errorBody, ServiceError, toServiceError } from '../../errors.js';
+import { parseExactJson } from '../../lib/json.js';
 import type { Models } from '../../models/models.js';
 import { LIMITS } from '../../schemas/limits.js';
 import { StorageError, WriteConflict } from '../../store/backend.js';
@@ -166,7 +167,7 @@ export class Execution implements ExecutionScope {
     }
     let resolved = resolveAgent(config, currentAgent(config, start.agent));
     if (resolved.stored.hash !== start.definition) {
-      resolved = resolveAgent(config, JSON.parse(await definitions.read(start.definition)) as AgentDefinition);
+      resolved = resolveAgent(config, parseExactJson(await definitions.read(start.definition)) as AgentDefinition);
     }
     const before = new Map(start.targets);
     const [moved] = resolved.targets.find(([name, target]) => (before.get(name) ?? target) !== target) ?? [];

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ServiceError } from '../../errors.js';
 import { compileSchema } from '../../lib/json-schema.js';
+import { stringifyJson } from '../../lib/json.js';
 import type { ModelReply } from '../../models/chat-model.js';
 import { parseJsonAnswer } from '../../models/json-answer.js';
 import { assistantText, toolCallsOf } from '../../models/messages.js';
@@ -37,7 +38,7 @@ export async function callModel(context: RunContext): Promise<void> {
   if (!isAnswer || !agent.output_schema || run.turns.some((turn) => turn.rejection !== undefined)) return;
   const answer = parseAnswer(run, agent.output_schema);
   if (answer.ok) return;
-  const text = `That answer cannot be used: ${answer.problem}\nAnswer again, with only JSON that meets this schema:\n${JSON.stringify(agent.output_schema)}`;
+  const text = `That answer cannot be used: ${answer.problem}\nAnswer again, with only JSON that meets this schema:\n${stringifyJson(agent.output_schema)}`;
   journal.record(run, { type: 'answer.rejected', text });
   await journal.flush();
 }

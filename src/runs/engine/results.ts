@@ -1,4 +1,5 @@
 // The results that calls get, including those for calls that no server answered, and the end of a run.
+import { stringifyJson } from '../../lib/json.js';
 import { cutText } from '../../lib/text.js';
 import { assistantText } from '../../models/messages.js';
 import type { CallResult, Ending } from '../journal/events.js';
@@ -31,12 +32,12 @@ export function subagentResult(child: RunState): CallResult {
   const last = child.turns.at(-1);
   const text = last ? assistantText(last.message) : '';
   if (ending?.status === 'completed' && ending.stop_reason === 'answer') {
-    return textResult('ok', ending.output === undefined ? text : JSON.stringify(ending.output));
+    return textResult('ok', ending.output === undefined ? text : stringifyJson(ending.output));
   }
   const sent = child.turns.flatMap((turn) => turn.calls).filter((call) => call.sent);
   const lines = sent.map(
     (call) =>
-      `It called ${call.request.tool_name} ${cutText(JSON.stringify(call.arguments), 500)}: ${call.result?.status}`,
+      `It called ${call.request.tool_name} ${cutText(stringifyJson(call.arguments), 500)}: ${call.result?.status}`,
   );
   const heading = `Agent '${child.start.agent}' ${describeEnding(ending)} before it had answered.`;
   return textResult('error', [heading, ...lines, text].join('\n').trim());

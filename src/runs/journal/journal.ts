@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import pRetry, { type Options as RetryOptions } from 'p-retry';
+import { stringifyJson } from '../../lib/json.js';
 import { type ContentPart, type Message, textOf } from '../../models/messages.js';
 import { StorageError, WriteConflict } from '../../store/backend.js';
 import type { BlobStore, NewBlob } from '../../store/blobs.js';
@@ -176,7 +177,7 @@ export class StoredJournal extends Journal {
       const job = await this.#append({
         runId: this.id,
         afterSeq,
-        events: events.map((event) => JSON.stringify(event)),
+        events: events.map((event) => stringifyJson(event)),
         blobs,
         projection: projectRun(this.id, tree, changedCalls(tree, events)),
         status: tree.status,

@@ -1,4 +1,5 @@
 // A run as the list of messages that a model reads.
+import { stringifyJson } from '../../lib/json.js';
 import { type Message, type TextPart, userMessage } from '../../models/messages.js';
 import type { JournalMedia, RunInput } from './events.js';
 import type { CallState, RunState, TurnState } from './state.js';
@@ -19,7 +20,7 @@ export function transcriptOf(run: RunState): JournalMessage[] {
 function promptOf({ message, context }: RunInput): string {
   if (!context || Object.keys(context).length === 0) return message;
   // The escape is valid JSON, and stops the data from closing its own tag.
-  return `${message}\n\n<context>${JSON.stringify(context).replaceAll('</', '<\\/')}</context>`;
+  return `${message}\n\n<context>${stringifyJson(context).replaceAll('</', '<\\/')}</context>`;
 }
 
 function messagesOf(turn: TurnState): JournalMessage[] {
@@ -37,5 +38,5 @@ function messagesOf(turn: TurnState): JournalMessage[] {
 /** The model's own message may be signed and cannot be changed, so an edit is reported with the result. */
 function editNote(call: CallState): string[] {
   const edited = call.decided?.arguments;
-  return edited ? [`The approver changed the arguments of this call to ${JSON.stringify(edited)}`] : [];
+  return edited ? [`The approver changed the arguments of this call to ${stringifyJson(edited)}`] : [];
 }

@@ -1,4 +1,5 @@
 // Reads stored events of every format as events of the current one. Stored events are never rewritten.
+import { parseExactJson } from '../../lib/json.js';
 import {
   type AssistantMessage,
   type Message,
@@ -34,7 +35,7 @@ type EventV1 = { at: number; run?: number } & (
 
 export function parseEvents(rows: readonly EventRow[]): JournalEvent[] {
   return rows.map(({ format, data }) =>
-    format === 1 ? upcastEvent(JSON.parse(data) as EventV1) : (JSON.parse(data) as JournalEvent),
+    format === 1 ? upcastEvent(parseExactJson(data) as EventV1) : (parseExactJson(data) as JournalEvent),
   );
 }
 

@@ -1,4 +1,5 @@
 // A run as callers see it: the API's objects and events, and a description in words.
+import { stringifyJson } from '../../lib/json.js';
 import { assistantText, noUsage, textOf, toolCallsOf } from '../../models/messages.js';
 import type { Run, RunEvent, ToolCall } from '../../schemas/run.js';
 import type { RunProjection } from '../../store/runs.js';
@@ -20,8 +21,8 @@ export function viewRun(rootId: string, tree: RunTree, run: RunState = tree.root
 export function projectRun(rootId: string, tree: RunTree, changedCalls: Iterable<CallState>): RunProjection {
   const calls = [...changedCalls].filter((call) => isListedOn(tree.root, call));
   return {
-    summary: JSON.stringify(viewWithCalls(rootId, tree, tree.root, [])),
-    calls: calls.map((call) => [call.ordinal, JSON.stringify(viewCall(rootId, call, tree.root))]),
+    summary: stringifyJson(viewWithCalls(rootId, tree, tree.root, [])),
+    calls: calls.map((call) => [call.ordinal, stringifyJson(viewCall(rootId, call, tree.root))]),
     usage: tree.needsWorker ? [] : usageRows(rootId, tree),
   };
 }

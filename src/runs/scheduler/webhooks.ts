@@ -2,6 +2,7 @@ import { createHmac } from 'node:crypto';
 import type { Dispatcher } from 'undici';
 import { messageOf } from '../../errors.js';
 import { httpRequest } from '../../lib/http-client.js';
+import { stringifyJson } from '../../lib/json.js';
 import { atMost, unlessAborted } from '../../lib/timers.js';
 import type { OutboxEntry, WebhookOutbox } from '../../store/webhook-outbox.js';
 import type { Logger } from '../../telemetry/logger.js';
@@ -102,9 +103,7 @@ export class WebhookSender {
     const last = events.at(-1);
     if (!last) return undefined;
     const data = viewRun(run_id, RunTree.of(events));
-    return Buffer.from(
-      JSON.stringify({ type: `run.${data.status}`, timestamp: new Date(last.at).toISOString(), data }),
-    );
+    return Buffer.from(stringifyJson({ type: `run.${data.status}`, timestamp: new Date(last.at).toISOString(), data }));
   }
 
   async #deliver(entry: OutboxEntry, building: Promise<Buffer | undefined>, deadline: number): Promise<void> {

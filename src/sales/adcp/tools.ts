@@ -1,5 +1,6 @@
 import { toServiceError } from '../../errors.js';
 import { compileSchema } from '../../lib/json-schema.js';
+import { parseExactJson, stringifyJson } from '../../lib/json.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Inventory } from '../inventories.js';
@@ -77,13 +78,13 @@ export function adcpTools(seller: SellerContext): AdcpTool[] {
       if (Array.isArray(args.refine))
         request.refine = args.refine.map((entry: unknown) => (isJsonObject(entry) ? withoutNulls(entry) : entry));
       const body = await perform(task, request, seller, signal);
-      const text = JSON.stringify({
+      const text = stringifyJson({
         status: body instanceof AdcpError ? 'failed' : 'completed',
         adcp_version: typeof args.adcp_version === 'string' && /^3\.0\b/.test(args.adcp_version) ? '3.0' : LATEST,
         ...(body instanceof AdcpError ? { adcp_error: body, errors: [body] } : body),
         context: isJsonObject(args.context) ? args.context : undefined,
       });
-      return { isError: body instanceof AdcpError, text, structuredContent: JSON.parse(text) as JsonObject };
+      return { isError: body instanceof AdcpError, text, structuredContent: parseExactJson(text) as JsonObject };
     },
   }));
 }

@@ -8,6 +8,7 @@ import {
   handleWhen,
 } from 'cockatiel';
 import { ServiceError } from '../../errors.js';
+import { roundNumbers } from '../../lib/json.js';
 import type { ChatModel } from '../../models/chat-model.js';
 import { parseJsonAnswer } from '../../models/json-answer.js';
 import { assistantText, type Message, userMessage } from '../../models/messages.js';
@@ -153,7 +154,7 @@ const NO_REASON = 'Chosen by the ranking model, which gave no reason.';
 function checkAnswer(text: string, shortlist: readonly Product[]): { ranked?: RankedProduct[]; problem?: string } {
   const problem = 'it is not JSON with a list of items';
   const answer = parseJsonAnswer(text, (value) => (itemsOf(value) ? undefined : problem));
-  const items = answer.ok ? itemsOf(answer.value) : undefined;
+  const items = answer.ok ? itemsOf(roundNumbers(answer.value)) : undefined;
   if (!items) return { problem };
 
   const unranked = new Map(shortlist.map((product) => [product.id, product]));

@@ -5,6 +5,7 @@ import { basename } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import type { Launch } from '../../config/servers/definition.js';
+import { stringifyJson } from '../../lib/json.js';
 import { cutText, tryParseJson } from '../../lib/text.js';
 import { atMost } from '../../lib/timers.js';
 import { isJsonObject } from '../../schemas/json.js';
@@ -73,7 +74,7 @@ export class StdioTransport implements Transport {
     const stdin = this.#child?.stdin;
     if (!stdin?.writable) throw new NotSentError('its process has ended.');
     // JSON does not escape U+2028 and U+2029, but Node's `readline`, which many servers use, treats them as line ends.
-    const line = JSON.stringify(message).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
+    const line = stringifyJson(message).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
     stdin.write(`${line}\n`);
     // A write that fails at once delivered nothing. One that fails later may have been read.
     if (stdin.errored) throw new NotSentError('its process has ended.');

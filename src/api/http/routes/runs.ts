@@ -1,6 +1,7 @@
 // Starts, reads, follows, approves and cancels runs, and reads and deletes threads.
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply } from 'fastify';
+import { stringifyJson } from '../../../lib/json.js';
 import type { RunHandle } from '../../../runs/handle.js';
 import type { Runs } from '../../../runs/service.js';
 import {
@@ -78,7 +79,7 @@ async function sendRun(
 }
 
 function formatFrame({ id, event }: EventFrame): string {
-  return `${id === undefined ? '' : `id: ${id}\n`}event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
+  return `${id === undefined ? '' : `id: ${id}\n`}event: ${event.type}\ndata: ${stringifyJson(event)}\n\n`;
 }
 
 // The rest is the routes' schemas, which validate requests and make up the OpenAPI document.
