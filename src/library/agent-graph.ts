@@ -139,6 +139,6 @@ function definitionOf(config: AgentConfig, { settings, variables }: Environment)
 
 function firstEvent(agent: string, model: string, input: RunInput): JournalEvent {
   const delivery = { background: false, has_key: false, stream: false };
-  const accepted = { caller: OPEN_CALLER, thread_id: '', turn: 1, doubts: [], ...delivery };
+  const accepted = { caller: OPEN_CALLER, thread_id: '', turn: 1, ...delivery };
   return { type: 'run.started', at: Date.now(), agent, definition: '', model, targets: [], ...input, accepted };
 }

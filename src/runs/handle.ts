@@ -11,25 +11,27 @@ import { stoppingError, type Workers } from './scheduler/workers.js';
 const QUEUE_WAIT_MS = 30_000;
 
 /**
- * A run that a caller has just submitted or decided. Call at most one of `settled` and `events`, and do so at once. Their
+ * A run that a caller has just submitted, decided or retried. Call at most one of `settled` and `events`, and do so at once. Their
  * `signal` aborts when the caller disconnects, which cancels the run unless it outlives its caller.
  */
 export class RunHandle {
+  /** The run as it was when the request was stored, which is the reply to a `background` request. */
+  readonly run: Run;
+
   constructor(
     private readonly dependencies: { workers: Workers; feeds: Feeds; log: Logger },
     private readonly id: string,
     private readonly tree: RunTree,
     /** The caller gets the events after this one. */
     private readonly afterId = 0,
-  ) {}
-
-  /** The run as it was accepted, which is the reply to a `background` request. */
-  get run(): Run {
-    return viewRun(this.id, this.tree);
+  ) {
+    this.run = viewRun(id, tree);
   }
 
-  /** Resolves when the run has ended or awaits a decision. Throws the error of a failed run. */
+  /** Resolves when the run has ended or waits. Throws the error of a failed run. */
   async settled(signal: AbortSignal): Promise<Run> {
+    // Other calls are still to be decided, so there is nothing to follow.
+    if (this.afterId > 0 && this.run.status === 'awaiting_approval') return this.run;
     const detach = this.#attachToCaller(signal);
     const frames = this.#follow(signal);
     let run: Run | undefined;
@@ -45,7 +47,11 @@ export class RunHandle {
     const interruption = next.value ?? (isStopping ? stoppingError() : undefined);
     if (interruption) {
       // `tree` is not updated for a run that went through the queue, so the events are checked for calls too.
-      const details = { ...interruption.details, runId: this.id, toolsRan: sawCall || toolsRan(this.run) };
+      const details = {
+        ...interruption.details,
+        runId: this.id,
+        toolsRan: sawCall || toolsRan(viewRun(this.id, this.tree)),
+      };
       throw new ServiceError(interruption.type, interruption.message, details);
     }
     if (!run) throw new ServiceError('invalid_request', 'The caller disconnected.', { status: 499, runId: this.id });
@@ -76,7 +82,11 @@ export class RunHandle {
    * Returns a function that stops watching for both.
    */
   #attachToCaller(signal: AbortSignal): () => void {
-    if (this.tree.outlivesCaller) return () => {};
+    if (this.tree.outlivesCaller) {
+      const leave = (): void => this.dependencies.workers.callerLeft(this.id);
+      signal.addEventListener('abort', leave);
+      return () => signal.removeEventListener('abort', leave);
+    }
     const cancel = (): void => this.#end((tree) => !tree.outlivesCaller, { status: 'cancelled' });
     if (signal.aborted) cancel();
     signal.addEventListener('abort', cancel);

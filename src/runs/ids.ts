@@ -26,6 +26,16 @@ export function parseRunId(id: string): { rootId: string; index: number } | unde
   return rootId === undefined ? undefined : { rootId, index: Number(index) };
 }
 
+/** Returns when a root run was accepted. */
+export function acceptedAt(rootId: string): number {
+  return Math.floor(Number.parseInt(rootId.slice(4, 18), 16) / 1000);
+}
+
+/** The thread of a run whose request named none. */
+export function defaultThreadId(rootId: string): string {
+  return rootId.replace('run', 'thread');
+}
+
 export function threadKeyOf(caller: string, threadId: string): string {
   return JSON.stringify([caller, threadId]);
 }

@@ -1,29 +1,43 @@
-import { currentAgent } from '../agents/resolve.js';
 import type { Caller } from '../auth/caller.js';
 import type { Settings } from '../config/env/environment.js';
 import { conflict, notFound, ServiceError } from '../errors.js';
 import type { ContentPart } from '../models/messages.js';
-import type { ApprovalsRequest, EventFrame, Run, RunPage, RunsQuery, Thread } from '../schemas/run.js';
+import type {
+  ApprovalsRequest,
+  EventFrame,
+  ResolutionsRequest,
+  RetryRequest,
+  Run,
+  RunPage,
+  RunsQuery,
+  Thread,
+} from '../schemas/run.js';
 import type { Store } from '../store/store.js';
+import { Decisions } from './decisions.js';
 import type { ExecutionDependencies } from './engine/execution.js';
 import { loadGraph } from './engine/graph.js';
+import { Preconditions } from './engine/preconditions.js';
 import { RunHandle } from './handle.js';
 import { parseRunId } from './ids.js';
 import { Feeds } from './journal/feed.js';
-import { Journals, loadParts, retryOnConflict, type StoredJournal } from './journal/journal.js';
+import { Journals, loadParts, retryOnConflict } from './journal/journal.js';
 import type { RunState, RunTree } from './journal/state.js';
 import { Subscribers } from './journal/subscribers.js';
 import { viewRun } from './journal/views.js';
+import { retry, retryRefusal } from './retry.js';
 import { startMaintenance } from './scheduler/maintenance.js';
 import { connectReplicas } from './scheduler/replicas.js';
 import { stoppingError, Workers } from './scheduler/workers.js';
 import { type Submission, submit } from './submit.js';
 import { Threads } from './threads.js';
-import { mayDecide, mayRead, owns, readableFilters } from './visibility.js';
-import { recordDecision } from './waits/approvals.js';
-import { resumeIfAnswered } from './waits/waits.js';
+import { mayRead, owns, readableFilters, requireApprover } from './visibility.js';
+import { UnknownCalls } from './waits/unknown-calls.js';
 
-interface RunsDependencies extends Omit<ExecutionDependencies, 'definitions' | 'threads'> {
+interface RunsDependencies extends Omit<
+  ExecutionDependencies,
+  'definitions' | 'threads' | 'preconditions' | 'unknownCalls'
+> {
+  tokens: { isRevoked(caller: Caller): Promise<boolean> };
   settings: Settings;
   store: Store;
 }
@@ -34,21 +48,27 @@ export class Runs {
   readonly #journals: Journals;
   readonly #threads: Threads;
   readonly #workers: Workers;
+  readonly #unknownCalls: UnknownCalls;
+  readonly #decisions: Decisions;
   readonly #feeds: Feeds;
   readonly #disconnectReplicas: (() => void) | undefined;
   #stopMaintenance: (() => Promise<void>) | undefined;
 
   constructor(private readonly dependencies: RunsDependencies) {
-    const { settings, store, ...engine } = dependencies;
-    const { pool, metrics, log } = engine;
+    const { settings, store, tokens, ...engine } = dependencies;
+    const { config, pool, metrics, log } = engine;
     const subscribers = this.#subscribers;
     const journals = new Journals({ store, subscribers, metrics, log, hasWebhook: settings.webhook !== undefined });
     const threads = new Threads(store, pool);
-    const execution = { ...engine, definitions: store.definitions, threads };
-    const workers = new Workers({ settings, store, journals, subscribers, log, execution });
+    const preconditions = new Preconditions(config, store.definitions, tokens);
+    const unknownCalls = new UnknownCalls(store, journals, (rootId) => workers.journalOf(rootId));
+    const execution = { ...engine, definitions: store.definitions, threads, preconditions, unknownCalls };
+    const workers: Workers = new Workers({ settings, store, journals, subscribers, log, execution });
     this.#journals = journals;
     this.#threads = threads;
     this.#workers = workers;
+    this.#unknownCalls = unknownCalls;
+    this.#decisions = new Decisions(journals, workers, preconditions, unknownCalls);
     this.#feeds = new Feeds(subscribers, (rootId, afterSeq) => workers.read(rootId, afterSeq));
     this.#disconnectReplicas = store.channel && connectReplicas(store.channel, subscribers, workers);
   }
@@ -62,18 +82,46 @@ export class Runs {
 
   /** Stores all of a request's decisions, or none. While other calls are undecided, the handle settles at once. */
   decide(caller: Caller, runId: string, request: ApprovalsRequest): Promise<RunHandle> {
-    const { config } = this.dependencies;
+    return this.#decisions.decide(
+      caller,
+      parseRunId(runId)?.rootId ?? '',
+      request,
+      (journal) => requireApprover(caller, runId, journal),
+      ({ id, tree }, afterId) => this.#handle(id, tree, afterId),
+    );
+  }
+
+  /** Stores what a person has found out about unknown calls: all of a request's resolutions, or none. */
+  async resolve(caller: Caller, runId: string, request: ResolutionsRequest): Promise<Run> {
+    const journal = requireApprover(caller, runId, await this.#journals.load(parseRunId(runId)?.rootId ?? ''));
+    const resolutions = await this.#unknownCalls.resolve(journal, request, caller.name);
+    const run = await this.#readRoot(runId);
+    if (!run) throw notFound('Run', runId);
+    // If another replica is executing the run, they are not in its journal yet.
+    const tool_calls = run.tool_calls.map((call) => ({
+      ...call,
+      resolution: resolutions.get(call.id) ?? call.resolution,
+    }));
+    const isOpen = tool_calls.some((call) => call.status === 'unknown' && !call.resolution);
+    return { ...run, tool_calls, attention: run.attention.filter((reason) => reason !== 'unknown_call' || isOpen) };
+  }
+
+  /** Continues a failed run under the same id. */
+  async retry(caller: Caller, runId: string, request: RetryRequest): Promise<RunHandle> {
+    const { root, index } = await this.#findRoot(caller, runId);
+    const rootId = root.run_id;
+    if (!owns(caller, root))
+      throw new ServiceError('forbidden', "Only the run's own caller or the admin may retry it.");
+    if (index > 0) throw conflict('not_retryable', `A child run is retried through its root run, ${rootId}.`, rootId);
+    await loadGraph();
     return retryOnConflict(async () => {
-      const journal = await this.#loadToDecide(caller, runId);
-      const { tree } = journal;
-      const afterId = tree.seq;
-      for (const decision of request.decisions) recordDecision(journal, decision, caller.name);
-      // A broken agent file would fail the resumed run. Throwing here keeps the run waiting until the file is fixed.
-      for (const { start, ending } of tree.runs) {
-        if (!ending && config.current().agents.has(start.agent)) currentAgent(config, start.agent);
-      }
-      await resumeIfAnswered(this.#workers, journal, request, caller.name);
-      return this.#handle(journal.id, tree, afterId);
+      const journal = await this.#journals.load(rootId);
+      if (!journal) throw notFound('Run', runId);
+      const refusal = await retryRefusal(this.dependencies.store.runs, journal);
+      if (refusal) throw refusal;
+      const afterId = journal.tree.seq;
+      await retry(this.#workers, journal, request);
+      return this.#handle(rootId, journal.tree, afterId);
     });
   }
 
@@ -90,7 +138,7 @@ export class Runs {
     if (cursor !== undefined && parseRunId(cursor)?.index !== 0) {
       throw new ServiceError('invalid_request', '`cursor` must be the `next_cursor` of an earlier page.');
     }
-    const filters = await readableFilters(store.definitions, caller, query);
+    const filters = await readableFilters(store, caller, query);
     const found = await Promise.all(filters.map((filter) => store.runs.ids(filter, limit + 1)));
     const ids = [...new Set(found.flat())].sort().reverse();
     const page = await store.runs.read(ids.slice(0, limit));
@@ -162,12 +210,15 @@ export class Runs {
     const { settings, store, log } = this.dependencies;
     // Loaded after the port is open, because it takes half of the start-up time.
     void loadGraph();
+    // An upgrade may have left some, and the runs that they resolve must not show up as unresolved in the meantime.
+    await this.#unknownCalls.recordResolutions();
     await store.queue.start(() => this.#workers.wake());
     this.#stopMaintenance = startMaintenance({
       settings,
       store,
       journals: this.#journals,
       workers: this.#workers,
+      unknownCalls: this.#unknownCalls,
       log,
     });
   }
@@ -203,20 +254,5 @@ export class Runs {
     const run = tree?.runs[index];
     if (!tree || !run) throw notFound('Run', runId);
     return { tree, run };
-  }
-
-  async #loadToDecide(caller: Caller, runId: string): Promise<StoredJournal> {
-    const id = parseRunId(runId);
-    const journal = id && (await this.#journals.load(id.rootId));
-    if (!journal?.tree.runs[id?.index ?? 0]) throw notFound('Run', runId);
-    const { accepted, root, hasWaited } = journal.tree;
-    const run = { caller: accepted.caller.name, agent: root.start.agent };
-    // An approver who decides too late is told so, even though it can no longer read the run.
-    if (!owns(caller, run) && !(mayDecide(caller, run) && hasWaited)) throw notFound('Run', runId);
-    if (!mayDecide(caller, run)) {
-      throw new ServiceError('forbidden', 'This token may not decide calls. Ask someone whose token has `approve`.');
-    }
-    if (runId === journal.id) return journal;
-    throw conflict('child_run', `A child run's calls are decided on its root run, ${journal.id}.`, journal.id);
   }
 }

@@ -1,20 +1,18 @@
 // Turns a request into a stored run.
-import { createHash } from 'node:crypto';
 import { currentAgent, requireRunnable, resolveAgent } from '../agents/resolve.js';
 import { type Caller, mayUse } from '../auth/caller.js';
 import type { Config } from '../config/config.js';
 import { conflict, notFound } from '../errors.js';
-import { stringifyJson } from '../lib/json.js';
-import { type Message, textOf, assistantText } from '../models/messages.js';
-import { isJsonObject } from '../schemas/json.js';
+import type { Message } from '../models/messages.js';
 import type { RunRequest } from '../schemas/run.js';
 import { WriteConflict } from '../store/backend.js';
 import type { Store } from '../store/store.js';
+import { requestDigest } from './digests.js';
 import { loadGraph } from './engine/graph.js';
-import { newRunId, threadKeyOf } from './ids.js';
-import type { RunInput } from './journal/events.js';
+import { acceptedAt, defaultThreadId, newRunId, threadKeyOf } from './ids.js';
 import { type Journals, retryOnConflict } from './journal/journal.js';
 import { RunTree } from './journal/state.js';
+import { retry, retryRefusal } from './retry.js';
 import type { Workers } from './scheduler/workers.js';
 import { FIRST_TURN, type Threads } from './threads.js';
 
@@ -55,25 +53,26 @@ export async function submit(
   const { background = false, stream = false, traceparent } = submission;
   if (!mayUse(caller, 'agents', agent)) throw notFound('Agent', agent);
   const input = { message, context, history, instructions, skip_unavailable };
-  const idempotency = key === undefined ? undefined : { key, digest: digestOf(agent, submission.thread_id, input) };
+  const idempotency =
+    key === undefined ? undefined : { key, digest: requestDigest(agent, submission.thread_id, input) };
 
   // Loaded here, so that the time does not count against the time limit of the process's first run.
   await loadGraph();
   return retryOnConflict(async () => {
     const earlier = idempotency && (await findByKey(dependencies, caller, idempotency));
-    if (earlier) return earlier;
+    if (earlier) return repeat(dependencies, earlier, submission);
 
     const resolved = resolveAgent(config, currentAgent(config, agent));
     const model = requireRunnable(resolved, skip_unavailable).id;
     await store.definitions.save(resolved.stored);
     const id = newRunId();
-    const thread_id = submission.thread_id ?? id.replace('run', 'thread');
+    const thread_id = submission.thread_id ?? defaultThreadId(id);
     const thread_key = threadKeyOf(caller.name, thread_id);
     try {
       const position = submission.thread_id === undefined ? FIRST_TURN : await threads.nextTurn(thread_key, agent);
       const journal = journals.create(id, {
         type: 'run.started',
-        at: Date.now(),
+        at: acceptedAt(id),
         agent,
         definition: resolved.stored.hash,
         model,
@@ -88,10 +87,27 @@ export async function submit(
       // The run that made the thread busy, or took the last slot, may be this same request sent twice at once.
       const duplicate =
         idempotency && !(error instanceof WriteConflict) && (await findByKey(dependencies, caller, idempotency));
-      if (duplicate) return duplicate;
+      if (duplicate) return repeat(dependencies, duplicate, submission);
       throw error;
     }
   });
+}
+
+/** Answers a request that was sent before under the same key. If an outage failed its run, the run continues. */
+async function repeat(dependencies: SubmitDependencies, earlier: Accepted, delivery: Submission): Promise<Accepted> {
+  const { store, journals, workers } = dependencies;
+  const { id, tree } = earlier;
+  const { ending } = tree.root;
+  if (!ending && delivery.background && !tree.hasDetached) {
+    // This request is answered with 202, so the run owes a webhook. If it has ended meanwhile, this looks again.
+    if (!(await store.runs.markDetached(id))) throw new WriteConflict();
+  }
+  const journal = ending?.status === 'failed' && ending.retryable && (await journals.load(id));
+  if (!journal) return earlier;
+  if (journal.tree.seq !== tree.seq) throw new WriteConflict();
+  if (await retryRefusal(store.runs, journal)) return earlier;
+  await retry(workers, journal, delivery);
+  return { id, tree: journal.tree };
 }
 
 async function findByKey(
@@ -113,20 +129,4 @@ async function findByKey(
     'idempotency_conflict',
     'The run of this Idempotency-Key was deleted. The key is free again 24 hours after that; use a new one.',
   );
-}
-
-/**
- * Identifies a request, whatever the order of its keys. Digests are stored, so the text that is hashed must stay the same
- * for the same request: that is why a history is hashed as the flat messages of format 1.
- */
-function digestOf(agent: string, threadId: string | undefined, input: RunInput): string {
-  const history = input.history?.map((message) =>
-    message.role === 'assistant'
-      ? { role: message.role, text: assistantText(message), calls: [] }
-      : { role: message.role, text: textOf(message.parts) },
-  );
-  const text = stringifyJson([agent, threadId, { ...input, history }], (_key, each: unknown) =>
-    isJsonObject(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))) : each,
-  );
-  return createHash('sha256').update(text).digest('base64url');
 }

@@ -10,7 +10,7 @@ import { threadKeyOf } from './ids.js';
 import type { Acceptance } from './journal/events.js';
 import { retryOnConflict } from './journal/journal.js';
 import { type RunState, RunTree } from './journal/state.js';
-import { type PastTurn, transcriptOf } from './journal/transcript.js';
+import { pastTranscriptOf, type PastTurn } from './journal/transcript.js';
 import { parseEvents } from './journal/upcast.js';
 
 /** Counted in characters of journal text, which is several times the size of what is cached. */
@@ -18,14 +18,14 @@ const CACHE_CHARS = 32 * 1024 * 1024;
 /** A shorter thread is not cached, because reading it again takes about a millisecond. */
 const LONG_THREAD_TURNS = 20;
 
-type ThreadPosition = Pick<Acceptance, 'turn' | 'doubts' | 'summary'>;
-type CachedTurn = PastTurn & { chars: number };
+type ThreadPosition = Pick<Acceptance, 'turn' | 'summary'>;
+type CachedTurn = PastTurn & { chars: number; seq: number };
 
-export const FIRST_TURN: ThreadPosition = { turn: 1, doubts: [] };
+export const FIRST_TURN: ThreadPosition = { turn: 1 };
 
 /** A thread is the sequence of root runs that share a caller and a `thread_id`. */
 export class Threads {
-  /** Past turns, by thread key and then by run id. A run that has ended never changes. */
+  /** Past turns, by thread key and then by run id. A retry or a resolution changes a run's length. */
   readonly #cache = new LRUCache<string, Map<string, CachedTurn>>({
     maxSize: CACHE_CHARS,
     sizeCalculation: (turns) => [...turns.values()].reduce((sum, turn) => sum + turn.chars, 0),
@@ -64,8 +64,7 @@ export class Threads {
     if (!isFinished(latest.status)) throw threadBusy(latest.id);
     const rows = await this.store.journals.read(latest.id);
     if (rows.length === 0) throw new WriteConflict();
-    const { unresolvedTools, summary } = RunTree.of(parseEvents(rows));
-    return { turn: latest.turn + 1, doubts: [...unresolvedTools], summary };
+    return { turn: latest.turn + 1, summary: RunTree.of(parseEvents(rows)).summary };
   }
 
   /** Returns the turns between the thread's summary and this run, oldest first, as the model reads them. */
@@ -76,9 +75,9 @@ export class Threads {
     const turns = new Map<string, CachedTurn>();
     let lastKnown = summary?.through_turn ?? 0;
     // The database says which runs the thread has, because retention or another replica may have deleted some.
-    for (const id of cached ? await this.store.runs.idsInThread(key, lastKnown) : []) {
+    for (const { id, last_seq } of cached ? await this.store.runs.inThread(key, lastKnown) : []) {
       const known = cached?.get(id);
-      if (!known) break;
+      if (known?.seq !== last_seq) break;
       turns.set(id, known);
       lastKnown = known.turn;
     }
@@ -86,7 +85,7 @@ export class Threads {
       const tree = RunTree.of(parseEvents(rows));
       const { turn } = tree.accepted;
       const chars = rows.reduce((sum, row) => sum + row.data.length, 0);
-      if (turn < accepted.turn) turns.set(id, { turn, messages: transcriptOf(tree.root), chars });
+      if (turn < accepted.turn) turns.set(id, { turn, messages: pastTranscriptOf(tree.root), chars, seq: tree.seq });
     }
     if (turns.size >= LONG_THREAD_TURNS) this.#cache.set(key, turns);
     else this.#cache.delete(key);

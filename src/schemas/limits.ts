@@ -8,5 +8,6 @@ export const LIMITS = {
   catalogueBytes: 200 * 1024 * 1024,
   callsPerTurn: 1000,
   delegationDepth: 5,
+  childRuns: 500,
   toolResultChars: 100_000,
 } as const;

@@ -1,10 +1,15 @@
-import { type Static, type TLiteral, type TObject, type TProperties, Type } from '@sinclair/typebox';
+import { type Static, type TLiteral, type TObject, type TProperties, type TUnsafe, Type } from '@sinclair/typebox';
 import { ErrorBody } from './error.js';
 import { AnyObject, NO_CONTROL_CHARACTERS, Nullable, StringEnum } from './json.js';
 import { LIMITS } from './limits.js';
 
 const closed = { additionalProperties: false };
 export const Timestamp = Type.String({ format: 'date-time' });
+
+/** A time in a query: a date, which means its start in UTC, or a date and time with an offset. */
+export function Instant(description: string): TUnsafe<string> {
+  return Type.Unsafe<string>({ type: 'string', anyOf: [{ format: 'date-time' }, { format: 'date' }], description });
+}
 
 /** A name that a caller chooses. It has no control characters, so it is safe in a header, a log and either database. */
 const printable = { minLength: 1, maxLength: 255, pattern: NO_CONTROL_CHARACTERS };
@@ -47,6 +52,27 @@ export type Decision = Static<typeof Decision>;
 export const ApprovalsRequest = Type.Object({ decisions: Type.Array(Decision, { minItems: 1 }), ...delivery }, closed);
 export type ApprovalsRequest = Static<typeof ApprovalsRequest>;
 
+export const RetryRequest = Type.Object(delivery, closed);
+export type RetryRequest = Static<typeof RetryRequest>;
+
+export const ResolutionsRequest = Type.Object(
+  {
+    resolutions: Type.Array(
+      Type.Object(
+        {
+          call_id: Decision.properties.call_id,
+          outcome: StringEnum(['ran', 'did_not_run']),
+          note: Type.Optional(Type.String({ maxLength: 10_000, description: 'Shown to the model.' })),
+        },
+        closed,
+      ),
+      { minItems: 1 },
+    ),
+  },
+  closed,
+);
+export type ResolutionsRequest = Static<typeof ResolutionsRequest>;
+
 export const RunStatus = StringEnum(['queued', 'running', 'awaiting_approval', 'completed', 'failed', 'cancelled']);
 export type RunStatus = Static<typeof RunStatus>;
 
@@ -66,12 +92,31 @@ export const Approval = Type.Object({
     description:
       "`gated`: the agent's `approval` matches the call. `unknown_outcome`: an earlier call to this tool may or may not have run.",
   }),
+  unknown_call: Type.Optional(
+    Type.Object(
+      { run_id: Type.String(), call_id: Type.String() },
+      { description: 'The earlier call that may have run.' },
+    ),
+  ),
   expires_at: Timestamp,
   decision: Type.Optional(ApproveOrDeny),
   by: Type.Optional(Nullable(Type.String(), { description: 'The caller who decided; null if the approval expired.' })),
   reason: Type.Optional(Type.String()),
 });
 export type Approval = Static<typeof Approval>;
+
+export const Resolution = Type.Object({
+  outcome: StringEnum(['ran', 'did_not_run', 'repeat_approved'], {
+    description: '`repeat_approved`: nobody said whether it ran, but a repeat of the call was approved.',
+  }),
+  note: Type.Optional(Type.String()),
+  by: Type.String(),
+  at: Timestamp,
+});
+export type Resolution = Static<typeof Resolution>;
+
+export const ATTENTION = ['unknown_call', 'failed', 'tool_error', 'stopped_early'] as const;
+export type Attention = (typeof ATTENTION)[number];
 
 export const ToolCall = Type.Object({
   id: Type.String(),
@@ -84,6 +129,7 @@ export const ToolCall = Type.Object({
   }),
   duration_ms: Nullable(Type.Integer()),
   approval: Type.Optional(Approval),
+  resolution: Type.Optional(Resolution),
   child_run_id: Type.Optional(Type.String({ description: 'The run that this call delegated to.' })),
   run_id: Type.Optional(Type.String({ description: 'Set when a child run made the call.' })),
 });
@@ -98,11 +144,23 @@ export const Run = Type.Object({
   message: Type.String({ description: "The final answer, or the model's latest text." }),
   output: Type.Optional(Type.Unknown({ description: 'The answer as JSON, when the agent has an `output_schema`.' })),
   error: Type.Optional(ErrorBody),
+  retryable: Type.Optional(
+    Type.Boolean({
+      description: 'On a failed run: whether an outage failed it, so that its Idempotency-Key continues it.',
+    }),
+  ),
+  retry: Type.Optional(
+    Type.Object(
+      { attempts: Type.Integer(), next_at: Timestamp, last_error: ErrorBody },
+      { description: 'Set while the run waits out an outage.' },
+    ),
+  ),
+  attention: Type.Array(StringEnum(ATTENTION), { description: 'Why someone should look at the run.' }),
   tool_calls: Type.Array(ToolCall),
   metadata: Type.Object({
     model: Type.String(),
     turns: Type.Integer(),
-    duration_ms: Type.Integer({ description: 'Working time, excluding waits for approval.' }),
+    duration_ms: Type.Integer({ description: 'Working time, excluding waits.' }),
     warnings: Type.Array(Type.String()),
     usage: Type.Object(Usage.properties, { description: 'The total for this run and its children.' }),
     cost_usd: Nullable(Type.Number(), { description: 'For this run and its children. Null if a price is unknown.' }),
@@ -118,6 +176,13 @@ export type Run = Static<typeof Run>;
 export const RunsQuery = Type.Object({
   status: Type.Optional(RunStatus),
   agent: Type.Optional(CallerChosenId),
+  attention: Type.Optional(StringEnum([...ATTENTION, 'any'])),
+  thread_id: Type.Optional(CallerChosenId),
+  caller: Type.Optional(CallerChosenId),
+  user: Type.Optional(CallerChosenId),
+  agent_version: Type.Optional(CallerChosenId),
+  since: Type.Optional(Instant('Runs accepted at or after this time.')),
+  until: Type.Optional(Instant('Runs accepted before this time.')),
   cursor: Type.Optional(Type.String({ maxLength: 255, description: 'The `next_cursor` of the previous page.' })),
   limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 100, default: 50 })),
 });
@@ -144,8 +209,10 @@ export const Thread = Type.Object({
 });
 export type Thread = Static<typeof Thread>;
 
+export const FINISHED: readonly RunStatus[] = ['completed', 'failed', 'cancelled'];
+
 export function isFinished(status: RunStatus): boolean {
-  return status === 'completed' || status === 'failed' || status === 'cancelled';
+  return FINISHED.includes(status);
 }
 
 const common = { run_id: Type.String(), at: Timestamp };
@@ -188,9 +255,14 @@ export const RunEvent = Type.Union([
     reason: Type.Optional(Type.String()),
   }),
   event('run.awaiting_approval', 'The run is waiting for approval.', { run: Run }),
+  event('run.retrying', 'The run met an outage, and will try again; see `run.retry`.', { run: Run }),
   event('run.completed', 'The run completed.', { run: Run }),
   event('run.failed', 'The run failed; see `run.error`.', { run: Run }),
   event('run.cancelled', 'The run was cancelled.', { run: Run }),
+  event('run.interrupted', 'The stream ends before its run. `message` says how to go on. Not stored.', {
+    code: Type.Optional(Type.String()),
+    message: Type.String(),
+  }),
 ]);
 export type RunEvent = Static<typeof RunEvent>;
 

@@ -15,6 +15,7 @@ const BATCH_ROWS: Record<Table, number> = {
   events: 200,
   calls: 200,
   usage: 200,
+  holds: 200,
   backfill: 200,
   deleted_runs: 200,
   blobs: 5,

@@ -2,14 +2,14 @@
 // Its events, calls and blobs, which may be huge, are then purged in small transactions.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'kysely';
-import { isFinished } from '../schemas/run.js';
+import { FINISHED, isFinished } from '../schemas/run.js';
 import { type Backend, WriteConflict } from './backend.js';
 import { releaseBlobs } from './blobs.js';
+import { forgetThreads } from './holds.js';
 import type { Db } from './schema.js';
 
 /** An idempotency key outlives its run, so that a late retry does not start a deleted run again. */
 const KEY_OUTLIVES_RUN_MS = 24 * 60 * 60 * 1000;
-const FINISHED = ['completed', 'failed', 'cancelled'] as const;
 
 /** SQLite overwrites what it deletes, syncs it and copies it in a checkpoint, all on the event loop. */
 const BATCH_BYTES = 1024 * 1024;
@@ -52,6 +52,7 @@ export class Erasure {
       await tx.deleteFrom('backfill').where('run_id', 'in', inThread.clearSelect().select('id')).execute();
       await tx.deleteFrom('runs').where('thread_key', '=', threadKey).execute();
       await tx.deleteFrom('notes').where('thread_key', '=', threadKey).execute();
+      await forgetThreads(tx, [threadKey]);
       return { deleted: runs.map((run) => run.id) };
     });
   }
@@ -87,6 +88,7 @@ export class Erasure {
         .where('thread_key', 'in', threadKeys)
         .where(sql<boolean>`not exists (select 1 from runs where runs.thread_key = notes.thread_key)`)
         .execute();
+      await forgetThreads(tx, threadKeys);
       return ids;
     });
   }

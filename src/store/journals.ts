@@ -1,7 +1,9 @@
+import { FINISHED } from '../schemas/run.js';
 import { type Backend, executeRaw, insertRows, WriteConflict } from './backend.js';
 import { insertBlobs, type NewBlob } from './blobs.js';
+import { changeHolds, type NewResolution, resolveHolds } from './holds.js';
 import type { Handoff, Job } from './queue.js';
-import { type RunProjection, upsertCalls } from './runs.js';
+import { attentionBits, type RunIdentity, type RunProjection, upsertCalls } from './runs.js';
 import { type Db, FORMAT, type Tables } from './schema.js';
 import { upsertUsage } from './usage.js';
 
@@ -18,24 +20,35 @@ export interface JournalWrite extends Pick<Tables['runs'], 'status' | 'wake_at'>
   blobs: readonly NewBlob[];
   projection: RunProjection;
   /** Set on a run's first write. */
-  accept?: Pick<Tables['runs'], 'caller' | 'agent' | 'thread_key' | 'turn'> & {
-    idempotency?: { key: string; digest: string };
-  };
+  accept?: Pick<Tables['runs'], 'caller' | 'agent' | 'thread_key' | 'turn'> &
+    RunIdentity & {
+      idempotency?: { key: string; digest: string };
+    };
+  /** Set when a failed run is retried. The write conflicts if its thread has a later run. */
+  reopen?: Pick<Tables['runs'], 'thread_key' | 'turn'>;
   /** The caller whose decisions these events record. */
   decider?: string;
-  /** Whether to put the last event in the webhook outbox. */
-  webhook: boolean;
+  /** The unknown calls that those decisions resolve. */
+  resolutions?: readonly NewResolution[];
+  /** Whether to put the last event in the webhook outbox: always, or if the run's row is marked `detached`. */
+  webhook?: 'always' | 'if_detached';
   handoff?: Handoff;
 }
 
-const INSERT_RUN = `insert into runs (id, caller, agent, thread_key, turn, status, last_seq, wake_at, updated_at, summary)
-  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) on conflict do nothing`;
-const UPDATE_RUN = `update runs set status = $1, last_seq = $2, wake_at = $3, updated_at = $4, summary = $5
-  where id = $6 and last_seq = $7`;
+const INSERT_RUN = `insert into runs 
+  (id, caller, agent, thread_key, turn, digest, agent_version, status, last_seq, wake_at, updated_at, summary, attention)
+  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) on conflict do nothing`;
+const UPDATE_RUN = `update runs set status = $1, last_seq = $2, wake_at = $3, updated_at = $4, summary = $5, attention = $6
+  where id = $7 and last_seq = $8`;
+const INSERT_NOTICE = `insert into notices (run_id, seq, attempts, due_at)
+  select id, last_seq, 0, updated_at from runs where id = $1 and detached >= $2`;
 
 /** The append-only list of events of each root run. */
 export class JournalStore {
-  constructor(private readonly backend: Backend) {}
+  constructor(
+    private readonly backend: Backend,
+    private readonly replicaId: number,
+  ) {}
 
   /** Throws `WriteConflict` or `StorageError`. Returns the job if the write claims the run. */
   async append(write: JournalWrite): Promise<Job | undefined> {
@@ -45,6 +58,8 @@ export class JournalStore {
       await writeRunRow(tx, write);
       await insertRows(tx, run_id, rows, insertEvents);
       await upsertCalls(tx, run_id, write.projection.calls);
+      await changeHolds(tx, write.projection.holds, this.replicaId);
+      await resolveHolds(tx, write.resolutions ?? []);
       await upsertUsage(tx, write.projection.usage);
       await insertBlobs(tx, run_id, write.blobs);
       if (decider !== undefined) {
@@ -54,10 +69,7 @@ export class JournalStore {
           .onConflict((c) => c.doNothing())
           .execute();
       }
-      if (write.webhook) {
-        const seq = afterSeq + events.length;
-        await tx.insertInto('notices').values({ run_id, seq, attempts: 0, due_at: Date.now() }).execute();
-      }
+      if (write.webhook) await executeRaw(tx, INSERT_NOTICE, [run_id, write.webhook === 'always' ? 0 : 1]);
       return handoff && this.backend.queue.add(tx, run_id, handoff);
     });
     return claim?.();
@@ -102,24 +114,40 @@ function insertEvents(placeholders: string[]): string {
 
 /** This is the fence: it throws `WriteConflict` unless the stored journal has the length that the writer expects. */
 async function writeRunRow(tx: Db, write: JournalWrite): Promise<void> {
-  const { runId: id, afterSeq, accept } = write;
-  const state = [write.status, afterSeq + write.events.length, write.wake_at, Date.now(), write.projection.summary];
+  const { runId: id, afterSeq, accept, reopen, projection } = write;
+  const state = [
+    write.status,
+    afterSeq + write.events.length,
+    write.wake_at,
+    Date.now(),
+    projection.summary,
+    attentionBits(projection.attention),
+  ];
   if (!accept) {
     if (!(await executeRaw(tx, UPDATE_RUN, [...state, id, afterSeq]))) throw new WriteConflict();
+    if (!reopen) return;
+    const later = tx
+      .selectFrom('runs')
+      .select('id')
+      .where('thread_key', '=', reopen.thread_key)
+      .where('turn', '>', reopen.turn);
+    if (await later.executeTakeFirst()) throw new WriteConflict();
     return;
   }
-  const { idempotency, caller, agent, thread_key, turn } = accept;
+  const { idempotency, caller, agent, thread_key, turn, digest, agent_version } = accept;
   if (turn > 1) {
-    // Locks the previous turn's row, so that this write and a deletion of the thread cannot interleave.
+    // Locks the previous turn's row, so that this write cannot interleave with a retry of it or a deletion of the thread.
     const previous = await tx
       .updateTable('runs')
       .set((eb) => ({ last_seq: eb.ref('last_seq') }))
       .where('thread_key', '=', thread_key)
       .where('turn', '=', turn - 1)
+      .where('status', 'in', FINISHED)
       .executeTakeFirst();
     if (!previous.numUpdatedRows) throw new WriteConflict();
   }
-  if (!(await executeRaw(tx, INSERT_RUN, [id, caller, agent, thread_key, turn, ...state]))) throw new WriteConflict();
+  if (!(await executeRaw(tx, INSERT_RUN, [id, caller, agent, thread_key, turn, digest, agent_version, ...state])))
+    throw new WriteConflict();
   if (!idempotency) return;
   const keyed = await tx
     .insertInto('idempotency_keys')

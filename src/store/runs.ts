@@ -1,23 +1,40 @@
 import { type RawBuilder, sql } from 'kysely';
 import { parseExactJson } from '../lib/json.js';
-import type { Run, RunStatus, ToolCall } from '../schemas/run.js';
+import { type Attention, FINISHED, type Run, type RunStatus, type ToolCall } from '../schemas/run.js';
 import { type Backend, executeRaw, insertRows } from './backend.js';
+import { changeHolds, type HoldChange } from './holds.js';
 import type { Db, Tables } from './schema.js';
 import { upsertUsage } from './usage.js';
 
 /** What is stored beside a run's events so that it can be read without them, as JSON text. */
 export interface RunProjection {
   summary: string;
+  attention: readonly Attention[];
   /** The calls that are new or have changed, each with its ordinal in the run. */
   calls: readonly (readonly [number, string])[];
+  holds: readonly HoldChange[];
   usage: readonly Tables['usage'][];
 }
+
+/** The part of the projection that never changes. */
+export interface RunIdentity {
+  digest: string;
+  agent_version: string;
+}
+
+/** These are stored, and a partial index relies on `unknown_call` being the highest. */
+const ATTENTION_BITS: Record<Attention, number> = { stopped_early: 1, tool_error: 2, failed: 4, unknown_call: 8 };
 
 export interface RunFilter {
   caller?: string;
   decider?: string;
   agents?: readonly string[];
   status?: RunStatus;
+  /** A run must have all of these. */
+  attention: readonly (Attention | 'any')[];
+  threadKeys?: readonly string[];
+  agentVersion?: string;
+  fromId?: string;
   beforeId?: string;
 }
 
@@ -30,21 +47,31 @@ export class RunStore {
   }
 
   /** Returns the matching ids, newest first. */
-  async ids({ caller, decider, agents, status, beforeId }: RunFilter, limit: number): Promise<string[]> {
+  async ids(filter: RunFilter, limit: number): Promise<string[]> {
+    const { caller, decider, agents, status, attention, threadKeys, agentVersion, fromId, beforeId } = filter;
     if (agents?.length === 0) return [];
-    // Nearly all runs are completed, so for any other status that index is the narrowest. SQLite has no statistics to
-    // tell it so. Wrapping the other columns in an expression hides their indexes from it.
-    const byStatus = status !== undefined && status !== 'completed';
-    const column = (name: 'caller' | 'agent' | 'status', indexed: boolean): RawBuilder<string> =>
-      indexed ? sql.ref<string>(name) : sql<string>`(${sql.ref(name)} || '')`;
-    const byCaller = !byStatus && caller !== undefined;
-    const byAgent = !byStatus && !byCaller && decider === undefined && agents?.length === 1;
+    // SQLite has no statistics to choose an index by. Wrapping the other columns in an expression hides theirs from it.
+    const index = narrowestIndex(filter);
+    const column = (name: 'caller' | 'agent' | 'status' | 'agent_version' | 'thread_key'): RawBuilder<string> =>
+      name === index ? sql.ref<string>(name) : sql<string>`(${sql.ref(name)} || '')`;
 
-    let query = this.db.selectFrom('runs').select('id').orderBy('id', 'desc').limit(limit);
-    if (status !== undefined) query = query.where(column('status', byStatus), '=', status);
-    if (caller !== undefined) query = query.where(column('caller', byCaller), '=', caller);
-    if (agents !== undefined) query = query.where(column('agent', byAgent), 'in', agents);
+    let query = this.db
+      .selectFrom('runs')
+      .select('id')
+      .orderBy(index === 'thread_key' ? sql`id || ''` : 'id', 'desc')
+      .limit(limit);
+    if (status !== undefined) query = query.where(column('status'), '=', status);
+    if (caller !== undefined) query = query.where(column('caller'), '=', caller);
+    if (agents !== undefined) query = query.where(column('agent'), 'in', agents);
+    if (threadKeys !== undefined) query = query.where(column('thread_key'), 'in', threadKeys);
+    if (agentVersion !== undefined) query = query.where(column('agent_version'), '=', agentVersion);
+    if (fromId !== undefined) query = query.where('id', '>=', fromId);
     if (beforeId !== undefined) query = query.where('id', '<', beforeId);
+    for (const reason of attention) {
+      // A partial index is used only if the query repeats its condition.
+      query = query.where(reason === 'unknown_call' ? sql<boolean>`attention >= 8` : sql<boolean>`attention > 0`);
+      if (reason !== 'any') query = query.where(sql<boolean>`(attention & ${sql.lit(ATTENTION_BITS[reason])}) > 0`);
+    }
     if (decider !== undefined) {
       query = query.where('id', 'in', this.db.selectFrom('deciders').select('run_id').where('caller', '=', decider));
     }
@@ -89,16 +116,39 @@ export class RunStore {
     return { all: Number(all), own: Number(own) };
   }
 
-  /** Returns the ids of a thread's runs after `afterTurn`, oldest first. */
-  async idsInThread(threadKey: string, afterTurn: number): Promise<string[]> {
-    const rows = await this.db
+  /** Returns a thread's runs after `afterTurn`, oldest first. */
+  inThread(threadKey: string, afterTurn: number): Promise<Pick<Tables['runs'], 'id' | 'last_seq'>[]> {
+    return this.db
       .selectFrom('runs')
-      .select('id')
+      .select(['id', 'last_seq'])
       .where('thread_key', '=', threadKey)
       .where('turn', '>', afterTurn)
       .orderBy('turn')
       .execute();
-    return rows.map((row) => row.id);
+  }
+
+  /** Returns the id of a later run of this caller whose request had the same digest. */
+  async laterWithDigest(id: string, caller: string, digest: string): Promise<string | undefined> {
+    const query = this.db.selectFrom('runs').select('id').where('digest', '=', digest).where('id', '>', id);
+    return (
+      await query
+        .where(sql`caller || ''`, '=', caller)
+        .limit(1)
+        .executeTakeFirst()
+    )?.id;
+  }
+
+  /** Returns false if the run has ended. */
+  async markDetached(id: string): Promise<boolean> {
+    const result = await this.backend.write((tx) =>
+      tx
+        .updateTable('runs')
+        .set({ detached: 1 })
+        .where('id', '=', id)
+        .where('status', 'not in', FINISHED)
+        .executeTakeFirst(),
+    );
+    return result.numUpdatedRows > 0;
   }
 
   latestInThread(threadKey: string): Promise<Pick<Tables['runs'], 'id' | 'agent' | 'turn' | 'status'> | undefined> {
@@ -133,16 +183,41 @@ export class RunStore {
   }
 
   /** Stores a batch of rebuilt projections, and skips those that another replica has stored meanwhile. */
-  backfill(batch: ReadonlyMap<string, RunProjection>): Promise<void> {
+  backfill(batch: ReadonlyMap<string, RunProjection & RunIdentity>): Promise<void> {
     return this.backend.write(async (tx) => {
-      for (const [id, { summary, calls, usage }] of batch) {
+      for (const [id, { summary, attention, digest, agent_version, calls, holds, usage }] of batch) {
         if (!(await executeRaw(tx, 'delete from backfill where run_id = $1', [id]))) continue;
-        await executeRaw(tx, 'update runs set summary = $1 where id = $2', [summary, id]);
+        const update = 'update runs set summary = $1, attention = $2, digest = $3, agent_version = $4 where id = $5';
+        await executeRaw(tx, update, [summary, attentionBits(attention), digest, agent_version, id]);
+        // No process has the id 0, so a call that was in flight counts as having lost its worker.
+        await changeHolds(tx, holds, 0);
         await upsertCalls(tx, id, calls);
         await upsertUsage(tx, usage);
       }
     });
   }
+}
+
+/** Nearly all runs are completed and need no attention, so any other status is rare. */
+function narrowestIndex({
+  threadKeys,
+  status,
+  attention,
+  agentVersion,
+  caller,
+  decider,
+  agents,
+}: RunFilter): string | undefined {
+  if (threadKeys) return 'thread_key';
+  if (status !== undefined && status !== 'completed') return 'status';
+  if (attention.length > 0) return 'attention';
+  if (agentVersion !== undefined) return 'agent_version';
+  if (caller !== undefined) return 'caller';
+  return decider === undefined && agents?.length === 1 ? 'agent' : undefined;
+}
+
+export function attentionBits(reasons: readonly Attention[]): number {
+  return reasons.reduce((bits, reason) => bits | ATTENTION_BITS[reason], 0);
 }
 
 export function upsertCalls(tx: Db, runId: string, calls: RunProjection['calls']): Promise<void> {

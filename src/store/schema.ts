@@ -25,6 +25,13 @@ export interface Tables {
     updated_at: number;
     /** The run as the API returns it, without its tool calls. Null if it is long, and so kept in `calls`, or not yet backfilled. */
     summary: string | null;
+    /** The run's `attention`, as bits. */
+    attention: number;
+    /** Identifies the request. This and `agent_version` are null until the run has been backfilled. */
+    digest: string | null;
+    agent_version: string | null;
+    /** 1 if a repeat of its request was answered with 202, which its journal does not show. */
+    detached: number;
   };
   /** The journals. An event is never rewritten, so each records the format that it was written in. */
   events: { run_id: string; seq: number; format: number; data: string };
@@ -43,6 +50,24 @@ export interface Tables {
     input_tokens: number;
     output_tokens: number;
     cost_usd: number | null;
+  };
+  /** The calls that must not be sent twice, and are in flight or have an unknown outcome. These rows outlive their run. */
+  holds: {
+    call_id: string;
+    run_id: string;
+    /** A hash of the caller, the tool and the arguments. */
+    digest: string;
+    /** The thread in which the call holds every call to `tool`. Null once it is resolved, or the thread is deleted. */
+    thread_key: string | null;
+    tool: string | null;
+    /** The process that has the call in flight. Null once it is `unknown`. */
+    replica: number | null;
+    /** When it stops holding equal calls. Null while it is in flight. */
+    expires_at: number | null;
+    /** Null until it is resolved. */
+    outcome: string | null;
+    /** The resolution, until it is in the run's journal. */
+    resolution: string | null;
   };
   /** The runs whose `summary` and `calls` a migration has left to be rebuilt from their journals. */
   backfill: { run_id: string };
@@ -113,6 +138,20 @@ const MIGRATIONS: readonly (readonly (string | Partial<Record<DatabaseKind, stri
     // accept a run or send a call.
     { postgres: 'alter table events alter column format drop default' },
     'alter table runs add column summary text',
+    'alter table runs add column attention integer not null default 0',
+    'alter table runs add column digest text',
+    'alter table runs add column agent_version text',
+    'alter table runs add column detached integer not null default 0',
+    'create index runs_with_attention on runs (id) where attention > 0',
+    'create index runs_with_unknown_call on runs (id) where attention >= 8',
+    'create index runs_by_digest on runs (digest, id)',
+    'create index runs_by_agent_version on runs (agent_version, id)',
+    `create table holds (
+      call_id text primary key, run_id text not null, digest text not null, thread_key text, tool text, replica integer,
+      expires_at bigint, outcome text, resolution text)`,
+    'create index holds_by_digest on holds (digest)',
+    'create index holds_by_thread on holds (thread_key)',
+    'create index holds_unrecorded on holds (run_id) where resolution is not null',
     `create table calls (
       run_id text not null, ordinal integer not null, data text not null,
       primary key (run_id, ordinal))`,

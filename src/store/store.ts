@@ -3,6 +3,7 @@ import type { Backend } from './backend.js';
 import { BlobStore } from './blobs.js';
 import { DefinitionStore } from './definitions.js';
 import { Erasure } from './erasure.js';
+import { HoldStore } from './holds.js';
 import { JournalStore } from './journals.js';
 import { NoteStore } from './notes.js';
 import { Readiness } from './readiness.js';
@@ -15,6 +16,7 @@ export interface Store extends Pick<Backend, 'queue' | 'channel' | 'close'> {
   problem(): Promise<string | undefined>;
   journals: JournalStore;
   runs: RunStore;
+  holds: HoldStore;
   blobs: BlobStore;
   definitions: DefinitionStore;
   outbox: WebhookOutbox;
@@ -32,9 +34,11 @@ export async function openStore(
     databaseUrl === undefined
       ? await (await import('./sqlite/database.js')).openSqlite(dataDir)
       : await (await import('./postgres/database.js')).openPostgres(databaseUrl, log);
+  const holds = new HoldStore(backend);
   const readiness = new Readiness(backend);
   return {
-    journals: new JournalStore(readiness.observed()),
+    journals: new JournalStore(readiness.observed(), holds.replicaId),
+    holds,
     runs: new RunStore(backend),
     blobs: new BlobStore(backend.db),
     definitions: new DefinitionStore(readiness.observed()),

@@ -60,7 +60,11 @@ describe.each(FORMATS)(`a ${engine} database of format %i`, (format) => {
     }
     for (const { ids, next_cursor, ...request } of answers.pages) {
       const page = { runs: ids.map((id) => answers.runs[id]), next_cursor };
-      expect.soft((await service.send(request)).body, `${request.path} as ${request.as}`).toMatchObject(page);
+      const { body } = await service.send(request);
+      // An approver also sees the runs that have an unresolved call, which format 1 hid from it.
+      const isNew = (run: any) => !ids.includes(run.run_id) && run.attention.includes('unknown_call');
+      if (['approver', 'supervisor'].includes(request.as!)) body.runs = body.runs.filter((run: any) => !isNew(run));
+      expect.soft(body, `${request.path} as ${request.as}`).toMatchObject(page);
     }
     for (const { status, answer, ...request } of answers.reads) {
       const reply = await service.send(request);
@@ -76,7 +80,12 @@ describe.each(FORMATS)(`a ${engine} database of format %i`, (format) => {
       const released = answers.followUps[name]!;
       const { outcome, history, ledger } = await service.followUp(request);
       expect.soft(outcome, name).toMatchObject(released.outcome);
-      expect.soft(history, name).toEqual(released.history);
+      // The one addition is the note after a cancelled request.
+      const notes = history?.filter((message: any) => message.content?.startsWith?.('[The request above')) ?? [];
+      expect.soft(notes, name).toHaveLength(name === 'repeating an unknown call' ? 1 : 0);
+      expect
+        .soft(history && history.filter((message: any) => !notes.includes(message)), name)
+        .toEqual(released.history);
       expect.soft(namesOf(ledger), name).toEqual(namesOf(released.ledger));
     }
     expect(service.refusals()).toEqual([]);

@@ -76,6 +76,8 @@ test('killed in the tool: a model that tries again must wait for a decision, and
   const later = (await bank.run({ message: charge(3), thread_id: 't' })).body;
   expect(later.status).toBe('awaiting_approval');
   await bank.decide(later);
+  const resolutions = [{ call_id: waiting.tool_calls[0].id, outcome: 'ran' }];
+  await bank.service.post(`/runs/${body.run_id}/resolutions`, { resolutions });
   expect((await bank.run({ message: charge(4), thread_id: 't' })).body.status).toBe('completed');
   expect(bank.effects().map((effect) => effect.amount)).toEqual([1, 3, 4]);
 });

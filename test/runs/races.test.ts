@@ -26,7 +26,7 @@ async function storedRun() {
   const subscribers = new Subscribers();
   const journals = replica(subscribers);
   const delivery = { background: true, has_key: false, stream: false };
-  const accepted = { caller: OPEN_CALLER, thread_id: 't', turn: 1, doubts: [], ...delivery };
+  const accepted = { caller: OPEN_CALLER, thread_id: 't', turn: 1, ...delivery };
   const start = { agent: 'teller', definition: '', model: '', targets: [], message: 'hi' };
   const journal = journals.create('run', { type: 'run.started', at: Date.now(), ...start, accepted });
   await journal.write({ accept: { caller: OPEN_CALLER.name, agent: 'teller', thread_key: 't', turn: 1 } });
@@ -70,6 +70,7 @@ test('a stream ends when its run is deleted before the reader has read the end',
   await cancelElsewhere();
   await store.erase.thread('t');
   subscribers.publishLocally('run', { kind: 'stored' });
+  expect((await frames.next()).value).toMatchObject({ event: { type: 'run.interrupted' } });
   expect(await frames.next()).toMatchObject({ done: true, value: { status: 404 } });
 });
 

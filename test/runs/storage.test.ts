@@ -71,7 +71,7 @@ test('a list agrees with the journal at every stage of a run, without reading it
   await bank.run({ message: 'NUL \0 and a lone \ud800' });
   await bank.run({ message: 'fail' });
   await bank.run({ message: calls(['bank_nothing'], ['bank_mail', { after: 'exit' }]) });
-  await delegate(calls(['bank_mail', { after: 'exit' }]));
+  await delegate(calls(['bank_mail', { amount: 1, after: 'exit' }]));
   await bank.decide((await delegate(charge(3))).body, { decision: 'approve', arguments: { amount: 4 } });
   await bank.service.post(`/runs/${(await delegate(charge(5))).body.run_id}/cancel`);
   const { body: half } = await bank.run({ message: twoCharges });

@@ -62,6 +62,9 @@ test('an approval of format 1 reads as a wait, and its expiry as a wait with no 
   });
   const ended = { type: 'wait.ended', at: 1, run: 2, wait_id: 'c' };
   const answer = { decision: 'approve', by: 'ann', arguments: { amount: 1 } };
-  expect(upcast({ ...head, type: 'approval.decided', ...answer })).toEqual({ ...ended, answer });
+  expect(upcast({ ...head, type: 'approval.decided', ...answer })).toEqual({
+    ...ended,
+    answer: { ...answer, format_1: true },
+  });
   expect(upcast({ ...head, type: 'approval.decided', decision: 'deny', by: null, reason: 'Late.' })).toEqual(ended);
 });

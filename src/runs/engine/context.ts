@@ -11,6 +11,7 @@ import type { Journal } from '../journal/journal.js';
 import type { CallState, RunState } from '../journal/state.js';
 import type { PastTurn } from '../journal/transcript.js';
 import type { HeldCall } from '../waits/approvals.js';
+import type { EarlierCall } from '../waits/unknown-calls.js';
 
 /** Everything that the graph needs to work on one run, root or child. */
 export interface RunContext {
@@ -32,11 +33,18 @@ export interface RunContext {
 
 /** What a root run and its descendants share while a worker executes them. */
 export interface ExecutionScope {
+  readonly rootId: string;
   readonly config: Config;
   /** True once the service is stopping. */
   readonly draining: boolean;
   /** The calls that need approval. They are all requested together, once every run of the tree has stopped. */
   readonly held: Map<CallState, HeldCall>;
+  /** Throws while the file of the run's agent, or of an ancestor's, is broken or absent. */
+  requireFiles(context: RunContext): Promise<void>;
+  /** Returns the outage for which `skip_unavailable` has left a server out of the run, if that is why. */
+  outageOf(context: RunContext, server: string): ServiceError | undefined;
+  /** Returns, for each of these calls, the calls of other runs that may have run and so hold it. */
+  earlierCalls(calls: readonly CallState[]): Promise<Map<CallState, EarlierCall[]>>;
   /** Starts or resumes a call's child run. Returns undefined if the child has to wait. */
   runSubagent(parent: RunContext, call: CallState, span?: ToolSpan): Promise<CallResult | undefined>;
 }

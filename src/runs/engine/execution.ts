@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   blockingProblem,
   currentAgent,
@@ -7,11 +8,8 @@ import {
   type ResolvedAgent,
 } from '../../agents/resolve.js';
 import { Toolbox } from '../../agents/toolbox.js';
-import type { Caller } from '../../auth/caller.js';
 import type { Config } from '../../config/config.js';
-import type { AgentDefinition } from '../../config/files/agent-file.js';
 import { errorBody, ServiceError, toServiceError } from '../../errors.js';
-import { parseExactJson } from '../../lib/json.js';
 import type { Models } from '../../models/models.js';
 import { LIMITS } from '../../schemas/limits.js';
 import { StorageError, WriteConflict } from '../../store/backend.js';
@@ -28,10 +26,16 @@ import { type CallState, lineage, type RunState } from '../journal/state.js';
 import { endRunSpan, spanAttributes, tracedModel } from '../telemetry.js';
 import type { Threads } from '../threads.js';
 import { approvalWaits, type HeldCall } from '../waits/approvals.js';
+import { DEFAULT_RETRY_FOR_SECONDS, isTransient, retryWait } from '../waits/outages.js';
+import type { EarlierCall, UnknownCalls } from '../waits/unknown-calls.js';
 import { startWaits } from '../waits/waits.js';
 import { type ExecutionScope, Interruption, type RunContext, startRunTimer, throwIfStopping } from './context.js';
 import { runGraph } from './graph.js';
-import { endRun, recordResult, subagentResult, textResult, unansweredResult } from './results.js';
+import type { Preconditions } from './preconditions.js';
+import { endRun, markCutOffCalls, subagentResult, textResult } from './results.js';
+
+/** How long a run whose caller is waiting stays in its slot for a file to be saved, before it fails. */
+const FILE_WAIT_MS = 10_000;
 
 export interface ExecutionDependencies {
   config: Config;
@@ -39,7 +43,8 @@ export interface ExecutionDependencies {
   models: Models;
   definitions: DefinitionStore;
   threads: Threads;
-  tokens: { isRevoked(caller: Caller): Promise<boolean> };
+  preconditions: Preconditions;
+  unknownCalls: UnknownCalls;
   log: Logger;
   metrics: Metrics;
   /** Undefined when tracing is off. */
@@ -48,9 +53,13 @@ export interface ExecutionDependencies {
 
 /** Executes a root run and its children until it ends, waits or is suspended. */
 export class Execution implements ExecutionScope {
+  readonly rootId: string;
   readonly config: Config;
   readonly held = new Map<CallState, HeldCall>();
   draining = false;
+  /** False once nobody is known to be waiting for the run's answer. */
+  callerWaits = true;
+  #retryForSeconds = DEFAULT_RETRY_FOR_SECONDS;
   readonly #controller = new AbortController();
   readonly #agents = new Map<RunState, ResolvedAgent>();
 
@@ -58,6 +67,7 @@ export class Execution implements ExecutionScope {
     private readonly dependencies: ExecutionDependencies,
     readonly journal: StoredJournal,
   ) {
+    this.rootId = journal.id;
     this.config = dependencies.config;
     journal.autoFlush((error) => this.#controller.abort(error));
   }
@@ -94,16 +104,54 @@ export class Execution implements ExecutionScope {
     const { journal } = this;
     const { tree } = journal;
     try {
+      const { preconditions } = this.dependencies;
+      const definition = agent?.agent ?? (await preconditions.definitionOf(tree.root.start));
+      this.#retryForSeconds = definition.retry_for_seconds ?? DEFAULT_RETRY_FOR_SECONDS;
       if (agent) this.#agents.set(tree.root, agent);
-      else await this.#prepareToResume();
+      else await this.#awaitFiles(this.#controller.signal, () => this.#prepareToResume());
       await this.#runAgent(tree.root, this.#controller, span);
-      if (!tree.root.ending) startWaits(journal, approvalWaits(tree, this.held.values()));
+      if (!tree.root.ending) startWaits(journal, approvalWaits(this.held.values()));
     } catch (error) {
       if (error instanceof StorageError || error instanceof WriteConflict) throw error;
-      if (!(error instanceof Interruption)) this.#fail(tree.root, error);
-      else if (error.kind === 'cancelled') endRun(journal, tree.root, { status: 'cancelled' });
-      else journal.record(tree.root, { type: 'run.suspended' });
+      if (!(error instanceof Interruption)) return this.#fail(tree.root, error);
+      if (error.kind === 'cancelled') return endRun(journal, tree.root, { status: 'cancelled' });
+      markCutOffCalls(journal);
+      journal.record(tree.root, { type: 'run.suspended' });
     }
+  }
+
+  /** A caller who is waiting is told of an outage at once, unless that would throw away someone's decision. */
+  get #waitsOutOutages(): boolean {
+    const { background, holdsDecision } = this.journal.tree;
+    return this.#retryForSeconds > 0 && (background || holdsDecision || !this.callerWaits);
+  }
+
+  /** Repeats a check while it fails on a file that may be in the middle of being saved. */
+  async #awaitFiles(signal: AbortSignal, check: () => Promise<void> | void): Promise<void> {
+    for (const until = Date.now() + FILE_WAIT_MS; ; signal.throwIfAborted()) {
+      try {
+        return await check();
+      } catch (error) {
+        if (!isTransient(error) || this.#waitsOutOutages || Date.now() > until) throw error;
+      }
+      await sleep(100);
+    }
+  }
+
+  requireFiles(context: RunContext): Promise<void> {
+    return this.#awaitFiles(context.signal, () => {
+      for (const { agent } of lineage(context)) this.dependencies.preconditions.requireFile(agent.name);
+    });
+  }
+
+  outageOf({ run, toolbox }: RunContext, server: string): ServiceError | undefined {
+    const failure = toolbox.failures.get(server);
+    const problem = this.#agents.get(run)?.problems.find((each) => each.server === server);
+    return isTransient(failure) ? failure : this.dependencies.preconditions.asOutage(problem?.error);
+  }
+
+  earlierCalls(calls: readonly CallState[]): Promise<Map<CallState, EarlierCall[]>> {
+    return this.dependencies.unknownCalls.holding(this.journal, calls);
   }
 
   /** Connects to the agent's tools and runs the graph. Returns when the run has ended, or has a call held for approval. */
@@ -118,7 +166,7 @@ export class Execution implements ExecutionScope {
     const target = requireRunnable(resolved, skipUnavailable);
     const model = span ? tracedModel(models.chat(target), target, span) : models.chat(target);
     setMaxListeners(0, signal);
-    const timer = startRunTimer(controller, agent, run.workedMs);
+    const timer = startRunTimer(controller, agent, run.workedMs - run.workedBeforeRetryMs);
     let toolbox: Toolbox | undefined;
     try {
       toolbox = await Toolbox.open(pool, resolved, this.#scopeOf(run), { signal, skipUnavailable });
@@ -144,36 +192,14 @@ export class Execution implements ExecutionScope {
 
   /** Checks every unfinished run of the tree before any of them continues, so no call is sent if one check fails. */
   async #prepareToResume(): Promise<void> {
-    const { journal } = this;
-    const { tree } = journal;
-    // This comes first, so that no run of the tree repeats a call that another may have made.
-    for (const call of tree.calls.values()) {
-      if (call.sent?.repeatable !== false || call.result) continue;
-      recordResult(journal, call, unansweredResult(false, 'the service stopped during the call.'));
+    const { tree } = this.journal;
+    const { preconditions } = this.dependencies;
+    await preconditions.requireCaller(tree);
+    for (const run of tree.runs.filter((each) => !each.ending)) {
+      const resolved = preconditions.resolve(run.start, await preconditions.definitionOf(run.start));
+      preconditions.requireOtherFiles(resolved, run.start.skip_unavailable);
+      this.#agents.set(run, resolved);
     }
-    if (await this.dependencies.tokens.isRevoked(tree.accepted.caller)) {
-      const message = 'The token that started this run was revoked, so the run cannot continue.';
-      throw new ServiceError('forbidden', message, { code: 'caller_revoked' });
-    }
-    for (const run of tree.runs) if (!run.ending) this.#agents.set(run, await this.#resolveStoredAgent(run));
-  }
-
-  /** Resolves the definition that the run started with against the current configuration. */
-  async #resolveStoredAgent({ start }: RunState): Promise<ResolvedAgent> {
-    const { config, definitions } = this.dependencies;
-    if (!config.current().agents.has(start.agent)) {
-      const message = `Agent '${start.agent}' was removed after this run started, so the run cannot continue.`;
-      throw new ServiceError('agent_config_error', message, { code: 'agent_removed' });
-    }
-    let resolved = resolveAgent(config, currentAgent(config, start.agent));
-    if (resolved.stored.hash !== start.definition) {
-      resolved = resolveAgent(config, parseExactJson(await definitions.read(start.definition)) as AgentDefinition);
-    }
-    const before = new Map(start.targets);
-    const [moved] = resolved.targets.find(([name, target]) => (before.get(name) ?? target) !== target) ?? [];
-    if (moved === undefined) return resolved;
-    const message = `MCP server '${moved}' has changed its address or command since this run started, so the run cannot continue. Start a new one.`;
-    throw new ServiceError('mcp_configuration_error', message, { code: 'server_changed' });
   }
 
   async runSubagent(parent: RunContext, call: CallState, callSpan?: ToolSpan): Promise<CallResult | undefined> {
@@ -192,6 +218,7 @@ export class Execution implements ExecutionScope {
       await this.#runAgent(child, controller, span, parent);
     } catch (error) {
       if (parent.signal.aborted || error instanceof Interruption || error instanceof StorageError) throw error;
+      if (isTransient(error) && this.#waitsOutOutages) throw error;
       this.#fail(child, error);
     } finally {
       parent.signal.removeEventListener('abort', abort);
@@ -219,6 +246,9 @@ export class Execution implements ExecutionScope {
 
     await definitions.save(resolved.stored);
     throwIfStopping(parent);
+    if (this.journal.tree.runs.length > LIMITS.childRuns) {
+      return `a run and its children may start ${LIMITS.childRuns} child runs in all, and no more.`;
+    }
     this.journal.record(parent.run, { type: 'tool.started', call_id, repeatable: true });
     this.journal.record(parent.run, {
       type: 'run.started',
@@ -234,6 +264,7 @@ export class Execution implements ExecutionScope {
     return undefined;
   }
 
+  /** Fails a run, or makes a root run that has met an outage wait for its next attempt. */
   #fail(run: RunState, thrown: unknown): void {
     const { journal } = this;
     const { log } = this.dependencies;
@@ -243,8 +274,17 @@ export class Execution implements ExecutionScope {
     // Clients repeat a request after a 408, which is safe only if no call has been sent.
     const hasSent = [...journal.tree.calls.values()].some((call) => call.sent && !call.child);
     if (body.type === 'timeout' && hasSent) body.status = 504;
-    if (error.type === 'internal') log.error({ run_id, err: error.cause }, 'The run failed');
-    else log.warn({ run_id, agent: run.start.agent, type: error.type }, `The run failed: ${body.message}`);
-    endRun(journal, run, { status: 'failed', error: body });
+    const retryable = error.details.transient === true;
+    const { retryAfterSeconds } = error.details;
+    const wait =
+      retryable && this.#waitsOutOutages && retryWait(journal.tree, body, retryAfterSeconds, this.#retryForSeconds);
+    if (wait) {
+      const fields = { run_id, agent: run.start.agent, type: body.type };
+      if (!journal.tree.retry) log.warn(fields, `The run will try again: ${body.message}`);
+      return startWaits(journal, [wait]);
+    }
+    if (body.type === 'internal') log.error({ run_id, err: error.cause }, 'The run failed');
+    else log.warn({ run_id, agent: run.start.agent, type: body.type }, `The run failed: ${body.message}`);
+    endRun(journal, run, { status: 'failed', error: body, retryable });
   }
 }

@@ -7,6 +7,8 @@ import type { Journal } from '../journal/journal.js';
 import { type CallState, openCalls, type RunState } from '../journal/state.js';
 import { fitTurn } from './turn-limits.js';
 
+export const STOPPED_DURING_CALL = 'the service stopped during the call.';
+
 export function textResult(status: CallResult['status'], text: string): CallResult {
   return { status, parts: [{ type: 'text', text }] };
 }
@@ -43,18 +45,31 @@ export function subagentResult(child: RunState): CallResult {
   return textResult('error', [heading, ...lines, text].join('\n').trim());
 }
 
-export function recordResult(journal: Journal, call: CallState, { status, parts }: CallResult): void {
-  journal.record(call.run, { type: 'tool.completed', call_id: call.request.id, status, parts: fitTurn(call, parts) });
+export function recordResult(journal: Journal, call: CallState, { parts, ...result }: CallResult): void {
+  journal.record(call.run, {
+    type: 'tool.completed',
+    call_id: call.request.id,
+    ...result,
+    parts: fitTurn(call, parts),
+  });
+}
+
+/** Marks as `unknown` the calls that were in flight when their worker stopped, and that must not be sent again. */
+export function markCutOffCalls(journal: Journal): void {
+  for (const call of journal.tree.runs.flatMap(openCalls)) {
+    if (call.sent?.repeatable === false) recordResult(journal, call, unansweredResult(false, STOPPED_DURING_CALL));
+  }
 }
 
 /** Ends a run and its unfinished descendants, and gives every open call a result. */
 export function endRun(journal: Journal, run: RunState, ending: Ending): void {
   const reason = `the run ${describeEnding(ending)}.`;
   for (const call of openCalls(run)) {
-    if (call.child && !call.child.ending) endRun(journal, call.child, { status: 'cancelled' });
-    if (call.child) recordResult(journal, call, subagentResult(call.child));
-    else if (call.sent) recordResult(journal, call, unansweredResult(call.sent.repeatable, reason));
-    else recordResult(journal, call, deniedResult(call) ?? textResult('error', `This call was not sent: ${reason}`));
+    const { child, sent } = call;
+    if (child && !child.ending) endRun(journal, child, { status: 'cancelled' });
+    let result = deniedResult(call) ?? textResult('error', `This call was not sent: ${reason}`);
+    if (sent) result = child ? subagentResult(child) : unansweredResult(sent.repeatable, reason);
+    recordResult(journal, call, result.status === 'error' ? { ...result, abandoned: true } : result);
   }
   journal.record(run, { type: 'run.ended', ...ending });
 }

@@ -1,12 +1,15 @@
+import { setImmediate } from 'node:timers/promises';
+import { ServiceError } from '../../errors.js';
+import { paced } from '../../lib/time-limit.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { ToolSpan } from '../../telemetry/tracing.js';
 import { checkArguments } from '../../tools/arguments.js';
 import { type CallOutcome, type Lease, SUBAGENT_SERVER, type Tool } from '../../tools/tool.js';
 import type { CallResult } from '../journal/events.js';
 import { type CallState, openCalls, toolPath } from '../journal/state.js';
-import { needsApproval } from '../waits/approvals.js';
+import { callsToHold, type HeldCall } from '../waits/approvals.js';
 import { type RunContext, throwIfStopping } from './context.js';
-import { deniedResult, recordResult, textResult, unansweredResult } from './results.js';
+import { deniedResult, recordResult, STOPPED_DURING_CALL, textResult, unansweredResult } from './results.js';
 
 interface ValidCall {
   call: CallState;
@@ -17,37 +20,80 @@ interface ValidCall {
 
 const NO_APPROVER =
   'This call was not sent: an earlier call to this tool may have run, and nobody is here to approve another.';
+/** The event loop gets a turn after this many calls have been started. */
+const STARTS_PER_TICK = 16;
 
-/** Thrown just before sending, if a call began to need approval while it waited for its server. */
-class ApprovalNeeded extends Error {}
+/** Thrown just before sending, to stop a call that has been held for approval. */
+class Held extends Error {}
 
 /** Validates and sends the open calls of the latest turn. While one of them is held for approval, none is sent. */
 export async function callTools(context: RunContext): Promise<void> {
-  const valid = openCalls(context.run).flatMap((call) => validate(context, call) ?? []);
-  const gated = valid.filter(({ call }) => needsApproval(context, call));
-  for (const each of gated) hold(context, each);
-  if (gated.some(({ call }) => !call.result)) return;
+  await context.execution?.requireFiles(context);
+  const valid: ValidCall[] = [];
+  for (const call of openCalls(context.run)) {
+    const checked = await paced(() => validate(context, call));
+    if (checked) valid.push(checked);
+  }
+  // Each call is checked again just before it is sent. That check is enough for a lone call to a server.
+  const isLone = valid.length === 1 && valid[0]?.tool.server !== SUBAGENT_SERVER;
+  const held = await callsToHold(context, valid, { askStore: !isLone });
+  for (const each of held) hold(context, each);
+  if (held.some(({ call }) => !call.result)) return;
 
-  // Every call must record how it ended, even if another one throws.
   const sendable = valid.filter(({ call }) => !call.result);
-  const outcomes = await Promise.allSettled(sendable.map((each) => execute(context, each)));
-  for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  await inOrder(sendable, (each) => execute(context, each));
   await context.journal.flush();
 }
 
+/**
+ * Sends each server's calls so that they take effect in the model's order: read-only calls together, and any other call
+ * alone. The calls behind one that is left open stay open too. Every call records how it ended, even if another throws.
+ */
+async function inOrder(calls: readonly ValidCall[], send: (call: ValidCall) => Promise<void>): Promise<void> {
+  const errors: unknown[] = [];
+  const byServer = new Map<string, ValidCall[][]>();
+  const overlaps = ({ tool }: ValidCall): boolean => tool.readOnly === true || tool.server === SUBAGENT_SERVER;
+  for (const each of calls) {
+    const batches = byServer.get(each.tool.server) ?? [];
+    const last = batches.at(-1);
+    if (last?.[0] && overlaps(last[0]) && overlaps(each)) last.push(each);
+    else byServer.set(each.tool.server, batches).get(each.tool.server)?.push([each]);
+  }
+  await Promise.all(
+    [...byServer.values()].map(async (batches) => {
+      for (const batch of batches) {
+        const sent: Promise<unknown>[] = [];
+        for (const each of batch) {
+          if (sent.push(send(each).catch((error: unknown) => errors.push(error))) % STARTS_PER_TICK === 0)
+            await setImmediate();
+        }
+        await Promise.all(sent);
+        if (batch.some(({ call }) => !call.result)) return;
+      }
+    }),
+  );
+  if (errors.length > 0) throw errors[0];
+}
+
 /** Returns the call if it can be sent. Otherwise records its result. */
-function validate({ journal, toolbox }: RunContext, call: CallState): ValidCall | void {
+function validate(context: RunContext, call: CallState): ValidCall | void {
+  const { journal, toolbox } = context;
   const { server, tool_name, problem } = call.request;
   const tool = toolbox.find(server, tool_name);
   const fail = (text: string): void => recordResult(journal, call, textResult('error', text));
   if (call.sent && !call.child && tool && !tool.repeatable) {
     // The call was safe to repeat when it was first sent, but its server no longer says so.
-    return recordResult(journal, call, unansweredResult(false, 'the service stopped during the call.'));
+    return recordResult(journal, call, unansweredResult(false, STOPPED_DURING_CALL));
   }
   const denied = deniedResult(call);
   if (denied) return recordResult(journal, call, denied);
   if (problem !== undefined) return fail(problem);
-  if (!tool) return fail(`The tool ${toolPath(call.request)} is not available now.`);
+  if (!tool) {
+    // `skip_unavailable` may have left its server out, but that must not spend an approval.
+    const outage = call.decided && context.execution?.outageOf(context, server);
+    if (outage) throw outage;
+    return fail(`The tool ${toolPath(call.request)} is not available now.`);
+  }
   const checked = checkArguments(tool, call.arguments);
   return checked.ok ? { call, tool, args: checked.arguments } : fail(checked.problem);
 }
@@ -56,9 +102,9 @@ function validate({ journal, toolbox }: RunContext, call: CallState): ValidCall 
  * Holds a call until it is decided. The library has no approver, so there the call is denied. Its agents have no
  * `approval` patterns, so that happens only after a call to the same tool had an unknown outcome.
  */
-function hold({ execution, agent, journal }: RunContext, { call, tool }: ValidCall): void {
-  if (execution) execution.held.set(call, { call, tool, timeoutSeconds: agent.approval_timeout_seconds });
-  else recordResult(journal, call, textResult('denied', NO_APPROVER));
+function hold({ execution, journal }: RunContext, held: HeldCall): void {
+  if (execution) execution.held.set(held.call, held);
+  else recordResult(journal, held.call, textResult('denied', NO_APPROVER));
 }
 
 async function execute(context: RunContext, valid: ValidCall): Promise<void> {
@@ -71,8 +117,7 @@ async function execute(context: RunContext, valid: ValidCall): Promise<void> {
       : context.execution?.runSubagent(context, call, span));
     if (result) recordResult(context.journal, call, result);
   } catch (error) {
-    if (!(error instanceof ApprovalNeeded)) throw error;
-    hold(context, valid);
+    if (!(error instanceof Held)) throw error;
   } finally {
     span?.end(call.result?.status);
   }
@@ -87,29 +132,43 @@ async function sendWithRetry(context: RunContext, lease: Lease, valid: ValidCall
     if (second.kind !== 'not_sent') outcome = second;
   }
   if (outcome.kind === 'result') return { status: outcome.isError ? 'error' : 'ok', parts: outcome.parts };
-  // If the run was interrupted, the call stays open for whoever ends or resumes the run. The exception is a call whose
-  // intent is stored but that is known not to have been sent: left open, it would become `unknown`.
-  if (outcome.kind === 'unanswered' || !call.sent) context.signal.throwIfAborted();
-  return outcome.kind === 'unanswered'
-    ? unansweredResult(tool.repeatable, outcome.reason)
-    : textResult('error', `This call was not sent: ${outcome.reason}`);
+  // If the run was interrupted, the call stays open for whoever ends or resumes the run.
+  context.signal.throwIfAborted();
+  if (outcome.kind === 'unanswered') return unansweredResult(tool.repeatable, outcome.reason);
+  if (!call.decided || !outcome.transient) return textResult('error', `This call was not sent: ${outcome.reason}`);
+  const message = `The approved call to ${toolPath(call.request)} could not be sent: ${outcome.reason}`;
+  throw new ServiceError('mcp_connection_error', message, { transient: true });
 }
 
-function send(context: RunContext, lease: Lease, { call, tool, args, span }: ValidCall): Promise<CallOutcome> {
+async function send(context: RunContext, lease: Lease, valid: ValidCall): Promise<CallOutcome> {
   const { run, journal, signal } = context;
+  const { call, tool, args, span } = valid;
   const call_id = call.request.id;
-  return lease.call(tool, args, {
+  const wasSent = call.sent !== undefined;
+  /** An intent that is left standing would make the call `unknown`, although it is known not to have been sent. */
+  const withdrawIntent = (): void => {
+    if (call.sent && !wasSent) journal.record(run, { type: 'tool.withdrawn', call_id });
+  };
+  const outcome = await lease.call(tool, args, {
     signal,
     idempotencyKey: call_id,
     traceparent: span?.traceparent ?? journal.tree.accepted.traceparent,
     onProgress: (progress) => journal.publish(run, { type: 'tool.progress', call_id, ...progress }),
     // Stores the intent. The write is fenced, so it also proves that this process still holds the run.
     async beforeSend() {
+      withdrawIntent();
+      await context.execution?.requireFiles(context);
+      const [held] = await callsToHold(context, [valid], { askStore: true });
       throwIfStopping(context);
-      if (needsApproval(context, call)) throw new ApprovalNeeded();
+      if (held) {
+        hold(context, held);
+        throw new Held();
+      }
       const connection = lease.connectionId();
       journal.record(run, { type: 'tool.started', call_id, repeatable: tool.repeatable, connection });
       await journal.flush();
     },
   });
+  if (outcome.kind === 'not_sent') withdrawIntent();
+  return outcome;
 }

@@ -1,9 +1,15 @@
-import type { RunProjection } from '../../store/runs.js';
+import type { Resolution } from '../../schemas/run.js';
+import { StorageError } from '../../store/backend.js';
+import type { HoldChange } from '../../store/holds.js';
+import type { RunIdentity, RunProjection } from '../../store/runs.js';
 import type { Store } from '../../store/store.js';
 import type { Logger } from '../../telemetry/logger.js';
+import { threadKeyOf } from '../ids.js';
+import { identifyRun, projectRun } from './projection.js';
 import { RunTree } from './state.js';
 import { parseEvents } from './upcast.js';
-import { projectRun } from './views.js';
+
+type BackfillStore = Pick<Store, 'runs' | 'journals'>;
 
 const BATCH_RUNS = 200;
 const BATCH_CHARS = 4 * 1024 * 1024;
@@ -14,7 +20,7 @@ const LOG_EVERY_MS = 10_000;
  * batch is one transaction that also removes its runs from that table, so after a kill the next start continues. It must
  * finish before this process serves or executes a run.
  */
-export async function backfillRuns(store: Pick<Store, 'runs' | 'journals'>, log: Logger): Promise<void> {
+export async function backfillRuns(store: BackfillStore, log: Logger): Promise<void> {
   let lastId = '';
   let done = 0;
   let loggedAt = -Infinity;
@@ -23,15 +29,18 @@ export async function backfillRuns(store: Pick<Store, 'runs' | 'journals'>, log:
       log.info({ done }, 'Upgrading the stored runs. If this is interrupted, it continues at the next start.');
       loggedAt = Date.now();
     }
-    const batch = new Map<string, RunProjection>();
+    const batch = new Map<string, RunProjection & RunIdentity>();
     let chars = 0;
     for (const id of ids) {
       lastId = id;
       const rows = await store.journals.read(id);
       try {
         const tree = RunTree.of(parseEvents(rows));
-        batch.set(id, projectRun(id, tree, tree.calls.values()));
+        const projection = projectRun(id, tree, tree.calls.values());
+        const holds = await holdsOfFormat1(store, id, tree, projection.holds);
+        batch.set(id, { ...projection, ...identifyRun(id, tree), holds });
       } catch (error) {
+        if (error instanceof StorageError) throw error;
         log.error({ run_id: id, err: error }, "This run's journal cannot be read, so the run is not listed");
       }
       chars += rows.reduce((sum, row) => sum + row.data.length, 0);
@@ -41,4 +50,40 @@ export async function backfillRuns(store: Pick<Store, 'runs' | 'journals'>, log:
     done += batch.size;
   }
   if (done > 0) log.info({ done }, 'Upgraded the stored runs');
+}
+
+/**
+ * In format 1, any approval of a tool resolved the unknown calls to it in all the earlier runs of its thread. A thread
+ * also stayed held after retention had deleted the run that made the call, which leaves a hold with no call behind it.
+ */
+async function holdsOfFormat1(
+  store: BackfillStore,
+  rootId: string,
+  { accepted, clearedTools }: RunTree,
+  changes: readonly HoldChange[],
+): Promise<HoldChange[]> {
+  const thread_key = threadKeyOf(accepted.caller.name, accepted.thread_id);
+  const holds = changes.filter((change) => change.state !== 'settled');
+  const inherited = (accepted.doubts ?? []).filter((tool) => !clearedTools.has(tool));
+  if (inherited.length > 0 && (await store.runs.inThread(thread_key, 0))[0]?.id === rootId) {
+    const noCall = { run_id: '', digest: '', expires_at: 0, outcome: null, resolution: null };
+    for (const tool of inherited) holds.push({ state: 'unknown', call_id: rootId + tool, thread_key, tool, ...noCall });
+  }
+  if (holds.every((hold) => hold.tool === null)) return holds;
+
+  const cleared = new Map<string | null, Resolution>();
+  for (const rows of [...(await store.journals.readThread(thread_key, accepted.turn)).values()].reverse()) {
+    for (const [tool, resolution] of RunTree.of(parseEvents(rows)).clearedTools) cleared.set(tool, resolution);
+  }
+  return holds.map((hold) => {
+    const resolution = cleared.get(hold.tool);
+    if (!resolution) return hold;
+    return {
+      ...hold,
+      thread_key: null,
+      tool: null,
+      outcome: resolution.outcome,
+      resolution: JSON.stringify(resolution),
+    };
+  });
 }

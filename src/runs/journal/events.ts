@@ -4,7 +4,7 @@ import type { Caller } from '../../auth/caller.js';
 import type { AssistantMessage, ContentPart, MediaPart, Message, Spend, Usage } from '../../models/messages.js';
 import type { ErrorBody } from '../../schemas/error.js';
 import type { JsonObject } from '../../schemas/json.js';
-import type { Approval, StopReason } from '../../schemas/run.js';
+import type { Approval, Resolution, StopReason } from '../../schemas/run.js';
 import type { ToolProgress } from '../../tools/tool.js';
 
 /** Media whose bytes are in the blob table, under the hash `blob`. */
@@ -22,7 +22,7 @@ export interface Summary {
   through_turn: number;
 }
 
-/** What only a root run has. A run inherits `doubts` and `summary` from the previous run of its thread. */
+/** What only a root run has. A run inherits `summary` from the previous run of its thread. */
 export interface Acceptance {
   caller: Caller;
   thread_id: string;
@@ -31,8 +31,8 @@ export interface Acceptance {
   has_key: boolean;
   stream: boolean;
   traceparent?: string;
-  /** The unresolved tools, as `server/tool`: each has had a call with an unknown outcome, and no approved call since. */
-  doubts: string[];
+  /** Only in format 1: the tools, as `server/tool`, that had an unresolved unknown call earlier in the thread. */
+  doubts?: string[];
   summary?: Summary;
 }
 
@@ -58,7 +58,7 @@ export interface RunStart extends RunInput {
 
 export type Ending =
   | { status: 'completed'; stop_reason: StopReason; output?: unknown }
-  | { status: 'failed'; error: ErrorBody }
+  | { status: 'failed'; error: ErrorBody; retryable?: boolean }
   | { status: 'cancelled' };
 
 export type FinishReason = 'stop' | 'length' | 'refusal';
@@ -66,14 +66,16 @@ export type FinishReason = 'stop' | 'length' | 'refusal';
 export interface CallResult {
   status: 'ok' | 'error' | 'denied' | 'unknown';
   parts: ContentPart<JournalMedia>[];
+  /** True if the call was given up only because its run ended. A retry of the run takes it up again. */
+  abandoned?: boolean;
 }
 
 /** What a run waits for. */
 export type WaitRequest =
   /** A decision on a call. `schema` is the tool's, so that edited arguments can be checked without a connection. */
-  | { kind: 'approval'; call_id: string; cause: Approval['cause']; schema: JsonObject }
-  /** A timer, which ends at the wait's `wake_at`. */
-  | { kind: 'timer' };
+  | ({ kind: 'approval'; call_id: string; schema: JsonObject } & Pick<Approval, 'cause' | 'unknown_call'>)
+  /** The next attempt after an outage, at the wait's `wake_at`. */
+  | { kind: 'retry'; error: ErrorBody };
 
 export interface ApprovalAnswer {
   decision: 'approve' | 'deny';
@@ -81,6 +83,8 @@ export interface ApprovalAnswer {
   /** Replaces the model's arguments. */
   arguments?: JsonObject;
   reason?: string;
+  /** Set on reading format 1, where an approval resolved every unknown call to its tool, and never lapsed. */
+  format_1?: true;
 }
 
 /** Format 1 names no model, which is then the run's own, and no cost. */
@@ -103,7 +107,11 @@ export type EventBody =
   | { type: 'model.notified'; text: string }
   /** The intent to send a call, stored before the call is sent. */
   | { type: 'tool.started'; call_id: string; repeatable: boolean; connection?: string }
+  /** The call is known not to have been sent after all. */
+  | { type: 'tool.withdrawn'; call_id: string }
   | ({ type: 'tool.completed'; call_id: string } & CallResult)
+  /** A person settled what became of an unknown call. This may follow the end of its run. */
+  | { type: 'call.resolved'; call_id: string; resolution: Resolution }
   | ({ type: 'wait.started'; wait_id: string; wake_at: number } & WaitRequest)
   /** With no `answer`, the wait reached its `wake_at`. */
   | { type: 'wait.ended'; wait_id: string; answer?: ApprovalAnswer }
@@ -111,7 +119,9 @@ export type EventBody =
   | { type: 'run.waiting' }
   /** Every wait has ended, and the run needs a worker again. */
   | { type: 'run.released'; background: boolean; stream: boolean }
-  | ({ type: 'run.ended' } & Ending);
+  | ({ type: 'run.ended' } & Ending)
+  /** A failed root run continues, together with the children that its failure cancelled. */
+  | { type: 'run.retried'; background: boolean; stream: boolean };
 
 /**
  * A root run and its descendants share one journal, so that they are stored, fenced and resumed together. `run` numbers

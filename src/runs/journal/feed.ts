@@ -1,16 +1,18 @@
 // Streams a run's events. All the readers of one run share one fold of its journal, and one copy of its events.
 import { notFound, type ServiceError } from '../../errors.js';
-import type { EventFrame } from '../../schemas/run.js';
+import { type EventFrame, isFinished } from '../../schemas/run.js';
 import { StorageError } from '../../store/backend.js';
 import { runIdOf } from '../ids.js';
 import type { JournalEvent, LiveEvent } from './events.js';
 import { RunTree } from './state.js';
 import type { Notification, Subscribers } from './subscribers.js';
-import { viewEvent, viewLiveEvent } from './views.js';
+import { viewEvent, viewInterruption, viewLiveEvent } from './views.js';
 
 /** How many characters of deltas and progress may queue for one reader. Stored events are bounded by the run itself. */
 const LIVE_BACKLOG = 1024 * 1024;
 const LIVE_OVERHEAD = 100;
+/** The event of each wait holds the whole run. Once a replay has listed this many calls so, it omits waits that are over. */
+const REPLAYED_CALLS = 2000;
 
 type ReadEvents = (rootId: string, afterSeq: number) => Promise<readonly JournalEvent[]>;
 type StoredFrame = Required<EventFrame>;
@@ -43,7 +45,7 @@ export class Feeds {
 
   /**
    * Yields a run's events, first the stored ones and then new ones as they happen, up to one that ends a stream. If it
-   * is cut short, it returns the reason. A reader that falls far behind misses deltas, but never a stored event.
+   * is cut short, it yields `run.interrupted` and returns the reason. A reader that falls far behind misses deltas, but never a stored event.
    */
   async *follow(
     rootId: string,
@@ -59,10 +61,12 @@ export class Feeds {
       while (!options.signal.aborted) {
         const frames = reader.take();
         if (frames.length > 0) yield* frames;
-        else if (reader.outcome) return reader.outcome();
+        else if (reader.outcome) break;
         else await reader.wait();
       }
-      return undefined;
+      const error = options.signal.aborted ? undefined : reader.outcome?.();
+      if (error) yield { event: viewInterruption(runIdOf(rootId, index), error) };
+      return error;
     } finally {
       options.signal.removeEventListener('abort', reader.wake);
       feed.remove(reader);
@@ -162,9 +166,15 @@ class Feed {
     }
     if (!events) return this.#endAll(() => notFound('Run', runIdOf(this.rootId, this.index)));
     this.#framesFrom = from;
-    for (const event of events) this.#apply(event);
+    const lastWait = events.findLast((event) => event.type === 'run.waiting');
+    let replayedCalls = 0;
+    for (const event of events) {
+      const isPastWait = event.type === 'run.waiting' && event !== lastWait;
+      this.#apply(event, !isPastWait || (replayedCalls += 1 + (this.tree?.calls.size ?? 0)) <= REPLAYED_CALLS);
+    }
+    const lastId = this.tree?.runs[this.index]?.endSeq ?? this.tree?.waitingSeq;
     for (const reader of joining) if (this.#joining.delete(reader)) this.#readers.add(reader);
-    for (const reader of this.#readers) reader.putStored(this.#frames, this.tree?.seq ?? 0);
+    for (const reader of this.#readers) reader.putStored(this.#frames, lastId);
   }
 
   /** Returns undefined if the run does not exist. Reading one known event again tells that apart from "nothing new". */
@@ -174,12 +184,12 @@ class Feed {
     return events.length > 0 ? events.slice(overlap) : undefined;
   }
 
-  #apply(stored: JournalEvent): void {
+  #apply(stored: JournalEvent, isShown: boolean): void {
     if (this.tree) this.tree.apply(stored);
     else this.tree = new RunTree(stored);
     const { tree } = this;
     const run = tree.runs[this.index];
-    const event = tree.seq > this.#framesFrom && run && viewEvent(this.rootId, tree, run, stored);
+    const event = isShown && tree.seq > this.#framesFrom && run && viewEvent(this.rootId, tree, run, stored);
     if (event) this.#frames.push({ id: tree.seq, event });
   }
 
@@ -214,13 +224,14 @@ class Reader {
     return this.#queue.splice(0);
   }
 
-  putStored(frames: readonly StoredFrame[], lastSeq: number): void {
+  /** `lastId` is the event that has ended the run, or started the wait that it is in. It ends the stream. */
+  putStored(frames: readonly StoredFrame[], lastId: number | undefined): void {
     for (const frame of frames.slice(frames.findLastIndex(({ id }) => id <= this.afterId) + 1)) {
       const { id, event } = frame;
-      this.#put(frame);
+      // An end that a retry has undone is left out, because a client would stop reading at it.
+      if (id === lastId || !('run' in event && isFinished(event.run.status))) this.#put(frame);
       this.afterId = id;
-      // The stream ends with the run or at its current wait. A replay continues past a wait that has since ended.
-      if ('run' in event && (event.type !== 'run.awaiting_approval' || id === lastSeq)) this.end(() => undefined);
+      if (id === lastId) this.end(() => undefined);
     }
   }
 

@@ -3,23 +3,26 @@ import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import pRetry, { type Options as RetryOptions } from 'p-retry';
 import { stringifyJson } from '../../lib/json.js';
-import { type ContentPart, type Message, textOf } from '../../models/messages.js';
+import { type ContentPart, type Message, textOf, toolCallsOf } from '../../models/messages.js';
 import { StorageError, WriteConflict } from '../../store/backend.js';
 import type { BlobStore, NewBlob } from '../../store/blobs.js';
 import type { JournalWrite } from '../../store/journals.js';
 import type { Job } from '../../store/queue.js';
+import type { RunIdentity } from '../../store/runs.js';
 import type { Store } from '../../store/store.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Metrics } from '../../telemetry/metrics.js';
 import { countEvents } from '../telemetry.js';
 import type { EventBody, JournalEvent, JournalMedia, LiveEvent } from './events.js';
-import { type CallState, type RunState, RunTree } from './state.js';
+import { identifyRun, projectRun } from './projection.js';
+import { type CallState, openCalls, type RunState, RunTree } from './state.js';
 import type { Subscribers } from './subscribers.js';
 import type { JournalMessage } from './transcript.js';
 import { parseEvents } from './upcast.js';
-import { projectRun } from './views.js';
 
-export type WriteOptions = Pick<JournalWrite, 'accept' | 'decider' | 'handoff'>;
+export type WriteOptions = Pick<JournalWrite, 'reopen' | 'decider' | 'resolutions' | 'handoff'> & {
+  accept?: Omit<NonNullable<JournalWrite['accept']>, keyof RunIdentity>;
+};
 
 /** A worker holds results that exist nowhere else, so it retries for long enough to outlast a database restart. */
 const STORAGE_RETRIES: RetryOptions = {
@@ -172,7 +175,6 @@ export class StoredJournal extends Journal {
     if (events.length === 0) return undefined;
     const blobs = this.#unstoredBlobs.splice(0);
     const wakeAt = [...tree.openWaits].reduce((earliest, wait) => Math.min(earliest, wait.wake_at), Infinity);
-    const asksApproval = events.some((event) => event.type === 'wait.started' && event.kind === 'approval');
     try {
       const job = await this.#append({
         runId: this.id,
@@ -182,8 +184,9 @@ export class StoredJournal extends Journal {
         projection: projectRun(this.id, tree, changedCalls(tree, events)),
         status: tree.status,
         wake_at: wakeAt === Infinity ? null : wakeAt,
-        webhook: hasWebhook && (asksApproval || (tree.background && tree.root.ending !== undefined)),
+        webhook: hasWebhook ? webhookFor(tree, events) : undefined,
         ...options,
+        accept: options.accept && { ...options.accept, ...identifyRun(this.id, tree) },
       });
       this.storedCount += events.length;
       countEvents(metrics, tree, events);
@@ -218,12 +221,19 @@ export class StoredJournal extends Journal {
 
 function changedCalls(tree: RunTree, events: readonly JournalEvent[]): Set<CallState> {
   return new Set(
-    events.flatMap((event) =>
-      event.type === 'message.completed'
-        ? event.message.parts.flatMap((part) => (part.type === 'tool_call' ? [tree.call(part.id)] : []))
-        : (tree.callOf(event) ?? []),
-    ),
+    events.flatMap((event) => {
+      if (event.type === 'run.retried') return tree.runs.flatMap(openCalls);
+      if (event.type === 'message.completed') return toolCallsOf(event.message).map(({ id }) => tree.call(id));
+      return tree.callOf(event) ?? [];
+    }),
   );
+}
+
+/** A run sends a webhook when it asks for approval, and when it ends if it has ever answered 202. */
+function webhookFor(tree: RunTree, events: readonly JournalEvent[]): JournalWrite['webhook'] {
+  if (events.some((event) => event.type === 'wait.started' && event.kind === 'approval')) return 'always';
+  if (!events.some((event) => event.type === 'run.ended' && !event.run)) return undefined;
+  return tree.hasDetached ? 'always' : tree.accepted.has_key ? 'if_detached' : undefined;
 }
 
 /** Replaces references with their bytes. A blob that retention has deleted in the meantime becomes a placeholder. */

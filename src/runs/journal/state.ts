@@ -7,8 +7,9 @@ import {
   toolCallsOf,
   type Usage,
 } from '../../models/messages.js';
+import type { ErrorBody } from '../../schemas/error.js';
 import type { JsonObject } from '../../schemas/json.js';
-import { isFinished, type RunStatus } from '../../schemas/run.js';
+import { isFinished, type Resolution, type RunStatus } from '../../schemas/run.js';
 import type {
   Acceptance,
   ApprovalAnswer,
@@ -22,7 +23,7 @@ import type {
   WaitRequest,
 } from './events.js';
 
-export type WaitState = WaitRequest & { run: RunState; wait_id: string; wake_at: number };
+export type WaitState = WaitRequest & { run: RunState; wait_id: string; at: number; wake_at: number };
 
 /** `by` is null if the approval expired. */
 export type CallDecision = Omit<ApprovalAnswer, 'by'> & { by: string | null };
@@ -36,9 +37,14 @@ export interface CallState {
   arguments: JsonObject;
   approval?: WaitState & { kind: 'approval' };
   decided?: CallDecision;
+  /** When its approval lapses, if it is still unsent. */
+  sendBy?: number;
   /** Set once the intent is recorded. Until `result` follows, the call may or may not have run. */
   sent?: { at: number; repeatable: boolean; connection?: string };
+  /** Whether it has ever had an intent that would make it `unknown` after a crash. */
+  wasRisky?: boolean;
   result?: CallResult & { at: number };
+  resolution?: Resolution;
   child?: RunState;
 }
 
@@ -71,7 +77,11 @@ export interface RunState {
   total: Totals;
   /** What the run itself has spent, by model. */
   byModel: Map<string, Totals>;
+  /** How many of its calls, and its descendants', ended in an error of their own. */
+  toolErrors: number;
   workedMs: number;
+  /** The part of `workedMs` before the latest retry by hand, which does not count against its time limit. */
+  workedBeforeRetryMs: number;
   /** The time up to which `workedMs` has been counted. */
   countedTo: number;
   ending?: Ending;
@@ -89,12 +99,22 @@ export class RunTree {
   readonly calls = new Map<string, CallState>();
   /** The waits that have not ended. */
   readonly openWaits = new Set<WaitState>();
-  /** The tools, as `server/tool`, that have had a call with an unknown outcome and no approved call since. */
-  readonly unresolvedTools: Set<string>;
+  /** The calls whose outcome is unknown, resolved or not. */
+  readonly unknownCalls: CallState[] = [];
+  /** The tools, as `server/tool`, whose earlier unknown calls an approval of format 1 has resolved. */
+  readonly clearedTools = new Map<string, Resolution>();
   readonly #waits = new Map<string, WaitState>();
   summary: Summary | undefined;
   status: RunStatus = 'queued';
-  hasWaited = false;
+  /** While the run waits, the position of the event that says so. */
+  waitingSeq: number | undefined;
+  /** Set from the first attempt that an outage fails until the run makes progress. */
+  retry: { attempts: number; since: number; next_at: number; error: ErrorBody } | undefined;
+  /** Whether a caller has been told that the run goes on without them. */
+  hasDetached: boolean;
+  wasRetried = false;
+  /** Whether a call was approved, or decided by someone other than the caller. */
+  holdsDecision = false;
   background: boolean;
   stream: boolean;
   /** How many workers have died while executing the run since it last made progress. */
@@ -105,9 +125,8 @@ export class RunTree {
   constructor(first: JournalEvent | undefined) {
     if (first?.type !== 'run.started' || !first.accepted) throw new Error('A journal must begin with its acceptance');
     this.accepted = first.accepted;
-    this.unresolvedTools = new Set(first.accepted.doubts);
     this.summary = first.accepted.summary;
-    this.background = first.accepted.background;
+    this.background = this.hasDetached = first.accepted.background;
     this.stream = first.accepted.stream;
     this.root = this.#startRun(first, first.at);
   }
@@ -120,7 +139,7 @@ export class RunTree {
 
   /** Whether the run continues after its caller disconnects or the process stops. */
   get outlivesCaller(): boolean {
-    return this.background || this.accepted.has_key || this.hasWaited;
+    return this.hasDetached || this.accepted.has_key || this.wasRetried;
   }
 
   get needsWorker(): boolean {
@@ -181,6 +200,7 @@ export class RunTree {
         run.turns.push({ message: event.message, finish: event.finish, calls, notes: [] });
         bill(run, event);
         this.crashes = 0;
+        this.retry = undefined;
         break;
       }
       case 'answer.rejected': {
@@ -191,52 +211,98 @@ export class RunTree {
       case 'model.notified':
         run.turns.at(-1)?.notes.push(event.text);
         break;
-      case 'tool.started':
-        this.call(event.call_id).sent = event;
-        break;
-      case 'tool.completed': {
+      case 'tool.started': {
         const call = this.call(event.call_id);
-        call.result = event;
-        if (event.status === 'ok') this.crashes = 0;
-        if (event.status === 'unknown') this.unresolvedTools.add(toolPath(call.request));
+        call.sent = event;
+        call.wasRisky ||= !event.repeatable;
         break;
       }
-      case 'wait.started': {
-        const wait: WaitState = { ...event, run };
-        this.#waits.set(wait.wait_id, wait);
-        this.openWaits.add(wait);
-        if (wait.kind === 'approval') this.call(wait.call_id).approval = wait;
+      case 'tool.withdrawn':
+        this.call(event.call_id).sent = undefined;
         break;
-      }
+      case 'tool.completed':
+        this.#complete(this.call(event.call_id), event);
+        break;
+      case 'call.resolved':
+        this.call(event.call_id).resolution = event.resolution;
+        break;
+      case 'wait.started':
+        this.#startWait({ ...event, run });
+        break;
       case 'wait.ended': {
         const wait = this.#waits.get(event.wait_id);
         if (!wait) throw new Error(`The journal names an unknown wait, ${event.wait_id}`);
         this.openWaits.delete(wait);
-        if (wait.kind === 'approval') this.#decide(this.call(wait.call_id), event.answer ?? EXPIRED);
+        if (wait.kind === 'approval') this.#decide(this.call(wait.call_id), event.answer ?? EXPIRED, event.at);
         break;
       }
       case 'run.waiting':
-        this.status = [...this.openWaits].some((wait) => wait.kind === 'approval') ? 'awaiting_approval' : 'queued';
-        this.hasWaited = true;
+        this.status = this.retry ? 'queued' : 'awaiting_approval';
+        this.waitingSeq = this.seq;
+        this.hasDetached = true;
         break;
       case 'run.released':
         this.status = 'queued';
+        this.waitingSeq = undefined;
         this.background ||= event.background;
         this.stream ||= event.stream;
+        for (const call of this.runs.flatMap(openCalls)) {
+          if (call.approval) call.sendBy ??= event.at + call.approval.wake_at - call.approval.at;
+        }
         break;
       case 'run.ended':
         run.ending = event;
         run.endSeq = this.seq;
         for (const wait of this.openWaits) if (wait.run === run) this.openWaits.delete(wait);
-        if (run === this.root) this.status = event.status;
+        if (run !== this.root) break;
+        this.status = event.status;
+        this.waitingSeq = this.retry = undefined;
+        break;
+      case 'run.retried':
+        this.status = 'queued';
+        this.wasRetried = true;
+        this.crashes = 0;
+        this.background = event.background;
+        this.hasDetached ||= event.background;
+        this.stream = event.stream;
+        reopen(run);
         break;
     }
   }
 
-  #decide(call: CallState, decided: CallDecision): void {
+  #complete(call: CallState, result: CallResult & { at: number }): void {
+    call.result = result;
+    if (result.status === 'ok') this.crashes = 0;
+    if (call.sent) this.retry = undefined;
+    if (result.status === 'unknown') this.unknownCalls.push(call);
+    if (result.status === 'error' && !result.abandoned) for (const run of lineage(call.run)) run.toolErrors++;
+  }
+
+  #startWait(wait: WaitState): void {
+    this.#waits.set(wait.wait_id, wait);
+    this.openWaits.add(wait);
+    if (wait.kind === 'approval') {
+      // A call whose approval has lapsed is asked about again.
+      Object.assign(this.call(wait.call_id), { approval: wait, decided: undefined, sendBy: undefined });
+      this.retry = undefined;
+      return;
+    }
+    const { attempts = 0, since = wait.at } = this.retry ?? {};
+    this.retry = { attempts: attempts + 1, since, next_at: wait.wake_at, error: wait.error };
+    // The attempt that failed does not count as work, or a model that hangs would use up the run's time limit.
+    for (const run of this.runs) run.countedTo = wait.at;
+  }
+
+  #decide(call: CallState, decided: CallDecision, at: number): void {
+    const isApproval = decided.decision === 'approve';
     call.decided = decided;
     if (decided.arguments) call.arguments = decided.arguments;
-    if (decided.decision === 'approve') this.unresolvedTools.delete(toolPath(call.request));
+    this.holdsDecision ||= isApproval || decided.by !== this.accepted.caller.name;
+    if (!isApproval || !decided.format_1) return;
+    const tool = toolPath(call.request);
+    const resolution = { outcome: 'repeat_approved', by: decided.by ?? '', at: new Date(at).toISOString() } as const;
+    this.clearedTools.set(tool, resolution);
+    for (const other of this.unknownCalls) if (toolPath(other.request) === tool) other.resolution ??= resolution;
   }
 
   #startRun(start: RunStart, at: number): RunState {
@@ -250,7 +316,9 @@ export class RunTree {
       warnings: [],
       total: { usage: noUsage(), cost_usd: 0 },
       byModel: new Map(),
+      toolErrors: 0,
       workedMs: 0,
+      workedBeforeRetryMs: 0,
       countedTo: at,
     };
     if (call) call.child = run;
@@ -271,6 +339,18 @@ export function openCalls(run: RunState): CallState[] {
 
 export function toolPath(call: ToolCallPart): string {
   return `${call.server}/${call.tool_name}`;
+}
+
+/** Undoes the end of a run, and of the calls and children that were given up with it. */
+function reopen(run: RunState): void {
+  run.ending = run.endSeq = undefined;
+  run.workedBeforeRetryMs = run.workedMs;
+  for (const call of run.turns.at(-1)?.calls ?? []) {
+    if (!call.result?.abandoned) continue;
+    call.result = undefined;
+    if (!call.decided) call.approval = undefined;
+    if (call.child?.ending?.status === 'cancelled') reopen(call.child);
+  }
 }
 
 function bill(run: RunState, { model = run.start.model, usage, cost_usd = null }: Billed): void {

@@ -33,6 +33,9 @@ type EventV1 = { at: number; run?: number } & (
   | ({ type: 'approval.decided'; call_id: string; by: string | null } & Omit<ApprovalAnswer, 'by'>)
 );
 
+const ENDED_WITH_RUN =
+  /^(?:This call was not sent|No result came): the run (?:failed|stopped|was cancelled)|^Agent '[^']+' was cancelled before it had answered/;
+
 export function parseEvents(rows: readonly EventRow[]): JournalEvent[] {
   return rows.map(({ format, data }) =>
     format === 1 ? upcastEvent(parseExactJson(data) as EventV1) : (parseExactJson(data) as JournalEvent),
@@ -52,7 +55,18 @@ function upcastEvent(event: EventV1): JournalEvent {
     }
     case 'approval.decided': {
       const { type: _type, at, run, call_id, by, ...answer } = event;
-      return { type: 'wait.ended', at, run, wait_id: call_id, answer: by === null ? undefined : { ...answer, by } };
+      return {
+        type: 'wait.ended',
+        at,
+        run,
+        wait_id: call_id,
+        answer: by === null ? undefined : { ...answer, by, format_1: true },
+      };
+    }
+    case 'tool.completed': {
+      const [first] = event.parts;
+      const abandoned = event.status === 'error' && first?.type === 'text' && ENDED_WITH_RUN.test(first.text);
+      return abandoned ? { ...event, abandoned } : event;
     }
     default:
       return event;

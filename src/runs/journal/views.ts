@@ -1,33 +1,19 @@
 // A run as callers see it: the API's objects and events, and a description in words.
-import { stringifyJson } from '../../lib/json.js';
+import type { ServiceError } from '../../errors.js';
 import { assistantText, noUsage, textOf, toolCallsOf } from '../../models/messages.js';
-import type { Run, RunEvent, ToolCall } from '../../schemas/run.js';
-import type { RunProjection } from '../../store/runs.js';
+import type { Attention, Run, RunEvent, ToolCall } from '../../schemas/run.js';
 import { runIdOf } from '../ids.js';
-import { usageRows } from '../usage.js';
 import type { JournalEvent, LiveEvent, RunStart } from './events.js';
-import type { CallState, RunState, RunTree } from './state.js';
+import { type CallState, lineage, type RunState, type RunTree } from './state.js';
 
 export function viewRun(rootId: string, tree: RunTree, run: RunState = tree.root): Run {
   const calls = [...tree.calls.values()].filter((call) => isListedOn(run, call));
-  const tool_calls = calls.map((call) => viewCall(rootId, call, run));
-  return viewWithCalls(rootId, tree, run, tool_calls);
+  return { ...viewSummary(rootId, tree, run), tool_calls: calls.map((call) => viewCall(rootId, call, run)) };
 }
 
-/**
- * Returns the root run's view as the rows that are stored beside its events. Stored rows are not rebuilt by themselves:
- * after a change to a view, add a migration that puts every run in the `backfill` table.
- */
-export function projectRun(rootId: string, tree: RunTree, changedCalls: Iterable<CallState>): RunProjection {
-  const calls = [...changedCalls].filter((call) => isListedOn(tree.root, call));
-  return {
-    summary: stringifyJson(viewWithCalls(rootId, tree, tree.root, [])),
-    calls: calls.map((call) => [call.ordinal, stringifyJson(viewCall(rootId, call, tree.root))]),
-    usage: tree.needsWorker ? [] : usageRows(rootId, tree),
-  };
-}
-
-function viewWithCalls(rootId: string, tree: RunTree, run: RunState, tool_calls: ToolCall[]): Run {
+/** Returns a run without its calls. */
+export function viewSummary(rootId: string, tree: RunTree, run: RunState): Run {
+  const retry = run.ending ? undefined : tree.retry;
   const { ending, start } = run;
   return {
     run_id: runIdOf(rootId, run.index),
@@ -38,7 +24,14 @@ function viewWithCalls(rootId: string, tree: RunTree, run: RunState, tool_calls:
     message: latestText(run),
     output: ending?.status === 'completed' ? ending.output : undefined,
     error: ending?.status === 'failed' ? ending.error : undefined,
-    tool_calls,
+    retryable: ending?.status === 'failed' ? ending.retryable === true : undefined,
+    retry: retry && {
+      attempts: retry.attempts,
+      next_at: new Date(retry.next_at).toISOString(),
+      last_error: retry.error,
+    },
+    attention: attentionOf(tree, run),
+    tool_calls: [],
     metadata: {
       model: start.model,
       turns: run.turns.length,
@@ -55,7 +48,17 @@ function viewWithCalls(rootId: string, tree: RunTree, run: RunState, tool_calls:
   };
 }
 
-function versionOf({ definition }: RunStart): string {
+function attentionOf({ unknownCalls }: RunTree, run: RunState): Attention[] {
+  const { ending } = run;
+  const reasons: Attention[] = [];
+  if (unknownCalls.some((call) => !call.resolution && lineage(call.run).includes(run))) reasons.push('unknown_call');
+  if (ending?.status === 'failed') reasons.push('failed');
+  if (run.toolErrors > 0) reasons.push('tool_error');
+  if (ending?.status === 'completed' && ending.stop_reason !== 'answer') reasons.push('stopped_early');
+  return reasons;
+}
+
+export function versionOf({ definition }: RunStart): string {
   return Buffer.from(definition, 'base64url').toString('hex', 0, 6);
 }
 
@@ -67,12 +70,12 @@ function latestText(run: RunState): string {
 }
 
 /** A root run also lists those calls of its descendants that an approver needs to see. */
-function isListedOn(run: RunState, call: CallState): boolean {
+export function isListedOn(run: RunState, call: CallState): boolean {
   return call.run === run || (!run.parent && (call.approval !== undefined || call.result?.status === 'unknown'));
 }
 
-function viewCall(rootId: string, call: CallState, listedOn: RunState): ToolCall {
-  const { request, result, sent, approval, child } = call;
+export function viewCall(rootId: string, call: CallState, listedOn: RunState): ToolCall {
+  const { request, result, sent, approval, resolution, child } = call;
   const { decision, by, reason } = call.decided ?? {};
   const openStatus = approval && !decision ? 'pending' : decision === 'deny' ? 'denied' : 'running';
   return {
@@ -84,8 +87,16 @@ function viewCall(rootId: string, call: CallState, listedOn: RunState): ToolCall
     status: result?.status ?? openStatus,
     duration_ms: result && sent ? Math.max(0, result.at - sent.at) : null,
     ...(approval && {
-      approval: { cause: approval.cause, expires_at: new Date(approval.wake_at).toISOString(), decision, by, reason },
+      approval: {
+        cause: approval.cause,
+        unknown_call: approval.unknown_call,
+        expires_at: new Date(approval.wake_at).toISOString(),
+        decision,
+        by,
+        reason,
+      },
     }),
+    ...(resolution && { resolution }),
     ...(child && { child_run_id: runIdOf(rootId, child.index) }),
     ...(call.run !== listedOn && { run_id: runIdOf(rootId, call.run.index) }),
   };
@@ -120,8 +131,8 @@ export function viewEvent(rootId: string, tree: RunTree, run: RunState, event: J
       return { type: 'approval.decided', ...head, call_id, decision, by, arguments: call.arguments, reason };
     }
     case 'run.waiting':
-      if (run.ending || tree.status !== 'awaiting_approval') return undefined;
-      return { type: 'run.awaiting_approval', ...head, run: viewRun(rootId, tree, run) };
+      if (run.ending) return undefined;
+      return { type: tree.retry ? 'run.retrying' : 'run.awaiting_approval', ...head, run: viewRun(rootId, tree, run) };
     case 'run.ended':
       return isOwn ? { type: `run.${event.status}`, ...head, run: viewRun(rootId, tree, run) } : undefined;
     default:
@@ -134,8 +145,14 @@ export function viewLiveEvent(run_id: string, event: LiveEvent): RunEvent {
   return event.type === 'message.delta' ? { type: event.type, run_id, at, text: event.text } : { ...event, run_id, at };
 }
 
+export function viewInterruption(run_id: string, { status, message, details }: ServiceError): RunEvent {
+  const advice = `The run is stored: send the id of the last event as Last-Event-ID to GET /runs/${run_id}/events.`;
+  const text = status === 404 ? message : `${message} ${advice}`;
+  return { type: 'run.interrupted', run_id, at: new Date().toISOString(), code: details.code, message: text };
+}
+
 /** Describes a run to a reader who gets only text, such as a chat user or a model that called the agent as a tool. */
-export function describeRun({ run_id, status, stop_reason, error, tool_calls }: Run): string {
+export function describeRun({ run_id, status, stop_reason, error, retry, tool_calls }: Run): string {
   const sent = toolNames(tool_calls.filter((call) => call.status === 'ok' || call.status === 'unknown'));
   const effects = sent && ` It had already called ${sent}, so running it again may repeat that.`;
   switch (status) {
@@ -144,7 +161,7 @@ export function describeRun({ run_id, status, stop_reason, error, tool_calls }: 
       return `Run ${run_id} is awaiting approval (status: awaiting_approval) to call ${pending}. It continues once someone decides, in the console or with POST /runs/${run_id}/approvals.`;
     }
     case 'failed':
-      return `Run ${run_id} failed (${error?.type}): ${error?.message}${effects}`;
+      return `Run ${run_id} failed (${error?.type}): ${error?.message}${effects}${effects && ` POST /runs/${run_id}/retry continues it without that.`}`;
     case 'cancelled':
       return `Run ${run_id} was cancelled.${effects}`;
     case 'completed':
@@ -152,7 +169,9 @@ export function describeRun({ run_id, status, stop_reason, error, tool_calls }: 
         ? `Run ${run_id} completed.`
         : `Run ${run_id} stopped before a full answer (${stop_reason}).`;
     default:
-      return `Run ${run_id} is ${status}.`;
+      return retry
+        ? `Run ${run_id} is waiting out an outage (status: ${status}), and tries again by itself at ${retry.next_at}. Do not send the request again: read the run later. The cause: ${retry.last_error.message}`
+        : `Run ${run_id} is ${status}.`;
   }
 }
 

@@ -5,23 +5,27 @@ import type { Store } from '../../store/store.js';
 import type { Logger } from '../../telemetry/logger.js';
 import { lowestIdAt } from '../ids.js';
 import type { Journals } from '../journal/journal.js';
+import type { UnknownCalls } from '../waits/unknown-calls.js';
 import { endDueWaits } from '../waits/waits.js';
 import { WebhookSender } from './webhooks.js';
 import type { Workers } from './workers.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
+/** Runs are woken a few at a time, so that thousands of them do not stall the event loop. */
+const WAKE_AT_ONCE = 16;
 
 interface MaintenanceDependencies {
   settings: Pick<Settings, 'webhook' | 'runRetentionDays'>;
-  store: Pick<Store, 'runs' | 'erase' | 'outbox'>;
+  store: Pick<Store, 'runs' | 'holds' | 'erase' | 'outbox'>;
   journals: Journals;
   workers: Workers;
+  unknownCalls: UnknownCalls;
   log: Logger;
 }
 
 /** Starts the periodic work. It is all found by polling the database, so no run needs a timer. Returns the stop function. */
 export function startMaintenance(dependencies: MaintenanceDependencies): () => Promise<void> {
-  const { settings, store, journals, workers, log } = dependencies;
+  const { settings, store, journals, workers, unknownCalls, log } = dependencies;
   const { webhook, runRetentionDays } = settings;
   const controller = new AbortController();
   const { signal } = controller;
@@ -43,8 +47,14 @@ export function startMaintenance(dependencies: MaintenanceDependencies): () => P
   }
 
   async function wakeRuns(): Promise<void> {
-    const due = await store.runs.dueToWake(Date.now(), 200);
-    await Promise.all(due.map((runId) => endDueWaits(journals, workers, runId)));
+    const due = await store.runs.dueToWake(Date.now(), 1000);
+    const failures: unknown[] = [];
+    while (due.length > 0 && !signal.aborted) {
+      const wake = (runId: string): Promise<unknown> =>
+        endDueWaits(journals, workers, runId).catch((error: unknown) => failures.push(error));
+      await Promise.all(due.splice(0, WAKE_AT_ONCE).map(wake));
+    }
+    if (failures.length > 0) throw failures[0];
   }
 
   async function deleteOldRuns(): Promise<void> {
@@ -58,9 +68,14 @@ export function startMaintenance(dependencies: MaintenanceDependencies): () => P
       await erase.purge(runIds, signal);
     }
     for (let more = true; more && !signal.aborted;) more = await erase.expiredKeys(Date.now());
+    await store.holds.deleteExpired(Date.now());
   }
 
-  const loops = [repeat('end expired waits', 500, wakeRuns), repeat('delete old runs', 60_000, deleteOldRuns)];
+  const loops = [
+    repeat('end expired waits', 500, wakeRuns),
+    repeat('record resolutions', 500, () => unknownCalls.recordResolutions()),
+    repeat('delete old runs', 60_000, deleteOldRuns),
+  ];
   if (sender) loops.push(repeat('send webhooks', 250, () => sender.sendDue()));
   return async () => {
     controller.abort();

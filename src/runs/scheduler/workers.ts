@@ -9,7 +9,7 @@ import { type Job, laneOf } from '../../store/queue.js';
 import type { Store } from '../../store/store.js';
 import type { Logger } from '../../telemetry/logger.js';
 import { Execution, type ExecutionDependencies } from '../engine/execution.js';
-import { endRun } from '../engine/results.js';
+import { endRun, markCutOffCalls } from '../engine/results.js';
 import type { Ending, JournalEvent } from '../journal/events.js';
 import { type Journals, retryOnConflict, type StoredJournal, type WriteOptions } from '../journal/journal.js';
 import type { RunTree } from '../journal/state.js';
@@ -68,7 +68,7 @@ export class Workers {
       journal.record(journal.tree.root, { type: 'run.claimed', worker: this.#name });
       job = await journal.write({ ...options, handoff: { to: 'claim', lane } });
     } finally {
-      if (job) void this.#holdSlot(job, this.#execute(journal, agent));
+      if (job) void this.#holdSlot(job, this.#execute(journal, { agent, callerWaits: true }));
       else if (hasSlot) this.#slots.release(lane);
     }
   }
@@ -80,6 +80,17 @@ export class Workers {
 
   isExecuting(rootId: string): boolean {
     return this.#active.has(rootId);
+  }
+
+  /** Returns the journal of a run that is executing here. */
+  journalOf(rootId: string): StoredJournal | undefined {
+    return this.#active.get(rootId)?.execution.journal;
+  }
+
+  /** Notes that the caller of a run has stopped waiting for it. */
+  callerLeft(rootId: string): void {
+    const local = this.#active.get(rootId);
+    if (local) local.execution.callerWaits = false;
   }
 
   /** Stops executing a run that another replica has cancelled or taken over. */
@@ -152,7 +163,7 @@ export class Workers {
   async #executeJob(job: Job): Promise<boolean> {
     try {
       const journal = await retryOnConflict(() => this.#claim(job));
-      return journal !== undefined && (await this.#execute(journal));
+      return journal !== undefined && (await this.#execute(journal, { callerWaits: !job.recovered }));
     } finally {
       if (this.#onLastAttempt?.id === job.runId) this.#onLastAttempt = undefined;
     }
@@ -177,6 +188,7 @@ export class Workers {
       const error = errorBody(new ServiceError('internal', message, { code: 'too_many_crashes', runId }));
       endRun(journal, tree.root, { status: 'failed', error });
     }
+    markCutOffCalls(journal);
     // The claim is stored before any work. Otherwise a run that kills the process at once would never be counted.
     await journal.flush();
     if (hasCrashed) log.info({ run_id: runId, status: tree.status }, 'Recovered a run');
@@ -195,8 +207,12 @@ export class Workers {
   }
 
   /** Returns whether the run must go back in the queue. */
-  async #execute(journal: StoredJournal, agent?: ResolvedAgent): Promise<boolean> {
+  async #execute(
+    journal: StoredJournal,
+    { agent, callerWaits }: { agent?: ResolvedAgent; callerWaits: boolean },
+  ): Promise<boolean> {
     const execution = new Execution(this.dependencies.execution, journal);
+    execution.callerWaits = callerWaits;
     if (this.stopping) execution.halt();
     const done = execution.run(agent).finally(() => {
       if (this.#active.get(journal.id)?.execution === execution) this.#active.delete(journal.id);

@@ -7,47 +7,70 @@ import { checkArguments } from '../../tools/arguments.js';
 import type { Tool } from '../../tools/tool.js';
 import type { RunContext } from '../engine/context.js';
 import type { StoredJournal } from '../journal/journal.js';
-import { type CallState, lineage, type RunTree, toolPath } from '../journal/state.js';
+import { type CallState, lineage, type RunTree } from '../journal/state.js';
+import { type EarlierCall, earlierInTree } from './unknown-calls.js';
 import { endWait, isDue, type NewWait } from './waits.js';
 
 /** A call that is not sent until someone approves it. */
-export interface HeldCall {
+export interface HeldCall extends Pick<Approval, 'cause' | 'unknown_call'> {
   call: CallState;
   tool: Tool;
   timeoutSeconds: number;
 }
 
 /**
- * A call needs approval if an earlier call to its tool has an unknown outcome, or if it matches an `approval` pattern of
- * the run's agent or an ancestor's. Both the definition that the run started with and the current file count.
+ * Returns those of these calls that need approval: because an earlier call may have run, because the agent gates them,
+ * or because their approval has lapsed. Without `askStore`, other runs are consulted only for a call that is held anyway.
  */
-export function needsApproval(context: RunContext, call: CallState): boolean {
-  if (call.decided || call.child) return false;
-  if (causeOf(context.journal.tree, call) === 'unknown_outcome') return true;
-  const matches = (pattern: string): boolean => matchesTool(pattern, call.request.server, call.request.tool_name);
+export async function callsToHold(
+  context: RunContext,
+  calls: readonly { call: CallState; tool: Tool }[],
+  { askStore }: { askStore: boolean },
+): Promise<HeldCall[]> {
+  const { execution, agent, journal } = context;
+  const { tree } = journal;
+  const undecided = calls.filter(({ call }) => !call.child && (!call.decided || hasLapsed(tree, call)));
+  const inTree = (call: CallState): EarlierCall[] => earlierInTree(execution?.rootId ?? '', tree, call);
+  const isHeld = (call: CallState): boolean =>
+    call.decided !== undefined || inTree(call).length > 0 || isGated(context, call);
+  const risky = undecided.filter(({ call, tool }) => !tool.repeatable && (askStore || isHeld(call)));
+  const elsewhere = await execution?.earlierCalls(risky.map(({ call }) => call));
+
+  return undecided.flatMap(({ call, tool }): HeldCall[] => {
+    const held = { call, tool, timeoutSeconds: agent.approval_timeout_seconds };
+    const earlier = [...(elsewhere?.get(call) ?? []), ...inTree(call)];
+    const { run_id, call_id } = earlier.findLast((each) => each.isEqual && each.run_id) ?? earlier.at(-1) ?? {};
+    if (!call_id) return isHeld(call) ? [{ ...held, cause: 'gated' }] : [];
+    return [{ ...held, cause: 'unknown_outcome', unknown_call: run_id ? { run_id, call_id } : undefined }];
+  });
+}
+
+/** The patterns of the run's agent and its ancestors count, both as the run started with them and as they are now. */
+function isGated(context: RunContext, { request }: CallState): boolean {
+  const matches = (pattern: string): boolean => matchesTool(pattern, request.server, request.tool_name);
   return lineage(context).some(({ agent, execution }) => {
     const file = execution?.config.current().agents.get(agent.name);
     return agent.approval.some(matches) || (file?.ok === true && file.value.approval.some(matches));
   });
 }
 
+function hasLapsed({ wasRetried }: RunTree, { decided, sent, sendBy = Infinity }: CallState): boolean {
+  return !sent && Date.now() > sendBy && (wasRetried || !decided?.format_1);
+}
+
 /** Returns a wait for each held call, except those of a child run that has since ended. */
-export function approvalWaits(tree: RunTree, held: Iterable<HeldCall>): NewWait[] {
+export function approvalWaits(held: Iterable<HeldCall>): NewWait[] {
   return [...held]
     .filter(({ call }) => !call.result)
-    .map(({ call, tool, timeoutSeconds }) => ({
+    .map(({ call, tool, timeoutSeconds, ...reason }) => ({
       run: call.run,
       seconds: timeoutSeconds,
-      request: { kind: 'approval', call_id: call.request.id, cause: causeOf(tree, call), schema: tool.inputSchema },
+      request: { kind: 'approval', call_id: call.request.id, ...reason, schema: tool.inputSchema },
     }));
 }
 
-function causeOf(tree: RunTree, call: CallState): Approval['cause'] {
-  return tree.unresolvedTools.has(toolPath(call.request)) ? 'unknown_outcome' : 'gated';
-}
-
-/** Records one decision. Throws if its call is not pending, or its edited arguments are invalid. */
-export function recordDecision(journal: StoredJournal, decision: Decision, by: string): void {
+/** Records one decision, and returns its call. Throws if the call is not pending, or its edited arguments are invalid. */
+export function recordDecision(journal: StoredJournal, decision: Decision, by: string): CallState {
   const { tree, id } = journal;
   const { call_id, reason } = decision;
   const call = tree.calls.get(call_id);
@@ -69,6 +92,7 @@ export function recordDecision(journal: StoredJournal, decision: Decision, by: s
   }
   const edited = editedArguments(call, approval.schema, decision);
   endWait(journal, approval, { decision: decision.decision, by, reason, arguments: edited });
+  return call;
 }
 
 function editedArguments({ request }: CallState, inputSchema: JsonObject, decision: Decision): JsonObject | undefined {

@@ -1,7 +1,13 @@
 // The one way in which a run waits. A wait is a pair of journal events, so a waiting run holds no memory, connection or
 // slot. It ends with an answer or at its `wake_at`, and the run resumes when its last wait has ended.
 import type { ApprovalAnswer, WaitRequest } from '../journal/events.js';
-import { type Journal, type Journals, retryOnConflict, type StoredJournal } from '../journal/journal.js';
+import {
+  type Journal,
+  type Journals,
+  retryOnConflict,
+  type StoredJournal,
+  type WriteOptions,
+} from '../journal/journal.js';
 import type { RunState, WaitState } from '../journal/state.js';
 
 /** The latest time that the API can write as a date. */
@@ -15,14 +21,17 @@ export interface NewWait {
 }
 
 /** How the run continues once it is resumed. */
-interface Delivery {
+export interface Delivery {
   background?: boolean;
   stream?: boolean;
 }
 
+/** What is stored together with a decision. */
+type Decided = Pick<WriteOptions, 'decider' | 'resolutions'>;
+
 /** The part of the scheduler that stores a run which needs work, and starts or queues it. */
 export interface Dispatcher {
-  dispatch(journal: StoredJournal, options: { decider?: string; woken?: boolean }): Promise<void>;
+  dispatch(journal: StoredJournal, options: Decided & { woken?: boolean }): Promise<void>;
 }
 
 /** Records the waits together with the run's change of status, so a wait is visible exactly when it can be answered. */
@@ -49,16 +58,16 @@ export async function resumeIfAnswered(
   workers: Dispatcher,
   journal: StoredJournal,
   { background = false, stream = false }: Delivery,
-  decider?: string,
+  decided?: Decided,
 ): Promise<void> {
   const { root, openWaits } = journal.tree;
   if (openWaits.size > 0) {
-    // Recorded again, so that a waiting run's journal always ends with the event that ends a stream.
+    // Recorded again, so that a stream of the decisions has an event to end with.
     journal.record(root, { type: 'run.waiting' });
-    await journal.write({ decider });
+    await journal.write({ ...decided });
   } else {
     journal.record(root, { type: 'run.released', background, stream });
-    await workers.dispatch(journal, { decider, woken: decider === undefined });
+    await workers.dispatch(journal, { ...decided, woken: !decided });
   }
 }
 

@@ -43,6 +43,7 @@ export const RUN: Run = {
   status: 'completed',
   stop_reason: 'answer',
   message: 'Your notes:\n[FILE] welcome.md',
+  attention: [],
   tool_calls: [
     {
       id: 'call_5d1e8b3a9c07',

@@ -44,7 +44,9 @@ const getReadiness = {
   summary: 'Check whether runs can be accepted',
   response: {
     200: json('Ready.', Status, { status: 'ready' }),
-    ...errors({ 503: '`overloaded`: the database cannot serve a run, or the service is stopping. The message has the cause.' }),
+    ...errors({
+      503: '`overloaded`: the database cannot serve a run, or the service is stopping. The message has the cause.',
+    }),
   },
 };
 

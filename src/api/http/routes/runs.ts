@@ -1,4 +1,4 @@
-// Starts, reads, follows, approves and cancels runs, and reads and deletes threads.
+// Starts, reads, follows, approves, resolves, retries and cancels runs, and reads and deletes threads.
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply } from 'fastify';
 import { stringifyJson } from '../../../lib/json.js';
@@ -9,6 +9,8 @@ import {
   CallerChosenId,
   type EventFrame,
   isFinished,
+  ResolutionsRequest,
+  RetryRequest,
   Run,
   RunEvent,
   RunPage,
@@ -57,6 +59,20 @@ export function runRoutes(app: App, runs: Runs): void {
     await sendRun(reply, await runs.decide(caller, params.id, body), body);
   });
 
+  app.post('/runs/:id/resolutions', { schema: resolveCalls }, async ({ caller, params, body }, reply) => {
+    const run = await runs.resolve(caller, params.id, body);
+    reply.header('x-run-id', run.run_id);
+    return run;
+  });
+
+  app.post(
+    '/runs/:id/retry',
+    { schema: retryRun, preValidation: defaultBody },
+    async ({ caller, params, body }, reply) => {
+      await sendRun(reply, await runs.retry(caller, params.id, body), body);
+    },
+  );
+
   app.get('/threads/:id', { schema: getThread }, ({ caller, params }) => runs.thread(caller, params.id));
 
   app.delete('/threads/:id', { schema: deleteThread }, async ({ caller, params }, reply) => {
@@ -76,6 +92,10 @@ async function sendRun(
   const run = background ? handle.run : await handle.settled(disconnectSignal(reply));
   if (!isFinished(run.status)) reply.code(202).header('location', `/runs/${run.run_id}`);
   await reply.send(run);
+}
+
+async function defaultBody(request: { body: unknown }): Promise<void> {
+  request.body ??= {};
 }
 
 function formatFrame({ id, event }: EventFrame): string {
@@ -109,7 +129,8 @@ export const RUN_HEADERS = Type.Object({
   'idempotency-key': Type.Optional(
     Type.String({
       ...CallerChosenId,
-      description: 'Repeating a request with the same key and body returns the same run.',
+      description:
+        'Repeating a request with the same key and body returns the same run, and continues it if it is `retryable`.',
     }),
   ),
   traceparent: Type.Optional(Type.String({ description: 'W3C trace context, passed on to tool servers.' })),
@@ -120,7 +141,10 @@ const RUN_RESPONSES = {
     description: 'The finished run, or its events if `stream` is true.',
     content: { ...json('', Run, RUN).content, ...EVENT_STREAM },
   },
-  202: json('The run is not finished: it runs in the `background`, or is waiting for approval.', Run),
+  202: json(
+    'The run is not finished: it runs in the `background`, or is waiting for approval or for an outage to end.',
+    Run,
+  ),
   ...errors({
     408: '`timeout`: the model or the run ran out of time, before any tool call was sent.',
     500: '`ai_config_error`, `agent_config_error` or `internal`.',
@@ -154,7 +178,7 @@ function linksBy(field: string, operationIds: string[]): Record<string, { operat
 }
 
 const nextSteps = {
-  ...linksBy('run_id', ['getRun', 'followRun', 'cancelRun', 'decideCalls']),
+  ...linksBy('run_id', ['getRun', 'followRun', 'cancelRun', 'decideCalls', 'resolveCalls', 'retryRun']),
   ...linksBy('thread_id', ['getThread', 'deleteThread']),
 };
 const runLinks = { 200: nextSteps, 202: nextSteps };
@@ -201,7 +225,7 @@ const followRun = {
     ),
   }),
   response: {
-    200: { description: 'The events, until the run ends or waits for approval.', content: EVENT_STREAM },
+    200: { description: 'The events, until the run ends or waits.', content: EVENT_STREAM },
     204: empty('The run has ended, and no event is left. This stops an `EventSource` from reconnecting.'),
     ...notFound,
   },
@@ -218,8 +242,42 @@ const decideCalls = {
     ...notFound,
     ...RUN_RESPONSES,
     ...errors({
-      403: '`forbidden`: the token lacks `approve`.',
+      403: '`forbidden`: the token lacks `approve`, or the one that started the run was revoked.',
       409: '`invalid_request`: the call is already decided, or the run is not waiting for approval.',
+    }),
+  },
+};
+
+const resolveCalls = {
+  operationId: 'resolveCalls',
+  tags,
+  summary: 'Say whether unknown tool calls ran',
+  description: 'A call that is already waiting for approval because of one of them still needs its own decision.',
+  params: runParams,
+  body: { ...ResolutionsRequest, examples: [{ resolutions: [{ call_id: RUN.tool_calls[0]?.id, outcome: 'ran' }] }] },
+  response: {
+    200: json('The run.', Run, RUN),
+    ...notFound,
+    ...errors({
+      403: '`forbidden`: the token lacks `approve`.',
+      409: '`invalid_request`: the call is not `unknown`, or is already resolved.',
+    }),
+  },
+};
+
+const retryRun = {
+  operationId: 'retryRun',
+  tags,
+  summary: 'Continue a failed run',
+  description: 'The run keeps its id, and no finished call is sent again. The body is optional.',
+  params: runParams,
+  body: { ...RetryRequest, examples: [{ background: true }] },
+  response: {
+    ...notFound,
+    ...RUN_RESPONSES,
+    ...errors({
+      403: "`forbidden`: it is another caller's run, or the token that started it was revoked.",
+      409: '`invalid_request`, with the code `not_retryable`, `thread_moved_on` or `superseded`.',
     }),
   },
 };

@@ -1,0 +1,34 @@
+// Hashes that say whether two requests, or two calls, are the same. They are stored, so what is hashed must not change.
+import { createHash } from 'node:crypto';
+import { stringifyJson } from '../lib/json.js';
+import { assistantText, textOf } from '../models/messages.js';
+import { isJsonObject } from '../schemas/json.js';
+import type { RunInput } from './journal/events.js';
+import { type CallState, type RunTree, toolPath } from './journal/state.js';
+
+/** A history is hashed as the flat messages of format 1. */
+export function requestDigest(agent: string, threadId: string | undefined, input: RunInput): string {
+  const { message, context, instructions, skip_unavailable } = input;
+  const history = input.history?.map((each) =>
+    each.role === 'assistant'
+      ? { role: each.role, text: assistantText(each), calls: [] }
+      : { role: each.role, text: textOf(each.parts) },
+  );
+  return digest([agent, threadId, { message, context, history, instructions, skip_unavailable }], () => true);
+}
+
+/** Models write `null` or `""` for an argument that they leave out, so neither makes two calls differ. */
+export function callDigest({ accepted }: RunTree, call: CallState): string {
+  const isGiven = (value: unknown): boolean => value !== null && value !== '';
+  return digest([accepted.caller.name, toolPath(call.request), call.arguments], isGiven);
+}
+
+/** The order of an object's keys does not matter. */
+function digest(value: unknown, counts: (field: unknown) => boolean): string {
+  const text = stringifyJson(value, (_key, each: unknown) => {
+    if (!isJsonObject(each)) return each;
+    const fields = Object.entries(each).filter(([, field]) => counts(field));
+    return Object.fromEntries(fields.sort(([a], [b]) => (a < b ? -1 : 1)));
+  });
+  return createHash('sha256').update(text).digest('base64url');
+}

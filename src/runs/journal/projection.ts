@@ -1,0 +1,50 @@
+// What is stored beside a run's events, so that lists, usage and other runs never need to read them. Stored rows are not
+// rebuilt by themselves: after a change here or to a view, add a migration that puts every run in the `backfill` table.
+import { stringifyJson } from '../../lib/json.js';
+import type { HoldChange } from '../../store/holds.js';
+import type { RunIdentity, RunProjection } from '../../store/runs.js';
+import { callDigest, requestDigest } from '../digests.js';
+import { defaultThreadId, threadKeyOf } from '../ids.js';
+import { usageRows } from '../usage.js';
+import { type CallState, type RunTree, toolPath } from './state.js';
+import { isListedOn, versionOf, viewCall, viewSummary } from './views.js';
+
+/** How long a call that may have run holds an equal call in any thread. */
+export const EQUAL_HOLD_MS = 24 * 60 * 60 * 1000;
+
+export function projectRun(rootId: string, tree: RunTree, changedCalls: Iterable<CallState>): RunProjection {
+  const changed = [...changedCalls];
+  const summary = viewSummary(rootId, tree, tree.root);
+  return {
+    summary: stringifyJson(summary),
+    attention: summary.attention,
+    calls: changed
+      .filter((call) => isListedOn(tree.root, call))
+      .map((call) => [call.ordinal, stringifyJson(viewCall(rootId, call, tree.root))]),
+    holds: changed.flatMap((call) => holdChange(rootId, tree, call) ?? []),
+    usage: tree.needsWorker ? [] : usageRows(rootId, tree),
+  };
+}
+
+export function identifyRun(rootId: string, { root: { start }, accepted }: RunTree): RunIdentity {
+  const threadId = accepted.thread_id === defaultThreadId(rootId) ? undefined : accepted.thread_id;
+  return { digest: requestDigest(start.agent, threadId, start), agent_version: versionOf(start) };
+}
+
+function holdChange(run_id: string, tree: RunTree, call: CallState): HoldChange | undefined {
+  const { request, sent, result, resolution } = call;
+  const isUnknown = result?.status === 'unknown';
+  const isInFlight = !result && sent?.repeatable === false;
+  if (!isUnknown && !isInFlight) return call.wasRisky ? { state: 'settled', call_id: request.id } : undefined;
+  return {
+    state: isUnknown ? 'unknown' : 'sent',
+    call_id: request.id,
+    run_id,
+    digest: callDigest(tree, call),
+    thread_key: resolution ? null : threadKeyOf(tree.accepted.caller.name, tree.accepted.thread_id),
+    tool: resolution ? null : toolPath(request),
+    expires_at: result ? result.at + EQUAL_HOLD_MS : null,
+    outcome: resolution?.outcome ?? null,
+    resolution: null,
+  };
+}
