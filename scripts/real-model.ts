@@ -1,5 +1,5 @@
 // Checks that a real model calls a real MCP tool through the built service. Keys and URLs come from the environment.
-// Usage: npm run real-model -- <provider:name>
+// Usage: npm run real-model -- <provider:name> [model_options as JSON]
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
@@ -14,9 +14,9 @@ interface Run {
   tool_calls?: { result?: string; status: string }[];
 }
 
-const model = process.argv[2];
+const [model, options = '{}'] = process.argv.slice(2);
 if (!model) {
-  console.error('Usage: npm run real-model -- <provider:name>');
+  console.error('Usage: npm run real-model -- <provider:name> [model_options as JSON]');
   process.exit(2);
 }
 
@@ -24,6 +24,7 @@ const inProject = (path: string): string => fileURLToPath(new URL(`../${path}`, 
 const dir = mkdtempSync(join(tmpdir(), 'agent-runner-'));
 const agent = {
   model,
+  model_options: JSON.parse(options) as unknown,
   system_prompt: 'Use the tool for arithmetic, then tell the user its result.',
   tools: ['everything/get-sum'],
   max_turns: 3,
@@ -46,21 +47,34 @@ const service = spawn(process.execPath, [inProject('dist/main.js'), 'serve'], {
 const exited = once(service, 'exit');
 
 try {
-  const response = await fetch(`${await addressIn(service.stdout)}/agents/adder/run`, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ message: 'What is the sum of 4821 and 3377?' }),
-  });
-  const run = (await response.json()) as Run;
-  console.log(JSON.stringify(run, null, 2));
-  const called = run.tool_calls?.some(({ status, result }) => status === 'ok' && result?.includes('8198')) ?? false;
-  const answered = /8,?198/.test(run.message ?? '');
-  console.log(`Called the tool correctly: ${called}. Reported its result: ${answered}.`);
-  process.exitCode = called && answered ? 0 : 1;
+  const address = await addressIn(service.stdout);
+  const results = [await check(address, false), await check(address, true)];
+  process.exitCode = results.every(Boolean) ? 0 : 1;
 } finally {
   service.kill();
   await exited;
   rmSync(dir, { recursive: true, force: true });
+}
+
+async function check(address: string, stream: boolean): Promise<boolean> {
+  const response = await fetch(`${address}/agents/adder/run`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ message: 'What is the sum of 4821 and 3377?', stream }),
+  });
+  const body = await response.text();
+  // The last event of a stream holds the run.
+  const lastEvent = body.split('\n').findLast((line) => line.startsWith('data: '));
+  const run = lastEvent
+    ? (JSON.parse(lastEvent.slice('data: '.length)) as { run: Run }).run
+    : (JSON.parse(body) as Run);
+  console.log(JSON.stringify(run, null, 2));
+  const called = run.tool_calls?.some(({ status, result }) => status === 'ok' && result?.includes('8198')) ?? false;
+  const answered = /8,?198/.test(run.message ?? '');
+  console.log(
+    `${stream ? 'Streamed' : 'Plain'}. Called the tool correctly: ${called}. Reported its result: ${answered}.`,
+  );
+  return called && answered;
 }
 
 async function addressIn(log: Readable): Promise<string> {
