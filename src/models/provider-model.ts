@@ -35,8 +35,7 @@ export class ProviderModel implements ChatModel {
   readonly id: string;
   readonly contextTokens: number;
   #adapter?: Promise<ProviderAdapter>;
-  // These remember what the server has refused, so that only the first call spends a request on finding out.
-  readonly #refusedParameters = new Set<Feature>();
+  /** Remembered so that only the first call spends a request on finding out. */
   readonly #refusedSchemas = new WeakSet<JsonObject>();
 
   constructor(
@@ -53,14 +52,12 @@ export class ProviderModel implements ChatModel {
 
   async complete(request: ModelRequest): Promise<ModelReply> {
     const adapter = await (this.#adapter ??= createAdapter(this.endpoint));
-    const without = new Set(this.#refusedParameters);
+    const without = new Set<Feature>();
     if (request.outputSchema && this.#refusedSchemas.has(request.outputSchema)) without.add('format');
     const refusedMedia = new RefusedMedia(this.id, request.messages, adapter.media);
     const call: ModelCall = { request, adapter, without, refusedMedia, emptyReplies: 0 };
 
     const reply = await this.policy.call(this.endpoint, request.signal, (signal) => this.#attempt(call, signal));
-    if (without.has('max_tokens')) this.#refusedParameters.add('max_tokens');
-    if (without.has('stream_options')) this.#refusedParameters.add('stream_options');
     if (without.has('format') && request.outputSchema) this.#refusedSchemas.add(request.outputSchema);
     return reply;
   }

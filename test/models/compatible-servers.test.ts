@@ -168,6 +168,15 @@ test.each([
   expect(request).toEqual({ messages: [], ...expected });
 });
 
+test('learns once that a model of the Responses API has no encrypted reasoning', async () => {
+  const refusal = { fail: { status: 400, message: 'Encrypted content is not supported with this model.' } };
+  const setup = { name: 'gpt-4.1', stream: true, options: { api: 'responses' } } as const;
+  const { ask, requests } = await setUp('responses', (body) => (body.include ? refusal : OK), setup);
+  await ask();
+  await ask();
+  expect(requests.map((body) => 'include' in body)).toEqual([true, false, false]);
+});
+
 test('does not leave out an effort that the server refuses', async () => {
   const message = '`reasoning_effort` is not supported with this model';
   const { ask, requests } = await setUp('openai', [{ fail: { status: 400, message } }], {

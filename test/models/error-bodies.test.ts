@@ -130,6 +130,22 @@ test.each([
   expect((await failureOf(ask())).details).toMatchObject(details);
 });
 
+test("ends with a refusal, and the provider's reason, when a content filter blocks the prompt", async () => {
+  const body = coded('content_filter', 'THE CAUSE');
+  const { ask, requests } = await setUp('openai', [{ fail: { status: 400, body } }]);
+  expect(await ask()).toMatchObject({ finish: 'refusal', warnings: [expect.stringContaining('THE CAUSE')] });
+  expect(requests).toHaveLength(1);
+});
+
+test('reports the tokens of a reply that failed halfway', async () => {
+  const event = { error: { code: 400, message: 'No.' }, usage: { prompt_tokens: 9, completion_tokens: 4 } };
+  const raw = { type: 'text/event-stream', chunks: [`data: ${JSON.stringify(event)}\n\n`] };
+  const { ask } = await setUp('openai', [{ raw }], { stream: true });
+  const discarded: object[] = [];
+  await failureOf(ask({ onDiscarded: ({ usage }) => discarded.push(usage) }));
+  expect(discarded).toEqual([{ input_tokens: 9, output_tokens: 4 }]);
+});
+
 test('asks again when the server could not parse the call that its model wrote', async () => {
   const { ask } = await setUp('openai', [{ fail: { status: 400, body: coded('tool_use_failed') } }, { text: 'ok' }]);
   expect((await ask()).text).toBe('ok');

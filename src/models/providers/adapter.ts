@@ -22,7 +22,7 @@ export interface ProviderAdapter {
 }
 
 /** A part of a request that can be left out if the provider refuses it. */
-export type Feature = 'tools' | 'format' | 'media' | 'provider_data' | 'stream_options' | 'max_tokens';
+export type Feature = 'tools' | 'format' | 'media' | 'provider_data';
 
 export interface Prompt {
   system: string;

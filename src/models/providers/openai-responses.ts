@@ -4,26 +4,22 @@ import type { ReasoningEffort } from 'openai/resources/shared';
 import { markNumbers, stringifyJson } from '../../lib/json.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { ModelTool } from '../tool-set.js';
-import type { PastCall, PromptTurn, ProviderAdapter } from './adapter.js';
+import type { PastCall, Prompt, PromptTurn, ProviderAdapter, ReplyDraft } from './adapter.js';
 import { resultText, SIMPLE_CALL_ID, WEB_IMAGES } from './adapter.js';
 import type { Endpoint } from './endpoint.js';
+import { ProviderFailure } from './failure.js';
 import { withOpenAIClient } from './openai-client.js';
 import { ResponsesReply } from './openai-responses-reply.js';
 
 /** Without `parseAs`, the client throws when a reply to an output schema is not pure JSON. Our caller handles that. */
 const REQUEST_OPTIONS = { maxRetries: 0, parseAs: null };
+/** How OpenAI's models that do not reason, and servers that do not encrypt, refuse a request for encrypted reasoning. */
+const NO_ENCRYPTED_REASONING = /encrypted content is not supported|['"`]include['"`]|reasoning\.encrypted_content/i;
 
 /** OpenAI's Responses API. Only this API keeps reasoning between tool calls, and some models have no other. */
 export function openAIResponsesAdapter(endpoint: Endpoint): ProviderAdapter {
-  const {
-    temperature,
-    top_p: topP,
-    max_tokens: maxTokens,
-    parallel_tool_calls,
-    extra_body: extraBody,
-  } = endpoint.options;
-  const effort = endpoint.options.reasoning_effort as ReasoningEffort | undefined;
   const { profile } = new ChatOpenAIResponses({ model: endpoint.name });
+  let includesReasoning = true;
 
   return {
     // Another host cannot decrypt OpenAI's reasoning, and `openai@<host>` names the data of Chat Completions.
@@ -31,36 +27,59 @@ export function openAIResponsesAdapter(endpoint: Endpoint): ProviderAdapter {
     media: profile.imageInputs === false ? undefined : WEB_IMAGES,
     callId: SIMPLE_CALL_ID,
     supportsFormat: () => true,
-    send: ({ system, turns, tools, format, stream }, draft, signal) =>
-      withOpenAIClient(endpoint, { path: '/responses', stream, extraBody, signal }, async (settings) => {
-        // The journal holds the state, so OpenAI is asked to store nothing and to return the reasoning encrypted.
-        const model = new ChatOpenAIResponses({ ...settings, temperature, topP, maxTokens, zdrEnabled: true });
-        const request: Responses.ResponseCreateParams = {
-          ...model.invocationParams({ include: ['reasoning.encrypted_content'] }),
-          reasoning: effort && { effort },
-          instructions: system || undefined,
-          input: turns.flatMap(itemsOf),
-          tools: tools && [...tools.byAlias.values()].map(declare),
-          parallel_tool_calls: tools && parallel_tool_calls,
-          text: format && {
-            format: {
-              type: 'json_schema',
-              name: 'answer',
-              schema: markNumbers(format.schema),
-              strict: format.optionalKeys === 0,
-            },
-          },
-        };
-        // The model's `stream` and `invoke` would hide `response.failed`, merge reasoning items, repair cut-off
-        // arguments and send traces to LangSmith, so the raw events are read instead.
-        const reply = new ResponsesReply(draft, endpoint.name);
-        if (stream) {
-          for await (const event of await model.completionWithRetry({ ...request, stream }, REQUEST_OPTIONS))
-            reply.read(event);
-        } else reply.read(await model.completionWithRetry({ ...request, stream }, REQUEST_OPTIONS));
-        reply.end();
-      }),
+    async send(prompt, draft, signal) {
+      const included = includesReasoning;
+      try {
+        await send(endpoint, prompt, included, draft, signal);
+      } catch (error) {
+        if (!included || !(error instanceof ProviderFailure) || !NO_ENCRYPTED_REASONING.test(error.message))
+          throw error;
+        includesReasoning = false;
+        await send(endpoint, prompt, false, draft, signal);
+      }
+    },
   };
+}
+
+function send(
+  endpoint: Endpoint,
+  prompt: Prompt,
+  includesReasoning: boolean,
+  draft: ReplyDraft,
+  signal: AbortSignal,
+): Promise<void> {
+  const { system, turns, tools, format, stream } = prompt;
+  const { temperature, top_p: topP, max_tokens: maxTokens, parallel_tool_calls, extra_body } = endpoint.options;
+  const effort = endpoint.options.reasoning_effort as ReasoningEffort | undefined;
+  return withOpenAIClient(endpoint, { path: '/responses', stream, extraBody: extra_body, signal }, async (settings) => {
+    // The journal holds the state, so OpenAI is asked to store nothing and to return the reasoning encrypted.
+    const model = new ChatOpenAIResponses({ ...settings, temperature, topP, maxTokens, zdrEnabled: true });
+    const request: Responses.ResponseCreateParams = {
+      ...model.invocationParams({}),
+      include: includesReasoning ? ['reasoning.encrypted_content'] : undefined,
+      reasoning: effort && { effort },
+      instructions: system || undefined,
+      input: turns.flatMap(itemsOf),
+      tools: tools && [...tools.byAlias.values()].map(declare),
+      parallel_tool_calls: tools && parallel_tool_calls,
+      text: format && {
+        format: {
+          type: 'json_schema',
+          name: 'answer',
+          schema: markNumbers(format.schema),
+          strict: format.optionalKeys === 0,
+        },
+      },
+    };
+    // The model's `stream` and `invoke` would hide `response.failed`, merge reasoning items, repair cut-off
+    // arguments and send traces to LangSmith, so the raw events are read instead.
+    const events = stream
+      ? await model.completionWithRetry({ ...request, stream }, REQUEST_OPTIONS)
+      : [await model.completionWithRetry({ ...request, stream }, REQUEST_OPTIONS)];
+    const reply = new ResponsesReply(draft, endpoint.name);
+    for await (const event of events) reply.read(event);
+    reply.end();
+  });
 }
 
 /** Strict mode is the default in this API, and would make every optional argument required. */

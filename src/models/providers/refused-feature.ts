@@ -25,8 +25,6 @@ export function refusedFeature(failure: ProviderFailure, prompt: Prompt): Featur
     ['media', hasMedia, /image|audio|vision|multi-?modal/i],
     // Signatures become invalid when a thread moves to another model, account or gateway.
     ['provider_data', hasProviderData, /signature|thinking|reasoning|encrypted/i],
-    ['stream_options', prompt.stream, /stream_options/],
-    ['max_tokens', true, /use 'max_completion_tokens'/i],
   ];
   const blamed = named.find(
     ([feature, wasSent, words]) => wasSent && !prompt.without.has(feature) && words.test(message),
