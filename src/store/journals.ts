@@ -3,7 +3,7 @@ import { type Backend, executeRaw, insertRows, WriteConflict } from './backend.j
 import { insertBlobs, type NewBlob } from './blobs.js';
 import { changeHolds, type NewResolution, resolveHolds } from './holds.js';
 import type { Handoff, Job } from './queue.js';
-import { attentionBits, type RunIdentity, type RunProjection, upsertCalls } from './runs.js';
+import { attentionBits, placeSummary, type RunIdentity, type RunProjection, upsertCalls } from './runs.js';
 import { type Db, FORMAT, type Tables } from './schema.js';
 import { upsertUsage } from './usage.js';
 
@@ -54,10 +54,11 @@ export class JournalStore {
   async append(write: JournalWrite): Promise<Job | undefined> {
     const { runId: run_id, afterSeq, events, decider, handoff } = write;
     const rows = events.map((data, i) => [afterSeq + i + 1, data] as const);
+    const { summary, calls } = placeSummary(write.projection);
     const claim = await this.backend.write(async (tx) => {
-      await writeRunRow(tx, write);
+      await writeRunRow(tx, write, summary);
       await insertRows(tx, run_id, rows, insertEvents);
-      await upsertCalls(tx, run_id, write.projection.calls);
+      await upsertCalls(tx, run_id, calls);
       await changeHolds(tx, write.projection.holds, this.replicaId);
       await resolveHolds(tx, write.resolutions ?? []);
       await upsertUsage(tx, write.projection.usage);
@@ -113,14 +114,14 @@ function insertEvents(placeholders: string[]): string {
 }
 
 /** This is the fence: it throws `WriteConflict` unless the stored journal has the length that the writer expects. */
-async function writeRunRow(tx: Db, write: JournalWrite): Promise<void> {
+async function writeRunRow(tx: Db, write: JournalWrite, summary: string | null): Promise<void> {
   const { runId: id, afterSeq, accept, reopen, projection } = write;
   const state = [
     write.status,
     afterSeq + write.events.length,
     write.wake_at,
     Date.now(),
-    projection.summary,
+    summary,
     attentionBits(projection.attention),
   ];
   if (!accept) {

@@ -6,6 +6,8 @@ import { changeHolds, type HoldChange } from './holds.js';
 import type { Db, Tables } from './schema.js';
 import { upsertUsage } from './usage.js';
 
+const INLINE_SUMMARY_CHARS = 2000;
+
 /** What is stored beside a run's events so that it can be read without them, as JSON text. */
 export interface RunProjection {
   summary: string;
@@ -86,7 +88,13 @@ export class RunStore {
       .selectFrom('runs')
       .select(['id as run_id', sql<number>`-1`.as('ordinal'), 'summary as data'])
       .where('id', 'in', ids)
-      .unionAll(this.db.selectFrom('calls').select(['run_id', 'ordinal', 'data']).where('run_id', 'in', ids))
+      .unionAll(
+        this.db
+          .selectFrom('calls')
+          .innerJoin('runs', 'id', 'run_id')
+          .select(['run_id', 'ordinal', 'data'])
+          .where('id', 'in', ids),
+      )
       .execute();
     const runs = new Map<string, Run>();
     for (const { run_id, ordinal, data } of rows.sort((a, b) => a.ordinal - b.ordinal)) {
@@ -185,7 +193,9 @@ export class RunStore {
   /** Stores a batch of rebuilt projections, and skips those that another replica has stored meanwhile. */
   backfill(batch: ReadonlyMap<string, RunProjection & RunIdentity>): Promise<void> {
     return this.backend.write(async (tx) => {
-      for (const [id, { summary, attention, digest, agent_version, calls, holds, usage }] of batch) {
+      for (const [id, projection] of batch) {
+        const { attention, digest, agent_version, holds, usage } = projection;
+        const { summary, calls } = placeSummary(projection);
         if (!(await executeRaw(tx, 'delete from backfill where run_id = $1', [id]))) continue;
         const update = 'update runs set summary = $1, attention = $2, digest = $3, agent_version = $4 where id = $5';
         await executeRaw(tx, update, [summary, attentionBits(attention), digest, agent_version, id]);
@@ -218,6 +228,19 @@ function narrowestIndex({
 
 export function attentionBits(reasons: readonly Attention[]): number {
   return reasons.reduce((bits, reason) => bits | ATTENTION_BITS[reason], 0);
+}
+
+/**
+ * A long summary is stored with the calls, so that rows of `runs` stay small and a whole thread's can be deleted in one
+ * transaction. Its ordinal is below that of a summary in `runs`, which therefore replaces it when the run is read.
+ */
+export function placeSummary({ summary, calls }: RunProjection): {
+  summary: string | null;
+  calls: RunProjection['calls'];
+} {
+  return summary.length > INLINE_SUMMARY_CHARS
+    ? { summary: null, calls: [[-2, summary], ...calls] }
+    : { summary, calls };
 }
 
 export function upsertCalls(tx: Db, runId: string, calls: RunProjection['calls']): Promise<void> {
