@@ -3,6 +3,7 @@ import { type EnvironmentOptions, readEnvironment, type Settings } from '../conf
 import { openConfig } from '../config/config.js';
 import { backfillRuns } from '../runs/journal/backfill.js';
 import { Runs } from '../runs/service.js';
+import { type ReportUsage, usageReporter } from '../runs/usage.js';
 import { openStore, type Store } from '../store/store.js';
 import { createLogger, type LogDestination, type Logger } from '../telemetry/logger.js';
 import { type Gauges, Metrics } from '../telemetry/metrics.js';
@@ -18,6 +19,7 @@ export interface Service extends Runtime {
   log: Logger;
   tokens: TokenService;
   runs: Runs;
+  usage: ReportUsage;
   /** Returns the metrics in Prometheus's text format. */
   metrics: () => Promise<string>;
   /** Stops the runs, then closes everything else in reverse order of opening. */
@@ -65,7 +67,8 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
     config.close();
   }
 
-  return { ...runtime, settings, secrets, log, tokens, runs, metrics: () => metrics.scrape(gauges), close };
+  const usage = usageReporter(store.usage);
+  return { ...runtime, settings, secrets, log, tokens, runs, usage, metrics: () => metrics.scrape(gauges), close };
 }
 
 async function openUpgradedStore(settings: Settings, log: Logger): Promise<Store> {

@@ -1,7 +1,6 @@
 // Reports runs to metrics and traces.
 import type { Ending, JournalEvent } from './journal/events.js';
 import type { RunState, RunTree } from './journal/state.js';
-import type { ChatModel, ModelTarget } from '../models/chat-model.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import type { RunFacts, RunSpan } from '../telemetry/tracing.js';
 import { runIdOf } from './ids.js';
@@ -29,16 +28,6 @@ export function countEvents(metrics: Metrics, tree: RunTree, events: readonly Jo
 export function spanAttributes(rootId: string, tree: RunTree, run: RunState): RunFacts {
   const { agent, model } = run.start;
   return { runId: runIdOf(rootId, run.index), threadId: tree.accepted.thread_id, agent, model };
-}
-
-/** Wraps a model so that each call gets a span. */
-export function tracedModel(model: ChatModel, target: ModelTarget, span: RunSpan): ChatModel {
-  return {
-    id: model.id,
-    contextTokens: model.contextTokens,
-    checkTools: (tools) => model.checkTools(tools),
-    complete: (request) => span.chat(target, request, (traced) => model.complete(traced)),
-  };
 }
 
 /** A child that has not ended has no status of its own yet. */

@@ -1,4 +1,8 @@
+import type { Caller } from '../auth/caller.js';
+import { ServiceError } from '../errors.js';
+import type { UsageQuery, UsageReport } from '../schemas/usage.js';
 import type { Tables } from '../store/schema.js';
+import type { UsageStore } from '../store/usage.js';
 import type { RunTree } from './journal/state.js';
 
 /** Returns the totals of a run so far, by agent and model. A run that has spent nothing is counted under its own model. */
@@ -20,4 +24,30 @@ export function usageRows(run_id: string, { runs, root, accepted }: RunTree): Ta
     }
   }
   return rows.size > 0 ? [...rows.values()] : [rowOf(root.start.agent, root.start.model)];
+}
+
+export type ReportUsage = (caller: Caller, query: UsageQuery) => Promise<UsageReport>;
+
+export function usageReporter(store: UsageStore): ReportUsage {
+  return async (caller, { since, until, group_by = 'agent' }) => {
+    const rows = await store.totals({
+      since: since === undefined ? 0 : parseTime('since', since),
+      until: until === undefined ? Number.MAX_SAFE_INTEGER : parseTime('until', until),
+      caller: caller.admin ? undefined : caller.name,
+      groupBy: group_by,
+    });
+    // Rounding removes the noise of summing binary fractions.
+    return { rows: rows.map((row) => ({ ...row, cost_usd: row.cost_usd && Number(row.cost_usd.toPrecision(12)) })) };
+  };
+}
+
+/** A time with no offset is UTC. A `+` that was not escaped in a URL arrives as a space. */
+function parseTime(name: string, text: string): number {
+  const [, date, time = '00:00', offset = 'Z'] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[-+ ]\d\d:\d\d)?)?$/.exec(text.toUpperCase()) ?? [];
+  const ms = Date.parse(`${date}T${time}${offset.replace(' ', '+')}`);
+  // Date.parse takes 30 February for a day in March.
+  if (!Number.isNaN(ms) && new Date(`${date}`).toISOString().startsWith(`${date}`)) return ms;
+  const message = `'${name}' must be a date or a time in ISO 8601, such as 2027-01-31 or 2027-01-31T09:30:00Z.`;
+  throw new ServiceError('invalid_request', message);
 }

@@ -9,6 +9,7 @@ import { NoteStore } from './notes.js';
 import { Readiness } from './readiness.js';
 import { RunStore } from './runs.js';
 import { TokenStore } from './tokens.js';
+import { UsageStore } from './usage.js';
 import { WebhookOutbox } from './webhook-outbox.js';
 
 export interface Store extends Pick<Backend, 'queue' | 'channel' | 'close'> {
@@ -22,6 +23,7 @@ export interface Store extends Pick<Backend, 'queue' | 'channel' | 'close'> {
   outbox: WebhookOutbox;
   notes: NoteStore;
   tokens: TokenStore;
+  usage: UsageStore;
   erase: Erasure;
 }
 
@@ -45,6 +47,7 @@ export async function openStore(
     outbox: new WebhookOutbox(backend),
     notes: new NoteStore(backend),
     tokens: new TokenStore(backend),
+    usage: new UsageStore(backend.db),
     erase: new Erasure(backend),
     queue: backend.queue,
     channel: backend.channel,

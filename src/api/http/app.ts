@@ -14,6 +14,7 @@ import type { Config } from '../../config/config.js';
 import type { Settings } from '../../config/env/environment.js';
 import type { Readiness } from '../../agents/readiness.js';
 import type { Runs } from '../../runs/service.js';
+import type { ReportUsage } from '../../runs/usage.js';
 import type { Sales } from '../../sales/sales.js';
 import { LIMITS } from '../../schemas/limits.js';
 import type { Logger } from '../../telemetry/logger.js';
@@ -33,6 +34,7 @@ import { pageRoutes } from './routes/pages.js';
 import { runRoutes } from './routes/runs.js';
 import { salesRoutes } from './routes/sales.js';
 import { tokenRoutes } from './routes/tokens.js';
+import { usageRoutes } from './routes/usage.js';
 import { COMPILERS } from './validation.js';
 
 /** How long responses in progress get to finish once the app closes. The runs have stopped by then. */
@@ -43,6 +45,7 @@ interface ApiServices {
   settings: Settings;
   config: Config;
   runs: Runs;
+  usage: ReportUsage;
   readiness: Readiness;
   sales: Sales;
   tokens: TokenService;
@@ -55,7 +58,7 @@ interface ApiServices {
 
 /** Returns the app, not yet listening. */
 export async function createApp(service: ApiServices): Promise<FastifyInstance> {
-  const { settings, config, runs, readiness, sales, tokens, pool, metrics, secrets, log } = service;
+  const { settings, config, runs, usage, readiness, sales, tokens, pool, metrics, secrets, log } = service;
   const app = createFastify(settings, secrets, log);
   // A browser sends no token with a preflight request, so CORS has to come before authentication.
   await addOriginChecks(app, settings);
@@ -64,6 +67,7 @@ export async function createApp(service: ApiServices): Promise<FastifyInstance> 
 
   agentRoutes(app, readiness);
   runRoutes(app, runs);
+  usageRoutes(app, usage);
   salesRoutes(app, sales, tokens, settings);
   mcpRoutes(app, { settings, config, runs, readiness, sales }, secrets, log);
   openAiRoutes(app, runs, readiness, secrets);

@@ -109,6 +109,12 @@ function finishReasonOf(run: Run): ChatFinishReason {
 }
 
 function usageOf(run: Run): ChatUsage {
-  const { input_tokens, output_tokens } = run.metadata.usage;
-  return { prompt_tokens: input_tokens, completion_tokens: output_tokens, total_tokens: input_tokens + output_tokens };
+  const { input_tokens, output_tokens, cached_input_tokens, cache_write_tokens, reasoning_tokens } = run.metadata.usage;
+  return {
+    prompt_tokens: input_tokens,
+    completion_tokens: output_tokens,
+    total_tokens: input_tokens + output_tokens,
+    prompt_tokens_details: { cached_tokens: cached_input_tokens, cache_write_tokens },
+    completion_tokens_details: { reasoning_tokens },
+  };
 }

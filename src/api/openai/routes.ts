@@ -109,7 +109,13 @@ const completed = json('The answer, or a text that says that the run is waiting 
       finish_reason: 'stop',
     },
   ],
-  usage: { prompt_tokens: 0, completion_tokens: 0, total_tokens: 0 },
+  usage: {
+    prompt_tokens: 0,
+    completion_tokens: 0,
+    total_tokens: 0,
+    prompt_tokens_details: { cached_tokens: 0, cache_write_tokens: 0 },
+    completion_tokens_details: { reasoning_tokens: 0 },
+  },
 });
 
 const frame = Type.Object({

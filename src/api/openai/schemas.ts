@@ -52,7 +52,13 @@ const ChatFinishReason = StringEnum(['stop', 'length', 'content_filter']);
 export type ChatFinishReason = Static<typeof ChatFinishReason>;
 
 const ChatUsage = Type.Object(
-  { prompt_tokens: Type.Integer(), completion_tokens: Type.Integer(), total_tokens: Type.Integer() },
+  {
+    prompt_tokens: Type.Integer(),
+    completion_tokens: Type.Integer(),
+    total_tokens: Type.Integer(),
+    prompt_tokens_details: Type.Object({ cached_tokens: Type.Integer(), cache_write_tokens: Type.Integer() }),
+    completion_tokens_details: Type.Object({ reasoning_tokens: Type.Integer() }),
+  },
   { description: 'The total over every model call in the run and its children.' },
 );
 export type ChatUsage = Static<typeof ChatUsage>;

@@ -23,7 +23,7 @@ import { runIdOf, threadKeyOf } from '../ids.js';
 import type { CallResult } from '../journal/events.js';
 import type { StoredJournal } from '../journal/journal.js';
 import { type CallState, lineage, type RunState } from '../journal/state.js';
-import { endRunSpan, spanAttributes, tracedModel } from '../telemetry.js';
+import { endRunSpan, spanAttributes } from '../telemetry.js';
 import type { Threads } from '../threads.js';
 import { approvalWaits, type HeldCall } from '../waits/approvals.js';
 import { DEFAULT_RETRY_FOR_SECONDS, isTransient, retryWait } from '../waits/outages.js';
@@ -164,7 +164,7 @@ export class Execution implements ExecutionScope {
     const { agent } = resolved;
     const skipUnavailable = run.start.skip_unavailable ?? agent.skip_unavailable;
     const target = requireRunnable(resolved, skipUnavailable);
-    const model = span ? tracedModel(models.chat(target), target, span) : models.chat(target);
+    const model = models.chat(target, span);
     setMaxListeners(0, signal);
     const timer = startRunTimer(controller, agent, run.workedMs - run.workedBeforeRetryMs);
     let toolbox: Toolbox | undefined;

@@ -1,0 +1,23 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { Nullable, StringEnum } from './json.js';
+
+const ISO_8601 = { anyOf: [{ format: 'date-time' }, { format: 'date' }] };
+
+export const UsageQuery = Type.Object({
+  since: Type.Optional(Type.String({ ...ISO_8601, description: 'Runs accepted at or after this time.' })),
+  until: Type.Optional(Type.String({ ...ISO_8601, description: 'Runs accepted before this time.' })),
+  group_by: Type.Optional(StringEnum(['agent', 'model', 'caller', 'user', 'day'], { default: 'agent' })),
+});
+export type UsageQuery = Static<typeof UsageQuery>;
+
+const UsageRow = Type.Object({
+  key: Nullable(Type.String(), { description: 'A name, or a UTC day as YYYY-MM-DD. Null for runs with no user.' }),
+  runs: Type.Integer({ description: 'The root runs that have a share in this row.' }),
+  input_tokens: Type.Integer(),
+  output_tokens: Type.Integer(),
+  cost_usd: Nullable(Type.Number(), { description: 'Null if the cost of any of its calls is unknown.' }),
+});
+export type UsageRow = Static<typeof UsageRow>;
+
+export const UsageReport = Type.Object({ rows: Type.Array(UsageRow, { description: 'In the order of their keys.' }) });
+export type UsageReport = Static<typeof UsageReport>;
