@@ -36,16 +36,20 @@ const FEW_RESULTS = 100;
 
 /** Request keys, other than `filters`, that narrow the results at sellers that support them. */
 const UNSUPPORTED_CONDITIONS = ['catalog', 'property_list', 'required_policies'] as const;
-/** AdCP's Product schema requires these, and its client rejects a product without them, whatever `fields` says. */
+/** AdCP's Product schema requires these, and its client drops a product without them, whatever `fields` says. */
 const REQUIRED_FIELDS = [
   'product_id',
   'name',
   'description',
   'publisher_properties',
+  'format_options',
   'delivery_type',
   'pricing_options',
   'reporting_capabilities',
 ];
+
+const LISTING_WORD =
+  /^(show|list|give|me|us|all|every(thing)?|the|your|of|in|on|across|available|ad(vertising)?|products?|inventory|catalog(ue)?|channels?|formats?)$/;
 
 export async function getProducts(
   request: ProductsRequest,
@@ -106,7 +110,7 @@ export async function getProducts(
   return {
     products: page.map((product) => {
       const whole = toAdcpProduct(product, { tenant, agentUrl }, filter.acceptsPrice);
-      return withFields({ ...whole, brief_relevance: found.reasons?.get(product) }, request.fields);
+      return withFields({ ...whole, brief_relevance: found.reasons?.get(product) }, request);
     }),
     pagination,
     ...found.fields,
@@ -130,7 +134,7 @@ function modeOf(request: ProductsRequest): NonNullable<ProductsRequest['buying_m
   if (mode === 'brief' && brief === undefined) {
     throw invalid('brief', "is required. To list every product, set buying_mode to 'wholesale'.");
   }
-  if (mode !== 'brief' && brief !== undefined) {
+  if (mode !== 'brief' && brief !== undefined && !asksForEverything(brief)) {
     throw invalid('brief', `is not allowed with buying_mode '${mode}'. Remove it, or set buying_mode to 'brief'.`);
   }
   if (mode === 'refine' && !request.refine?.length)
@@ -139,6 +143,15 @@ function modeOf(request: ProductsRequest): NonNullable<ProductsRequest['buying_m
     throw invalid('if_pricing_version', "needs 'if_wholesale_feed_version', which also covers prices here. Send that.");
   }
   return mode;
+}
+
+/**
+ * Whether a brief only says "show me all your products", so that nothing is lost by not ranking for it. AdCP forbids a
+ * brief outside its mode, but AdCP's own storyboard runner adds such a one to every wholesale request.
+ */
+function asksForEverything(brief: string): boolean {
+  const words: string[] = brief.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  return words.length > 0 && words.every((word) => LISTING_WORD.test(word));
 }
 
 async function rankBrief(brief: string, selection: Selection): Promise<Found> {
@@ -153,10 +166,9 @@ function preferredFirst(products: Product[], { preferred_delivery_types: types }
   return products.filter(isPreferred).concat(products.filter((product) => !isPreferred(product)));
 }
 
-function withFields(product: JsonObject, fields: readonly string[] = []): JsonObject {
+function withFields(product: JsonObject, { fields = [], adcp_version = '' }: ProductsRequest): JsonObject {
   if (fields.length === 0) return product;
-  // A product also needs one of its two lists of formats, and every version of AdCP knows `format_ids`.
-  const kept = [...REQUIRED_FIELDS, fields.includes('format_options') ? '' : 'format_ids'];
+  const kept = [...REQUIRED_FIELDS, ...(/^3\.0\b/.test(adcp_version) ? ['format_ids'] : [])];
   return Object.fromEntries(Object.entries(product).filter(([key]) => kept.includes(key) || fields.includes(key)));
 }
 

@@ -109,7 +109,7 @@ function countryTable(): Map<string, readonly string[]> {
 
 function countryKey(text: string): string {
   return text
-    .normalize('NFD')
+    .normalize('NFKD')
     .toLowerCase()
     .replace(/^the |\band\b|[^a-z]/g, '');
 }

@@ -1,6 +1,6 @@
 // Replaces a tenant's catalogue file. At every moment the folder holds one whole catalogue: the old one or the new.
 import { randomUUID } from 'node:crypto';
-import { existsSync, renameSync } from 'node:fs';
+import { chmodSync, existsSync, renameSync, statSync } from 'node:fs';
 import { type FileHandle, mkdir, open, readdir, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -81,9 +81,11 @@ export class StagedFile {
     const { folder } = this.tenant;
     try {
       await whileLocked(join(folder, LOCK), () => {
-        const inUse = CATALOGUES.find((known) => existsSync(join(folder, known))) ?? name;
-        renameSync(this.#path, join(folder, inUse));
-        renameSync(join(folder, inUse), join(folder, name));
+        const inUse = CATALOGUES.map((known) => join(folder, known)).find((path) => existsSync(path));
+        const target = join(folder, name);
+        if (inUse) chmodSync(this.#path, statSync(inUse).mode);
+        renameSync(this.#path, inUse ?? target);
+        if (inUse) renameSync(inUse, target);
         onReplaced();
       });
     } catch (error) {

@@ -218,6 +218,7 @@ test('the feed version follows the products, their expiry and the filters, and n
   const upload = (sheet: string) =>
     service.request('PUT', '/tenants/p/products', sheet, { 'content-type': 'text/csv' });
   const { wholesale_feed_version: version } = await feed();
+  expect(idsOf(await feed({ brief: 'List all of your products.' }))).toHaveLength(3);
   const probe = { if_wholesale_feed_version: version };
 
   await upload(`${SHEET.replaceAll('\n', '\r\n')}\r\n`);
@@ -244,7 +245,7 @@ test('fields, the targeting overlay and exclusions narrow a reply, and diagnosti
 
   const [narrow] = (await feed({ fields: ['channels'] })).products;
   expect(narrow.channels).toEqual(['display']);
-  for (const field of ['format_options', 'ext']) expect(narrow).not.toHaveProperty(field);
+  for (const field of ['format_ids', 'ext']) expect(narrow).not.toHaveProperty(field);
   expect((await feed({ fields: ['name'] })).products[0]).not.toHaveProperty('channels');
 
   const targeted = await feed({ targeting_overlay: { geo_countries: ['US'], geo_metros: [{}], language: null } });
