@@ -1,20 +1,30 @@
 // Checks the built service with AdCP's own storyboards, client and schemas. Run by .ci/checks/40-adcp.
 import assert from 'node:assert/strict';
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import { ADCPMultiAgentClient } from '@adcp/sdk';
 import Ajv from 'ajv';
 import addFormats from 'ajv-formats';
 
-const STORYBOARDS =
-  'capability_discovery,v3_envelope_integrity,version_negotiation,error_compliance,read_tool_idempotency';
-const MIN_PASSED = 14;
+/** The storyboards of product discovery, each with the number of its steps that must pass. None may fail. */
+const DISCOVERY = {
+  capability_discovery: 2,
+  v3_envelope_integrity: 1,
+  version_negotiation: 1,
+  error_compliance: 5,
+  read_tool_idempotency: 5,
+  'media_buy_seller/refine_products': 2,
+  wholesale_feed_products: 3,
+};
+/** Over all the storyboards that the runner selects. */
+const MIN_PASSED = 29;
+/** Its runner looks for authentication only on tools that a discovery agent does not have. */
+const KNOWN_FAILURES = ['security_baseline/assert_mechanism'];
 
 const here = fileURLToPath(new URL('.', import.meta.url));
 const root = join(here, '../../..');
@@ -40,7 +50,11 @@ try {
   for (const tenant of tenants) {
     const agentUrl = `${url}/mcp/agents/${tenant.slug}`;
     await fetchWithOfficialClient(agentUrl, tenant);
-    for (const [version, check] of Object.entries(schemas)) await checkReplies(agentUrl, version, check);
+    const adagents = await (await fetch(`${url}/tenants/${tenant.slug}/adagents.json`)).json();
+    for (const [version, check] of Object.entries(schemas)) {
+      await checkReplies(agentUrl, version, check);
+      check('adagents', adagents);
+    }
     console.log(`${tenant.slug}: ${tenant.product_count} products fetched, and valid in AdCP 3.0 and 3.1`);
   }
 } finally {
@@ -59,10 +73,10 @@ async function addressOf(child) {
   throw new Error('The service did not start. Run npm run build first.');
 }
 
-/** The command exits 0 even when steps fail, so only its summary counts. */
+/** The command's exit code does not say which steps failed, so only its reports count. */
 async function runStoryboards(agentUrl) {
-  const summaryFile = join(scratch, 'summary.json');
-  const options = ['--storyboards', STORYBOARDS, '--protocol', 'mcp', '--allow-http', '--compliance-version', '3.1.18'];
+  const [summaryFile, reportFile] = [join(scratch, 'summary.json'), join(scratch, 'report.json')];
+  const options = ['--protocol', 'mcp', '--allow-http', '--compliance-version', '3.1.18', '--json'];
   const command = [
     join(sdk, 'bin/adcp.js'),
     'storyboard',
@@ -72,10 +86,28 @@ async function runStoryboards(agentUrl) {
     '--summary-output',
     summaryFile,
   ];
-  const { stdout } = await promisify(execFile)(process.execPath, command, { cwd: scratch, env, timeout: 300_000 });
-  const { passed, failed, skipped } = JSON.parse(readFileSync(summaryFile, 'utf8'));
-  assert.ok(passed >= MIN_PASSED && failed === 0, `${stdout}\nStoryboards: ${passed} passed, ${failed} failed`);
-  console.log(`Storyboards: ${passed} passed, ${failed} failed, ${skipped} skipped`);
+  const stdio = ['ignore', openSync(reportFile, 'w'), 'ignore'];
+  await once(spawn(process.execPath, command, { cwd: scratch, env, stdio, timeout: 300_000 }), 'exit');
+
+  const { passed, failed, skipped, failures, storyboards_executed } = JSON.parse(readFileSync(summaryFile, 'utf8'));
+  console.log(
+    `${storyboards_executed.length} storyboards: ${passed} steps passed, ${failed} failed, ${skipped} skipped`,
+  );
+  const unexpected = failures.filter(
+    ({ storyboard_id, step_id }) => !KNOWN_FAILURES.includes(`${storyboard_id}/${step_id}`),
+  );
+  assert.deepEqual(unexpected, []);
+  assert.ok(passed >= MIN_PASSED, `At least ${MIN_PASSED} steps must pass`);
+
+  const scenarios = JSON.parse(readFileSync(reportFile, 'utf8')).tracks.flatMap((track) => track.scenarios);
+  for (const [name, least] of Object.entries(DISCOVERY)) {
+    const steps = scenarios
+      .filter(({ scenario }) => scenario.startsWith(`${name}/`))
+      .flatMap((scenario) => scenario.steps);
+    const count = steps.filter((step) => step.passed && !step.skipped).length;
+    console.log(`  ${name}: ${count} passed, ${steps.filter((step) => step.skipped).length} skipped`);
+    assert.ok(count >= least, `At least ${least} steps of ${name} must pass`);
+  }
 }
 
 async function fetchWithOfficialClient(agentUrl, { slug, product_count, skipped_rows }) {
@@ -109,6 +141,14 @@ async function fetchWithOfficialClient(agentUrl, { slug, product_count, skipped_
     ranked.products.some((product) => product.name === name && product.brief_relevance),
     `${slug}: a brief for ${name}`,
   );
+  const narrow = await ask({ buying_mode: 'wholesale', fields: ['name'] });
+  assert.equal(narrow.products.length, products.length, `${slug}: products with few fields`);
+  const { product_id } = products[0];
+  const refined = await ask({ buying_mode: 'refine', refine: [{ scope: 'product', product_id }] });
+  assert.deepEqual(
+    refined.products.map((product) => product.product_id),
+    [product_id],
+  );
 }
 
 /** The client reshapes what it receives, so this validates the raw replies against the schemas. */
@@ -126,11 +166,29 @@ async function checkReplies(agentUrl, version, check) {
   const pagination = { max_results: 100 };
   check('protocol/get-adcp-capabilities-response', await call('get_adcp_capabilities', {}));
   check('media-buy/list-creative-formats-response', await call('list_creative_formats', { pagination }));
-  check('media-buy/get-products-response', await call('get_products', { buying_mode: 'wholesale', pagination }));
-  check(
-    'media-buy/get-products-response',
-    await call('get_products', { brief: 'sports video', filters: { keywords: [] } }),
-  );
+  const feed = await call('get_products', { buying_mode: 'wholesale', pagination });
+  check('media-buy/get-products-response', feed);
+  const { product_id } = feed.products[0];
+  const refine = [
+    { scope: 'request', ask: 'more video' },
+    { scope: 'product', product_id, action: 'more_like_this' },
+    { scope: 'product', product_id: 'unknown' },
+    { scope: 'proposal', proposal_id: 'unknown' },
+  ];
+  for (const request of [
+    { brief: 'sports video', filters: { keywords: [] } },
+    { brief: 'sports video', filters: { channels: ['cinema'] }, targeting_overlay: { geo_countries: ['US'] } },
+    { buying_mode: 'refine', refine },
+    { buying_mode: 'wholesale', fields: ['channels'] },
+    // Only 3.1 has a reply without products.
+    ...(version === '3.1'
+      ? [{ buying_mode: 'wholesale', if_wholesale_feed_version: feed.wholesale_feed_version }]
+      : []),
+  ]) {
+    const reply = await call('get_products', request);
+    assert.equal(reply.status, 'completed');
+    check('media-buy/get-products-response', reply);
+  }
   check('core/error', (await call('get_products', { buying_mode: 'refine' })).adcp_error);
 }
 
