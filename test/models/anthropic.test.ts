@@ -98,6 +98,7 @@ test.each([
   ['max_tokens: 16384 > 8192, which is the maximum allowed number of output tokens for model-20241022', 8192],
   ['Invalid max_tokens value, the valid range of max_tokens is [1, 8000]', 8000],
   ['max_tokens is too large', 4096],
+  ["'max_tokens' is too large: 16384. This model's maximum context length is 8192 tokens", 4096],
 ])('lowers its own default max_tokens once when it is refused: %s', async (message, limit) => {
   const respond = (body: any) => (body.max_tokens > limit ? refusal(message) : OK);
   const { ask, requests, target } = await setUp('anthropic', respond, { name: 'my-deployment' });

@@ -108,6 +108,6 @@ describe('media', () => {
       { length: 60 },
       (_, n) => n + 1 - sizesIn(withoutOldMedia(messages.slice(0, 2 * n + 2))).length,
     );
-    expect([...new Set(dropped)]).toEqual([0, 9, 18, 27, 36, 45]);
+    expect([...new Set(dropped)]).toEqual([0, 5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 55]);
   });
 });

@@ -16,6 +16,7 @@ type WireMessage = { role: 'user' | 'assistant'; content: Anthropic.ContentBlock
 
 /** The most optional keys that Anthropic's structured output accepts in a schema. */
 const MAX_OPTIONAL_KEYS = 24;
+const LOWEST_OUTPUT_LIMIT = 4096;
 /** A mark caches everything up to its block. A request may have four, and one on too short a prefix is ignored. */
 const CACHE_MARK = { cache_control: { type: 'ephemeral' } } as const;
 
@@ -66,7 +67,7 @@ export function anthropicAdapter(endpoint: Endpoint): ProviderAdapter {
       return reader.isPaused();
     } catch (error) {
       if (!(error instanceof ProviderFailure) || !error.isRequestAtFault || draft.parts.length > 0) throw error;
-      const limit = options.max_tokens === undefined ? outputLimit(error, body.max_tokens) : undefined;
+      const limit = options.max_tokens === undefined ? outputLimit(error, body) : undefined;
       if (limit) settings = anthropicSettings(endpoint, limit);
       // Bedrock refuses marks for a model that has no cache, and so do some compatible servers.
       else if (wasCached && /cache_control|prompt caching/i.test(error.message)) isCached = false;
@@ -95,12 +96,18 @@ function declare({ tool, alias, parameters: { schema } }: ModelTool): Anthropic.
 }
 
 /** Returns a lower `max_tokens` if this one was refused: the limit that the error states, or else the lowest in use. */
-function outputLimit(failure: ProviderFailure, sent: number): number | undefined {
-  if (failure.isContextOverflow || !/max_tokens|maximum tokens|output tokens/i.test(failure.message)) return undefined;
+function outputLimit(
+  failure: ProviderFailure,
+  { model, max_tokens: sent }: Anthropic.MessageCreateParams,
+): number | undefined {
+  if (!/max(?:imum)?[ _]?(?:output|completion|new)?[ _]?tokens|output tokens|in the completion/i.test(failure.message))
+    return undefined;
+  const lowest = sent > LOWEST_OUTPUT_LIMIT ? LOWEST_OUTPUT_LIMIT : undefined;
+  // A local model's whole window can be smaller than the default. For Claude, it is the prompt that has to be trimmed.
+  if (failure.isContextOverflow) return claudeModel(model) ? undefined : lowest;
   const numbers = (failure.message.match(/(?<![\w-])\d+(?![\w-])/g) ?? []).map(Number);
   const stated = numbers.filter((number) => number >= 1024 && number < sent);
-  if (stated.length > 0) return Math.max(...stated);
-  return sent > 4096 ? 4096 : undefined;
+  return stated.length > 0 ? Math.max(...stated) : lowest;
 }
 
 /**

@@ -14,7 +14,9 @@ export interface MediaTotal {
  * and Gemini and Bedrock limit a whole request to 20 MB.
  */
 export const MEDIA_LIMIT: MediaTotal = { count: 20, size: 15 * 1024 * 1024 };
-const HALF_LIMIT: MediaTotal = { count: MEDIA_LIMIT.count / 2, size: MEDIA_LIMIT.size / 2 };
+/** Media of earlier turns are uploaded again with every request, so they start to leave sooner. */
+const HISTORY_LIMIT: MediaTotal = { count: 20, size: 8 * 1024 * 1024 };
+const HALF_LIMIT: MediaTotal = { count: HISTORY_LIMIT.count / 2, size: HISTORY_LIMIT.size / 2 };
 
 /**
  * Replaces the oldest media with placeholders. Each time that the limit is reached, the oldest are dropped until half
@@ -33,8 +35,8 @@ export function withoutOldMedia(messages: JournalMessage[]): JournalMessage[] {
     for (const part of message.parts) {
       if (part.type === 'text') continue;
       shown.push({ part, turn });
-      if (isWithin(total(), MEDIA_LIMIT)) continue;
-      // The model has not seen this turn's media yet, so they give way only to the limit itself.
+      if (isWithin(total(), HISTORY_LIMIT)) continue;
+      // The model has not seen this turn's media yet, so they give way only to the limit on a request.
       for (; !isWithin(total(), shown[0]?.turn === turn ? MEDIA_LIMIT : HALF_LIMIT); dropped++) shown.shift();
     }
   }

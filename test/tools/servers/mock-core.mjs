@@ -49,6 +49,7 @@ export function mockSession(
       protocolVersion: '2025-11-25',
       capabilities: { tools: { listChanged: true } },
       serverInfo: { name: 'mock', version: '1' },
+      instructions: options.instructions,
     }),
     'server/discover': () => Promise.reject({ code: probe, message: 'What is that?' }),
     ping: () => ({}),

@@ -1,0 +1,72 @@
+import { expect, test } from 'vitest';
+import { fakeAnthropic } from '../support/fake-anthropic.js';
+import { fakeGemini } from '../support/fake-gemini.js';
+import { fakeOllama } from '../support/fake-ollama.js';
+import { fakeOpenAIResponses } from '../support/fake-openai-responses.js';
+import { fakeOpenAI } from '../support/fake-openai.js';
+import { startService } from '../support/service.js';
+import { writeFiles } from '../support/workspace.js';
+import { httpMock } from '../tools/servers/http.js';
+
+const listOf = (...names: string[]) => names.map((name) => ({ name, inputSchema: { type: 'object' } }));
+
+/** Starts a real MCP server for each entry, and returns the file that names them. */
+async function serversFile(servers: Record<string, object>) {
+  const entries = Object.entries(servers).map(async ([name, options]) => [
+    name,
+    { url: (await httpMock(options)).url },
+  ]);
+  return { 'agents/mcp_servers.json': { servers: Object.fromEntries(await Promise.all(entries)) } };
+}
+
+test('each request to any provider starts as the one before did, after a restart and with tools listed in another order', async () => {
+  const start = (fake: typeof fakeOpenAI) => {
+    let turns = 0;
+    const call = { thinking: 'hm', calls: [{ name: 'a_echo', args: { text: 'x', 2: 1 } }] };
+    return fake(() => (turns++ % 2 === 0 ? call : { text: 'Done.' }));
+  };
+  const fakes = Object.entries({
+    chat: { model: 'openai:m', fake: await start(fakeOpenAI) },
+    responses: { model: 'openai:m', api: 'responses', fake: await start(fakeOpenAIResponses) },
+    anthropic: { model: 'anthropic:claude-sonnet-5-6', fake: await start(fakeAnthropic) },
+    gemini: { model: 'gemini:m', fake: await start(fakeGemini) },
+    ollama: { model: 'ollama:m', fake: await start(fakeOllama) },
+  } as Record<string, { model: string; api?: string; fake: Awaited<ReturnType<typeof fakeOpenAI>> }>);
+  const filesWith = async (servers: string[], names: string[]) => ({
+    ...(await serversFile(
+      Object.fromEntries(servers.map((name) => [name, { tools: listOf(...names), instructions: name }])),
+    )),
+    ...Object.fromEntries(
+      fakes.map(([name, { model, api, fake }]) => [
+        `agents/${name}.json`,
+        {
+          system_prompt: 'Hi.',
+          model,
+          tools: servers,
+          model_options: { api, base_url: fake.url, api_key_env: 'KEY', headers: { 'X-Team': name } },
+        },
+      ]),
+    ),
+  });
+  const env = { KEY: 'key-of-the-test' };
+  const names = ['echo', 'x.y', 'x_y', 'x/y'];
+  const first = await startService({ env, files: await filesWith(['a', 'b'], names) });
+  for (const [name] of fakes) await first.post(`/agents/${name}/run`, { message: 'One', thread_id: name });
+  await first.stop();
+  writeFiles(first.dir, await filesWith(['b', 'a'], names.toReversed()));
+  const second = await startService({ env, dir: first.dir });
+
+  for (const [name, { fake }] of fakes) {
+    await second.post(`/agents/${name}/run`, { message: 'Two', thread_id: name });
+    const prompts = fake.requests.map(({ tools, system, instructions, systemInstruction, messages, input, contents }) =>
+      JSON.stringify(
+        [tools, system ?? instructions ?? systemInstruction, ...(messages ?? input ?? contents)],
+        (key, value) => (key === 'cache_control' ? undefined : value),
+      ).slice(0, -1),
+    );
+    expect(prompts, name).toHaveLength(4);
+    for (const [index, prompt] of prompts.slice(0, -1).entries())
+      expect(prompts[index + 1]!.slice(0, prompt.length), name).toBe(prompt);
+    expect([fake.refusals, fake.received[0]!.headers['x-team']]).toEqual([[], name]);
+  }
+});
