@@ -2,9 +2,10 @@ import { Command, CommanderError } from 'commander';
 import { VERSION } from '../config/package-info.js';
 import { errorBody, messageOf, ServiceError } from '../errors.js';
 import { Context, EXIT } from './command.js';
+import { approveCommand, resolveCommand } from './commands/approvals.js';
 import { checkCommand, mcpTestCommand } from './commands/check.js';
 import { initCommand } from './commands/init.js';
-import { approveCommand, runCommand } from './commands/runs.js';
+import { retryCommand, runCommand, runsCommand } from './commands/runs.js';
 import { evalCommand, rankCommand } from './commands/sales.js';
 import { copyToPostgresCommand, serveCommand } from './commands/serve.js';
 import { tokenCommand } from './commands/token.js';
@@ -17,7 +18,10 @@ const COMMANDS = [
   checkCommand,
   mcpTestCommand,
   runCommand,
+  runsCommand,
   approveCommand,
+  resolveCommand,
+  retryCommand,
   rankCommand,
   evalCommand,
   tokenCommand,

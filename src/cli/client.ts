@@ -9,8 +9,9 @@ import { isHttpUrl } from '../config/env/variables.js';
 import { announcedAddress } from '../config/server-address.js';
 import { messageOf, ServiceError } from '../errors.js';
 import { parseExactJson, stringifyJson } from '../lib/json.js';
+import type { AgentSummary } from '../schemas/agent.js';
 import type { ErrorBody } from '../schemas/error.js';
-import type { ApprovalsRequest, Run, RunPage, RunRequest } from '../schemas/run.js';
+import type { ApprovalsRequest, ResolutionsRequest, Run, RunPage, RunRequest, RunsQuery } from '../schemas/run.js';
 import type { IssuedToken, TokenRequest, TokenSummary } from '../schemas/token.js';
 import { Secrets } from '../telemetry/secrets.js';
 import type { Context } from './command.js';
@@ -19,10 +20,14 @@ import type { Context } from './command.js';
 export interface Client {
   run(agent: string, request: RunRequest, idempotencyKey: string | undefined): Promise<Run>;
   getRun(runId: string): Promise<Run>;
-  waitingRuns(cursor: string | undefined): Promise<RunPage>;
+  getAgent(name: string): Promise<AgentSummary>;
+  listRuns(query: RunsQuery): Promise<RunPage>;
+  retry(runId: string): Promise<Run>;
+  resolve(runId: string, request: ResolutionsRequest): Promise<Run>;
   decide(runId: string, request: ApprovalsRequest): Promise<Run>;
   issueToken(request: TokenRequest): Promise<IssuedToken>;
   listTokens(): Promise<TokenSummary[]>;
+  rotateToken(id: string): Promise<IssuedToken>;
   revokeToken(id: string): Promise<void>;
 }
 
@@ -38,7 +43,7 @@ export async function openClient(context: Context, url: string | undefined): Pro
   // Nothing will listen, so clear HOST, which would need an ADMIN_TOKEN if it were public.
   const overrides = { HOST: '', LOG_LEVEL: variables.text('LOG_LEVEL') ?? 'error' };
   const { openService } = await import('../app/service.js');
-  const { runs, tokens } = context.closeOnExit(await openService({ overrides }, 'command'));
+  const { runs, tokens, readiness } = context.closeOnExit(await openService({ overrides }, 'command'));
   signal.throwIfAborted();
   // Act as the same caller as through a server, so that a thread can be continued either way.
   const caller = token === undefined ? OPEN_CALLER : ADMIN_CALLER;
@@ -46,10 +51,14 @@ export async function openClient(context: Context, url: string | undefined): Pro
     run: async (agent, request, idempotencyKey) =>
       (await runs.submit(caller, { ...request, agent, idempotencyKey })).settled(signal),
     getRun: (runId) => runs.get(caller, runId),
-    waitingRuns: (cursor) => runs.list(caller, { status: 'awaiting_approval', cursor }),
+    getAgent: async (name) => readiness.get(caller, name),
+    listRuns: (query) => runs.list(caller, query),
+    retry: async (runId) => (await runs.retry(caller, runId, {})).settled(signal),
+    resolve: (runId, request) => runs.resolve(caller, runId, request),
     decide: async (runId, request) => (await runs.decide(caller, runId, request)).settled(signal),
     issueToken: (request) => tokens.issue(request),
     listTokens: () => tokens.list(),
+    rotateToken: (id) => tokens.rotate(id),
     revokeToken: (id) => tokens.revoke(id),
   };
 }
@@ -98,12 +107,21 @@ function httpClient(baseUrl: string, token: string | undefined, signal: AbortSig
     run: (agent, request, key) =>
       call('POST', `/agents/${encode(agent)}/run`, request, key === undefined ? {} : { 'idempotency-key': key }),
     getRun: (runId) => call('GET', `/runs/${encode(runId)}`),
-    waitingRuns: (cursor) => call('GET', `/runs?status=awaiting_approval${cursor ? `&cursor=${encode(cursor)}` : ''}`),
+    getAgent: (name) => call('GET', `/agents/${encode(name)}`),
+    listRuns: (query) => call('GET', `/runs?${queryString(query)}`),
+    retry: (runId) => call('POST', `/runs/${encode(runId)}/retry`),
+    resolve: (runId, request) => call('POST', `/runs/${encode(runId)}/resolutions`, request),
     decide: (runId, request) => call('POST', `/runs/${encode(runId)}/approvals`, request),
     issueToken: (request) => call('POST', '/tokens', request),
     listTokens: async () => (await call<{ tokens: TokenSummary[] }>('GET', '/tokens')).tokens,
+    rotateToken: (id) => call('POST', `/tokens/${encode(id)}/rotate`),
     revokeToken: (id) => call('DELETE', `/tokens/${encode(id)}`),
   };
+}
+
+function queryString(query: Record<string, string | number | undefined>): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined);
+  return new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])).toString();
 }
 
 /** Avoids `fetch`, which gives up on a response after five minutes and would thereby cancel a long run. */

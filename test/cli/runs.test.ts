@@ -71,7 +71,7 @@ describe('with a running server', () => {
     expect(again).toMatchObject({ code: 1, json: { error: { status: 409, code: 'already_decided' } } });
   });
 
-  it('creates, lists and revokes tokens, and a token without `approve` cannot decide calls', async () => {
+  it('creates, lists, rotates and revokes tokens, and a token without `approve` cannot decide calls', async () => {
     const { dir, url, get } = await startService({ files: GATED_SUM, env: ADMIN });
     const { json: issued } = await cli(
       dir,
@@ -88,8 +88,12 @@ describe('with a running server', () => {
     expect(waiting).toMatchObject({ code: 3, json: { caller: 'shop' } });
     expect((await elsewhere('approve', waiting.json.run_id)).json.error.type).toBe('forbidden');
 
+    const rotated = {
+      authorization: `Bearer ${(await cli(dir, ['token', 'rotate', issued.id], ADMIN)).stdout.trim()}`,
+    };
+    expect((await get('/agents', rotated)).status).toBe(200);
     expect((await cli(dir, ['token', 'revoke', issued.id], ADMIN)).code).toBe(0);
-    expect((await get('/agents', { authorization: `Bearer ${issued.token}` })).status).toBe(401);
+    expect((await get('/agents', rotated)).status).toBe(401);
   });
 
   it('does not fall back on the database when --url does not answer', async () => {

@@ -110,6 +110,15 @@ async function createBank<S extends Service>(
       const lines = existsSync(ledger) ? readFileSync(ledger, 'utf8').split('\n').filter(Boolean) : [];
       return lines.map((line) => JSON.parse(line)).filter((entry) => entry.tool === tool);
     },
+    resolve: (run: any, outcome: string, more: object = {}, headers?: Record<string, string>) => {
+      const call_id = run.tool_calls.find((call: any) => call.status === 'unknown').id;
+      return bank.service.post(
+        `/runs/${run.run_id}/resolutions`,
+        { resolutions: [{ call_id, outcome, ...more }] },
+        headers,
+      );
+    },
+    retry: (id: string, body?: object) => bank.service.post(`/runs/${id}/retry`, body),
     serverPid: () => Number(readFileSync(`${ledger}.pid`, 'utf8')),
   };
   return bank;

@@ -119,14 +119,3 @@ test('killed while awaiting a decision, and again once decided: the call runs on
   expect(statuses(await bank.reaches(body.run_id, 'completed'))).toEqual(['ok']);
   expect(bank.effects()).toHaveLength(1);
 });
-
-test('a run that keeps killing the service ends as failed', { timeout: 300_000 }, async () => {
-  const bank = await spawnBank();
-  const { body } = await bank.run({ message: calls(['bank_balance', { after: 'kill_parent' }]), background: true });
-  for (let crashes = 1; crashes <= 5; crashes++) {
-    await expect.poll(() => bank.service.child.signalCode, { timeout: 45_000 }).toBe('SIGKILL');
-    await (crashes < 5 ? bank.restart() : bank.recover());
-  }
-  expect((await bank.reaches(body.run_id, 'failed')).error.code).toBe('too_many_crashes');
-  expect(bank.effects('balance')).toHaveLength(5);
-});

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { agent, charge, openBank } from './bank.js';
+import { agent, calls, charge, openBank } from './bank.js';
 import { startReceiver } from './receiver.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -50,4 +50,21 @@ test('deliveries that hang or trickle hold up no other, and each reply decides w
   expect((date.due_at - Date.now()) / DAY_MS).toSatisfy((days: number) => days > 0.99 && days < 1.2);
   expect((seconds.due_at - Date.now()) / 3_600_000).toSatisfy((hours: number) => hours > 0.99 && hours < 1.2);
   expect(silent.map((entry) => entry.attempts)).toEqual(Array(18).fill(0));
+});
+
+test('a run that has ever answered 202 sends a webhook when it ends', async () => {
+  const { attempts, env } = await startReceiver((response) => response.end());
+  const bank = await openBank({ agents: { teller: agent({ tools: ['math'], approval: ['math'] }) }, env });
+  await bank.run({ message: 'no webhook' }, { 'idempotency-key': 'a' });
+  await bank.decide((await bank.run({ message: calls(['math_add', { a: 1, b: 1 }]) })).body);
+
+  const first = bank.run({ message: 'hang' }, { 'idempotency-key': 'b' });
+  await expect.poll(() => bank.requests).toHaveLength(4);
+  const repeat = await bank.run({ message: 'hang', background: true }, { 'idempotency-key': 'b' });
+  await bank.service.post(`/runs/${repeat.body.run_id}/cancel`);
+  await first;
+  await expect.poll(() => attempts).toHaveLength(3);
+  expect(new Set(attempts.map(({ payload }) => payload.type))).toEqual(
+    new Set(['run.awaiting_approval', 'run.completed', 'run.cancelled']),
+  );
 });

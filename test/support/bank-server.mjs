@@ -1,11 +1,13 @@
 // An MCP server whose side effects can be counted: each is a line in the file that LEDGER names.
-import { appendFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 
 const ledger = process.env.LEDGER;
+// A test takes the server down by creating this file.
+if (existsSync(`${ledger}.down`)) process.exit(1);
 const record = (entry) => appendFileSync(ledger, `${JSON.stringify(entry)}\n`);
 const inputSchema = {
   type: 'object',

@@ -1,12 +1,10 @@
-// `run` and `approve`, which both end by printing a run.
+// `run`, `retry` and `runs`.
 import type { Command } from 'commander';
-import { conflict, ServiceError } from '../../errors.js';
-import { stringifyJson } from '../../lib/json.js';
 import type { JsonObject } from '../../schemas/json.js';
-import type { Decision, Run, ToolCall } from '../../schemas/run.js';
-import type { Client } from '../client.js';
-import { type Context, EXIT, jsonObject, readText, URL_OPTION, validate } from '../command.js';
-import type { Output } from '../output.js';
+import type { Run } from '../../schemas/run.js';
+import { type Context, jsonObject, positiveInteger, readText, URL_OPTION, validate } from '../command.js';
+import { table } from '../output.js';
+import { reportRun } from '../run-report.js';
 
 interface RunOptions {
   thread?: string;
@@ -39,102 +37,56 @@ export function runCommand(program: Command, context: Context): void {
       });
       if (key !== undefined) await validate(CallerChosenId, key);
       const client = await openClient(context, url);
-      reportRun(context.out, await client.run(agent, request, key), url);
+      await reportRun(context.out, client, await client.run(agent, request, key), url);
     });
 }
 
-interface ApproveOptions {
-  deny?: boolean;
-  reason?: string;
-  arguments?: JsonObject;
-  url?: string;
-}
-
-export function approveCommand(program: Command, context: Context): void {
+export function retryCommand(program: Command, context: Context): void {
   program
-    .command('approve')
-    .description("approve or deny a run's pending calls; without a run, list all pending calls")
-    .argument('[run]', "the run's id")
-    .argument('[call...]', 'ids of the calls to decide (default: all pending calls)')
-    .option('--deny', 'deny the calls; the run continues without them')
-    .option('--reason <text>', 'with --deny, the reason that the model is told')
-    .option('--arguments <json>', "approve one call with these arguments instead of the model's", jsonObject)
+    .command('retry')
+    .description('continue a failed run, without sending any finished call again')
+    .argument('<run>', "the run's id")
     .option(...URL_OPTION)
-    .action(
-      async (runId: string | undefined, named: string[], { url, ...choice }: ApproveOptions, command: Command) => {
-        if (runId === undefined && Object.keys(choice).length > 0) command.error('error: name the run to decide');
-        const { ApprovalsRequest } = await import('../../schemas/run.js');
-        const { openClient } = await import('../client.js');
-        const client = await openClient(context, url);
-        if (runId === undefined) return listWaiting(client, context.out);
-
-        const ids = named.length > 0 ? named : pendingIds(await client.getRun(runId));
-        if (choice.arguments && ids.length > 1) {
-          throw new ServiceError('invalid_request', `--arguments is for one call. Name one of: ${ids.join(', ')}.`);
-        }
-        const { deny, ...details } = choice;
-        const decisions = ids.map((call_id): Decision => ({
-          call_id,
-          decision: deny ? 'deny' : 'approve',
-          ...details,
-        }));
-        reportRun(context.out, await client.decide(runId, await validate(ApprovalsRequest, { decisions })), url);
-      },
-    );
+    .action(async (runId: string, { url }: { url?: string }) => {
+      const client = await (await import('../client.js')).openClient(context, url);
+      await reportRun(context.out, client, await client.retry(runId), url);
+    });
 }
 
-function pendingIds(run: Run): string[] {
-  const ids = pendingCalls(run).map(({ id }) => id);
-  if (ids.length === 0)
-    throw conflict('not_pending', `This run has no pending calls: it is ${run.status}.`, run.run_id);
-  return ids;
+export function runsCommand(program: Command, context: Context): void {
+  const { out } = context;
+  program
+    .command('runs')
+    .description('list runs, newest first')
+    .option('--attention [reason]', 'only those that need a look: unknown_call, failed, tool_error or stopped_early')
+    .option('--status <status>', 'only those with this status')
+    .option('--agent <name>', "only this agent's")
+    .option('--agent-version <hash>', 'only those of this version of an agent')
+    .option('--thread <id>', "only this thread's")
+    .option('--caller <name>', "only this caller's")
+    .option('--since <time>', 'only those accepted from this date or time on, such as 2027-01-05')
+    .option('--until <time>', 'only those accepted before this date or time')
+    .option('--limit <number>', 'how many to list, up to 100 (default: 50)', positiveInteger)
+    .option('--cursor <cursor>', 'continue an earlier list')
+    .option(...URL_OPTION)
+    .action(async ({ url, attention, thread, agentVersion, ...same }: JsonObject & { url?: string }) => {
+      const { RunsQuery } = await import('../../schemas/run.js');
+      const renamed = {
+        attention: attention === true ? 'any' : attention,
+        thread_id: thread,
+        agent_version: agentVersion,
+      };
+      const query = await validate(RunsQuery, { ...same, ...renamed });
+      const page = await (await (await import('../client.js')).openClient(context, url)).listRuns(query);
+      const head = ['RUN', 'ACCEPTED', 'AGENT', 'CALLER', 'STATUS', 'ATTENTION'];
+      out.result(page, page.runs.length > 0 ? table([head, ...page.runs.map(rowOf)]) : []);
+      if (page.runs.length === 0) out.note('No run matches.');
+      if (page.next_cursor) out.note(`For more, add --cursor ${page.next_cursor}`);
+    });
 }
 
-async function listWaiting(client: Client, out: Output): Promise<void> {
-  const runs: Run[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await client.waitingRuns(cursor);
-    runs.push(...page.runs);
-    cursor = page.next_cursor ?? undefined;
-  } while (cursor !== undefined);
-  out.result({ runs }, runs.flatMap(describeWaiting));
-  if (runs.length === 0) out.note('No run awaits approval.');
-}
-
-/** Prints only the answer to stdout, so that it can be piped. `url` is the value of `--url`. */
-function reportRun(out: Output, run: Run, url: string | undefined): void {
-  const settled = run.tool_calls.filter(({ status }) => status !== 'pending');
-  out.note(...settled.map(({ server, tool_name, status }) => `[${status}] ${server}/${tool_name}`));
-  out.note(...run.metadata.warnings.map((warning) => `warning: ${warning}`));
-
-  if (run.status === 'awaiting_approval') {
-    const ids = pendingCalls(run).map(({ id }) => id);
-    const command = ['agent-runner approve', run.run_id, ...ids, ...(url === undefined ? [] : ['--url', url])].join(
-      ' ',
-    );
-    out.result(run, describeWaiting(run));
-    out.note('', `To approve: ${command}`, 'Add --deny to refuse.');
-    process.exitCode = EXIT.awaitingApproval;
-  } else if (run.status === 'completed') {
-    out.result(run, [run.output === undefined ? run.message : stringifyJson(run.output, undefined, 2)]);
-    if (run.stop_reason !== 'answer') out.note(`warning: The run stopped before it had answered: ${run.stop_reason}.`);
-  } else {
-    out.result(run, []);
-    out.note(`${run.run_id} is ${run.status}.`);
-    process.exitCode = EXIT.failed;
-  }
-}
-
-function pendingCalls(run: Run): ToolCall[] {
-  return run.tool_calls.filter(({ status }) => status === 'pending');
-}
-
-/** Arguments are never shortened, since they are what the user approves. */
-function describeWaiting(run: Run): string[] {
-  const calls = pendingCalls(run).map((call) => {
-    const warning = call.approval?.cause === 'unknown_outcome' ? '  (an earlier call to this tool may have run)' : '';
-    return `  ${call.id}  ${call.server}/${call.tool_name} ${stringifyJson(call.arguments)}${warning}`;
-  });
-  return [`${run.run_id} (agent ${run.agent}, caller ${run.caller}) awaits approval:`, ...calls];
+function rowOf({ run_id, created_at, agent, caller, status, retry, attention, error }: Run): string[] {
+  const cause = error ?? retry?.last_error;
+  const state = `${retry ? 'retrying' : status}${cause ? ` (${cause.code ?? cause.type})` : ''}`;
+  return [run_id, `${created_at.slice(0, 19)}Z`, agent, caller, state, attention.join(',') || '-'];
 }

@@ -11,6 +11,7 @@ interface CreateOptions {
   approve?: boolean;
   ttl?: number;
   rateLimit?: number;
+  maxConcurrentRuns?: number;
   url?: string;
 }
 
@@ -18,7 +19,7 @@ const SECONDS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400
 
 export function tokenCommand(program: Command, context: Context): void {
   const { out } = context;
-  const group = program.command('token').description('manage tokens: token create, list, revoke');
+  const group = program.command('token').description('manage tokens: token create, list, rotate, revoke');
   const open = async (url: string | undefined): Promise<Client> =>
     (await import('../client.js')).openClient(context, url);
 
@@ -32,24 +33,28 @@ export function tokenCommand(program: Command, context: Context): void {
     .option('--approve', "let it decide any caller's waiting runs on its agents")
     .option('--ttl <duration>', 'its lifetime, in seconds or as 15m, 12h or 90d (default: no expiry)', duration)
     .option('--rate-limit <number>', 'the most requests a minute', positiveInteger)
+    .option('--max-concurrent-runs <number>', 'the most runs at once; the others are queued', positiveInteger)
     .option(...URL_OPTION)
-    .action(async (name: string, { url, externalAgents, ttl, rateLimit, ...grants }: CreateOptions) => {
-      const { TokenRequest } = await import('../../schemas/token.js');
-      const request = await validate(TokenRequest, {
-        name,
-        ...grants,
-        external_agents: externalAgents,
-        ttl_seconds: ttl,
-        rate_limit_per_minute: rateLimit,
-      });
-      const issued = await (await open(url)).issueToken(request);
-      out.result(issued, [issued.token]);
-      out.note(
-        `Token ${issued.id} ${issued.expires_at ? `expires at ${issued.expires_at}` : 'never expires'}. It will not be shown again.`,
-      );
-      if (!grants.agents && !grants.tenants && !externalAgents)
-        out.note('warning: The token has no permissions. Add --agents or --tenants.');
-    });
+    .action(
+      async (name: string, { url, externalAgents, ttl, rateLimit, maxConcurrentRuns, ...grants }: CreateOptions) => {
+        const { TokenRequest } = await import('../../schemas/token.js');
+        const request = await validate(TokenRequest, {
+          name,
+          ...grants,
+          external_agents: externalAgents,
+          ttl_seconds: ttl,
+          rate_limit_per_minute: rateLimit,
+          max_concurrent_runs: maxConcurrentRuns,
+        });
+        const issued = await (await open(url)).issueToken(request);
+        out.result(issued, [issued.token]);
+        out.note(
+          `Token ${issued.id} ${issued.expires_at ? `expires at ${issued.expires_at}` : 'never expires'}. It will not be shown again.`,
+        );
+        if (!grants.agents && !grants.tenants && !externalAgents)
+          out.note('warning: The token has no permissions. Add --agents or --tenants.');
+      },
+    );
 
   group
     .command('list')
@@ -59,6 +64,17 @@ export function tokenCommand(program: Command, context: Context): void {
       const tokens = await (await open(url)).listTokens();
       const head = ['ID', 'NAME', 'AGENTS', 'TENANTS', 'EXTERNAL', 'APPROVE', 'EXPIRES'];
       out.result({ tokens }, table([head, ...tokens.map(rowOf)]));
+    });
+
+  group
+    .command('rotate')
+    .description('give a token a new secret and print it; the old one stops working, and its runs continue')
+    .argument('<id>', "the token's id, as shown by token list")
+    .option(...URL_OPTION)
+    .action(async (id: string, { url }: { url?: string }) => {
+      const issued = await (await open(url)).rotateToken(id);
+      out.result(issued, [issued.token]);
+      out.note(`Token ${id} has a new secret. It will not be shown again.`);
     });
 
   group

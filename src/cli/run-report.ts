@@ -1,0 +1,61 @@
+// Prints a run for a person, with the command that takes it further.
+import { stringifyJson } from '../lib/json.js';
+import type { Run, ToolCall } from '../schemas/run.js';
+import type { Client } from './client.js';
+import { EXIT } from './command.js';
+import type { Output } from './output.js';
+
+/** Prints only the answer to stdout, so that it can be piped, and sets the exit code. `url` is the value of `--url`. */
+export async function reportRun(out: Output, client: Client, run: Run, url: string | undefined): Promise<void> {
+  const command = (...words: string[]): string =>
+    ['agent-runner', ...words, ...(url === undefined ? [] : ['--url', url])].join(' ');
+  const settled = run.tool_calls.filter(({ status }) => status !== 'pending' && status !== 'running');
+  out.note(...settled.map(({ server, tool_name, status }) => `[${status}] ${server}/${tool_name}`));
+  out.note(...run.metadata.warnings.map((warning) => `warning: ${warning}`));
+  for (const { id } of unresolvedCalls(run)) {
+    const resolve = command('resolve', run.run_id, id, '--outcome ran|did_not_run');
+    out.note(`warning: Call ${id} may or may not have run. Find out, then: ${resolve}`);
+  }
+
+  if (run.status === 'awaiting_approval') {
+    out.result(run, describeWaiting(run));
+    const approve = command('approve', run.run_id, ...pendingCalls(run).map(({ id }) => id));
+    out.note('', `To approve: ${approve}`, 'Add --deny to refuse.');
+    process.exitCode = EXIT.awaitingApproval;
+  } else if (run.retry) {
+    out.result(run, []);
+    out.note(run.retry.last_error.message, `${run.run_id} is stored, and a running server will try it again.`);
+    process.exitCode = EXIT.retrying;
+  } else if (run.status === 'completed') {
+    out.result(run, [run.output === undefined ? run.message : stringifyJson(run.output, undefined, 2)]);
+    if (run.stop_reason === 'answer') return;
+    const lacksOutput = (await client.getAgent(run.agent).catch(() => undefined))?.output_schema !== undefined;
+    out.note(`${lacksOutput ? 'error' : 'warning'}: The run stopped before it had answered: ${run.stop_reason}.`);
+    if (lacksOutput) process.exitCode = EXIT.failed;
+  } else {
+    out.result(run, []);
+    out.note(`${run.run_id} is ${run.status}.`);
+    process.exitCode = EXIT.failed;
+  }
+}
+
+export function pendingCalls(run: Run): ToolCall[] {
+  return run.tool_calls.filter(({ status }) => status === 'pending');
+}
+
+export function unresolvedCalls(run: Run): ToolCall[] {
+  return run.tool_calls.filter(({ status, resolution }) => status === 'unknown' && !resolution);
+}
+
+export function describeWaiting(run: Run): string[] {
+  const calls = pendingCalls(run).map(describeCall);
+  return [`${run.run_id} (agent ${run.agent}, caller ${run.caller}) awaits approval:`, ...calls];
+}
+
+/** Arguments are never shortened, since they are what the user approves or looks up. */
+export function describeCall({ id, server, tool_name, arguments: args, approval }: ToolCall): string {
+  const earlier = approval?.unknown_call && `: ${approval.unknown_call.call_id} of ${approval.unknown_call.run_id}`;
+  const isHeld = approval?.cause === 'unknown_outcome' && !approval.decision;
+  const warning = isHeld ? `  (an earlier call to this tool may have run${earlier ?? ''})` : '';
+  return `  ${id}  ${server}/${tool_name} ${stringifyJson(args)}${warning}`;
+}
