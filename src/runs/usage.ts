@@ -1,5 +1,5 @@
 import type { Caller } from '../auth/caller.js';
-import { ServiceError } from '../errors.js';
+import { parseTime } from '../lib/dates.js';
 import type { UsageQuery, UsageReport } from '../schemas/usage.js';
 import type { Tables } from '../store/schema.js';
 import type { UsageStore } from '../store/usage.js';
@@ -39,15 +39,4 @@ export function usageReporter(store: UsageStore): ReportUsage {
     // Rounding removes the noise of summing binary fractions.
     return { rows: rows.map((row) => ({ ...row, cost_usd: row.cost_usd && Number(row.cost_usd.toPrecision(12)) })) };
   };
-}
-
-/** A time with no offset is UTC. A `+` that was not escaped in a URL arrives as a space. */
-function parseTime(name: string, text: string): number {
-  const [, date, time = '00:00', offset = 'Z'] =
-    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[-+ ]\d\d:\d\d)?)?$/.exec(text.toUpperCase()) ?? [];
-  const ms = Date.parse(`${date}T${time}${offset.replace(' ', '+')}`);
-  // Date.parse takes 30 February for a day in March.
-  if (!Number.isNaN(ms) && new Date(`${date}`).toISOString().startsWith(`${date}`)) return ms;
-  const message = `'${name}' must be a date or a time in ISO 8601, such as 2027-01-31 or 2027-01-31T09:30:00Z.`;
-  throw new ServiceError('invalid_request', message);
 }

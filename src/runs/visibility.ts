@@ -1,6 +1,7 @@
 // Who may read, cancel and decide a run. The rights to a child run are those to its root.
 import { ADMIN_CALLER, type Caller, mayUse, OPEN_CALLER } from '../auth/caller.js';
 import { conflict, notFound, ServiceError } from '../errors.js';
+import { parseTime } from '../lib/dates.js';
 import type { Run, RunsQuery } from '../schemas/run.js';
 import type { RunFilter } from '../store/runs.js';
 import type { Store } from '../store/store.js';
@@ -40,8 +41,8 @@ export async function readableFilters(
     attention: attention === undefined ? [] : [attention],
     caller: query.caller,
     agentVersion: agent_version,
-    fromId: since && lowestIdAt(Date.parse(since)),
-    beforeId: [cursor, until && lowestIdAt(Date.parse(until))].filter((id) => id !== undefined).sort()[0],
+    fromId: idAt('since', since),
+    beforeId: [cursor, idAt('until', until)].filter((id) => id !== undefined).sort()[0],
   };
   if (thread_id !== undefined) {
     const callers = caller.approve
@@ -54,6 +55,10 @@ export async function readableFilters(
   if (!caller.approve) return filters;
   if ((status ?? 'awaiting_approval') === 'awaiting_approval') filters.push({ ...base, status: 'awaiting_approval' });
   return [...filters, { ...base, attention: [...base.attention, 'unknown_call'] }, { ...base, decider: caller.name }];
+}
+
+function idAt(name: string, time: string | undefined): string | undefined {
+  return time === undefined ? undefined : lowestIdAt(parseTime(name, time));
 }
 
 /** Returns the journal if the caller may decide and resolve the calls of this run. */

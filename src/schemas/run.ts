@@ -1,4 +1,4 @@
-import { type Static, type TLiteral, type TObject, type TProperties, type TUnsafe, Type } from '@sinclair/typebox';
+import { type Static, type TLiteral, type TObject, type TProperties, Type } from '@sinclair/typebox';
 import { ErrorBody } from './error.js';
 import { AnyObject, NO_CONTROL_CHARACTERS, Nullable, StringEnum } from './json.js';
 import { LIMITS } from './limits.js';
@@ -6,10 +6,11 @@ import { LIMITS } from './limits.js';
 const closed = { additionalProperties: false };
 export const Timestamp = Type.String({ format: 'date-time' });
 
-/** A time in a query: a date, which means its start in UTC, or a date and time with an offset. */
-export function Instant(description: string): TUnsafe<string> {
-  return Type.Unsafe<string>({ type: 'string', anyOf: [{ format: 'date-time' }, { format: 'date' }], description });
-}
+const ISO_8601 = { anyOf: [{ format: 'date-time' }, { format: 'date' }] };
+export const PERIOD = {
+  since: Type.Optional(Type.String({ ...ISO_8601, description: 'Runs accepted at or after this time.' })),
+  until: Type.Optional(Type.String({ ...ISO_8601, description: 'Runs accepted before this time.' })),
+};
 
 /** A name that a caller chooses. It has no control characters, so it is safe in a header, a log and either database. */
 const printable = { minLength: 1, maxLength: 255, pattern: NO_CONTROL_CHARACTERS };
@@ -181,8 +182,7 @@ export const RunsQuery = Type.Object({
   caller: Type.Optional(CallerChosenId),
   user: Type.Optional(CallerChosenId),
   agent_version: Type.Optional(CallerChosenId),
-  since: Type.Optional(Instant('Runs accepted at or after this time.')),
-  until: Type.Optional(Instant('Runs accepted before this time.')),
+  ...PERIOD,
   cursor: Type.Optional(Type.String({ maxLength: 255, description: 'The `next_cursor` of the previous page.' })),
   limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 100, default: 50 })),
 });

@@ -1,11 +1,9 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { Nullable, StringEnum } from './json.js';
-
-const ISO_8601 = { anyOf: [{ format: 'date-time' }, { format: 'date' }] };
+import { PERIOD } from './run.js';
 
 export const UsageQuery = Type.Object({
-  since: Type.Optional(Type.String({ ...ISO_8601, description: 'Runs accepted at or after this time.' })),
-  until: Type.Optional(Type.String({ ...ISO_8601, description: 'Runs accepted before this time.' })),
+  ...PERIOD,
   group_by: Type.Optional(StringEnum(['agent', 'model', 'caller', 'user', 'day'], { default: 'agent' })),
 });
 export type UsageQuery = Static<typeof UsageQuery>;

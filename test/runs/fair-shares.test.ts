@@ -26,7 +26,7 @@ test('a full queue refuses only the callers who have runs in it, and callers are
 
   await bank.service.post(`/runs/${first.body.run_id}/cancel`, undefined, admin);
   await expect.poll(() => count(bank, 'status=completed')).toBe(4);
-  const asked = bank.requests.map(({ body }) => body.messages.at(-1).content);
+  const asked = bank.requests.map((body) => body.messages.at(-1).content);
   expect(asked.filter((message) => message !== 'hang')).toEqual(['n1', 'q1', 'n2', 'n3']);
 });
 

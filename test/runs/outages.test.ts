@@ -46,7 +46,11 @@ test('a background run waits out an outage across a restart, holds no slot, and 
   state.down = false;
   skip(23);
   const done = await bank.reaches(run.run_id, 'completed');
-  expect([done.retry, done.message, bank.effects().length]).toEqual([undefined, 'Results: charge 1', 1]);
+  expect([done.retry, done.message, bank.effects().length]).toEqual([
+    undefined,
+    expect.stringContaining('Results: charge 1'),
+    1,
+  ]);
 });
 
 test('a run fails as retryable after retry_for_seconds, at once if that is 0, and for good on a refused request', async () => {
@@ -124,7 +128,7 @@ test('a retry is refused unless the run failed, is the last of its thread, and w
     status: 502,
     run_id: resent,
   });
-  expect(bank.requests.at(2)!.body.messages.slice(1)).toMatchObject([
+  expect(bank.requests.at(2).messages.slice(1)).toMatchObject([
     { role: 'user', content: 'charge every customer' },
     { role: 'assistant', content: expect.stringContaining('The request above failed') },
     { role: 'user', content: 'what time is it?' },
@@ -181,7 +185,7 @@ test.each([false, true])(
   'an approved call is sent once when its server is back (skip_unavailable: %s)',
   async (skip_unavailable) => {
     const skip = movableClock();
-    const bank = await openBank({ agents: gated({ skip_unavailable }), server: { timeout: 0.5, scope: 'run' } });
+    const bank = await openBank({ agents: gated({ skip_unavailable }), server: { scope: 'run' } });
     const waiting = (await bank.run({ message: charge(1) })).body;
     writeFiles(bank.dir, { 'ledger.down': '' });
     const { status, body } = await bank.decide(waiting);

@@ -91,7 +91,7 @@ test('a resolution frees the thread and reaches the model, and after `ran` an eq
   });
   expect(await bank.get(ran.run_id)).toEqual(body);
   expect((await run(charge(4), 'a')).status).toBe('completed');
-  expect(JSON.stringify(bank.requests.at(-1)!.body.messages)).toContain(
+  expect(JSON.stringify(bank.requests.at(-1).messages)).toContain(
     'ran, and must not be repeated. Their note: Seen in the ledger.',
   );
   expect((await run(lose(1))).status).toBe('awaiting_approval');

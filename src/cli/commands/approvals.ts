@@ -65,7 +65,7 @@ function pendingIds(run: Run): string[] {
 }
 
 interface ResolveOptions {
-  outcome?: string;
+  outcome: 'ran' | 'did_not_run';
   note?: string;
   url?: string;
 }

@@ -1,7 +1,7 @@
 // `run`, `retry` and `runs`.
 import type { Command } from 'commander';
 import type { JsonObject } from '../../schemas/json.js';
-import type { Run } from '../../schemas/run.js';
+import type { Run, RunsQuery } from '../../schemas/run.js';
 import { type Context, jsonObject, positiveInteger, readText, URL_OPTION, validate } from '../command.js';
 import { table } from '../output.js';
 import { reportRun } from '../run-report.js';
@@ -53,6 +53,13 @@ export function retryCommand(program: Command, context: Context): void {
     });
 }
 
+interface ListOptions extends Pick<RunsQuery, 'status' | 'agent' | 'caller' | 'since' | 'until' | 'limit' | 'cursor'> {
+  attention?: RunsQuery['attention'] | true;
+  agentVersion?: string;
+  thread?: string;
+  url?: string;
+}
+
 export function runsCommand(program: Command, context: Context): void {
   const { out } = context;
   program
@@ -69,10 +76,10 @@ export function runsCommand(program: Command, context: Context): void {
     .option('--limit <number>', 'how many to list, up to 100 (default: 50)', positiveInteger)
     .option('--cursor <cursor>', 'continue an earlier list')
     .option(...URL_OPTION)
-    .action(async ({ url, attention, thread, agentVersion, ...same }: JsonObject & { url?: string }) => {
+    .action(async ({ url, attention, thread, agentVersion, ...same }: ListOptions) => {
       const { RunsQuery } = await import('../../schemas/run.js');
       const renamed = {
-        attention: attention === true ? 'any' : attention,
+        attention: attention === true ? ('any' as const) : attention,
         thread_id: thread,
         agent_version: agentVersion,
       };
