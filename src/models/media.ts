@@ -124,8 +124,8 @@ function* guesses(sent: SentMedia[], { status, message }: ProviderFailure): Gene
 }
 
 function* combinations<T>(items: T[], size: number): Generator<T[]> {
-  if (size === 0) return yield [];
   for (const [index, item] of items.entries()) {
-    for (const rest of combinations(items.slice(index + 1), size - 1)) yield [item, ...rest];
+    if (size === 1) yield [item];
+    else for (const rest of combinations(items.slice(index + 1), size - 1)) yield [item, ...rest];
   }
 }

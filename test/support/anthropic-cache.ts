@@ -22,13 +22,13 @@ export function promptBlocks({ tools = [], system = [], messages }: any): any[] 
   return [...tools, ...blocksOf(system), ...said];
 }
 
-export function withoutMark({ cache_control: _, ...block }: any) {
-  return block;
+export function withoutMark(block: object) {
+  return { ...block, cache_control: undefined };
 }
 
-export function tokensOf(block: object): number {
-  let images = 0;
-  const text = JSON.stringify(withoutMark(block), (key, value) => (key === 'source' ? void images++ : value));
+export function tokensOf(block: any): number {
+  const images = Array.isArray(block.content) ? block.content.filter(({ type }: any) => type === 'image').length : 0;
+  const text = JSON.stringify(withoutMark(block), (key, value) => (key === 'data' ? '' : value));
   return Math.ceil(text.length / CHARS_PER_TOKEN) + images * IMAGE_TOKENS;
 }
 

@@ -1,4 +1,4 @@
-import { stringifyJson } from '../../lib/json.js';
+import { isContainer, stringifyJson } from '../../lib/json.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { parseJson } from '../json-answer.js';
 import { keyAliases } from '../aliases.js';
@@ -76,7 +76,7 @@ export class ToolParameters {
 
   /** Where the schema also allows a plain string, a string is never treated as JSON text. */
   #isText(value: unknown, shapes: SchemaShape[]): boolean {
-    if (typeof value !== 'object' || value === null) return false;
+    if (!isContainer(value)) return false;
     const options = shapes.flatMap(optionsOf);
     if (options.some(({ type }) => type === 'string')) return false;
     const fitting = options.filter(({ type }) => type === undefined || isOfType(value, type));
