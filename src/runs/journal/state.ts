@@ -36,6 +36,8 @@ export interface CallState {
   /** The model's arguments, or the approver's if they were edited. */
   arguments: JsonObject;
   approval?: WaitState & { kind: 'approval' };
+  /** Whether it has ever waited for approval. A retry clears `approval` if nobody had decided. */
+  wasHeld?: boolean;
   decided?: CallDecision;
   /** When its approval lapses, if it is still unsent. */
   sendBy?: number;
@@ -283,7 +285,7 @@ export class RunTree {
     this.openWaits.add(wait);
     if (wait.kind === 'approval') {
       // A call whose approval has lapsed is asked about again.
-      Object.assign(this.call(wait.call_id), { approval: wait, decided: undefined, sendBy: undefined });
+      Object.assign(this.call(wait.call_id), { approval: wait, wasHeld: true, decided: undefined, sendBy: undefined });
       this.retry = undefined;
       return;
     }
@@ -348,7 +350,8 @@ function reopen(run: RunState): void {
   for (const call of run.turns.at(-1)?.calls ?? []) {
     if (!call.result?.abandoned) continue;
     call.result = undefined;
-    if (!call.decided) call.approval = undefined;
+    if (call.decided) call.sendBy ??= call.approval?.wake_at;
+    else call.approval = undefined;
     if (call.child?.ending?.status === 'cancelled') reopen(call.child);
   }
 }

@@ -71,7 +71,7 @@ function latestText(run: RunState): string {
 
 /** A root run also lists those calls of its descendants that an approver needs to see. */
 export function isListedOn(run: RunState, call: CallState): boolean {
-  return call.run === run || (!run.parent && (call.approval !== undefined || call.result?.status === 'unknown'));
+  return call.run === run || (!run.parent && (call.wasHeld === true || call.result?.status === 'unknown'));
 }
 
 export function viewCall(rootId: string, call: CallState, listedOn: RunState): ToolCall {
