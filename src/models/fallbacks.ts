@@ -36,7 +36,7 @@ export class FallbackChain implements ChatModel {
       onText:
         onText &&
         ((piece: string): void => {
-          hasSentText ||= piece !== '';
+          hasSentText ||= piece.trim() !== '';
           onText(piece);
         }),
     };

@@ -74,13 +74,14 @@ export function createModels({ secrets, log, metrics }: ModelsDependencies): Mod
   function billed(model: ChatModel, costOf: (usage: Usage) => number | null): ChatModel {
     return withComplete(model, async (request) => {
       const onDiscarded: ModelRequest['onDiscarded'] = ({ usage }) => {
-        if (!isReported(usage)) return;
         const spend = { model: model.id, usage, cost_usd: costOf(usage) };
         metrics?.modelBilled(spend);
         request.onDiscarded?.(spend);
       };
       const reply = await measure(model.id, 'chat', request.signal, () => model.complete({ ...request, onDiscarded }));
-      if (isReported(reply.usage)) reply.cost_usd = costOf(reply.usage);
+      // A content filter answers with an HTTP error, which counts no tokens, like any other failed call.
+      const isFiltered = reply.finish === 'refusal' && reply.message.parts.length === 0;
+      if (isReported(reply.usage) || isFiltered) reply.cost_usd = costOf(reply.usage);
       metrics?.modelBilled(reply);
       return reply;
     });
@@ -114,9 +115,9 @@ export function createModels({ secrets, log, metrics }: ModelsDependencies): Mod
   };
 }
 
-/** Every prompt has tokens, so a count of zero means that the server left the count out. */
+/** Every call has tokens, so a total of zero means that the server left the counts out. */
 function isReported(usage: Usage): boolean {
-  return usage.input_tokens > 0;
+  return usage.input_tokens + usage.output_tokens > 0;
 }
 
 function withComplete(model: ChatModel, complete: ChatModel['complete']): ChatModel {

@@ -71,6 +71,12 @@ describe.each(FORMATS)(`a ${engine} database of format %i`, (format) => {
       const name = `${request.path} as ${request.as}`;
       expect.soft({ status: reply.status, answer: reply.body }, name).toMatchObject({ status, answer });
     }
+
+    const roots = Object.keys(answers.runs).filter((id) => /^run_[0-9a-f]+$/.test(id));
+    const usages = await Promise.all(roots.map(async (id) => (await service.getRun(id)).metadata.usage));
+    const input_tokens = usages.reduce((sum, usage) => sum + usage.input_tokens, 0);
+    const { rows } = (await service.send({ as: 'admin', path: '/usage?group_by=user' })).body;
+    expect(rows).toMatchObject([{ runs: roots.length, input_tokens, cost_usd: null }]);
   });
 
   test('its threads, waiting runs and keys still work, and the model is sent the same history', async () => {

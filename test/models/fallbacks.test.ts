@@ -85,6 +85,11 @@ test('a second answer is never appended to text that the caller already has', as
   expect([pieces, asked()]).toEqual([['Half '], ['cut']]);
 });
 
+test('text that may start over does so with a fallback', async () => {
+  const { ask } = await chain(['cut', 'up'], [{ timeout_seconds: 0.2 }]);
+  expect((await ask({ onText() {}, mayRestart: true })).model).toBe('openai:up');
+});
+
 test('a fallback that cannot take the tools is a warning, and is skipped', async () => {
   const tools = Array.from({ length: 129 }, (_, index) => tool(`s/t${index}`));
   const [claude, gpt] = [await fakeAnthropic(() => busy(529)), await fakeOpenAI(TURNS.up!)];

@@ -89,3 +89,13 @@ test('a reply that reports no usage has an unknown cost', async () => {
   const { ask } = await setUp('openai', turns, { options: { price: { input: 1e5, output: 2e5 } } });
   expect([(await ask()).cost_usd, (await ask()).cost_usd]).toEqual([2, null]);
 });
+
+test('an attempt that is thrown away is priced too, and a filtered prompt does not make a cost unknown', async () => {
+  const filtered = { fail: { status: 400, body: { error: { code: 'content_filter', message: 'Filtered.' } } } };
+  const options = { price: { input: 1e5, output: 0 } };
+  const { ask } = await setUp('openai', [{ text: '' }, { text: 'A' }, filtered], { options });
+  const discarded: unknown[] = [];
+  await ask({ onDiscarded: (spend) => discarded.push(spend.cost_usd) });
+  expect(discarded).toEqual([1]);
+  expect(await ask()).toMatchObject({ finish: 'refusal', cost_usd: 0 });
+});
