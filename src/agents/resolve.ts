@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { stringifyJson } from '../lib/json.js';
 import { serversOf, type ToolSources } from './toolbox.js';
 import type { Config, Snapshot } from '../config/config.js';
-import { withInheritedOptions } from '../config/env/models.js';
+import { type ModelChoice, withInheritedOptions } from '../config/env/models.js';
 import { MCPCredentialError, notFound, ServiceError, toServiceError } from '../errors.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
 import { LIMITS } from '../schemas/limits.js';
@@ -112,10 +112,13 @@ function resolve(config: Config, agent: AgentDefinition, path: readonly string[]
     }
   });
 
-  const model = resolveModels(config, agent, problems);
-  const reachableModels = (model ? [model, ...(model.fallbacks ?? [])] : []).map(
-    (each): ResolvedAgent['reachableModels'][number] => [agent.name, each],
-  );
+  const fallbacks = (agent.fallback_models ?? []).map((fallback) => withInheritedOptions(fallback, agent));
+  const model = resolveModels(config, agent, fallbacks, problems);
+  // A price is checked even where the key is not set, as in CI.
+  const reachableModels = [agent, ...fallbacks].flatMap((choice): ResolvedAgent['reachableModels'] => {
+    const target = config.locateModel(choice);
+    return typeof target === 'string' ? [] : [[agent.name, target]];
+  });
 
   const subagentTools = agent.subagents.flatMap((name): Tool[] => {
     const entry = snapshot.agents.get(name);
@@ -165,7 +168,12 @@ function resolve(config: Config, agent: AgentDefinition, path: readonly string[]
 }
 
 /** Returns the agent's model with those of its fallbacks that can be used, and adds the rest to `problems`. */
-function resolveModels(config: Config, agent: AgentDefinition, problems: AgentProblem[]): ModelTarget | undefined {
+function resolveModels(
+  config: Config,
+  agent: AgentDefinition,
+  choices: ModelChoice[],
+  problems: AgentProblem[],
+): ModelTarget | undefined {
   let model: ModelTarget | undefined;
   try {
     model = config.resolveModel(agent);
@@ -173,9 +181,9 @@ function resolveModels(config: Config, agent: AgentDefinition, problems: AgentPr
     const error = toServiceError(thrown);
     problems.push({ error, lines: [`model: ${error.message}`], skippable: false });
   }
-  const fallbacks = (agent.fallback_models ?? []).flatMap((fallback) => {
+  const fallbacks = choices.flatMap((fallback) => {
     try {
-      return [config.resolveModel(withInheritedOptions(fallback, agent))];
+      return [config.resolveModel(fallback)];
     } catch (thrown) {
       const error = toServiceError(thrown);
       problems.push({

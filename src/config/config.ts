@@ -7,7 +7,7 @@ import type { ModelTarget } from '../models/chat-model.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
 import type { Environment } from './env/environment.js';
-import { defaultModel, resolveModel } from './env/models.js';
+import { defaultModel, locateModel, resolveModel } from './env/models.js';
 import type { AgentDefinition } from './files/agent-file.js';
 import { loadAgents } from './files/agents.js';
 import type { Loaded } from './files/document.js';
@@ -40,6 +40,8 @@ export interface Config {
   reload(): void;
   /** Adds the API key and base URL from the environment. Throws an `ai_config_error` that names what is missing. */
   resolveModel(choice: ModelChoice): ModelTarget;
+  /** Like `resolveModel`, but needs and adds no credentials. Returns the message of an error. */
+  locateModel(choice: ModelChoice): ModelTarget | string;
   close(): void;
 }
 
@@ -117,6 +119,7 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
     },
     reload,
     resolveModel: (choice) => resolveModel(choice, environment),
+    locateModel: (choice) => locateModel(choice, environment.variables),
     close: () => closing.abort(),
   };
 }

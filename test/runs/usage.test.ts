@@ -64,7 +64,7 @@ test("max_cost_usd stops a run by its children's cost too, and needs the price o
     careless: priced(0.1, { subagents: ['middle'], max_cost_usd: 1, skip_unavailable: true }),
     middle: priced(0.1, { fallback_models: ['openai:unlisted'] }),
   };
-  const { service, run, dir, modelUrl, requests } = await openBank({ agents });
+  const { service, run, dir, requests } = await openBank({ agents });
   expect((await run({ message: calls(['subagent_helper', { message: 'a' }]) })).body).toMatchObject({
     status: 'completed',
     stop_reason: 'max_cost',
@@ -76,6 +76,6 @@ test("max_cost_usd stops a run by its children's cost too, and needs the price o
   expect((await service.post('/agents/careless/validate')).body).toMatchObject({ valid: false, messages: [cause] });
   expect((await run({ message: 'hi' }, {}, 'careless')).body.error).toMatchObject({ code: 'unknown_price' });
   expect(requests).toHaveLength(2);
-  const checked = await cli(dir, ['check', '--json'], { OPENAI_BASE_URL: modelUrl });
+  const checked = await cli(dir, ['check', '--json']);
   expect(checked).toMatchObject({ code: 1, json: { problems: [cause] } });
 });

@@ -58,30 +58,36 @@ export function defaultModel(variables: Variables): string | undefined {
   return variables.text('DEFAULT_MODEL') ?? (keyed && `${keyed[0]}:${keyed[1].defaultModel}`);
 }
 
-export function resolveModel(
+/** Returns the model and its address, with no credentials. Returns an error message if the choice is invalid. */
+export function locateModel(
   { model, model_options: options, script }: ModelChoice,
-  environment: Environment,
-): ModelTarget {
-  const { variables, secrets } = environment;
+  variables: Variables,
+): ModelTarget | string {
   if (model === undefined) {
-    fail(
-      "No model is set. Set OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY or DEFAULT_MODEL, or give the agent a 'model'.",
-    );
+    return "No model is set. Set OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY or DEFAULT_MODEL, or give the agent a 'model'.";
   }
   const parsed = parseModel(model);
-  if (typeof parsed === 'string') fail(parsed);
+  if (typeof parsed === 'string') return parsed;
   const { provider, name } = parsed;
   const id = `${provider}:${name}`;
   if (options.api && provider !== 'openai') {
-    fail(`model_options.api applies only to openai: models, and the model is ${id}. Remove that option.`);
+    return `model_options.api applies only to openai: models, and the model is ${id}. Remove that option.`;
   }
   if (provider === 'script') {
-    return script ? { id, name, options, provider, script } : fail(`${id} is a script, which only an agent can use.`);
+    return script ? { id, name, options, provider, script } : `${id} is a script, which only an agent can use.`;
   }
+  const given = (options.base_url ?? variables.text(PROVIDER_VARIABLES[provider].address))?.replace(/\/+$/, '');
+  return { id, name, options, provider, baseUrl: given === 'https://api.openai.com/v1' ? undefined : given };
+}
 
-  const { keys, address } = PROVIDER_VARIABLES[provider];
-  const given = (options.base_url ?? variables.text(address))?.replace(/\/+$/, '');
-  const baseUrl = given === 'https://api.openai.com/v1' ? undefined : given;
+export function resolveModel(choice: ModelChoice, environment: Environment): ModelTarget {
+  const { variables, secrets } = environment;
+  const target = locateModel(choice, variables);
+  if (typeof target === 'string') fail(target);
+  if (target.provider === 'script') return target;
+
+  const { id, provider, options, baseUrl } = target;
+  const { keys } = PROVIDER_VARIABLES[provider];
   const names: readonly string[] = options.api_key_env ? [options.api_key_env] : keys;
   const apiKey = names.map((key) => variables.text(key)).find(Boolean);
   const headers = options.headers && resolveHeaders(id, options.headers, environment);
@@ -94,7 +100,7 @@ export function resolveModel(
     );
   }
   if (apiKey !== undefined && options.api_key_env) secrets.add(apiKey);
-  return { id, name, options, provider, apiKey, baseUrl, ...(headers && { headers }) };
+  return { ...target, apiKey, ...(headers && { headers }) };
 }
 
 const STANDARD_EFFORTS = ['none', 'low', 'medium', 'high'];
