@@ -91,6 +91,16 @@ export function numberFrom(literal: string): number | ExactNumber {
   return isSame ? double : new ExactNumber(literal);
 }
 
+/** Like `Number`, for text that a person typed, but exact. JSON has no `+1`, `007`, `.5` or `5.`. */
+export function numberFromText(text: string): number | ExactNumber {
+  const [, sign, whole, fraction, exponent = ''] =
+    /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(e[+-]?\d+)?$/i.exec(text.trim()) ?? [];
+  if (whole === undefined) return Number(text);
+  return numberFrom(
+    `${sign === '-' ? sign : ''}${whole.replace(/^0+/, '') || 0}${fraction ? `.${fraction}` : ''}${exponent}`,
+  );
+}
+
 /** Compares two JSON number literals by their exact values. */
 export function compareNumbers(a: string, b: string): number {
   const [x, y] = [toDecimal(a), toDecimal(b)];
@@ -167,11 +177,12 @@ function quoteInexactNumbers(json: string): string {
   return copied === 0 ? json : [...pieces, json.slice(copied)].join('"');
 }
 
-/** Returns the index after the first quote that is not escaped. */
-function endOfString(json: string, from: number): number {
-  for (let quote = json.indexOf('"', from); ; quote = json.indexOf('"', quote + 1)) {
+/** Returns the index after the first quote that is not escaped, or else the end of the text. */
+export function endOfString(json: string, from: number): number {
+  for (let quote = json.indexOf('"', from); quote >= 0; quote = json.indexOf('"', quote + 1)) {
     let before = quote - 1;
     while (json[before] === '\\') before -= 1;
     if ((quote - before) % 2 === 1) return quote + 1;
   }
+  return json.length;
 }

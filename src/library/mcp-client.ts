@@ -2,10 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { DynamicStructuredTool, type StructuredToolInterface } from '@langchain/core/tools';
 import type { ServerDefinition } from '../config/servers/definition.js';
 import { messageOf } from '../errors.js';
+import { mapLeaves, roundNumbers } from '../lib/json.js';
 import { LONGEST_TIMER_SECONDS } from '../lib/timers.js';
 import { toolAliases } from '../models/aliases.js';
 import { OPEN_CALLER } from '../auth/caller.js';
 import type { JsonObject } from '../schemas/json.js';
+import { RedactionGuard, writesMarker } from '../tools/redaction-guard.js';
 import { IN_PROCESS_SERVERS, type Tool, type Lease } from '../tools/tool.js';
 import { textOf } from '../models/messages.js';
 import { contentOf } from './messages.js';
@@ -72,10 +74,14 @@ export async function connectMcpServers(names: readonly string[], { timeout }: C
   };
 }
 
+const guards = new WeakMap<McpClient, RedactionGuard>();
+
 export function getMcpTools(client: McpClient): StructuredToolInterface[] {
   const leases = leasesOf.get(client);
   if (!leases) throw new TypeError('getMcpTools takes the `client` that connectMcpServers returned.');
   const available = leases.flatMap((lease) => lease.tools().map((tool) => ({ lease, tool })));
+  const guard = guards.get(client) ?? new RedactionGuard();
+  guards.set(client, guard);
   const names = toolAliases(available.map(({ tool }) => tool));
   return available.map(
     ({ lease, tool }, index) =>
@@ -83,9 +89,9 @@ export function getMcpTools(client: McpClient): StructuredToolInterface[] {
         name: names[index] ?? tool.name,
         description: tool.description,
         // LangChain's validator writes into the schema that it is given.
-        schema: structuredClone(tool.inputSchema),
+        schema: structuredClone(roundNumbers(tool.inputSchema)),
         verboseParsingErrors: true,
-        func: (args: JsonObject, _run, config) => call(lease, tool, args, config?.signal),
+        func: (args: JsonObject, _run, config) => call(lease, tool, args, guard, config?.signal),
       }),
   );
 }
@@ -95,11 +101,27 @@ async function call(
   lease: Lease,
   tool: Tool,
   args: JsonObject,
+  guard: RedactionGuard,
   signal = new AbortController().signal,
 ): Promise<unknown> {
+  const refusal = roundedNumber(args) ?? (writesMarker(tool, args) ? guard.refusal(args) : undefined);
+  if (refusal) throw new Error(`This call was not sent: ${refusal}`);
   const outcome = await lease.call(tool, args, { signal, idempotencyKey: randomUUID() });
   if (outcome.kind === 'not_sent') throw new Error(`This call was not sent: ${outcome.reason}`);
   if (outcome.kind === 'unanswered') throw new Error(`No result came, and the call may have run: ${outcome.reason}`);
+  guard.addResult(outcome.parts);
   if (outcome.isError) throw new Error(textOf(outcome.parts));
   return contentOf(outcome.parts);
+}
+
+/** The program's own model client has parsed the arguments, so a long integer has already lost its last digits. */
+function roundedNumber(args: JsonObject): string | undefined {
+  let refusal: string | undefined;
+  mapLeaves(args, (leaf, key) => {
+    // A short mantissa with an exponent, as in 6.02e+23, was written that way.
+    if (typeof leaf === 'number' && Math.abs(leaf) > Number.MAX_SAFE_INTEGER && !/^[-\d.]{1,12}e/.test(String(leaf)))
+      refusal ??= `'${key}' is too large for a JavaScript number, so it may have been rounded. Give it as a string, if the tool takes one.`;
+    return leaf;
+  });
+  return refusal;
 }

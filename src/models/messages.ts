@@ -10,6 +10,8 @@ export interface ProviderData {
 export interface TextPart {
   type: 'text';
   text: string;
+  /** Set in a tool's result if the text has the redaction marker only because the tool wrote that word. */
+  unredacted?: true;
   provider_data?: ProviderData;
 }
 

@@ -1,6 +1,6 @@
 import { messageOf, ServiceError } from '../errors.js';
 import { matchesGlob } from '../lib/glob.js';
-import { tryParseExactJson } from '../lib/json.js';
+import { numberFromText } from '../lib/json.js';
 import { matchingLimit, Pattern } from '../lib/pattern.js';
 import { paced, TIMED_OUT } from '../lib/time-limit.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
@@ -137,10 +137,7 @@ function convert(text: string, shapes: SchemaShape[]): unknown {
   const types = new Set(shapes.flatMap(optionsOf).map(({ type }) => type));
   if (types.has('string')) return text;
   const isNumeric = text.trim() !== '' && Number.isFinite(Number(text));
-  if (isNumeric && (types.has('number') || types.has('integer'))) {
-    // JSON allows no plus sign or leading zero.
-    return tryParseExactJson(text.trim().replace(/^(?:\+|(-))?0*(?=\d)/, '$1')) ?? Number(text);
-  }
+  if (isNumeric && (types.has('number') || types.has('integer'))) return numberFromText(text);
   const flag = parseJson(text.toLowerCase());
   return types.has('boolean') && typeof flag === 'boolean' ? flag : text;
 }

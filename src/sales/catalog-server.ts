@@ -25,6 +25,7 @@ export function catalogServer(sales: Sales): LocalServer {
         description: "Ranks a publisher's advertising products for a campaign brief, best first, each with a reason.",
         inputSchema: Arguments,
         repeatable: true,
+        readOnly: true,
         async run(args, { caller, signal }) {
           const { tenant, limit = DEFAULT_LIMIT, ...request } = args as Static<typeof Arguments>;
           const slugs = sales.slugs(caller);

@@ -51,6 +51,7 @@ export function knowledgeServer(files: () => readonly KnowledgeFile[]): LocalSer
           required: ['query'],
         },
         repeatable: true,
+        readOnly: true,
         async run({ query, limit }) {
           const base = await currentBase();
           const found = search(base, String(query), typeof limit === 'number' ? limit : DEFAULT_RESULTS);

@@ -1,33 +1,60 @@
-import { compileSchema, invalidPaths } from '../lib/json-schema.js';
-import { parseExactJson, stringifyJson } from '../lib/json.js';
+import { compileSchema, type Path } from '../lib/json-schema.js';
+import { isContainer, parseExactJson, stringifyJson } from '../lib/json.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import type { Tool } from './tool.js';
 
 type Checked = { ok: true; arguments: JsonObject } | { ok: false; problem: string };
 
+/** Each blank is tried again on its own only up to this many, since each try is a whole check. */
+const MAX_RETRIED = 32;
+
 /**
- * Checks a model's arguments against the tool's schema, without adding or converting anything. Models write `null` for
- * "not given", so a null that the schema rejects is dropped at any depth. A required field is then reported as missing.
+ * Checks a model's arguments against the tool's schema, without adding or converting anything. Models write `null` or a
+ * blank for "not given", so one that the schema rejects is dropped at any depth, if the field is optional.
  */
-export function checkArguments(tool: Tool, args: JsonObject): Checked {
+export function checkArguments({ inputSchema }: Pick<Tool, 'inputSchema'>, args: JsonObject): Checked {
   try {
-    const check = compileSchema(tool.inputSchema);
-    if (check(args) === undefined) return { ok: true, arguments: args };
-    const cleaned = withoutInvalidNulls(tool.inputSchema, args);
-    const problem = check(cleaned);
-    return problem === undefined ? { ok: true, arguments: cleaned } : { ok: false, problem };
+    const check = compileSchema(inputSchema);
+    const original = check(args);
+    if (original === undefined) return { ok: true, arguments: args };
+    const rejected = new Map(check.invalidPaths(args).map((path) => [JSON.stringify(path), path]));
+    let blanks = [...rejected.values()].filter((path) => isBlankField(args, path));
+    if (blanks.length === 0) return { ok: false, problem: original };
+
+    if (check(without(args, blanks)) !== undefined) {
+      // A required blank stays, so that the message says what is wrong with it. A required null is reported as missing.
+      const missing = new Set(check.invalidPaths(without(args, blanks)).map((path) => JSON.stringify(path)));
+      blanks = blanks.filter((path) => valueAt(args, path) === null || !missing.has(JSON.stringify(path)));
+      return { ok: false, problem: check(without(args, blanks)) ?? original };
+    }
+    // A union reports the errors of all its options, so the option that fits may accept some of these blanks.
+    for (const path of blanks.length > MAX_RETRIED ? [] : blanks) {
+      const others = blanks.filter((other) => other !== path);
+      if (others.length > 0 && check(without(args, others)) === undefined) blanks = others;
+    }
+    return { ok: true, arguments: without(args, blanks) };
   } catch {
     // If the schema cannot be compiled, or recurses forever, the server does the checking.
     return { ok: true, arguments: args };
   }
 }
 
-function withoutInvalidNulls(schema: JsonObject, args: JsonObject): JsonObject {
+function isBlankField(args: JsonObject, path: Path): boolean {
+  if (typeof path.at(-1) !== 'string') return false;
+  const value = valueAt(args, path);
+  if (typeof value === 'string') return value.trim() === '';
+  return value === null || (isContainer(value) && Object.keys(value).length === 0);
+}
+
+function valueAt(args: JsonObject, path: Path): unknown {
+  return path.reduce<unknown>((value, step) => (value as JsonObject | undefined)?.[step], args);
+}
+
+function without(args: JsonObject, paths: readonly Path[]): JsonObject {
   const copy = parseExactJson(stringifyJson(args)) as JsonObject;
-  for (const path of invalidPaths(schema, args)) {
-    const key = path.at(-1);
-    const parent = path.slice(0, -1).reduce<unknown>((value, step) => (value as JsonObject | undefined)?.[step], copy);
-    if (key !== undefined && isJsonObject(parent) && parent[key] === null) delete parent[key];
+  for (const path of paths) {
+    const parent = valueAt(copy, path.slice(0, -1));
+    if (isJsonObject(parent)) delete parent[String(path.at(-1))];
   }
   return copy;
 }

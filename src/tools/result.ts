@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { stringifyJson, tryParseExactJson } from '../lib/json.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import { LIMITS } from '../schemas/limits.js';
+import { REDACTED } from '../telemetry/secrets.js';
 import type { ToolResult } from './tool.js';
 import type { ContentPart } from '../models/messages.js';
 import { cutText } from '../lib/text.js';
@@ -11,6 +12,10 @@ export type Redact = (text: string) => string;
 /** The limit on one result's images and audio together, as base64. Providers reject requests much larger than this. */
 const MEDIA_CHARS = 5 * 1024 * 1024;
 const MEDIA_PARTS = 20;
+const MAX_BLOCKS = 10_000;
+/** Longer text is not parsed to see whether it repeats the structured data. Both would be cut in any case. */
+const MAX_COMPARED_CHARS = 1_000_000;
+const FOR_USER_ONLY = '[Left out: content that the tool meant only for the user]';
 const MEDIA_TYPE = /^(image|audio)\/[\w.+-]{1,100}(?=$|;)/;
 const TEXT_TYPE = /^text\/|[/+](json|xml|yaml)(?:$|;)/;
 const LONE_SURROGATE = /\p{Cs}/gu;
@@ -20,16 +25,27 @@ const LONE_SURROGATE = /\p{Cs}/gu;
  */
 export function toResult({ content, structuredContent, toolResult, isError }: JsonObject, redact: Redact): ToolResult {
   const blocks: unknown[] = Array.isArray(content) ? content : [content];
-  const parts = blocks.flatMap(partsOf);
+  const parts = blocks.slice(0, MAX_BLOCKS).filter(isForModel).flatMap(partsOf);
+  if (blocks.length > MAX_BLOCKS) parts.push(text(`[Left out: ${blocks.length - MAX_BLOCKS} more items]`));
   // `toolResult` is where servers put their data before revision 2024-11-05.
   const data = structuredContent ?? toolResult;
   if (data !== undefined && data !== null && !isAlreadyShown(data, parts, blocks))
     parts.push(text(withoutMedia(data, parts)));
+  if (parts.length === 0 && !blocks.every(isForModel)) parts.push(text(FOR_USER_ONLY));
   return redactAndLimit(parts, isError === true, redact);
 }
 
 export function textResult(message: string, isError: boolean, redact: Redact): ToolResult {
   return redactAndLimit([text(message)], isError, redact);
+}
+
+/** False for content or a resource whose `audience` leaves out the model, and for the page of an MCP App. */
+export function isForModel(item: unknown): boolean {
+  if (!isJsonObject(item)) return true;
+  const audience = isJsonObject(item.annotations) ? item.annotations.audience : undefined;
+  if (Array.isArray(audience) && audience.length > 0 && !audience.includes('assistant')) return false;
+  const uri = item.uri ?? item.uriTemplate;
+  return !(typeof uri === 'string' && uri.startsWith('ui://')) && isForModel(item.resource);
 }
 
 function partsOf(block: unknown): ContentPart[] {
@@ -77,7 +93,8 @@ function binary(data: unknown, mimeType: unknown): ContentPart {
  */
 function isAlreadyShown(data: unknown, parts: readonly ContentPart[], blocks: readonly unknown[]): boolean {
   const texts = parts.flatMap((part) => (part.type === 'text' ? [part.text] : []));
-  const values = texts.map((each) => tryParseExactJson(each) ?? each);
+  const isShort = texts.reduce((sum, each) => sum + each.length, 0) <= MAX_COMPARED_CHARS;
+  const values = isShort ? texts.map((each) => tryParseExactJson(each) ?? each) : texts;
   const candidates = [...texts, ...values, texts, values, blocks];
   const inner = isJsonObject(data) ? Object.values(data) : [];
   // A lone number or boolean needs its key to make sense, unless that key is only a wrapper.
@@ -101,6 +118,7 @@ function redactAndLimit(raw: readonly ContentPart[], isError: boolean, redact: R
   const texts: string[] = [];
   const media: ContentPart[] = [];
   let mediaChars = 0;
+  let hidesSecret = false;
   for (const part of raw) {
     if (part.type !== 'text' && media.length < MEDIA_PARTS && mediaChars + part.data.length <= MEDIA_CHARS) {
       mediaChars += part.data.length;
@@ -112,19 +130,25 @@ function redactAndLimit(raw: readonly ContentPart[], isError: boolean, redact: R
       part.type === 'text' ? part.text : `[Left out, because the result holds too much media: ${part.mime_type}]`;
     if (content.trim() === '') continue;
     // Redact before cutting, so that the cut cannot leave half a secret.
-    const clean = redact(content).replace(LONE_SURROGATE, '\uFFFD');
+    const redacted = redact(content);
+    const clean = redacted.replace(LONE_SURROGATE, '\uFFFD');
+    hidesSecret ||= redacted !== content;
     texts.push(clean);
-    parts.push(text(clean));
+    parts.push(checkedText(clean, redacted !== content));
   }
   if (parts.length === 0)
     return { parts: [text(isError ? 'The tool failed and gave no reason.' : 'The tool returned nothing.')], isError };
   const whole = texts.join('\n');
   if (whole.length <= LIMITS.toolResultChars) return { parts, isError };
-  return { parts: [text(cutText(whole, LIMITS.toolResultChars)), ...media], isError };
+  return { parts: [checkedText(cutText(whole, LIMITS.toolResultChars), hidesSecret), ...media], isError };
 }
 
 function text(value: string): ContentPart {
   return { type: 'text', text: value };
+}
+
+function checkedText(value: string, hidesSecret: boolean): ContentPart {
+  return !hidesSecret && value.includes(REDACTED) ? { type: 'text', text: value, unredacted: true } : text(value);
 }
 
 function asText(value: unknown): string {

@@ -45,6 +45,7 @@ export interface LocalTool {
   description: string;
   inputSchema: JsonObject;
   repeatable: boolean;
+  readOnly: boolean;
   run(args: JsonObject, context: RunScope & { signal: AbortSignal }): Promise<string> | string;
 }
 

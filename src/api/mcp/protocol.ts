@@ -3,12 +3,12 @@
 import type { Static, TObject } from '@sinclair/typebox';
 import type { Caller } from '../../auth/caller.js';
 import { errorBody, ServiceError, toServiceError } from '../../errors.js';
-import { compileSchema } from '../../lib/json-schema.js';
 import { markNumbers, stringifyJson } from '../../lib/json.js';
 import type { ErrorBody } from '../../schemas/error.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
+import { checkArguments } from '../../tools/arguments.js';
 import { RPC, RpcError, toRpcError } from './json-rpc.js';
 
 export interface McpEndpoint {
@@ -65,11 +65,14 @@ export function defineTool<S extends TObject>(
   return {
     ...listing,
     async call(given, context) {
-      // Models send null for an argument that they mean to leave out.
-      const args = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
-      const problem = compileSchema(listing.inputSchema)(args);
-      if (problem) throw new ServiceError('invalid_request', `Invalid arguments for ${listing.name}: ${problem}.`);
-      return call(args, context);
+      // Models send null or '' for an argument that they mean to leave out.
+      const required: readonly string[] = listing.inputSchema.required ?? [];
+      const present = Object.entries(given).filter(
+        ([key, value]) => value !== null && (value !== '' || required.includes(key)),
+      );
+      const checked = checkArguments(listing, Object.fromEntries(present));
+      if (checked.ok) return call(checked.arguments, context);
+      throw new ServiceError('invalid_request', `Invalid arguments for ${listing.name}: ${checked.problem}.`);
     },
   };
 }

@@ -5,6 +5,7 @@ import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseEr
 import type * as Toml from 'smol-toml';
 import type * as Yaml from 'yaml';
 import type { Path } from '../../lib/json-schema.js';
+import { ExactNumber, numberFrom } from '../../lib/json.js';
 
 /**
  * The result of loading a file. A problem reads `file:line:column: cause`, with a path relative to the agents folder.
@@ -104,7 +105,7 @@ function parseJson(text: string): Parsed {
     throw new ParseFailure(first.offset, `not valid JSON: ${cause}.`);
   }
   return {
-    value: root ? jsonValue(root) : null,
+    value: root ? jsonValue(root, text) : null,
     offsetOf(path) {
       const node = root && findNodeAtLocation(root, [...path]);
       return (node?.parent?.type === 'property' ? node.parent : node)?.offset;
@@ -112,10 +113,23 @@ function parseJson(text: string): Parsed {
   };
 }
 
+/** How a number that a double cannot hold is kept. In our own settings, such as a timeout, it is rounded. */
+type LongNumbers = 'exact' | 'text';
+
+function longNumbersIn(key: string, { type }: Node): LongNumbers | undefined {
+  if (type !== 'object' && type !== 'array') return undefined;
+  if (/^(?:output_schema|arguments|extra_body|_?metadata)$/.test(key)) return 'exact';
+  return /^(?:args|command|env|environment|headers)$/.test(key) ? 'text' : undefined;
+}
+
 /** Rejects a repeated key, because a second `approval` would silently replace the first. */
-function jsonValue(node: Node): unknown {
+function jsonValue(node: Node, text: string, numbers?: LongNumbers): unknown {
   const children = node.children ?? [];
-  if (node.type === 'array') return children.map(jsonValue);
+  if (node.type === 'array') return children.map((child) => jsonValue(child, text, numbers));
+  if (node.type === 'number' && numbers) {
+    const number = numberFrom(text.slice(node.offset, node.offset + node.length));
+    return numbers === 'text' && number instanceof ExactNumber ? number.text : number;
+  }
   if (node.type !== 'object') return node.value;
   const entries = new Map<string, unknown>();
   for (const property of children) {
@@ -124,7 +138,7 @@ function jsonValue(node: Node): unknown {
     // npm's convention for comments is to repeat the key "//".
     if (entries.has(name) && name !== '//')
       throw new ParseFailure(key.offset, `the key '${name}' appears twice. Keep one.`);
-    entries.set(name, jsonValue(value));
+    entries.set(name, jsonValue(value, text, numbers ?? longNumbersIn(name, value)));
   }
   return Object.fromEntries(entries);
 }

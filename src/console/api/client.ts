@@ -1,3 +1,4 @@
+import { parseExactJson, stringifyJson } from '../../lib/json.js';
 import type { ErrorEnvelope } from '../../schemas/error.js';
 import { Store, useStore } from '../store.js';
 
@@ -34,7 +35,7 @@ export function notifyRunsChanged(): void {
 }
 
 export async function fetchJson<T>(path: string, options: Options): Promise<T> {
-  return (await (await request(path, options)).json()) as T;
+  return parseExactJson(await (await request(path, options)).text()) as T;
 }
 
 /**
@@ -45,7 +46,7 @@ export async function request(path: string, { signal, body, headers, token }: Op
   const response = await fetch(path, {
     signal,
     cache: 'no-store',
-    ...(body && { method: 'POST', body: JSON.stringify(body) }),
+    ...(body && { method: 'POST', body: stringifyJson(body) }),
     headers: {
       ...(body && { 'content-type': 'application/json' }),
       ...(bearer !== undefined && { authorization: `Bearer ${bearer}` }),

@@ -1,5 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import { useEffect, useState } from 'preact/hooks';
+import { parseExactJson, stringifyJson } from '../../lib/json.js';
 import type { Run, RunEvent, RunStatus, ToolCall } from '../../schemas/run.js';
 import { type ApiError, request, toApiError } from './client.js';
 import { pause, whileVisible } from './hooks.js';
@@ -80,7 +81,7 @@ function decided(step: CallStep, event: EventOf<'approval.decided'>): CallStep {
   const { decision, by, reason } = event;
   return {
     ...step,
-    replaced: JSON.stringify(call.arguments) === JSON.stringify(event.arguments) ? undefined : call.arguments,
+    replaced: stringifyJson(call.arguments) === stringifyJson(event.arguments) ? undefined : call.arguments,
     call: {
       ...call,
       arguments: event.arguments,
@@ -115,7 +116,7 @@ export function useRunFeed(runId: string, initialStream?: Response): RunFeed & {
       const parser = createParser({
         onEvent({ id, data }) {
           lastId = id ?? lastId;
-          feed = applyEvent(feed, JSON.parse(data) as RunEvent);
+          feed = applyEvent(feed, parseExactJson(data) as RunEvent);
           setState(feed);
         },
       });

@@ -1,4 +1,5 @@
 // Tool arguments while they are being edited. The API has no tool schemas, so each field's kind comes from its value.
+import { ExactNumber, numberFromText } from '../../lib/json.js';
 
 export type Draft =
   | { kind: 'text' | 'number'; typed: string }
@@ -27,7 +28,7 @@ export function toMember(name: string, value: unknown): Member {
 
 function toDraft(value: unknown): Draft {
   if (typeof value === 'string') return { kind: 'text', typed: value };
-  if (typeof value === 'number') return { kind: 'number', typed: String(value) };
+  if (typeof value === 'number' || value instanceof ExactNumber) return { kind: 'number', typed: String(value) };
   if (typeof value === 'boolean') return { kind: 'boolean', checked: value };
   return typeof value === 'object' && value !== null ? toGroup(value) : { kind: 'null' };
 }
@@ -42,7 +43,7 @@ export function toValue(draft: Draft): unknown {
     case 'text':
       return draft.typed;
     case 'number':
-      return Number(draft.typed);
+      return numberFromText(draft.typed);
     case 'boolean':
       return draft.checked;
     case 'null':

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { ExactNumber, stringifyJson } from '../../lib/json.js';
 
 /** Control characters, zero-width characters and direction overrides, which could make an approver misread a value. */
 const HIDDEN = /((?![\t\n\r])[\p{Cc}\u200b\u2060\ufeff\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}])/u;
@@ -6,7 +7,8 @@ const HIDDEN = /((?![\t\n\r])[\p{Cc}\u200b\u2060\ufeff\u202a-\u202e\u2066-\u2069
 /** Shows any JSON value as labelled fields and lists. */
 export function Fields({ value }: { value: unknown }): JSX.Element {
   if (typeof value === 'string') return value === '' ? <span class="absent">empty text</span> : <Exact text={value} />;
-  if (typeof value !== 'object') return <span class="literal">{JSON.stringify(value)}</span>;
+  if (typeof value !== 'object' || value instanceof ExactNumber)
+    return <span class="literal">{stringifyJson(value)}</span>;
   if (value === null) return <span class="absent">no value</span>;
   const entries: [string, unknown][] = Object.entries(value);
   if (entries.length === 0) return <span class="absent">{Array.isArray(value) ? 'empty list' : 'no fields'}</span>;

@@ -9,6 +9,7 @@ import type { CallResult } from '../journal/events.js';
 import { type CallState, openCalls, toolPath } from '../journal/state.js';
 import { callsToHold, type HeldCall } from '../waits/approvals.js';
 import { type RunContext, throwIfStopping } from './context.js';
+import { secretOverwrite } from './hidden-secrets.js';
 import { deniedResult, recordResult, STOPPED_DURING_CALL, textResult, unansweredResult } from './results.js';
 
 interface ValidCall {
@@ -94,6 +95,8 @@ function validate(context: RunContext, call: CallState): ValidCall | void {
     if (outage) throw outage;
     return fail(`The tool ${toolPath(call.request)} is not available now.`);
   }
+  const overwrite = secretOverwrite(context, call, tool);
+  if (overwrite) return fail(`This call was not sent: ${overwrite}`);
   const checked = checkArguments(tool, call.arguments);
   return checked.ok ? { call, tool, args: checked.arguments } : fail(checked.problem);
 }

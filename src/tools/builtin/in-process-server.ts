@@ -22,12 +22,13 @@ export class InProcessServer {
     private readonly server: LocalServer,
     private readonly secrets: Secrets,
   ) {
-    this.#tools = server.tools.map(({ name, description, inputSchema, repeatable }) => ({
+    this.#tools = server.tools.map(({ name, description, inputSchema, repeatable, readOnly }) => ({
       server: server.name,
       name,
       description,
       inputSchema,
       repeatable,
+      readOnly,
     }));
   }
 
@@ -58,7 +59,7 @@ export class InProcessServer {
     if (!tool) return { kind: 'not_sent', reason: `'${this.server.name}' has no tool '${name}'.` };
     if (!signal.aborted) await options.beforeSend?.();
     if (signal.aborted) return { kind: 'not_sent', reason: CANCELLED };
-    const redact = (text: string): string => this.secrets.redact(text);
+    const redact = (text: string): string => this.secrets.redactContent(text);
     this.#callsInFlight += 1;
     try {
       return { kind: 'result', ...textResult(await tool.run(args, { ...scope, signal }), false, redact) };

@@ -1,3 +1,4 @@
+import { ExactNumber } from '../../lib/json.js';
 import type { LocalServer, LocalTool } from '../tool.js';
 
 export const mathServer: LocalServer = {
@@ -19,7 +20,10 @@ function operation(name: string, description: string, apply: (a: number, b: numb
       additionalProperties: false,
     },
     repeatable: true,
+    readOnly: true,
     run({ a, b }) {
+      const long = [a, b].find((operand) => operand instanceof ExactNumber && /^-?\d+$/.test(operand.text));
+      if (long instanceof ExactNumber) throw new Error(`${long.text} has too many digits to calculate with exactly.`);
       const result = apply(Number(a), Number(b));
       if (!Number.isFinite(result)) throw new Error('The result is too large to represent.');
       // Digits after the 15th are floating-point error, as in 0.1 + 0.2.

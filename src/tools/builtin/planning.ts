@@ -99,5 +99,13 @@ function tool<T extends TObject>(
   inputSchema: T,
   run: (args: Static<T>, thread: string) => Promise<string>,
 ): LocalTool {
-  return { name, description, inputSchema, repeatable: true, run: (args, { threadKey }) => run(args, threadKey) };
+  const readOnly = !name.startsWith('write_');
+  return {
+    name,
+    description,
+    inputSchema,
+    repeatable: true,
+    readOnly,
+    run: (args, { threadKey }) => run(args, threadKey),
+  };
 }

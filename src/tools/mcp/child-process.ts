@@ -5,6 +5,7 @@ import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { NotSentError } from './errors.js';
+import { Pacer } from './pacer.js';
 
 const WINDOWS = process.platform === 'win32';
 /** How long a server gets to exit after its stdin closes, and again after each signal. */
@@ -63,6 +64,8 @@ function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
+/** The work of skipping a line that cannot be a message, as a number of bytes to read. */
+const PLAIN_LINE_BYTES = 100;
 const NEWLINE = 0x0a;
 const EXCERPT_BYTES = 2048;
 
@@ -77,6 +80,7 @@ export function readLines(stream: Readable, maxBytes: number, handlers: LineHand
   let pieces: Buffer[] = [];
   let bytes = 0;
   let overlongStart: string | undefined;
+  const pacer = new Pacer();
 
   function add(piece: Buffer): void {
     pieces.push(piece);
@@ -92,6 +96,7 @@ export function readLines(stream: Readable, maxBytes: number, handlers: LineHand
     pieces = [];
     bytes = 0;
     overlongStart = undefined;
+    pacer.count(text.startsWith('{') ? undefined : PLAIN_LINE_BYTES);
     if (start === undefined) handlers.line(text);
     else handlers.overlong(start, text);
   }
@@ -104,6 +109,11 @@ export function readLines(stream: Readable, maxBytes: number, handlers: LineHand
       finish();
     }
     if (from < chunk.length) add(chunk.subarray(from));
+    pacer.count(chunk.length);
+    const pause = pacer.pause();
+    if (!pause) return;
+    stream.pause();
+    void pause.then(() => stream.resume());
   });
   stream.on('end', () => {
     if (bytes > 0) finish();

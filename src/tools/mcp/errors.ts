@@ -97,6 +97,11 @@ export function classify(error: unknown, inSession = false): Failure {
   };
 }
 
+/** Whether a refused request met a server, or its authorization server, that is down, restarting or busy. */
+export function isOutage(error: unknown, { session }: Failure): boolean {
+  return session !== 'usable' || error instanceof NotSentError || httpReply(error)?.status === 429;
+}
+
 export function isTimeout(error: unknown): boolean {
   return error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
 }

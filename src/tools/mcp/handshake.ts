@@ -8,7 +8,7 @@ import type { Redact } from '../result.js';
 import { classify, httpReply, isTimeout, sanitize } from './errors.js';
 import { HttpTransport } from './http-transport.js';
 import { ClientCredentials } from './oauth.js';
-import { remoteFetch } from './remote-fetch.js';
+import { Cookies, remoteFetch } from './remote-fetch.js';
 import { Session, type SessionOptions } from './session.js';
 import { StdioTransport } from './stdio-transport.js';
 import { ToolListCache } from './tool-list.js';
@@ -44,13 +44,15 @@ export class Handshake {
     const { name, launch, timeout } = definition;
     const log = poolLog.child({ server: name });
     const redact: Redact = (text) => secrets.redact(this.#oauth?.redact(text) ?? text);
+    const redactContent: Redact = (text) => secrets.redactContent(this.#oauth?.redact(text) ?? text);
     this.#version = version;
     this.#options = {
       definition,
       discoverySeconds,
-      toolLists: new ToolListCache(definition, log, redact),
+      toolLists: new ToolListCache(definition, log, redactContent),
       log,
       redact,
+      redactContent,
     };
     if (launch.transport !== 'stdio' && launch.oauth) this.#oauth = new ClientCredentials(launch.oauth, timeout);
   }
@@ -122,7 +124,9 @@ export class Handshake {
   #transport(name: TransportName): Transport {
     const { launch } = this.definition;
     if (launch.transport === 'stdio') return new StdioTransport(launch, this.#options.log, this.#options.redact);
-    const options = { fetch: remoteFetch, requestInit: { headers: launch.headers }, authProvider: this.#oauth };
+    const cookies = new Cookies();
+    const fetch = (url: string | URL, init?: RequestInit): Promise<Response> => remoteFetch(url, init, cookies);
+    const options = { fetch, requestInit: { headers: launch.headers }, authProvider: this.#oauth };
     const url = new URL(launch.url);
     return name === 'sse' ? new SSEClientTransport(url, options) : new HttpTransport(url, options);
   }

@@ -5,6 +5,7 @@ import {
   type StreamableHTTPClientTransportOptions,
   type TransportSendOptions,
 } from '@modelcontextprotocol/client';
+import { ExactNumber } from '../../lib/json.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 
 /** Backoff for reopening a broken stream. That uses a GET, so it never repeats a request. */
@@ -103,7 +104,8 @@ export function headersFor(params: readonly HeaderParam[], args: JsonObject): Re
   const headers: Record<string, string> = {};
   for (const { header, path } of params) {
     const value = path.reduce<unknown>((parent, key) => (isJsonObject(parent) ? parent[key] : undefined), args);
-    if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'boolean') continue;
+    const isScalar = typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
+    if (!isScalar && !(value instanceof ExactNumber)) continue;
     const text = String(value);
     const plain = PLAIN_VALUE.test(text) && !(text.startsWith('=?base64?') && text.endsWith('?='));
     headers[header] = plain ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`;

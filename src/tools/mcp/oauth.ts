@@ -5,6 +5,7 @@ import {
   extractWWWAuthenticateParams,
 } from '@modelcontextprotocol/client';
 import { messageOf } from '../../errors.js';
+import { REDACTED } from '../../telemetry/secrets.js';
 import { NotSentError } from './errors.js';
 import { remoteFetch } from './remote-fetch.js';
 import { timerMs } from '../../lib/timers.js';
@@ -42,7 +43,7 @@ export class ClientCredentials implements AuthProvider {
    */
   redact(text: string): string {
     const tokens = [this.#provider.tokens()?.access_token, this.#previousToken];
-    return tokens.reduce<string>((clean, token) => (token ? clean.replaceAll(token, '[redacted]') : clean), text);
+    return tokens.reduce<string>((clean, token) => (token ? clean.replaceAll(token, REDACTED) : clean), text);
   }
 
   async #renew(challenge: Response, serverUrl: URL): Promise<void> {

@@ -1,22 +1,61 @@
 import { setMaxListeners } from 'node:events';
-import type { Dispatcher } from 'undici';
+import { pipeline, type Readable } from 'node:stream';
+import { createBrotliDecompress, createUnzip } from 'node:zlib';
+import { createParser } from 'eventsource-parser';
+import type { CookieJar } from 'tough-cookie';
 import { httpRequest, isConnectError } from '../../lib/http-client.js';
+import { unmarkNumbers } from '../../lib/json.js';
 import { MAX_MESSAGE_BYTES, TOO_LARGE, NotSentError } from './errors.js';
+import { forSdk } from './messages.js';
+import { Pacer } from './pacer.js';
 
 const BODILESS = new Set([204, 205, 304]);
+/** A server sets the pause before its stream is reopened. Zero would make that a busy loop. */
+const SHORTEST_RETRY_MS = 100;
+/** The limits that RFC 6265 asks a browser to support for one site. */
+const MAX_COOKIES = 50;
+const MAX_COOKIE_CHARS = 4096;
+
+/** The cookies of one connection, such as the one with which a load balancer keeps a session on one server. */
+export class Cookies {
+  #jar?: CookieJar;
+
+  /** Returns the `Cookie` header for a request. A cookie that the server has set replaces a configured one. */
+  header(url: URL, configured = ''): string {
+    const stored = this.#jar?.getCookiesSync(url.href) ?? [];
+    const own = configured.split(/; */).filter((pair) => pair && !stored.some(({ key }) => pair.startsWith(`${key}=`)));
+    return [...own, ...stored.map((cookie) => cookie.cookieString())].join('; ');
+  }
+
+  async store(url: URL, lines: readonly string[]): Promise<void> {
+    const { CookieJar } = await import('tough-cookie');
+    const jar = (this.#jar ??= new CookieJar());
+    for (const line of lines)
+      if (line.length <= MAX_COOKIE_CHARS) jar.setCookieSync(line, url.href, { ignoreError: true });
+    const oldestFirst = await jar.store.getAllCookies();
+    for (const { domain, path, key } of oldestFirst.slice(0, -MAX_COOKIES))
+      await jar.store.removeCookie(domain, path, key);
+  }
+}
 
 /**
  * The subset of `fetch` that the MCP transports use. It sends each request exactly once, follows no redirect, limits
- * the size of a message, and throws `NotSentError` if the request was never sent.
+ * the size of a message, keeps numbers exact, and throws `NotSentError` if the request was never sent.
  */
-export async function remoteFetch(input: string | URL, init: RequestInit = {}): Promise<Response> {
+export async function remoteFetch(input: string | URL, init: RequestInit = {}, cookies?: Cookies): Promise<Response> {
   const url = new URL(input);
   // All of an SSE connection's requests share one signal.
   if (init.signal) setMaxListeners(0, init.signal);
-  const { statusCode, headers, body } = await httpRequest(url, {
+  const sent: Record<string, string> = {
+    'user-agent': 'agent-runner',
+    ...Object.fromEntries(new Headers(init.headers)),
+  };
+  const cookie = cookies?.header(url, sent.cookie);
+  if (cookie) sent.cookie = cookie;
+  const response = await httpRequest(url, {
     method: init.method ?? 'GET',
-    headers: { 'user-agent': 'agent-runner', ...Object.fromEntries(new Headers(init.headers)) },
-    body: init.body instanceof URLSearchParams ? init.body.toString() : (init.body as string | undefined),
+    headers: sent,
+    body: typeof init.body === 'string' ? unmarkNumbers(init.body) : (init.body as URLSearchParams | null)?.toString(),
     signal: init.signal,
     useProxy: true,
   }).catch((error: unknown) => {
@@ -24,38 +63,66 @@ export async function remoteFetch(input: string | URL, init: RequestInit = {}): 
     const { code = error.message } = error;
     throw new NotSentError(`${url.host} could not be reached (${code}). Check its url, and that it is up.`);
   });
+  const { statusCode: status, headers } = response;
+  // The reader receives the error. This handler stops it from also being thrown before anyone has started reading.
+  response.body.on('error', () => {});
+  if (headers['set-cookie']) await cookies?.store(url, [headers['set-cookie']].flat());
+
+  const body = decoded(response.body, String(headers['content-encoding']).toLowerCase());
   const head = {
-    status: statusCode,
+    status,
     headers: Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]),
   };
-  if (String(headers['content-type']).toLowerCase().startsWith('text/event-stream') && !BODILESS.has(statusCode)) {
-    return new Response(eventStream(body), head);
-  }
+  const type = String(headers['content-type']).toLowerCase();
+  if (type.startsWith('text/event-stream') && !BODILESS.has(status)) return new Response(eventStream(body), head);
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of body as AsyncIterable<Buffer>) {
     if ((bytes += chunk.length) > MAX_MESSAGE_BYTES) throw new Error(TOO_LARGE);
     chunks.push(chunk);
   }
-  return new Response(BODILESS.has(statusCode) ? null : Buffer.concat(chunks), head);
+  return new Response(BODILESS.has(status) ? null : forSdk(new TextDecoder().decode(Buffer.concat(chunks))), head);
 }
 
-function eventStream(body: Dispatcher.ResponseData['body']): ReadableStream<Uint8Array> {
+/** A request without `Accept-Encoding` allows any encoding, and some gateways take it at its word. */
+function decoded(body: Readable, encoding: string): Readable {
+  if (!/^(?:(?:x-)?gzip|deflate|br)$/.test(encoding)) return body;
+  return pipeline(body, encoding === 'br' ? createBrotliDecompress() : createUnzip(), () => {});
+}
+
+/** Parses each event and writes it out again, so that the SDK gets only whole messages that have passed `forSdk`. */
+function eventStream(body: Readable): ReadableStream<Uint8Array> {
   const chunks = (body as AsyncIterable<Buffer, undefined>)[Symbol.asyncIterator]();
-  let eventBytes = 0;
-  // The reader receives the error. This handler stops it from also being thrown before anyone has started reading.
-  body.on('error', () => {});
+  const decoder = new TextDecoder();
+  const pacer = new Pacer();
+  let ready = '';
+  const parser = createParser({
+    maxBufferSize: MAX_MESSAGE_BYTES,
+    onError(error) {
+      if (error.type === 'max-buffer-size-exceeded') throw new Error(TOO_LARGE);
+    },
+    onRetry: (ms) => void (ready += `retry: ${Math.max(ms, SHORTEST_RETRY_MS)}\n`),
+    onEvent({ id, event = 'message', data }) {
+      pacer.count();
+      const lines = forSdk(data).replaceAll('\n', '\ndata: ');
+      ready += `${id === undefined ? '' : `id: ${id}\n`}event: ${event}\ndata: ${lines}\n\n`;
+    },
+  });
   return new ReadableStream({
     async pull(controller) {
-      const { done, value: chunk } = await chunks.next();
-      if (done) return controller.close();
-      eventBytes += chunk.length;
-      if (eventBytes > MAX_MESSAGE_BYTES) {
+      try {
+        for (ready = ''; ready === '';) {
+          await pacer.pause();
+          const { done, value: chunk } = await chunks.next();
+          if (done) return controller.close();
+          parser.feed(decoder.decode(chunk, { stream: true }));
+          pacer.count(chunk.length);
+        }
+        controller.enqueue(Buffer.from(ready));
+      } catch (error) {
         body.destroy();
-        throw new Error(TOO_LARGE);
+        throw error;
       }
-      if (chunk.includes('\n\n') || chunk.includes('\n\r\n')) eventBytes = 0;
-      controller.enqueue(chunk);
     },
     cancel: () => void body.destroy(),
   });

@@ -1,5 +1,6 @@
 import type { ServerDefinition } from '../../config/servers/definition.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
+import { isForModel } from '../result.js';
 
 /** Sends one MCP request as part of a tool call. */
 export type Send = (method: string, params: JsonObject, headers?: Record<string, string>) => Promise<JsonObject>;
@@ -20,6 +21,19 @@ const PAGED = {
   },
 };
 
+/** An empty cursor is valid in MCP, but from a model it means "not given", so the model is shown this in its place. */
+const EMPTY_CURSOR = '(empty)';
+
+function pageParams(cursor: unknown): JsonObject {
+  return cursor ? { cursor: cursor === EMPTY_CURSOR ? '' : cursor } : {};
+}
+
+/** A page that points to itself is the last. */
+function nextCursor(page: JsonObject, cursor: unknown): unknown {
+  const next = page.nextCursor === '' ? EMPTY_CURSOR : page.nextCursor;
+  return next === cursor ? undefined : next;
+}
+
 export function resourceAndPromptTools({ name, resources, prompts }: ServerDefinition): AddedTool[] {
   return [...(resources ? resourceTools(name, resources) : []), ...(prompts ? promptTools(name) : [])];
 }
@@ -32,16 +46,20 @@ function resourceTools(server: string, prefixes: true | string[]): AddedTool[] {
     description: `Lists the resources (documents and data) of '${server}', and the URI templates of further ones.`,
     inputSchema: PAGED,
     async run({ cursor }, send) {
-      const page = await send('resources/list', cursor ? { cursor } : {});
+      const page = await send('resources/list', pageParams(cursor));
       // Templates are optional, and many servers refuse the request.
       const more: JsonObject = cursor ? {} : await send('resources/templates/list', {}).catch(() => ({}));
-      const resources = objectsIn(page.resources).filter(({ uri }) => allowed(uri));
-      const templates = objectsIn(more.resourceTemplates).filter(({ uriTemplate }) => allowed(uriTemplate));
+      const resources = objectsIn(page.resources)
+        .filter(isForModel)
+        .filter(({ uri }) => allowed(uri));
+      const templates = objectsIn(more.resourceTemplates)
+        .filter(isForModel)
+        .filter(({ uriTemplate }) => allowed(uriTemplate));
       return {
         structuredContent: {
           resources: resources.map(({ uri, name, description, mimeType }) => ({ uri, name, description, mimeType })),
           templates: templates.map(({ uriTemplate, name, description }) => ({ uriTemplate, name, description })),
-          next_cursor: page.nextCursor,
+          next_cursor: nextCursor(page, cursor),
         },
       };
     },
@@ -67,13 +85,13 @@ function promptTools(server: string): AddedTool[] {
     description: `Lists the prompt templates of '${server}', with their arguments.`,
     inputSchema: PAGED,
     async run({ cursor }, send) {
-      const page = await send('prompts/list', cursor ? { cursor } : {});
+      const page = await send('prompts/list', pageParams(cursor));
       const prompts = objectsIn(page.prompts).map(({ name, description, arguments: args }) => ({
         name,
         description,
         arguments: args,
       }));
-      return { structuredContent: { prompts, next_cursor: page.nextCursor } };
+      return { structuredContent: { prompts, next_cursor: nextCursor(page, cursor) } };
     },
   };
   const use: AddedTool = {

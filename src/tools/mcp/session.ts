@@ -7,15 +7,17 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import type { ServerDefinition } from '../../config/servers/definition.js';
-import { cutText } from '../../lib/text.js';
+import { markNumbers, reviveNumbers } from '../../lib/json.js';
+import { cutText, truncate } from '../../lib/text.js';
 import { atMost, timerMs } from '../../lib/timers.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Permit } from '../pool/gates.js';
 import { type Redact, textResult, toResult } from '../result.js';
 import { type CallOptions, type CallOutcome, CANCELLED, type Tool, type ToolResult } from '../tool.js';
-import { classify, type Failure, isTimeout, NotSentError, sanitize } from './errors.js';
+import { classify, type Failure, isOutage, isTimeout, NotSentError, sanitize } from './errors.js';
 import { HttpTransport } from './http-transport.js';
+import { limitReplies } from './pacer.js';
 import type { Send } from './resource-and-prompt-tools.js';
 import { StdioTransport } from './stdio-transport.js';
 import { type ToolList, type ToolListCache, ToolListSync } from './tool-list.js';
@@ -23,6 +25,10 @@ import { type ToolList, type ToolListCache, ToolListSync } from './tool-list.js'
 const HEALTH_CHECK_SECONDS = 30;
 const CLOSE_WAIT_MS = 1000;
 const PROGRESS_CHARS = 1000;
+/** After its first reports, a call's progress is passed on only at intervals. */
+const PROGRESS_BURST = 100;
+const PROGRESS_INTERVAL_MS = 100;
+const INSTRUCTIONS_CHARS = 32_000;
 const MAX_ROUNDS = 10;
 const ROUND_PAUSE_MS = 250;
 
@@ -41,6 +47,8 @@ export interface SessionOptions {
   toolLists: ToolListCache;
   log: Logger;
   redact: Redact;
+  /** For what a model reads as data. */
+  redactContent: Redact;
 }
 
 interface SessionListener {
@@ -56,6 +64,7 @@ export class Session {
   retired = false;
   readonly #sync: ToolListSync;
   readonly #whenLost: Promise<void>;
+  #instructions?: string;
   #lost = false;
   #closing?: Promise<void>;
   #listener?: SessionListener;
@@ -72,6 +81,7 @@ export class Session {
   ) {
     this.transportName =
       transport instanceof StdioTransport ? 'stdio' : transport instanceof HttpTransport ? 'http' : 'sse';
+    limitReplies(transport);
     this.#sync = new ToolListSync(this, options);
     // Like ANY_OBJECT, for 2026 replies. The hook is experimental, so package.json pins the SDK's minor version.
     for (const method of ['tools/list', 'tools/call']) client.acceptResultType(method, 'complete');
@@ -99,6 +109,10 @@ export class Session {
     return this.client.getNegotiatedProtocolVersion() ?? null;
   }
 
+  get instructions(): string | undefined {
+    return this.#instructions;
+  }
+
   get list(): ToolList {
     return this.#sync.list;
   }
@@ -110,6 +124,8 @@ export class Session {
 
   /** Reads the tool list, and keeps it up to date from then on. */
   loadTools(): Promise<void> {
+    const instructions = this.client.getInstructions();
+    this.#instructions = instructions && truncate(this.options.redactContent(instructions), INSTRUCTIONS_CHARS);
     return this.#sync.start();
   }
 
@@ -123,7 +139,7 @@ export class Session {
 
   async call(tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome> {
     if (options.signal.aborted) return { kind: 'not_sent', reason: CANCELLED };
-    if (this.retired) return { kind: 'not_sent', reason: this.#reason('the connection was closed.') };
+    if (this.retired) return { kind: 'not_sent', reason: this.#reason('the connection was closed.'), transient: true };
     const _meta = { 'agent-runner/idempotency-key': options.idempotencyKey, traceparent: options.traceparent };
     const requestOptions = this.#requestOptions(options);
     let partlyRan = false;
@@ -152,7 +168,9 @@ export class Session {
 
   request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
     if (this.#lost || this.#closing) return Promise.reject(new NotSentError('the connection was closed.'));
-    return this.client.request({ method, params }, ANY_OBJECT, options);
+    if (this.transportName === 'stdio') return this.client.request({ method, params }, ANY_OBJECT, options);
+    // Over HTTP, the SDK writes and parses the JSON.
+    return this.client.request({ method, params: markNumbers(params) }, ANY_OBJECT, options).then(reviveNumbers);
   }
 
   /** Waits briefly for a dying process to exit, so that `describe` can report its exit code. */
@@ -205,24 +223,29 @@ export class Session {
   }
 
   #requestOptions({ signal, onProgress }: CallOptions): RequestOptions {
-    const { definition, redact } = this.options;
+    const { definition, redactContent: redact } = this.options;
+    let reports = 0;
+    let reportedAt = 0;
     return {
       signal,
       timeout: timerMs(definition.call_timeout_seconds),
       resetTimeoutOnProgress: true,
       allowInputRequired: true,
       // Always set, because progress extends the timeout and a server reports it only when asked.
-      onprogress: ({ progress, total, message }) =>
+      onprogress({ progress, total, message }) {
+        if (++reports > PROGRESS_BURST && Date.now() - reportedAt < PROGRESS_INTERVAL_MS) return;
+        reportedAt = Date.now();
         onProgress?.({
           progress,
           ...(total !== undefined && { total }),
           ...(message !== undefined && { message: cutText(redact(message), PROGRESS_CHARS) }),
-        }),
+        });
+      },
     };
   }
 
   #resultOf(reply: JsonObject): ToolResult {
-    const { redact } = this.options;
+    const { redactContent: redact } = this.options;
     if (!asksForInput(reply)) return toResult(reply, redact);
     return textResult('The tool stopped to ask its user for input, which this service does not support.', true, redact);
   }
@@ -241,10 +264,9 @@ export class Session {
       return { kind: 'result', ...textResult(failure.text, true, this.options.redact) };
     }
     this.#retireIfUnusable(failure);
-    return {
-      kind: failure.request === 'refused' && !partlyRan ? 'not_sent' : 'unanswered',
-      reason: this.#reason(failure.text),
-    };
+    const reason = this.#reason(failure.text);
+    if (failure.request !== 'refused' || partlyRan) return { kind: 'unanswered', reason };
+    return { kind: 'not_sent', reason, ...(isOutage(error, failure) && { transient: true }) };
   }
 
   #classify(error: unknown): Failure {

@@ -6,17 +6,19 @@ import type { Readable } from 'node:stream';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import type { Launch } from '../../config/servers/definition.js';
 import { stringifyJson } from '../../lib/json.js';
-import { cutText, tryParseJson } from '../../lib/text.js';
+import { cutText } from '../../lib/text.js';
 import { atMost } from '../../lib/timers.js';
 import { isJsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Redact } from '../result.js';
 import { readLines, seedFolder, startGroup, stopGroup } from './child-process.js';
 import { MAX_MESSAGE_BYTES, NotSentError, TOO_LARGE, UNREAD_REPLY } from './errors.js';
+import { parseMessage, TOO_MANY_VALUES, withinLimits } from './messages.js';
 
 const STDERR_LINES = 30;
 const STDERR_LINE_BYTES = 4096;
 const EXCERPT_CHARS = 300;
+const MAX_UNREAD_CHARS = 1024 * 1024;
 /** How long to wait for the last output. Only a process that left the group keeps the pipes open this long. */
 const DRAIN_MS = 500;
 const EXIT_WAIT_MS = 2000;
@@ -73,6 +75,8 @@ export class StdioTransport implements Transport {
   async send(message: JSONRPCMessage): Promise<void> {
     const stdin = this.#child?.stdin;
     if (!stdin?.writable) throw new NotSentError('its process has ended.');
+    // A server that sends requests and reads none of the answers must not fill our memory.
+    if (!('method' in message) && stdin.writableLength > MAX_UNREAD_CHARS) return;
     // JSON does not escape U+2028 and U+2029, but Node's `readline`, which many servers use, treats them as line ends.
     const line = stringifyJson(message).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
     stdin.write(`${line}\n`);
@@ -99,11 +103,7 @@ export class StdioTransport implements Transport {
     child.stdout.on('end', broken);
     readLines(child.stdout, MAX_MESSAGE_BYTES, {
       line: (line) => this.#receive(line),
-      overlong: (start, end) => {
-        this.log.warn(`Skipped a message from a tool server: ${TOO_LARGE}`);
-        const id = (ID_FIRST.exec(start) ?? ID_LAST.exec(end))?.[1];
-        if (id) this.onmessage?.({ jsonrpc: '2.0', id: Number(id), error: { code: UNREAD_REPLY, message: TOO_LARGE } });
-      },
+      overlong: (start, end) => this.#skip(start, end, TOO_LARGE),
     });
     readLines(child.stderr, STDERR_LINE_BYTES, {
       line: (line) => this.#recordStderr(line),
@@ -113,11 +113,21 @@ export class StdioTransport implements Transport {
 
   /** Skips anything that is not a JSON-RPC message, such as a banner or a log line. */
   #receive(line: string): void {
-    const message = tryParseJson(line.trim());
+    const json = line.includes('"jsonrpc"') ? withinLimits(line.trim()) : '';
+    if (json === undefined)
+      return this.#skip(line.slice(0, EXCERPT_CHARS), line.slice(-EXCERPT_CHARS), TOO_MANY_VALUES);
+    const message = json && parseMessage(json);
     if (isJsonObject(message) && message.jsonrpc === '2.0') this.onmessage?.(message as JSONRPCMessage);
     else if (line.trim() && this.log.isLevelEnabled('debug')) {
       this.log.debug({ line: cutText(this.redact(line), EXCERPT_CHARS) }, "Skipped a line on a tool server's stdout");
     }
+  }
+
+  /** Fails the request that an unread message answers, if its id can be found. */
+  #skip(start: string, end: string, message: string): void {
+    this.log.warn(`Skipped a message from a tool server: ${message}`);
+    const id = (ID_FIRST.exec(start) ?? ID_LAST.exec(end))?.[1];
+    if (id) this.onmessage?.({ jsonrpc: '2.0', id: Number(id), error: { code: UNREAD_REPLY, message } });
   }
 
   #recordStderr(line: string): void {

@@ -4,21 +4,33 @@ import { ProtocolError } from '@modelcontextprotocol/client';
 import { LRUCache } from 'lru-cache';
 import type { ServerDefinition } from '../../config/servers/definition.js';
 import { messageOf } from '../../errors.js';
+import { stringifyJson } from '../../lib/json.js';
 import { atMost, timerMs } from '../../lib/timers.js';
 import { matchesGlob } from '../../lib/glob.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Redact } from '../result.js';
 import type { Tool } from '../tool.js';
-import { classify } from './errors.js';
+import { classify, isTimeout, MAX_MESSAGE_BYTES } from './errors.js';
 import { findHeaderParams, type HeaderParam, headersFor, HttpTransport } from './http-transport.js';
 import { type AddedTool, resourceAndPromptTools } from './resource-and-prompt-tools.js';
 import type { Session, SessionOptions } from './session.js';
 
 const CACHED_LISTS = 8;
 const MAX_PAGES = 10_000;
+const MAX_TOOLS = 50_000;
+const MAX_WARNINGS = 20;
+/** After this many refreshes in quick succession, each waits. */
+const REFRESH_BURST = 10;
 /** How long a run waits for a refresh, and the pause between refreshes if a server keeps announcing changes. */
 const SETTLE_MS = 1000;
+
+/** What a server has listed, over all pages. */
+interface Listing {
+  entries: unknown[];
+  /** The JSON of each page's tools. */
+  json: string[];
+}
 
 /** The tools of one session: the server's own, followed by the resource and prompt tools. */
 export class ToolList {
@@ -53,12 +65,10 @@ export class ToolListCache {
     private readonly redact: Redact,
   ) {}
 
-  from(listed: readonly unknown[], mirrorsHeaders: boolean, previous: ToolList): ToolList {
-    const digest = createHash('sha256')
-      .update(JSON.stringify([mirrorsHeaders, listed]))
-      .digest('base64');
+  from({ entries, json }: Listing, mirrorsHeaders: boolean, previous: ToolList): ToolList {
+    const digest = createHash('sha256').update(`${mirrorsHeaders}${json.join()}`).digest('base64');
     if (digest === previous.digest) return previous;
-    const list = this.#byDigest.get(digest) ?? this.#build(digest, listed, mirrorsHeaders);
+    const list = this.#byDigest.get(digest) ?? this.#build(digest, entries, mirrorsHeaders);
     this.#byDigest.set(digest, list);
     return list;
   }
@@ -66,14 +76,17 @@ export class ToolListCache {
   #build(digest: string, listed: readonly unknown[], mirrorsHeaders: boolean): ToolList {
     const tools = new Map<string, Tool>();
     const headerParams = new Map<string, HeaderParam[]>();
+    let warnings = 0;
     for (const entry of listed) {
       try {
+        if (isForAppsOnly(entry)) continue;
         const tool = this.#toTool(entry);
         if (tools.has(tool.name) || !this.#isWanted(tool.name)) continue;
         const params = mirrorsHeaders ? findHeaderParams(tool.inputSchema) : [];
         if (params.length > 0) headerParams.set(tool.name, params);
         tools.set(tool.name, tool);
       } catch (error) {
+        if (++warnings > MAX_WARNINGS) continue;
         this.log.warn(
           { tool: isJsonObject(entry) ? entry.name : undefined, problem: messageOf(error) },
           'Left out an unusable tool',
@@ -105,6 +118,8 @@ export class ToolListCache {
 
   #toTool(entry: unknown): Tool {
     if (!isJsonObject(entry) || typeof entry.name !== 'string' || entry.name === '') throw new Error('It has no name.');
+    if (isJsonObject(entry.execution) && entry.execution.taskSupport === 'required')
+      throw new Error('It can be called only as a task, which this service does not support.');
     const description = entry.description ?? entry.title;
     const inputSchema = entry.inputSchema ?? { type: 'object' };
     if (!isJsonObject(inputSchema)) throw new Error('Its inputSchema is not an object.');
@@ -130,6 +145,14 @@ export class ToolListCache {
   }
 }
 
+/** Whether only the server's own user interface may call the tool, by the mark of MCP Apps or of OpenAI's Apps SDK. */
+function isForAppsOnly(entry: unknown): boolean {
+  if (!isJsonObject(entry) || !isJsonObject(entry._meta)) return false;
+  const { ui, 'openai/visibility': openai } = entry._meta;
+  const visibility = isJsonObject(ui) ? ui.visibility : undefined;
+  return Array.isArray(visibility) ? !visibility.includes('model') : openai === 'private';
+}
+
 /** Refreshes one session's tool list on a notification and at intervals. If that fails, the last good list stays. */
 export class ToolListSync {
   list = new ToolList('', []);
@@ -139,6 +162,8 @@ export class ToolListSync {
   notificationsLost = false;
   #stale = false;
   #busy = true;
+  #burst = 0;
+  #refreshedAt = 0;
   #stopped = false;
   #timer?: NodeJS.Timeout;
 
@@ -198,7 +223,9 @@ export class ToolListSync {
     this.refreshing = atMost(SETTLE_MS, loading).then(() => (this.refreshing = undefined));
     loading.then(
       async () => {
-        if (this.#stale) await sleep(SETTLE_MS, undefined, { ref: false });
+        this.#burst = Date.now() - this.#refreshedAt < 2 * SETTLE_MS ? this.#burst + 1 : 0;
+        this.#refreshedAt = Date.now();
+        if (this.#stale || this.#burst >= REFRESH_BURST) await sleep(SETTLE_MS, undefined, { ref: false });
         this.#busy = false;
         if (this.#stale) this.#refresh();
       },
@@ -216,7 +243,8 @@ export class ToolListSync {
     this.#stale = false;
     const listed = await this.#readPages().catch((error: unknown) => {
       // Some servers have tools without declaring the capability. Those that really have none reject the request.
-      if (error instanceof ProtocolError && !this.session.client.getServerCapabilities()?.tools) return [];
+      if (error instanceof ProtocolError && !this.session.client.getServerCapabilities()?.tools)
+        return { entries: [], json: [] };
       throw error;
     });
     this.list = this.options.toolLists.from(
@@ -226,17 +254,37 @@ export class ToolListSync {
     );
   }
 
-  async #readPages(): Promise<unknown[]> {
+  async #readPages(): Promise<Listing> {
     const options = { timeout: timerMs(this.options.definition.timeout) };
-    const pages: unknown[] = [];
+    const pages: unknown[][] = [];
+    const json: string[] = [];
     const seenCursors = new Set<string>();
     let cursor: string | undefined;
+    let count = 0;
+    let chars = 0;
     while (pages.length < MAX_PAGES) {
-      const { tools, nextCursor } = await this.session.request('tools/list', cursor ? { cursor } : {}, options);
+      const { tools, nextCursor } = await this.session
+        .request('tools/list', cursor === undefined ? {} : { cursor }, options)
+        .catch((error: unknown): JsonObject => {
+          // An empty cursor is valid, but some servers send one to mean the end, and then refuse it.
+          if (cursor === '' && !isTimeout(error) && classify(error).session === 'usable') return { tools: [] };
+          throw error;
+        });
       if (!Array.isArray(tools) && this.session.client.getServerCapabilities()?.tools)
         throw new Error('its tool list is not a list.');
-      pages.push(tools ?? []);
-      if (typeof nextCursor !== 'string' || nextCursor === '' || seenCursors.has(nextCursor)) return pages.flat();
+      const page = [tools ?? []].flat();
+      const text = stringifyJson(page);
+      // Others answer an empty cursor with the first page.
+      if (cursor === '' && text === json[0]) return { entries: pages.flat(), json };
+      pages.push(page);
+      json.push(text);
+      count += page.length;
+      chars += text.length + (cursor?.length ?? 0);
+      if (count > MAX_TOOLS || chars > MAX_MESSAGE_BYTES)
+        throw new Error(
+          `its tool list has more than ${MAX_TOOLS} tools, or is larger than ${MAX_MESSAGE_BYTES / 2 ** 20} MiB.`,
+        );
+      if (typeof nextCursor !== 'string' || seenCursors.has(nextCursor)) return { entries: pages.flat(), json };
       seenCursors.add((cursor = nextCursor));
     }
     throw new Error(`its tool list did not end after ${MAX_PAGES} pages.`);
