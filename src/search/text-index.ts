@@ -1,4 +1,4 @@
-import { inSlices } from './slices.js';
+import { inSlices, TimeSlicer } from './slices.js';
 
 const K1 = 1.2;
 const B = 0.75;
@@ -81,31 +81,52 @@ export class TextIndex {
 
   /** Returns every document's plain BM25 score for the terms. */
   search(terms: readonly string[]): Float32Array {
-    return this.score([...new Set(terms)].map((term) => [{ term, weight: this.rarity(term) }]));
+    const scores = new Float32Array(this.size);
+    for (const term of new Set(terms)) this.addTerm(term, this.rarity(term), scores);
+    return scores;
   }
 
-  /** Returns every document's score: the sum of weight times strength over the clauses. */
-  score(clauses: readonly Clause[]): Float32Array {
-    const { documents, impacts, starts } = this;
+  /** Returns every document's score: the sum of weight times strength over the clauses. It works in time slices. */
+  async score(clauses: readonly Clause[]): Promise<Float32Array> {
     const scores = new Float32Array(this.size);
     const best = new Float32Array(this.size);
+    const slicer = new TimeSlicer();
     for (const clause of clauses) {
-      for (const { term, weight } of clause) {
-        const id = this.termIds.get(term);
-        if (id === undefined) continue;
-        const unit = weight / FULL_IMPACT;
-        for (let position = starts[id]!, end = starts[id + 1]!; position < end; position++) {
-          const document = documents[position]!;
-          const value = unit * impacts[position]!;
-          const before = best[document]!;
-          const after = value > before ? value : before;
-          best[document] = after;
-          scores[document]! += RUNNER_UP_SHARE * value + (1 - RUNNER_UP_SHARE) * (after - before);
-        }
+      if (clause.length === 1) {
+        this.addTerm(clause[0]!.term, clause[0]!.weight, scores);
+      } else {
+        for (const { term, weight } of clause) this.addAlternative(term, weight, scores, best);
+        best.fill(0);
       }
-      best.fill(0);
+      if (slicer.isDue()) await slicer.yield();
     }
     return scores;
+  }
+
+  private addTerm(term: string, weight: number, scores: Float32Array): void {
+    const { documents, impacts, starts } = this;
+    const id = this.termIds.get(term);
+    if (id === undefined) return;
+    const unit = weight / FULL_IMPACT;
+    for (let position = starts[id]!, end = starts[id + 1]!; position < end; position++) {
+      scores[documents[position]!]! += unit * impacts[position]!;
+    }
+  }
+
+  /** `best` holds each document's highest value among the clause's earlier alternatives. */
+  private addAlternative(term: string, weight: number, scores: Float32Array, best: Float32Array): void {
+    const { documents, impacts, starts } = this;
+    const id = this.termIds.get(term);
+    if (id === undefined) return;
+    const unit = weight / FULL_IMPACT;
+    for (let position = starts[id]!, end = starts[id + 1]!; position < end; position++) {
+      const document = documents[position]!;
+      const value = unit * impacts[position]!;
+      const before = best[document]!;
+      const after = value > before ? value : before;
+      best[document] = after;
+      scores[document]! += RUNNER_UP_SHARE * value + (1 - RUNNER_UP_SHARE) * (after - before);
+    }
   }
 }
 

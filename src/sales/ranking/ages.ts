@@ -5,7 +5,7 @@ export interface AgeRange {
 
 export const ADULT = 18;
 /** The upper end of an open range such as 55+. */
-export const OLDEST = 99;
+const OLDEST = 99;
 
 const PEOPLE = String.raw`adults?|wom[ae]n|m[ae]n|males?|females?|people|kids|children|teens|teenagers|boys|girls|parents|moms|mums|dads|students|seniors|audiences?|viewers|listeners|readers|users|players|fans|consumers|customers|clients|shoppers|gamers|professionals|demo\w*|anyone|those`;
 const RANGE = String.raw`(\d\d?)\s*(?:-|–|to|and)\s*(\d\d?)|(\d\d?)\s*(?:\+|plus\b|(?:and|or) (?:over|older|up|above)\b)|(over|above|older than|under|below|younger than)[ -](?:the age of |age )?(\d\d?)`;
@@ -71,6 +71,10 @@ export function spanOf(ranges: readonly AgeRange[]): AgeRange | undefined {
 export function overlap(a: AgeRange, b: AgeRange): number {
   const shared = Math.min(a.to, b.to) - Math.max(a.from, b.from) + 1;
   return Math.max(0, shared) / (Math.max(a.to, b.to) - Math.min(a.from, b.from) + 1);
+}
+
+export function describeAges({ from, to }: AgeRange): string {
+  return to === OLDEST ? `ages ${from}+` : `ages ${from}-${to}`;
 }
 
 export function isForMinors(ages: AgeRange | undefined): boolean {

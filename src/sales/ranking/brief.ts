@@ -1,157 +1,181 @@
 import { fold, isStopWord } from '../../search/words.js';
 import { ageOfWord, type AgeRange, isForMinors, markAges, spanOf } from './ages.js';
+import { doubtsOf, settled } from './doubts.js';
+import { type Role, sentencesOf } from './layout.js';
+import { findPriceLimits, type PriceLimit } from './money.js';
 import { type Denial, read } from './negation.js';
-import type { Concept, Mention, Vocabulary } from './vocabulary.js';
+import { type Demand, demandsOf, isOptional, type Requirement, requirementsOf } from './requirements.js';
+import { endsClause, foldWithCountry, isCue, isFeature, isSubject, splitAt, tokensOf } from './tokens.js';
+import type { Mention, Vocabulary } from './vocabulary.js';
+import { has, is } from './wording.js';
+
+/** Something that a brief asks for. Its weight, up to 1, comes from the role of the sentence that it stands in. */
+export interface Wish extends Mention {
+  weight: number;
+}
 
 /** A buyer's brief, parsed. */
 export interface Brief {
   /** What the brief asks for, without repeats, in the order written. */
-  wanted: Mention[];
+  wanted: Wish[];
   denied: Denial[];
+  required: Requirement[];
   limits: PriceLimit[];
   wantsCheap: boolean;
-  /** The kinds of concept that are mandatory, as in "podcasts only" or "must be guaranteed". */
-  insistsOn: ReadonlySet<Concept['kind']>;
   ages?: AgeRange;
   /** The ages of the minors that the brief targets. Unset if it only mentions them, as in "parents of toddlers". */
   minors?: AgeRange;
   /** Whether the brief mentions children or teenagers at all. */
   concernsMinors: boolean;
-  /** Whether the brief advertises something for adults only. */
+  /** Whether the brief advertises something for adults, or asks for adults only. */
   restricted: boolean;
-  /** The text to embed. It omits prices and exclusions, because an embedding would treat those as wanted. */
+  isForeign: boolean;
+  /** The text to embed. It omits exclusions and boilerplate, because an embedding would treat those as wanted. */
   embeddingText: string;
 }
+
+/** How much a subject counts in a sentence of each role. */
+const ROLE_WEIGHT: Record<Role, number> = {
+  prose: 1,
+  topic: 1,
+  audience: 1,
+  requirement: 0.8,
+  condition: 0.5,
+  optional: 0.5,
+  caution: 0.4,
+  budget: 0.2,
+  boilerplate: 0.1,
+  exclusion: 0,
+};
+/** The share of its weight that a term with an everyday sense keeps, beside a plain subject. */
+const AMBIGUOUS_SHARE = 0.5;
 
 const CHEAP =
   /\b(?:cheap(?:est|er|ly)?|inexpensive|cost[ -]e(?:ffective|fficient)|low(?:est)?[ -](?:cost|cpms?|priced?)|(?:small|tight|low|limited|modest) budget|efficient (?:reach|cpms?))\b/;
 const CARER =
   /\b(?:parents?|m[ou]ms?|mothers?|dads?|fathers?|families|households?|homes|adults|teachers|grandparents|caregivers|carers) (?:of|with|whose|(?:who|that) have|raising|buying|shopping)\b/;
-const UNITED_STATES = /\bU\.S\.(?:A\.)?|(?<=\b(?:the|THE) )(?:us|US)\b|\bUS\b(?!\$|(?<=[A-Z]{3} US) [A-Z]{3})/g;
-const INSISTENCE = new Set(['only', 'must', 'exclusively', 'strictly']);
+const ADULTS_ONLY = /^age(?:18|19|21)to99$/;
 
-export function readBrief(text: string, vocabulary: Vocabulary): Brief {
-  const folded = foldWithCountry(text);
-  const { limits, rest } = findPriceLimits(folded);
-  const { stated, denied } = read(markAges(rest), vocabulary);
+/** Reads a brief's layout, then each sentence's amounts, exclusions and requirements, and only then its words. */
+export function readBrief(text: string, vocabulary: Vocabulary, isForeign = false): Brief {
+  const wishes: Wish[] = [];
+  const denied: Denial[] = [];
+  const demands: Demand[] = [];
+  const limits: PriceLimit[] = [];
+  const toEmbed: string[] = [];
+  const before = { afterSubject: false, afterDenial: false };
+  let adultsOnly = false;
 
-  const wanted = new Map<string, Mention>();
-  const insistsOn = new Set<Concept['kind']>();
-  const writtenAges: AgeRange[] = [];
-  const impliedAges: AgeRange[] = [];
-  for (const [at, mention] of stated.entries()) {
-    const { concept, text: phrase } = mention;
-    const written = ageOfWord(phrase);
-    const implied = concept && vocabulary.inherited(concept, 'ages');
-    if (implied) impliedAges.push(implied);
-    if (written) writtenAges.push(written);
-    else if (concept || !isStopWord(phrase)) wanted.set(phrase, mention);
-    const beside = [stated[at - 2], stated[at - 1], stated[at + 1]];
-    if (concept && beside.some((other) => INSISTENCE.has(other?.text ?? ''))) insistsOn.add(concept.kind);
+  const namesTerm = (label: string): boolean => vocabulary.mentions(label).some(({ concept }) => concept);
+  for (const sentence of sentencesOf(text, namesTerm)) {
+    const money = findPriceLimits(foldWithCountry(sentence.text), sentence.role);
+    const tokens = tokensOf(markAges(money.rest), vocabulary);
+    const role = roleOf(tokens, sentence.role, before.afterDenial);
+    const reading = read(tokens, { isExclusion: role === 'exclusion', afterSubject: before.afterSubject });
+    const doubted = doubtsOf(reading.stated, role, before);
+    const unwanted = new Set(doubted.flatMap(({ mentions }) => mentions));
+    const stated = reading.stated.filter((token) => !unwanted.has(token));
+    const own = splitAt(stated, endsClause).flatMap((clause) => wishesOf(clause, role));
+
+    wishes.push(...own);
+    limits.push(...money.limits);
+    denied.push(...reading.denied, ...doubted);
+    demands.push(...demandsOf(stated, role, vocabulary));
+    adultsOnly ||= stated.some(
+      (token, at) =>
+        ADULTS_ONLY.test(token.text) ||
+        (token.concept?.id === 'adults' && has(stated.slice(Math.max(0, at - 2), at + 3), 'only')),
+    );
+    before.afterSubject ||= own.some((wish) => isSubject(wish) && wish.weight > ROLE_WEIGHT.budget);
+    before.afterDenial = reading.denied.length + doubted.length > 0;
+    if (ROLE_WEIGHT[role] >= ROLE_WEIGHT.condition) {
+      toEmbed.push(before.afterDenial || money.limits.length > 0 ? plainText(stated) : sentence.text);
+    }
   }
 
-  const speaksToCarers = CARER.test(folded);
+  const wanted = merged(wishes);
+  const folded = fold(text);
+  const ages = agesOf(wanted, CARER.test(folded), vocabulary);
+  const sellsToAdults = wanted.some(({ concept }) => concept && vocabulary.inherited(concept, 'restricted'));
+  return {
+    wanted: wanted.filter((wish) => !ageOfWord(wish.text)),
+    denied: settled(denied, wanted, vocabulary),
+    required: requirementsOf(demands),
+    limits,
+    wantsCheap: CHEAP.test(folded),
+    ...ages,
+    restricted: sellsToAdults || (adultsOnly && !ages.minors),
+    isForeign,
+    embeddingText: toEmbed.join(' ').trim(),
+  };
+}
+
+/** A sentence's own words can overrule its heading, or give it a role where it has none. */
+function roleOf(tokens: readonly Mention[], role: Role, afterDenial: boolean): Role {
+  if (role === 'exclusion') {
+    const isProse = has(tokens, 'voice') && has(tokens, 'be', 'want', 'auxiliary');
+    if (isProse && has(tokens, 'want') && !tokens.some(isCue)) return 'prose';
+    return isProse || has(tokens, 'must', 'only') ? 'caution' : role;
+  }
+  if (afterDenial && is(tokens[0], 'likewise')) return 'exclusion';
+  const namesSomething = tokens.some((token) => (isSubject(token) || isFeature(token)) && !is(token, 'ambiguous'));
+  const isAdmin = tokens.some((token) => is(token, 'admin') && !isSubject(token));
+  return role === 'prose' && isAdmin && !namesSomething ? 'boilerplate' : role;
+}
+
+function wishesOf(clause: readonly Mention[], role: Role): Wish[] {
+  const weight = Math.min(ROLE_WEIGHT[role], isOptional(clause) && !has(clause, 'people') ? 0.7 : 1);
+  return clause.flatMap((token, at) => {
+    if (!token.concept && (isStopWord(token.text) || is(token, 'not', 'no', 'without', 'except', 'admin'))) return [];
+    if (is(token, 'ambiguous') && (role === 'boilerplate' || isVerb(clause, at))) return [];
+    if (weight === 0 || (role === 'boilerplate' && !isSubject(token))) return [];
+    // A channel or a format counts in full under any heading, such as "Formats:".
+    return { ...token, weight: token.concept && !isSubject(token) && role !== 'optional' ? 1 : weight };
+  });
+}
+
+/** "The campaign is running May to June". */
+function isVerb(clause: readonly Mention[], at: number): boolean {
+  const [before, after] = [clause[at - 1], clause[at + 1]];
+  const saysWhen = is(after, 'date') || /^\d/.test(after?.text ?? '');
+  return (
+    clause[at]!.text.endsWith('ing') &&
+    (saysWhen || is(before, 'be') || /^(?:campaign|ads|activity)$/.test(before?.text ?? ''))
+  );
+}
+
+/** Keeps the heaviest wish for each wording. */
+function merged(wishes: readonly Wish[]): Wish[] {
+  const hasPlainTopic = wishes.some(
+    (wish) => wish.concept?.kind === 'topic' && wish.weight === 1 && !is(wish, 'ambiguous'),
+  );
+  const byText = new Map<string, Wish>();
+  for (const wish of wishes) {
+    const weight = wish.weight * (hasPlainTopic && is(wish, 'ambiguous') ? AMBIGUOUS_SHARE : 1);
+    if (weight > (byText.get(wish.text)?.weight ?? 0)) byText.set(wish.text, { ...wish, weight });
+  }
+  return [...byText.values()];
+}
+
+function agesOf(
+  wanted: readonly Wish[],
+  speaksToCarers: boolean,
+  vocabulary: Vocabulary,
+): Pick<Brief, 'ages' | 'minors' | 'concernsMinors'> {
+  const counted = wanted.filter(({ weight }) => weight > ROLE_WEIGHT.budget);
+  const written = counted.flatMap(({ text }) => ageOfWord(text) ?? []);
+  const implied = counted.flatMap(({ concept }) => (concept && vocabulary.inherited(concept, 'ages')) ?? []);
   const addressed = (ranges: AgeRange[]): AgeRange[] =>
     ranges.filter((range) => !(speaksToCarers && isForMinors(range)));
   const young = (ranges: AgeRange[]): AgeRange[] => addressed(ranges).filter(isForMinors);
   return {
-    wanted: [...wanted.values()],
-    denied,
-    limits,
-    wantsCheap: CHEAP.test(folded),
-    insistsOn,
-    ages: spanOf(addressed(writtenAges)) ?? spanOf(addressed(impliedAges)),
-    minors: spanOf(young(writtenAges)) ?? spanOf(young(impliedAges)),
-    concernsMinors: [...writtenAges, ...impliedAges].some(isForMinors),
-    restricted: stated.some(({ concept }) => concept && vocabulary.inherited(concept, 'restricted')),
-    embeddingText: stated.flatMap(({ text: phrase }) => (ageOfWord(phrase) ? [] : phrase)).join(' '),
+    ages: spanOf(addressed(written)) ?? spanOf(addressed(implied)),
+    minors: spanOf(young(written)) ?? spanOf(young(implied)),
+    concernsMinors: [...written, ...implied].some(isForMinors),
   };
 }
 
-/** Like `fold`, but first rewrites "US" as "USA", because only its capitals distinguish it from the pronoun. */
-export function foldWithCountry(text: string): string {
-  return fold(text.replace(UNITED_STATES, 'USA').replaceAll('U.K.', 'UK'));
-}
-
-export interface PriceLimit {
-  amount: number;
-  /** Undefined when the brief names none, or writes `$`, which several currencies use. */
-  currency?: string;
-  /** `cpm`, `cpc`, ... Undefined for a budget. */
-  model?: string;
-  /** False when the unit is a guess: "under $20" may be about a CPM, or about the advertiser's own goods. */
-  certain: boolean;
-}
-
-const CURRENCIES: Record<string, string | undefined> = { '£': 'GBP', pound: 'GBP', '€': 'EUR', euro: 'EUR' };
-const CODE = 'usd|gbp|eur|cad|aud|nzd|chf|jpy|inr|sek|nok|dkk|brl|mxn|sgd|zar';
-const UNIT = String.raw`e?cp(?:m|cv|c|v|a|p)s?|vcpms?|per (?:thousand|mille|1,?000|click)`;
-const AMOUNT = new RegExp(
-  String.raw`(?<![\w.,])(?:(?<sign>(?:us|ca?|au?)?\$|[£€]|${CODE}) ?)?(?<number>\d{1,3}(?:[,.]\d{3})+(?:[.,]\d\d?)?|\d+(?:[.,]\d\d?)?)(?<scale>k|m| million)?(?: ?(?<name>[£€$]|(?:${CODE}|dollars?|euros?|pounds?)\b))?(?: ?(?:net |gross |/ ?)?(?<unit>${UNIT}))?(?![\w%])`,
-  'g',
-);
-const GLUE = String.raw`(?:[ :=~]+(?:of|is|at|an?|about|around|roughly|price|rate|bid|average|pay|${UNIT})\b)*[ :=~]*$`;
-const CEILING_BEFORE = new RegExp(
-  String.raw`(?:\b(?:under|below|beneath|(?:less|lower|cheaper) than|up to|at most|within|max(?:imum)?|cap(?:ped)?|ceiling|limit|budget|(?:no|not|nothing|never|cannot|cant|wont|dont|exclude|avoid|without)(?: \w+){0,3} (?:(?:more|higher|greater) than|over|above|exceed(?:ing)?))\b\.?|<=?|≤|\d ?(?:-|–|to|and))${GLUE}`,
-);
-const CEILING_AFTER =
-  /^ ?(?:(?:or|and) (?:less|lower|under|below|cheaper)|max(?:imum)?|cap|ceiling|limit|tops|at most|budget)\b/;
-const UNIT_BEFORE = new RegExp(String.raw`\b(${UNIT})\b[^.;,]{0,40}$`);
-/** A number with no currency is a price only if nothing but comparison words separates it from its unit. */
-const UNIT_JUST_BEFORE = new RegExp(
-  String.raw`\b(${UNIT})(?:[ :=<≤]|\b(?:is|of|at|to|be|must|should|stay|not?|max(?:imum)?|cap(?:ped)?|ceiling|limit|under|below|up|most|less|more|higher|than|exceed)\b)*$`,
-);
-const BUDGET = /\b(?:budget|spend)/;
-/** An amount with no unit is treated as a budget above this value. */
-const MAX_LIKELY_CPM = 200;
-
-/** Finds the price ceilings and the budget in a folded brief. `rest` is the brief without them. */
-function findPriceLimits(folded: string): { limits: PriceLimit[]; rest: string } {
-  const limits = new Map<string, PriceLimit>();
-  let rest = '';
-  let readTo = 0;
-  for (const match of folded.matchAll(AMOUNT)) {
-    const { sign, number, scale, name, unit } = match.groups!;
-    const before = folded.slice(Math.max(0, match.index - 80), match.index);
-    const end = match.index + match[0].length;
-    const after = folded.slice(end, end + 20);
-    const cue = CEILING_BEFORE.exec(before)?.[0];
-    const trailing = CEILING_AFTER.exec(after)?.[0];
-    const amount = amountOf(number!, scale);
-    const isMoney = sign !== undefined || name !== undefined;
-    const earlierUnit = (isMoney ? UNIT_BEFORE : UNIT_JUST_BEFORE).exec(before)?.[1];
-    const model = modelOf(unit ?? (amount <= MAX_LIKELY_CPM ? earlierUnit : undefined));
-    const isBudget = model === undefined && amount > MAX_LIKELY_CPM;
-    if (model === undefined && !isMoney) continue;
-    if (isBudget ? !BUDGET.test(before.slice(-30) + after) : cue === undefined && trailing === undefined) continue;
-
-    const limit = {
-      amount,
-      currency: currencyOf(sign ?? name),
-      model: isBudget ? undefined : (model ?? 'cpm'),
-      certain: model !== undefined,
-    };
-    // In "display under $5 CPM, video under $30 CPM", only the higher ceiling holds for every product.
-    const unitKey = `${limit.model} ${limit.currency}`;
-    if (amount > (limits.get(unitKey)?.amount ?? -1)) limits.set(unitKey, limit);
-    rest += `${folded.slice(readTo, Math.max(readTo, match.index - (cue?.length ?? 0)))} , `;
-    readTo = end + (trailing?.length ?? 0);
-  }
-  return { limits: [...limits.values()], rest: rest + folded.slice(readTo) };
-}
-
-/** A comma or point followed by three digits is a thousands separator. Any other is the decimal mark. */
-function amountOf(number: string, scale: string | undefined): number {
-  const value = Number(number.replace(/[,.](?=\d{3})/g, '').replace(',', '.'));
-  return value * (scale === undefined ? 1 : scale === 'k' ? 1e3 : 1e6);
-}
-
-function modelOf(unit: string | undefined): string | undefined {
-  if (unit?.startsWith('per')) return unit.endsWith('click') ? 'cpc' : 'cpm';
-  return unit?.replace(/^e|s$/g, '');
-}
-
-function currencyOf(written: string | undefined): string | undefined {
-  if (written === undefined || /\$|dollar/.test(written)) return undefined;
-  return CURRENCIES[written.replace(/s$/, '')] ?? written.toUpperCase();
+function plainText(stated: readonly Mention[]): string {
+  const kept = stated.filter((token) => token.words.length > 0 && !ageOfWord(token.text) && !isCue(token));
+  return kept.map(({ text }) => text).join(' ');
 }

@@ -1,10 +1,11 @@
-import { fold, isStopWord, stem } from '../../search/words.js';
-import type { Price, Product } from '../product.js';
-import { ADULT, ageOfWord, isForMinors, overlap } from './ages.js';
-import type { Brief, PriceLimit } from './brief.js';
-import type { Denial } from './negation.js';
-import { type Facet, facetConcept, FACETS, facetValues, key, lowestCpm, type ProductIndex } from './product-index.js';
-import type { Concept, Mention } from './vocabulary.js';
+import type { Price } from '../product.js';
+import { ADULT, isForMinors, overlap } from './ages.js';
+import type { Brief } from './brief.js';
+import { exclusions, sharedExclusions } from './exclusions.js';
+import type { PriceLimit } from './money.js';
+import { type Facet, FACETS, facetValues, key, type ProductIndex, productsWith } from './product-index.js';
+import type { Requirement } from './requirements.js';
+import type { Concept } from './vocabulary.js';
 
 /** A requirement of the brief. A condition multiplies a product's score, whereas a preference adds to it. */
 export interface Condition {
@@ -12,6 +13,8 @@ export interface Condition {
   factor: (document: number) => number;
   /** Returns a phrase for the product's `reason`, such as "is guaranteed". */
   note?: (document: number) => string | undefined;
+  /** What a buyer would call it, such as "only podcast". A condition that can exclude a product has one. */
+  label?: string;
 }
 
 const FACTOR = {
@@ -20,20 +23,18 @@ const FACTOR = {
   unknown: 0.75,
   overLikelyLimit: 0.15,
   otherAges: 0.4,
-  /** The product matches part of an exclusion, or can be bought without the excluded part. */
-  partlyDenied: 0.4,
-  weaklyDenied: 0.8,
-  noAssurance: 0.85,
+  adultSubject: 0.4,
   refusesAdvertiser: 0.2,
 };
 
-export function conditionsOf(brief: Brief, index: ProductIndex): Condition[] {
+export async function conditionsOf(brief: Brief, index: ProductIndex): Promise<Condition[]> {
   return [
+    await exclusions(brief.denied, index),
+    ...brief.required.map((requirement) => requirementCondition(requirement, index)),
     ageRestriction(brief, index),
-    exclusions(brief, index),
-    sharedExclusions(brief, index),
-    ...FACETS.map((facet) => facetCondition(facet, brief, index)),
-    ...brief.limits.map((limit) => priceCondition(limit, index)),
+    sharedExclusions(brief.denied, index),
+    ...FACETS.map((facet) => facetPreference(facet, brief, index)),
+    ...priceConditions(brief.limits, index),
     brief.wantsCheap ? lowPriceCondition(index) : undefined,
     ageFit(brief, index),
     advertiserPolicy(brief, index),
@@ -47,111 +48,65 @@ export function combinedFactor(conditions: readonly Condition[], document: numbe
 }
 
 /** Excludes adult products from a brief aimed at minors, and products for minors from a brief for adult goods. */
-export function ageRestriction(brief: Brief, index: ProductIndex): Condition | undefined {
-  const { minors, concernsMinors, restricted } = brief;
+function ageRestriction({ minors, concernsMinors, restricted }: Brief, index: ProductIndex): Condition | undefined {
   if (!concernsMinors && !restricted) return undefined;
   const adultsOnly = productsWith(index, [key.restricted]);
+  // A brief for adult goods never targets minors, whatever it says of them.
+  if (restricted)
+    return { label: 'nothing made for minors', factor: (document) => (isForMinors(index.ages[document]) ? 0 : 1) };
+  if (!minors) return { factor: (document) => (adultsOnly[document] ? FACTOR.adultSubject : 1) };
   return {
+    label: 'nothing age-restricted',
     factor(document) {
-      if (restricted && isForMinors(index.ages[document])) return 0;
       const minimum = index.products[document]!.verifiedMinimumAge ?? 0;
-      if (minors) return adultsOnly[document] || minimum >= ADULT || minimum > minors.to ? 0 : 1;
-      return adultsOnly[document] && !restricted ? FACTOR.partlyDenied : 1;
+      return adultsOnly[document] || minimum >= ADULT || minimum > minors.to ? 0 : 1;
     },
   };
 }
 
-export function excludedBy(subjects: readonly string[], index: ProductIndex): Set<Product> {
-  const each = subjects
-    .map((subject) => index.vocabulary.mentions(fold(subject)).filter(({ text }) => !isStopWord(text)))
-    .filter((mentions) => mentions.length > 0)
-    .map((mentions) => exclusion({ mentions, firm: true }, index));
-  return new Set(each.length === 0 ? [] : index.products.filter((_, at) => combinedFactor(each, at) === 0));
+/** Returns the index terms of the products that have a concept. One sold in a country covers its cities. */
+function termsMeeting(concept: Concept, { vocabulary }: ProductIndex): string[] {
+  const above = concept.kind === 'place' ? vocabulary.lineage(concept) : [];
+  return [key.about(concept), ...above.map((place) => key.names(place.concept))];
 }
 
-function exclusions({ denied }: Brief, index: ProductIndex): Condition | undefined {
-  const termsOf = ({ mentions }: Denial): string[] => mentions.flatMap((mention) => termsFor(mention, index));
-  const present = denied.filter((denial) => termsOf(denial).some((term) => index.text.having(term).length > 0));
-  if (present.length === 0) return undefined;
-  const touched = productsWith(index, present.flatMap(termsOf));
-  const each = present.map((denial) => exclusion(denial, index));
-  return { factor: (document) => (touched[document] ? combinedFactor(each, document) : 1) };
-}
-
-/** A product that itself says "no gambling" is a safer buy for a brief that says so. */
-function sharedExclusions({ denied }: Brief, index: ProductIndex): Condition | undefined {
-  const shared = denied
-    .flatMap(({ mentions }) => mentions)
-    .map(({ concept, text }) => ({ text, term: key.denies(concept ? key.about(concept) : stem(text)) }))
-    .filter(({ term }) => index.text.having(term).length > 0);
-  if (shared.length === 0) return undefined;
-  const assures = productsWith(
+/**
+ * Leaves out what does not have one of the concepts. As in the filters, a product with no countries is sold everywhere,
+ * and one with no delivery type is not guaranteed.
+ */
+function requirementCondition({ concepts, implied }: Requirement, index: ProductIndex): Condition | undefined {
+  const terms = concepts.flatMap((concept) => termsMeeting(concept, index));
+  if (implied && terms.every((term) => index.text.having(term).length === 0)) return undefined;
+  const meets = productsWith(index, terms);
+  const isPlace = concepts[0]!.kind === 'place';
+  const allowsAuction = concepts.some(({ id }) => id === 'auction');
+  // A product that says only "video" may be CTV, but one whose channel is online video is not.
+  const broader = concepts.flatMap((concept) => (concept.kind === 'channel' ? index.vocabulary.lineage(concept) : []));
+  const mayMeet = productsWith(
     index,
-    shared.map(({ term }) => term),
+    broader.map(({ concept }) => key.names(concept)),
   );
   return {
-    factor: (document) => (assures[document] ? 1 : FACTOR.noAssurance),
-    note(document) {
-      const found = shared.find(({ term }) => index.text.strength(term, document) > 0);
-      return found && `also rules out "${found.text}"`;
-    },
-  };
-}
-
-/** Returns the index terms that match a mention. A product's target ages also match, as for "children". */
-function termsFor({ concept, text }: Mention, { vocabulary, ageRanges }: ProductIndex): string[] {
-  const ages = concept ? vocabulary.inherited(concept, 'ages') : ageOfWord(text);
-  const inside = ages ? ageRanges.filter(({ from, to }) => from >= ages.from && to <= ages.to) : [];
-  return [concept ? key.about(concept) : stem(text), ...inside.map(key.ages)];
-}
-
-function exclusion({ mentions, firm }: Denial, index: ProductIndex): Condition {
-  const { vocabulary } = index;
-  const shares = mentions.map((mention) => shareOf(mention, index));
-  const known = mentions.some(({ concept, text }) => concept ?? ageOfWord(text));
-  // "No online gambling" rules out all gambling, whereas "no violent games" leaves the other games in.
-  const enoughAlone = mentions.map(({ concept }) => concept && vocabulary.inherited(concept, 'sensitive'));
-  return {
+    label: `only ${concepts.map(nameOf).join(' or ')}`,
     factor(document) {
-      let all = true;
-      let someConcept = false;
-      for (let at = 0; at < shares.length; at++) {
-        const share = shares[at]!(document);
-        if (share === 'all' && enoughAlone[at]) return 0;
-        all &&= share === 'all';
-        someConcept ||= share !== 'none' && mentions[at]!.concept !== undefined;
-      }
-      if (all) return firm || known ? 0 : FACTOR.weaklyDenied;
-      return someConcept && firm ? FACTOR.partlyDenied : 1;
+      if (meets[document]) return 1;
+      const { countries, deliveryType, channels } = index.products[document]!;
+      if (isPlace) return countries.length === 0 ? 1 : 0;
+      return (allowsAuction && !deliveryType) || (mayMeet[document] && channels.length === 0) ? 1 : 0;
     },
   };
 }
 
-/** Whether none, part or all of a product matches a mention. One sold in two countries matches each in part. */
-function shareOf(mention: Mention, index: ProductIndex): (document: number) => 'none' | 'part' | 'all' {
-  const { vocabulary, products } = index;
-  const { concept } = mention;
-  const has = productsWith(index, termsFor(mention, index));
-  const facet = FACETS.find((kind) => kind === concept?.kind);
-  const isInside = memoized((value) => {
-    const own = facetConcept(value, facet!, vocabulary);
-    return own !== undefined && vocabulary.isWithin(own, concept!);
-  });
-  return (document) => {
-    if (!has[document]) return 'none';
-    const values = facet ? facetValues(products[document]!, facet) : [];
-    return values.some(isInside) && !values.every(isInside) ? 'part' : 'all';
-  };
+/** The vocabulary has channels such as `social channel`, because `social` alone is an everyday word. */
+export function nameOf({ name }: Concept): string {
+  return name.replace(/ channel$/, '');
 }
 
-function facetCondition(facet: Facet, brief: Brief, index: ProductIndex): Condition | undefined {
+function facetPreference(facet: Facet, brief: Brief, index: ProductIndex): Condition | undefined {
   const { vocabulary, products } = index;
-  const asked = brief.wanted.flatMap(({ concept }) => (concept?.kind === facet ? concept : []));
-  const targets = asked.map((concept) => ({
-    concept,
-    terms: [key.about(concept), ...(facet === 'place' ? placesAbove(concept, index) : [])],
-  }));
-  if (targets.length === 0) return undefined;
+  const asked = [...new Set(brief.wanted.flatMap(({ concept }) => (concept?.kind === facet ? concept : [])))];
+  if (asked.length === 0) return undefined;
+  const targets = asked.map((concept) => ({ concept, terms: termsMeeting(concept, index) }));
   const meets = productsWith(
     index,
     targets.flatMap(({ terms }) => terms),
@@ -160,73 +115,95 @@ function facetCondition(facet: Facet, brief: Brief, index: ProductIndex): Condit
     index,
     asked.flatMap((concept) => vocabulary.lineage(concept).map((above) => key.names(above.concept))),
   );
-  const otherwise = brief.insistsOn.has(facet) ? 0 : FACTOR.otherFacet[facet];
   const isUnspecified = (document: number): boolean => facetValues(products[document]!, facet).length === 0;
   return {
     factor: (document) =>
-      meets[document] ? 1 : isUnspecified(document) || mayMeet[document] ? FACTOR.unknown : otherwise,
+      meets[document] ? 1 : mayMeet[document] || isUnspecified(document) ? FACTOR.unknown : FACTOR.otherFacet[facet],
     note(document) {
-      const met = targets.find(({ terms }) => terms.some((term) => index.text.strength(term, document) > 0))?.concept;
-      if (facet === 'channel') return met || isUnspecified(document) ? undefined : 'is in another channel';
-      if (facet === 'place')
-        return met ? `covers ${met.name}` : isUnspecified(document) ? undefined : 'is sold elsewhere';
+      if (facet === 'place' && meets[document]) {
+        const met = targets.find(({ terms }) => terms.some((term) => index.text.strength(term, document) > 0));
+        return `covers ${met!.concept.name}`;
+      }
       if (isUnspecified(document)) return undefined;
-      return products[document]!.deliveryType === 'guaranteed' ? 'is guaranteed' : 'is not guaranteed';
+      if (facet === 'delivery')
+        return products[document]!.deliveryType === 'guaranteed' ? 'is guaranteed' : 'is not guaranteed';
+      return meets[document] ? undefined : facet === 'place' ? 'is sold elsewhere' : 'is in another channel';
     },
   };
 }
 
-/** A product sold in a country covers its cities. */
-function placesAbove(place: Concept, { vocabulary }: ProductIndex): string[] {
-  return vocabulary.lineage(place).map(({ concept }) => key.names(concept));
+/** Bounds the work for each product. No real brief has limits in more units and currencies than this. */
+const MAX_PRICE_LIMITS = 8;
+
+/** In "display under $5 CPM, video under $30 CPM", only the higher ceiling holds for every product. */
+function priceConditions(limits: readonly PriceLimit[], index: ProductIndex): Condition[] {
+  const known = index.currencies;
+  const highest = new Map<string, { limit: PriceLimit; currency: string }>();
+  for (const limit of limits) {
+    const currency = limit.currencies.find((code) => known.includes(code)) ?? limit.currencies[0] ?? known[0] ?? 'USD';
+    const unit = `${limit.model} ${currency} ${limit.certain}`;
+    if (limit.amount > (highest.get(unit)?.limit.amount ?? -1)) highest.set(unit, { limit, currency });
+  }
+  const kept = [...highest.values()].slice(0, MAX_PRICE_LIMITS);
+  const currencies = new Set(kept.flatMap(({ limit, currency }) => (limit.model ? currency : [])));
+  return kept.map(({ limit, currency }) => priceCondition(limit, currency, currencies, index));
 }
 
-function priceCondition(limit: PriceLimit, { products }: ProductIndex): Condition {
-  const cost = ({ model, amount, minSpend, currency }: Price): number | undefined => {
-    if (limit.currency !== undefined && limit.currency !== currency) return undefined;
-    if (limit.model === undefined) return minSpend ?? (model === 'flat_rate' ? amount : 0);
-    return model === limit.model ? amount : undefined;
+/** Compares only the prices in the limit's own currency. `limited` has every currency that the brief has a ceiling in. */
+function priceCondition(
+  limit: PriceLimit,
+  currency: string,
+  limited: ReadonlySet<string>,
+  { products }: ProductIndex,
+): Condition {
+  const { amount, model, certain } = limit;
+  const cost = (price: Price): number | undefined => {
+    if (price.currency !== currency) return undefined;
+    if (model === undefined)
+      return Math.max(price.minSpend ?? 0, price.model === 'flat_rate' ? (price.amount ?? 0) : 0);
+    return price.model === model ? price.amount : undefined;
   };
-  const cheapest = (document: number): Price | undefined => {
-    let best: Price | undefined;
-    for (const price of products[document]!.prices) {
-      if ((cost(price) ?? Infinity) < (best ? cost(best)! : Infinity)) best = price;
-    }
-    return best;
+  const cheapest = (document: number): number => {
+    let lowest = Infinity;
+    for (const price of products[document]!.prices) lowest = Math.min(lowest, cost(price) ?? Infinity);
+    return lowest;
   };
+  const unit = model ? `${currency} ${model.toUpperCase()}` : currency;
   return {
+    label: model
+      ? `${certain ? 'at most' : 'preferably at most'} ${amount} ${unit}`
+      : `a budget of ${certain ? '' : 'about '}${amount} ${unit}`,
     factor(document) {
-      const price = cheapest(document);
-      if (!price) return limit.model === undefined ? 1 : FACTOR.unknown;
-      return cost(price)! <= limit.amount ? 1 : limit.certain ? 0 : FACTOR.overLikelyLimit;
+      const lowest = cheapest(document);
+      if (lowest === Infinity) return model === undefined ? 1 : FACTOR.unknown;
+      return lowest <= amount ? 1 : certain ? 0 : Math.max(FACTOR.overLikelyLimit, (amount / lowest) ** 4);
     },
     note(document) {
-      const price = cheapest(document);
-      if (!price) return undefined;
-      const isWithin = cost(price)! <= limit.amount;
-      if (limit.model === undefined) return isWithin ? undefined : 'needs more than the budget';
-      return `${isWithin ? 'is within' : 'is over'} the price limit at ${price.amount} ${price.currency} ${price.model.toUpperCase()}`;
+      const lowest = cheapest(document);
+      if (model === undefined) return lowest > amount && lowest < Infinity ? 'needs more than the budget' : undefined;
+      if (lowest < Infinity) return `is ${lowest <= amount ? 'within' : 'over'} the price limit at ${lowest} ${unit}`;
+      const { prices } = products[document]!;
+      const isUncompared = prices.length > 0 && !prices.some((price) => limited.has(price.currency));
+      return isUncompared ? `is priced in ${prices[0]!.currency}, which is not compared with ${currency}` : undefined;
     },
   };
 }
 
-function lowPriceCondition({ products, medianCpm }: ProductIndex): Condition {
-  const cpm = (document: number): number => lowestCpm(products[document]!) ?? medianCpm;
+/** Each price is measured against the median of its own currency. */
+function lowPriceCondition({ relativeCpms }: ProductIndex): Condition {
   return {
-    factor: (document) => (medianCpm > 0 ? 1 / (1 + (cpm(document) / medianCpm) ** 2) : 1),
-    note: (document) => (cpm(document) < medianCpm ? 'costs less than most of the catalogue' : undefined),
+    label: 'preferably a low price',
+    factor: (document) => 1 / (1 + relativeCpms[document]! ** 2),
+    note: (document) => (relativeCpms[document]! < 1 ? 'costs less than most of the catalogue' : undefined),
   };
 }
 
 function ageFit({ ages: asked }: Brief, { ages }: ProductIndex): Condition | undefined {
   if (!asked) return undefined;
-  const overlaps = (document: number): boolean | undefined => {
-    const aim = ages[document];
-    return aim && overlap(aim, asked) > 0;
-  };
+  const misses = (document: number): boolean => ages[document] !== undefined && overlap(ages[document], asked) === 0;
   return {
-    factor: (document) => (overlaps(document) === false ? FACTOR.otherAges : 1),
-    note: (document) => (overlaps(document) === false ? 'is aimed at other ages' : undefined),
+    factor: (document) => (misses(document) ? FACTOR.otherAges : 1),
+    note: (document) => (misses(document) ? 'is aimed at other ages' : undefined),
   };
 }
 
@@ -244,19 +221,4 @@ function advertiserPolicy({ wanted }: Brief, index: ProductIndex): Condition | u
     factor: (document) => (refuses[document] ? FACTOR.refusesAdvertiser : 1),
     note: (document) => (refuses[document] ? 'rules out a subject of the brief' : undefined),
   };
-}
-
-/** Returns an array with 1 for each product that has any of the terms. */
-function productsWith({ text }: ProductIndex, terms: readonly string[]): Uint8Array {
-  const marks = new Uint8Array(text.size);
-  for (const term of new Set(terms)) {
-    const documents = text.having(term);
-    for (let at = 0; at < documents.length; at++) marks[documents[at]!] = 1;
-  }
-  return marks;
-}
-
-function memoized(test: (value: string) => boolean): (value: string) => boolean {
-  const answers = new Map<string, boolean>();
-  return (value) => answers.get(value) ?? answers.set(value, test(value)).get(value)!;
 }

@@ -15,9 +15,8 @@ import { assistantText, type Message, userMessage } from '../../models/messages.
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Product } from '../product.js';
 import { truncate } from '../../lib/text.js';
-import type { Brief } from './brief.js';
 import type { RankedProduct } from './builtin-ranker.js';
-import { ageRestriction } from './conditions.js';
+import { combinedFactor, type Condition } from './conditions.js';
 import type { ProductIndex } from './product-index.js';
 
 export const SHORTLIST = 50;
@@ -35,19 +34,19 @@ Name each product once at most. If none fits, answer {"items": []}.`;
 
 /**
  * Returns the built-in ranker's best products, followed by others in catalogue order. The model then sees all of a
- * small catalogue, and can correct a misread brief. Age restrictions are enforced here and not left to the model.
+ * small catalogue, and can find what shares no word with the brief. Exclusions, hard requirements and age
+ * restrictions are enforced here and not left to the model.
  */
 export function fillShortlist(
   matched: readonly RankedProduct[],
   index: ProductIndex,
-  brief: Brief,
+  conditions: readonly Condition[],
   accept: (product: Product) => boolean,
 ): Product[] {
   const shortlist = new Set(matched.map(({ product }) => product));
-  const restriction = ageRestriction(brief, index);
   for (let document = 0; document < index.products.length && shortlist.size < SHORTLIST; document++) {
     const product = index.products[document]!;
-    if (restriction?.factor(document) !== 0 && accept(product)) shortlist.add(product);
+    if (combinedFactor(conditions, document) > 0 && accept(product)) shortlist.add(product);
   }
   return [...shortlist];
 }

@@ -1,207 +1,202 @@
 import { isStopWord } from '../../search/words.js';
-import type { Mention, Vocabulary } from './vocabulary.js';
+import { listAfter, listBefore, type Scope } from './lists.js';
+import { clauseAround, isContent, isCue, isFeature, isSensitive, isSubject, isTerm } from './tokens.js';
+import type { Mention } from './vocabulary.js';
+import { has, is } from './wording.js';
 
 /** One thing that a text rules out. Its mentions describe it together: "violent games". */
 export interface Denial {
   mentions: Mention[];
-  /** False after "not", "non" and "without", which are as often part of a title or description as an instruction. */
+  /** False if it is in doubt whether this is ruled out. It is then not wanted, but removes nothing. */
   firm: boolean;
+  /** Nothing shows that it is meant for the seller, so it may be a selling point: "dinner with no cooking". */
+  mayDescribe?: boolean;
+  /** What may be an exception to it, as in "no news except business news" and "soccer, no other sports". */
+  unless?: Mention[];
 }
 
 export interface Reading {
+  /** What is left, in order, with its punctuation. */
   stated: Mention[];
   denied: Denial[];
 }
 
-const CLAUSE_END = /[;!?\n()•。]|\.(?!\w)|\s[-–—]\s|—|(?<!anything |everything |all |nothing )\bbut\b/;
-const COMMA = /[,|、]/;
-const DO_NOT = String.raw`(?:not|never|dont|doesnt|wont|cant|cannot|mustnt|shouldnt)`;
-/** Phrases that look like negations but exclude nothing. */
-const IDIOM = String.raw`not (?:only|just|limited|sure|necessarily|fussy|bothered|required|essential)|nothing but|no (?:one|longer|matter|preference|need to|problem|objection|restriction|limit|minimum|cap|more|less|later|earlier|fewer|\d)\w*|${DO_NOT} (?:mind|care|miss|forget|exclude|avoid|rule out|have to|need to)|no (?:\w+ )?(?:fees?|charges?|commission|contract|deposit|added)|with or without|who(?:'\w+)?(?: \w+){0,2} (?:${DO_NOT}|no)`;
-const FIRM = String.raw`no|neither|nothing|none of|exclud(?:e|es|ing)|exclusions?(?= *:)|avoid(?:s|ing)?|except|(?:other|rather) than|instead of|apart from|(?:anything|everything|all) but|away from|(?:clear|free) of|free from|(?:stay|keep(?: \w+){0,2}) (?:off|out of)|(?:block|black)list|(?:leave|rule) out|${DO_NOT} (?:be |to )?(?:want|need|includ|run|appear|show|plac|serv|use|buy|target|accept|allow|carry|interested|suitable|next to|near|alongside|beside|adjacent|around|on|in|for)(?:e|es|ed|s|n|ing)?`;
-const WEAK = String.raw`without|not|outside(?= (?:of|the) )`;
-const AFTER = String.raw`(?:(?:is|are|(?:must|should|will|to) be) )?(?:(?:not|never|isnt|arent) (?:allowed|accepted|permitted|wanted|acceptable|an option)|prohibited|excluded|avoided|banned|forbidden|blocked|off[ -]limits|ruled out)`;
-const CUE = new RegExp(
-  String.raw`\b(?:(?<idiom>${IDIOM})|(?<after>${AFTER})|(?<prefix>no(?=-)|non|not(?= guaranteed))|(?<firm>${FIRM})|(?<weak>${WEAK}))\b|(?<suffix>(?<=\w)-free\b)`,
-);
-/** After the excluded thing has been named, any of these words ends the negation. */
-const SCOPE_END = new Set(
-  `for with to in on at because as so since while that which who we our i it just only prefer preferably please under
-  across during when targeting aimed is are must should want need focus keep use instead a an`.split(/\s+/),
-);
-const CONJUNCTION = /\b(?:and\/or|or|nor|and)\b|[/&]/;
-const EXAMPLES = /\b(?:such as|like|including|especially)\b/;
-const EXAMPLES_IN_SHORT = /\(?\be\.g\.,?|\((?:such as|(?=[^(),]{1,40},))/g;
-const BULLETS = /^([^\n:]*:)[ \t\r]*((?:\n[ \t]*[-*•] [^\n]*)+)/gm;
-const LAST_CONNECTIVE = /^.*\b(?:so|as|because|since|however|although|that)\b/;
-const MAX_ITEM_MENTIONS = 3;
-
-/** Separates what folded text says from what it rules out. */
-export function read(folded: string, vocabulary: Vocabulary): Reading {
-  const reader = new Reader(vocabulary);
-  for (const clause of listsInline(folded).split(CLAUSE_END)) {
-    let rest = clause;
-    while (rest !== '') rest = reader.readToNextCue(rest);
-  }
-  return reader;
+/** What is known of a sentence from its place in a brief. A product's text has no context. */
+export interface Context {
+  /** It is an item in a list of exclusions. */
+  isExclusion: boolean;
+  /** The brief has already said what it is about, so a subject in this sentence is less likely to be wanted. */
+  afterSubject: boolean;
 }
 
-/** Joins a list to the words that introduce it, whether it stands in brackets or in bullets under "Exclude:". */
-function listsInline(folded: string): string {
-  const text = folded.replace(EXAMPLES_IN_SHORT, ' such as ');
-  if (!text.includes('\n')) return text;
-  return text.replace(BULLETS, (whole, heading: string, items: string) =>
-    CUE.test(heading) ? heading + items.replace(/\n[ \t]*[-*•]/g, ',').slice(1) : whole,
+/** A word that negates, with the rest of its clause. */
+interface Negation {
+  cue: Mention;
+  lead: Mention[];
+  rest: Mention[];
+}
+
+/**
+ * Separates what a sentence says from what it rules out. Of each word that may negate, it asks whether it does, whether
+ * it looks forward or back, and whether it instructs the seller or only describes the advertiser's goods.
+ */
+export function read(tokens: Mention[], context?: Context): Reading {
+  if (!context?.isExclusion && !tokens.some(isCue)) return { stated: tokens, denied: [] };
+  const denied: Denial[] = [];
+  const taken = new Set<Mention>();
+  const firstSubject = tokens.findIndex(isSubject);
+
+  function deny(item: Mention[], denial: Omit<Denial, 'mentions'>): void {
+    const mentions = item.filter((token) => isContent(token) && !taken.has(token));
+    for (const token of item) taken.add(token);
+    if (mentions.length > 0) denied.push({ ...denial, mentions, firm: denial.firm || mentions.some(isSensitive) });
+  }
+
+  function denyAfter(from: number, scope: Scope, denial: Omit<Denial, 'mentions'>): number {
+    const { items, end } = listAfter(tokens, from, scope);
+    for (const item of items) deny(item.tokens, { ...denial, firm: denial.firm && item.isSure });
+    return end;
+  }
+
+  /** Returns where to go on reading. */
+  function readCue(at: number): number {
+    const cue = tokens[at]!;
+    const { lead, rest } = clauseAround(tokens, at);
+    const negation = { cue, lead, rest };
+    const clauseEnd = at + 1 + rest.length;
+    const afterSubject = context?.afterSubject === true || (firstSubject >= 0 && firstSubject < at - lead.length);
+    if (!negates(negation, afterSubject, context !== undefined)) return at + 1;
+    if (cue.text === 'non') {
+      deny(rest.slice(0, 1), { firm: rest.slice(0, 1).some(isTerm) });
+      return at + 1;
+    }
+    if (
+      is(cue, 'except') &&
+      denied.length > 0 &&
+      !has(lead, 'voice', 'want') &&
+      !/^(?:rather|instead|as)/.test(cue.text)
+    ) {
+      for (const denial of denied.slice(-10)) denial.unless = rest.filter(isTerm);
+      return clauseEnd;
+    }
+
+    if (is(cue, 'not', 'no', 'without')) {
+      const stop = rest.findIndex((token) => isTerm(token) || is(token, 'and'));
+      const head = stop < 0 ? rest : rest.slice(0, stop);
+      // Two negations make a requirement: "nothing outside the US", "nothing but podcasts".
+      const second =
+        is(cue, 'no') && rest.length === 0 && tokens[at + 1]?.text === 'but'
+          ? 0
+          : head.findIndex((token) => is(token, 'except'));
+      if (second >= 0) {
+        tokens[at + 1 + second] = { text: 'limited to', words: ['limited', 'to'], isFiller: true };
+        return at + 1 + second;
+      }
+      const figure = has(head, 'placement') ? -1 : head.slice(0, 3).findIndex((token) => is(token, 'idiom'));
+      if (figure >= 0) {
+        taken.add(cue).add(head[figure]!);
+        return at + 2 + figure;
+      }
+      if (isIndifferent(negation, head)) {
+        if (context) for (const token of is(cue, 'not') && stop < 0 ? [...lead, ...rest] : rest) taken.add(token);
+        return clauseEnd;
+      }
+    }
+
+    if (looksBack(negation)) {
+      // "Reality TV doesn't sit well with us" may be an exclusion, but "our tyres don't slip" is not.
+      const firm = !is(cue, 'not') || !rest.some(isContent) || has(rest, 'ok');
+      if (firm ? is(cue, 'ban') || !has(lead, 'relative') : afterSubject && !has(lead, 'article', 'relative')) {
+        const end = /^[:?]$/.test(tokens[at - 1]?.text ?? '') ? at - 1 : at;
+        for (const item of listBefore(tokens, end, context?.afterSubject === true)) deny(item, { firm });
+        return at + 1;
+      }
+    }
+
+    const isOpening = at === 0 && tokens.at(-1)?.text === '?';
+    const mood = context ? moodOf(negation, isOpening) : 'instruction';
+    if (mood === 'description') {
+      for (const token of rest.filter(isSensitive)) deny([token], { firm: true });
+      return at + 1;
+    }
+    const isOrder = is(cue, 'ban', 'dismiss', 'particle');
+    const ofNoun = is(cue, 'no', 'without');
+    const isWeak = is(cue, 'without') || (is(cue, 'not') && !has(rest, 'placement', 'want'));
+    const lacks = is(cue, 'without') || lead.at(-1)?.text === 'with' || rest[0]?.text.endsWith('ing');
+    const mayDescribe = ofNoun && lacks && !has(rest, 'placement', 'except') && !has(lead, 'voice', 'want');
+    const unless = rest.some(({ text }) => text === 'other') ? tokens.slice(0, at).filter(isTerm) : undefined;
+    const scope = { isList: isOrder || afterSubject || lead.some(isSubject), isWeak, ofNoun: ofNoun || !context };
+    return denyAfter(at + 1, scope, { firm: mood === 'instruction', mayDescribe, unless });
+  }
+
+  let at = context?.isExclusion ? denyAfter(0, { announced: true }, { firm: true }) : 0;
+  while (at < tokens.length) at = isCue(tokens[at]!) ? readCue(at) : at + 1;
+  return { stated: tokens.filter((token) => !taken.has(token)), denied };
+}
+
+/** Some cues are everyday words, which negate only in the right company. */
+function negates({ cue, lead, rest }: Negation, afterSubject: boolean, isBrief: boolean): boolean {
+  if (cue.text === 'outside') return rest.slice(0, 3).some(({ concept }) => concept?.kind === 'place');
+  // "Leave news out" and "news is out", but not "the game is out in May".
+  if (is(cue, 'particle'))
+    return has(lead, 'keep') || (has(lead.slice(-2), 'be') && !rest.some(isContent) && !has(rest, 'date'));
+  if (is(cue, 'dismiss')) {
+    const isSlogan = rest.some(({ text }) => text === 'your' || text === 'a');
+    return afterSubject && !isSlogan && !lead.some(isContent) && !has(lead, 'people', 'relative');
+  }
+  // In a product's text these are names: "Entertainment Block", "skip button".
+  return isBrief || !/^(?:block|skip|ban)s?$/.test(cue.text);
+}
+
+/** "We don't mind news", "video is not required", "with or without sound", "no experience needed". */
+function isIndifferent({ cue, lead, rest }: Negation, head: Mention[]): boolean {
+  const isPromise =
+    is(cue, 'no') && /^(?:required|needed|necessary)$/.test(rest.at(-1)?.text ?? '') && !rest.some(isFeature);
+  return (
+    isPromise || has(head.slice(0, 3), 'lenient', 'ban') || (lead.at(-2)?.text === 'with' && lead.at(-1)?.text === 'or')
   );
 }
 
-class Reader implements Reading {
-  readonly stated: Mention[] = [];
-  readonly denied: Denial[] = [];
-
-  constructor(private readonly vocabulary: Vocabulary) {}
-
-  /** Returns the text that is still to be read. */
-  readToNextCue(text: string): string {
-    const cue = CUE.exec(text);
-    if (!cue) {
-      this.state(text);
-      return '';
-    }
-    const { idiom, after, prefix, firm, suffix } = cue.groups!;
-    const before = text.slice(0, cue.index);
-    const rest = text.slice(cue.index + cue[0].length);
-    if (suffix) return this.denyWordBefore(before, rest);
-    if (after && !/^\s*(\w+\s*)?:/.test(rest)) {
-      this.denyListBefore(before);
-      return rest;
-    }
-    this.state(before);
-    if (idiom) return rest;
-    if (prefix) return this.denyWordAfter(prefix, rest);
-    return this.denyListAfter(rest, firm !== undefined || after !== undefined);
+/** Whether the cue is said of what comes before it: "alcohol is not allowed", "leave news out", "radio: no". */
+function looksBack({ cue, lead, rest }: Negation): boolean {
+  if (is(cue, 'without', 'except')) return false;
+  const afterBe = is(cue, 'be') || has(lead.slice(-3), 'be');
+  const hasObject = rest.some(isContent);
+  if (!lead.some(isContent)) return lead.length === 0 && (is(cue, 'no') ? rest.length === 0 : !hasObject);
+  if (is(cue, 'no')) return afterBe && !hasObject;
+  if (!rest.some(isTerm)) {
+    const isPredicate = is(cue, 'not') ? has([cue, ...lead.slice(-1)], 'auxiliary') : isStopWord(rest[0]?.text ?? '');
+    return afterBe || !hasObject || isPredicate;
   }
-
-  private state(text: string): void {
-    for (const part of text.split(COMMA)) {
-      for (const mention of this.vocabulary.mentions(part)) this.stated.push(mention);
-    }
-  }
-
-  /** Handles "alcohol-free". A compound that the vocabulary knows, such as "gluten-free", is not a negation. */
-  private denyWordBefore(before: string, rest: string): string {
-    const mentions = this.vocabulary.mentions(`${before} free`);
-    if (!mentions.at(-1)?.concept) {
-      mentions.pop();
-      this.deny(mentions.splice(-1), false);
-    }
-    for (const mention of mentions) this.stated.push(mention);
-    return rest;
-  }
-
-  /** Handles "non-political". A compound that the vocabulary knows, such as "non-profit", is not a negation. */
-  private denyWordAfter(prefix: string, rest: string): string {
-    const [whole] = this.vocabulary.mentions(`${prefix} ${rest}`);
-    if (whole?.concept) {
-      this.stated.push(whole);
-      return dropWords(rest, whole.words.length - 1);
-    }
-    const next = this.vocabulary.mentions(rest).slice(0, 1);
-    this.deny(next, false);
-    return dropWords(rest, next[0]?.words.length ?? 0);
-  }
-
-  /** Handles "alcohol, tobacco and gambling are not allowed". */
-  private denyListBefore(before: string): void {
-    const lead = LAST_CONNECTIVE.exec(before)?.[0] ?? '';
-    const parts = before.slice(lead.length).split(/[,|:]/);
-    const last = parts.pop() ?? '';
-    const list = [last];
-    while (CONJUNCTION.test(last) && parts.length > 0 && this.content(parts.at(-1)!).length === 1) {
-      list.push(parts.pop()!);
-    }
-    this.state(lead + parts.join(','));
-    for (const item of list.flatMap((part) => part.split(CONJUNCTION))) this.deny(this.content(item), true);
-  }
-
-  /** Handles "no gambling, alcohol or politics for this campaign". Returns the text after the list. */
-  private denyListAfter(text: string, firm: boolean): string {
-    const end = CUE.exec(text)?.index ?? text.length;
-    const list = text.slice(0, end);
-    const heading = /^[^,:]*:/.exec(list)?.[0];
-    const announced = heading === undefined ? /^[^,]*\bsuch as\b/.test(list) : this.content(heading).length === 0;
-    const parts = (announced ? list : list.replace(':', ',')).replace(EXAMPLES, ',').split(COMMA);
-    const count = this.listLength(parts, announced);
-    const items = parts.slice(0, count).flatMap((part) => this.itemsOf(part));
-    let ended = false;
-    for (const item of items) {
-      const scope: number = ended ? 0 : this.scopeOf(item, firm || items.length > 1);
-      this.deny(item.slice(0, scope), firm);
-      for (const mention of item.slice(scope)) this.stated.push(mention);
-      ended ||= scope < item.length;
-    }
-    this.state(parts.slice(count).join(','));
-    return text.slice(end);
-  }
-
-  /**
-   * Returns how many comma-separated parts belong to the list. In "no gambling, sports fans" the comma ends the list,
-   * so a later part is included only after a colon or "such as", before a closing conjunction, or if it is a sensitive
-   * subject.
-   */
-  private listLength(parts: readonly string[], announced: boolean): number {
-    const opening = this.content(parts[0]!).find(({ concept }) => concept)?.concept;
-    const kind = opening?.kind;
-    // "No gambling, sports and fitness" is likelier to be two statements than one list.
-    const closing = opening && this.vocabulary.inherited(opening, 'sensitive') ? /\bn?or\b/ : CONJUNCTION;
-    let length = 1;
-    for (let at = 1; at < parts.length && (announced || !CONJUNCTION.test(parts[at - 1]!)); at++) {
-      const part = parts[at]!;
-      const [first = []] = this.itemsOf(part.replace(/^\s*(or|nor|and)\b/, ''));
-      const named = first.slice(0, this.scopeOf(first)).filter((mention) => this.isContent(mention));
-      const concept = named.find((mention) => mention.concept)?.concept;
-      if (named.length > MAX_ITEM_MENTIONS || /\bonly\b/.test(part)) break;
-      if (!announced && (SCOPE_END.has(first[0]?.text ?? '') || (kind && concept && concept.kind !== kind))) break;
-      const sensitive = concept !== undefined && this.vocabulary.inherited(concept, 'sensitive');
-      if (announced || sensitive || closing.test(part)) length = at + 1;
-    }
-    return length;
-  }
-
-  /** Splits at conjunctions, but not inside a known phrase such as "rock and roll". */
-  private itemsOf(part: string): Mention[][] {
-    const items: Mention[][] = [[]];
-    for (const mention of this.vocabulary.mentions(part.replaceAll('/', ' or ').replaceAll(' & ', ' and '))) {
-      if (['or', 'nor', 'and'].includes(mention.text)) items.push([]);
-      else items.at(-1)!.push(mention);
-    }
-    return items;
-  }
-
-  /** Returns how many of the item's mentions are negated. Leading filler is skipped, as in "no ads on news". */
-  private scopeOf(item: readonly Mention[], firm = true): number {
-    if (['we', 'i', 'focus', 'keep', 'use', 'prefer', 'target', 'reach'].includes(item[0]?.text ?? '')) return 0;
-    const first = item.findIndex((mention) => this.isContent(mention));
-    // "Not easy to please", "do not enter": after a weak cue, an unknown word is likely to be all that is negated.
-    if (!firm && first >= 0 && !item[first]!.concept && !item[first + 1]?.concept) return first + 1;
-    const end = item.findIndex(({ text }, at) => first >= 0 && at > first && SCOPE_END.has(text));
-    return end < 0 ? item.length : end;
-  }
-
-  private deny(all: readonly Mention[], firm: boolean): void {
-    const mentions = all.filter((mention) => this.isContent(mention));
-    if (mentions.length > 0) this.denied.push({ mentions, firm });
-  }
-
-  private content(text: string): Mention[] {
-    return this.vocabulary.mentions(text).filter((mention) => this.isContent(mention));
-  }
-
-  private isContent({ concept, text }: Mention): boolean {
-    return concept !== undefined || !(isStopWord(text) || this.vocabulary.isFiller(text));
-  }
+  // "News is off limits for a toy brand", but not "our drink is not allowed near schools".
+  const isVerdict = afterBe && (is(cue, 'ban') || has(rest.slice(0, 2), 'ok'));
+  return isVerdict && !has(lead, 'voice', 'relative') && !has(rest, 'placement');
 }
 
-function dropWords(text: string, count: number): string {
-  return text.replace(new RegExp(String.raw`^(?:[^\p{L}\p{N}]*[\p{L}\p{N}]+){0,${count}}`, 'u'), '');
+/** Whether the buyer tells the seller what to leave out, or describes its goods or their users. */
+function moodOf({ cue, lead, rest }: Negation, opensQuestion: boolean): 'instruction' | 'description' | 'doubt' {
+  // "Our app blocks ads" and "tips to avoid debt": it is the goods that do so.
+  const doer =
+    lead.at(-1)?.text === 'to' ? lead.at(-2) : /^(?:block|avoid|skip)s$/.test(cue.text) ? lead.at(-1) : undefined;
+  if (is(cue, 'ban') && doer && isContent(doer) && !is(doer, 'voice')) return 'description';
+  if (is(cue, 'except') || has(rest, 'placement') || rest.some(({ text }) => text === 'us')) return 'instruction';
+  // "No time for cooking?" opens an advertisement.
+  if (opensQuestion && !is(cue, 'without', 'ban')) return 'description';
+
+  const afterBe = is(cue, 'be') || is(lead.at(-1), 'be');
+  const at = lead.findLastIndex((token) => is(token, 'relative'));
+  if (at >= 0) {
+    const pronoun = lead[at]!.text;
+    if (pronoun === 'who') return afterBe || is(rest[0], 'want') ? 'doubt' : 'description';
+    // "Shows that avoid news" are the seller's, whereas "shoes that avoid injuries" are the advertiser's.
+    const isMedia =
+      /^(?:that|which)$/.test(pronoun) &&
+      (at === 0 || is(lead[at - 1], 'placement', 'voice') || isFeature(lead[at - 1]));
+    return isMedia || afterBe || has(lead.slice(at), 'must', 'want', 'voice') ? 'instruction' : 'description';
+  }
+  // "Our customers don't cook" speaks of the audience.
+  const subject = lead.findLast((token) => is(token, 'voice', 'people', 'must') || token.concept?.kind === 'audience');
+  const isOfAudience =
+    subject !== undefined && !is(subject, 'voice', 'must') && !(subject.text === 'you' && is(cue, 'ban'));
+  return isOfAudience && has([cue, ...lead.slice(-1)], 'auxiliary') ? 'doubt' : 'instruction';
 }

@@ -1,10 +1,13 @@
 import { LRUCache } from 'lru-cache';
+import { inSlices } from '../../search/slices.js';
+import { Lexicon } from '../../search/spelling.js';
 import { TextIndex } from '../../search/text-index.js';
 import { fold, isStopWord, stem } from '../../search/words.js';
 import type { Product } from '../product.js';
 import { ageOfWord, type AgeRange, markAges, spanOf } from './ages.js';
-import { foldWithCountry } from './brief.js';
-import { read } from './negation.js';
+import { read, type Reading } from './negation.js';
+import { foldWithCountry, tokensOf } from './tokens.js';
+import { type English, loadEnglish } from './typos.js';
 import type { Concept, Kind, Mention, Vocabulary } from './vocabulary.js';
 
 /**
@@ -37,7 +40,13 @@ export interface ProductIndex {
   ages: readonly (AgeRange | undefined)[];
   /** The distinct ranges in `ages`. */
   ageRanges: readonly AgeRange[];
-  medianCpm: number;
+  /** The catalogue's currencies, commonest first. */
+  currencies: readonly string[];
+  /** Each product's lowest CPM, over the median in its currency. It is 1 for a product with none. */
+  relativeCpms: Float32Array;
+  english: English;
+  /** The catalogue's words as written, for correcting typos. */
+  lexicon(): Lexicon;
 }
 
 const WEIGHT = { name: 2, description: 1, column: 2, extra: 0.75, policy: 1 };
@@ -47,6 +56,9 @@ const BROADER_WEIGHT = 0.7;
 const ABOUT_CONTENT = /\b(?:content|coverage|contains|describes|language|themes|scenes|rated)\b/i;
 const ABOUT_ADVERTISERS = /\b(?:ads?\b|advert|creative|accept|allow|permit|restrict|approv|review)/i;
 const MAX_CACHED_VALUES = 2000;
+/** Bounds the search for a typo's correction. */
+const MAX_SPELLINGS = 50_000;
+const SENTENCE_END = /[\n•。]|[.!?](?= )/;
 const AGES_IN_PROSE = /\b(?:ages|aged) \d\d? ?(?:-|–|to) ?\d\d?\b/i;
 const ADULTS_ONLY = /\b(?:18|19|21) ?\+|\badults?[ -]only\b|\bage[ -](?:gated|restricted|verified)\b/i;
 
@@ -62,10 +74,53 @@ export async function indexProducts(products: readonly Product[], vocabulary: Vo
     if (range) add(key.ages(range), WEIGHT.column);
     return extractor.describe(product, add);
   });
-  const cpms = Float32Array.from(products.flatMap((product) => lowestCpm(product) ?? [])).sort();
   const ranges = [...agesByText.values()].filter((range) => range !== undefined);
   const ageRanges = [...new Map(ranges.map((range) => [key.ages(range), range])).values()];
-  return { products, vocabulary, text, ages, ageRanges, medianCpm: cpms[cpms.length >> 1] ?? 0 };
+  const { spellings } = extractor;
+  let lexicon: Lexicon | undefined;
+  return {
+    products,
+    vocabulary,
+    text,
+    ages,
+    ageRanges,
+    ...(await comparePrices(products)),
+    english: await loadEnglish(),
+    lexicon: () => (lexicon ??= new Lexicon(spellings)),
+  };
+}
+
+async function comparePrices(products: readonly Product[]): Promise<Pick<ProductIndex, 'currencies' | 'relativeCpms'>> {
+  const cpms = new Map<string, number[]>();
+  await inSlices(products.length, (at) => {
+    for (const { currency, model, amount } of products[at]!.prices) {
+      if (!cpms.has(currency)) cpms.set(currency, []);
+      if (model === 'cpm' && amount !== undefined) cpms.get(currency)!.push(amount);
+    }
+  });
+  const medians = new Map(
+    [...cpms].map(([currency, all]) => [currency, Float32Array.from(all).sort()[all.length >> 1]]),
+  );
+  const relativeCpms = new Float32Array(products.length);
+  await inSlices(products.length, (at) => {
+    const prices = products[at]!.prices.filter(({ model, amount }) => model === 'cpm' && amount !== undefined);
+    const lowest = prices.reduce(
+      (least, { amount, currency }) => Math.min(least, amount! / (medians.get(currency) || 1)),
+      Infinity,
+    );
+    relativeCpms[at] = prices.length > 0 ? lowest : 1;
+  });
+  return { currencies: [...cpms.keys()].sort((a, b) => cpms.get(b)!.length - cpms.get(a)!.length), relativeCpms };
+}
+
+/** Returns an array with 1 for each product that has any of the terms. */
+export function productsWith({ text }: ProductIndex, terms: readonly string[]): Uint8Array {
+  const marks = new Uint8Array(text.size);
+  for (const term of new Set(terms)) {
+    const documents = text.having(term);
+    for (let at = 0; at < documents.length; at++) marks[documents[at]!] = 1;
+  }
+  return marks;
 }
 
 /** Returns a product's values for a facet, as the catalogue has them. */
@@ -81,20 +136,13 @@ export function facetConcept(value: string, facet: Facet, vocabulary: Vocabulary
   return vocabulary.named(`${value} ${facet}`) ?? vocabulary.named(value);
 }
 
-export function lowestCpm({ prices }: Product): number | undefined {
-  let lowest: number | undefined;
-  for (const { model, amount } of prices) {
-    if (model === 'cpm' && amount !== undefined && amount < (lowest ?? Infinity)) lowest = amount;
-  }
-  return lowest;
-}
-
 type Add = (term: string, count: number) => void;
 /** An index term and its weight. `kind` is that of the concept that produced it. */
 type Term = { term: string; count: number; kind?: Kind };
 
 /** Turns products into index terms. Concepts and column values repeat across a catalogue, so their terms are cached. */
 class TermExtractor {
+  readonly spellings = new Set<string>();
   private readonly byConcept = new Map<Concept, Term[]>();
   private readonly byValue = new LRUCache<string, Term[]>({ maxSize: MAX_CACHED_VALUES, sizeCalculation: () => 1 });
 
@@ -112,7 +160,12 @@ class TermExtractor {
     for (const value of Object.values(extra)) length += this.addText(value, WEIGHT.extra, columns, add);
     if (ADULTS_ONLY.test(name) || ADULTS_ONLY.test(description)) add(key.restricted, 1);
 
-    for (const value of [...formats, targetedAges, product.isCustom ? 'custom' : '']) {
+    // An image on a street screen or in an email is not display advertising.
+    const isDisplay = product.channels.length === 0 || product.channels.includes('display');
+    const formatNames = formats.map((id) =>
+      id.startsWith('display') ? `${isDisplay ? 'banner' : ''} ${id.slice(7)}` : id,
+    );
+    for (const value of [...formatNames, targetedAges, product.isCustom ? 'custom' : '']) {
       this.addCached(`text ${value}`, add, (to) => this.addText(value, WEIGHT.extra, [], to));
     }
     for (const facet of FACETS) {
@@ -145,6 +198,7 @@ class TermExtractor {
       for (const word of words) {
         if (isStopWord(word)) continue;
         add(stem(word), weight);
+        if (!concept && this.spellings.size < MAX_SPELLINGS) this.spellings.add(word);
         length++;
       }
     }
@@ -153,7 +207,7 @@ class TermExtractor {
 
   /** Returns what the text states, and indexes what it rules out under `key.denies`. */
   private stated(text: string, add: Add): Mention[] {
-    const { stated, denied } = read(foldWithCountry(text), this.vocabulary);
+    const { stated, denied } = readText(foldWithCountry(text), this.vocabulary);
     for (const { mentions } of denied) for (const mention of mentions) addMarked(mention, key.denies, add);
     return stated;
   }
@@ -181,13 +235,19 @@ class TermExtractor {
   }
 }
 
+function readText(folded: string, vocabulary: Vocabulary): Reading {
+  const readings = folded.split(SENTENCE_END).map((sentence) => read(tokensOf(sentence, vocabulary)));
+  if (readings.length === 1) return readings[0]!;
+  return { stated: readings.flatMap(({ stated }) => stated), denied: readings.flatMap(({ denied }) => denied) };
+}
+
 function addMarked({ concept, words }: Mention, mark: (term: string) => string, add: Add): void {
   if (concept) add(mark(key.about(concept)), WEIGHT.policy);
   for (const word of words) if (!isStopWord(word)) add(mark(stem(word)), WEIGHT.policy);
 }
 
 function agesOf(written: string, vocabulary: Vocabulary): AgeRange | undefined {
-  const { stated } = read(markAges(fold(written), true), vocabulary);
+  const { stated } = readText(markAges(fold(written), true), vocabulary);
   const numbers = stated.flatMap(({ text }) => ageOfWord(text) ?? []);
   const named = stated.flatMap(({ concept }) => (concept && vocabulary.inherited(concept, 'ages')) ?? []);
   return spanOf(numbers) ?? spanOf(named);

@@ -54,9 +54,12 @@ export function createRankers({ config, models, dataDir, log }: Dependencies): R
       return { embedder };
     }
     // The tenant's address and key belong to its chat model's provider, and must not go to another one.
-    const { base_url, api_key_env } = tenant.model_options;
+    const { base_url, api_key_env, headers } = tenant.model_options;
     const sharesOptions = tenant.model === BUILTIN || tenant.model.split(':')[0] === model.split(':')[0];
-    const target = config.resolveModel({ model, model_options: sharesOptions ? { base_url, api_key_env } : {} });
+    const target = config.resolveModel({
+      model,
+      model_options: sharesOptions ? { base_url, api_key_env, headers } : {},
+    });
     return {
       embedder: { id: target.id, embed: (texts, signal) => models.embed(target, texts, signal) },
       address: 'baseUrl' in target ? target.baseUrl : undefined,

@@ -5,13 +5,15 @@ import { unlessAborted } from '../../lib/timers.js';
 import type { ChatModel } from '../../models/chat-model.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Product } from '../product.js';
-import { type Brief, readBrief } from './brief.js';
-import { rankBuiltin, type RankedProduct } from './builtin-ranker.js';
-import { excludedBy } from './conditions.js';
-import { interpret, type Interpretation } from './interpretation.js';
+import { readBrief } from './brief.js';
+import { matchBrief, rankBuiltin, type RankedProduct } from './builtin-ranker.js';
+import { conditionsOf } from './conditions.js';
+import { denialsOf, excludedBy } from './exclusions.js';
+import { emptyReason, interpret, type Interpretation } from './interpretation.js';
 import { fillShortlist, rankWithModel, SHORTLIST } from './model-ranker.js';
 import type { ProductIndex } from './product-index.js';
 import type { SemanticIndex } from './semantic-index.js';
+import { correctTypos } from './typos.js';
 
 export interface RankQuery {
   brief: string;
@@ -23,6 +25,11 @@ export interface RankQuery {
   /** Subjects that are left out for certain, whatever the brief says. */
   exclude?: readonly string[];
   signal: AbortSignal;
+}
+
+interface Answer {
+  ranked: RankedProduct[];
+  interpretation: Interpretation;
 }
 
 export const BUILTIN = 'builtin';
@@ -40,7 +47,7 @@ export interface TenantServices {
 /** Ranks one version of one tenant's catalogue, with the ranker that the tenant's settings choose. */
 export class TenantRanker {
   /** Created on first use, because the cache preallocates memory and most tenants call no model. */
-  private calls?: SharedCalls<RankedProduct[]>;
+  private calls?: SharedCalls<Answer>;
 
   constructor(
     private readonly tenant: TenantDefinition,
@@ -49,23 +56,9 @@ export class TenantRanker {
   ) {}
 
   /** `ranker` is the value of the `x-ranker` header. Throws `ai_config_error`, `timeout` or `ai_request_error`. */
-  async rank(query: RankQuery): Promise<{ ranked: RankedProduct[]; ranker: string; interpretation: Interpretation }> {
-    const brief = readBrief(query.brief, this.index.vocabulary);
-    const excluded = this.excluded(query.exclude ?? []);
-    const accept = (product: Product): boolean => !excluded.has(product) && query.accept(product);
-    const result = await this.rankBrief(brief, { ...query, accept });
-    return { ...result, interpretation: interpret(brief, result.ranked.length === 0) };
-  }
-
-  /** Returns the products that are about any of the subjects. This applies `exclude` where there is no brief. */
-  excluded(subjects: readonly string[]): ReadonlySet<Product> {
-    return excludedBy(subjects, this.index);
-  }
-
-  private async rankBrief(brief: Brief, query: RankQuery): Promise<{ ranked: RankedProduct[]; ranker: string }> {
+  async rank(query: RankQuery): Promise<Answer & { ranker: string }> {
     const { tenant, services } = this;
-    if (tenant.model === BUILTIN && !tenant.embedding_model)
-      return { ranked: rankBuiltin(this.index, brief, query), ranker: BUILTIN };
+    if (tenant.model === BUILTIN && !tenant.embedding_model) return { ...(await this.answer(query)), ranker: BUILTIN };
     try {
       const model = tenant.model === BUILTIN ? undefined : services.chat();
       const limit = model ? SHORTLIST : query.limit;
@@ -74,32 +67,59 @@ export class TenantRanker {
         JSON.stringify([query.brief, query.filterKey, query.exclude, limit]),
         query.signal,
         (abandoned) =>
-          this.withinTimeout(abandoned, (signal) => this.rankByModels(model, brief, { ...query, limit, signal })),
+          this.withinTimeout(abandoned, (signal) => {
+            const semantic = tenant.embedding_model && this.index.products.length > 0 ? services.semantic() : undefined;
+            return this.answer({ ...query, limit, signal }, semantic, model);
+          }),
       );
       // A product may have expired since the result was cached.
-      const ranked = shared.filter(({ product }) => query.accept(product)).slice(0, query.limit);
-      return { ranked, ranker: model?.id ?? BUILTIN };
+      const ranked = shared.ranked.filter(({ product }) => query.accept(product)).slice(0, query.limit);
+      const expired = ranked.length === 0 && { empty_reason: 'The products that match have expired.' };
+      return {
+        ranked,
+        ranker: model?.id ?? BUILTIN,
+        interpretation: { ...shared.interpretation, ...(shared.ranked.length > 0 && expired) },
+      };
     } catch (error) {
       if (query.signal.aborted || !(error instanceof ServiceError)) throw error;
       const { type, details } = error;
       services.log.warn({ type, provider: details.providerText, err: details.cause }, error.message);
       if (!tenant.fallback) throw error;
-      return { ranked: rankBuiltin(this.index, brief, query), ranker: `${BUILTIN}; fallback` };
+      return { ...(await this.answer(query)), ranker: `${BUILTIN}; fallback` };
     }
   }
 
-  private async rankByModels(model: ChatModel | undefined, brief: Brief, query: RankQuery): Promise<RankedProduct[]> {
-    const { tenant, index, services } = this;
-    const { signal } = query;
-    const semantic = tenant.embedding_model && index.products.length > 0 ? services.semantic() : undefined;
-    const similarity = brief.embeddingText === '' ? undefined : await semantic?.similarity(brief.embeddingText, signal);
-    const matched = rankBuiltin(index, brief, query, similarity);
-    if (!model) return matched;
+  /** Returns the products that are about any of the subjects. This applies `exclude` where there is no brief. */
+  excluded(subjects: readonly string[]): Promise<ReadonlySet<Product>> {
+    return excludedBy(subjects, this.index);
+  }
 
-    const shortlist = fillShortlist(matched, index, brief, query.accept);
-    if (shortlist.length === 0) return [];
+  private async answer(query: RankQuery, semantic?: SemanticIndex, model?: ChatModel): Promise<Answer> {
+    const { index } = this;
+    const { text, isForeign } = correctTypos(query.brief, index);
+    const brief = readBrief(text, index.vocabulary, isForeign);
+    brief.denied.push(...denialsOf(query.exclude ?? [], index));
+    const conditions = await conditionsOf(brief, index);
+    const similarity =
+      brief.embeddingText === '' ? undefined : await semantic?.similarity(brief.embeddingText, query.signal);
+    const match = await matchBrief(index, brief, similarity);
+    let ranked = rankBuiltin(index, match, conditions, query);
+
+    const interpretation = interpret(brief, conditions, index);
+    const shortlist = model ? fillShortlist(ranked, index, conditions, query.accept) : [];
+    if (model && shortlist.length > 0) {
+      ranked = await this.askModel(model, shortlist, query);
+      if (ranked.length === 0) interpretation.empty_reason = 'The ranking model found no product that fits the brief.';
+    } else if (ranked.length === 0) {
+      interpretation.empty_reason = emptyReason(brief, match.scores, conditions, query.accept, index);
+    }
+    return { ranked, interpretation };
+  }
+
+  private askModel(model: ChatModel, shortlist: Product[], { brief, signal }: RankQuery): Promise<RankedProduct[]> {
+    const { tenant, services } = this;
     const onProblem = (problem: string): void => services.log.warn({ model: model.id }, `Invalid ranking: ${problem}`);
-    const request = { brief: query.brief, shortlist, promptOverride: tenant.prompt_override, signal, onProblem };
+    const request = { brief, shortlist, promptOverride: tenant.prompt_override, signal, onProblem };
     return services.limitCall(() => rankWithModel(model, request), signal);
   }
 

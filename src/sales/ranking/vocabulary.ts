@@ -3,10 +3,12 @@ import { isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
 import { locationOf, readTextFile } from '../../config/files/document.js';
 import type { FileRef } from '../../config/files/folder.js';
 import { ServiceError } from '../../errors.js';
+import { Lexicon } from '../../search/spelling.js';
 import { fold, words } from '../../search/words.js';
 import { type AgeRange, parseAgeRange } from './ages.js';
+import { WORDING } from './wording.js';
 
-export type Kind = 'topic' | 'audience' | 'channel' | 'format' | 'place' | 'delivery';
+export type Kind = 'topic' | 'audience' | 'channel' | 'format' | 'quality' | 'place' | 'delivery';
 
 /** One entry of a vocabulary file. */
 export interface Entry {
@@ -42,6 +44,9 @@ export interface Mention {
   text: string;
   words: string[];
   concept?: Concept;
+  /** It is wording that any brief might use. A filler phrase such as "running a" hides the terms in it. */
+  isFiller?: boolean;
+  isSensitive?: boolean;
 }
 
 /** A concept and its broader concepts, each with its distance from the concept. */
@@ -56,6 +61,8 @@ export class Vocabulary {
   private readonly concepts = new Map<string, Concept>();
   /** Maps a phrase to its concept's id. A prefix of a longer phrase maps to `''`. */
   private readonly phrases = new Map<string, string>();
+  private readonly words = new Set<string>();
+  private lexicon?: Lexicon;
   private readonly lineages = new Map<string, Lineage>();
 
   constructor(
@@ -77,6 +84,11 @@ export class Vocabulary {
       }
     }
     for (const phrase of filler) this.addPhrase(phrase, FILLER);
+    // A phrase such as "away from" must be read as one token.
+    for (const phrase of base ? [] : WORDING) {
+      if (phrase.includes(' ') && !this.named(phrase)) this.addPhrase(phrase, FILLER);
+      else this.words.add(phrase);
+    }
   }
 
   concept(id: string): Concept | undefined {
@@ -88,11 +100,20 @@ export class Vocabulary {
     return this.concept(this.phrase(words(fold(value)).join(' ')) ?? '');
   }
 
-  /**
-   * Whether the text is wording that any brief might use. A filler phrase such as "running a" hides the terms in it.
-   */
   isFiller(text: string): boolean {
     return this.phrase(text) === FILLER;
+  }
+
+  /** Whether any phrase has this word. */
+  hasWord(word: string): boolean {
+    return this.words.has(word) || this.base?.hasWord(word) === true;
+  }
+
+  /** Returns the word of any phrase that a misspelt word is closest to. */
+  closest(typed: string, limit: number): ReturnType<Lexicon['closest']> {
+    const own = (this.lexicon ??= new Lexicon(this.words)).closest(typed, limit);
+    const inherited = this.base?.closest(typed, limit);
+    return inherited && inherited.cost < (own?.cost ?? Infinity) ? inherited : own;
   }
 
   /** Reads folded text from left to right, taking the longest known phrase each time. */
@@ -104,8 +125,10 @@ export class Vocabulary {
       for (let end = start + 1, text = mention.text; end <= all.length; text += ` ${all[end++]}`) {
         const id = this.phrase(text);
         if (id === undefined) break;
-        if (id !== '') mention = { text, words: all.slice(start, end), concept: this.concept(id) };
+        if (id !== '')
+          mention = { text, words: all.slice(start, end), concept: this.concept(id), isFiller: id === FILLER };
       }
+      if (mention.concept) mention.isSensitive = this.inherited(mention.concept, 'sensitive');
       found.push(mention);
       start += mention.words.length;
     }
@@ -167,6 +190,7 @@ export class Vocabulary {
     const written = words(fold(phrase));
     for (const form of inflections(written)) {
       if (form === written || !this.phrase(form.join(' '))) this.phrases.set(form.join(' '), id);
+      for (const word of form) this.words.add(word);
       for (let length = 1; length < form.length; length++) {
         const start = form.slice(0, length).join(' ');
         if (!this.phrases.has(start)) this.phrases.set(start, '');
@@ -196,6 +220,7 @@ const SECTIONS = new Map<string, Kind>([
   ['audiences', 'audience'],
   ['channels', 'channel'],
   ['formats', 'format'],
+  ['qualities', 'quality'],
   ['places', 'place'],
   ['delivery', 'delivery'],
 ]);

@@ -1418,11 +1418,6 @@ formats:
   sticky banner:
     synonyms: sticky, adhesion, anchor ad, sticky footer
     broader: banner
-  high impact:
-    synonyms:
-      high visibility, big splash, splash, splashy, unmissable, eye catching, standout, attention grabbing, maximum
-      impact, maximum visibility, big impact, large format, bold, dominate, domination
-    related: awareness, premium
   takeover:
     synonyms:
       take over, homepage takeover, hpto, roadblock, site takeover, section takeover, page takeover, share of voice,
@@ -1442,9 +1437,6 @@ formats:
     synonyms: html5, expandable, pushdown, parallax, interscroller, animated ad
     broader: high impact
     related: interactive
-  interactive:
-    synonyms: interactivity, gamified, immersive, hands on, qr code
-    narrower: playable, quiz, poll, ar lens, augmented reality ad
   shoppable:
     synonyms: click to buy, add to cart, add to basket, buy now, shop the look, product carousel, product feed
     related: shopping, performance, retail media
@@ -1505,14 +1497,6 @@ formats:
     synonyms:
       sponsor, sponsored, sponsoring, presented by, presenting sponsor, title sponsor, naming rights, brought to you by,
       exclusive partner, category exclusivity
-  streaming:
-    synonyms: streamed, on demand
-    related: connected tv, streaming audio
-  live stream:
-    synonyms: livestream, live streaming, live broadcast, live coverage, simulcast, live event, live
-  events:
-    synonyms: in person event, conference, summit, trade show, expo, experiential, activation
-    related: sponsorship
   webinar:
     synonyms: virtual event, webcast, online seminar
     related: lead generation
@@ -1523,9 +1507,6 @@ formats:
     synonyms: gallery ad, swipeable, slideshow
   homepage:
     synonyms: home page, front page, frontpage, main page
-  run of network:
-    synonyms: ron, run of site, ros, network wide, site wide, sitewide, all sections, untargeted, across the network
-    related: broad reach
   mobile:
     synonyms:
       smartphone user, mobile device, mobile user, mobile first, mobile web, on the go, phone screen, on their phones,
@@ -1535,6 +1516,27 @@ formats:
     broader: mobile
   desktop:
     synonyms: desktop user, computer screen
+
+qualities:
+  high impact:
+    synonyms:
+      high visibility, big splash, splash, splashy, unmissable, eye catching, standout, attention grabbing, maximum
+      impact, maximum visibility, big impact, large format, bold, dominate, domination
+    related: awareness, premium
+  interactive:
+    synonyms: interactivity, gamified, immersive, hands on, qr code
+    narrower: playable, quiz, poll, ar lens, augmented reality ad
+  streaming:
+    synonyms: streamed, on demand
+    related: connected tv, streaming audio
+  live stream:
+    synonyms: livestream, live streaming, live broadcast, live coverage, simulcast, live event, live
+  events:
+    synonyms: in person event, conference, summit, trade show, expo, experiential, activation
+    related: sponsorship
+  run of network:
+    synonyms: ron, run of site, ros, network wide, site wide, sitewide, all sections, untargeted, across the network
+    related: broad reach
   retargeting:
     synonyms:
       remarketing, re targeting, re engage, cart abandoner, abandoned cart, past visitors, site visitors, win back,

@@ -34,7 +34,7 @@ describe('what a brief rules out', () => {
     ['Exclusions:\n- news\n- golf\n\nWe like cooking', ['news', 'golf'], ['cooking']],
     ['Avoid sensitive topics such as war, crime', ['sensitive topics', 'war', 'crime'], []],
     ['Avoid sensitive topics (war, news)', ['sensitive topics', 'war', 'news'], []],
-    ['Travel. Alcohol, tobacco and gambling are not allowed.', ['tobacco', 'gambling', 'alcohol'], ['travel']],
+    ['Travel. Alcohol, tobacco and gambling are not allowed.', ['alcohol', 'tobacco', 'gambling'], ['travel']],
     ['Our cooking brand sells toys so gambling is not allowed', ['gambling'], ['cooking', 'toys']],
     ['Sports, gambling excluded', ['gambling'], ['sports']],
     ['podcasts without shouting or true crime', ['shouting', 'true crime'], ['podcasts']],
@@ -42,7 +42,7 @@ describe('what a brief rules out', () => {
     ['gambling-free sports', ['gambling'], ['sports']],
     ['non-political news', ['political'], ['news']],
     ['Europe excluding France', ['france'], ['europe']],
-    ['a no-fee credit card', ['fee'], ['credit card']],
+    ['a no-fee credit card', [], ['credit card']],
     ['a no annual fee credit card', [], ['credit card']],
   ])('%s', (text, out, kept) => {
     expect([denied(text), wanted(text)]).toEqual([out, kept]);
@@ -65,24 +65,27 @@ describe('what a brief rules out', () => {
 
 describe('price limits', () => {
   test.each([
-    ['under $20 CPM', 20, undefined, 'cpm'],
+    ['under $20 CPM', 20, 'USD', 'cpm'],
     ['CPM below 12.50', 12.5, undefined, 'cpm'],
     ['max CPM of £8', 8, 'GBP', 'cpm'],
-    ['Max. $30 CPM', 30, undefined, 'cpm'],
+    ['Max. $30 CPM', 30, 'USD', 'cpm'],
     ['15 EUR CPM or less', 15, 'EUR', 'cpm'],
     ['at most 7,50 € per thousand', 7.5, 'EUR', 'cpm'],
-    ["we can't pay more than $25 CPM", 25, undefined, 'cpm'],
+    ["we can't pay more than $25 CPM", 25, 'USD', 'cpm'],
     ['CPM must not exceed USD 30', 30, 'USD', 'cpm'],
-    ['nothing above a $40 CPM', 40, undefined, 'cpm'],
-    ['a $10-$15 CPM', 15, undefined, 'cpm'],
-    ['between $10 and $15 CPM', 15, undefined, 'cpm'],
-    ['display under $5 CPM, video under $30 CPM', 30, undefined, 'cpm'],
+    ['nothing above a $40 CPM', 40, 'USD', 'cpm'],
+    ['a $10-$15 CPM', 15, 'USD', 'cpm'],
+    ['between $10 and $15 CPM', 15, 'USD', 'cpm'],
     ['CPM <= 9', 9, undefined, 'cpm'],
-    ['up to $2 per click', 2, undefined, 'cpc'],
-    ['a budget of $50,000', 50_000, undefined, undefined],
-    ['$25k budget', 25_000, undefined, undefined],
+    ['up to $2 per click', 2, 'USD', 'cpc'],
+    ['a budget of $50,000', 50_000, 'USD', undefined],
+    ['$25k budget', 25_000, 'USD', undefined],
   ])('%s', (text, amount, currency, model) => {
-    expect(read(text)).toMatchObject({ limits: [{ amount, currency, model }], denied: [] });
+    const { limits, denied } = read(text);
+    expect(limits.map((limit) => [limit.amount, limit.currencies[0], limit.model])).toEqual([
+      [amount, currency, model],
+    ]);
+    expect(denied).toEqual([]);
   });
 
   test.each([

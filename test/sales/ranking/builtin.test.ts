@@ -136,7 +136,9 @@ describe('conditions', () => {
   test('a ceiling in another currency is not compared', async () => {
     const { rank } = await testRanker(products);
     const { ranked } = await rank('golf under £5 CPM');
-    expect(ranked.map(({ reason }) => reason)).toEqual(Array(3).fill('Matches "golf".'));
+    expect(ranked.map(({ reason }) => reason)).toEqual(
+      Array(3).fill('Matches "golf"; is priced in USD, which is not compared with GBP.'),
+    );
   });
 
   test('"only" turns a preference into a requirement', async () => {

@@ -1,0 +1,71 @@
+import type { Role } from './layout.js';
+import type { Denial } from './negation.js';
+import { isOptional } from './requirements.js';
+import { endsClause, isContent, isSensitive, isSubject, isTerm, splitAt } from './tokens.js';
+import type { Mention, Vocabulary } from './vocabulary.js';
+import { has, is } from './wording.js';
+
+/**
+ * Catches the exclusions whose wording the reader does not know. Once a brief has given its subject, a sensitive one is
+ * wanted only if its clause says so: "we are a bookmaker" does, whereas "gambling would embarrass us" does not. Under a
+ * heading such as "Brand safety:", that holds for every subject.
+ */
+export function doubtsOf(
+  stated: readonly Mention[],
+  role: Role,
+  before: { afterSubject: boolean; afterDenial: boolean },
+): Denial[] {
+  const doubts: Denial[] = [];
+  let { afterSubject } = before;
+  for (const clause of splitAt(stated, endsClause)) {
+    const isUneasy = has(clause, 'wary', 'not', 'no', 'dismiss', 'ban');
+    const isUnclear = before.afterDenial || clause.some((token) => !token.concept && isContent(token));
+    const isSuspect = isUneasy
+      ? afterSubject || has(clause, 'placement')
+      : before.afterSubject && isUnclear && role === 'prose';
+    for (const [at, token] of clause.entries()) {
+      const isListed =
+        role === 'caution' && isSubject(token) && !has(clause, 'only', 'must') && !/safe|friendly/.test(token.text);
+      if (!isListed && !(isSuspect && isSensitive(token))) continue;
+      if (isAffirmed(clause, at, isUneasy)) continue;
+      doubts.push({ mentions: [token], firm: isUneasy || (isListed && (isSensitive(token) || clause.length <= 3)) });
+    }
+    afterSubject ||= clause.some(isSubject);
+  }
+  return doubts;
+}
+
+function isAffirmed(clause: readonly Mention[], at: number, isUneasy: boolean): boolean {
+  const next = clause[at + 1];
+  const isOwn =
+    is(next, 'people') ||
+    /^(?:brand|client|advertiser|company|campaign|app|offer|launch|operator)$/.test(next?.text ?? '');
+  if (!isUneasy && (isOwn || isOptional(clause))) return true;
+  const lead = clause.slice(Math.max(0, at - 10), at);
+  const opener = lead.findLast((token) =>
+    is(token, 'article', 'want', 'people', 'relative', 'voice', 'wary', 'dismiss', 'not', 'no'),
+  );
+  return is(opener, 'article') || (is(opener, 'want', 'people', 'relative') && !isUneasy);
+}
+
+/** Settles what each exclusion means, now that it is known what the whole brief wants. */
+export function settled(denied: readonly Denial[], wanted: readonly Mention[], vocabulary: Vocabulary): Denial[] {
+  const covered = new Set(
+    wanted.flatMap(({ concept }) => (concept ? vocabulary.lineage(concept) : [])).map(({ concept }) => concept.id),
+  );
+  const named = new Set(wanted.map(({ concept }) => concept?.id));
+  return denied.flatMap((denial) => {
+    const terms = denial.mentions.filter(isTerm);
+    const overlaps = terms.filter(({ concept }) => concept && covered.has(concept.id));
+    if (overlaps.length === 0) {
+      // "Avoid gloomy news altogether" rules out news. Other words narrow only "games, but no noisy games".
+      const plain = terms.filter(({ concept }) => concept?.kind !== 'quality');
+      return { ...denial, mentions: plain.length > 0 ? plain : terms.length > 0 ? terms : denial.mentions };
+    }
+    // "Meal kits with no cooking" cannot mean to rule out the subject that meal kits belong to.
+    const [{ concept }] = overlaps as [Mention];
+    const isSellingPoint =
+      denial.mayDescribe && denial.mentions.length === 1 && concept!.kind === 'topic' && !named.has(concept!.id);
+    return isSellingPoint && !isSensitive(overlaps[0]) ? [] : denial;
+  });
+}

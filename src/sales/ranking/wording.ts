@@ -1,0 +1,116 @@
+import type { Mention } from './vocabulary.js';
+
+/**
+ * The classes of words that give a sentence its shape. The reader's rules speak only of these classes, so a new way of
+ * saying something needs a word here and no new rule. The text is folded: no accents, and no apostrophe in "n't".
+ */
+const CLASSES = {
+  /** Negates a verb. */
+  not: `not, never, dont, doesnt, didnt, wont, cant, cannot, mustnt, shouldnt, wouldnt, couldnt, isnt, arent, havent,
+    under no circumstances, at no point, on no account, nicht, pas, nao, niet`,
+  /** Negates a noun. */
+  no: `no, nope, neither, nothing, none, nowhere, nobody, kein, keine, keinen, keinem, keiner, nichts, aucun, aucune, rien,
+    nada, ningun, ninguna, niente, nessun, nessuna, nenhum, nenhuma, geen`,
+  /** As often part of a description as an instruction. */
+  without: 'without, sans, minus, zero, non, free of, free from, ohne, senza, zonder',
+  except: `except, excepting, other than, rather than, instead of, as opposed to, apart from, aside from, anything but,
+    everything but, anywhere but, everywhere but, all but, barring, outside, with the exception of, ausser, sauf, excepto,
+    exceto, tranne, behalve`,
+  /** Rules out what follows it, or else what it is said of. */
+  ban: `exclude, excludes, excluded, excluding, exclusion, exclusions, excl, avoid, avoids, avoided, avoiding, avoidance,
+    block, blocks, blocked, blocking, blocklist, blocklisted, block list, blacklist, blacklisted, black list, denylist,
+    deny list, ban, bans, banned, prohibit, prohibits, prohibited, forbid, forbids, forbidden, disallow, disallowed, barred,
+    skip, skipping, omit, omitted, omitting, suppress, suppressed, veto, vetoed, nix, shun, away from, far from, clear of,
+    opt out, negative keyword, negative keywords, negative targeting, negatively target, negatives, anti target, off limits,
+    off the table, off brand, off brief, out of scope, out of bounds, out of the question, no go, no no, hard no, hard pass, zero tolerance,
+    no thanks, no way, non starter, deal breaker, dealbreaker, dealbreakers, red line, red lines, unsuitable, inappropriate,
+    unacceptable, unwanted, ineligible, taboo, vermeiden, ausschliessen, ausgeschlossen, eviter, exclure, evitar, excluir,
+    evitare, escludere, vermijd`,
+  /** Rules something out only as a command: compare "drop the news pages" with "drop a dress size". */
+  dismiss: `drop, remove, removed, cut, ditch, scrap, lose, kill, ignore, forget, reject, rejects, refuse, refuses, hate,
+    hates, dislike, dislikes, deny, eliminate, dodge, bypass, pass on, stop, minimise, minimize, deprioritise, deprioritize,
+    wary, worried, concerned, nervous, uncomfortable, uneasy, allergic, averse, beware`,
+  /** Rules something out after a `keep` word or a `be` word: "leave news out", "news is out". */
+  particle: 'out, off',
+  keep: 'keep, keeps, keeping, kept, leave, leaving, left, stay, stays, staying, rule, rules, ruled, filter, filtered, take, count, strip, screen',
+  /** Shows unease, which is enough to rule out a sensitive subject. */
+  wary: `worry, worries, concern, concerns, careful, cautious, frowns, embarrass, damage, harm, harmful,
+    sensitive, sensitivity, risk, risky, unsafe, problem, problematic, issue, bad, wrong, toxic,
+    against, opposed, objects, anti, distance, separate, separation, restrict, restricted, restriction, restrictions, less`,
+  /** After a negation, these make it a figure of speech: "not only", "never miss", "no fees". */
+  idiom: `only, just, limited, sure, miss, misses, forget, wait, stop, beat, resist, enough, matter, longer, later, earlier,
+    fewer, average, ordinary, typical, another, one, time, doubt, wonder, hassle, fuss, fee, fees, charge, charges, commission, contract, contracts, deposit,
+    added, strings, catch, compromise, minimum, cap, limit, limits`,
+  /** After a negation, these say that something does not matter: "we don't mind", "not required". */
+  lenient: `mind, fussy, fussed, bothered, picky, required, requirement, essential, necessary, necessarily, mandatory, must,
+    have to, has to, need to, preference, objection, objections, problem, issue, concern, concerns, restriction,
+    restrictions, opposed, averse, against`,
+  /** Approves of something. */
+  ok: `ok, okay, fine, allowed, accepted, acceptable, permitted, welcome, wanted, needed, suitable, appropriate, fit, work,
+    works, option, relevant, right, good, target, audience, interest, approved, eligible, happy`,
+  /** The buyer or the advertiser, speaking of itself. */
+  voice: 'we, i, us, our, my, client, brand, advertiser, company, campaign, agency, please, pls, plz',
+  want: `want, wants, wanting, need, needs, looking, seeking, seek, like, likes, love, loves, prefer, prefers, target,
+    targets, targeting, reach, reaching, focus, aim, aimed, interested, into, include, promote, promoting, launch,
+    launching, sell, sells, selling, advertise, advertising, enjoy, enjoys, follow, follows, watch, watches, play, give, find`,
+  /** Speaks of where ads run, which marks a negation as an instruction to the seller. */
+  placement: `content, inventory, placement, placements, programming, programmes, programs, shows, sites, pages, sections,
+    channels, environment, environments, context, contexts, coverage, stories, articles, titles, topics, categories,
+    products, packages, anything, something, anywhere, media, ads, adjacent, adjacency, adjacencies, next to, near, alongside,
+    beside, around, appear, appearing, run, serve, served, place, placed, shown, include, advertise, associated, related`,
+  people: `people, folks, fans, lovers, enthusiasts, audience, audiences, viewers, readers, listeners, users, customers,
+    consumers, buyers, households, residents, players, anyone, those, they, you`,
+  /** Starts a description of the goods or of their users. */
+  relative: 'that, which, who, whose, help, helps, helping, how, lets',
+  be: 'is, are, be, was, were, isnt, arent, remains, remain, being',
+  auxiliary: 'do, does, did, can, will, would, should, must, may, to, rather, dont, doesnt, cant, wont, cannot, never',
+  article: 'a, an, our, my, their, its, this',
+  and: 'and, or, nor, und, oder, noch, ou, ni, et',
+  /** Ends a clause, as punctuation does. */
+  connective: 'but, so, because, since, however, although, though, whereas, while, unless, otherwise, aber, mais, pero',
+  examples: 'such as, including, incl, especially, particularly, namely, eg, e g, ie, i e, for example, for instance',
+  /** Carries an exclusion over from the sentence before. */
+  likewise: 'or, nor, same, ditto, likewise, that includes, this includes, that means, that goes',
+  only: `only, exclusively, solely, strictly, purely, nothing else, limited to, restricted to, confined to, nur,
+    ausschliesslich, uniquement, seulement, exclusivement, solo, solamente, exclusivamente, apenas, somente, alleen`,
+  must: `must, have to, has to, need to, needs to, got to, required, require, requires, requirement, mandatory, essential,
+    non negotiable, insist, insists, compulsory`,
+  optional: `ideally, prefer, prefers, preferred, preferably, preference, if possible, where possible, if available,
+    nice to have, bonus, optional, open to, maybe, perhaps, possibly, consider, mainly, mostly, primarily, especially`,
+  /** The business of a media plan, which says nothing of its subject. */
+  admin: `kpi, kpis, measurement, measure, measured, lift, brand lift study, brand study, lift study, case study,
+    attribution, verification, tags, tracking, pixel, pixels, benchmark, benchmarks, metrics, report, reports, dashboard,
+    weekly reporting, invoice, invoices, billing, payment terms, cancellation, deadline, due, eod, eow, cob, asap, rfp,
+    proposal, proposals, respond, response, reply, send, submit, attached, attachment, specs, spec, avails, rate card,
+    media kit, deck, screenshots, pacing, frequency cap, makegoods, added value, flight dates, questions, call, meeting,
+    contact, confidential, recipient, unsubscribe, regards, sincerely, let me know, sign off, legal review, approval`,
+  date: `january, february, march, april, may, june, july, august, september, october, november, december, jan, feb, mar,
+    apr, jun, jul, aug, sep, sept, oct, nov, dec, q1, q2, q3, q4, h1, h2, monday, tuesday, wednesday, thursday, friday,
+    next, early, late, mid, during, between, until, till, throughout, over, all, this, now`,
+  /** Vocabulary terms that have an everyday sense as well. */
+  ambiguous: `running, study, studying, learn, learning, learnings, book, live, home, house, series, review, course, store,
+    style, markets, reporting, management, manager, executive, energy, legal, compliance, portfolio, shares, performance,
+    creative, marketing, business, industry, corporate, job, team, lesson, degree, trailer, driver, vehicle, property,
+    properties, network, forecast, community, relationship, appetite, culture, design, headline, headlines, payment,
+    invoicing, audit, analytics, innovation, healthy, organic, flights, email, phone, mobile, app, custom, comments, deals,
+    shop, art, war, gift, chat, bet, odds, game, planet, vast, wrap, bold, vertical, couple, family, summer, winter`,
+};
+
+export type WordClass = keyof typeof CLASSES;
+
+const classesOf = new Map<string, WordClass[]>();
+for (const [name, list] of Object.entries(CLASSES) as [WordClass, string][]) {
+  for (const phrase of list.trim().split(/,\s+/)) classesOf.set(phrase, [...(classesOf.get(phrase) ?? []), name]);
+}
+
+/** Every word and phrase that has a class. */
+export const WORDING = [...classesOf.keys()];
+
+export function is(mention: Pick<Mention, 'text'> | undefined, ...classes: WordClass[]): boolean {
+  const own = mention && classesOf.get(mention.text);
+  return own !== undefined && own.some((name) => classes.includes(name));
+}
+
+export function has(mentions: readonly Mention[], ...classes: WordClass[]): boolean {
+  return mentions.some((mention) => is(mention, ...classes));
+}
