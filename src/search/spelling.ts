@@ -1,7 +1,16 @@
 /** The cost of each kind of typing error. The commoner kinds cost less, so that they win a tie. */
-const COST = { swap: 0.8, missing: 0.9, doubled: 0.9, extra: 1, wrong: 1.1, firstLetter: 0.4 };
+const COST = { swap: 0.8, missing: 0.9, doubled: 0.9, extra: 1, nearKey: 1, wrong: 1.15, firstLetter: 0.4 };
 const MAX_LETTERS = 24;
+const KEYBOARD = ['qwertyuiop', 'asdfghjkl', 'zxcvbnm'];
+const KEYS = new Map(
+  KEYBOARD.flatMap((keys, row) => keys.split('').map((key, at) => [key, { row, at: at + row / 2 }] as const)),
+);
 const LETTERS = /^[a-z]+$/;
+
+export interface Spelling {
+  word: string;
+  cost: number;
+}
 
 /** A set of words that can be searched by edit distance. A search reads only the words of about the same length. */
 export class Lexicon {
@@ -16,22 +25,22 @@ export class Lexicon {
     }
   }
 
-  /** Returns the word that `typed` is closest to, if the errors cost no more than `limit`. */
-  closest(typed: string, limit: number): { word: string; cost: number } | undefined {
+  /** Returns the words that `typed` can be a misspelling of, with errors that cost no more than `limit`. */
+  near(typed: string, limit: number): Spelling[] {
     const edits = Math.floor(limit / COST.swap);
     const own = lettersOf(typed);
-    let best: { word: string; cost: number } | undefined;
+    const found: Spelling[] = [];
     for (const { words, letters } of this.byLength
       .slice(Math.max(0, typed.length - edits), typed.length + edits + 1)
       .filter(Boolean)) {
       for (let at = 0; at < words.length; at++) {
         // An edit adds at most one letter and removes at most one, which rules out nearly every word at once.
         if (hasMoreBits(letters[at]! & ~own, edits) || hasMoreBits(own & ~letters[at]!, edits)) continue;
-        const cost = costOfErrors(typed, words[at]!, best?.cost ?? limit);
-        if (cost <= limit && cost < (best?.cost ?? Infinity)) best = { word: words[at]!, cost };
+        const cost = costOfErrors(typed, words[at]!, limit);
+        if (cost < Infinity) found.push({ word: words[at]!, cost });
       }
     }
-    return best;
+    return found;
   }
 }
 
@@ -59,6 +68,11 @@ function costOfErrors(typed: string, word: string, limit: number, i = 0, j = 0):
     typed[i] === word[j + 1] && typed[i + 1] === word[j] ? after(COST.swap, 2, 2) : Infinity,
     after(COST.missing, 0, 1),
     after(typed[i] === typed[i - 1] ? COST.doubled : COST.extra, 1, 0),
-    after(COST.wrong, 1, 1),
+    after(areNeighbours(typed[i], word[j]) ? COST.nearKey : COST.wrong, 1, 1),
   );
+}
+
+function areNeighbours(first = '', second = ''): boolean {
+  const [a, b] = [KEYS.get(first), KEYS.get(second)];
+  return a !== undefined && b !== undefined && Math.abs(a.row - b.row) <= 1 && Math.abs(a.at - b.at) <= 1;
 }

@@ -69,7 +69,10 @@ export function readBrief(text: string, vocabulary: Vocabulary, isForeign = fals
   const namesTerm = (label: string): boolean => vocabulary.mentions(label).some(({ concept }) => concept);
   for (const sentence of sentencesOf(text, namesTerm)) {
     const money = findPriceLimits(foldWithCountry(sentence.text), sentence.role);
-    const tokens = tokensOf(markAges(money.rest), vocabulary);
+    const tokens = tokensOf(
+      markAges(money.rest, sentence.role === 'audience' && /^\d\d ?[-–+]/.test(money.rest)),
+      vocabulary,
+    );
     const role = roleOf(tokens, sentence.role, before.afterDenial);
     const reading = read(tokens, { isExclusion: role === 'exclusion', afterSubject: before.afterSubject });
     const doubted = doubtsOf(reading.stated, role, before);

@@ -30,7 +30,7 @@ const SIMILARITY_WEIGHT = 0.6;
 /** In another language, the few words that match may do so by chance. */
 const FOREIGN_SIMILARITY_WEIGHT = 2;
 /** What a channel or a format counts for in a product of another subject. */
-const OFF_SUBJECT_SHARE = 0.2;
+const OFF_SUBJECT_SHARE = 0.3;
 /** Below this score for the best subject match, the subject is too faint to decide, and the format counts for more. */
 const CLEAR_SUBJECT = 0.3;
 const MAX_NAMED_MATCHES = 4;

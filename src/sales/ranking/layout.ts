@@ -65,7 +65,7 @@ const SENTENCE_END =
 const GREETING =
   /^(?:hi|hello|hey|dear|good (?:morning|afternoon|evening)|morning(?= (?:all|team)|,))\b[^,.!:]{0,30}(?:[,!:]|$)/i;
 const PLEASANTRY =
-  /^(?:(?:i |we )?hope (?:you|all|this|the)|thanks? (?:you )?for|happy (?:new year|holidays|\w+day)|(?:great|good|nice|lovely) (?:to|seeing|meeting|talking|chatting|speaking) (?!have))/i;
+  /^(?:(?:i |we )?hope (?:you|all|this|the|it)|thanks? (?:you )?for|happy (?:new year|holidays|\w+day)|(?:great|good|nice|lovely) (?:to|seeing|meeting|talking|chatting|speaking) (?!have))/i;
 const SIGN_OFF =
   /^(?:--|(?:many |kind |best |warm |warmest )?(?:thanks|thank you|regards|wishes)(?: again| so much| in advance)?|best|cheers|sincerely|(?:speak|talk) soon|all the best|sent from my \w+)[,.!]?$/i;
 const ADDRESS = /(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+|\b(?:https?:\/\/|www\.)\S+/g;
@@ -78,6 +78,7 @@ interface Line {
   /** A line belongs to the nearest heading above it that is less deep. */
   depth: number;
   isItem: boolean;
+  isNumbered: boolean;
   /** Set as a title: in Markdown, in bold or in capitals. */
   isTitle: boolean;
   afterBlank: boolean;
@@ -85,7 +86,7 @@ interface Line {
 
 interface Heading {
   role: Role;
-  depth: number;
+  line: Line;
   /** The first line under it. */
   first?: Line;
 }
@@ -117,7 +118,7 @@ export function sentencesOf(brief: string, namesSubject: (folded: string) => boo
       const role = inherited === 'exclusion' ? inherited : (own ?? (PLEASANTRY.test(body) ? 'boilerplate' : inherited));
       sentences.push({ text: lead, role: inherited }, { text: label, role: role === 'exclusion' ? 'caution' : role });
       sentences.push({ text: body, role });
-      if (own && body === '') open.push({ role, depth: line.depth });
+      if (own && body === '') open.push({ role, line });
     }
   }
   return sentences.filter(({ text }) => /[\p{L}\p{N}]/u.test(text));
@@ -151,6 +152,7 @@ function linesOf(brief: string): Line[] {
       // Bullets are deeper than letters, and letters than numbers, even with no indent.
       depth: level ? level - 10 : 4 * indent + (bullet === '' ? 0 : /\d/.test(bullet) ? 1 : /\w/.test(bullet) ? 2 : 3),
       isItem: bullet !== '',
+      isNumbered: /\d/.test(bullet),
       isTitle: level !== undefined || isBold || !/\p{Ll}/u.test(plain),
       afterBlank,
     });
@@ -160,9 +162,11 @@ function linesOf(brief: string): Line[] {
 }
 
 /** A heading covers the deeper lines below it. If there are none, it covers the plain lines up to a blank one. */
-function isUnder({ depth, first }: Heading, line: Line, hasLabel: boolean): boolean {
+function isUnder({ line: { depth, isNumbered }, first }: Heading, line: Line, hasLabel: boolean): boolean {
+  // Numbered sections have plain text under them.
+  if (isNumbered && !line.isItem && !hasLabel && line.depth >= 0 && (first === undefined || !first.isItem)) return true;
   if (line.depth > depth) return !(line.afterBlank && depth >= 0 && first?.depth === depth && !line.isItem);
-  if (hasLabel || line.depth < 0) return false;
+  if (hasLabel || line.depth < 0 || (isNumbered && line.isNumbered)) return false;
   return first === undefined || (first.depth === line.depth && first.depth <= depth && !line.afterBlank);
 }
 
@@ -185,7 +189,8 @@ function labelOf(
   const isShort = words.split(/\s+/).length <= MAX_HEADING_WORDS;
 
   // With no colon, only a few words that name nothing else are a heading: "Exclusions", but not "Avoid gambling".
-  const standsAlone = body === '' ? isWholeLine && (line.isTitle || !line.isItem) && !/[.!?\d]/.test(words) : true;
+  const standsAlone =
+    body === '' ? isWholeLine && (line.isTitle || line.isNumbered || !line.isItem) && !/[.!?\d]/.test(words) : true;
   const isTerse = isShort && isBare && lead === '' && standsAlone && (label.match(/\w{4,}/g) ?? []).length <= 1;
   if (!hasColon && !pointsToList && !(isTerse && (label.trim() === '' || body === '' || named === 'caution')))
     return plain;

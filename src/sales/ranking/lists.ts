@@ -32,7 +32,7 @@ export interface Item {
 }
 
 const MAX_ITEM_WORDS = 4;
-const MAX_PARTS_AHEAD = 60;
+const MAX_TOKENS_AHEAD = 60;
 
 /** Returns the items of the list that starts at `from`, and where the sentence goes on. */
 export function listAfter(tokens: readonly Mention[], from: number, scope: Scope): { items: Item[]; end: number } {
@@ -44,11 +44,9 @@ export function listAfter(tokens: readonly Mention[], from: number, scope: Scope
     const part = tokens.slice(at, end);
     const opening = items[0]?.tokens.find(isTerm);
     if ((at > from || announced) && isStatement(part)) return { items, end: at };
-    if (
-      at > from &&
-      !announced &&
-      (isClosed || !continuesList(part, opening, tokens.slice(at, at + MAX_PARTS_AHEAD), scope))
-    ) {
+    const ahead = tokens.slice(at, at + MAX_TOKENS_AHEAD);
+    const isAlternative = /^n?or$/.test(part[0]?.text ?? '');
+    if (at > from && !announced && !isAlternative && (isClosed || !continuesList(part, opening, ahead, scope))) {
       return { items, end: at };
     }
     for (const words of splitAt(part, (token) => is(token, 'and'))) {

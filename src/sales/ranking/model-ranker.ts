@@ -74,6 +74,7 @@ export async function rankWithModel(
       messages,
       tools: [],
       outputSchema: ANSWER_SCHEMA,
+      isOneOff: true,
       signal,
     });
     const checked =

@@ -92,6 +92,7 @@ export function read(tokens: Mention[], context?: Context): Reading {
         tokens[at + 1 + second] = { text: 'limited to', words: ['limited', 'to'], isFiller: true };
         return at + 1 + second;
       }
+      if (rest[0]?.text === 'your' && lead.length === 0 && is(cue, 'not')) return at + 1;
       const figure = has(head, 'placement') ? -1 : head.slice(0, 3).findIndex((token) => is(token, 'idiom'));
       if (figure >= 0) {
         taken.add(cue).add(head[figure]!);
@@ -139,7 +140,11 @@ function negates({ cue, lead, rest }: Negation, afterSubject: boolean, isBrief: 
   if (cue.text === 'outside') return rest.slice(0, 3).some(({ concept }) => concept?.kind === 'place');
   // "Leave news out" and "news is out", but not "the game is out in May".
   if (is(cue, 'particle'))
-    return has(lead, 'keep') || (has(lead.slice(-2), 'be') && !rest.some(isContent) && !has(rest, 'date'));
+    return (
+      has(lead, 'keep') ||
+      (/^(?:it|us)$/.test(lead.at(-1)?.text ?? '') && cue.text === 'off') ||
+      (has(lead.slice(-2), 'be') && !rest.some(isContent) && !has(rest, 'date'))
+    );
   if (is(cue, 'dismiss')) {
     const isSlogan = rest.some(({ text }) => text === 'your' || text === 'a');
     return afterSubject && !isSlogan && !lead.some(isContent) && !has(lead, 'people', 'relative');

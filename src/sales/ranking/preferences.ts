@@ -4,6 +4,7 @@ import { type AgeRange, describeAges, overlap } from './ages.js';
 import type { Brief } from './brief.js';
 import { key, type ProductIndex } from './product-index.js';
 import { isSubject } from './tokens.js';
+import { COMMONEST } from './typos.js';
 import type { Concept, Kind, Mention } from './vocabulary.js';
 
 /** One thing that a brief asks for, with the alternative index terms that satisfy it. */
@@ -31,9 +32,19 @@ const KIND_WEIGHT: Record<Kind, number> = {
 /** The weight of a literal word match, by the word's role in the vocabulary. */
 const WORD_WEIGHT = { unknown: 0.8, common: 0.4, inConcept: 0.35, filler: 0.05 };
 /** The weight of an indirect match, relative to a direct one. */
-const INDIRECT_WEIGHT = { broader: 0.65, sibling: 0.3, related: 0.45, relatedFrom: 0.25, policy: 0.5, repeat: 0.3 };
+const INDIRECT_WEIGHT = {
+  broader: 0.65,
+  sibling: 0.3,
+  related: 0.45,
+  relatedFrom: 0.25,
+  far: 0.15,
+  policy: 0.5,
+  repeat: 0.3,
+};
 /** A subject still counts where every product shares it, as in a golf publisher's catalogue. */
 const MIN_RARITY = 0.25;
+/** A large catalogue has enough close matches, and far ones would only cost time. */
+const MAX_PRODUCTS_FOR_FAR_MATCHES = 5000;
 /** Bounds the work for a very long brief. The preferences with the highest weights are kept. */
 const MAX_PREFERENCES = 64;
 
@@ -96,36 +107,40 @@ function wordWeight(
   if (concept?.kind === 'delivery') return 0;
   const isCountry = concept !== undefined && concept.id !== concept.id.toLowerCase();
   if (isCountry || isFiller || vocabulary.isFiller(word)) return WORD_WEIGHT.filler;
-  if (!concept) return english.bands.get(word) === 10 ? WORD_WEIGHT.common : WORD_WEIGHT.unknown;
+  if (!concept)
+    return english.bands.get(word) === COMMONEST || /^\d\d?$/.test(word) ? WORD_WEIGHT.common : WORD_WEIGHT.unknown;
   return (WORD_WEIGHT.inConcept * (KIND_WEIGHT[concept.kind] || 1)) / Math.sqrt(words.length);
 }
 
 function conceptAlternatives(concept: Concept, { vocabulary, text }: ProductIndex): Preference['alternatives'] {
   const alternatives = new Map<string, Preference['alternatives'][number]>();
-  const consider = (term: string, other: Concept, share: number, rarity: number): void => {
-    const weight = KIND_WEIGHT[concept.kind] * share * rarity;
+  const consider = (term: string, other: Concept, share: number): void => {
+    const weight = KIND_WEIGHT[concept.kind] * share;
     const via = other.id === concept.id ? undefined : other.name;
     if (weight > (alternatives.get(term)?.weight ?? 0)) alternatives.set(term, { term, weight, via });
   };
   for (const { concept: above, steps } of vocabulary.lineage(concept)) {
     const share = INDIRECT_WEIGHT.broader ** steps;
     const rarity = Math.max(text.rarity(key.about(above)), steps === 0 && concept.kind === 'topic' ? MIN_RARITY : 0);
-    if (steps > 0) consider(key.names(above), above, share, rarity);
-    consider(
-      key.about(above),
-      above,
-      steps === 0 ? 1 : (INDIRECT_WEIGHT.sibling * share) / INDIRECT_WEIGHT.broader,
-      rarity,
-    );
-    consider(key.policy(key.about(above)), above, share * INDIRECT_WEIGHT.policy, rarity);
+    const siblingShare = steps === 0 ? 1 : INDIRECT_WEIGHT.sibling / INDIRECT_WEIGHT.broader;
+    if (steps > 0) consider(key.names(above), above, share * rarity);
+    consider(key.about(above), above, share * siblingShare * rarity);
+    consider(key.policy(key.about(above)), above, share * INDIRECT_WEIGHT.policy * rarity);
     if (steps > 1) continue;
-    for (const relation of ['related', 'relatedFrom'] as const) {
-      for (const other of above[relation].map((id) => vocabulary.concept(id)!)) {
-        const term = relation === 'related' ? key.about(other) : key.names(other);
+
+    const relate = (ids: readonly string[], termOf: (other: Concept) => string, weight: number): void => {
+      for (const other of ids.map((id) => vocabulary.concept(id)!)) {
         // A rare related concept must not outweigh the common concept that the brief asked for.
-        consider(term, other, share * INDIRECT_WEIGHT[relation], Math.min(rarity, text.rarity(key.about(other))));
+        consider(termOf(other), other, share * weight * Math.min(rarity, text.rarity(key.about(other))));
       }
-    }
+    };
+    relate(above.related, key.about, INDIRECT_WEIGHT.related);
+    relate(above.relatedFrom, key.names, INDIRECT_WEIGHT.relatedFrom);
+    if (text.size > MAX_PRODUCTS_FOR_FAR_MATCHES) continue;
+    const far = above.related
+      .map((id) => vocabulary.concept(id)!)
+      .flatMap(({ related, broader }) => [...related, ...broader]);
+    relate(far, key.about, INDIRECT_WEIGHT.far);
   }
   return [...alternatives.values()];
 }

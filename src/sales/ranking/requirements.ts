@@ -80,6 +80,8 @@ function afterOrBeforeOnly(clause: readonly Mention[]): Mention[] {
   if (at < 0 || is(clause[at - 1], 'article') || clause[at - 1]?.text === 'the') return [];
   const before = clause[at]!.text.endsWith(' to') ? [] : nearestTerms(clause.slice(0, at).reverse());
   const after = nearestTerms(clause.slice(at + 1));
+  // "We only have a trailer" is no demand for films.
+  if (has(clause, 'article') || clause[at]!.text === 'nothing else') return [...before, ...after].filter(isFeature);
   // "Video only in Canada" insists on both.
   return before.some(isFeature) ? [...before, ...after.filter(isFeature)] : after.length > 0 ? after : before;
 }

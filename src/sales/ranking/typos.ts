@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Lexicon } from '../../search/spelling.js';
 import { fold, isStopWord, stem } from '../../search/words.js';
 import type { ProductIndex } from './product-index.js';
+import { is } from './wording.js';
 
 /** An English word list, so that a correct word is never "corrected" into a term: "winner" is not "dinner". */
 export interface English {
@@ -11,7 +12,8 @@ export interface English {
   common: Lexicon;
 }
 
-const BANDS = [10, 20, 35, 40, 50];
+export const COMMONEST = 10;
+const BANDS = [COMMONEST, 20, 35, 40, 50];
 const COMMON_BAND = 20;
 let english: Promise<English> | undefined;
 
@@ -40,8 +42,16 @@ const FOREIGN_WORD =
 const OTHER_SCRIPT = /(?!\p{sc=Latin})\p{L}/gu;
 /** Bounds the work for a long brief. Words after these many unknown ones stay as typed. */
 const MAX_CORRECTIONS = 100;
-/** Of two words that are equally close, a term of the vocabulary wins, and then a word of the catalogue. */
-const HANDICAP = { vocabulary: 0, catalogue: 0.15, english: 0.25 };
+/**
+ * The most that a word's errors may cost, by its length, where one error costs about 1. A word with a capital may be a
+ * name, and gets less: "Acme" is one wrong letter from "acne".
+ */
+const MAX_COST = [
+  { letters: 8, plain: 2.3, name: 1.85 },
+  { letters: 6, plain: 1.85, name: 1.3 },
+  { letters: 4, plain: 1.4, name: 0.95 },
+  { letters: 3, plain: 0.9, name: 0.8 },
+];
 
 /** Corrects the words that neither English, the vocabulary nor the catalogue has, and says whether most are such. */
 export function correctTypos(brief: string, index: ProductIndex): { text: string; isForeign: boolean } {
@@ -85,29 +95,22 @@ function correctionOf(written: string, isForeign: boolean, index: ProductIndex):
     const split = `${typed.slice(0, at)} ${typed.slice(at)}`;
     if (vocabulary.named(split)) return split;
   }
+  if (typed.length === 3 && written === written.toUpperCase()) return typed === 'cmp' ? 'CPM' : undefined;
   // In another language only a long word is likely to mean what its English neighbour does: "Familien".
-  if (isForeign) return typed.length < 7 ? undefined : vocabulary.closest(typed, 1.2)?.word;
+  if (isForeign && typed.length < 7) return undefined;
+  const { plain, name } = MAX_COST.find(({ letters }) => typed.length >= letters)!;
+  const limit = isForeign ? 1.2 : /^\p{Lu}\p{Ll}/u.test(written) ? name : plain;
+  const lexicons = isForeign ? [vocabulary] : [vocabulary, index.lexicon(), index.english.common];
+  const ranked = lexicons
+    .flatMap((lexicon) => lexicon.near(typed, limit))
+    .map(({ word, cost }) => ({ word, cost: cost + handicapOf(word, index) }));
+  return ranked.sort((a, b) => a.cost - b.cost)[0]?.word;
+}
 
-  // A short word with a capital may be a name, and "Nike" is one wrong letter from "bike".
-  const mayBeName = /^\p{Lu}/u.test(written);
-  const limit =
-    typed.length <= 3
-      ? 0.8
-      : typed.length <= 5
-        ? mayBeName
-          ? 1
-          : 1.3
-        : typed.length <= 7
-          ? mayBeName
-            ? 1.3
-            : 1.85
-          : mayBeName
-            ? 1.85
-            : 2.25;
-  const candidates = [
-    { found: vocabulary.closest(typed, limit), handicap: HANDICAP.vocabulary },
-    { found: index.lexicon().closest(typed, limit), handicap: HANDICAP.catalogue },
-    { found: index.english.common.closest(typed, limit), handicap: HANDICAP.english },
-  ].flatMap(({ found, handicap }) => (found ? { word: found.word, cost: found.cost + handicap } : []));
-  return candidates.sort((a, b) => a.cost - b.cost)[0]?.word;
+/** Of words that are about equally close, one that means something to the reader wins, and then a common one. */
+function handicapOf(word: string, { vocabulary, english, text }: ProductIndex): number {
+  const isKnown =
+    vocabulary.named(word) !== undefined || is({ text: word }, 'ban', 'not', 'without', 'except', 'only', 'must');
+  const isUsual = isStopWord(word) || vocabulary.isFiller(word) || text.having(stem(word)).length > 0;
+  return (isKnown ? 0 : isUsual ? 0.1 : 0.2) + (english.bands.get(word) ?? 60) / 400;
 }

@@ -3,7 +3,7 @@ import { isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
 import { locationOf, readTextFile } from '../../config/files/document.js';
 import type { FileRef } from '../../config/files/folder.js';
 import { ServiceError } from '../../errors.js';
-import { Lexicon } from '../../search/spelling.js';
+import { Lexicon, type Spelling } from '../../search/spelling.js';
 import { fold, words } from '../../search/words.js';
 import { type AgeRange, parseAgeRange } from './ages.js';
 import { WORDING } from './wording.js';
@@ -109,11 +109,9 @@ export class Vocabulary {
     return this.words.has(word) || this.base?.hasWord(word) === true;
   }
 
-  /** Returns the word of any phrase that a misspelt word is closest to. */
-  closest(typed: string, limit: number): ReturnType<Lexicon['closest']> {
-    const own = (this.lexicon ??= new Lexicon(this.words)).closest(typed, limit);
-    const inherited = this.base?.closest(typed, limit);
-    return inherited && inherited.cost < (own?.cost ?? Infinity) ? inherited : own;
+  /** Returns the words of its phrases that a misspelt word is close to. */
+  near(typed: string, limit: number): Spelling[] {
+    return [...(this.lexicon ??= new Lexicon(this.words)).near(typed, limit), ...(this.base?.near(typed, limit) ?? [])];
   }
 
   /** Reads folded text from left to right, taking the longest known phrase each time. */

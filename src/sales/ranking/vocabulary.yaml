@@ -6,12 +6,14 @@ topics:
   sports:
     synonyms: sport, sporting, athlete, athletic, sports fan, supporter, matchday, match day, game day, gameday, league,
       tournament, championship, playoff, stadium, live scores, box scores, match highlights, iab17, sports team, sports
-      club, fixtures, kick off, half time, halftime, season ticket
+      club, fixtures, kick off, half time, halftime, season ticket, espn, ballgame, semifinal, postseason, preseason,
+      pregame, postgame, matchup, sportscast, sports talk, sports radio, sports bar, season opener, sports lover, jock,
+      die hard fan
     narrower: rugby, cricket, volleyball, handball, lacrosse, netball, badminton, table tennis, darts, snooker, bowling,
       gymnastics, rowing, archery, softball
     related: sportswear, fitness
   live sports:
-    synonyms: live match, live game, live sporting event, live fixtures
+    synonyms: live match, live game, live sporting event, live fixtures, play by play, game broadcast
     broader: sports
     related: live stream
   football:
@@ -20,26 +22,29 @@ topics:
   soccer:
     synonyms:
       premier league, champions league, world cup, fifa, uefa, mls, la liga, bundesliga, serie a, epl, futbol, fussball,
-      fa cup, nwsl
+      fa cup, nwsl, liga mx, copa america, europa league, striker, goalkeeper, football club, calcio, voetbal, futebol
     broader: football
   american football:
-    synonyms: nfl, super bowl, gridiron, quarterback, touchdown, college football, tailgate, tailgating, pro football
+    synonyms:
+      nfl, super bowl, gridiron, quarterback, touchdown, college football, tailgate, tailgating, pro football, fantasy
+      draft, monday night football, sunday night football, thursday night football, bowl game
     broader: football
   basketball:
-    synonyms: nba, wnba, hoops, march madness, euroleague
+    synonyms: nba, wnba, hoops, march madness, euroleague, dunk, final four, courtside
     broader: sports
   baseball:
-    synonyms: mlb, world series, ballpark
+    synonyms: mlb, world series, ballpark, home run, little league
     broader: sports
   hockey:
-    synonyms: ice hockey, nhl, stanley cup
+    synonyms: ice hockey, nhl, stanley cup, puck, ice league
     broader: sports
   tennis:
     synonyms: wimbledon, grand slam, atp, wta, racket, racquet, us open
     broader: sports
     narrower: padel, pickleball
   golf:
-    synonyms: golfer, golfing, pga, ryder cup, golf club, fairway, golf course
+    synonyms: golfer, golfing, pga, ryder cup, golf club, fairway, golf course, putter, tee time, the masters, titleist,
+      callaway
     broader: sports
     related: affluent
   motorsport:
@@ -47,14 +52,18 @@ topics:
     broader: sports
     related: automotive
   combat sports:
-    synonyms: boxing, mma, ufc, wrestling, martial arts, fight night, karate, judo
+    synonyms: boxing, mma, ufc, wrestling, martial arts, fight night, karate, judo, wwe, kickboxing, jiu jitsu, prizefight
     broader: sports
   winter sports:
-    synonyms: ski, skiing, skier, snowboard, snowboarding, snowboarder, ski resort, ice skating, snow sports, slopes
+    synonyms:
+      ski, skiing, skier, snowboard, snowboarding, snowboarder, ski resort, ice skating, snow sports, slopes, ski pass,
+      apres ski
     broader: sports
     related: outdoors, travel
   water sports:
-    synonyms: surfing, surfer, surfboard, swimming, swimmer, scuba, diving, kayak, kayaking, paddleboard, canoe
+    synonyms:
+      surfing, surfer, surfboard, swimming, swimmer, scuba, diving, kayak, kayaking, paddleboard, canoe, wetsuit,
+      snorkelling, snorkeling, windsurfing, swim
     broader: sports
     related: outdoors
   action sports:
@@ -82,17 +91,19 @@ topics:
     synonyms:
       workout, work out, exercise, exercising, gym, gym goer, training plan, personal trainer, active lifestyle, get
       fit, keep fit, getting in shape, health club, cardio, hiit, fitness tracker, treadmill, exercise bike, fitness
-      app, fitness studio, spin class, home workout, active people, active adults, step count
+      app, fitness studio, spin class, home workout, active people, active adults, step count, peloton, fitbit, strava,
+      gym membership, athletic training, physical activity, sweat, kettlebell, rowing machine, fitness fan, bootcamp
+      class
     broader: health
     related: sports, sportswear, nutrition, wellness
   running:
     synonyms:
       runner, jogging, jogger, marathon, half marathon, running shoe, trail running, triathlon, triathlete, endurance,
-      5k, 10k, running gear, running club, distance running
+      5k, 10k, running gear, running club, distance running, sprinter, race day, ultramarathon, parkrun, asics, hoka
     broader: fitness
     related: sportswear, sports
   cycling:
-    synonyms: cyclist, bike, bicycle, biking, e bike, ebike, mountain bike, tour de france
+    synonyms: cyclist, bike, bicycle, biking, e bike, ebike, mountain bike, tour de france, bike helmet
     broader: fitness
     related: outdoors, sports
   strength training:
@@ -100,72 +111,92 @@ topics:
     broader: fitness
     related: supplements
   yoga:
-    synonyms: pilates, yogi, stretching, barre
+    synonyms: pilates, yogi, stretching, barre, yoga mat
     broader: fitness
     related: wellness
   health:
-    synonyms: healthy, healthcare, health care, health conscious, healthy living, wellbeing, well being, iab7
+    synonyms:
+      healthy, healthcare, health care, health conscious, healthy living, wellbeing, well being, iab7, public health,
+      health advice, healthier
     related: fitness, nutrition
   wellness:
-    synonyms: self care, holistic, spa, massage, aromatherapy, longevity
+    synonyms:
+      self care, holistic, spa, massage, aromatherapy, longevity, sauna, essential oil, self help, self improvement,
+      personal growth, personal development, motivation, motivational
     broader: health
     related: fitness, beauty, nutrition
   mental health:
     synonyms:
       anxiety, depression, stress, therapy, therapist, counselling, counseling, burnout, mindfulness, meditation,
-      psychology, relaxation
+      psychology, relaxation, anxious, stressed, depressed, overworked, loneliness, lonely, adhd, meditate, mindful,
+      emotional health, headspace, betterhelp, grief, addiction, rehab, psychologist, psychiatry
     broader: wellness
   sleep:
-    synonyms: insomnia, bedtime, sleeping, snoring
+    synonyms:
+      insomnia, bedtime, sleeping, snoring, asleep, awake, sleepless, sleeper, sleep aid, melatonin, weighted blanket,
+      sleep apnea, insomniac
     broader: wellness
     related: bedding
   nutrition:
     synonyms:
       diet, dietary, dietitian, healthy eating, healthy food, healthy recipe, calorie, superfood, low sugar, sugar free,
-      gluten free, keto, gut health
+      gluten free, keto, gut health, nutritionist, nutritious, nutritional, wholesome, high fibre, low carb, low fat,
+      paleo, clean eating
     broader: health
     related: food, fitness, cooking
   supplements:
     synonyms: supplement, vitamin, multivitamin, protein, protein powder, protein bar, probiotic, creatine, collagen,
-      electrolyte, sports nutrition
+      electrolyte, sports nutrition, whey, protein shake, omega 3
     broader: nutrition
     related: fitness
   weight loss:
-    synonyms: lose weight, losing weight, slimming, dieting, obesity, weight management
+    synonyms: lose weight, losing weight, slimming, dieting, obesity, weight management, glp 1, ozempic, wegovy, weight
+      watchers, overweight, diet plan
     broader: nutrition
     related: fitness
   medicine:
     synonyms:
       medical, patient, symptom, treatment, disease, illness, health condition, chronic condition, clinic, hospital,
       diagnosis, clinical, telehealth, telemedicine, statin, insulin, surgery, urgent care, medical device, blood test,
-      wellness check, sufferer
+      wellness check, sufferer, diagnosed, chronic, sickness, ailment, injury, injuries, infection, virus, remedy,
+      eczema, psoriasis, copd, hypertension, alzheimer, epilepsy, osteoporosis, joint pain, chronic pain, cough, cold
+      and flu, heartburn, incontinence, erectile dysfunction, diabetic, glucose, heart disease, chiropractor, physical
+      therapy, primary care, health system, medtech, quit smoking, stop smoking, smoking cessation
     broader: health
-    narrower:
-      diabetes, cancer, oncology, heart health, cardiology, blood pressure, cholesterol, arthritis, asthma, allergy, hay
-      fever, migraine, flu, pain relief, back pain, dermatology, dementia, physiotherapy, first aid
+    narrower: diabetes, cancer, oncology, heart health, cardiology, blood pressure, cholesterol, arthritis, asthma,
+      migraine, flu, pain relief, back pain, dermatology, dementia, physiotherapy, first aid
   pharmaceuticals:
     synonyms:
       pharma, pharmaceutical, prescription, medication, pharmacy, drugstore, chemist, otc, over the counter, vaccine,
-      vaccination, painkiller, biotech, clinical trial
+      vaccination, painkiller, biotech, clinical trial, drugmaker, pill, rx, antibiotic, inhaler, ibuprofen, pfizer,
+      moderna, astrazeneca, novartis, tylenol, advil, walgreens
     broader: medicine
   dental:
-    synonyms: dentist, teeth, toothpaste, toothbrush, oral care, orthodontic, aligner
+    synonyms:
+      dentist, teeth, toothpaste, toothbrush, oral care, orthodontic, aligner, whitening, braces, mouthwash, floss,
+      colgate, denture
     broader: medicine
   eye care:
-    synonyms: optician, eyewear, eyeglasses, contact lens, spectacles, optometrist
+    synonyms: optician, eyewear, eyeglasses, contact lens, spectacles, optometrist, glasses, eye test, lasik, eyesight
     broader: medicine
+  allergies:
+    synonyms: allergy, hay fever, hayfever, antihistamine, sneezing, sneezy, allergy sufferer, pollen count
+    broader: medicine
+    related: weather
   hearing:
     synonyms: hearing aid, hearing loss, audiology
     broader: medicine
     related: seniors
   womens health:
-    synonyms: women health, menopause, fertility, period care, menstrual, femtech, ivf
+    synonyms:
+      women health, menopause, fertility, period care, menstrual, femtech, ivf, tampon, menstruation, contraception,
+      contraceptive, birth control, perimenopause
     broader: medicine
     related: women
   senior care:
     synonyms:
       elder care, care home, assisted living, home care, nursing home, mobility aid, stairlift, healthy aging, healthy
-      ageing
+      ageing, retirement community, retirement home, senior living, medical alert, mobility scooter, walk in tub
     broader: medicine
     related: seniors
   food and drink:
@@ -173,29 +204,36 @@ topics:
   food:
     synonyms:
       foodie, eating, meal, dinner, lunch, breakfast, cuisine, gourmet, dish, flavour, flavor, tasty, delicious, italian
-      food, mexican food, indian food, chinese food, asian food, thai food, japanese food
+      food, mexican food, indian food, chinese food, asian food, thai food, japanese food, eat, eater, edible,
+      gastronome, epicure, supper, appetizer, halal, kosher, food lover, salad, noodle, curry, steak, nestle, kraft,
+      heinz, danone
     broader: food and drink
     related: cooking, groceries
   cooking:
     synonyms:
       cook, recipe, home cook, chef, cookery, cookbook, meal planning, meal prep, ingredient, weeknight dinner, cooking
-      show, home cooking, cooking contest, cook along
+      show, home cooking, cooking contest, cook along, cooked, home cooked, homemade, cookalong, sous vide, masterchef,
+      food network, cuisine lover, kochen, rezepte, recetas, cocina, recettes, ricette, receitas
     broader: food
     related: kitchenware, groceries
   baking:
-    synonyms: bake, baker, bakery, cake, bread, pastry, dessert, flour
+    synonyms: bake, baker, bakery, cake, bread, pastry, dessert, flour, baked, sourdough, cookie dough, cupcake, bake off, pie
     broader: cooking
   barbecue:
-    synonyms: bbq, grilling, grill, cookout
+    synonyms: bbq, grilling, grill, cookout, charcoal
     broader: cooking
   meal kits:
-    synonyms: meal kit, recipe box, meal box, meal subscription, meal delivery, ready meal
+    synonyms:
+      meal kit, recipe box, meal box, meal subscription, meal delivery, ready meal, dinner kit, hellofresh, hello fresh,
+      blue apron, gousto
     broader: cooking
     related: groceries, food delivery
   groceries:
     synonyms:
       grocery, grocer, supermarket, weekly shop, food shopping, pantry, main shopper, grocery delivery, grocery shopper,
-      shopping list
+      shopping list, tesco, kroger, aldi, lidl, sainsbury, safeway, instacart, carrefour, convenience store, egg,
+      poultry, beef, pork, bacon, sausage, ketchup, mayonnaise, seasoning, granola, oatmeal, peanut butter, honey, fresh
+      produce
     broader: food
     narrower:
       pasta, olive oil, sauce, condiment, spice, cereal, dairy, cheese, yogurt, yoghurt, milk, butter, meat, seafood,
@@ -204,20 +242,24 @@ topics:
   snacks:
     synonyms:
       snack, snacking, crisps, potato chips, candy, sweets, chocolate, confectionery, biscuit, ice cream, popcorn,
-      chewing gum
+      chewing gum, chips, pretzel, nuts, gummy, granola bar, doritos, oreo, cadbury, hershey, pringles
     broader: food
   restaurants:
-    synonyms: restaurant, dining, dine, diner, eating out, eatery, bistro, cafe, fine dining, michelin, brunch, sushi
+    synonyms: restaurant, dining, dine, diner, eating out, eatery, bistro, cafe, fine dining, michelin, brunch, sushi,
+      steakhouse, pizzeria, brasserie, restaurateur, opentable
     broader: food
     related: local, nightlife
   fast food:
-    synonyms: qsr, quick service restaurant, burger, pizza, fried chicken, drive thru, junk food, hfss, taco, sandwich
+    synonyms: qsr, quick service restaurant, burger, pizza, fried chicken, drive thru, junk food, hfss, taco, sandwich,
+      mcdonalds, mcdonald, kfc, burger king, wendys, taco bell, dominos, chipotle, popeyes, fries, chicken wings,
+      burrito, value menu, fast casual, donut, doughnut
     broader: restaurants
   food delivery:
-    synonyms: takeaway, takeout, delivery app, order in
+    synonyms: takeaway, takeout, delivery app, order in, doordash, uber eats, deliveroo, grubhub, just eat
     broader: restaurants
   plant based:
-    synonyms: vegan, vegetarian, meat free, dairy free, meatless, oat milk, flexitarian, veggie
+    synonyms: vegan, vegetarian, meat free, dairy free, meatless, oat milk, flexitarian, veggie, meat alternative, dairy
+      alternative, cheese alternative, tofu, almond milk, soy milk, animal products, beyond meat, cruelty free
     broader: food
     related: nutrition, sustainability
   organic food:
@@ -230,53 +272,67 @@ topics:
   soft drinks:
     synonyms:
       soda, cola, fizzy drink, juice, smoothie, sparkling water, bottled water, lemonade, kombucha, non alcoholic,
-      alcohol free, mocktail
+      alcohol free, mocktail, coca cola, coke, pepsi, sprite, fanta, iced tea, mineral water, seltzer, tonic water, zero
+      proof
     broader: drinks
   energy drinks:
-    synonyms: sports drink, hydration
+    synonyms: sports drink, hydration, red bull, monster energy, gatorade, powerade
     broader: drinks
     related: esports, action sports, fitness
   coffee:
-    synonyms: espresso, latte, barista, coffee shop, cold brew, tea, coffee machine, coffee roaster, coffee bean, caffeine
+    synonyms:
+      espresso, latte, barista, coffee shop, cold brew, tea, coffee machine, coffee roaster, coffee bean, caffeine,
+      starbucks, nespresso, cappuccino, dunkin, matcha, coffee pod
     broader: drinks
     related: morning
   alcohol:
     synonyms:
       alcoholic, alcoholic drink, alcoholic beverage, booze, liquor, drinker, adult beverage, legal drinking age, drinks
-      brand, happy hour
+      brand, happy hour, boozy, tipple, liquor store, off licence, lda, diageo, alkohol, alcool, alcol, alcolici,
+      bebidas alcoholicas, iab8 5
     broader: drinks
     related: nightlife, restaurants
     restricted: true
     sensitive: true
   beer:
-    synonyms: lager, ale, ipa, craft beer, brewery, brewer, stout, cider, hard seltzer
+    synonyms:
+      lager, ale, ipa, craft beer, brewery, brewer, stout, cider, hard seltzer, homebrew, homebrewing, home brewing,
+      hops, pilsner, pint, taproom, brewpub, microbrewery, heineken, budweiser, bud light, guinness, carlsberg, coors,
+      stella artois, modelo, peroni, white claw, bier, cerveza, biere, birra, cerveja
     broader: alcohol
     related: sports
   wine:
-    synonyms: winery, vineyard, champagne, prosecco, sommelier, sparkling wine, wine tasting, vintner
+    synonyms:
+      winery, vineyard, champagne, prosecco, sommelier, sparkling wine, wine tasting, vintner, merlot, chardonnay,
+      pinot, cabernet, sauvignon, rioja, bordeaux, wine cellar, moet, wein, vino, vinho, iab8 18
     broader: alcohol
     related: food
   spirits:
     synonyms:
       whisky, whiskey, bourbon, scotch, single malt, vodka, gin, rum, tequila, brandy, cognac, liqueur, distillery,
-      distiller, cocktail, mixology, aperitif
+      distiller, cocktail, mixology, aperitif, mezcal, vermouth, martini, margarita, bartender, smirnoff, absolut,
+      bacardi, jack daniels, jack daniel, johnnie walker, jameson, hennessy, baileys, captain morgan, aperol, campari,
+      grey goose, tanqueray
     broader: alcohol
   travel:
     synonyms:
       traveller, traveler, travelling, traveling, trip, vacation, holiday, holidaymaker, getaway, tourism, tourist,
       tourist board, destination, itinerary, sightseeing, tour operator, travel agent, wanderlust, abroad, city break,
       weekend break, package holiday, staycation, travel guide, iab20, jet setter, globetrotter, travel booking, booking
-      site, tour guide, holiday booking
+      site, tour guide, holiday booking, vacationer, vacationing, honeymooner, excursion, overseas, bucket list,
+      expedia, tripadvisor, booking com, dmo, visitors bureau, layover, travel agency, hertz, amtrak, eurostar, ferry,
+      reisen, urlaub, viajes, voyages, viaggi, viagens
     narrower: luggage, suitcase, passport, car rental, car hire, road trip, rail travel
   air travel:
     synonyms:
       airline, flights, airfare, airport, flying, flyer miles, air miles, frequent flyer, long haul, aviation, plane
-      ticket, in flight
+      ticket, in flight, airways, air carrier, nonstop flight, low cost carrier, ryanair, easyjet, lufthansa, emirates,
+      jetblue, qantas, british airways, american airlines
     broader: travel
   hotels:
     synonyms:
       hotel, resort, accommodation, lodging, hospitality, vacation rental, holiday rental, holiday let, hostel, bed and
-      breakfast, villa, all inclusive
+      breakfast, villa, all inclusive, airbnb, vrbo, marriott, hilton, hyatt, motel, inn, lodge, guesthouse, hotelier
     broader: travel
   cruises:
     synonyms: cruise, cruise line, cruising, river cruise, ocean voyage
@@ -285,7 +341,7 @@ topics:
   business travel:
     synonyms:
       business traveller, business traveler, corporate travel, business class, business trip, airport lounge, road
-      warrior
+      warrior, lie flat, frequent traveller, frequent traveler
     broader: travel
     related: executives, air travel
   luxury travel:
@@ -293,7 +349,8 @@ topics:
     broader: travel, luxury
     related: affluent, hotels
   family travel:
-    synonyms: family holiday, family vacation, theme park, amusement park, days out, family day out, zoo, water park
+    synonyms: family holiday, family vacation, theme park, amusement park, days out, family day out, zoo, water park,
+      disneyland, disney world, legoland
     broader: travel
     related: families
   adventure travel:
@@ -304,12 +361,14 @@ topics:
     synonyms: seaside, tropical, island, beach holiday, winter sun
     broader: travel
   outdoors:
-    synonyms: outdoor, outdoorsy, great outdoors, adventure, adventurer, wilderness, national park, outdoor gear
+    synonyms:
+      outdoor, outdoorsy, great outdoors, adventure, adventurer, wilderness, national park, outdoor gear, outdoor
+      enthusiast, outdoor apparel, waterproofs, backcountry, patagonia, north face, off grid, trail
     related: travel, nature, fitness
   hiking:
     synonyms:
       hike, hiker, trekking, hiking trail, rambling, hillwalking, mountaineering, climbing, climber, mountain, hiking
-      boot, backpack
+      boot, backpack, trek, walking boots, rucksack, alpine, bouldering
     broader: outdoors
   camping:
     synonyms: camper, tent, campsite, campground, glamping, caravan, rv, campervan, motorhome, sleeping bag
@@ -327,19 +386,21 @@ topics:
     synonyms:
       auto, car, vehicle, automobile, automaker, carmaker, motoring, motorist, driver, motor, dealership, car dealer,
       test drive, showroom, road test, petrolhead, gearhead, iab2, car enthusiast, car brand, car owner, driving test,
-      behind the wheel, in car
+      behind the wheel, in car, toyota, ford, honda, chevrolet, chevy, nissan, hyundai, kia, volkswagen, vw, subaru,
+      mazda, volvo, renault, peugeot, jeep, horsepower, car maker, car lover, car show, voiture, coche
     narrower: sedan, hatchback, suv, crossover, minivan, convertible, coupe, sports car, classic car
-    related: motorsport
+    related: motorsport, commuters
   car buying:
     synonyms:
       car buyer, car shopper, auto intender, auto shopper, new car, used car, car review, car leasing, car finance, auto
-      loan, trade in, car listing, pre owned
+      loan, trade in, car listing, pre owned, car purchase, new vehicle, lease deal, carmax, autotrader, carvana
     broader: automotive
     related: in market
   electric vehicles:
     synonyms:
       ev, electric car, electric suv, electric truck, plug in hybrid, hybrid car, phev, ev charging, charging station,
-      ev charger, zero emission, e mobility
+      ev charger, zero emission, e mobility, tesla, rivian, polestar, wallbox, home charger, home charging, electric
+      van, battery electric, gone electric, going electric
     broader: automotive
     related: sustainability, clean energy, technology
   trucks:
@@ -347,59 +408,69 @@ topics:
     broader: automotive
     related: tradespeople
   motorcycles:
-    synonyms: motorcycle, motorbike, biker, scooter, moped
+    synonyms: motorcycle, motorbike, biker, scooter, moped, harley davidson, ducati
     broader: automotive
   car care:
     synonyms:
       auto parts, car parts, tyre, tire, car repair, auto repair, car maintenance, motor oil, mechanic, aftermarket,
-      roadside assistance, breakdown cover, car wash, petrol, gasoline, fuel
+      roadside assistance, breakdown cover, car wash, petrol, gasoline, fuel, oil change, brakes, windshield,
+      windscreen, car battery, gas station, petrol station, dash cam, goodyear, autozone
     broader: automotive
   luxury cars:
-    synonyms: supercar, premium car, luxury suv, luxury sedan, luxury vehicle
+    synonyms:
+      supercar, premium car, luxury suv, luxury sedan, luxury vehicle, bmw, mercedes, audi, lexus, porsche, ferrari,
+      lamborghini, bentley, cadillac, range rover, maserati
     broader: automotive, luxury
     related: affluent
   public transport:
     synonyms:
       public transit, transit, subway, metro, trains, railway, rail, bus, tram, train station, ride hailing, rideshare,
-      taxi
+      taxi, uber, lyft, e scooter
     related: commuters
   finance:
-    synonyms: financial, financial services, money, fintech
+    synonyms: financial, financial services, money, fintech, financial institution, finserv, finanzen, finanzas
     related: business news
   personal finance:
     synonyms:
       budgeting, money management, household finances, money saving, financial planning, financial literacy, cost of
-      living, money advice, saver, iab13, personal finances, side hustle
+      living, money advice, saver, iab13, personal finances, side hustle, save money, saving money, paycheck, payday,
+      financial wellness, financial freedom, spending habits, money tips
     broader: finance
   banking:
     synonyms:
       bank, bank account, current account, checking account, savings, savings account, neobank, digital bank, credit
-      union, building society, debit card, isa, interest rate, overdraft
+      union, building society, debit card, isa, interest rate, overdraft, banker, high yield savings, online banking,
+      mobile banking, wells fargo, barclays, hsbc, citibank, bank of america, capital one, revolut, monzo, jpmorgan
     broader: personal finance
   credit cards:
-    synonyms: rewards card, cashback, cash back, balance transfer, credit score, charge card, travel card
+    synonyms:
+      rewards card, cashback, cash back, balance transfer, credit score, charge card, travel card, amex, american
+      express, mastercard, cardholder, card balance, credit report, credit rating
     broader: personal finance
   loans:
     synonyms:
       loan, lender, lending, borrowing, borrower, personal loan, debt, debt consolidation, student loan, buy now pay
-      later, bnpl, payday loan
+      later, bnpl, payday loan, borrow, financing, line of credit, debt relief, klarna
     broader: personal finance
   mortgages:
-    synonyms: mortgage, home loan, remortgage, refinance, refinancing, home equity, equity release
+    synonyms: mortgage, home loan, remortgage, refinance, refinancing, home equity, equity release, heloc, down payment,
+      mortgage rate
     broader: personal finance
     related: real estate, home buying
   retirement:
     synonyms:
       pension, retire, retiring, 401k, ira, annuity, retirement planning, estate planning, superannuation, social
-      security, life after work, downsizing, nest egg
+      security, life after work, downsizing, nest egg, retirement savings, roth, rrsp, inheritance, will writing,
+      turning 65
     broader: personal finance
     related: seniors, investing
   tax:
-    synonyms: taxation, tax return, tax season, tax filing, tax software, taxpayer
+    synonyms: taxation, tax return, tax season, tax filing, tax software, taxpayer, turbotax, irs, tax refund
     broader: personal finance
     related: accounting
   insurance:
-    synonyms: insurer, insure, policyholder, underwriting
+    synonyms: insurer, insure, policyholder, underwriting, geico, allstate, state farm, aviva, axa, allianz, insurtech,
+      insurance quote, actuary, versicherung, seguros
     broader: finance
     narrower: life insurance, life cover
   car insurance:
@@ -411,7 +482,8 @@ topics:
     broader: insurance
     related: homeowners, real estate
   health insurance:
-    synonyms: medicare, health plan, medical insurance, health cover
+    synonyms: medicare, health plan, medical insurance, health cover, health insurer, medicaid, open enrollment, annual
+      enrollment, medicare advantage, dental plan, aetna, bupa
     broader: insurance
     related: health
   travel insurance:
@@ -425,7 +497,9 @@ topics:
       invest, investor, investment, stocks, stock market, shares, equities, bonds, etf, mutual fund, index fund, hedge
       fund, asset management, asset manager, fund manager, brokerage, broker, trading, trader, financial markets,
       markets, wall street, dividend, commodities, forex, robo advisor, portfolio, market data, day trader, retail
-      investor, stock trading, trading app, trading platform, investment fund, ipo, nasdaq, ftse
+      investor, stock trading, trading app, trading platform, investment fund, ipo, nasdaq, ftse, vanguard, blackrock,
+      schwab, robinhood, etoro, fidelity investments, shareholder, stock picks, options trading, treasuries, gold
+      bullion, capital markets, investment bank, securities, bloomberg
     broader: finance
     related: business news, affluent
   wealth management:
@@ -433,34 +507,45 @@ topics:
     broader: investing
     related: affluent, retirement
   cryptocurrency:
-    synonyms: crypto, bitcoin, ethereum, blockchain, web3, nft, defi, digital asset, stablecoin
+    synonyms:
+      crypto, bitcoin, ethereum, blockchain, web3, nft, defi, digital asset, stablecoin, btc, eth, ether, altcoin,
+      coinbase, binance, digital coin, digital currency, virtual currency, hardware wallet, self custody, crypto
+      exchange, crypto wallet, krypto, criptomonedas, cryptomonnaie
     broader: investing
     related: technology
     sensitive: true
   payments:
-    synonyms: payment, digital wallet, money transfer, remittance, payment processing, card reader, currency exchange
+    synonyms:
+      payment, digital wallet, money transfer, remittance, payment processing, card reader, currency exchange, paypal,
+      venmo, stripe, western union, send money, sending money, point of sale system, contactless
     broader: finance
     related: ecommerce, small business
   business:
-    synonyms: commerce, corporate, industry, iab3
+    synonyms: commerce, corporate, industry, iab3, business minded
   business news:
     synonyms:
       economy, economic, economics, financial news, business press, business section, business coverage, business and
-      finance, earnings, mergers, inflation
+      finance, earnings, mergers, inflation, wall street journal, financial times, cnbc, forbes, economist, recession,
+      tariff, macroeconomic
     broader: business, news
     related: executives, investing, professionals
   b2b:
     synonyms:
       business to business, enterprise, businesses, companies, account based marketing, abm, trade press, procurement,
-      professional services, consulting, consultancy
+      professional services, consulting, consultancy, fortune 500, mid market, enterprise buyer, corporations, deloitte,
+      accenture, mckinsey
     broader: business
     related: decision makers, professionals, business news, lead generation
   small business:
-    synonyms: smb, sme, small firm, small company, local business, main street, franchise, small and medium businesses
+    synonyms:
+      smb, sme, small firm, small company, local business, main street, franchise, small and medium businesses, mom and
+      pop, independent business, independent shop, microbusiness, shopify, squarespace, website builder
     broader: business
     related: business owners, b2b, accounting
   startups:
-    synonyms: startup, start up, scaleup, venture capital, vc, entrepreneurship, private equity
+    synonyms:
+      startup, start up, scaleup, venture capital, vc, entrepreneurship, private equity, fundraising round, seed stage,
+      angel investor, y combinator, accelerator
     broader: business
     related: business owners, technology
   leadership:
@@ -468,23 +553,31 @@ topics:
     broader: business
     related: executives
   accounting:
-    synonyms: accountancy, bookkeeping, invoicing, payroll, expense management, audit, accounting software
+    synonyms:
+      accountancy, bookkeeping, invoicing, payroll, expense management, audit, accounting software, quickbooks, xero,
+      accounts payable, corporate card
     broader: business
     related: small business, finance leaders, b2b
   marketing:
-    synonyms: adtech, martech, seo, public relations, ad agency, advertising industry
+    synonyms:
+      adtech, martech, seo, public relations, ad agency, advertising industry, email marketing, marketing automation,
+      hubspot, mailchimp, advertising agency
     broader: business
     related: b2b
   human resources:
-    synonyms: hr software, talent management, employee benefits, workforce, workplace, future of work, remote work, hybrid work
+    synonyms:
+      hr software, talent management, employee benefits, workforce, workplace, future of work, remote work, hybrid work,
+      hris, onboarding, employee engagement
     broader: business
     related: careers, b2b
   logistics:
-    synonyms: supply chain, freight, shipping, warehouse, warehousing, courier, haulage, trucking, fleet
+    synonyms:
+      supply chain, freight, shipping, warehouse, warehousing, courier, haulage, trucking, fleet, fedex, dhl, parcel,
+      last mile, trucker
     broader: business
     related: b2b
   manufacturing:
-    synonyms: industrial, factory, machinery, engineering, aerospace, chemicals, mining
+    synonyms: industrial, factory, machinery, engineering, aerospace, chemicals, mining, manufacturing plant, semiconductor, cnc
     broader: business
     related: b2b
   construction:
@@ -492,7 +585,9 @@ topics:
     broader: business
     related: tradespeople, home improvement
   agriculture:
-    synonyms: farm, farmer, farming, agribusiness, crop, livestock, tractor, ranch, rancher, agtech, fertiliser
+    synonyms:
+      farm, farmer, farming, agribusiness, crop, livestock, tractor, ranch, rancher, agtech, fertiliser, fertilizer,
+      grower, cattle, harvest, john deere, dairy farmer
     broader: business
     related: rural
   office supplies:
@@ -503,35 +598,45 @@ topics:
     synonyms:
       career, job, job seeker, jobseeker, job search, job board, job hunting, job listing, recruitment, recruiting,
       recruit, hiring, vacancy, employment, resume, cv, internship, apprenticeship, employer brand, salary, career
-      change, iab4, first job, job interview, graduate scheme, staffing
+      change, iab4, first job, job interview, graduate scheme, staffing, job opening, job hunter, job candidate,
+      applicants, apprentice, unemployed, ziprecruiter, glassdoor, graduate job, career advice, army recruitment
     related: professionals, online learning, students
   law:
-    synonyms: legal, law firm, legal services, litigation, personal injury, compliance, regulation
+    synonyms:
+      legal, law firm, legal services, litigation, personal injury, compliance, regulation, lawsuit, legal advice,
+      paralegal, class action, legal tech
   technology:
-    synonyms: tech, high tech, innovation, digital life, iab19
+    synonyms:
+      tech, high tech, innovation, digital life, iab19, silicon valley, big tech, tech industry, tech news, microsoft,
+      technologie, tecnologia
     related: early adopters, science
   consumer electronics:
-    synonyms: electronics, gadget, consumer tech, personal tech, devices
+    synonyms: electronics, gadget, consumer tech, personal tech, devices, samsung, sony, charger, power bank, gizmo
     broader: technology
     related: reviews, early adopters
   smartphones:
-    synonyms: smartphone, phone, mobile phone, cell phone, handset, iphone, tablet, ipad
+    synonyms:
+      smartphone, phone, mobile phone, cell phone, handset, iphone, tablet, ipad, android phone, phone case, foldable,
+      galaxy phone, pixel phone
     broader: consumer electronics
     related: telecom
   computers:
-    synonyms: computer, laptop, pc, computing, chromebook, macbook, graphics card, gpu, processor, pc hardware, keyboard
+    synonyms:
+      computer, laptop, pc, computing, chromebook, macbook, graphics card, gpu, processor, pc hardware, keyboard, dell,
+      lenovo, intel, nvidia, amd, notebook computer, ssd, webcam, ultrabook
     broader: consumer electronics
   audio equipment:
-    synonyms: headphone, earbud, earphone, headset, soundbar, hi fi, hifi, loudspeaker, bluetooth speaker, audiophile, turntable
+    synonyms: headphone, earbud, earphone, headset, soundbar, hi fi, hifi, loudspeaker, bluetooth speaker, audiophile,
+      turntable, bose, sonos, airpods, noise cancelling, noise canceling, speakers
     broader: consumer electronics
     related: music
   wearables:
-    synonyms: wearable, smartwatch, smart watch, smart ring
+    synonyms: wearable, smartwatch, smart watch, smart ring, apple watch, garmin, oura
     broader: consumer electronics
     related: fitness
   smart home:
     synonyms: home automation, iot, internet of things, connected home, smart thermostat, video doorbell, home security,
-      security camera
+      security camera, burglar alarm, home alarm, alarm system, smart lock, doorbell, thermostat, alexa, simplisafe, adt
     broader: consumer electronics
     related: homeowners, home and garden
   home cinema:
@@ -549,43 +654,54 @@ topics:
   business software:
     synonyms:
       software, saas, enterprise software, crm, erp, productivity, collaboration tool, project management, workflow,
-      video conferencing
+      video conferencing, salesforce, sap, oracle, adobe, helpdesk, e signature, software platform, productivity app
     broader: enterprise technology
     related: small business, b2b, decision makers
   cloud computing:
-    synonyms: cloud, data center, data centre, web hosting, server, networking, cloud storage, backup, aws, azure
+    synonyms:
+      cloud, data center, data centre, web hosting, server, networking, cloud storage, backup, aws, azure, hosting,
+      iaas, multicloud, hybrid cloud, cdn, serverless, domain name
     broader: enterprise technology
   cybersecurity:
     synonyms:
       cyber security, cyber, infosec, information security, security software, security team, ransomware, malware,
       antivirus, firewall, vpn, password manager, phishing, zero trust, data breach, identity theft, endpoint security,
-      network security
+      network security, hacker, hacking, encryption, online privacy, data privacy, fraud prevention, scam, threat
+      detection, siem, nordvpn, norton, mcafee, crowdstrike
     broader: enterprise technology
     related: it decision makers
   data analytics:
-    synonyms: analytics, big data, business intelligence, data science, database, data warehouse
+    synonyms:
+      analytics, big data, business intelligence, data science, database, data warehouse, sql, postgres, data platform,
+      data pipeline, snowflake, etl
     broader: enterprise technology
   software development:
     synonyms: coding, devops, developer tool, open source, api, web development, programming language, kubernetes,
-      observability, javascript, python, no code, low code
+      observability, javascript, python, no code, low code, github, gitlab, sdk, ci cd, source code, codebase,
+      debugging, backend, frontend, docker, linux, hackathon, ide
     broader: technology
     related: developers, enterprise technology
   artificial intelligence:
-    synonyms: ai, machine learning, generative ai, genai, llm, chatbot, deep learning, robotics, robot, automation
+    synonyms:
+      ai, machine learning, generative ai, genai, llm, chatbot, deep learning, robotics, robot, automation, chatgpt,
+      openai, copilot, ai assistant, ai agent, neural network
     broader: technology
     related: enterprise technology, developers
   telecom:
     synonyms:
       telco, telecommunications, broadband, fibre, fiber internet, internet provider, isp, 5g, mobile network, mobile
       carrier, wireless carrier, phone plan, data plan, sim, wifi, wi fi, prepaid wireless, prepaid plan, mobile plan,
-      wireless plan, esim, roaming
+      wireless plan, esim, roaming, verizon, t mobile, vodafone, comcast, xfinity, home internet, internet service,
+      cellular, unlimited data, mvno, prepaid, router, mobile operator, cell plan
     broader: technology
     related: smartphones, utilities
   video games:
     synonyms:
       gaming, gamer, game, videogame, computer game, game studio, game publisher, gameplay, multiplayer, rpg, mmo, first
       person shooter, battle royale, indie game, twitch, game streamer, fortnite, minecraft, roblox, walkthrough, game
-      launch, games console, in game item, loot, speedrun
+      launch, games console, in game item, loot, speedrun, shooter, fps, co op game, open world, role playing game,
+      platformer, dlc, battle pass, game pass, steam deck, call of duty, league of legends, pokemon, ubisoft,
+      activision, electronic arts, discord, game developer, videospiele, videojuegos, jeux video
     broader: entertainment
     related: gaming channel, young adults, technology
   esports:
@@ -593,43 +709,55 @@ topics:
     broader: video games
     related: live stream, gen z
   console games:
-    synonyms: console, playstation, xbox, nintendo, ps5, pc gaming, pc game, gaming pc, gaming laptop, gaming headset, aaa
+    synonyms:
+      console, playstation, xbox, nintendo, ps5, pc gaming, pc game, gaming pc, gaming laptop, gaming headset, aaa,
+      nintendo switch, gaming chair, gaming mouse, gaming monitor
     broader: video games
   mobile games:
     synonyms:
       mobile gaming, mobile gamer, casual game, casual gamer, casual gaming, hypercasual, hyper casual, free to play,
-      match 3
+      match 3, candy crush, idle game, puzzle game
     broader: video games
     related: rewarded, in app, puzzles
   entertainment:
-    synonyms: showbiz, pop culture, popular culture, entertaining, iab1, streaming fans, fan culture
+    synonyms:
+      showbiz, pop culture, popular culture, entertaining, iab1, streaming fans, fan culture, entertainment news,
+      entertainment fan, unterhaltung, entretenimiento
   movies:
     synonyms:
       movie, film, cinema, moviegoer, cinemagoer, filmgoer, cinephile, box office, blockbuster, hollywood, trailer,
       theatrical release, film studio, premiere, oscars, film festival, movie theater, movie night, movie lover, film
-      lover, western movie, rom com, romcom, action movie
+      lover, western movie, rom com, romcom, action movie, feature film, sequel, box office hit, screenplay, filmmaker,
+      in theatres, opening weekend, sundance, cannes, indie film, marvel, warner bros, imax, film buff, peliculas, kino
     broader: entertainment
     related: tv shows, cinema channel
   tv shows:
     synonyms:
       tv series, television series, television show, series, drama, sitcom, soap opera, box set, binge, binge watching,
       season finale, scripted, streaming service, original series, talk show, game show, telenovela, prestige drama,
-      period drama, costume drama, miniseries, rerun, classic tv
+      period drama, costume drama, miniseries, rerun, classic tv, netflix, hulu, hbo, paramount plus, disney plus, prime
+      video, binge watcher, bingeing, bingeable, binge worthy, new season, hit show, hit series, limited series, emmy,
+      showrunner, tv fan, tv drama
     broader: entertainment
     related: movies, television
   reality tv:
-    synonyms: reality show, unscripted, talent show, reality series
+    synonyms:
+      reality show, unscripted, talent show, reality series, dating show, competition show, competition series, love
+      island, bachelorette, real housewives, big brother, kardashian
     broader: tv shows
     related: celebrities
   documentaries:
-    synonyms: documentary, docuseries, factual
+    synonyms: documentary, docuseries, factual, nonfiction series, nature documentary
     broader: entertainment
     related: science, history, nature
   comedy:
-    synonyms: comedian, stand up, standup, humour, humor, funny, satire, meme
+    synonyms:
+      comedian, stand up, standup, humour, humor, funny, satire, meme, comedic, laugh, laughter, sketch show, improv,
+      late night show, hilarious, joke, prank, lighthearted, witty
     broader: entertainment
   science fiction:
-    synonyms: sci fi, scifi, fantasy, superhero, comic, comic book, fandom, cosplay
+    synonyms: sci fi, scifi, fantasy, superhero, comic, comic book, fandom, cosplay, star wars, star trek, supernatural,
+      dystopian, comic con, dragon, wizard, alien
     broader: entertainment
     related: movies, video games
   anime:
@@ -637,33 +765,44 @@ topics:
     broader: entertainment
     related: gen z, video games
   horror:
-    synonyms: thriller, slasher, zombie, scary, suspense, paranormal
+    synonyms: thriller, slasher, zombie, scary, suspense, paranormal, spooky, creepy, haunted, ghost, vampire, chilling,
+      frightening
     broader: entertainment
     related: movies, true crime
   true crime:
-    synonyms: murder mystery, crime drama, detective, cold case, crime series, crime story, mystery
+    synonyms:
+      murder mystery, crime drama, detective, cold case, crime series, crime story, mystery, serial killer, unsolved,
+      whodunit, whodunnit, sleuth, forensic, heist, police procedural
     broader: entertainment
     related: crime, documentaries
     sensitive: true
   celebrities:
-    synonyms: celebrity, celeb, gossip, red carpet, royal family, royals, tabloid, awards season, awards show
+    synonyms:
+      celebrity, celeb, gossip, red carpet, royal family, royals, tabloid, awards season, awards show, paparazzi,
+      hollywood stars, met gala, grammys, famous people
     broader: entertainment
     related: fashion
   music:
     synonyms:
       musician, band, album, song, singer, record label, dj, vinyl, music video, musical instrument, guitar, piano, top
-      40, chart hits, songwriter, music lover, karaoke, sing along
+      40, chart hits, songwriter, music lover, karaoke, sing along, spotify, apple music, tunes, rapper, pop star, hit
+      music, new single, lyrics, soundtrack, r and b, rnb, classic rock, alternative rock, punk, blues, gospel, reggae,
+      techno, oldies, adult contemporary, music fan, musik, musica, musique
     broader: entertainment
     narrower:
       hip hop, rap, pop music, rock music, rock and roll, country music, jazz, classical music, electronic music, dance
       music, indie music, latin music, reggaeton, heavy metal
     related: streaming audio, radio
   concerts:
-    synonyms: concert, gig, live music, music festival, festival, festival goer, on tour, tour dates
+    synonyms:
+      concert, gig, live music, music festival, festival, festival goer, on tour, tour dates, coachella, glastonbury,
+      live nation, arena tour, stadium tour, concertgoer
     broader: music
     related: tickets
   tickets:
-    synonyms: ticket, ticketing, things to do, event listing, what on, going out
+    synonyms:
+      ticket, ticketing, things to do, event listing, what on, going out, ticketmaster, stubhub, eventbrite, box office
+      tickets
     broader: entertainment
     related: local, concerts
   nightlife:
@@ -671,47 +810,59 @@ topics:
     broader: entertainment
     related: alcohol, young adults
   family entertainment:
-    synonyms: cartoon, animation, animated series, family film, family movie, animated film, animated movie
+    synonyms:
+      cartoon, animation, animated series, family film, family movie, animated film, animated movie, disney, pixar,
+      dreamworks, animated, pg rated, pg film, pg movie, pg 13, family viewing, family programming, family show, all
+      ages
     broader: entertainment
     related: children, families, toys
   kids entertainment:
     synonyms:
       kids show, kids tv, children tv, kids content, children content, children programming, kids programming, kids
-      channel, nursery rhyme, bedtime story, storytime, kids game, kids app
+      channel, nursery rhyme, bedtime story, storytime, kids game, kids app, nickelodeon, cartoon network, sesame
+      street, peppa pig, paw patrol, cocomelon, bluey, children show, children channel, kids cartoon, kids video,
+      preschool show, kids podcast, children media
     broader: family entertainment
     related: children, families, toys
     ages: 0-12
   arts and culture:
-    synonyms: arts, art, culture, cultural, artist, museum, gallery, exhibition, painting, sculpture, heritage
+    synonyms:
+      arts, art, culture, cultural, artist, museum, gallery, exhibition, painting, sculpture, heritage, art lover,
+      culture vulture, highbrow, cultured, curator, contemporary art
     related: books, affluent
   performing arts:
-    synonyms: theatre, theater, opera, ballet, dance, orchestra, symphony, broadway, west end, musical
+    synonyms: theatre, theater, opera, ballet, dance, orchestra, symphony, broadway, west end, musical, theatregoer,
+      theatergoer, playwright, stage play, philharmonic, recital, stage show
     broader: arts and culture
     related: tickets
   books:
     synonyms:
       book, novel, author, literature, literary, fiction, non fiction, nonfiction, bestseller, bookshop, bookstore, book
-      club, bookworm, ebook, e reader, audiobook, poetry, memoir, paperback, avid reader
+      club, bookworm, ebook, e reader, audiobook, poetry, memoir, paperback, avid reader, well read, novelist, book
+      lover, book review, kindle, audible, publishing house, hardcover, library, booktok, literary festival
     broader: arts and culture
   design:
     synonyms: graphic design, architecture, typography
     broader: arts and culture
     related: interior design
   photography:
-    synonyms: photographer, camera, photo, lens, dslr, mirrorless, drone, videography
+    synonyms: photographer, camera, photo, lens, dslr, mirrorless, drone, videography, nikon, gopro
     broader: arts and culture
     related: consumer electronics
   history:
-    synonyms: historical, historian, genealogy, ancestry, archaeology, family tree
+    synonyms: historical, historian, genealogy, ancestry, archaeology, family tree, world war, medieval, ancient
     broader: arts and culture
   hobbies:
     synonyms: hobby, hobbyist, pastime, leisure, iab9
   crafts:
-    synonyms: crafting, crafter, handmade, knitting, sewing, crochet, quilting, scrapbooking, pottery, art supplies, woodworking
+    synonyms: crafting, crafter, handmade, knitting, sewing, crochet, quilting, scrapbooking, pottery, art supplies,
+      woodworking, etsy, yarn, embroidery, cricut
     broader: hobbies
     related: diy
   puzzles:
-    synonyms: puzzle, crossword, sudoku, word game, trivia, brain game, brain training, jigsaw, chess, solitaire
+    synonyms:
+      puzzle, crossword, sudoku, word game, trivia, brain game, brain training, jigsaw, chess, solitaire, wordle,
+      puzzler, brain teaser, brainteaser, quiz game
     broader: hobbies
   board games:
     synonyms: tabletop, card game, trading card, dungeons and dragons
@@ -726,21 +877,26 @@ topics:
   toys:
     synonyms:
       toy, doll, action figure, lego, building blocks, plush, stuffed animal, playset, toymaker, playtime, construction
-      set, toy store, toy shop, toy brand, building set, ride on toy
+      set, toy store, toy shop, toy brand, building set, ride on toy, barbie, hasbro, mattel, hot wheels, fisher price,
+      teddy bear, nerf, play doh, playmobil, spielzeug, juguetes, jouets
     related: children, kids entertainment, parents
   parenting:
     synonyms:
       parenthood, raising children, raising kids, family life, childcare, daycare, child development, motherhood,
-      fatherhood, iab6, family advice, school run
+      fatherhood, iab6, family advice, school run, babysitter, babysitting, nanny, potty training, parental, parental
+      controls
     related: parents, families
   pregnancy:
-    synonyms: pregnant, maternity, prenatal, antenatal, expecting, childbirth, baby shower
+    synonyms:
+      pregnant, maternity, prenatal, antenatal, expecting, childbirth, baby shower, trimester, due date, postpartum,
+      midwife, baby registry, expectant
     broader: parenting
     related: new parents, babies
   babies:
     synonyms:
       baby, newborn, infant, diaper, nappy, stroller, pushchair, pram, baby food, baby formula, breastfeeding, weaning,
-      crib, cot, car seat
+      crib, cot, car seat, pampers, huggies, baby monitor, baby wipes, infant formula, teething, bassinet, high chair,
+      baby carrier
     broader: parenting
     related: new parents, pregnancy
   child safe:
@@ -748,10 +904,12 @@ topics:
     related: children, brand safe
     ages: 0-12
   education:
-    synonyms: educational, learning, learn, learner, study, studying, academic, edtech, lesson, curriculum, iab5
+    synonyms:
+      educational, learning, learn, learner, study, studying, academic, edtech, lesson, curriculum, iab5, educate,
+      educating, teach, teaching, bildung, educacion
   schools:
     synonyms: school, classroom, homework, k 12, k12, tutoring, tutor, exam, revision, test prep, maths, math, phonics,
-      literacy, stem, homeschool
+      literacy, stem, homeschool, sat prep, gcse, a levels, private school, school district, textbook, teacher resources
     broader: education
     related: parents, teachers, children
   back to school:
@@ -761,23 +919,25 @@ topics:
   higher education:
     synonyms:
       university, college, degree, admissions, enrolment, enrollment, scholarship, mba, business school, graduate
-      school, study abroad, college prep, college bound, college application, open day, prospective student
+      school, study abroad, college prep, college bound, college application, open day, prospective student, tuition,
+      alumni, masters degree, bachelor degree, phd, law school, community college, financial aid, ucas
     broader: education
     related: students, careers
   online learning:
     synonyms:
       online course, e learning, elearning, course, bootcamp, certification, upskilling, reskilling, professional
-      development, lifelong learning, distance learning
+      development, lifelong learning, distance learning, coursera, udemy, masterclass, skillshare, online class, online
+      degree, mooc, continuing education
     broader: education
     related: careers
   language learning:
-    synonyms: learn a language, language app, language course, language school
+    synonyms: learn a language, language app, language course, language school, duolingo, babbel, rosetta stone
     broader: education
     related: travel
   science:
     synonyms:
       scientific, scientist, physics, biology, chemistry, laboratory, astronomy, space exploration, nasa, outer space,
-      iab15
+      iab15, researcher, telescope, neuroscience, genetics, spacex, curious minds
     related: technology, education
   nature:
     synonyms: wildlife, animal, birdwatching, birding, conservation, biodiversity, ocean, forest, natural history
@@ -787,34 +947,43 @@ topics:
       sustainable, eco, eco friendly, eco conscious, environmental, environmentally, the environment, climate, climate
       change, carbon, net zero, emissions, recycling, recycled, zero waste, ethical, esg, green living, plastic free,
       reusable, planet, circular economy, fair trade, environmentalist, eco minded, environmentally conscious, green
-      minded, low carbon, carbon offset, secondhand, resale
+      minded, low carbon, carbon offset, secondhand, resale, compostable, biodegradable, refillable, upcycled, carbon
+      neutral, carbon footprint, pollution, global warming, b corp, eco warrior, environmentally friendly,
+      decarbonisation, decarbonization, nachhaltigkeit
     related: nature, electric vehicles
   clean energy:
     synonyms:
       renewable, renewable energy, green energy, solar, solar panel, wind power, heat pump, energy efficiency, energy
-      efficient, home battery, cleantech, energy transition
+      efficient, home battery, cleantech, energy transition, photovoltaic, wind farm, wind turbine, solar power,
+      hydrogen, geothermal, battery storage
     broader: sustainability, utilities
     related: homeowners, home improvement
   utilities:
-    synonyms: utility, energy, energy supplier, energy bill, electricity, oil and gas, power company, household bills
+    synonyms:
+      utility, energy, energy supplier, energy bill, electricity, oil and gas, power company, household bills, gas bill,
+      electric bill, natural gas, fossil fuel, power grid, smart meter, energy provider, energy company
     related: homeowners, personal finance
   news:
     synonyms:
       journalism, journalist, headline, current affairs, current events, newsroom, newspaper, reporting, bulletin,
-      newscast, iab12
+      newscast, iab12, cnn, bbc news, reuters, fox news, new york times, washington post, newsreader, news junkie, well
+      informed, stay informed, informed citizens, reporter, news anchor, talk radio, news talk, nachrichten, noticias,
+      actualites, notizie, nieuws
     narrower: world news, international news, national news, investigative journalism
   breaking news:
     synonyms: hard news, developing story, live news, news alert, rolling news
     broader: news
     related: crime, conflict, disasters, politics
   opinion:
-    synonyms: op ed, commentary, columnist, editorial column
+    synonyms: op ed, commentary, columnist, editorial column, editorials, pundit, essay, think piece
     broader: news
     related: politics
   politics:
     synonyms:
       political, election, voter, voting, ballot, politician, congress, parliament, senate, partisan, referendum,
-      political candidate, white house, westminster, geopolitics
+      political candidate, white house, westminster, geopolitics, democrat, republican, gop, senator, governor, mayor,
+      presidential, midterm, primaries, super pac, capitol hill, get out the vote, vote, electoral, electorate, ballot
+      measure, left wing, right wing, conservative, liberal, politik, politica, politique, politiek, iab11 4
     broader: news
     related: government, policymakers
     sensitive: true
@@ -822,86 +991,102 @@ topics:
     synonyms: regional news, community news, local paper, city news, metro news
     broader: news, local
   weather:
-    synonyms: forecast, weather forecast, storm, rain, snow, temperature, heatwave, pollen, weather triggered
+    synonyms:
+      forecast, weather forecast, storm, rain, snow, temperature, heatwave, pollen, weather triggered, cold snap, frost,
+      blizzard, hurricane, rainy, snowfall, uv index, umbrella, raincoat, meteorologist, hot weather, cold weather
   local:
     synonyms:
       locally, regional, neighbourhood, neighborhood, community, nearby, near me, hometown, residents, city guide,
-      classifieds
+      classifieds, local area, local audience, in town
     related: geotargeting
   government:
     synonyms:
       public sector, public policy, public affairs, advocacy, lobbying, public service, public information, council,
       civic, defence, defense, iab11, trade association, think tank, legislation, legislative, lobbyist, policy debate,
-      town hall
+      town hall, federal, municipal, psa, public service announcement, public awareness, census, ministry, government
+      agency
     related: policymakers, politics, news
   charity:
     synonyms: charitable, non profit, nonprofit, not for profit, ngo, donation, donor, donate, fundraising, fundraiser,
       philanthropy, volunteer, volunteering, good cause, social impact, humanitarian, appeal for donations, food bank,
-      legacy giving, animal welfare
+      legacy giving, animal welfare, unicef, red cross, oxfam, givers, giving tuesday, cause marketing, disaster relief
   religion:
     synonyms:
       religious, faith, church, christian, bible, muslim, islam, jewish, hindu, buddhist, spirituality, worship, prayer,
-      iab23
+      iab23, catholic, evangelical, mosque, synagogue, sermon, faith based, spiritual, devotional
     sensitive: true
   lifestyle:
-    synonyms: modern living
+    synonyms: modern living, trending
     related: fashion, beauty, food, home and garden, wellness, travel
   fashion:
     synonyms: clothing, clothes, apparel, outfit, wardrobe, style, stylish, fashionista, runway, catwalk, fashion week,
-      womenswear, menswear, kidswear, boutique, iab18, fast fashion, trendsetter, fashion forward
+      womenswear, menswear, kidswear, boutique, iab18, fast fashion, trendsetter, fashion forward, zara, uniqlo, shein,
+      asos, levis, vogue, garment, t shirt, shirt, sweater, coat, loungewear, plus size, fashionable, trendy, chic,
+      ootd, styling, new collection, fall collection, spring collection, moda
     narrower: dress, denim, jeans, knitwear, outerwear, jacket, lingerie, underwear, swimwear, sunglasses, vintage clothing
     related: beauty, shopping, lifestyle
   footwear:
-    synonyms: shoe, boots, heels, sandal
+    synonyms: shoe, boots, heels, sandal, loafer, slipper, crocs, insole, stiletto
     broader: fashion
   streetwear:
-    synonyms: sneaker, trainers, sneakerhead, hoodie, street style
+    synonyms: sneaker, trainers, sneakerhead, hoodie, street style, sneaker drop, hypebeast, air jordan
     broader: fashion
     related: gen z, music, footwear
   sportswear:
     synonyms:
       activewear, athleisure, athletic wear, athletic apparel, sports apparel, gym wear, leggings, sporting goods,
-      sports equipment, sports gear, team jersey, running shorts, yoga pants, football boots, cleats, replica kit
+      sports equipment, sports gear, team jersey, running shorts, yoga pants, football boots, cleats, replica kit, nike,
+      adidas, puma, under armour, lululemon, reebok, new balance, gymshark, sports bra, sports brand
     broader: fashion
     related: fitness, sports
   jewellery:
-    synonyms: jewelry, jeweller, jeweler, diamond, necklace, bracelet, earring
+    synonyms: jewelry, jeweller, jeweler, diamond, necklace, bracelet, earring, cartier, tiffany, gemstone, pendant
     broader: fashion
     related: luxury, gifts
   luxury fashion:
     synonyms:
       couture, haute couture, high fashion, designer fashion, designer label, designer brand, handbag, leather goods,
-      fashion house
+      fashion house, gucci, prada, chanel, louis vuitton, dior, hermes, burberry, balenciaga, cashmere, atelier
     broader: fashion, luxury
   beauty:
-    synonyms: cosmetic, personal care, salon, toiletries, deodorant, body care
+    synonyms:
+      cosmetic, personal care, salon, toiletries, deodorant, body care, sephora, ulta, loreal, oreal, estee lauder,
+      maybelline, clinique, glam, glow up, grwm, beauty routine, body wash, lotion, soap, botox, kosmetik, belleza
     related: fashion, women, wellness, lifestyle
   skincare:
     synonyms:
       skin care, moisturiser, moisturizer, serum, sunscreen, spf, anti aging, anti ageing, acne, cleanser, face cream,
-      retinol
+      retinol, wrinkle, complexion, dry skin, sensitive skin, oily skin, sunblock, sun cream, face mask, cerave,
+      neutrogena, nivea, olay, dermatologist
     broader: beauty
   makeup:
-    synonyms: make up, lipstick, mascara, eyeliner, eyeshadow, concealer, nail polish, manicure
+    synonyms:
+      make up, lipstick, mascara, eyeliner, eyeshadow, concealer, nail polish, manicure, lip gloss, blush, lashes, nail
+      art, bronzer
     broader: beauty
   haircare:
-    synonyms: hair care, hair, shampoo, conditioner, hairstyle, hair colour, hair color, hair dye, hair loss
+    synonyms:
+      hair care, hair, shampoo, conditioner, hairstyle, hair colour, hair color, hair dye, hair loss, hair dryer,
+      hairdresser, hairstylist, curly hair, straightener
     broader: beauty
   fragrance:
     synonyms: perfume, cologne, scent, aftershave
     broader: beauty
     related: luxury, gifts
   mens grooming:
-    synonyms: grooming, shaving, razor, beard, barber
+    synonyms: grooming, shaving, razor, beard, barber, gillette, shaver, trimmer
     broader: beauty
     related: men
   luxury:
     synonyms:
       luxurious, luxe, high end, deluxe, opulent, finer things, luxury goods, luxury brand, connoisseur, tailoring, fine
-      art
+      art, ultra luxury, lavish, exclusive clientele, discerning, first class living, concierge, members club, luxus,
+      lujo
     related: affluent, premium
   luxury watches:
-    synonyms: watches, watchmaker, timepiece, wristwatch, horology, swiss watch, luxury watch, watch brand, chronograph
+    synonyms:
+      watches, watchmaker, timepiece, wristwatch, horology, swiss watch, luxury watch, watch brand, chronograph, rolex,
+      patek philippe, tag heuer, breitling
     broader: luxury
     related: jewellery, affluent
   yachts:
@@ -909,93 +1094,110 @@ topics:
     broader: luxury
     related: boating, affluent
   home and garden:
-    synonyms: home, house, household, homemaker, domestic, iab10
+    synonyms: home, house, homemaker, domestic, iab10, housewares, home goods, home living, hgtv
     related: homeowners, lifestyle
   interior design:
     synonyms:
       interiors, decor, home decor, decorating, home design, homeware, home furnishing, soft furnishings, rug, curtain,
-      lighting, candle
+      lighting, candle, wallpaper, cushion, lamp, blinds, home styling, interior designer
     broader: home and garden
   furniture:
-    synonyms: sofa, couch, armchair, dining table, bookcase, flat pack
+    synonyms: sofa, couch, armchair, dining table, bookcase, flat pack, ikea, wayfair, recliner, dresser, furnishing
     broader: interior design
   bedding:
-    synonyms: mattress, bed, pillow, duvet, bed linen, bedroom
+    synonyms: mattress, bed, pillow, duvet, bed linen, bedroom, blanket, comforter, quilt, linens, towel
     broader: interior design
     related: sleep
   home improvement:
     synonyms:
       renovation, renovate, renovating, renovator, remodel, remodeling, remodelling, refurbishment, home makeover, home
       repair, home project, fixer upper, home services, doing up, loft conversion, house extension, new kitchen, kitchen
-      remodel, decking, siding
+      remodel, decking, siding, home depot, lowes, replacement windows, gutter, cabinets, countertop, tiles, carpet,
+      furnace, water heater, home reno, makeover show
     broader: home and garden
     narrower:
       flooring, roofing, plumbing, insulation, double glazing, hvac, air conditioning, boiler, bathroom, paint, fitted
       kitchen, pest control
     related: homeowners, interior design
   diy:
-    synonyms: do it yourself, diyer, power tool, hardware store, hand tool, drill, handyman, toolbox
+    synonyms:
+      do it yourself, diyer, power tool, hardware store, hand tool, drill, handyman, toolbox, dewalt, screwdriver,
+      workshop tools, weekend project
     broader: home improvement
   gardening:
     synonyms:
       garden, gardener, plants, lawn, lawn care, lawnmower, mower, landscaping, backyard, patio, houseplant, seeds,
-      allotment, horticulture, compost, garden centre, garden center, outdoor living
+      allotment, horticulture, compost, garden centre, garden center, outdoor living, planting, greenhouse, compost bin,
+      weed killer, hedge trimmer, flower bed, shrub, green thumb, yard
     broader: home and garden
     related: homeowners
   appliances:
-    synonyms: appliance, white goods, washing machine, dishwasher, fridge, refrigerator, vacuum, vacuum cleaner, air purifier
+    synonyms:
+      appliance, white goods, washing machine, dishwasher, fridge, refrigerator, vacuum, vacuum cleaner, air purifier,
+      dyson, whirlpool, microwave, freezer, tumble dryer, robot vacuum, dehumidifier
     broader: home and garden
     related: consumer electronics, kitchenware
   kitchenware:
     synonyms: kitchen, cookware, bakeware, pots and pans, frying pan, air fryer, blender, oven, utensil, kitchen knife,
-      tableware, stand mixer
+      tableware, stand mixer, pans, cast iron, skillet, saucepan, slow cooker, instant pot, knives, cutlery, kettle,
+      toaster, le creuset, food processor
     broader: home and garden
     related: cooking
   cleaning:
     synonyms:
       cleaning product, detergent, laundry, housekeeping, housework, disinfectant, decluttering, household goods, dish
-      soap, paper towel, toilet paper, air freshener
+      soap, paper towel, toilet paper, air freshener, bleach, mop, stain remover, fabric softener, clorox, chores, trash
+      bag
     broader: home and garden
     related: groceries, families
   real estate:
     synonyms:
       property, housing, housing market, realtor, estate agent, realty, property listing, apartment, condo, landlord,
-      homebuilder, housebuilder, commercial property, iab21, property developer
+      homebuilder, housebuilder, commercial property, iab21, property developer, zillow, redfin, rightmove, open house,
+      condominium, townhouse, home seller, immobilien, immobilier
     related: mortgages, movers
   home buying:
     synonyms:
       home buyer, homebuyer, house hunter, house hunting, first time buyer, buying a home, buying a house, buy a home,
-      buy a house, homes for sale, first home, new home, house prices
+      buy a house, homes for sale, first home, new home, house prices, first time homebuyer, starter home, property
+      ladder
     broader: real estate
     related: mortgages
   renting:
-    synonyms: renter, rent, rental, lettings
+    synonyms: renter, rent, rental, lettings, roommate, flatshare
     broader: real estate
   pets:
     synonyms:
       pet, pet owner, pet parent, pet food, pet care, vet, veterinary, veterinarian, animal lover, furry friend, animal
-      shelter, pet adoption, iab16
+      shelter, pet adoption, iab16, purina, petco, petsmart, chewy, flea, pet lover, pet sitting, pet supplies,
+      haustiere, mascotas
     narrower: aquarium, rabbit, hamster, horse, reptile
     related: nature
   dogs:
-    synonyms: dog, puppy, canine, dog food, kibble, dog walking, dog owner, pup
+    synonyms:
+      dog, puppy, canine, dog food, kibble, dog walking, dog owner, pup, doggy, pooch, leash, labrador, dog treat, four
+      legged
     broader: pets
   cats:
-    synonyms: cat, kitten, feline, cat food, cat litter, cat owner
+    synonyms: cat, kitten, feline, cat food, cat litter, cat owner, kitty, litter box, catnip
     broader: pets
   shopping:
-    synonyms: shopper, shop, retail, retailer, store, high street, mall, department store, consumer goods, iab22
+    synonyms:
+      shopper, shop, retail, retailer, store, high street, mall, department store, consumer goods, iab22, walmart,
+      costco, macys, big box, shopaholic, merchandise, retail chain, in store
     related: in market, retail media, shoppable
   ecommerce:
     synonyms:
       e commerce, online shopping, online shopper, online store, online retailer, webshop, dtc, d2c, direct to consumer,
-      checkout, subscription box
+      checkout, subscription box, ebay, temu, marketplace, online marketplace, free shipping, impulse buy, social
+      commerce, live shopping
     broader: shopping
     related: performance, retargeting
   discounts:
     synonyms:
       discount, deals, coupon, voucher, promo code, bargain, clearance, flash sale, special offer, price comparison,
-      loyalty programme, loyalty program, on sale, savings event, cashback offer, outlet
+      loyalty programme, loyalty program, on sale, savings event, cashback offer, outlet, sale event, markdown, half
+      price, groupon, doorbuster, limited time offer, bogo
     broader: shopping
     related: bargain hunters
   black friday:
@@ -1003,7 +1205,9 @@ topics:
     broader: discounts
     related: holiday season, gifts
   gifts:
-    synonyms: gift, gifting, gift guide, presents, gift card, gift idea, wish list, flowers, florist, greeting card
+    synonyms:
+      gift, gifting, gift guide, presents, gift card, gift idea, wish list, flowers, florist, greeting card, bouquet,
+      hamper, stocking stuffer, stocking filler, giftable, secret santa
     broader: shopping
     related: holiday season
   reviews:
@@ -1011,12 +1215,13 @@ topics:
     broader: shopping
     related: in market
   seasonal:
-    synonyms: seasonal moment, celebration
+    synonyms: seasonal moment, celebration, spring break, fourth of july, memorial day, labor day, st patrick day
     narrower: easter, halloween, ramadan, eid, diwali, lunar new year, birthday, graduation, summer, winter
   holiday season:
     synonyms:
       christmas, xmas, festive, festive season, holiday shopping, holiday shopper, holiday gift, thanksgiving, hanukkah,
-      new year, yuletide, the holidays
+      new year, yuletide, the holidays, santa, advent, holiday campaign, holiday sale, holiday movie, weihnachten,
+      navidad, noel
     broader: seasonal
     related: gifts, shopping, black friday
   valentines day:
@@ -1024,13 +1229,17 @@ topics:
     broader: seasonal
     related: gifts, relationships
   relationships:
-    synonyms: relationship, romance, romantic, marriage, divorce, iab14
+    synonyms: relationship, romance, romantic, marriage, divorce, iab14, love story, love life, date night, anniversary, breakup
   weddings:
-    synonyms: wedding, bride, bridal, groom, engaged couple, engagement ring, honeymoon, getting married, bridesmaid
+    synonyms:
+      wedding, bride, bridal, groom, engaged couple, engagement ring, honeymoon, getting married, bridesmaid, newly
+      engaged, fiance, fiancee, wedding registry, wedding planner
     broader: relationships
     related: jewellery, couples
   dating:
-    synonyms: dating app, online dating, singles, matchmaking, dating site
+    synonyms:
+      dating app, online dating, singles, matchmaking, dating site, tinder, bumble, hinge, eharmony, hookup, single
+      people, find love, condom, sexual wellness, sexual health, iab14 1
     broader: relationships
     related: young adults
     restricted: true
@@ -1038,72 +1247,86 @@ topics:
   gambling:
     synonyms:
       gamble, gambler, betting, bet, bettor, wager, wagering, real money gaming, real money, igaming, punter, games of
-      chance
+      chance, gaming operator, glucksspiel, glucksspiele, wetten, apuestas, juegos de azar, jeux d argent, jeux de
+      hasard, scommesse, gioco d azzardo, apostas, jogos de azar, gokken
     restricted: true
     sensitive: true
   casino:
     synonyms:
       online casino, slot machine, online slots, slot game, roulette, blackjack, poker, baccarat, jackpot, bingo, table
-      games
+      games, slots app, social casino, craps, kasino
     broader: gambling
   sports betting:
-    synonyms: sportsbook, bookmaker, bookie, odds, betting odds, parlay, accumulator, tipster, in play betting
+    synonyms:
+      sportsbook, bookmaker, bookie, odds, betting odds, parlay, accumulator, tipster, in play betting, draftkings,
+      fanduel, bet365, betmgm, paddy power, ladbrokes, william hill, point spread, prop bet, racing tips, sportwetten,
+      paris sportifs, dfs
     broader: gambling
     related: sports, fantasy sports
   lottery:
-    synonyms: lotto, scratch card, scratchcard, sweepstakes
+    synonyms: lotto, scratch card, scratchcard, sweepstakes, powerball, mega millions, euromillions, raffle
     broader: gambling
   tobacco:
-    synonyms: cigarette, cigar, smoking, smoker, nicotine, vape, vaping, e cigarette
+    synonyms:
+      cigarette, cigar, smoking, smoker, nicotine, vape, vaping, e cigarette, juul, marlboro, nicotine pouch, tabak,
+      tabaco, tabac, iab9 9
     restricted: true
     sensitive: true
   cannabis:
-    synonyms: marijuana, cbd, thc, dispensary, recreational drugs, illegal drugs, narcotics
+    synonyms: marijuana, cbd, thc, dispensary, recreational drugs, illegal drugs, narcotics, hemp, drug use
     restricted: true
     sensitive: true
   weapons:
-    synonyms: weapon, gun, firearm, ammunition, rifle, handgun, shotgun
+    synonyms: weapon, gun, firearm, ammunition, rifle, handgun, shotgun, ammo, pistol, gun shop, waffen, armas
     related: hunting
     restricted: true
     sensitive: true
   adult content:
     synonyms:
       adult entertainment, porn, pornography, erotic, sexual content, sexually explicit, explicit content, nudity, nsfw,
-      x rated, mature content, mature rated, mature themes, r rated
+      x rated, mature content, mature rated, mature themes, r rated, sex, sexual, sexy, xxx, racy, raunchy, risque,
+      adult themes, adult humor, adult humour, tv ma, sex toy, onlyfans, iab25
     restricted: true
     sensitive: true
   sensitive content:
     synonyms:
       controversial, controversy, sensitive topic, sensitive subject, unsafe content, divisive, negative news, bad news,
-      distressing
+      distressing, polarising, polarizing, contentious, inflammatory, fake news, disinformation, scandal, hot button
     narrower: politics, hate speech, misinformation, extremism
     related: breaking news, opinion
     sensitive: true
   crime:
-    synonyms: criminal, murder, homicide, court case, policing
+    synonyms: criminal, murder, homicide, court case, policing, police, shootings, robbery, assault, kidnapping, prison,
+      burglary, kriminalitat, crimen
     broader: sensitive content
     narrower: true crime
   profanity:
-    synonyms: explicit language, strong language, bad language, swearing, explicit lyrics
+    synonyms:
+      explicit language, strong language, bad language, swearing, explicit lyrics, cursing, vulgar, foul language, swear
+      words
     broader: sensitive content
   violence:
-    synonyms: violent, gore, graphic content
+    synonyms: violent, gore, graphic content, gory, bloody, brutal, gruesome, gewalt, violencia
     broader: sensitive content
   conflict:
-    synonyms: war, warfare, terrorism, military conflict
+    synonyms: war, warfare, terrorism, military conflict, terror, terrorist, armed conflict, invasion, krieg, guerra, guerre
     broader: sensitive content
   disasters:
-    synonyms: disaster, tragedy, death, obituary, pandemic, funeral
+    synonyms:
+      disaster, tragedy, death, obituary, pandemic, funeral, tragic, plane crash, accident, earthquake, wildfire,
+      catastrophe, fatalities, suicide
     broader: sensitive content
   user generated content:
-    synonyms: ugc, user generated, forum, message board, comment section, comments
+    synonyms: ugc, user generated, forum, message board, comment section, comments, reddit, unmoderated, user content
     related: social channel
 
 audiences:
   children:
     synonyms:
       child, kid, kiddo, youngster, boys and girls, little ones, young viewers, primary school, elementary school,
-      schoolchildren, school age, school kids, grade school, pupil, young children, child directed, made for kids
+      schoolchildren, school age, school kids, grade school, pupil, young children, child directed, made for kids,
+      kiddies, schoolkids, young kids, little kids, gen alpha, kinder, kindern, ninos, enfants, bambini, criancas,
+      kinderen
     related: kids entertainment, toys, child safe, families
     ages: 0-12
   toddlers:
@@ -1118,11 +1341,11 @@ audiences:
   teenagers:
     synonyms:
       teen, teenager, teenage, adolescent, high school, high schooler, high school senior, high school junior, secondary
-      school, sixth form
+      school, sixth form, high school student, highschooler, teen audience, prom, jugendliche, adolescentes
     related: gen z, video games, social channel
     ages: 13-17
   minors:
-    synonyms: underage, under age
+    synonyms: underage, under age, minderjahrige, menores, mineurs, minori, juveniles
     narrower: children, teenagers
     ages: 0-17
   adults:
@@ -1131,16 +1354,17 @@ audiences:
   young adults:
     synonyms:
       young adult, young people, youth, younger audience, young audience, twentysomething, twenty something, younger
-      people, younger generation
+      people, younger generation, younger, youthful, young consumers, young crowd, college age, digital native, first
+      jobber
     related: students, music, video games, short form video
     ages: 16-34
   gen z:
-    synonyms: generation z, genz, zoomer
+    synonyms: generation z, genz, zoomer, gen zer, tiktok generation
     broader: young adults
     related: teenagers, short form video, esports, streetwear
     ages: 13-29
   millennials:
-    synonyms: millennial, gen y, generation y, young professional, thirtysomething
+    synonyms: millennial, gen y, generation y, young professional, thirtysomething, thirty something
     broader: young adults
     ages: 25-44
   gen x:
@@ -1150,20 +1374,24 @@ audiences:
     synonyms:
       senior citizen, older adults, older people, older audience, older viewers, older readers, older listeners, older
       consumers, elderly, pensioner, retiree, retired, baby boomer, boomer, silver surfer, mature audience, empty
-      nester, grandparent, later life, golden years
+      nester, grandparent, later life, golden years, older, grandma, grandpa, grandmother, grandfather, grandchildren,
+      grandkids, aging, ageing, aarp, old age, older generation, senioren
     related: retirement, senior care, gardening, cruises
     ages: 55+
   students:
     synonyms:
       student, undergraduate, undergrad, college student, university student, fresher, freshman, freshmen, campus,
-      graduate, postgraduate, school leaver
+      graduate, postgraduate, school leaver, dorm, sophomore, grad, college kid, student life, uni, studenten,
+      estudiantes, etudiants
     related: higher education, young adults
     ages: 17-25
   families:
-    synonyms: family, family friendly, whole family, co viewing, household with children, family audience
+    synonyms:
+      family, family friendly, whole family, co viewing, household with children, family audience, family oriented,
+      family time, familien, familias, familles, famiglie
     related: parenting, family entertainment, family travel
   parents:
-    synonyms: parent, caregiver, carer, guardian
+    synonyms: parent, caregiver, carer, guardian, eltern, padres, genitori
     broader: families
     related: parenting, children
   mothers:
@@ -1181,10 +1409,10 @@ audiences:
     broader: parents
     related: pregnancy, babies
   women:
-    synonyms: woman, female, ladies, womens
+    synonyms: woman, female, ladies, womens, girl, gal, frauen, mujeres, femmes, donne
     related: beauty, fashion
   men:
-    synonyms: male, guys, mens, gentlemen
+    synonyms: male, guys, mens, gentlemen, blokes, hombres, hommes
     related: mens grooming
   couples:
     synonyms: couple, newlywed
@@ -1193,33 +1421,38 @@ audiences:
     synonyms:
       wealthy, wealthier, wealthiest, richest, rich people, well off, well heeled, high income, higher income, high
       earner, high earning, high net worth, hnw, hnwi, uhnw, ultra high net worth, millionaire, upscale, upmarket, abc1,
-      big spender, disposable income, mass affluent
+      big spender, disposable income, mass affluent, rich, high spending, high spender, six figure, top earner, deep
+      pockets, well to do, elite, high hhi, moneyed, accredited investor, educated, highly educated, college educated
     related: luxury, wealth management, executives, investing, golf
   bargain hunters:
     synonyms:
       bargain hunter, budget conscious, price conscious, price sensitive, cost conscious, value seeker, deal seeker,
-      thrifty, frugal, low income
+      thrifty, frugal, low income, on a budget, penny pincher, couponer, value conscious, deal hunter, savvy shopper,
+      affordable
     related: discounts
   professionals:
     synonyms:
       professional, white collar, office worker, knowledge worker, working professional, business audience, business
-      reader, business people, businesspeople
+      reader, business people, businesspeople, working adults, career minded, colleagues, nine to five, desk worker
     related: business news, careers, b2b
   decision makers:
-    synonyms: decision maker, budget holder, business buyer, purchasing manager, buying committee, manager
+    synonyms:
+      decision maker, budget holder, business buyer, purchasing manager, buying committee, manager, department head,
+      procurement leader, influential
     broader: professionals
     related: b2b, business news
   executives:
     synonyms:
       executive, exec, c suite, c level, ceo, coo, chief executive, business leader, senior leader, senior management,
       board member, boardroom, vp, managing director, company director, senior executive, finance chief, corner office,
-      top management
+      top management, chairman, board director, senior decision maker, bosses, chief officer, cxo
     broader: decision makers
     related: leadership, business news, affluent, b2b
   it decision makers:
     synonyms:
       itdm, cio, cto, ciso, it leader, it manager, it director, it buyer, it professional, it pro, it admin, it team, it
-      department, tech leader, technology leader, engineering leader, sysadmin, technology buyer
+      department, tech leader, technology leader, engineering leader, sysadmin, technology buyer, head of it, it
+      security, security leader, network admin
     broader: decision makers
     related: enterprise technology, cybersecurity, developers
   finance leaders:
@@ -1235,13 +1468,15 @@ audiences:
     broader: decision makers
     related: human resources
   developers:
-    synonyms: developer, software engineer, programmer, coder, dev, software developer, engineer, data scientist, sre
+    synonyms:
+      developer, software engineer, programmer, coder, dev, software developer, engineer, data scientist, sre, backend
+      engineer, web developer, app developer, technologist
     broader: professionals
     related: software development, enterprise technology
   healthcare professionals:
     synonyms:
       hcp, doctor, physician, nurse, clinician, pharmacist, surgeon, gp, medical professional, prescriber, health
-      professional
+      professional, oncologist, cardiologist, pediatrician, paediatrician, nursing, healthcare worker
     broader: professionals
     related: medicine, pharmaceuticals
   teachers:
@@ -1255,7 +1490,8 @@ audiences:
   policymakers:
     synonyms:
       policymaker, policy maker, lawmaker, legislator, civil servant, government official, opinion leader, opinion
-      former, regulator
+      former, regulator, hill staffer, congressional staff, elected official, policy influencer, beltway, mps, thought
+      leader
     broader: professionals
     related: politics, government
   designers:
@@ -1265,30 +1501,36 @@ audiences:
   business owners:
     synonyms:
       business owner, small business owner, entrepreneur, founder, sole trader, self employed, freelancer, solopreneur,
-      shop owner, owner operator
+      shop owner, owner operator, shopkeeper, proprietor, business founder, side hustler, gig worker
     related: small business, startups, b2b
   tradespeople:
     synonyms:
       tradesperson, tradesman, tradesmen, contractor, builder, plumber, electrician, carpenter, blue collar, skilled
-      trades
+      trades, roofer, tradie, welder
     related: construction, diy, trucks
   homeowners:
     synonyms: homeowner, home owner, householder
     related: home improvement, home and garden, real estate
   movers:
-    synonyms: home mover, new mover, moving house, moving home, relocating, relocation, removals
+    synonyms:
+      home mover, new mover, moving house, moving home, relocating, relocation, removals, move in, moving in, recently
+      moved, new homeowner, self storage
     related: real estate, furniture, utilities
   commuters:
-    synonyms: commuter, commute, commuting, rush hour, on the way to work, passenger
+    synonyms:
+      commuter, commute, commuting, rush hour, on the way to work, passenger, drive to work, driving to work, way to
+      work, morning drive, afternoon drive, in their cars, in the car, stuck in traffic
     related: public transport, out of home, radio, podcast
   urban:
-    synonyms: city dweller, urbanite, city centre, city center, downtown, metropolitan, big city, major cities
+    synonyms:
+      city dweller, urbanite, city centre, city center, downtown, metropolitan, big city, major cities, cities, city
+      living, metro area, cosmopolitan, londoners, new yorkers
     related: commuters, out of home
   rural:
     synonyms: countryside, small town, country living
     related: agriculture
   early adopters:
-    synonyms: early adopter, tech savvy, techie, geek, gadget lover
+    synonyms: early adopter, tech savvy, techie, geek, gadget lover, tech enthusiast, tech lover, innovators, nerd
     related: consumer electronics, technology
   in market:
     synonyms:
@@ -1301,18 +1543,21 @@ audiences:
     synonyms: diverse audience, ethnic, minority, diaspora, bilingual, immigrant, expat
     narrower: asian american, south asian, indigenous
   hispanic:
-    synonyms: latino, latina, latinx, latine, spanish language, spanish speaking, spanish speaker, in spanish, espanol
+    synonyms: latino, latina, latinx, latine, spanish language, spanish speaking, spanish speaker, in spanish, espanol,
+      univision, telemundo, mexican american, spanish dominant, en espanol
     broader: multicultural
   black audiences:
-    synonyms: african american, black community, black culture, black owned
+    synonyms:
+      african american, black community, black culture, black owned, black listeners, black consumers, black women,
+      black men, black american, hbcu, black history month, urban contemporary
     broader: multicultural
   french speaking:
     synonyms: francophone, french language, french speaker, in french, francais
     broader: multicultural
   lgbtq:
-    synonyms: lgbt, lgbtqia, gay, lesbian, queer, transgender, pride month
+    synonyms: lgbt, lgbtqia, gay, lesbian, queer, transgender, pride month, pride, drag queen, nonbinary, non binary
   veterans:
-    synonyms: veteran, military families, service member, armed forces
+    synonyms: veteran, military families, service member, armed forces, military, army, navy
   disability:
     synonyms: disabled, accessibility, wheelchair, special needs, neurodiverse
 
@@ -1320,7 +1565,9 @@ channels:
   video:
     synonyms: video ad, video advertising, sight sound and motion, moving image
   online video:
-    synonyms: olv, digital video, web video, mobile video, desktop video, video player, video clips, vast, vpaid
+    synonyms:
+      olv, digital video, web video, mobile video, desktop video, video player, video clips, vast, vpaid, youtube, web
+      clips, digital video ad, streaming clips
     broader: video
   television:
     synonyms: tv, telly, big screen, tv spot, tv commercial, tv ad, living room, large screen, household screen
@@ -1329,7 +1576,8 @@ channels:
     synonyms:
       ctv, connected television, ott, over the top, streaming tv, streaming television, smart tv, tv app, tv streaming,
       streamed tv, avod, bvod, svod, vod, video on demand, fast channel, free ad supported tv, catch up tv, addressable
-      tv, advanced tv, roku, fire tv, apple tv, cord cutter, streaming video, video streaming
+      tv, advanced tv, roku, fire tv, apple tv, cord cutter, streaming video, video streaming, fast tv, big screen
+      streaming, lean back, cord never
     broader: television
   linear tv:
     synonyms:
@@ -1340,37 +1588,42 @@ channels:
     synonyms: cinema advertising, cinema ad, in cinema, cinema screen, movie theater ad, cinema spot, in cinemas, in theaters
     broader: video
   audio:
-    synonyms: audio ad, audio spot, digital audio, listener, listening, sonic, spoken word, screenless, screen free, daast
+    synonyms:
+      audio ad, audio spot, digital audio, listener, listening, sonic, spoken word, screenless, screen free, daast,
+      ears, audio first, audio creative, voice ad
   podcast:
-    synonyms: podcasting, podcaster, podcast listener, audio show, audio series
+    synonyms: podcasting, podcaster, podcast listener, audio show, audio series, podcast network, podcast host, podcast ad
     broader: audio
   streaming audio:
     synonyms:
       audio streaming, music streaming, streaming music, online radio, internet radio, digital radio, streaming radio,
-      music app, playlist, smart speaker, audio stream
+      music app, playlist, smart speaker, audio stream, music stream, audio app
     broader: audio
   radio:
-    synonyms: am fm, fm radio, broadcast radio, radio spot, radio station, drive time, drivetime, airwaves, terrestrial radio
+    synonyms:
+      am fm, fm radio, broadcast radio, radio spot, radio station, drive time, drivetime, airwaves, terrestrial radio,
+      on air, fm, am radio, radio show, radio ad, local radio
     broader: audio
   display:
     synonyms: display ad, display advertising, web display, programmatic display, web ad, digital display
   out of home:
     synonyms:
       ooh, outdoor advertising, outdoor ad, outdoor media, billboard advertising, roadside, hoarding, poster, street
-      furniture, bus shelter, transit advertising, bus side, street level, place based
+      furniture, bus shelter, transit advertising, bus side, street level, place based, taxi top, bus wrap
   digital out of home:
     synonyms:
       dooh, digital ooh, digital billboard, digital signage, digital screen, public screen, digital poster, digital
       outdoor, outdoor screen, in store screen, venue screen, station screen, airport screen, elevator screen, mall
-      screen, gym screen, roadside screen, street screen
+      screen, gym screen, roadside screen, street screen, pdooh, public displays
     broader: out of home
   email:
     synonyms:
       e mail, newsletter, inbox, mailing list, email blast, eblast, mailshot, mailer, dedicated send, edm, email digest,
-      email subscriber
+      email subscriber, email newsletter, e newsletter, enewsletter
   social channel:
     synonyms: social, social media, paid social, social network, social feed, social post, instagram, tiktok, facebook,
-      snapchat, pinterest, linkedin
+      snapchat, pinterest, linkedin, twitter, social video, social platform, for you page, hashtag, hashtag challenge,
+      viral
   search channel:
     synonyms: paid search, search ad, sponsored search, search results, sem, ppc, keyword targeting, site search
   print:
@@ -1384,7 +1637,9 @@ channels:
       commerce media, shopper marketing, retailer site, sponsored product, sponsored listing, digital shelf, point of
       sale, point of purchase
   influencer:
-    synonyms: creator, content creator, youtuber, vlogger, blogger, brand ambassador, creator partnership
+    synonyms:
+      creator, content creator, youtuber, vlogger, blogger, brand ambassador, creator partnership, creator economy, kol,
+      tastemaker, tiktoker, micro influencer
   affiliate:
     synonyms: affiliate link, affiliate marketing, commerce content, referral link
   product placement:
@@ -1421,7 +1676,7 @@ formats:
   takeover:
     synonyms:
       take over, homepage takeover, hpto, roadblock, site takeover, section takeover, page takeover, share of voice,
-      sov, own the homepage, first impression
+      sov, own the homepage, first impression, top view, topview, exclusive placement, own the day, all eyes
     broader: high impact
     related: homepage, sponsorship
   masthead:
@@ -1449,7 +1704,8 @@ formats:
       branded content, advertorial, sponsored article, custom content, custom, bespoke, tailor made, made to order,
       branded series, branded entertainment, co created, partner content, paid post, content studio, brand studio,
       content marketing, storytelling, brand story, sponsored story, custom article, branded article, content
-      partnership, thought leadership, long form article
+      partnership, thought leadership, long form article, sponsored editorial, custom video, custom podcast, branded
+      podcast, branded video, editorial partnership, feature article
     broader: native
     related: sponsorship
   in stream:
@@ -1477,7 +1733,9 @@ formats:
     synonyms: out stream, in article video, in read, inread, in feed video, in banner video
     broader: online video
   short form video:
-    synonyms: short form, vertical video, reels, short video, short clips, 9x16, snackable, stories format, vertical
+    synonyms:
+      short form, vertical video, reels, short video, short clips, 9x16, snackable, stories format, vertical, vertical
+      assets, vertical creative, youtube shorts
     related: social channel, mobile
   long form video:
     synonyms: long form, full episode, full length, episodic
@@ -1491,7 +1749,7 @@ formats:
   host read:
     synonyms:
       read by the host, read by hosts, host endorsement, endorsement, live read, baked in, host voiced, presenter read,
-      trusted voice
+      trusted voice, presenter, hosts read, read the ad, personal recommendation, talent read, dj read
     related: podcast, sponsorship
   sponsorship:
     synonyms:
@@ -1524,7 +1782,9 @@ qualities:
       impact, maximum visibility, big impact, large format, bold, dominate, domination
     related: awareness, premium
   interactive:
-    synonyms: interactivity, gamified, immersive, hands on, qr code
+    synonyms:
+      interactivity, gamified, immersive, hands on, qr code, branded effect, ar filter, branded filter, participation,
+      gamification
     narrower: playable, quiz, poll, ar lens, augmented reality ad
   streaming:
     synonyms: streamed, on demand
@@ -1556,7 +1816,8 @@ qualities:
   performance:
     synonyms:
       direct response, conversion, lower funnel, bottom of funnel, bottom funnel, roas, cpa, cpc, cost per click, pay
-      per click, clicks, click through, ctr, drive sales, drive traffic, customer acquisition, sign ups, signups
+      per click, clicks, click through, ctr, drive sales, drive traffic, customer acquisition, sign ups, signups, drive
+      purchases, online sales, sales lift, roi, acquisition
     related: retargeting
   lead generation:
     synonyms: lead gen, leads, cpl, qualified leads, demand generation, demand gen, sales pipeline
@@ -1566,14 +1827,19 @@ qualities:
     broader: performance
     related: in app, rewarded
   awareness:
-    synonyms: brand awareness, branding, upper funnel, top of funnel, brand building, brand lift, fame
+    synonyms:
+      brand awareness, branding, upper funnel, top of funnel, brand building, brand lift, fame, visibility, buzz, top of
+      mind, get noticed, name recognition
     related: broad reach
   broad reach:
     synonyms:
       mass reach, mass market, mass audience, wide reach, maximum reach, at scale, high volume, general audience, broad
-      audience, as many people as possible, national reach, nationwide
+      audience, as many people as possible, national reach, nationwide, eyeballs, everybody, mass appeal, mainstream,
+      wide audience, widest reach, broadest reach, general market
   premium:
-    synonyms: flagship, award winning, acclaimed, prestige, prestigious, top tier, high quality, best in class
+    synonyms:
+      flagship, award winning, acclaimed, prestige, prestigious, top tier, high quality, best in class, high attention,
+      blue chip, reputable, quality journalism
   brand safe:
     synonyms:
       brand safety, brand suitable, brand suitability, safe environment, trusted environment, human reviewed, moderated,
@@ -1585,19 +1851,22 @@ qualities:
   primetime:
     synonyms: prime time, peak time, evening
   morning:
-    synonyms: breakfast show, early morning, start of the day, daily briefing
+    synonyms:
+      breakfast show, early morning, start of the day, daily briefing, am briefing, wake up, morning show, morning
+      routine
 
 delivery:
   guaranteed:
     synonyms:
       guaranteed delivery, guarantee, reserved, reservation, reserve, programmatic guaranteed, direct deal, direct buy,
       direct sold, insertion order, upfront, fixed price, fixed cpm, fixed rate, locked in, assured delivery, committed
-      impressions
+      impressions, pg, io, direct io, reserved inventory, firm commitment, fixed delivery, lock in
   auction:
     synonyms:
       programmatic, non guaranteed, nonguaranteed, not guaranteed, unreserved, non reserved, biddable, bidding, bid,
       rtb, real time bidding, open exchange, open auction, open market, open marketplace, private auction, private
-      marketplace, pmp, remnant, floor price, preemptible
+      marketplace, pmp, remnant, floor price, preemptible, deal id, exchange buy, dsp, openrtb, auction based, spot
+      market
 
 places:
   North America:
@@ -1736,4 +2005,6 @@ filler:
   our, are running, be running, re running, to book, book a, book an, book now, in house, house ad, our business, our
   store, our shop, go live, goes live, going live, who live, that live, live in, live by, i bet, best bet, game changer,
   game plan, of course, in light of, above average, state of the art, line item, spend money, for money, for the money,
-  our website, our site, our app, style of, native speaker, senior level, time slot, in reserve
+  our website, our site, our app, style of, native speaker, senior level, time slot, in reserve, household, first, second, third, last,
+  weekend, weekly, daily, monthly, annual, mind, idea, team, hook, tone, paid, pay, take, think, talk, talking, tell,
+  start, starting, back, test, testing, total, net, gross, global, worldwide, core, whoever, crowd, asset, creative

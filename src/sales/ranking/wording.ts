@@ -71,7 +71,8 @@ const CLASSES = {
   examples: 'such as, including, incl, especially, particularly, namely, eg, e g, ie, i e, for example, for instance',
   /** Carries an exclusion over from the sentence before. */
   likewise: 'or, nor, same, ditto, likewise, that includes, this includes, that means, that goes',
-  only: `only, exclusively, solely, strictly, purely, nothing else, limited to, restricted to, confined to, nur,
+  only: `only, exclusively, solely, strictly, purely, nothing else, the only channel, the one channel, the only format,
+    the only market, the only option, limited to, restricted to, confined to, nur,
     ausschliesslich, uniquement, seulement, exclusivement, solo, solamente, exclusivamente, apenas, somente, alleen`,
   must: `must, have to, has to, need to, needs to, got to, required, require, requires, requirement, mandatory, essential,
     non negotiable, insist, insists, compulsory`,
