@@ -67,7 +67,7 @@ export async function getProducts(
   const otherTests = new Map<string, Test>();
   if (geo_countries) otherTests.set('targeting_overlay.geo_countries', overlay.tests(tenant).get('countries')!);
   if (exclude?.length) {
-    const excluded = ranker.excluded(exclude);
+    const excluded = await ranker.excluded(exclude);
     otherTests.set('exclude', (product) => !excluded.has(product));
   }
   const tests = [

@@ -93,7 +93,7 @@ export async function applyFilters(
       },
   );
   const excluded = filters.exclude?.length
-    ? (await rankers.build(EXTERNAL, described)).excluded(filters.exclude)
+    ? await (await rankers.build(EXTERNAL, described)).excluded(filters.exclude)
     : undefined;
   const items = passing.filter((_, index) => !excluded?.has(described[index]!));
   const isChecked = (name: string): boolean =>

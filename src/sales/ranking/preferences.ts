@@ -37,14 +37,11 @@ const INDIRECT_WEIGHT = {
   sibling: 0.3,
   related: 0.45,
   relatedFrom: 0.25,
-  far: 0.15,
   policy: 0.5,
   repeat: 0.3,
 };
 /** A subject still counts where every product shares it, as in a golf publisher's catalogue. */
 const MIN_RARITY = 0.25;
-/** A large catalogue has enough close matches, and far ones would only cost time. */
-const MAX_PRODUCTS_FOR_FAR_MATCHES = 5000;
 /** Bounds the work for a very long brief. The preferences with the highest weights are kept. */
 const MAX_PREFERENCES = 64;
 
@@ -136,11 +133,6 @@ function conceptAlternatives(concept: Concept, { vocabulary, text }: ProductInde
     };
     relate(above.related, key.about, INDIRECT_WEIGHT.related);
     relate(above.relatedFrom, key.names, INDIRECT_WEIGHT.relatedFrom);
-    if (text.size > MAX_PRODUCTS_FOR_FAR_MATCHES) continue;
-    const far = above.related
-      .map((id) => vocabulary.concept(id)!)
-      .flatMap(({ related, broader }) => [...related, ...broader]);
-    relate(far, key.about, INDIRECT_WEIGHT.far);
   }
   return [...alternatives.values()];
 }

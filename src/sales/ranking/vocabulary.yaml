@@ -92,7 +92,7 @@ topics:
       workout, work out, exercise, exercising, gym, gym goer, training plan, personal trainer, active lifestyle, get
       fit, keep fit, getting in shape, health club, cardio, hiit, fitness tracker, treadmill, exercise bike, fitness
       app, fitness studio, spin class, home workout, active people, active adults, step count, peloton, fitbit, strava,
-      gym membership, athletic training, physical activity, sweat, kettlebell, rowing machine, fitness fan, bootcamp
+      gym membership, athletic training, physical activity, sweat, kettlebell, rowing machine, bootcamp
       class
     broader: health
     related: sports, sportswear, nutrition, wellness
@@ -131,6 +131,7 @@ topics:
       psychology, relaxation, anxious, stressed, depressed, overworked, loneliness, lonely, adhd, meditate, mindful,
       emotional health, headspace, betterhelp, grief, addiction, rehab, psychologist, psychiatry
     broader: wellness
+    related: lifestyle
   sleep:
     synonyms:
       insomnia, bedtime, sleeping, snoring, asleep, awake, sleepless, sleeper, sleep aid, melatonin, weighted blanket,
@@ -165,6 +166,7 @@ topics:
     broader: health
     narrower: diabetes, cancer, oncology, heart health, cardiology, blood pressure, cholesterol, arthritis, asthma,
       migraine, flu, pain relief, back pain, dermatology, dementia, physiotherapy, first aid
+    related: seniors, wellness
   pharmaceuticals:
     synonyms:
       pharma, pharmaceutical, prescription, medication, pharmacy, drugstore, chemist, otc, over the counter, vaccine,
@@ -238,12 +240,13 @@ topics:
     narrower:
       pasta, olive oil, sauce, condiment, spice, cereal, dairy, cheese, yogurt, yoghurt, milk, butter, meat, seafood,
       fruit, vegetable, frozen food, soup, rice
-    related: cooking, retail media, shopping
+    related: cooking, retail media, shopping, families
   snacks:
     synonyms:
       snack, snacking, crisps, potato chips, candy, sweets, chocolate, confectionery, biscuit, ice cream, popcorn,
       chewing gum, chips, pretzel, nuts, gummy, granola bar, doritos, oreo, cadbury, hershey, pringles
     broader: food
+    related: video games, movies, sports
   restaurants:
     synonyms: restaurant, dining, dine, diner, eating out, eatery, bistro, cafe, fine dining, michelin, brunch, sushi,
       steakhouse, pizzeria, brasserie, restaurateur, opentable
@@ -254,9 +257,11 @@ topics:
       mcdonalds, mcdonald, kfc, burger king, wendys, taco bell, dominos, chipotle, popeyes, fries, chicken wings,
       burrito, value menu, fast casual, donut, doughnut
     broader: restaurants
+    related: sports, video games, young adults, comedy
   food delivery:
     synonyms: takeaway, takeout, delivery app, order in, doordash, uber eats, deliveroo, grubhub, just eat
     broader: restaurants
+    related: video games, sports, young adults, tv shows
   plant based:
     synonyms: vegan, vegetarian, meat free, dairy free, meatless, oat milk, flexitarian, veggie, meat alternative, dairy
       alternative, cheese alternative, tofu, almond milk, soy milk, animal products, beyond meat, cruelty free
@@ -275,10 +280,11 @@ topics:
       alcohol free, mocktail, coca cola, coke, pepsi, sprite, fanta, iced tea, mineral water, seltzer, tonic water, zero
       proof
     broader: drinks
+    related: music, sports, young adults
   energy drinks:
     synonyms: sports drink, hydration, red bull, monster energy, gatorade, powerade
     broader: drinks
-    related: esports, action sports, fitness
+    related: esports, action sports, fitness, video games, sports, young adults
   coffee:
     synonyms:
       espresso, latte, barista, coffee shop, cold brew, tea, coffee machine, coffee roaster, coffee bean, caffeine,
@@ -291,7 +297,7 @@ topics:
       brand, happy hour, boozy, tipple, liquor store, off licence, lda, diageo, alkohol, alcool, alcol, alcolici,
       bebidas alcoholicas, iab8 5
     broader: drinks
-    related: nightlife, restaurants
+    related: nightlife, restaurants, food, music
     restricted: true
     sensitive: true
   beer:
@@ -314,6 +320,7 @@ topics:
       bacardi, jack daniels, jack daniel, johnnie walker, jameson, hennessy, baileys, captain morgan, aperol, campari,
       grey goose, tanqueray
     broader: alcohol
+    related: nightlife, luxury
   travel:
     synonyms:
       traveller, traveler, travelling, traveling, trip, vacation, holiday, holidaymaker, getaway, tourism, tourist,
@@ -323,6 +330,7 @@ topics:
       expedia, tripadvisor, booking com, dmo, visitors bureau, layover, travel agency, hertz, amtrak, eurostar, ferry,
       reisen, urlaub, viajes, voyages, viaggi, viagens
     narrower: luggage, suitcase, passport, car rental, car hire, road trip, rail travel
+    related: lifestyle, food
   air travel:
     synonyms:
       airline, flights, airfare, airport, flying, flyer miles, air miles, frequent flyer, long haul, aviation, plane
@@ -334,6 +342,7 @@ topics:
       hotel, resort, accommodation, lodging, hospitality, vacation rental, holiday rental, holiday let, hostel, bed and
       breakfast, villa, all inclusive, airbnb, vrbo, marriott, hilton, hyatt, motel, inn, lodge, guesthouse, hotelier
     broader: travel
+    related: lifestyle
   cruises:
     synonyms: cruise, cruise line, cruising, river cruise, ocean voyage
     broader: travel
@@ -389,7 +398,7 @@ topics:
       behind the wheel, in car, toyota, ford, honda, chevrolet, chevy, nissan, hyundai, kia, volkswagen, vw, subaru,
       mazda, volvo, renault, peugeot, jeep, horsepower, car maker, car lover, car show, voiture, coche
     narrower: sedan, hatchback, suv, crossover, minivan, convertible, coupe, sports car, classic car
-    related: motorsport, commuters
+    related: motorsport, commuters, technology
   car buying:
     synonyms:
       car buyer, car shopper, auto intender, auto shopper, new car, used car, car review, car leasing, car finance, auto
@@ -406,7 +415,7 @@ topics:
   trucks:
     synonyms: truck, pickup, pickup truck, van, 4x4, off road, commercial vehicle
     broader: automotive
-    related: tradespeople
+    related: tradespeople, sports, outdoors, country music
   motorcycles:
     synonyms: motorcycle, motorbike, biker, scooter, moped, harley davidson, ducati
     broader: automotive
@@ -416,6 +425,7 @@ topics:
       roadside assistance, breakdown cover, car wash, petrol, gasoline, fuel, oil change, brakes, windshield,
       windscreen, car battery, gas station, petrol station, dash cam, goodyear, autozone
     broader: automotive
+    related: weather
   luxury cars:
     synonyms:
       supercar, premium car, luxury suv, luxury sedan, luxury vehicle, bmw, mercedes, audi, lexus, porsche, ferrari,
@@ -442,11 +452,13 @@ topics:
       union, building society, debit card, isa, interest rate, overdraft, banker, high yield savings, online banking,
       mobile banking, wells fargo, barclays, hsbc, citibank, bank of america, capital one, revolut, monzo, jpmorgan
     broader: personal finance
+    related: business news
   credit cards:
     synonyms:
       rewards card, cashback, cash back, balance transfer, credit score, charge card, travel card, amex, american
       express, mastercard, cardholder, card balance, credit report, credit rating
     broader: personal finance
+    related: shopping, travel
   loans:
     synonyms:
       loan, lender, lending, borrowing, borrower, personal loan, debt, debt consolidation, student loan, buy now pay
@@ -473,6 +485,7 @@ topics:
       insurance quote, actuary, versicherung, seguros
     broader: finance
     narrower: life insurance, life cover
+    related: personal finance, news
   car insurance:
     synonyms: auto insurance, motor insurance
     broader: insurance
@@ -501,7 +514,7 @@ topics:
       schwab, robinhood, etoro, fidelity investments, shareholder, stock picks, options trading, treasuries, gold
       bullion, capital markets, investment bank, securities, bloomberg
     broader: finance
-    related: business news, affluent
+    related: business news, affluent, news, executives
   wealth management:
     synonyms: wealth, wealth manager, private bank, private banking, financial adviser, financial advisor, family office
     broader: investing
@@ -541,13 +554,13 @@ topics:
       smb, sme, small firm, small company, local business, main street, franchise, small and medium businesses, mom and
       pop, independent business, independent shop, microbusiness, shopify, squarespace, website builder
     broader: business
-    related: business owners, b2b, accounting
+    related: business owners, b2b, accounting, business news
   startups:
     synonyms:
       startup, start up, scaleup, venture capital, vc, entrepreneurship, private equity, fundraising round, seed stage,
       angel investor, y combinator, accelerator
     broader: business
-    related: business owners, technology
+    related: business owners, technology, business news
   leadership:
     synonyms: management, business strategy, corporate strategy, governance, executive education, executive coaching
     broader: business
@@ -605,6 +618,7 @@ topics:
     synonyms:
       legal, law firm, legal services, litigation, personal injury, compliance, regulation, lawsuit, legal advice,
       paralegal, class action, legal tech
+    related: news, true crime
   technology:
     synonyms:
       tech, high tech, innovation, digital life, iab19, silicon valley, big tech, tech industry, tech news, microsoft,
@@ -613,13 +627,13 @@ topics:
   consumer electronics:
     synonyms: electronics, gadget, consumer tech, personal tech, devices, samsung, sony, charger, power bank, gizmo
     broader: technology
-    related: reviews, early adopters
+    related: reviews, early adopters, video games
   smartphones:
     synonyms:
       smartphone, phone, mobile phone, cell phone, handset, iphone, tablet, ipad, android phone, phone case, foldable,
       galaxy phone, pixel phone
     broader: consumer electronics
-    related: telecom
+    related: telecom, young adults
   computers:
     synonyms:
       computer, laptop, pc, computing, chromebook, macbook, graphics card, gpu, processor, pc hardware, keyboard, dell,
@@ -629,7 +643,7 @@ topics:
     synonyms: headphone, earbud, earphone, headset, soundbar, hi fi, hifi, loudspeaker, bluetooth speaker, audiophile,
       turntable, bose, sonos, airpods, noise cancelling, noise canceling, speakers
     broader: consumer electronics
-    related: music
+    related: music, video games, fitness
   wearables:
     synonyms: wearable, smartwatch, smart watch, smart ring, apple watch, garmin, oura
     broader: consumer electronics
@@ -638,7 +652,7 @@ topics:
     synonyms: home automation, iot, internet of things, connected home, smart thermostat, video doorbell, home security,
       security camera, burglar alarm, home alarm, alarm system, smart lock, doorbell, thermostat, alexa, simplisafe, adt
     broader: consumer electronics
-    related: homeowners, home and garden
+    related: homeowners, home and garden, true crime
   home cinema:
     synonyms: home theater, home theatre, televisions, tv set, oled, projector, 4k tv
     broader: consumer electronics
@@ -656,7 +670,7 @@ topics:
       software, saas, enterprise software, crm, erp, productivity, collaboration tool, project management, workflow,
       video conferencing, salesforce, sap, oracle, adobe, helpdesk, e signature, software platform, productivity app
     broader: enterprise technology
-    related: small business, b2b, decision makers
+    related: small business, b2b, decision makers, business news
   cloud computing:
     synonyms:
       cloud, data center, data centre, web hosting, server, networking, cloud storage, backup, aws, azure, hosting,
@@ -669,7 +683,7 @@ topics:
       network security, hacker, hacking, encryption, online privacy, data privacy, fraud prevention, scam, threat
       detection, siem, nordvpn, norton, mcafee, crowdstrike
     broader: enterprise technology
-    related: it decision makers
+    related: it decision makers, b2b
   data analytics:
     synonyms:
       analytics, big data, business intelligence, data science, database, data warehouse, sql, postgres, data platform,
@@ -694,7 +708,7 @@ topics:
       wireless plan, esim, roaming, verizon, t mobile, vodafone, comcast, xfinity, home internet, internet service,
       cellular, unlimited data, mvno, prepaid, router, mobile operator, cell plan
     broader: technology
-    related: smartphones, utilities
+    related: smartphones, utilities, entertainment, sports
   video games:
     synonyms:
       gaming, gamer, game, videogame, computer game, game studio, game publisher, gameplay, multiplayer, rpg, mmo, first
@@ -739,7 +753,7 @@ topics:
       video, binge watcher, bingeing, bingeable, binge worthy, new season, hit show, hit series, limited series, emmy,
       showrunner, tv fan, tv drama
     broader: entertainment
-    related: movies, television
+    related: movies, television, celebrities
   reality tv:
     synonyms:
       reality show, unscripted, talent show, reality series, dating show, competition show, competition series, love
@@ -755,6 +769,7 @@ topics:
       comedian, stand up, standup, humour, humor, funny, satire, meme, comedic, laugh, laughter, sketch show, improv,
       late night show, hilarious, joke, prank, lighthearted, witty
     broader: entertainment
+    related: young adults
   science fiction:
     synonyms: sci fi, scifi, fantasy, superhero, comic, comic book, fandom, cosplay, star wars, star trek, supernatural,
       dystopian, comic con, dragon, wizard, alien
@@ -792,7 +807,7 @@ topics:
     narrower:
       hip hop, rap, pop music, rock music, rock and roll, country music, jazz, classical music, electronic music, dance
       music, indie music, latin music, reggaeton, heavy metal
-    related: streaming audio, radio
+    related: streaming audio, radio, young adults
   concerts:
     synonyms:
       concert, gig, live music, music festival, festival, festival goer, on tour, tour dates, coachella, glastonbury,
@@ -841,6 +856,7 @@ topics:
       club, bookworm, ebook, e reader, audiobook, poetry, memoir, paperback, avid reader, well read, novelist, book
       lover, book review, kindle, audible, publishing house, hardcover, library, booktok, literary festival
     broader: arts and culture
+    related: education, puzzles
   design:
     synonyms: graphic design, architecture, typography
     broader: arts and culture
@@ -852,6 +868,7 @@ topics:
   history:
     synonyms: historical, historian, genealogy, ancestry, archaeology, family tree, world war, medieval, ancient
     broader: arts and culture
+    related: documentaries, books
   hobbies:
     synonyms: hobby, hobbyist, pastime, leisure, iab9
   crafts:
@@ -864,6 +881,7 @@ topics:
       puzzle, crossword, sudoku, word game, trivia, brain game, brain training, jigsaw, chess, solitaire, wordle,
       puzzler, brain teaser, brainteaser, quiz game
     broader: hobbies
+    related: mobile games, seniors
   board games:
     synonyms: tabletop, card game, trading card, dungeons and dragons
     broader: hobbies
@@ -879,7 +897,7 @@ topics:
       toy, doll, action figure, lego, building blocks, plush, stuffed animal, playset, toymaker, playtime, construction
       set, toy store, toy shop, toy brand, building set, ride on toy, barbie, hasbro, mattel, hot wheels, fisher price,
       teddy bear, nerf, play doh, playmobil, spielzeug, juguetes, jouets
-    related: children, kids entertainment, parents
+    related: children, kids entertainment, parents, families, family entertainment
   parenting:
     synonyms:
       parenthood, raising children, raising kids, family life, childcare, daycare, child development, motherhood,
@@ -898,7 +916,7 @@ topics:
       crib, cot, car seat, pampers, huggies, baby monitor, baby wipes, infant formula, teething, bassinet, high chair,
       baby carrier
     broader: parenting
-    related: new parents, pregnancy
+    related: new parents, pregnancy, families, parents
   child safe:
     synonyms: coppa, kid safe, kidsafe, child friendly, kid friendly, safe for kids, safe for children, age appropriate, gdpr k
     related: children, brand safe
@@ -922,14 +940,14 @@ topics:
       school, study abroad, college prep, college bound, college application, open day, prospective student, tuition,
       alumni, masters degree, bachelor degree, phd, law school, community college, financial aid, ucas
     broader: education
-    related: students, careers
+    related: students, careers, young adults, teenagers
   online learning:
     synonyms:
       online course, e learning, elearning, course, bootcamp, certification, upskilling, reskilling, professional
       development, lifelong learning, distance learning, coursera, udemy, masterclass, skillshare, online class, online
       degree, mooc, continuing education
     broader: education
-    related: careers
+    related: careers, technology, professionals
   language learning:
     synonyms: learn a language, language app, language course, language school, duolingo, babbel, rosetta stone
     broader: education
@@ -938,10 +956,10 @@ topics:
     synonyms:
       scientific, scientist, physics, biology, chemistry, laboratory, astronomy, space exploration, nasa, outer space,
       iab15, researcher, telescope, neuroscience, genetics, spacex, curious minds
-    related: technology, education
+    related: technology, education, documentaries
   nature:
     synonyms: wildlife, animal, birdwatching, birding, conservation, biodiversity, ocean, forest, natural history
-    related: outdoors, sustainability
+    related: outdoors, sustainability, documentaries, science
   sustainability:
     synonyms:
       sustainable, eco, eco friendly, eco conscious, environmental, environmentally, the environment, climate, climate
@@ -950,7 +968,7 @@ topics:
       minded, low carbon, carbon offset, secondhand, resale, compostable, biodegradable, refillable, upcycled, carbon
       neutral, carbon footprint, pollution, global warming, b corp, eco warrior, environmentally friendly,
       decarbonisation, decarbonization, nachhaltigkeit
-    related: nature, electric vehicles
+    related: nature, electric vehicles, science, documentaries
   clean energy:
     synonyms:
       renewable, renewable energy, green energy, solar, solar panel, wind power, heat pump, energy efficiency, energy
@@ -985,7 +1003,7 @@ topics:
       presidential, midterm, primaries, super pac, capitol hill, get out the vote, vote, electoral, electorate, ballot
       measure, left wing, right wing, conservative, liberal, politik, politica, politique, politiek, iab11 4
     broader: news
-    related: government, policymakers
+    related: government, policymakers, local news, opinion
     sensitive: true
   local news:
     synonyms: regional news, community news, local paper, city news, metro news
@@ -994,6 +1012,7 @@ topics:
     synonyms:
       forecast, weather forecast, storm, rain, snow, temperature, heatwave, pollen, weather triggered, cold snap, frost,
       blizzard, hurricane, rainy, snowfall, uv index, umbrella, raincoat, meteorologist, hot weather, cold weather
+    related: local news
   local:
     synonyms:
       locally, regional, neighbourhood, neighborhood, community, nearby, near me, hometown, residents, city guide,
@@ -1005,15 +1024,17 @@ topics:
       civic, defence, defense, iab11, trade association, think tank, legislation, legislative, lobbyist, policy debate,
       town hall, federal, municipal, psa, public service announcement, public awareness, census, ministry, government
       agency
-    related: policymakers, politics, news
+    related: policymakers, politics, news, local news
   charity:
     synonyms: charitable, non profit, nonprofit, not for profit, ngo, donation, donor, donate, fundraising, fundraiser,
       philanthropy, volunteer, volunteering, good cause, social impact, humanitarian, appeal for donations, food bank,
       legacy giving, animal welfare, unicef, red cross, oxfam, givers, giving tuesday, cause marketing, disaster relief
+    related: news, documentaries, sustainability
   religion:
     synonyms:
       religious, faith, church, christian, bible, muslim, islam, jewish, hindu, buddhist, spirituality, worship, prayer,
       iab23, catholic, evangelical, mosque, synagogue, sermon, faith based, spiritual, devotional
+    related: families
     sensitive: true
   lifestyle:
     synonyms: modern living, trending
@@ -1024,14 +1045,14 @@ topics:
       asos, levis, vogue, garment, t shirt, shirt, sweater, coat, loungewear, plus size, fashionable, trendy, chic,
       ootd, styling, new collection, fall collection, spring collection, moda
     narrower: dress, denim, jeans, knitwear, outerwear, jacket, lingerie, underwear, swimwear, sunglasses, vintage clothing
-    related: beauty, shopping, lifestyle
+    related: beauty, shopping, lifestyle, celebrities, reality tv, influencer
   footwear:
     synonyms: shoe, boots, heels, sandal, loafer, slipper, crocs, insole, stiletto
     broader: fashion
   streetwear:
     synonyms: sneaker, trainers, sneakerhead, hoodie, street style, sneaker drop, hypebeast, air jordan
     broader: fashion
-    related: gen z, music, footwear
+    related: gen z, music, footwear, basketball, hip hop
   sportswear:
     synonyms:
       activewear, athleisure, athletic wear, athletic apparel, sports apparel, gym wear, leggings, sporting goods,
@@ -1052,7 +1073,7 @@ topics:
     synonyms:
       cosmetic, personal care, salon, toiletries, deodorant, body care, sephora, ulta, loreal, oreal, estee lauder,
       maybelline, clinique, glam, glow up, grwm, beauty routine, body wash, lotion, soap, botox, kosmetik, belleza
-    related: fashion, women, wellness, lifestyle
+    related: fashion, women, wellness, lifestyle, celebrities, reality tv, influencer
   skincare:
     synonyms:
       skin care, moisturiser, moisturizer, serum, sunscreen, spf, anti aging, anti ageing, acne, cleanser, face cream,
@@ -1082,7 +1103,7 @@ topics:
       luxurious, luxe, high end, deluxe, opulent, finer things, luxury goods, luxury brand, connoisseur, tailoring, fine
       art, ultra luxury, lavish, exclusive clientele, discerning, first class living, concierge, members club, luxus,
       lujo
-    related: affluent, premium
+    related: affluent, premium, fashion, luxury travel, arts and culture
   luxury watches:
     synonyms:
       watches, watchmaker, timepiece, wristwatch, horology, swiss watch, luxury watch, watch brand, chronograph, rolex,
@@ -1095,7 +1116,7 @@ topics:
     related: boating, affluent
   home and garden:
     synonyms: home, house, homemaker, domestic, iab10, housewares, home goods, home living, hgtv
-    related: homeowners, lifestyle
+    related: homeowners, lifestyle, diy
   interior design:
     synonyms:
       interiors, decor, home decor, decorating, home design, homeware, home furnishing, soft furnishings, rug, curtain,
@@ -1149,13 +1170,13 @@ topics:
       soap, paper towel, toilet paper, air freshener, bleach, mop, stain remover, fabric softener, clorox, chores, trash
       bag
     broader: home and garden
-    related: groceries, families
+    related: groceries, families, parents, lifestyle
   real estate:
     synonyms:
       property, housing, housing market, realtor, estate agent, realty, property listing, apartment, condo, landlord,
       homebuilder, housebuilder, commercial property, iab21, property developer, zillow, redfin, rightmove, open house,
       condominium, townhouse, home seller, immobilien, immobilier
-    related: mortgages, movers
+    related: mortgages, movers, home and garden, personal finance, local
   home buying:
     synonyms:
       home buyer, homebuyer, house hunter, house hunting, first time buyer, buying a home, buying a house, buy a home,
@@ -1172,7 +1193,7 @@ topics:
       shelter, pet adoption, iab16, purina, petco, petsmart, chewy, flea, pet lover, pet sitting, pet supplies,
       haustiere, mascotas
     narrower: aquarium, rabbit, hamster, horse, reptile
-    related: nature
+    related: nature, families, lifestyle
   dogs:
     synonyms:
       dog, puppy, canine, dog food, kibble, dog walking, dog owner, pup, doggy, pooch, leash, labrador, dog treat, four
@@ -1235,13 +1256,13 @@ topics:
       wedding, bride, bridal, groom, engaged couple, engagement ring, honeymoon, getting married, bridesmaid, newly
       engaged, fiance, fiancee, wedding registry, wedding planner
     broader: relationships
-    related: jewellery, couples
+    related: jewellery, couples, fashion, lifestyle
   dating:
     synonyms:
       dating app, online dating, singles, matchmaking, dating site, tinder, bumble, hinge, eharmony, hookup, single
       people, find love, condom, sexual wellness, sexual health, iab14 1
     broader: relationships
-    related: young adults
+    related: young adults, reality tv, comedy
     restricted: true
     sensitive: true
   gambling:
@@ -1249,6 +1270,7 @@ topics:
       gamble, gambler, betting, bet, bettor, wager, wagering, real money gaming, real money, igaming, punter, games of
       chance, gaming operator, glucksspiel, glucksspiele, wetten, apuestas, juegos de azar, jeux d argent, jeux de
       hasard, scommesse, gioco d azzardo, apostas, jogos de azar, gokken
+    related: sports
     restricted: true
     sensitive: true
   casino:
@@ -1274,6 +1296,7 @@ topics:
     sensitive: true
   cannabis:
     synonyms: marijuana, cbd, thc, dispensary, recreational drugs, illegal drugs, narcotics, hemp, drug use
+    related: comedy, music
     restricted: true
     sensitive: true
   weapons:
@@ -1342,7 +1365,7 @@ audiences:
     synonyms:
       teen, teenager, teenage, adolescent, high school, high schooler, high school senior, high school junior, secondary
       school, sixth form, high school student, highschooler, teen audience, prom, jugendliche, adolescentes
-    related: gen z, video games, social channel
+    related: gen z, video games, social channel, music, anime, short form video
     ages: 13-17
   minors:
     synonyms: underage, under age, minderjahrige, menores, mineurs, minori, juveniles
@@ -1356,16 +1379,17 @@ audiences:
       young adult, young people, youth, younger audience, young audience, twentysomething, twenty something, younger
       people, younger generation, younger, youthful, young consumers, young crowd, college age, digital native, first
       jobber
-    related: students, music, video games, short form video
+    related: students, music, video games, short form video, comedy, entertainment
     ages: 16-34
   gen z:
     synonyms: generation z, genz, zoomer, gen zer, tiktok generation
     broader: young adults
-    related: teenagers, short form video, esports, streetwear
+    related: teenagers, short form video, esports, streetwear, music, video games, influencer
     ages: 13-29
   millennials:
     synonyms: millennial, gen y, generation y, young professional, thirtysomething, thirty something
     broader: young adults
+    related: lifestyle, comedy
     ages: 25-44
   gen x:
     synonyms: generation x, middle aged, midlife
@@ -1376,24 +1400,24 @@ audiences:
       consumers, elderly, pensioner, retiree, retired, baby boomer, boomer, silver surfer, mature audience, empty
       nester, grandparent, later life, golden years, older, grandma, grandpa, grandmother, grandfather, grandchildren,
       grandkids, aging, ageing, aarp, old age, older generation, senioren
-    related: retirement, senior care, gardening, cruises
+    related: retirement, senior care, gardening, cruises, news, health, travel, history
     ages: 55+
   students:
     synonyms:
       student, undergraduate, undergrad, college student, university student, fresher, freshman, freshmen, campus,
       graduate, postgraduate, school leaver, dorm, sophomore, grad, college kid, student life, uni, studenten,
       estudiantes, etudiants
-    related: higher education, young adults
+    related: higher education, young adults, music, video games
     ages: 17-25
   families:
     synonyms:
       family, family friendly, whole family, co viewing, household with children, family audience, family oriented,
       family time, familien, familias, familles, famiglie
-    related: parenting, family entertainment, family travel
+    related: parenting, family entertainment, family travel, kids entertainment, cooking
   parents:
     synonyms: parent, caregiver, carer, guardian, eltern, padres, genitori
     broader: families
-    related: parenting, children
+    related: parenting, children, family entertainment, kids entertainment
   mothers:
     synonyms: mother, mom, mum, mommy, mummy, mama
     broader: parents
@@ -1410,10 +1434,10 @@ audiences:
     related: pregnancy, babies
   women:
     synonyms: woman, female, ladies, womens, girl, gal, frauen, mujeres, femmes, donne
-    related: beauty, fashion
+    related: beauty, fashion, lifestyle, reality tv, wellness
   men:
     synonyms: male, guys, mens, gentlemen, blokes, hombres, hommes
-    related: mens grooming
+    related: mens grooming, sports, automotive
   couples:
     synonyms: couple, newlywed
     related: weddings, relationships
@@ -1423,7 +1447,7 @@ audiences:
       earner, high earning, high net worth, hnw, hnwi, uhnw, ultra high net worth, millionaire, upscale, upmarket, abc1,
       big spender, disposable income, mass affluent, rich, high spending, high spender, six figure, top earner, deep
       pockets, well to do, elite, high hhi, moneyed, accredited investor, educated, highly educated, college educated
-    related: luxury, wealth management, executives, investing, golf
+    related: luxury, wealth management, executives, investing, golf, business news, travel, arts and culture
   bargain hunters:
     synonyms:
       bargain hunter, budget conscious, price conscious, price sensitive, cost conscious, value seeker, deal seeker,
@@ -1434,7 +1458,7 @@ audiences:
     synonyms:
       professional, white collar, office worker, knowledge worker, working professional, business audience, business
       reader, business people, businesspeople, working adults, career minded, colleagues, nine to five, desk worker
-    related: business news, careers, b2b
+    related: business news, careers, b2b, news
   decision makers:
     synonyms:
       decision maker, budget holder, business buyer, purchasing manager, buying committee, manager, department head,
@@ -1447,7 +1471,7 @@ audiences:
       board member, boardroom, vp, managing director, company director, senior executive, finance chief, corner office,
       top management, chairman, board director, senior decision maker, bosses, chief officer, cxo
     broader: decision makers
-    related: leadership, business news, affluent, b2b
+    related: leadership, business news, affluent, b2b, news
   it decision makers:
     synonyms:
       itdm, cio, cto, ciso, it leader, it manager, it director, it buyer, it professional, it pro, it admin, it team, it
@@ -1510,7 +1534,7 @@ audiences:
     related: construction, diy, trucks
   homeowners:
     synonyms: homeowner, home owner, householder
-    related: home improvement, home and garden, real estate
+    related: home improvement, home and garden, real estate, personal finance
   movers:
     synonyms:
       home mover, new mover, moving house, moving home, relocating, relocation, removals, move in, moving in, recently
@@ -1520,7 +1544,7 @@ audiences:
     synonyms:
       commuter, commute, commuting, rush hour, on the way to work, passenger, drive to work, driving to work, way to
       work, morning drive, afternoon drive, in their cars, in the car, stuck in traffic
-    related: public transport, out of home, radio, podcast
+    related: public transport, out of home, radio, podcast, news, automotive
   urban:
     synonyms:
       city dweller, urbanite, city centre, city center, downtown, metropolitan, big city, major cities, cities, city
@@ -1528,7 +1552,7 @@ audiences:
     related: commuters, out of home
   rural:
     synonyms: countryside, small town, country living
-    related: agriculture
+    related: agriculture, country music, outdoors
   early adopters:
     synonyms: early adopter, tech savvy, techie, geek, gadget lover, tech enthusiast, tech lover, innovators, nerd
     related: consumer electronics, technology
@@ -1546,11 +1570,13 @@ audiences:
     synonyms: latino, latina, latinx, latine, spanish language, spanish speaking, spanish speaker, in spanish, espanol,
       univision, telemundo, mexican american, spanish dominant, en espanol
     broader: multicultural
+    related: soccer, latin music
   black audiences:
     synonyms:
       african american, black community, black culture, black owned, black listeners, black consumers, black women,
       black men, black american, hbcu, black history month, urban contemporary
     broader: multicultural
+    related: hip hop
   french speaking:
     synonyms: francophone, french language, french speaker, in french, francais
     broader: multicultural
