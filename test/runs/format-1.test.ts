@@ -25,7 +25,10 @@ const approves = (call_id: string) => [
   { type: 'approval.decided', call_id, decision: 'approve', by: 'ann' },
   { type: 'run.released', background: false, stream: false },
 ];
-const COMPLETED = { type: 'run.ended', status: 'completed', stop_reason: 'answer' };
+const ANSWERS = [
+  { type: 'message.completed', message: { role: 'assistant', text: 'Done.', calls: [] }, finish: 'stop', usage },
+  { type: 'run.ended', status: 'completed', stop_reason: 'answer' },
+];
 
 test('an upgrade reopens no unknown call, keeps each thread held that was, and lets a failed run be retried', async () => {
   const bank = await openBank();
@@ -44,10 +47,10 @@ test('an upgrade reopens no unknown call, keeps each thread held that was, and l
     return id;
   }
   const doubts = ['bank/charge'];
-  const cleared = await store('cleared', 1, [], [asks('a', 1), ...sends('a', 'unknown'), COMPLETED]);
-  await store('cleared', 2, doubts, [asks('b', 2), ...approves('b'), ...sends('b', 'ok'), COMPLETED]);
-  const open = await store('open', 1, [], [asks('c', 3), ...sends('c', 'unknown'), COMPLETED]);
-  await store('first turn deleted', 2, doubts, [COMPLETED]);
+  const cleared = await store('cleared', 1, [], [asks('a', 1), ...sends('a', 'unknown'), ...ANSWERS]);
+  await store('cleared', 2, doubts, [asks('b', 2), ...approves('b'), ...sends('b', 'ok'), ...ANSWERS]);
+  const open = await store('open', 1, [], [asks('c', 3), ...sends('c', 'unknown'), ...ANSWERS]);
+  await store('first turn deleted', 2, doubts, ANSWERS);
   const error = { type: 'mcp_connection_error', status: 503, message: 'Down.' };
   const spent = ends('d', 'error', 'This call was not sent: the run failed (Down.).');
   const failed = await store(
