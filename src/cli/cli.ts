@@ -9,6 +9,7 @@ import { retryCommand, runCommand, runsCommand } from './commands/runs.js';
 import { evalCommand, rankCommand } from './commands/sales.js';
 import { copyToPostgresCommand, serveCommand } from './commands/serve.js';
 import { tokenCommand } from './commands/token.js';
+import { usageCommand } from './commands/usage.js';
 import { Output } from './output.js';
 
 /** In the order of `--help`. A command's action sets `process.exitCode`, or throws to fail with a message. */
@@ -22,6 +23,7 @@ const COMMANDS = [
   approveCommand,
   resolveCommand,
   retryCommand,
+  usageCommand,
   rankCommand,
   evalCommand,
   tokenCommand,

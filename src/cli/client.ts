@@ -13,6 +13,7 @@ import type { AgentSummary } from '../schemas/agent.js';
 import type { ErrorBody } from '../schemas/error.js';
 import type { ApprovalsRequest, ResolutionsRequest, Run, RunPage, RunRequest, RunsQuery } from '../schemas/run.js';
 import type { IssuedToken, TokenRequest, TokenSummary } from '../schemas/token.js';
+import type { UsageQuery, UsageReport } from '../schemas/usage.js';
 import { Secrets } from '../telemetry/secrets.js';
 import type { Context } from './command.js';
 
@@ -25,6 +26,7 @@ export interface Client {
   retry(runId: string): Promise<Run>;
   resolve(runId: string, request: ResolutionsRequest): Promise<Run>;
   decide(runId: string, request: ApprovalsRequest): Promise<Run>;
+  usage(query: UsageQuery): Promise<UsageReport>;
   issueToken(request: TokenRequest): Promise<IssuedToken>;
   listTokens(): Promise<TokenSummary[]>;
   rotateToken(id: string): Promise<IssuedToken>;
@@ -43,7 +45,7 @@ export async function openClient(context: Context, url: string | undefined): Pro
   // Nothing will listen, so clear HOST, which would need an ADMIN_TOKEN if it were public.
   const overrides = { HOST: '', LOG_LEVEL: variables.text('LOG_LEVEL') ?? 'error' };
   const { openService } = await import('../app/service.js');
-  const { runs, tokens, readiness } = context.closeOnExit(await openService({ overrides }, 'command'));
+  const { runs, tokens, readiness, usage } = context.closeOnExit(await openService({ overrides }, 'command'));
   signal.throwIfAborted();
   // Act as the same caller as through a server, so that a thread can be continued either way.
   const caller = token === undefined ? OPEN_CALLER : ADMIN_CALLER;
@@ -56,6 +58,7 @@ export async function openClient(context: Context, url: string | undefined): Pro
     retry: async (runId) => (await runs.retry(caller, runId, {})).settled(signal),
     resolve: (runId, request) => runs.resolve(caller, runId, request),
     decide: async (runId, request) => (await runs.decide(caller, runId, request)).settled(signal),
+    usage: (query) => usage(caller, query),
     issueToken: (request) => tokens.issue(request),
     listTokens: () => tokens.list(),
     rotateToken: (id) => tokens.rotate(id),
@@ -112,6 +115,7 @@ function httpClient(baseUrl: string, token: string | undefined, signal: AbortSig
     retry: (runId) => call('POST', `/runs/${encode(runId)}/retry`),
     resolve: (runId, request) => call('POST', `/runs/${encode(runId)}/resolutions`, request),
     decide: (runId, request) => call('POST', `/runs/${encode(runId)}/approvals`, request),
+    usage: (query) => call('GET', `/usage?${queryString(query)}`),
     issueToken: (request) => call('POST', '/tokens', request),
     listTokens: async () => (await call<{ tokens: TokenSummary[] }>('GET', '/tokens')).tokens,
     rotateToken: (id) => call('POST', `/tokens/${encode(id)}/rotate`),

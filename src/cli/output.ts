@@ -41,6 +41,12 @@ export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? '' : 's'}`;
 }
 
+/** Keeps three significant digits of a fraction of a dollar, because one run often costs less than a cent. */
+export function dollars(usd: number | null): string {
+  if (usd === null) return 'unknown';
+  return `$${usd >= 1 ? usd.toFixed(2) : usd.toLocaleString('en-US', { maximumSignificantDigits: 3 })}`;
+}
+
 /** Without this, a model or a tool could redraw the terminal, for example to hide what an approval would allow. */
 export function escapeControls(text: string): string {
   return text.replace(CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);

@@ -3,7 +3,7 @@ import { stringifyJson } from '../lib/json.js';
 import type { Run, ToolCall } from '../schemas/run.js';
 import type { Client } from './client.js';
 import { EXIT } from './command.js';
-import type { Output } from './output.js';
+import { dollars, type Output } from './output.js';
 
 /** Prints only the answer to stdout, so that it can be piped, and sets the exit code. `url` is the value of `--url`. */
 export async function reportRun(out: Output, client: Client, run: Run, url: string | undefined): Promise<void> {
@@ -11,7 +11,7 @@ export async function reportRun(out: Output, client: Client, run: Run, url: stri
     ['agent-runner', ...words, ...(url === undefined ? [] : ['--url', url])].join(' ');
   const settled = run.tool_calls.filter(({ status }) => status !== 'pending' && status !== 'running');
   out.note(...settled.map(({ server, tool_name, status }) => `[${status}] ${server}/${tool_name}`));
-  out.note(...run.metadata.warnings.map((warning) => `warning: ${warning}`));
+  out.note(...describeUsage(run), ...run.metadata.warnings.map((warning) => `warning: ${warning}`));
   for (const { id } of unresolvedCalls(run)) {
     const resolve = command('resolve', run.run_id, id, '--outcome ran|did_not_run');
     out.note(`warning: Call ${id} may or may not have run. Find out, then: ${resolve}`);
@@ -37,6 +37,18 @@ export async function reportRun(out: Output, client: Client, run: Run, url: stri
     out.note(`${run.run_id} is ${run.status}.`);
     process.exitCode = EXIT.failed;
   }
+}
+
+/** Returns no line for a run that used no tokens, such as a scripted one. */
+function describeUsage({ metadata: { usage, cost_usd } }: Run): string[] {
+  if (usage.input_tokens + usage.output_tokens === 0) return [];
+  const including = (parts: Record<string, number>): string => {
+    const shown = Object.entries(parts).flatMap(([name, tokens]) => (tokens > 0 ? `${tokens} ${name}` : []));
+    return shown.length > 0 ? ` (${shown.join(', ')})` : '';
+  };
+  const input = including({ cached: usage.cached_input_tokens, 'written to the cache': usage.cache_write_tokens });
+  const output = including({ reasoning: usage.reasoning_tokens });
+  return [`Tokens: ${usage.input_tokens} in${input}, ${usage.output_tokens} out${output}. Cost: ${dollars(cost_usd)}.`];
 }
 
 export function pendingCalls(run: Run): ToolCall[] {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { cli } from '../cli/cli.js';
 import { ADMIN_TOKEN, bearer } from '../support/chat-service.js';
+import { workspace } from '../support/workspace.js';
 import { agent, calls, openBank } from './bank.js';
 
 const admin = bearer(ADMIN_TOKEN);
@@ -42,6 +43,10 @@ test('usage is totalled by each key, for those who may see it, and outlives its 
     expect([status, body.error.message]).toEqual([400, expect.stringContaining(query.split('=')[0]!)]);
   }
 
+  const printed = await cli(workspace(), ['usage', '--group-by', 'caller', '--url', service.url], { ADMIN_TOKEN });
+  expect(printed.stdout).toMatch(
+    /^CALLER +RUNS +INPUT +OUTPUT +COST\nadmin +2 +20 +10 +unknown\nann +1 +40 +20 +\$0.24\n$/,
+  );
   const metrics = (await service.get('/metrics', admin)).text;
   expect(metrics).toContain('agent_runner_agent_cost_usd_total{agent="helper"} 0.04');
   expect(metrics).not.toContain('cost_usd_total{model="openai:unlisted"}');
@@ -78,4 +83,27 @@ test("max_cost_usd stops a run by its children's cost too, and needs the price o
   expect(requests).toHaveLength(2);
   const checked = await cli(dir, ['check', '--json']);
   expect(checked).toMatchObject({ code: 1, json: { problems: [cause] } });
+});
+
+test('cached and reasoning tokens reach the run, /v1, the metrics and the command line', async () => {
+  const usage = {
+    prompt_tokens: 1000,
+    completion_tokens: 50,
+    prompt_tokens_details: { cached_tokens: 600 },
+    completion_tokens_details: { reasoning_tokens: 40 },
+  };
+  const model_options = { price: { input: 2, output: 10, cached_input: 0.5 } };
+  const agents = { teller: agent({ tools: [], model_options }) };
+  const { service } = await openBank({ agents, model: () => ({ text: 'Hi.', usage }) });
+  const chat = await service.post('/v1/chat/completions', {
+    model: 'teller',
+    messages: [{ role: 'user', content: 'hi' }],
+  });
+  expect(chat.body.usage).toMatchObject(usage);
+  expect((await cli(workspace(), ['run', 'teller', 'hi', '--url', service.url])).stderr).toBe(
+    'Tokens: 1000 in (600 cached), 50 out (40 reasoning). Cost: $0.0016.\n',
+  );
+  const metrics = (await service.get('/metrics')).text;
+  expect(metrics).toContain('model_token_details_total{model="openai:fake",type="cached_input"} 1200');
+  expect(metrics).toContain('agent_token_details_total{agent="teller",type="reasoning"} 80');
 });
