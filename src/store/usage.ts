@@ -22,15 +22,13 @@ export interface UsageFilter {
   groupBy: NonNullable<UsageQuery['group_by']>;
 }
 
+/** SQLite blocks the process while it answers, so the table is summed in slices of about this size. */
+const SLICE_ROWS = 5000;
 const DAY_MS = 86_400_000;
 const KEYS = { agent: 'agent', model: 'model', caller: 'caller', user: 'cast(null as text)', day: `at / ${DAY_MS}` };
 
 export class UsageStore {
-  /** SQLite blocks the process while it answers, so the table is summed in slices of about `sliceRows`. */
-  constructor(
-    private readonly db: Db,
-    private readonly sliceRows = 5000,
-  ) {}
+  constructor(private readonly db: Db) {}
 
   async totals({ since, until, caller, groupBy }: UsageFilter): Promise<UsageRow[]> {
     const table = this.db
@@ -40,7 +38,7 @@ export class UsageStore {
     // All the rows of a run have the same time, so no run is counted in two slices.
     for (let from = since; from < until; await setImmediate()) {
       const rest = table.where('at', '>=', from);
-      const last = await rest.select('at').orderBy('at').limit(1).offset(this.sliceRows).executeTakeFirst();
+      const last = await rest.select('at').orderBy('at').limit(1).offset(SLICE_ROWS).executeTakeFirst();
       from = Math.min(until, last ? last.at + 1 : until);
       const sums = await rest
         .where('at', '<', from)

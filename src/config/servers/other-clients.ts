@@ -146,7 +146,7 @@ function reshape(key: string, value: unknown): JsonObject | undefined {
   }
   if (key === 'timeout') {
     const { startup = null, execution = null, ...others } = mapValues(value, seconds);
-    const unknown = Object.entries(others).map(([name, each]) => [`timeout.${name}`, each]);
+    const unknown = Object.entries(others).map(([name, each]) => [`timeout.${name}`, each] as const);
     return { timeout: startup, call_timeout_seconds: execution, ...Object.fromEntries(unknown) };
   }
   if (key !== 'oauth') return undefined;

@@ -70,7 +70,7 @@ describe("a block that can only be another client's", () => {
     const leaf = fc.oneof(fc.constantFrom(url, 'a b', '~', '$KEY', '"', '', '\0'), fc.jsonValue({ maxDepth: 1 }));
     const block = fc.dictionary(key, fc.oneof(leaf, fc.dictionary(key, leaf)));
     fc.assert(
-      fc.property(block, (raw) => void expect(defineServer('s', raw, origin, environment).name).toBe('s')),
+      fc.property(block, (raw) => defineServer('s', raw, origin, environment).name === 's'),
       { seed: 1, numRuns: 300 },
     );
   });
