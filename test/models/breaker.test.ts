@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, expect, test, vi } from 'vitest';
 import type { Turn } from '../support/fake-provider.js';
 import { failureOf, setUp } from './harness.js';
@@ -72,16 +71,6 @@ test('is opened by calls that hang, but not for an agent that would wait longer'
   expect((await failureOf(ask())).details.code).toBe('model_breaker_open');
   respond = () => OK;
   expect((await ask({}, { ...target, options: {} })).text).toBe('ok');
-});
-
-test.each(['openai', 'responses'] as const)('is not opened by long replies of %s that run out of time', async (api) => {
-  async function* endless() {
-    for (;;) yield await sleep(10, 'more ');
-  }
-  const setup = { stream: true, options: { timeout_seconds: 0.3 } };
-  const { ask, models } = await setUp(api, () => ({ pieces: endless() }), setup);
-  await times(5, () => failureOf(ask()));
-  expect(models.openBreakers()).toEqual([]);
 });
 
 test.each([

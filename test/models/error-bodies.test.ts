@@ -47,6 +47,7 @@ test.each([
   ['unknown_model', 400, coded('model_decommissioned')],
   ['request', 400, said("Invalid 'tools': array too long. Expected at most 128.")],
   ['request', 400, said("Invalid schema for function 'rotate': 'API key' is not of type 'object'")],
+  ['request', 400, said('litellm.BadRequestError: No. context_window_fallbacks=None')],
   ['server', 503, said('Loading model')],
 ])('reads as %s a %d with %j', (reason, status, body) => {
   expect(read(status, body).reason).toBe(reason);

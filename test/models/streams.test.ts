@@ -18,7 +18,7 @@ function split<T extends { length: number; slice(start: number, end?: number): T
 
 /** Ids are made anew for each reply. */
 const withoutIds = (value: unknown) =>
-  JSON.parse(JSON.stringify(value, (key, inner) => (/id$/.test(key) ? undefined : inner)));
+  JSON.parse(JSON.stringify(value, (key, inner) => (key.endsWith('id') ? undefined : inner)));
 
 test.each(ALL)("any split of %s's stream, by text and by bytes, gives the same message", async (api) => {
   let turn: Turn = {};

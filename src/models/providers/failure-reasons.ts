@@ -75,7 +75,8 @@ const BY_WORDS: [FailureReason, RegExp][] = [
   [
     'overflow',
     anyOf(
-      /context[ _]?(?:length|size|window|limit)/,
+      // LiteLLM lists its `context_window_fallbacks` in other errors too.
+      /context[ _]?(?:length|size|window|limit)(?!_fallback)/,
       /(?:prompt|input) (?:is )?too long|input token count|too many input tokens/, // Anthropic, Bedrock, Gemini
       /maximum (?:prompt|model|input) length|reduce the length of the messages/, // xAI, vLLM, Groq
       /exceeded model token limit|tokens exceed the configured limit|prompt token count of|`inputs` tokens/,

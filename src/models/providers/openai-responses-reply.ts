@@ -81,10 +81,10 @@ export class ResponsesReply {
   }
 
   /** OpenAI encrypts its reasoning. vLLM and OpenRouter return it as text, with a signature if the model makes one. */
-  #addReasoning({ status: _, ...item }: Responses.ResponseReasoningItem): void {
+  #addReasoning(item: Responses.ResponseReasoningItem): void {
     this.#tags.expectNone();
     if (item.encrypted_content || item.content?.length)
-      this.draft.addReasoning({ ...item, summary: item.summary ?? [] });
+      this.draft.addReasoning({ ...item, summary: item.summary ?? [], status: undefined });
   }
 
   #finishMessage({ content, phase }: Responses.ResponseOutputMessage): void {

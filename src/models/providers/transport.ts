@@ -120,7 +120,7 @@ function bodyText({ body, extraBody, toolsJson }: ProviderRequest): string {
 
 /** Objects are merged and lists are joined, so that `extra` can add one setting or one tool. Other values replace. */
 function merged(base: unknown, extra: unknown): unknown {
-  if (Array.isArray(base) && Array.isArray(extra)) return [...base, ...extra];
+  if (Array.isArray(base) && Array.isArray(extra)) return [base, extra].flat();
   if (!isJsonObject(base) || !isJsonObject(extra)) return extra;
   const entries = Object.entries(extra).map(([key, value]) => [key, merged(base[key], value)]);
   return { ...base, ...Object.fromEntries(entries) };
