@@ -21,11 +21,14 @@ export function checkArguments({ inputSchema }: Pick<Tool, 'inputSchema'>, args:
     let blanks = [...rejected.values()].filter((path) => isBlankField(args, path));
     if (blanks.length === 0) return { ok: false, problem: original };
 
-    if (check(without(args, blanks)) !== undefined) {
-      // A required blank stays, so that the message says what is wrong with it. A required null is reported as missing.
-      const missing = new Set(check.invalidPaths(without(args, blanks)).map((path) => JSON.stringify(path)));
-      blanks = blanks.filter((path) => valueAt(args, path) === null || !missing.has(JSON.stringify(path)));
-      return { ok: false, problem: check(without(args, blanks)) ?? original };
+    const problem = check(without(args, blanks));
+    if (problem !== undefined) {
+      // A required blank is better explained by the rule that it breaks than as missing.
+      const nulls = blanks.filter((path) => valueAt(args, path) === null);
+      return {
+        ok: false,
+        problem: problem.includes(' is required') ? (check(without(args, nulls)) ?? problem) : problem,
+      };
     }
     // A union reports the errors of all its options, so the option that fits may accept some of these blanks.
     for (const path of blanks.length > MAX_RETRIED ? [] : blanks) {

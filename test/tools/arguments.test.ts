@@ -3,7 +3,7 @@ import { compileSchema } from '../../src/lib/json-schema.js';
 import { checkArguments } from '../../src/tools/arguments.js';
 
 const check = (inputSchema: Record<string, unknown>, args: Record<string, unknown>) =>
-  checkArguments({ server: 's', name: 't', description: '', inputSchema, repeatable: false }, args);
+  checkArguments({ inputSchema }, args);
 
 const SEARCH = {
   type: 'object',
@@ -77,4 +77,20 @@ test.each([
 test('keeps the message short when there are many errors', () => {
   const problem = compileSchema({ items: { type: 'string' } })(Array.from({ length: 1000 }, () => 1));
   expect(problem).toMatch(/^('\[\d\]' must be a string; ){6}and 994 more$/);
+});
+
+test('drops an optional blank that the schema refuses, and keeps one that it accepts', () => {
+  const blanks = { max: '', since: ' ', order: [], filters: [{ 'a/b': '' }] };
+  expect(check(SEARCH, { q: '', ...blanks })).toEqual({ ok: true, arguments: { q: '', filters: [{ 'a/b': '' }] } });
+});
+
+test('says what is wrong with a required blank', () => {
+  const schema = { properties: { q: { minLength: 1 }, max: { type: 'integer' } }, required: ['q'] };
+  expect(check(schema, { q: '' })).toEqual({ ok: false, problem: "'q' must not be empty" });
+});
+
+test('keeps a blank that only another option of a union refuses', () => {
+  const option = (type: string) => ({ properties: { value: { type }, limit: { type: 'integer' } } });
+  const checked = check({ anyOf: [option('number'), option('string')] }, { limit: '', value: '' });
+  expect(checked).toEqual({ ok: true, arguments: { value: '' } });
 });
