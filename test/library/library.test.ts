@@ -119,6 +119,9 @@ describe('the library', () => {
       expect.objectContaining({ type: 'image', mimeType: 'image/png' }),
     );
     await expect(tools.get('everything_echo')!.invoke({})).rejects.toThrow('message');
+    const sum = tools.get('everything_get-sum')!;
+    await expect(sum.invoke({ a: 2 ** 60, b: 0 })).rejects.toThrow('may have been rounded');
+    expect(await sum.invoke({ a: 6.02e23, b: 0 })).toContain('6.02e+23');
     await client.close();
     await expect(tools.get('everything_echo')!.invoke({ message: 'hi' })).rejects.toThrow('not sent');
   });

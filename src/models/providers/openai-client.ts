@@ -1,6 +1,7 @@
 // Sends Responses and embeddings requests with @langchain/openai. That package is slow to load, so import this lazily.
 import { type ClientOptions, OpenAIEmbeddings } from '@langchain/openai';
 import { messageOf } from '../../errors.js';
+import { markNumbers } from '../../lib/json.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { LONGEST_TIMER_MS } from '../../lib/timers.js';
 import { type Endpoint, urlOf } from './endpoint.js';
@@ -47,8 +48,8 @@ export async function withOpenAIClient<T>(
       }
       postJson({ ...target, body: init?.body as string, extraBody }, (event) => {
         if (!isJsonObject(event)) return;
-        last = event;
-        events?.enqueue(Buffer.from(`data: ${JSON.stringify(event)}\n\n`));
+        last = markNumbers(event);
+        events?.enqueue(Buffer.from(`data: ${JSON.stringify(last)}\n\n`));
       })
         // The last event of a stream holds the whole response.
         .then(() => stream || resolve(Response.json(last.response ?? last)))

@@ -1,7 +1,7 @@
 import { ChatOpenAIResponses } from '@langchain/openai';
 import type { Responses } from 'openai/resources/responses/responses';
 import type { ReasoningEffort } from 'openai/resources/shared';
-import { markNumbers, stringifyJson } from '../../lib/json.js';
+import { markNumbers, reviveNumbers, stringifyJson } from '../../lib/json.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { ModelTool } from '../tool-set.js';
 import type { PastCall, Prompt, PromptTurn, ProviderAdapter, ReplyDraft } from './adapter.js';
@@ -77,7 +77,7 @@ function send(
       ? await model.completionWithRetry({ ...request, stream }, REQUEST_OPTIONS)
       : [await model.completionWithRetry({ ...request, stream }, REQUEST_OPTIONS)];
     const reply = new ResponsesReply(draft, endpoint.name);
-    for await (const event of events) reply.read(event);
+    for await (const event of events) reply.read(reviveNumbers(event));
     reply.end();
   });
 }

@@ -110,7 +110,7 @@ test('a refusal is transient if the server is busy, and not if the request is wr
   expect(await call(lease, '413')).toEqual({ kind: 'not_sent', reason: expect.any(String) });
 });
 
-test('cuts what nests too deeply, and does not parse a million values', async () => {
+test('cuts what nests too deeply or has too many values, and keeps the rest of the message', async () => {
   const deep = `${'['.repeat(20_000)}"]"${']'.repeat(20_000)}`;
   const { lease } = await connect({
     intercept: ({ message: { id }, response, tool }) =>
@@ -120,7 +120,12 @@ test('cuts what nests too deeply, and does not parse a million values', async ()
         .end(`{"jsonrpc":"2.0","result":{"structuredContent":{"a":${deep},"b":1}},"id":${id}}`),
   });
   expect(await ask(lease, 'deep')).toMatch(/^\{"a":\[+"\[left out: nested too deeply\]"\]+,"b":1\}$/);
-  expect(withinLimits(`[${'0,'.repeat(1_000_000)}0]`)).toBeUndefined();
+  const rows = `[${'0,'.repeat(400_000)}0]`;
+  const { result } = JSON.parse(
+    withinLimits(`{"result":{"structuredContent":{"rows":${rows},"b":1},"isError":true}}`)!,
+  );
+  expect([result.structuredContent.rows.at(-1), result.isError]).toEqual(['[left out: too many values]', true]);
+  expect(withinLimits(rows)).toBeUndefined();
 });
 
 test('thins out a flood of progress, and answers only some of a flood of requests', async () => {
