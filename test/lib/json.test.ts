@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { parseDocument } from '../../src/config/files/document.js';
 import { compileSchema } from '../../src/lib/json-schema.js';
 import { ExactNumber, numberFromText, parseExactJson, stringifyJson } from '../../src/lib/json.js';
 import { jsonNumber, valueOf } from '../support/numbers.js';
@@ -46,6 +47,12 @@ test.each([
 test('keeps numbers exact only inside the data, when it is told where that is', () => {
   const parsed = parseExactJson(`{"limit":0.10000000000000001,"data":{"ids":[${ID}]}}`, (key) => key === 'data');
   expect(parsed).toStrictEqual({ limit: 0.1, data: { ids: [new ExactNumber(ID)] } });
+});
+
+test("a file's long numbers are exact in data, text in a command line, and doubles in a setting", () => {
+  const file = `{"metadata":{"id":${ID}},"env":{"GUILD":${ID}},"timeout":0.10000000000000001}`;
+  const value = { metadata: { id: new ExactNumber(ID) }, env: { GUILD: ID }, timeout: 0.1 };
+  expect(parseDocument('a.json', file)).toMatchObject({ value: { value } });
 });
 
 test('reads a typed number exactly', () => {
