@@ -42,5 +42,6 @@ function fitText(call: CallState, parts: CallResult['parts']): CallResult['parts
   const limit = Math.min(LIMITS.toolResultChars, Math.max(room, share, 200));
   if (text.length <= limit) return parts;
   const words = textOf(parts.filter((part) => part.type === 'text'));
-  return [{ type: 'text', text: cutText(words, limit) }, ...parts.filter((part) => part.type !== 'text')];
+  const unredacted = parts.every((part) => part.type !== 'text' || part.unredacted) || undefined;
+  return [{ type: 'text', text: cutText(words, limit), unredacted }, ...parts.filter((part) => part.type !== 'text')];
 }

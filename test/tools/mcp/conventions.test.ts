@@ -96,6 +96,20 @@ test('reads a compressed reply, and one with a byte order mark', async () => {
   expect([await ask(lease, 'gzip'), await ask(lease, 'bom')]).toEqual(['hello', 'hello']);
 });
 
+test('resumes a stream that the server closed after its first event, without sending the call again', async () => {
+  let callId: number;
+  const { mock, lease } = await connect({
+    intercept({ message, request, response, tool }) {
+      if (tool) callId = message.id;
+      if (tool) return openStream(response).end('id: e1\nretry: 0\ndata: \n\n');
+      const reply = { jsonrpc: '2.0', id: callId, result: { content: [text('later')] } };
+      return request.headers['last-event-id'] === 'e1' && openStream(response).end(event(reply));
+    },
+  });
+  expect(await ask(lease, 'poll')).toBe('later');
+  expect(mock.seen('poll')).toHaveLength(1);
+});
+
 test('a refusal is transient if the server is busy, and not if the request is wrong', async () => {
   const { lease } = await connect({
     intercept: ({ tool, response }) => tool && response.writeHead(Number(tool)).end(),
