@@ -7,8 +7,10 @@ import { notFound, toServiceError } from '../errors.js';
 import type { Models } from '../models/models.js';
 import type { AgentSummary, Validation } from '../schemas/agent.js';
 import type { ToolPool } from '../tools/pool/pool.js';
-import { blockingProblem, resolveAgent, type ResolvedAgent } from './resolve.js';
+import { type AgentProblem, blockingProblem, resolveAgent, type ResolvedAgent } from './resolve.js';
 import { serversOf, Toolbox } from './toolbox.js';
+
+type Outage = Pick<AgentProblem, 'server' | 'lines'>;
 
 /** Reports the agents that a caller may use, and whether each can run. It needs no database. */
 export class Readiness {
@@ -38,8 +40,11 @@ export class Readiness {
     if (!file.ok) return { valid: false, available_tools: [], missing_tools: [], messages: [file.problem] };
     const resolved = resolveAgent(this.config, file.value);
     const live = options.connect ? await this.#connect(caller, resolved, options.signal) : { failed: [], messages: [] };
-    const missing = new Set([...resolved.problems.map((problem) => problem.server), ...live.failed]);
-    const messages = [...resolved.problems.flatMap((problem) => problem.lines), ...live.messages];
+    // What a connection has just shown replaces what was known about the agent's own servers.
+    const outages = options.connect ? this.#subagentOutages(resolved) : this.#outages(resolved);
+    const problems = [...resolved.problems, ...outages];
+    const missing = new Set([...problems.map((problem) => problem.server), ...live.failed]);
+    const messages = [...problems.flatMap((problem) => problem.lines), ...live.messages];
     return {
       valid: messages.length === 0,
       available_tools: serversOf(file.value).filter((server) => !missing.has(server)),
@@ -60,6 +65,7 @@ export class Readiness {
       return { name, ...empty, stratum: null, ready: false, messages: [file.problem] };
     }
     const resolved = resolveAgent(this.config, file.value);
+    const outages = this.#outages(resolved);
     const { description, model, script, tools, approval, subagents, stratum, output_schema, extras } = file.value;
     return {
       name,
@@ -73,9 +79,29 @@ export class Readiness {
       output_schema,
       metadata: extras.metadata,
       _metadata: extras._metadata,
-      ready: !blockingProblem(resolved),
-      messages: resolved.problems.flatMap((problem) => problem.lines),
+      ready: !blockingProblem(resolved) && (outages.length === 0 || file.value.skip_unavailable),
+      messages: [...resolved.problems, ...outages].flatMap((problem) => problem.lines),
     };
+  }
+
+  /** Returns the servers that are known to be down. Unlike the agent's `problems`, they stop no run from trying. */
+  #outages(resolved: ResolvedAgent, seen = new Set<string>()): Outage[] {
+    const own = resolved.servers.flatMap((server) => {
+      if (typeof server === 'string') return [];
+      const problem = this.pool.problem(server);
+      return problem === undefined ? [] : { server: server.name, lines: [`${server.name}: ${problem}`] };
+    });
+    return [...own, ...this.#subagentOutages(resolved, seen)];
+  }
+
+  #subagentOutages({ agent }: ResolvedAgent, seen = new Set<string>()): Outage[] {
+    seen.add(agent.name);
+    return agent.subagents.flatMap((name) => {
+      const file = this.config.current().agents.get(name);
+      if (!file?.ok || file.value.skip_unavailable || seen.has(name)) return [];
+      const outages = this.#outages(resolveAgent(this.config, file.value), seen);
+      return outages.map(({ lines }) => ({ lines: lines.map((line) => `subagent ${name}: ${line}`) }));
+    });
   }
 
   /** Returns the servers that could not be reached, and the problems that only their real tool lists can show. */
@@ -86,7 +112,7 @@ export class Readiness {
   ): Promise<{ failed: string[]; messages: string[] }> {
     const key = randomUUID();
     const scope = { caller, threadKey: key, runId: key };
-    const toolbox = await Toolbox.open(this.pool, resolved, scope, { signal, skipUnavailable: true });
+    const toolbox = await Toolbox.open(this.pool, resolved, scope, { signal, skipUnavailable: true, verify: true });
     const messages = [...toolbox.failures].map(([server, error]) => `${server}: ${error.message}`);
     try {
       messages.push(...toolbox.unmatched('tools'), ...toolbox.unmatched('approval'));

@@ -33,14 +33,14 @@ export class Toolbox {
     pool: ToolPool,
     sources: ToolSources,
     scope: RunScope,
-    options: { signal: AbortSignal; skipUnavailable: boolean },
+    options: { signal: AbortSignal; skipUnavailable: boolean; verify?: boolean },
   ): Promise<Toolbox> {
-    const { signal, skipUnavailable } = options;
+    const { signal, skipUnavailable, verify } = options;
     const failures = new Map<string, ServiceError>();
     const attempts = sources.servers.map(async (server): Promise<[string, Lease][]> => {
       const name = typeof server === 'string' ? server : server.name;
       try {
-        return [[name, await pool.acquire(server, scope, signal)]];
+        return [[name, await pool.acquire(server, scope, signal, verify)]];
       } catch (error) {
         if (!skipUnavailable || signal.aborted) throw error;
         failures.set(name, toServiceError(error));

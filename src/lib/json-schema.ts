@@ -51,8 +51,6 @@ export function compileSchema(schema: JsonObject, compileMs?: number): Check {
   return Object.assign(check, { invalidPaths });
 }
 
-export const invalidPaths = (schema: JsonObject, value: unknown): Path[] => compileSchema(schema).invalidPaths(value);
-
 function summarize(errors: readonly ErrorObject[], value: unknown): string | undefined {
   if (errors.length === 0) return undefined;
   const read = errors.slice(0, ERRORS_READ).map((error) => explainError(error, value));

@@ -21,7 +21,10 @@ export const AgentSummary = Type.Object({
   output_schema: Type.Optional(AnyObject()),
   metadata: Type.Optional(Type.Unknown({ description: "The file's `metadata`." })),
   _metadata: Type.Optional(Type.Unknown({ description: "The file's `_metadata`." })),
-  ready: Type.Boolean({ description: 'Whether a run can start, as far as is known without connecting.' }),
+  ready: Type.Boolean({
+    description:
+      'Whether a run can start, as far as is known without connecting. A run may be started even if it is false.',
+  }),
   messages: Type.Array(Type.String(), { description: 'Why the agent is not ready.' }),
 });
 export type AgentSummary = Static<typeof AgentSummary>;

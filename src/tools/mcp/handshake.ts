@@ -3,7 +3,7 @@ import type { ServerDefinition } from '../../config/servers/definition.js';
 import { timerMs, unlessAborted } from '../../lib/timers.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
-import type { Permit } from '../pool/gates.js';
+import type { Permit } from '../pool/process-cap.js';
 import type { Redact } from '../result.js';
 import { classify, httpReply, isTimeout, sanitize } from './errors.js';
 import { HttpTransport } from './http-transport.js';
@@ -29,6 +29,9 @@ export interface ClientOptions {
   secrets: Secrets;
   log: Logger;
 }
+
+/** The server was reached, and refused the credentials. */
+export class AccessDeniedError extends Error {}
 
 /** Opens sessions with one server: picks the transport and protocol revision, and remembers which revision worked. */
 export class Handshake {
@@ -81,7 +84,8 @@ export class Handshake {
       // A pipe can break before Node reports the exit, and the exit code is the more useful of the two.
       if (failure.session === 'dead') await session?.waitForExit();
       await (session ? session.close() : permit?.release());
-      throw new Error(session ? session.describe(failure.text) : sanitize(failure.text, this.#options.redact));
+      const text = session ? session.describe(failure.text) : sanitize(failure.text, this.#options.redact);
+      throw [401, 403].includes(httpReply(error)?.status ?? 0) ? new AccessDeniedError(text) : new Error(text);
     }
   }
 

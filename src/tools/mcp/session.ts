@@ -12,7 +12,7 @@ import { cutText, truncate } from '../../lib/text.js';
 import { atMost, timerMs } from '../../lib/timers.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
-import type { Permit } from '../pool/gates.js';
+import type { Permit } from '../pool/process-cap.js';
 import { type Redact, textResult, toResult } from '../result.js';
 import { type CallOptions, type CallOutcome, CANCELLED, type Tool, type ToolResult } from '../tool.js';
 import { classify, type Failure, isOutage, isTimeout, NotSentError, sanitize } from './errors.js';
@@ -171,6 +171,18 @@ export class Session {
     if (this.transportName === 'stdio') return this.client.request({ method, params }, ANY_OBJECT, options);
     // Over HTTP, the SDK writes and parses the JSON.
     return this.client.request({ method, params: markNumbers(params) }, ANY_OBJECT, options).then(reviveNumbers);
+  }
+
+  /** Makes a round trip, and returns what went wrong, if anything. A session that proves unusable is retired. */
+  async verify(): Promise<string | undefined> {
+    try {
+      await this.request('tools/list', {}, { timeout: timerMs(this.options.definition.timeout) });
+      return undefined;
+    } catch (error) {
+      const failure = this.#classify(error);
+      this.#retireIfUnusable(failure);
+      return failure.request === 'answered' ? undefined : this.describe(failure.text);
+    }
   }
 
   /** Waits briefly for a dying process to exit, so that `describe` can report its exit code. */

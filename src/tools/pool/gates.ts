@@ -1,53 +1,85 @@
 import type { ServerDefinition } from '../../config/servers/definition.js';
+import { FairQueue } from '../../lib/fair-queue.js';
 import { timerMs } from '../../lib/timers.js';
-import { CANCELLED } from '../tool.js';
+import { CANCELLED, type RunScope } from '../tool.js';
 
 const MINUTE_MS = 60_000;
 
 type Limits = Pick<ServerDefinition, 'name' | 'max_concurrency' | 'rate_limit_per_minute' | 'call_timeout_seconds'>;
 
-/** Limits the concurrency and rate of a server's calls, across all its sessions. Calls are admitted in order. */
+/** The waiting calls of one root run and its children, oldest first. Each is settled with its refusal, if any. */
+type RunCalls = { id: string; caller: string; calls: Set<(refusal?: string) => void> };
+
+/**
+ * Limits the concurrency and rate of a server's calls, across all its sessions. Callers are admitted in turn, and so are
+ * the runs of one caller.
+ */
 export class CallGate {
   inFlight = 0;
   /** When each call of the last minute was admitted, oldest first. Empty if there is no rate limit. */
   readonly #admitted: number[] = [];
-  readonly #waiting = new Set<(refusal?: string) => void>();
+  /** How many calls each caller has in flight or waiting. */
+  readonly #demand = new Map<string, number>();
+  readonly #runs = new Map<string, RunCalls>();
+  readonly #turns = new FairQueue<RunCalls>();
   #rateTimer?: NodeJS.Timeout;
 
   constructor(private readonly limits: Limits) {}
 
   /** Resolves to undefined when the call is admitted, after which it must `leave`, or to the reason for refusing it. */
-  async enter(signal: AbortSignal): Promise<string | undefined> {
+  async enter(scope: RunScope, signal: AbortSignal): Promise<string | undefined> {
     if (signal.aborted) return CANCELLED;
-    if (this.#waiting.size === 0 && this.#admit()) return undefined;
+    const caller = scope.caller.name;
+    this.#count(caller, 1);
+    if (this.#turns.size === 0 && this.#admit()) return undefined;
+    const id = `${caller}\n${rootOf(scope).runId}`;
+    const run = this.#runs.get(id) ?? { id, caller, calls: new Set() };
+    this.#runs.set(id, run);
+    this.#turns.add(caller, run);
     return new Promise((resolve) => {
       const settle = (refusal?: string): void => {
         clearTimeout(timer);
         signal.removeEventListener('abort', cancel);
-        this.#waiting.delete(settle);
+        run.calls.delete(settle);
+        if (run.calls.size === 0) {
+          this.#runs.delete(id);
+          this.#turns.delete(run);
+        }
+        if (refusal !== undefined) this.#count(caller, -1);
         resolve(refusal);
       };
       const cancel = (): void => settle(CANCELLED);
-      const timer = setTimeout(() => settle(this.#timeoutReason()), timerMs(this.limits.call_timeout_seconds));
+      const timer = isCrowdedOut(this.#demand, caller)
+        ? undefined
+        : setTimeout(() => settle(this.#timeoutReason()), timerMs(this.limits.call_timeout_seconds));
       signal.addEventListener('abort', cancel, { once: true });
-      this.#waiting.add(settle);
+      run.calls.add(settle);
     });
   }
 
-  leave(): void {
+  leave(scope: RunScope): void {
     this.inFlight -= 1;
+    this.#count(scope.caller.name, -1);
     this.#admitWaiting();
   }
 
   refuseWaiting(reason: string): void {
     clearTimeout(this.#rateTimer);
-    for (const settle of this.#waiting) settle(reason);
+    for (const { calls } of this.#turns) for (const settle of calls) settle(reason);
+  }
+
+  #count(caller: string, change: number): void {
+    const count = (this.#demand.get(caller) ?? 0) + change;
+    if (count > 0) this.#demand.set(caller, count);
+    else this.#demand.delete(caller);
   }
 
   #admitWaiting(): void {
-    for (const settle of this.#waiting) {
-      if (!this.#admit()) return;
-      settle();
+    while (this.#turns.size > 0 && this.#admit()) {
+      const run = this.#turns.shift();
+      const [settle] = run?.calls ?? [];
+      settle?.();
+      if (run?.calls.size) this.#turns.add(run.caller, run);
     }
   }
 
@@ -78,76 +110,15 @@ export class CallGate {
   }
 }
 
-/** Permission to run one server process. It is held from before the process starts until its whole group has ended. */
-export interface Permit {
-  /** Marks the process as unused, so `evict` may be called to make room for another. */
-  idle(evict: () => void): void;
-  busy(): void;
-  /** Marks the process as stopping, so no other is evicted for the request that will get its permit. */
-  stopping(): void;
-  release(): void;
+/**
+ * Whether another caller holds or asks for more than this one. This one is then not the cause of the queue, so it waits
+ * for its turn however long that takes, up to its run's own timeout.
+ */
+export function isCrowdedOut(demand: ReadonlyMap<string, number>, caller: string): boolean {
+  const own = demand.get(caller) ?? 0;
+  return [...demand.values()].some((other) => other > own);
 }
 
-/**
- * Limits the processes of all stdio servers together. At the limit, a request evicts the longest idle one, or waits.
- */
-export class ProcessCap {
-  readonly #held = new Set<Permit>();
-  readonly #stopping = new Set<Permit>();
-  /** Longest idle first. */
-  readonly #idle = new Map<Permit, () => void>();
-  readonly #waiting = new Set<(permit: Permit) => void>();
-
-  constructor(readonly max: number) {}
-
-  take(signal: AbortSignal): Promise<Permit> {
-    return new Promise((resolve, reject) => {
-      signal.throwIfAborted();
-      const grant = (permit: Permit): void => {
-        signal.removeEventListener('abort', leave);
-        resolve(permit);
-      };
-      const leave = (): void => {
-        this.#waiting.delete(grant);
-        reject(signal.reason);
-      };
-      signal.addEventListener('abort', leave, { once: true });
-      this.#waiting.add(grant);
-      this.#admitWaiting();
-    });
-  }
-
-  #admitWaiting(): void {
-    for (const grant of this.#waiting) {
-      if (this.#held.size >= this.max) break;
-      this.#waiting.delete(grant);
-      grant(this.#issue());
-    }
-    for (const [permit, evict] of this.#idle) {
-      if (this.#waiting.size <= this.#stopping.size) break;
-      permit.stopping();
-      evict();
-    }
-  }
-
-  #issue(): Permit {
-    const running = (): boolean => this.#held.has(permit) && !this.#stopping.has(permit);
-    const permit: Permit = {
-      idle: (evict) => {
-        if (running()) this.#idle.set(permit, evict);
-        if (this.#waiting.size > 0) this.#admitWaiting();
-      },
-      busy: () => this.#idle.delete(permit),
-      stopping: () => {
-        if (running()) this.#stopping.add(permit);
-        this.#idle.delete(permit);
-      },
-      release: () => {
-        for (const group of [this.#held, this.#stopping, this.#idle]) group.delete(permit);
-        this.#admitWaiting();
-      },
-    };
-    this.#held.add(permit);
-    return permit;
-  }
+function rootOf(scope: RunScope): RunScope {
+  return scope.parent ? rootOf(scope.parent) : scope;
 }

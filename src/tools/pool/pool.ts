@@ -4,8 +4,9 @@ import type { ServerStatus } from '../../schemas/agent.js';
 import { InProcessServer } from '../builtin/in-process-server.js';
 import type { ClientOptions } from '../mcp/handshake.js';
 import type { Lease, LocalServer, RunScope } from '../tool.js';
-import { ProcessCap } from './gates.js';
+import { launchProblem } from './launch-problem.js';
 import { PooledServer } from './pooled-server.js';
+import { ProcessCap } from './process-cap.js';
 import { Reconnector } from './reconnect.js';
 
 /**
@@ -16,9 +17,11 @@ import { Reconnector } from './reconnect.js';
 export interface ToolPool {
   /**
    * Connects if necessary. A string names an in-process server. Throws `MCPConnectionError`, `MCPTimeoutError` or the
-   * signal's reason.
+   * signal's reason. With `verify` the server is really asked, even if a connection is open or its breaker is.
    */
-  acquire(server: ServerDefinition | string, scope: RunScope, signal: AbortSignal): Promise<Lease>;
+  acquire(server: ServerDefinition | string, scope: RunScope, signal: AbortSignal, verify?: boolean): Promise<Lease>;
+  /** Says why connecting would probably fail, as far as is known without waiting for the server. */
+  problem(server: ServerDefinition): string | undefined;
   /** Applies a new configuration. Connections to a changed or removed server close once no run holds them. */
   configure(servers: ReadonlyMap<string, ServerEntry>): void;
   /** Closes a deleted thread's connections, so that a new thread of that name inherits no state. */
@@ -83,11 +86,13 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
     }
     const { name, scope, launch } = entry.definition;
     const live = servers.get(keyOf(entry.definition))?.status();
-    return { ...DEFAULT_STATUS, name, scope, transport: launch.transport, ...live, ...load };
+    const status = { ...DEFAULT_STATUS, name, scope, transport: launch.transport, ...live, ...load };
+    const problem = status.state === 'idle' ? launchProblem(entry.definition) : undefined;
+    return problem === undefined ? status : { ...status, state: 'failed', last_error: problem };
   }
 
   return {
-    async acquire(server, scope, signal) {
+    async acquire(server, scope, signal, verify = false) {
       signal.throwIfAborted();
       if (typeof server === 'string') {
         const found = inProcess.get(server);
@@ -95,7 +100,11 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
         return found.lease(scope);
       }
       if (closed) throw new MCPConnectionError(server.name, 'the service is shutting down.');
-      return pooledServer(server).acquire(scope, signal);
+      return pooledServer(server).acquire(scope, signal, verify);
+    },
+    problem(definition) {
+      const server = closed ? undefined : servers.get(keyOf(definition));
+      return (server?.connections ? undefined : launchProblem(definition)) ?? server?.problem();
     },
     configure(entries) {
       configured = entries;

@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
+import { OPEN_CALLER } from '../../auth/caller.js';
 import type { ServerDefinition } from '../../config/servers/definition.js';
-import { messageOf } from '../../errors.js';
-import { timerMs, unlessAborted } from '../../lib/timers.js';
+import { messageOf, ServiceError } from '../../errors.js';
+import { unlessAborted } from '../../lib/timers.js';
 import type { ServerStatus } from '../../schemas/agent.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { Session } from '../mcp/session.js';
 import { type CallOptions, type CallOutcome, CANCELLED, type Lease, type RunScope, type Tool } from '../tool.js';
 import { CallGate } from './gates.js';
+import { PoolEntry } from './pool-entry.js';
 import type { Reconnector } from './reconnect.js';
 
 /**
@@ -30,24 +32,26 @@ export class PooledServer {
     this.#gate = new CallGate(definition);
   }
 
-  async acquire(scope: RunScope, signal: AbortSignal): Promise<Lease> {
+  async acquire(scope: RunScope, signal: AbortSignal, verify: boolean): Promise<Lease> {
     const entry = this.#entryFor(this.#ownerOf(scope));
-    entry.hold();
+    const release = entry.hold(scope);
     try {
-      const session = await entry.connect(signal);
+      if (verify && entry.liveSession) await unlessAborted(this.reconnector.verify(entry.liveSession), signal);
+      const session = await entry.connect(signal, verify);
       if (session.refreshing) await session.refreshing;
     } catch (error) {
-      entry.release();
+      release();
       throw error;
     }
     let held = true;
     return {
       tools: () => entry.tools,
+      instructions: () => entry.instructions,
       connectionId: () => entry.connectionId,
       call: async (tool, args, options) =>
-        held ? this.#call(entry, tool, args, options) : { kind: 'not_sent', reason: CANCELLED },
+        held ? this.#call(entry, scope, tool, args, options) : { kind: 'not_sent', reason: CANCELLED },
       release() {
-        if (held) entry.release();
+        if (held) release();
         held = false;
       },
     };
@@ -75,6 +79,23 @@ export class PooledServer {
     return this.#gate.inFlight;
   }
 
+  /**
+   * Returns why the latest connection failed, if it did. A client that starts no run while it is told so would wait for
+   * ever, so asking also tries the server again in the background, at most every few seconds.
+   */
+  problem(): string | undefined {
+    const { reconnector, definition } = this;
+    if (reconnector.isDueForRetry && (definition.launch.transport !== 'stdio' || reconnector.processes.hasRoom)) {
+      const id = randomUUID();
+      const entry = this.#entryFor(id);
+      // Without an owner the entry is not reusable, so it closes as soon as it is released.
+      this.#byOwner.delete(id);
+      const release = entry.hold({ caller: OPEN_CALLER, threadKey: id, runId: id });
+      Promise.resolve(entry.connect(new AbortController().signal)).then(release, release);
+    }
+    return reconnector.unreachable;
+  }
+
   status(): Partial<ServerStatus> {
     return this.reconnector.status();
   }
@@ -85,34 +106,45 @@ export class PooledServer {
     this.reconnector.close();
   }
 
-  async #call(entry: PoolEntry, tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome> {
-    const refusal = await this.#gate.enter(options.signal);
-    if (refusal !== undefined) return { kind: 'not_sent', reason: refusal, transient: true };
-    entry.hold();
+  async #call(
+    entry: PoolEntry,
+    scope: RunScope,
+    tool: Tool,
+    args: JsonObject,
+    options: CallOptions,
+  ): Promise<CallOutcome> {
+    const { signal } = options;
+    const release = entry.hold(scope);
+    let admitted = false;
+    entry.hadCalls = true;
     try {
+      // Connecting comes first, so that no call slot is held by a call that waits for a process.
+      const session = entry.liveSession ?? (await connectForCall(entry, signal));
+      if ('kind' in session) return session;
+      const refusal = await this.#gate.enter(scope, signal);
+      if (refusal !== undefined)
+        return { kind: 'not_sent', reason: refusal, ...(!signal.aborted && { transient: true }) };
+      admitted = true;
       return await this.#send(entry, tool, args, options);
     } finally {
-      entry.release();
-      this.#gate.leave();
+      release();
+      if (admitted) this.#gate.leave(scope);
     }
   }
 
   /** Tries a second time only if the session turned out to be dead or expired before the call could run. */
   async #send(entry: PoolEntry, tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome> {
     for (let first = true; ; first = false) {
-      let session;
-      try {
-        session = await entry.connect(options.signal);
-      } catch (error) {
-        return { kind: 'not_sent', reason: options.signal.aborted ? CANCELLED : messageOf(error), transient: true };
-      }
+      const session = entry.liveSession ?? (await connectForCall(entry, options.signal));
+      if ('kind' in session) return session;
       const refusal = session.list.refusal(tool, args);
       if (refusal !== undefined) return { kind: 'not_sent', reason: refusal };
       await options.beforeSend?.();
       const outcome = await session.call(tool, args, options);
       // If the call changed the tool list, the next model turn should see the new list.
       if (session.refreshing) await session.refreshing;
-      if (outcome.kind !== 'not_sent' || !session.retired || !first) return outcome;
+      if (outcome.kind !== 'not_sent' || !session.retired || options.signal.aborted) return outcome;
+      if (!first) return { ...outcome, transient: true };
     }
   }
 
@@ -151,84 +183,16 @@ export class PooledServer {
   }
 }
 
-interface EntryOptions {
-  idleSeconds: number;
-  /** Whether a later run could use the entry after its last holder releases it. */
-  isReusable(): boolean;
-  onClosed(): void;
-}
-
-/** Holds one owner's session with a server. If that session is lost, it opens another when the next call needs one. */
-class PoolEntry {
-  /** Changes as soon as a session is lost, and then identifies the session that will replace it. */
-  connectionId = randomUUID();
-  /** The latest session. It is kept after it retires, for its last good tool list. */
-  #session?: Session;
-  #connecting?: Promise<Session>;
-  #holders = 0;
-  #idleTimer?: NodeJS.Timeout;
-  readonly #closed = new AbortController();
-
-  constructor(
-    private readonly reconnector: Reconnector,
-    private readonly options: EntryOptions,
-  ) {}
-
-  get tools(): readonly Tool[] {
-    return this.#session?.list.tools ?? [];
-  }
-
-  hold(): void {
-    this.#holders += 1;
-    this.#session?.permit?.busy();
-  }
-
-  release(): void {
-    this.#holders -= 1;
-    this.#idleOrClose();
-  }
-
-  /** Returns the live session, or opens one. Concurrent callers share one attempt, which their signals do not abort. */
-  connect(signal: AbortSignal): Session | Promise<Session> {
-    if (this.#session && !this.#session.retired) return this.#session;
-    this.#connecting ??= this.#open();
-    return unlessAborted(this.#connecting, signal);
-  }
-
-  readonly closeIfUnused = (): void => {
-    if (this.#holders === 0) this.close();
-  };
-
-  close(): void {
-    if (this.#closed.signal.aborted) return;
-    this.#closed.abort();
-    clearTimeout(this.#idleTimer);
-    void this.#session?.close();
-    this.options.onClosed();
-  }
-
-  async #open(): Promise<Session> {
-    try {
-      const session = await this.reconnector.connect(this.#closed.signal, () => {
-        this.connectionId = randomUUID();
-        this.#idleOrClose();
-      });
-      if (this.#closed.signal.aborted) void session.close();
-      return (this.#session = session);
-    } finally {
-      this.#connecting = undefined;
-      this.#idleOrClose();
-    }
-  }
-
-  /** If nobody holds the entry, closes it, or starts its idle timer when it has a session worth keeping. */
-  #idleOrClose(): void {
-    if (this.#holders > 0 || this.#closed.signal.aborted) return;
-    if (!this.options.isReusable()) return this.close();
-    if (this.#connecting) return;
-    if (!this.#session || this.#session.retired) return this.close();
-    this.#idleTimer ??= setTimeout(this.closeIfUnused, timerMs(this.options.idleSeconds)).unref();
-    this.#idleTimer.refresh();
-    this.#session.permit?.idle(this.closeIfUnused);
+/** Returns the entry's session, or the outcome of a call that cannot have one. */
+async function connectForCall(entry: PoolEntry, signal: AbortSignal): Promise<Session | CallOutcome> {
+  try {
+    return await entry.connect(signal);
+  } catch (error) {
+    if (signal.aborted) return { kind: 'not_sent', reason: CANCELLED };
+    return {
+      kind: 'not_sent',
+      reason: messageOf(error),
+      transient: error instanceof ServiceError && error.details.transient,
+    };
   }
 }

@@ -1,32 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  BrokenCircuitError,
-  circuitBreaker,
-  CircuitState,
-  ConsecutiveBreaker,
-  ExponentialBackoff,
-  handleWhen,
-  noJitterGenerator,
-} from 'cockatiel';
-import pRetry from 'p-retry';
 import type { ServerDefinition } from '../../config/servers/definition.js';
 import { MCPConnectionError, MCPIntegrationError, MCPTimeoutError } from '../../errors.js';
-import { timerMs, unlessAborted } from '../../lib/timers.js';
+import { atMost, timerMs, unlessAborted } from '../../lib/timers.js';
 import type { ServerStatus } from '../../schemas/agent.js';
 import type { ClientOptions, Handshake } from '../mcp/handshake.js';
 import type { Session } from '../mcp/session.js';
-import type { Permit, ProcessCap } from './gates.js';
+import type { Permit, ProcessCap, ProcessUser } from './process-cap.js';
 
-/** Three attempts, 1 s and then 2 s apart. */
-const RETRY = { retries: 2, minTimeout: 1000, factor: 2 };
+/** The pauses between the three attempts of one connection. */
+const RETRY_PAUSES_MS = [1000, 2000];
 const BREAKER_FAILURES = 3;
-const BREAKER_OPEN = { initialDelay: 5000, maxDelay: 60_000, generator: noJitterGenerator };
+/** Short and constant: a trial costs little, and runs that wait for the server should not wait longer than it is down. */
+const BREAKER_OPEN_MS = 3000;
 /** A session that is lost sooner than this counts towards the restart backoff. */
 const STABLE_MS = 10_000;
 const RESTART_FIRST_MS = 250;
 const RESTART_MAX_MS = 8000;
 
-/** The server timed out while queued for a process, so its circuit breaker does not count the failure. */
+/** The server timed out while queued for a process, which is no failure of the server. */
 class ProcessCapError extends MCPTimeoutError {
   constructor({ name, timeout }: ServerDefinition, max: number) {
     super(name, timeout);
@@ -34,43 +25,75 @@ class ProcessCapError extends MCPTimeoutError {
   }
 }
 
+export interface ConnectRequest {
+  user: ProcessUser;
+  /** Aborts when the connection is no longer wanted. */
+  signal: AbortSignal;
+  /** Tries the server even while its breaker is open. */
+  force: boolean;
+  /** Called when the session stops taking calls. */
+  onRetired(): void;
+}
+
 /** Opens and reopens the sessions of one server, with a timeout, retries, a circuit breaker and restart backoff. */
 export class Reconnector {
   readonly #sessions = new Set<Session>();
-  readonly #breaker = circuitBreaker(
-    handleWhen((error) => error instanceof MCPIntegrationError && !(error instanceof ProcessCapError)),
-    { breaker: new ConsecutiveBreaker(BREAKER_FAILURES), halfOpenAfter: new ExponentialBackoff(BREAKER_OPEN) },
-  );
   #handshake?: Handshake;
   #connecting = 0;
   #latest?: Session;
   #lastError?: string;
   #failed = false;
+  #unreachable?: string;
+  #failedAt = -Infinity;
+  #failuresInARow = 0;
+  /** Whether the last failure was a refusal of the credentials, which waiting does not fix. */
+  #denied = false;
+  /** The one connection that is let through an open breaker. */
+  #trial?: Promise<unknown>;
+  /** The retry in progress, whose result other retries wait for. */
+  #retry?: Promise<unknown>;
   #pauseMs = 0;
   #lastEarlyLossAt = -Infinity;
 
   constructor(
     private readonly definition: ServerDefinition,
     private readonly options: ClientOptions,
-    private readonly processes: ProcessCap,
+    readonly processes: ProcessCap,
     /** Makes the pool's `close` wait for this work. */
     private readonly finishBeforeClose: (work: Promise<unknown>) => void,
   ) {}
 
-  /** Throws `MCPConnectionError` or `MCPTimeoutError`. `onRetired` is called when the session stops taking calls. */
-  connect(signal: AbortSignal, onRetired: () => void): Promise<Session> {
-    const connecting = this.#connect(signal, onRetired);
+  /** Throws `MCPConnectionError` or `MCPTimeoutError`. */
+  connect(request: ConnectRequest): Promise<Session> {
+    const connecting = this.#throughBreaker(request);
     this.finishBeforeClose(connecting);
     return connecting;
+  }
+
+  /** Makes a round trip over a session. Throws `MCPConnectionError` if that fails and the session is not replaceable. */
+  async verify(session: Session): Promise<void> {
+    const problem = await session.verify();
+    if (session.retired) return;
+    this.#unreachable = undefined;
+    if (problem !== undefined) throw this.#recordConnectFailure(new MCPConnectionError(this.definition.name, problem));
   }
 
   get sessionCount(): number {
     return this.#sessions.size;
   }
 
+  /** Why the latest connection failed, if it did. */
+  get unreachable(): string | undefined {
+    return this.#unreachable;
+  }
+
+  /** Whether the latest connection failed a while ago, and nothing has tried since. */
+  get isDueForRetry(): boolean {
+    return this.#unreachable !== undefined && this.#connecting === 0 && this.#openMs <= 0;
+  }
+
   status(): Partial<ServerStatus> {
     const latest = this.#latest;
-    const { state } = this.#breaker;
     return {
       state: this.#state(),
       ...(latest && {
@@ -79,7 +102,7 @@ export class Reconnector {
         tool_count: latest.list.tools.length,
         tools: latest.list.tools.map((tool) => tool.name),
       }),
-      breaker: state === CircuitState.Closed ? 'closed' : state === CircuitState.HalfOpen ? 'half_open' : 'open',
+      breaker: !this.#isTripped ? 'closed' : this.#trial ? 'half_open' : 'open',
       last_error: this.#lastError ?? null,
     };
   }
@@ -89,80 +112,124 @@ export class Reconnector {
     for (const session of this.#sessions) void session.close();
   }
 
+  get #isTripped(): boolean {
+    return this.#failuresInARow >= BREAKER_FAILURES;
+  }
+
+  get #openMs(): number {
+    return this.#failedAt + BREAKER_OPEN_MS - performance.now();
+  }
+
   #state(): ServerStatus['state'] {
     if ([...this.#sessions].some((session) => !session.retired)) return 'connected';
     if (this.#connecting > 0) return 'connecting';
     return this.#failed ? 'failed' : 'idle';
   }
 
-  async #connect(signal: AbortSignal, onRetired: () => void): Promise<Session> {
-    const { name, timeout } = this.definition;
-    const deadline = new AbortController();
-    const abort = (): void => deadline.abort(new Error('the service is shutting down.'));
-    let timer: NodeJS.Timeout | undefined;
-    signal.addEventListener('abort', abort, { once: true });
+  async #throughBreaker(request: ConnectRequest): Promise<Session> {
+    if (this.#trial && !request.force) await atMost(BREAKER_OPEN_MS, this.#trial);
+    if (!this.#isTripped || request.force) return this.#connect(request);
+    if (this.#trial || this.#openMs > 0) {
+      const problem = `its breaker is open after repeated failures, and it will be tried again within seconds. The last failure: ${this.#lastError}`;
+      throw this.#withAdvice(new MCPConnectionError(this.definition.name, problem));
+    }
+    const trial = this.#connect(request).finally(() => (this.#trial = undefined));
+    this.#trial = trial;
+    return trial;
+  }
+
+  async #connect(request: ConnectRequest): Promise<Session> {
     this.#connecting += 1;
     try {
-      if (signal.aborted) abort();
-      // The MCP SDK is slow to import, so it loads on first use, before the server's timeout starts.
-      const { Handshake } = await import('../mcp/handshake.js');
-      const handshake = (this.#handshake ??= new Handshake(this.definition, this.options));
-      timer = setTimeout(() => deadline.abort(new MCPTimeoutError(name, timeout)), timerMs(timeout));
-      deadline.signal.throwIfAborted();
-      const session = await this.#breaker.execute(() => this.#withRetries(handshake, deadline.signal));
-      this.#register(session, onRetired);
+      const session = await this.#withRetries(request);
+      this.#failuresInARow = 0;
+      this.#register(session, () => request.onRetired());
       return session;
     } catch (error) {
-      if (error instanceof BrokenCircuitError) {
-        throw new MCPConnectionError(
-          name,
-          `its breaker is open after repeated failures, and it will be tried again within a minute. The last failure: ${this.#lastError}`,
-        );
-      }
+      const { name } = this.definition;
+      if (request.signal.aborted) throw new MCPConnectionError(name, 'the service is shutting down.');
       if (!(error instanceof MCPIntegrationError)) throw new MCPConnectionError(name, error);
-      this.#recordFailure(error.message, 'Could not connect to a tool server');
+      if (!(error instanceof ProcessCapError)) throw this.#recordConnectFailure(error);
+      this.#lastError = error.message;
+      this.options.log.warn({ server: name, problem: error.message }, 'No process was free for a tool server');
       throw error;
     } finally {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', abort);
       this.#connecting -= 1;
     }
   }
 
-  async #withRetries(handshake: Handshake, signal: AbortSignal): Promise<Session> {
+  /** The server's `timeout` covers all attempts together, but not the wait for a process, which has its own. */
+  async #withRetries({ user, signal }: ConnectRequest): Promise<Session> {
     const { definition, processes } = this;
-    const halfTime = performance.now() + timerMs(definition.timeout) / 2;
-    let opening: Promise<Session> | undefined;
-    /** A more specific error to throw if the timeout expires now. */
-    let errorOnTimeout: MCPIntegrationError | undefined;
-    const takePermit = async (): Promise<Permit> => {
-      const askedEarly = performance.now() < halfTime;
-      errorOnTimeout = new ProcessCapError(definition, processes.max);
-      const permit = await processes.take(signal);
-      // If the queue used up most of the timeout, missing the deadline is not counted against the server.
-      if (!askedEarly || performance.now() < halfTime) errorOnTimeout = undefined;
-      return permit;
-    };
-    const attempt = async (): Promise<Session> => {
-      errorOnTimeout = undefined;
-      opening = handshake.attempt(signal, definition.launch.transport === 'stdio' ? await takePermit() : undefined);
+    const timeoutMs = timerMs(definition.timeout);
+    // The MCP SDK is slow to import, so it loads on first use, before the server's timeout starts.
+    const { AccessDeniedError, Handshake } = await import('../mcp/handshake.js');
+    const handshake = (this.#handshake ??= new Handshake(definition, this.options));
+    let deadline = performance.now() + timeoutMs;
+    const restartMs = Math.min(this.#lastEarlyLossAt + this.#pauseMs - performance.now(), timeoutMs / 2);
+    if (restartMs > 0) await sleep(restartMs, undefined, { signal });
+
+    for (let attempt = 0; ; attempt += 1) {
       try {
-        return await unlessAborted(opening, signal);
+        // However many connections are retrying, a server that is down gets one attempt at a time.
+        if (attempt > 0 && this.#retry) await unlessAborted(this.#retry, signal);
+        let permit: Permit | undefined;
+        if (definition.launch.transport === 'stdio') {
+          const queuedAt = performance.now();
+          permit = await processes.take(user, timeoutMs, signal);
+          if (!permit) throw new ProcessCapError(definition, processes.max);
+          deadline += performance.now() - queuedAt;
+        }
+        const opening = this.#attempt(handshake, permit, deadline - performance.now(), signal);
+        if (attempt > 0 && !this.#retry) {
+          this.#retry = opening;
+          void opening.catch(() => {}).then(() => (this.#retry = undefined));
+        }
+        return await opening;
       } catch (error) {
-        if (!signal.aborted) errorOnTimeout = new MCPConnectionError(definition.name, error);
-        throw error;
+        if (signal.aborted || error instanceof ProcessCapError) throw error;
+        this.#denied = error instanceof AccessDeniedError;
+        if (error instanceof MCPTimeoutError) throw error;
+        const pauseMs = RETRY_PAUSES_MS[attempt] ?? Infinity;
+        if (performance.now() + pauseMs >= deadline) throw new MCPConnectionError(definition.name, error);
+        await sleep(pauseMs, undefined, { signal });
       }
-    };
-    try {
-      const pause = Math.min(this.#lastEarlyLossAt + this.#pauseMs, halfTime) - performance.now();
-      if (pause > 0) await sleep(pause, undefined, { signal });
-      return await pRetry(attempt, { ...RETRY, signal });
-    } catch (error) {
-      // The last attempt may still be stopping its process, or may succeed just after the deadline.
-      if (opening) this.finishBeforeClose(opening.then((late) => late.close()));
-      if (signal.aborted && !(signal.reason instanceof MCPTimeoutError)) throw signal.reason;
-      throw errorOnTimeout ?? signal.reason ?? error;
     }
+  }
+
+  async #attempt(handshake: Handshake, permit: Permit | undefined, ms: number, closed: AbortSignal): Promise<Session> {
+    const { name, timeout } = this.definition;
+    const deadline = new AbortController();
+    const abort = (): void => deadline.abort(closed.reason);
+    const timer = setTimeout(() => deadline.abort(new MCPTimeoutError(name, timeout)), Math.max(ms, 1));
+    closed.addEventListener('abort', abort, { once: true });
+    if (closed.aborted) abort();
+    const opening = handshake.attempt(deadline.signal, permit);
+    try {
+      return await unlessAborted(opening, deadline.signal);
+    } catch (error) {
+      // The attempt may still be stopping its process, or may succeed just after the deadline.
+      this.finishBeforeClose(opening.then((late) => late.close()));
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      closed.removeEventListener('abort', abort);
+    }
+  }
+
+  #recordConnectFailure(error: MCPIntegrationError): MCPIntegrationError {
+    this.#recordFailure(error.message, 'Could not connect to a tool server');
+    this.#unreachable = error.message;
+    this.#failedAt = performance.now();
+    this.#failuresInARow += 1;
+    return this.#withAdvice(error);
+  }
+
+  /** Says whether another try may help, and how long the breaker will refuse one. */
+  #withAdvice(error: MCPIntegrationError): MCPIntegrationError {
+    error.details.transient = !this.#denied;
+    if (this.#isTripped) error.details.retryAfterSeconds = Math.max(1, Math.ceil(this.#openMs / 1000));
+    return error;
   }
 
   #register(session: Session, onRetired: () => void): void {
@@ -171,6 +238,7 @@ export class Reconnector {
     this.#sessions.add(session);
     this.#latest = session;
     this.#failed = false;
+    this.#unreachable = undefined;
     this.options.log.info(
       { server: this.definition.name, transport, protocol, tools: session.list.tools.length },
       'Connected to a tool server',
@@ -179,6 +247,8 @@ export class Reconnector {
       onRetired: (problem) => {
         if (problem !== undefined) {
           this.#recordFailure(problem, 'Lost the connection to a tool server');
+          // A process that exits says nothing about the next one, but a remote server that is lost is probably down.
+          if (transport !== 'stdio') this.#unreachable = `Lost the connection: ${problem}`;
           this.#backOff(openedAt);
         }
         onRetired();

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { MCPTimeoutError } from '../../../src/errors.js';
 import { CallGate } from '../../../src/tools/pool/gates.js';
 import { httpMock } from '../servers/http.js';
-import { ask, call, remote, startPool, stdioMock } from '../support.js';
+import { ask, call, remote, scopeOf, startPool, stdioMock } from '../support.js';
 
 test('at the process cap, the server that has been idle longest is evicted', async () => {
   const [a, b, c] = ['a', 'b', 'c'].map((name) => stdioMock({}, { name }));
@@ -17,9 +17,9 @@ test('with every process in use, a run waits for one, and fails at its timeout',
   const hasty = stdioMock({}, { name: 'hasty', timeout: 0.05 });
   const { lease, status } = startPool({ maxProcesses: 1 });
   const held = await lease(busy!.server);
-  const waiting = lease(patient!.server);
+  const waiting = lease(patient!.server, { run: 'r2' });
   for (let round = 0; round < 4; round += 1) {
-    const error = await lease(hasty.server).catch((caught) => caught);
+    const error = await lease(hasty.server, { run: 'r3' }).catch((caught) => caught);
     expect(error).toBeInstanceOf(MCPTimeoutError);
     expect(error.message).toContain('MCP_MAX_PROCESSES');
   }
@@ -35,7 +35,7 @@ test('more callers than processes all get served, within the cap', async () => {
   const { lease } = startPool({ maxProcesses: 2 });
   const running = await Promise.all(
     ['a', 'b', 'c', 'd', 'e'].map(async (caller) => {
-      const held = await lease(mock.server, { caller });
+      const held = await lease(mock.server, { caller, run: caller });
       await ask(held, 'echo', { text: caller });
       const count = mock.running().length;
       held.release();
@@ -84,7 +84,7 @@ test('the rate limit admits a call when an earlier one is a minute old', async (
   const admittedAt: number[] = [];
   const start = performance.now();
   const enter = () =>
-    void gate.enter(new AbortController().signal).then(() => admittedAt.push(performance.now() - start));
+    void gate.enter(scopeOf(), new AbortController().signal).then(() => admittedAt.push(performance.now() - start));
   enter();
   await vi.advanceTimersByTimeAsync(10_000);
   for (let more = 0; more < 4; more += 1) enter();

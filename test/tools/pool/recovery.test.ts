@@ -57,19 +57,24 @@ test('after three failures the breaker fails calls at once, and later allows a t
   const mock = await httpMock({ intercept: ({ response }) => down && response.writeHead(503).end('Maintenance') });
   const server = remote(mock.url);
   const { lease, status } = startPool();
-  await Promise.all(['a', 'b', 'c'].map((caller) => expect(lease(server, { caller })).rejects.toThrow('HTTP 503')));
-  expect(mock.exchanges).toHaveLength(9);
-  vi.useFakeTimers({ toFake: ['Date'] });
-  onTestFinished(() => void vi.useRealTimers());
+  await Promise.all(
+    Array.from({ length: 20 }, (_, n) => expect(lease(server, { caller: `c${n}` })).rejects.toThrow('HTTP 503')),
+  );
+  const attempts = mock.exchanges.length;
+  // Without shared retries there would be three for each caller.
+  expect(attempts).toBeLessThan(50);
 
   const refusal = await lease(server).catch((error) => error);
   expect(refusal).toBeInstanceOf(MCPConnectionError);
   expect(refusal.message).toMatch(/breaker is open.*Maintenance/);
   expect(status()).toMatchObject({ state: 'failed', breaker: 'open' });
-  expect(mock.exchanges).toHaveLength(9);
+  expect(refusal.details).toMatchObject({ transient: true, retryAfterSeconds: expect.toBeOneOf([1, 2, 3]) });
+  expect(mock.exchanges).toHaveLength(attempts);
 
   down = false;
-  vi.setSystemTime(Date.now() + 60_000);
+  const now = performance.now.bind(performance);
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now() + 3000);
+  onTestFinished(() => clock.mockRestore());
   await lease(server);
   expect(status()).toMatchObject({ state: 'connected', breaker: 'closed' });
 });
