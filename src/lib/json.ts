@@ -111,7 +111,7 @@ export function compareNumbers(a: string, b: string): number {
 
 /** The literal's value is `sign` × 0.`digits` × 10^`point`. `digits` has no zero at either end. */
 export function toDecimal(literal: string): { sign: number; digits: string; point: number } {
-  const [, minus, whole = '', fraction = '', exponent = '0'] = /^(-?)(\d*)\.?(\d*)(?:e(.*))?$/i.exec(literal) ?? [];
+  const [, minus, whole = '', fraction = '', exponent = '0'] = /^(-?)(\d*)(?:\.(\d*))?(?:e(.*))?$/i.exec(literal) ?? [];
   const all = whole + fraction;
   const start = all.search(/[1-9]/);
   if (start < 0) return { sign: 0, digits: '', point: 0 };

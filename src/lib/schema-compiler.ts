@@ -23,6 +23,9 @@ const VISITS_DATA =
 /** The keywords that visit each entry of their own value, whatever the data. */
 const VISITS_SCHEMA = /^(?:(?:any|one|all)Of|enum|required|dependen.*|prefixItems|items|patternProperties)$/;
 
+/** A schema up to this size compiles with no time limit, so that a busy machine cannot turn its checks off. */
+const SMALL_SCHEMA_CHARS = 20_000;
+
 const OPTIONS: Options = {
   strict: false,
   logger: false,

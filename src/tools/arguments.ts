@@ -7,6 +7,7 @@ type Checked = { ok: true; arguments: JsonObject } | { ok: false; problem: strin
 
 /** Each blank is tried again on its own only up to this many, since each try is a whole check. */
 const MAX_RETRIED = 32;
+const COMPILE_MS = 150;
 
 /**
  * Checks a model's arguments against the tool's schema, without adding or converting anything. Models write `null` or a
@@ -14,7 +15,7 @@ const MAX_RETRIED = 32;
  */
 export function checkArguments({ inputSchema }: Pick<Tool, 'inputSchema'>, args: JsonObject): Checked {
   try {
-    const check = compileSchema(inputSchema);
+    const check = compileSchema(inputSchema, COMPILE_MS);
     const original = check(args);
     if (original === undefined) return { ok: true, arguments: args };
     const rejected = new Map(check.invalidPaths(args).map((path) => [JSON.stringify(path), path]));

@@ -135,7 +135,7 @@ export const STATUS_BY_CODE: [number, RegExp][] = [
 
 const STATED_WINDOWS = [
   /\bn_ctx\W+(\d+)/, // llama.cpp
-  /(\d+) maximum context length/, // Mistral
+  /(?<!\d)(\d+) maximum context length/, // Mistral
   /(?:context (?:length|size|window)|(?:prompt|model|input) length)(?: is| of)?(?: only)? \(?(\d+)(?![^.]*\bexceeds)/i,
   /\d(?: tokens)? > (\d+)/, // Anthropic
   /(?:tokens allowed|token limit|limit (?:of|is))\W+(\d+)/, // Gemini, Kimi, OpenAI, Cerebras

@@ -30,7 +30,7 @@ function serverInstructions({ toolbox, model }: RunContext, tools: readonly Tool
   const share = Math.min(SERVER_CHARS, Math.min(TOTAL_CHARS, model.contextTokens / 2) / given.length);
   const sections = given.map(({ name, text }) => {
     // The escape stops a server from closing its own tag, or opening another server's.
-    const body = truncate(text, Math.floor(share)).replace(/<(?=\s*\/?\s*server_instructions)/gi, '&lt;');
+    const body = truncate(text, Math.floor(share)).replace(/<(?=\s*(?:\/\s*)?server_instructions)/gi, '&lt;');
     return `<server_instructions server=${JSON.stringify(name)}>\n${body}\n</server_instructions>`;
   });
   return [PREFACE, ...sections];
