@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import { cost } from './cost.js';
 import { crowd } from './crowd.js';
 import { lists } from './lists.js';
+import { outage } from './outage.js';
 import { promptCache } from './prompt-cache.js';
 import { replicas } from './replicas.js';
 import { scale } from './scale.js';
@@ -17,7 +18,7 @@ import { cleanUp, type Options } from './support/servers.js';
 
 const DEFAULTS = { cost, crowd, lists, streaming, 'start-up': startUp, scale, storage };
 const BENCHMARKS = new Map<string, (options: Options) => Promise<void>>(
-  Object.entries({ ...DEFAULTS, soak, replicas, 'prompt-cache': promptCache }),
+  Object.entries({ ...DEFAULTS, soak, replicas, outage, 'prompt-cache': promptCache }),
 );
 
 function fail(message: string): never {
