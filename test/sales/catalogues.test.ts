@@ -17,8 +17,8 @@ async function put(service: Service, body: string | Buffer, { query = '', header
 }
 
 /** Sends only the head of an upload, so an answer shows that the body was not waited for. */
-async function answerToHead(service: Service, headers: Record<string, string | number>) {
-  const pending = request(`${service.url}/tenants/p/products`, {
+async function answerToHead(service: Service, headers: Record<string, string | number>, slug = 'p') {
+  const pending = request(`${service.url}/tenants/${slug}/products`, {
     method: 'PUT',
     headers: { 'content-length': 1000, ...headers },
   });
@@ -68,6 +68,8 @@ test('a dry run, a refused file and an upload that breaks off change nothing', a
     ['', 400, 'no product'],
     ['name,cpm\nA,x', 400, "Row 2, cpm: 'x' is not an amount"],
     ['[{"name": "A"},', 400, 'not valid JSON'],
+    [`name\n${'x'.repeat(2 ** 20 + 9)}`, 400, 'a row has over 1 MB'],
+    [`[{"name": "${'x'.repeat(2 ** 20)}"}]`, 400, 'entry 1 has over 1 MB'],
     ['a,b\n1,2', 400, "'name' column"],
     [zip(workbookParts([]), { 'xl/styles.xml': 2 ** 31 }), 413, '200 MB'],
     ['name\nA', 415, 'curl -T', { 'content-type': 'multipart/form-data; boundary=x' }],
@@ -116,6 +118,10 @@ test.skipIf(process.getuid?.() === 0)(
     expect((await put(service, OLD, { query: '?dry_run=true' })).status).toBe(200);
   },
 );
+
+test('the packaged samples cannot be replaced', async () => {
+  expect(await answerToHead(await startService(), {}, 'publisher-a')).toMatchObject({ status: 409, code: 'read_only' });
+});
 
 test('only the admin uploads and sees further columns, and a list is searched and paged', async () => {
   const sheet = 'id,name,cpm,expires,margin\na,Café banner,4,,secret\nb,Video,,2020-01-01,\nc,Cafe video,,,';

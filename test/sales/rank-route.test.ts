@@ -184,7 +184,7 @@ test('details add each product and the reading of the brief, on the route and on
   const sheet =
     'id,name,cpm,min_spend,formats,channels,countries,margin\nsport,Sports banner,4,100,display_300x250,display,UK,0.3\nbet,Sports betting,,,,,,';
   const service = await startService({ files: { 'agents/tenants/p/products.csv': sheet } });
-  const request = { brief: 'sports, no politics', filters: { exclude: ['gambling'] } };
+  const request = { brief: 'sports', filters: { exclude: ['gambling'] } };
   const item = { product_id: 'sport', reason: expect.any(String), score: expect.any(Number) };
   const plain = await rank(service, 'p', request);
   expect(plain.body).toEqual({ items: [item] });
@@ -204,7 +204,7 @@ test('details add each product and the reading of the brief, on the route and on
     items: [{ ...item, product }],
     interpretation: {
       topics: [expect.stringMatching(/sport/i)],
-      exclusions: expect.arrayContaining([expect.stringContaining('politic')]),
+      exclusions: [expect.stringContaining('gambling')],
       conditions: [],
     },
   });

@@ -92,7 +92,7 @@ export async function getProducts(
   };
 
   let found: Found;
-  if (mode === 'refine') found = await refine(request.refine ?? [], selection);
+  if (mode === 'refine') found = await refine(request.refine, selection);
   else if (mode === 'brief' && products.length > 0) found = await rankBrief(request.brief ?? '', selection);
   else found = { products: products.filter(accept) };
   if (mode === 'wholesale') {
@@ -121,7 +121,8 @@ export async function getProducts(
       ...filter.ignored.map((name) => `filters.${name}`),
       ...Object.keys(otherTargeting).map((name) => `targeting_overlay.${name}`),
       ...UNSUPPORTED_CONDITIONS.filter((name) => request[name] !== undefined),
-      ...(mode !== 'refine' && request.refine?.length ? ['refine'] : []),
+      ...(mode !== 'refine' && Array.isArray(request.refine) && request.refine.length > 0 ? ['refine'] : []),
+      ...(request.fields === undefined || Array.isArray(request.fields) ? [] : ['fields']),
     ]),
   };
 }
@@ -137,8 +138,6 @@ function modeOf(request: ProductsRequest): NonNullable<ProductsRequest['buying_m
   if (mode !== 'brief' && brief !== undefined && !asksForEverything(brief)) {
     throw invalid('brief', `is not allowed with buying_mode '${mode}'. Remove it, or set buying_mode to 'brief'.`);
   }
-  if (mode === 'refine' && !request.refine?.length)
-    throw invalid('refine', "needs at least one entry with buying_mode 'refine'.");
   if (request.if_pricing_version !== undefined && request.if_wholesale_feed_version === undefined) {
     throw invalid('if_pricing_version', "needs 'if_wholesale_feed_version', which also covers prices here. Send that.");
   }
@@ -166,8 +165,8 @@ function preferredFirst(products: Product[], { preferred_delivery_types: types }
   return products.filter(isPreferred).concat(products.filter((product) => !isPreferred(product)));
 }
 
-function withFields(product: JsonObject, { fields = [], adcp_version = '' }: ProductsRequest): JsonObject {
-  if (fields.length === 0) return product;
+function withFields(product: JsonObject, { fields, adcp_version = '' }: ProductsRequest): JsonObject {
+  if (!Array.isArray(fields) || fields.length === 0) return product;
   const kept = [...REQUIRED_FIELDS, ...(/^3\.0\b/.test(adcp_version) ? ['format_ids'] : [])];
   return Object.fromEntries(Object.entries(product).filter(([key]) => kept.includes(key) || fields.includes(key)));
 }

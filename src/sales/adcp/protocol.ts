@@ -1,4 +1,4 @@
-import { type Static, type TSchema, Type } from '@sinclair/typebox';
+import { type Static, type TOptional, type TSchema, type TUnknown, Type } from '@sinclair/typebox';
 import type { ServiceError } from '../../errors.js';
 import { AnyObject, type JsonObject, Nullable, StringEnum } from '../../schemas/json.js';
 import { Brief, DeliveryType, FormatId, ProductFilters } from '../../schemas/sales.js';
@@ -7,7 +7,8 @@ import { pageOf, STALE_CURSOR } from '../paging.js';
 // AdCP's request schemas, errors and pagination. The official client strips keys that a tool's input schema does not
 // declare, so every known key is listed, even if it is unused.
 
-const Anything = Type.Optional(Type.Unknown({ description: 'Accepted, and not used.' }));
+const described = (description: string): TOptional<TUnknown> => Type.Optional(Type.Unknown({ description }));
+const Anything = described('Accepted, and not used.');
 
 const ENVELOPE = {
   adcp_version: Type.Optional(Type.String({ pattern: '^\\d+\\.\\d+(-[A-Za-z0-9.-]+)?$', maxLength: 64 })),
@@ -38,6 +39,7 @@ const Refinement = Type.Object({
   ask: Type.Optional(Brief),
 });
 export type Refinement = Static<typeof Refinement>;
+export const RefineRequest = Type.Object({ refine: Type.Array(Refinement, { minItems: 1, maxItems: 500 }) });
 
 export const ProductsRequest = Type.Object({
   ...ENVELOPE,
@@ -50,16 +52,21 @@ export const ProductsRequest = Type.Object({
   filters: Type.Optional(ProductFilters),
   pagination: Type.Optional(Pagination),
   preferred_delivery_types: Type.Optional(Type.Array(DeliveryType)),
-  refine: Type.Optional(Type.Array(Refinement, { maxItems: 500 })),
-  fields: Type.Optional(Type.Array(Type.String(), { description: 'The product fields to return.' })),
+  // A request may carry these in any shape where they do not apply, so they are checked where they are used.
+  refine: described(
+    "A list of {scope: 'request', ask} and {scope: 'product', product_id, action: 'include', 'omit' or 'more_like_this', ask}.",
+  ),
+  fields: described('A list of the optional product fields to return.'),
+  if_wholesale_feed_version: described(
+    "An earlier reply's `wholesale_feed_version`. A match is answered with `unchanged`.",
+  ),
+  if_pricing_version: described('Allowed only beside `if_wholesale_feed_version`, which also covers prices.'),
   targeting_overlay: Type.Optional(
     Type.Object(
       { geo_countries: ProductFilters.properties.countries },
       { description: 'Only `geo_countries` is applied.' },
     ),
   ),
-  if_wholesale_feed_version: Type.Optional(Type.String()),
-  if_pricing_version: Type.Optional(Type.String()),
   brand: Anything,
   account: Anything,
   catalog: Anything,

@@ -1,10 +1,11 @@
 // `buying_mode: "refine"`. Nothing is kept between calls, so the entries and the filters alone decide the reply.
+import { compileSchema } from '../../lib/json-schema.js';
 import { head } from '../../lib/text.js';
 import { LIMITS } from '../../schemas/limits.js';
 import type { Product } from '../product.js';
 import type { Interpretation } from '../ranking/interpretation.js';
 import type { Found, Selection } from './get-products.js';
-import { AdcpError, type Refinement } from './protocol.js';
+import { AdcpError, type Refinement, RefineRequest } from './protocol.js';
 
 interface Outcome {
   status: 'applied' | 'partial' | 'unable';
@@ -18,8 +19,8 @@ const MAX_SIMILAR = 10;
 const DESCRIPTION_CHARS = 1000;
 
 /** Returns the named products, then those like them, then those that fit the request-level asks. */
-export async function refine(entries: readonly Refinement[], selection: Selection): Promise<Found> {
-  check(entries);
+export async function refine(given: unknown, selection: Selection): Promise<Found> {
+  const entries = checked(given);
   const ofProducts = entries.filter(({ scope }) => scope === 'product');
   const namedIds = new Set(ofProducts.map(({ product_id }) => product_id));
   const named = new Map(
@@ -94,7 +95,10 @@ export async function refine(entries: readonly Refinement[], selection: Selectio
   };
 }
 
-function check(entries: readonly Refinement[]): void {
+function checked(given: unknown): Refinement[] {
+  const malformed = compileSchema(RefineRequest)({ refine: given });
+  if (malformed) throw new AdcpError('INVALID_REQUEST', `${malformed}.`, { field: 'refine' });
+  const entries = given as Refinement[];
   const invalid = (field: string, problem: string): AdcpError =>
     new AdcpError('INVALID_REQUEST', `'${field}' ${problem}.`, { field });
   const finalizes = entries.some(({ action }) => action === 'finalize');
@@ -115,6 +119,7 @@ function check(entries: readonly Refinement[]): void {
   if (ranked.reduce((chars, { ask = '' }) => chars + ask.length, 0) > LIMITS.briefChars) {
     throw invalid('refine', `may have ${LIMITS.briefChars} characters in all of its asks together`);
   }
+  return entries;
 }
 
 /** An ask compares with an earlier reply. In a brief, "less display" would count as a wish for display. */

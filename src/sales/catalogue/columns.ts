@@ -90,7 +90,7 @@ export function columnFor(heading: string): Column {
 function exportedMeaning(label: string): Omit<Column, 'label'> | undefined {
   const inner = /^(?:targeting|pricing)\w*?(?:[./]|__)(.+)$/i.exec(label)?.[1];
   const key = lookupKey(inner ?? label).replace(/^json|(jsonb?|anyof)$/g, '');
-  const meaning = MEANINGS.get(/^priceguidancejson/.test(lookupKey(label)) ? 'pricing' : key);
+  const meaning = MEANINGS.get(lookupKey(label).startsWith('priceguidancejson') ? 'pricing' : key);
   return meaning && !IDENTITY.includes(meaning.field) ? meaning : undefined;
 }
 

@@ -25,7 +25,7 @@ interface Header {
 }
 
 /** Yields the rows below the header, and skips blank ones. */
-export async function* csvRows(utf8: Buffer, header = findHeader(utf8)): RowSource {
+export async function* csvRows(utf8: Buffer, header: Header | undefined, rowBytes = 0): RowSource {
   if (utf8.length <= HEADER_SEARCH_BYTES && !/[^\s,;|"]/.test(utf8.toString())) return;
   if (!header) {
     throw new BadFile(
@@ -34,7 +34,7 @@ export async function* csvRows(utf8: Buffer, header = findHeader(utf8)): RowSour
   }
   const { columns } = header;
   let row = 0;
-  const parser = parse({ ...OPTIONS, delimiter: header.delimiter });
+  const parser = parse({ ...OPTIONS, delimiter: header.delimiter, max_record_size: rowBytes });
   try {
     for await (const cells of Readable.from(chunks(utf8)).pipe(parser) as AsyncIterable<string[]>) {
       if (++row <= header.row || cells.every((cell) => cell.trim() === '')) continue;
@@ -48,6 +48,12 @@ export async function* csvRows(utf8: Buffer, header = findHeader(utf8)): RowSour
     }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
+    if (error.code === 'CSV_MAX_RECORD_SIZE') {
+      throw new BadFile(
+        `a row has over ${rowBytes / 2 ** 20} MB. Shorten it, or close its quote.`,
+        parser.info.records + 1,
+      );
+    }
     const cause = error.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quote is opened and never closed' : 'a quote is misplaced';
     throw new BadFile(
       `${cause}. Put the whole cell in quotes, and double each quote inside it.`,

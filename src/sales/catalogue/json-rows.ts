@@ -24,7 +24,7 @@ interface Span {
  * Yields the products of a list, a wrapped list, an object keyed by name, or a single product. The text is first split
  * into products, which are parsed one by one, because parsing a large file at once would block the service for seconds.
  */
-export async function* jsonRows(text: string, slicer: TimeSlicer): RowSource {
+export async function* jsonRows(text: string, slicer: TimeSlicer, rowBytes = Infinity): RowSource {
   const scanner = createScanner(text, true);
   if (next(scanner) === TOKEN.end) return;
   const start = scanner.getTokenOffset();
@@ -40,6 +40,11 @@ export async function* jsonRows(text: string, slicer: TimeSlicer): RowSource {
   if (text[start] === '{') yield* partsLeftOut(text, members, spans[0]);
   for (const span of spans) {
     row += 1;
+    if (span.end - span.start > rowBytes) {
+      throw new BadFile(
+        `entry ${row} has over ${rowBytes / 2 ** 20} MB. Shorten it, or if it holds the products, send only their list.`,
+      );
+    }
     const source = parseSpan(text, span);
     if (!isJsonObject(source)) {
       yield { row, field: '', message: `${quote(source)} is not a product. Write an object with a "name".` };

@@ -20,6 +20,11 @@ export interface Catalogue {
   warnings: string[];
 }
 
+interface CatalogueFile extends Pick<FileRef, 'path' | 'label' | 'size'> {
+  /** The most that one row may hold. A row is read in one step, so a huge one blocks other requests. */
+  rowBytes?: number;
+}
+
 type FileType = 'csv' | 'json' | 'xlsx';
 
 interface Entry {
@@ -37,7 +42,7 @@ const DERIVED_ID_CHARS = 80;
 
 /** Reads a catalogue without blocking other work. Throws `agent_config_error` if the whole file is unusable. */
 export async function loadCatalogue(
-  file: Pick<FileRef, 'path' | 'label' | 'size'>,
+  file: CatalogueFile,
   defaults: { currency: string },
   signal?: AbortSignal,
 ): Promise<Catalogue & { type: FileType }> {
@@ -48,7 +53,7 @@ export async function loadCatalogue(
       signal?.throwIfAborted();
       throw new BadFile(`cannot be read (${error.code}). Check that it is a file which the service may read.`);
     });
-    const { type, rows } = await rowsOf(bytes, file.label, slicer);
+    const { type, rows } = await rowsOf(bytes, file, slicer);
     return { type, ...(await collect(rows, defaults.currency, slicer)) };
   } catch (error) {
     if (!(error instanceof BadFile)) throw error;
@@ -61,7 +66,11 @@ export async function loadCatalogue(
  * Chooses the reader by the file's content, because an upload's media type is often wrong, and because an upload that
  * is killed between its two renames leaves the new content under the old name. The name only chooses the error.
  */
-async function rowsOf(bytes: Buffer, name: string, slicer: TimeSlicer): Promise<{ type: FileType; rows: RowSource }> {
+async function rowsOf(
+  bytes: Buffer,
+  { label, rowBytes }: CatalogueFile,
+  slicer: TimeSlicer,
+): Promise<{ type: FileType; rows: RowSource }> {
   const signature = bytes.toString('hex', 0, 4);
   if (signature === ZIP) {
     const { xlsxRows } = await import('./xlsx-rows.js');
@@ -74,10 +83,10 @@ async function rowsOf(bytes: Buffer, name: string, slicer: TimeSlicer): Promise<
   const utf8 = isUtf8(bytes) ? bytes : Buffer.from(legacyHookDecode(bytes, 'windows-1252'));
   const isJson = JSON_START.test(utf8.toString('utf8', 0, 4096).replace(/\/\/.*|\/\*[^]*?\*\//g, ''));
   const header = isJson ? undefined : findHeader(utf8);
-  if (isJson || (!header && name.endsWith('.json'))) {
-    return { type: 'json', rows: jsonRows(new TextDecoder().decode(utf8), slicer) };
+  if (isJson || (!header && label.endsWith('.json'))) {
+    return { type: 'json', rows: jsonRows(new TextDecoder().decode(utf8), slicer, rowBytes) };
   }
-  return { type: 'csv', rows: csvRows(utf8, header) };
+  return { type: 'csv', rows: csvRows(utf8, header, rowBytes) };
 }
 
 async function collect(rows: RowSource, currency: string, slicer: TimeSlicer): Promise<Catalogue> {

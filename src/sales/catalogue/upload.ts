@@ -25,6 +25,7 @@ const PREFIX = '.upload-';
 const LOCK = '.upload.lock';
 /** The lock is held for two renames, so one that is older than this was left by a process that was killed. */
 const LOCK_STALE_MS = 5000;
+const ROW_BYTES = 2 ** 20;
 const ABANDONED_MS = 3_600_000;
 
 /** An upload that is saved beside the catalogue, and not in use yet. Call `discard` whatever happens. */
@@ -61,7 +62,12 @@ export class StagedFile {
 
   /** Throws a 400 for a file that cannot be read or gives no product, and a 413 for one that is over a limit. */
   async load(defaults: { currency: string }, signal: AbortSignal): ReturnType<typeof loadCatalogue> {
-    const file = { path: this.#path, label: this.upload.isJson ? 'upload.json' : 'upload', size: 0 };
+    const file = {
+      path: this.#path,
+      label: this.upload.isJson ? 'upload.json' : 'upload',
+      size: 0,
+      rowBytes: ROW_BYTES,
+    };
     const catalogue = await loadCatalogue(file, defaults, signal).catch((error: unknown) => {
       if (!(error instanceof ServiceError)) throw error;
       throw refusal(error.message, error.cause instanceof LargeFile ? 413 : 400);

@@ -53,7 +53,7 @@ export class Workbook {
   readonly sheets: Sheet[] = [];
   /** Whether dates count from 1904, as in old Mac workbooks. */
   is1904 = false;
-  /** The first range in the last sheet read that merges rows, for each row at which one starts. */
+  /** The ranges of the last sheet read that merge several rows, by their first row. */
   readonly mergedRows = new Map<number, string>();
   readonly #parts = new Map<string, yauzl.Entry>();
   readonly #strings: string[] = [];
@@ -93,7 +93,8 @@ export class Workbook {
         if (++rowCount > MAX_ROWS) throw new LargeFile(`${MAX_ROWS.toLocaleString('en-US')} rows, with blank ones,`);
         row = Number.parseInt(attributes.r ?? '', 10) || row + 1;
         if (cells.size > 0) ready.push({ number: row, cells });
-        [cells, column] = [new Map(), 0];
+        cells = new Map();
+        column = 0;
       } else if (name === 'mergeCell' && this.mergedRows.size < 100) {
         const [range, first, last] = /^[A-Z]+(\d+):[A-Z]+(\d+)$/.exec(attributes.ref ?? '') ?? [];
         if (range && first !== last) this.mergedRows.set(Number(first), range);
@@ -205,7 +206,9 @@ async function* slices(stream: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const chunk of stream)
       for (let at = 0; at < chunk.length; at += 2 ** 14) yield chunk.subarray(at, at + 2 ** 14);
   } catch (error) {
-    damaged(/^too many bytes/.test(messageOf(error)) ? 'a part is larger, once unpacked, than it declares' : error);
+    damaged(
+      messageOf(error).startsWith('too many bytes') ? 'a part is larger, once unpacked, than it declares' : error,
+    );
   }
 }
 

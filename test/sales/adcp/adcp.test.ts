@@ -203,6 +203,10 @@ test('refine includes, omits and finds similar products, and answers each entry 
   ]);
 
   expect(idsOf(await refine([product('video', 'more_like_this')])).slice(0, 2)).toEqual(['video', 'both']);
+  expect(idsOf(await refine([{ scope: 'request', ask: 'Only guaranteed packages.' }])).sort()).toEqual([
+    'both',
+    'news',
+  ]);
   expect(idsOf(await refine([product('video', 'omit')]))).toEqual(['both', 'news']);
   expect(idsOf(await refine([{ scope: 'request', ask: 'sports, but less video' }]))).toEqual(['both']);
   expect(await refine([product('video')], { filters: { countries: ['GB'] } })).toMatchObject({
@@ -251,6 +255,7 @@ test('fields, the targeting overlay and exclusions narrow a reply, and diagnosti
   const targeted = await feed({ targeting_overlay: { geo_countries: ['US'], geo_metros: [{}], language: null } });
   expect(idsOf(targeted)).toEqual(['video', 'news']);
   expect(targeted.errors).toMatchObject([{ field: 'targeting_overlay.geo_metros' }]);
+  expect(idsOf(await call('get_products', { brief: 'Sports. US delivery only.' }))).toEqual(['video']);
   expect(idsOf(await feed({ filters: { exclude: ['sports'] } }))).toEqual(['news']);
 
   expect(

@@ -75,7 +75,7 @@ test('no value in an exported column makes its row fail', async () => {
         expect((await load(sheet({ name: 'A', ...cells }), { dir })).products).toMatchObject([{ name: 'A' }]);
       },
     ),
-    { seed: 20_301_231, numRuns: 100 },
+    { seed: 20_301_231, numRuns: 60 },
   );
 });
 

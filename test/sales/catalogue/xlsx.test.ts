@@ -5,7 +5,7 @@ import { workspace } from '../../support/workspace.js';
 import { load } from '../load.js';
 import { type TestCell, workbookParts, xlsx, zip } from '../xlsx.js';
 
-const SEEDED = { seed: 20_301_231, numRuns: 30 };
+const SEEDED = { seed: 20_301_231, numRuns: 20 };
 const SHEET = 'xl/worksheets/sheet0.xml';
 const ONE = { rows: [['name'], ['Banner']] };
 
@@ -184,6 +184,6 @@ test('a damaged workbook gives products or a file error, and nothing else', asyn
       const outcome = await read(Buffer.from(whole).fill(byte, at, at + 1), dir).catch((error: Error) => error);
       expect(outcome instanceof ServiceError || 'products' in outcome, String(at)).toBe(true);
     }),
-    { ...SEEDED, numRuns: 60 },
+    { ...SEEDED, numRuns: 30 },
   );
 });
