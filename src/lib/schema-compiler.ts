@@ -55,7 +55,9 @@ export function validatorFor(schema: JsonObject, limitMs?: number, forExactValue
     try {
       const exact = forExactValues || holdsExactNumber(schema);
       const compiled =
-        limitMs === undefined ? compile(schema, exact) : watchedFairly(limitMs, () => compile(schema, exact));
+        limitMs === undefined || JSON.stringify(schema).length <= SMALL_SCHEMA_CHARS
+          ? compile(schema, exact)
+          : watchedFairly(limitMs, () => compile(schema, exact));
       entry = compiled === TIMED_OUT ? new Error('The schema is too large to compile.') : compiled;
     } catch (error) {
       entry = error instanceof Error ? error : new Error(String(error));

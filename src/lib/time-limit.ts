@@ -62,12 +62,13 @@ export function watched<T>(ms: number, work: () => T): T | typeof TIMED_OUT {
   }
 }
 
-/** Like `watched`, but tries once more if the time ran out because the machine gave this process little of it. */
+/** Like `watched`, but if the machine gave this process under half of the time, tries again for long enough to get it all. */
 export function watchedFairly<T>(ms: number, work: () => T): T | typeof TIMED_OUT {
   const before = process.cpuUsage();
   const result = watched(ms, work);
   const { user, system } = process.cpuUsage(before);
-  return result === TIMED_OUT && (user + system) / 1000 < ms / 4 ? watched(ms * 2, work) : result;
+  const share = (user + system) / 1000 / ms;
+  return result === TIMED_OUT && share < 0.5 ? watched(ms / Math.max(share, 0.1), work) : result;
 }
 
 /** Runs work that may be `watched`. Many slow pieces, of one run or of many, then never add up to one long stall. */

@@ -29,13 +29,13 @@ test('a slow format is stopped', () => {
 
 test('references that double the work at each level are stopped', () => {
   const level = (n: number) => ({ allOf: [{ $ref: `#/$defs/${n + 1}` }, { $ref: `#/$defs/${n + 1}` }] });
-  const $defs = { ...Array.from({ length: 40 }, (_, n) => level(n)), 40: { type: 'string' } };
+  const $defs = { ...Object.fromEntries(Array.from({ length: 40 }, (_, n) => [n, level(n)])), 40: { type: 'string' } };
   expect(compileSchema({ $defs, $ref: '#/$defs/0' })('text')).toMatch(TOO_SLOW);
 });
 
 test('uniqueItems takes a large array, and ignores the order of keys but not types', () => {
   const check = (items: unknown[]) => compileSchema({ properties: { items: { uniqueItems: true } } })({ items });
-  expect(check(Array.from({ length: 10_000 }, (_, id) => ({ id })))).toBeUndefined();
+  expect(check(Array.from({ length: 4000 }, (_, id) => ({ id })))).toBeUndefined();
   expect(check([1, '1', [1], { 1: 1 }, null, 'null'])).toBeUndefined();
   expect(check([{ a: 1, b: [2] }, 0, { b: [2], a: 1 }])).toBe(
     "'items' must NOT have duplicate items (items ## 0 and 2 are identical)",

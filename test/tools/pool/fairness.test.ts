@@ -87,7 +87,11 @@ describe('processes', () => {
     return { run, pause, finish, seen };
   }
   const many = <T>(count: number, make: (n: number) => T) => Array.from({ length: count }, (_, n) => make(n));
-  const childOf = (parent: RunScope, name: unknown) => ({ ...parent, runId: `${parent.runId}.${name}`, parent });
+  const childOf = (parent: RunScope, name: string | number) => ({
+    ...parent,
+    runId: `${parent.runId}.${name}`,
+    parent,
+  });
 
   test('go next to a caller that has none, however long the wait', async () => {
     const { run, pause, finish, seen } = simulation(2);
