@@ -7,6 +7,7 @@ import {
   type Amount,
   asText,
   BadValue,
+  currencyOf,
   type Notation,
   readAmount,
   readBoolean,
@@ -40,8 +41,11 @@ export function readPrices(fields: Fields, deliveryType: Product['deliveryType']
     fields.read(field, (value) => {
       const amount = read(value);
       if (!amount) return undefined;
-      const marks = [...amount.marks, fields.column(field)?.currency, stated].filter((mark) => mark !== undefined);
-      return { value: amount.value, currency: agreedCurrency(marks, usual) };
+      // A currency from an inferred column is only the default, so that it cannot make the row fail.
+      const [binding, fallback] = fields.column('currency')?.inferred ? [undefined, stated] : [stated, undefined];
+      const marks = [...amount.marks, fields.column(field)?.currency, binding].filter((mark) => mark !== undefined);
+      const fits = fallback !== undefined && marks.every((mark) => currencyOf(mark)?.includes(fallback));
+      return { value: amount.value, currency: agreedCurrency(marks, fits ? fallback : usual) };
     });
   const rate = money('cpm', (value) => readAmount(value, context.notation), context.currency);
   const floor = money('floor_price', (value) => readAmount(lowEnd(value), context.notation), context.currency);

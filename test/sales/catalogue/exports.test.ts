@@ -15,6 +15,7 @@ test.each<[Record<string, string>, object]>([
     { formats: ['video', 'ctv'], countries: ['US'], extra: { 'targeting_json.genre': 'jazz' } },
   ],
   [{ 'Pricing JSON': '{"cpm": 4, "currency": "EUR"}' }, { prices: [{ amount: 4, currency: 'EUR' }] }],
+  [{ cpm: '$5', pricing_json: '{"currency": "EUR"}' }, { prices: [{ amount: 5, currency: 'USD' }] }],
   [{ price_guidance_json: '{"floor": 3, "p50": 5}' }, { prices: [{ amount: 3, fixed: false }] }],
   [{ price: '{"amount": 4, "currency": "GBP"}' }, { prices: [{ amount: 4, currency: 'GBP' }] }],
   [{ targeting: '{"geo": {"countries": ["KEN", "DE"]}}' }, { countries: ['KE', 'DE'] }],
