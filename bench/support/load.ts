@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import type { Server } from './servers.js';
 
-/** The number of tools that server-everything lists for a client that declares no capabilities. */
-const EVERYTHING_TOOLS = 13;
+/** How many of server-everything's tools a client with no capabilities can call. One more needs tasks. */
+const EVERYTHING_TOOLS = 12;
 
 export interface Batch {
   /** The server's CPU time for each unit of work. */
