@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { withinLimits } from '../../../src/tools/mcp/messages.js';
 import { event, httpMock, openStream, sendJson } from '../servers/http.js';
-import { ask, askJson, call, names, remote, startPool } from '../support.js';
+import { ask, askJson, call, names, remote, SECRET, startPool } from '../support.js';
 
 const JSON_TYPE = { 'content-type': 'application/json' };
 const text = (words: string, audience?: string[]) => ({ type: 'text', text: words, annotations: { audience } });
@@ -32,6 +32,12 @@ test('leaves out the content that is only for the user', async () => {
   const page = { type: 'resource', resource: { uri: 'ui://chart', mimeType: 'text/html', text: '<html>' } };
   expect(await reply(text('a', ['user']), text('b', ['user', 'assistant']), page, text('c', []))).toMatch(/^b\s+c$/);
   expect(await reply(text('a', ['user']))).toContain('only for the user');
+});
+
+test("gives a server's instructions, redacted and bounded", async () => {
+  const { lease } = await connect({ instructions: `Use ${SECRET} first. ${'More. '.repeat(10_000)}` });
+  expect(lease.instructions?.()).toMatch(/^Use \[redacted\] first/);
+  expect(lease.instructions?.()).toHaveLength(32_001);
 });
 
 test("keeps each connection's cookies by their rules, and never gives them to another caller", async () => {
