@@ -21,7 +21,7 @@ import {
 } from '../models/messages.js';
 import { toolAliases } from '../models/aliases.js';
 import type { RunInput } from '../runs/journal/events.js';
-import type { RunTree } from '../runs/journal/state.js';
+import type { RunTree } from '../runs/journal/tree.js';
 import { type AssistantMessageV1, upcastAssistantMessage } from '../runs/journal/upcast.js';
 import type { Tool } from '../tools/tool.js';
 

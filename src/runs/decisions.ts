@@ -5,7 +5,7 @@ import { errorBody, ServiceError } from '../errors.js';
 import type { ApprovalsRequest } from '../schemas/run.js';
 import type { Preconditions } from './engine/preconditions.js';
 import { type Journals, retryOnConflict, type StoredJournal } from './journal/journal.js';
-import type { RunTree } from './journal/state.js';
+import type { RunTree } from './journal/tree.js';
 import type { Workers } from './scheduler/workers.js';
 import { recordDecision } from './waits/approvals.js';
 import type { UnknownCalls } from './waits/unknown-calls.js';

@@ -4,7 +4,8 @@ import { stringifyJson } from '../lib/json.js';
 import { assistantText, textOf } from '../models/messages.js';
 import { isJsonObject } from '../schemas/json.js';
 import type { RunInput } from './journal/events.js';
-import { type CallState, type RunTree, toolPath } from './journal/state.js';
+import { type CallState, toolPath } from './journal/state.js';
+import type { RunTree } from './journal/tree.js';
 
 /** A history is hashed as the flat messages of format 1. */
 export function requestDigest(agent: string, threadId: string | undefined, input: RunInput): string {
@@ -18,9 +19,9 @@ export function requestDigest(agent: string, threadId: string | undefined, input
 }
 
 /** Models write `null` or `""` for an argument that they leave out, so neither makes two calls differ. */
-export function callDigest({ accepted }: RunTree, call: CallState): string {
+export function callDigest({ accepted }: RunTree, call: CallState, args = call.arguments): string {
   const isGiven = (value: unknown): boolean => value !== null && value !== '';
-  return digest([accepted.caller.name, toolPath(call.request), call.arguments], isGiven);
+  return digest([accepted.caller.name, toolPath(call.request), args], isGiven);
 }
 
 /** The order of an object's keys does not matter. */

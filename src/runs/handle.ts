@@ -3,7 +3,7 @@ import type { EventFrame, Run } from '../schemas/run.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Ending } from './journal/events.js';
 import type { Feeds } from './journal/feed.js';
-import type { RunTree } from './journal/state.js';
+import type { RunTree } from './journal/tree.js';
 import { viewRun } from './journal/views.js';
 import { stoppingError, type Workers } from './scheduler/workers.js';
 

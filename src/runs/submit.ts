@@ -11,7 +11,7 @@ import { requestDigest } from './digests.js';
 import { loadGraph } from './engine/graph.js';
 import { acceptedAt, defaultThreadId, newRunId, threadKeyOf } from './ids.js';
 import { type Journals, retryOnConflict } from './journal/journal.js';
-import { RunTree } from './journal/state.js';
+import { RunTree } from './journal/tree.js';
 import { retry, retryRefusal } from './retry.js';
 import type { Workers } from './scheduler/workers.js';
 import { FIRST_TURN, type Threads } from './threads.js';

@@ -1,6 +1,7 @@
 // Reports runs to metrics and traces.
 import type { Ending, JournalEvent } from './journal/events.js';
-import type { RunState, RunTree } from './journal/state.js';
+import type { RunState } from './journal/state.js';
+import type { RunTree } from './journal/tree.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import type { RunFacts, RunSpan } from '../telemetry/tracing.js';
 import { runIdOf } from './ids.js';

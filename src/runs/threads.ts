@@ -9,7 +9,8 @@ import type { ToolPool } from '../tools/pool/pool.js';
 import { threadKeyOf } from './ids.js';
 import type { Acceptance } from './journal/events.js';
 import { retryOnConflict } from './journal/journal.js';
-import { type RunState, RunTree } from './journal/state.js';
+import type { RunState } from './journal/state.js';
+import { RunTree } from './journal/tree.js';
 import { pastTranscriptOf, type PastTurn } from './journal/transcript.js';
 import { parseEvents } from './journal/upcast.js';
 

@@ -3,7 +3,7 @@ import { parseTime } from '../lib/dates.js';
 import type { UsageQuery, UsageReport } from '../schemas/usage.js';
 import type { Tables } from '../store/schema.js';
 import type { UsageStore } from '../store/usage.js';
-import type { RunTree } from './journal/state.js';
+import type { RunTree } from './journal/tree.js';
 
 /** Returns the totals of a run so far, by agent and model. A run that has spent nothing is counted under its own model. */
 export function usageRows(run_id: string, { runs, root, accepted }: RunTree): Tables['usage'][] {

@@ -12,7 +12,7 @@ export function owns(caller: Caller, run: Pick<Run, 'caller' | 'agent'>): boolea
   return caller.admin || (caller.name === run.caller && mayUse(caller, 'agents', run.agent));
 }
 
-export function mayDecide(caller: Caller, run: Pick<Run, 'agent'>): boolean {
+function mayDecide(caller: Caller, run: Pick<Run, 'agent'>): boolean {
   return caller.approve && mayUse(caller, 'agents', run.agent);
 }
 

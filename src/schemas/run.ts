@@ -116,7 +116,7 @@ export const Resolution = Type.Object({
 });
 export type Resolution = Static<typeof Resolution>;
 
-export const ATTENTION = ['unknown_call', 'failed', 'tool_error', 'stopped_early'] as const;
+const ATTENTION = ['unknown_call', 'failed', 'tool_error', 'stopped_early'] as const;
 export type Attention = (typeof ATTENTION)[number];
 
 export const ToolCall = Type.Object({

@@ -17,8 +17,9 @@ export interface NewResolution {
   resolution: string;
 }
 
-const INSERT = `insert into holds (call_id, run_id, digest, thread_key, tool, expires_at, outcome, resolution, replica)
-  values ($1, $2, $3, $4, $5, $6, $7, $8, $9) on conflict (call_id) do update
+const INSERT = `insert into holds
+  (call_id, run_id, digest, asked_digest, thread_key, tool, expires_at, outcome, resolution, replica)
+  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) on conflict (call_id) do update
   set expires_at = excluded.expires_at, replica = excluded.replica`;
 
 /**
@@ -36,7 +37,7 @@ export class HoldStore {
   /** Returns the rows of other runs that have one of these digests, and those of this thread. */
   async find(runId: string, threadKey: string, digests: readonly string[]): Promise<Hold[]> {
     const query = sql<Hold>`select * from holds where run_id <> ${runId}
-      and (digest in (${sql.join(digests)}) or thread_key = ${threadKey})`;
+      and (digest in (${sql.join(digests)}) or asked_digest in (${sql.join(digests)}) or thread_key = ${threadKey})`;
     return (await query.execute(this.backend.db)).rows;
   }
 
@@ -72,9 +73,20 @@ export async function changeHolds(tx: Db, changes: readonly HoldChange[], replic
       await executeRaw(tx, 'delete from holds where call_id = $1', [change.call_id]);
       continue;
     }
-    const { call_id, run_id, digest, thread_key, tool, expires_at, outcome, resolution } = change;
+    const { call_id, run_id, digest, asked_digest, thread_key, tool, expires_at, outcome, resolution } = change;
     const replica = change.state === 'sent' ? replicaId : null;
-    await executeRaw(tx, INSERT, [call_id, run_id, digest, thread_key, tool, expires_at, outcome, resolution, replica]);
+    await executeRaw(tx, INSERT, [
+      call_id,
+      run_id,
+      digest,
+      asked_digest,
+      thread_key,
+      tool,
+      expires_at,
+      outcome,
+      resolution,
+      replica,
+    ]);
   }
 }
 

@@ -42,6 +42,7 @@ function sampleRows(id: string): {
       call_id: id,
       ...run,
       digest: id,
+      asked_digest: id,
       thread_key: id,
       tool: '',
       replica: null,

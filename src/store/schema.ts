@@ -57,6 +57,8 @@ export interface Tables {
     run_id: string;
     /** A hash of the caller, the tool and the arguments. */
     digest: string;
+    /** The same for the model's own arguments, if an approver edited them. A model that repeats the call asks for these. */
+    asked_digest: string | null;
     /** The thread in which the call holds every call to `tool`. Null once it is resolved, or the thread is deleted. */
     thread_key: string | null;
     tool: string | null;
@@ -147,9 +149,10 @@ const MIGRATIONS: readonly (readonly (string | Partial<Record<DatabaseKind, stri
     'create index runs_by_digest on runs (digest, id)',
     'create index runs_by_agent_version on runs (agent_version, id)',
     `create table holds (
-      call_id text primary key, run_id text not null, digest text not null, thread_key text, tool text, replica integer,
-      expires_at bigint, outcome text, resolution text)`,
+      call_id text primary key, run_id text not null, digest text not null, asked_digest text, thread_key text,
+      tool text, replica integer, expires_at bigint, outcome text, resolution text)`,
     'create index holds_by_digest on holds (digest)',
+    'create index holds_by_asked_digest on holds (asked_digest) where asked_digest is not null',
     'create index holds_by_thread on holds (thread_key)',
     'create index holds_unrecorded on holds (run_id) where resolution is not null',
     `create table calls (

@@ -65,6 +65,13 @@ test("an unknown call holds its caller's equal calls in any thread and on any AP
   expect((await bank.run({ message: lose(1) }, admin)).body.status).toBe('completed');
 });
 
+test("an unknown call that an approver had edited also holds a repeat of the model's own arguments", async () => {
+  const bank = await openBank({ server, agents: { careful: agent({ approval: ['bank'] }), free: agent() } });
+  await bank.decide((await bank.run({ message: charge(100) })).body, { decision: 'approve', arguments: lost(67) });
+  const { body } = await bank.run({ message: charge(100) }, {}, 'free');
+  expect(body.tool_calls[0].approval.cause).toBe('unknown_outcome');
+});
+
 test('equal calls of runs that are both at work do not hold each other, but one whose worker is gone does', async () => {
   const bank = await openBank();
   const start = async () => (await bank.run({ message: lose(1), background: true })).body.run_id;

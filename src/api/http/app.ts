@@ -33,6 +33,7 @@ import { operationRoutes } from './routes/operations.js';
 import { pageRoutes } from './routes/pages.js';
 import { runRoutes } from './routes/runs.js';
 import { salesRoutes } from './routes/sales.js';
+import { threadRoutes } from './routes/threads.js';
 import { tokenRoutes } from './routes/tokens.js';
 import { usageRoutes } from './routes/usage.js';
 import { COMPILERS } from './validation.js';
@@ -67,6 +68,7 @@ export async function createApp(service: ApiServices): Promise<FastifyInstance> 
 
   agentRoutes(app, readiness);
   runRoutes(app, runs);
+  threadRoutes(app, runs);
   usageRoutes(app, usage);
   salesRoutes(app, sales, tokens, settings);
   mcpRoutes(app, { settings, config, runs, readiness, sales }, secrets, log);

@@ -46,8 +46,12 @@ export function toSubmission(request: CompletionRequest, agent: AgentSummary): S
 function rejectUnsupported(request: CompletionRequest): void {
   const { n, modalities, logprobs, web_search_options } = request;
   // Chat UIs offer their own tools by default. A model need not call an offered tool, so only a forced call is refused.
-  for (const param of ['tool_choice', 'function_call'] as const) {
-    if (forcesCall(request[param])) throw unsupported(param, `${OWN_TOOLS} Send 'auto'.`);
+  for (const [offer, choice] of [
+    ['tools', 'tool_choice'],
+    ['functions', 'function_call'],
+  ] as const) {
+    if (!forcesCall(request[choice])) continue;
+    throw unsupported(request[offer]?.length ? offer : choice, `${OWN_TOOLS} Set '${choice}' to 'auto'.`);
   }
   if (web_search_options) throw unsupported('web_search_options', `${OWN_TOOLS} Give it a search tool there.`);
   if (n && n > 1) throw unsupported('n', 'A run has one answer. Send 1, and make a request for each answer.');

@@ -6,7 +6,7 @@ import type { Store } from '../../store/store.js';
 import type { Logger } from '../../telemetry/logger.js';
 import { threadKeyOf } from '../ids.js';
 import { identifyRun, projectRun } from './projection.js';
-import { RunTree } from './state.js';
+import { RunTree } from './tree.js';
 import { parseEvents } from './upcast.js';
 
 type BackfillStore = Pick<Store, 'runs' | 'journals'>;
@@ -66,7 +66,7 @@ async function holdsOfFormat1(
   const holds = changes.filter((change) => change.state !== 'settled');
   const inherited = (accepted.doubts ?? []).filter((tool) => !clearedTools.has(tool));
   if (inherited.length > 0 && (await store.runs.inThread(thread_key, 0))[0]?.id === rootId) {
-    const noCall = { run_id: '', digest: '', expires_at: 0, outcome: null, resolution: null };
+    const noCall = { run_id: '', digest: '', asked_digest: null, expires_at: 0, outcome: null, resolution: null };
     for (const tool of inherited) holds.push({ state: 'unknown', call_id: rootId + tool, thread_key, tool, ...noCall });
   }
   if (holds.every((hold) => hold.tool === null)) return holds;

@@ -4,7 +4,7 @@ import { type EventFrame, isFinished } from '../../schemas/run.js';
 import { StorageError } from '../../store/backend.js';
 import { runIdOf } from '../ids.js';
 import type { JournalEvent, LiveEvent } from './events.js';
-import { RunTree } from './state.js';
+import { RunTree } from './tree.js';
 import type { Notification, Subscribers } from './subscribers.js';
 import { viewEvent, viewInterruption, viewLiveEvent } from './views.js';
 

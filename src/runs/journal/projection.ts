@@ -6,7 +6,8 @@ import type { RunIdentity, RunProjection } from '../../store/runs.js';
 import { callDigest, requestDigest } from '../digests.js';
 import { defaultThreadId, threadKeyOf } from '../ids.js';
 import { usageRows } from '../usage.js';
-import { type CallState, type RunTree, toolPath } from './state.js';
+import { type CallState, toolPath } from './state.js';
+import type { RunTree } from './tree.js';
 import { isListedOn, versionOf, viewCall, viewSummary } from './views.js';
 
 /** How long a call that may have run holds an equal call in any thread. */
@@ -41,6 +42,7 @@ function holdChange(run_id: string, tree: RunTree, call: CallState): HoldChange 
     call_id: request.id,
     run_id,
     digest: callDigest(tree, call),
+    asked_digest: call.arguments === request.arguments ? null : callDigest(tree, call, request.arguments),
     thread_key: resolution ? null : threadKeyOf(tree.accepted.caller.name, tree.accepted.thread_id),
     tool: resolution ? null : toolPath(request),
     expires_at: result ? result.at + EQUAL_HOLD_MS : null,

@@ -4,7 +4,8 @@ import { assistantText, noUsage, textOf, toolCallsOf } from '../../models/messag
 import type { Attention, Run, RunEvent, ToolCall } from '../../schemas/run.js';
 import { runIdOf } from '../ids.js';
 import type { JournalEvent, LiveEvent, RunStart } from './events.js';
-import { type CallState, lineage, type RunState, type RunTree } from './state.js';
+import { type CallState, lineage, type RunState } from './state.js';
+import type { RunTree } from './tree.js';
 
 export function viewRun(rootId: string, tree: RunTree, run: RunState = tree.root): Run {
   const calls = [...tree.calls.values()].filter((call) => isListedOn(run, call));

@@ -7,7 +7,7 @@ import { atMost, unlessAborted } from '../../lib/timers.js';
 import type { OutboxEntry, WebhookOutbox } from '../../store/webhook-outbox.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Journals } from '../journal/journal.js';
-import { RunTree } from '../journal/state.js';
+import { RunTree } from '../journal/tree.js';
 import { viewRun } from '../journal/views.js';
 
 /** The delay before each retry, without its jitter: about 76 hours in all. */

@@ -12,7 +12,7 @@ import { Execution, type ExecutionDependencies } from '../engine/execution.js';
 import { endRun, markCutOffCalls } from '../engine/results.js';
 import type { Ending, JournalEvent } from '../journal/events.js';
 import { type Journals, retryOnConflict, type StoredJournal, type WriteOptions } from '../journal/journal.js';
-import type { RunTree } from '../journal/state.js';
+import type { RunTree } from '../journal/tree.js';
 import type { Subscribers } from '../journal/subscribers.js';
 import { Slots } from './slots.js';
 

@@ -7,7 +7,8 @@ import { checkArguments } from '../../tools/arguments.js';
 import type { Tool } from '../../tools/tool.js';
 import type { RunContext } from '../engine/context.js';
 import type { StoredJournal } from '../journal/journal.js';
-import { type CallState, lineage, type RunTree } from '../journal/state.js';
+import { type CallState, lineage } from '../journal/state.js';
+import type { RunTree } from '../journal/tree.js';
 import { type EarlierCall, earlierInTree } from './unknown-calls.js';
 import { endWait, isDue, type NewWait } from './waits.js';
 

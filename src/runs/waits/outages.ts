@@ -1,7 +1,7 @@
 // A run that meets an outage waits, and tries again.
 import { ServiceError } from '../../errors.js';
 import type { ErrorBody } from '../../schemas/error.js';
-import type { RunTree } from '../journal/state.js';
+import type { RunTree } from '../journal/tree.js';
 import type { NewWait } from './waits.js';
 
 export const DEFAULT_RETRY_FOR_SECONDS = 3600;

@@ -8,7 +8,8 @@ import { callDigest } from '../digests.js';
 import { threadKeyOf } from '../ids.js';
 import type { Journals, StoredJournal } from '../journal/journal.js';
 import { EQUAL_HOLD_MS } from '../journal/projection.js';
-import { type CallState, type RunTree, toolPath } from '../journal/state.js';
+import { type CallState, toolPath } from '../journal/state.js';
+import type { RunTree } from '../journal/tree.js';
 
 /** A call that may have run. An earlier release left some holds that name no call, and have an empty digest. */
 export type EarlierCall = Partial<NonNullable<Approval['unknown_call']>> & { isEqual: boolean };
@@ -17,9 +18,11 @@ export type EarlierCall = Partial<NonNullable<Approval['unknown_call']>> & { isE
 export function earlierInTree(run_id: string, tree: RunTree, call: CallState): EarlierCall[] {
   return tree.unknownCalls.flatMap((other) => {
     if (toolPath(other.request) !== toolPath(call.request)) return [];
-    const isEqual = callDigest(tree, other) === callDigest(tree, call);
+    const digest = callDigest(tree, call);
+    const isEqual = digest === callDigest(tree, other);
+    const isRepeat = isEqual || digest === callDigest(tree, other, other.request.arguments);
     const isRecent = (other.result?.at ?? 0) + EQUAL_HOLD_MS > Date.now();
-    const holds = !other.resolution || (other.resolution.outcome === 'ran' && isEqual && isRecent);
+    const holds = !other.resolution || (other.resolution.outcome === 'ran' && isRepeat && isRecent);
     return holds ? [{ run_id, call_id: other.request.id, isEqual }] : [];
   });
 }
@@ -47,8 +50,9 @@ export class UnknownCalls {
         const inThread = row.thread_key === threadKey && row.tool === toolPath(call.request);
         if (inThread && row.digest === '') return [{ call_id: row.call_id, isEqual: true }];
         const isEqual = row.digest === digest;
+        const isRepeat = isEqual || row.asked_digest === digest;
         const isRecent = (row.expires_at ?? Infinity) > Date.now();
-        const holds = inThread || (isEqual && isRecent && (row.outcome ?? 'ran') === 'ran');
+        const holds = inThread || (isRepeat && isRecent && (row.outcome ?? 'ran') === 'ran');
         return holds ? [{ run_id: row.run_id, call_id: row.call_id, isEqual }] : [];
       });
     return new Map(calls.map((call, i) => [call, earlier(call, digests[i])]));

@@ -44,9 +44,9 @@ it.each([
 });
 
 it.each([
-  ['tool_choice', { tools, tool_choice: tools[0] }],
-  ['tool_choice', { tools, tool_choice: { type: 'allowed_tools', allowed_tools: { mode: 'required', tools } } }],
-  ['function_call', { functions: [{ name: 'lookup' }], function_call: { name: 'lookup' } }],
+  ['tools', { tools, tool_choice: tools[0] }],
+  ['tools', { tools, tool_choice: { type: 'allowed_tools', allowed_tools: { mode: 'required', tools } } }],
+  ['functions', { functions: [{ name: 'lookup' }], function_call: { name: 'lookup' } }],
   ['tool_choice', { tool_choice: 'required' }],
   ['web_search_options', { web_search_options: {} }],
   ['n', { n: 2 }],

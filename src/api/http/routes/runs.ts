@@ -1,4 +1,4 @@
-// Starts, reads, follows, approves, resolves, retries and cancels runs, and reads and deletes threads.
+// Starts, reads, follows, approves, resolves, retries and cancels runs.
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply } from 'fastify';
 import { stringifyJson } from '../../../lib/json.js';
@@ -16,7 +16,6 @@ import {
   RunPage,
   RunRequest,
   RunsQuery,
-  Thread,
 } from '../../../schemas/run.js';
 import { empty, errors, json, RUN } from '../openapi/responses.js';
 import { type App, disconnectSignal, traceparentOf } from '../route.js';
@@ -72,13 +71,6 @@ export function runRoutes(app: App, runs: Runs): void {
       await sendRun(reply, await runs.retry(caller, params.id, body), body);
     },
   );
-
-  app.get('/threads/:id', { schema: getThread }, ({ caller, params }) => runs.thread(caller, params.id));
-
-  app.delete('/threads/:id', { schema: deleteThread }, async ({ caller, params }, reply) => {
-    await runs.deleteThread(caller, params.id);
-    await reply.code(204).send(null);
-  });
 }
 
 /** Responds with the run's events (`stream`), with the run as it is now (`background`), or once it ends or waits. */
@@ -106,10 +98,7 @@ function formatFrame({ id, event }: EventFrame): string {
 
 const tags = ['Runs'];
 const runParams = Type.Object({ id: { ...CallerChosenId, description: 'A `run_id`.', examples: [RUN.run_id] } });
-const threadParams = Type.Object({
-  id: { ...CallerChosenId, description: 'A `thread_id`.', examples: [RUN.thread_id] },
-});
-const notFound = errors({ 404: '`invalid_request`: it does not exist, or belongs to another caller.' });
+export const notFound = errors({ 404: '`invalid_request`: it does not exist, or belongs to another caller.' });
 
 /** OpenAPI 3.1 cannot describe the items of a stream, so this is the schema of one frame, as in OpenAPI 3.2. */
 const EVENT_STREAM = {
@@ -279,35 +268,5 @@ const retryRun = {
       403: "`forbidden`: it is another caller's run, or the token that started it was revoked.",
       409: '`invalid_request`, with the code `not_retryable`, `thread_moved_on` or `superseded`.',
     }),
-  },
-};
-
-const getThread = {
-  operationId: 'getThread',
-  tags,
-  summary: "Get a thread's messages",
-  params: threadParams,
-  response: {
-    200: json('The thread.', Thread, {
-      thread_id: RUN.thread_id,
-      agent: RUN.agent,
-      messages: [
-        { role: 'user', content: RUN.input, run_id: RUN.run_id },
-        { role: 'assistant', content: RUN.message, run_id: RUN.run_id },
-      ],
-    }),
-    ...notFound,
-  },
-};
-
-const deleteThread = {
-  operationId: 'deleteThread',
-  tags,
-  summary: 'Delete a thread and its runs',
-  params: threadParams,
-  response: {
-    204: empty('The thread was deleted.'),
-    ...notFound,
-    ...errors({ 409: '`invalid_request`: the thread has an unfinished run.' }),
   },
 };
