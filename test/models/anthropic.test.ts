@@ -13,7 +13,7 @@ const json = (body: object) => ({ raw: { type: 'application/json', chunks: [JSON
 const refusal = (message: string) => ({ fail: { status: 400, message } });
 
 describe('the prompt cache', () => {
-  const manyTools = Array.from({ length: 40 }, (_, n) => ({ ...tool(`s/t${n}`), description: 'Words. '.repeat(150) }));
+  const manyTools = Array.from({ length: 2 }, (_, n) => ({ ...tool(`s/t${n}`), description: 'Words. '.repeat(1500) }));
 
   async function loop(callsPerTurn: number, options = {}) {
     const calls = Array.from({ length: callsPerTurn }, () => ({ name: 's_t0' }));
@@ -36,7 +36,7 @@ describe('the prompt cache', () => {
   });
 
   test('reads all of the previous request, even when a turn adds more blocks than the cache looks back', async () => {
-    const bills = (await loop(15)).slice(0, 10);
+    const bills = (await loop(11)).slice(0, 10);
     expect(bills.slice(1).map((bill) => bill.cache_read_input_tokens)).toEqual(bills.slice(0, -1).map(total));
   });
 

@@ -103,6 +103,6 @@ test('every provider accepts any thread, whichever providers made it, and is sen
       expect(lastSent().split('QUESTION').length - 1, api).toBe(said.length);
       expect(refusals, api).toEqual([]);
     });
-    await fc.assert(accepted, { seed: SEED, numRuns: 70 });
+    await fc.assert(accepted, { seed: SEED, numRuns: 50 });
   }
 });

@@ -40,19 +40,6 @@ test.each([
   expect((await say('hello')).status).toBe('completed');
 });
 
-test("a client's own history is trimmed in steps, so most requests start as the one before did", async () => {
-  const bank = await openBank({ agents: { teller: agent({ tools: [], model_options: { context_tokens: 2000 } }) } });
-  const messages = [];
-  for (let turn = 0; turn < 30; turn++) {
-    messages.push({ role: 'user', content: `${turn} `.padEnd(100, '.') });
-    const { body } = await bank.service.post('/v1/chat/completions', { model: 'teller', messages });
-    messages.push({ role: 'assistant', content: body.choices[0].message.content });
-  }
-  const starts = new Set(bank.requests.map((request) => request.messages[1].content));
-  expect(starts.size).toBeGreaterThan(1);
-  expect(starts.size).toBeLessThan(5);
-});
-
 describe('media', () => {
   const imagesIn = (request: any) =>
     [...JSON.stringify(request).matchAll(/png;base64,([^"]*)/g)].map(([, data]) => atob(data!));

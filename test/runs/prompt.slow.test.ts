@@ -7,6 +7,7 @@ import { fakeOpenAI } from '../support/fake-openai.js';
 import { startService } from '../support/service.js';
 import { writeFiles } from '../support/workspace.js';
 import { httpMock } from '../tools/servers/http.js';
+import { agent, openBank } from './bank.js';
 
 const listOf = (...names: string[]) => names.map((name) => ({ name, inputSchema: { type: 'object' } }));
 
@@ -99,4 +100,17 @@ test('each request to any provider starts as the one before did, after a restart
       expect(prompts[index + 1]!.slice(0, prompt.length), name).toBe(prompt);
     expect([fake.refusals, fake.received[0]!.headers['x-team']]).toEqual([[], name]);
   }
+});
+
+test("a client's own history is trimmed in steps, so most requests start as the one before did", async () => {
+  const bank = await openBank({ agents: { teller: agent({ tools: [], model_options: { context_tokens: 2000 } }) } });
+  const messages = [];
+  for (let turn = 0; turn < 30; turn++) {
+    messages.push({ role: 'user', content: `${turn} `.padEnd(100, '.') });
+    const { body } = await bank.service.post('/v1/chat/completions', { model: 'teller', messages });
+    messages.push({ role: 'assistant', content: body.choices[0].message.content });
+  }
+  const starts = new Set(bank.requests.map((request) => request.messages[1].content));
+  expect(starts.size).toBeGreaterThan(1);
+  expect(starts.size).toBeLessThan(5);
 });
