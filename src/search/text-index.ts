@@ -94,7 +94,7 @@ export class TextIndex {
     for (const clause of clauses) {
       if (clause.length === 1) {
         this.addTerm(clause[0]!.term, clause[0]!.weight, scores);
-      } else {
+      } else if (clause.length > 1) {
         for (const { term, weight } of clause) this.addAlternative(term, weight, scores, best);
         best.fill(0);
       }

@@ -30,7 +30,7 @@ const SIMILARITY_WEIGHT = 0.6;
 /** In another language, the few words that match may do so by chance. */
 const FOREIGN_SIMILARITY_WEIGHT = 2;
 /** What a channel or a format counts for in a product of another subject. */
-const OFF_SUBJECT_SHARE = 0.3;
+const OFF_SUBJECT_SHARE = 0.2;
 /** Below this score for the best subject match, the subject is too faint to decide, and the format counts for more. */
 const CLEAR_SUBJECT = 0.3;
 const MAX_NAMED_MATCHES = 4;
@@ -93,9 +93,9 @@ function addSimilarity(scores: Float32Array, similarity: Float32Array, weight: n
 function addForm(scores: Float32Array, form: Float32Array): void {
   const best = highest(scores);
   const share = OFF_SUBJECT_SHARE + (1 - OFF_SUBJECT_SHARE) * Math.max(0, 1 - best / CLEAR_SUBJECT);
-  const slope = best > 0 ? (1 - share) / best : 0;
+  const slope = best > 0 ? (1 - share) / best ** 2 : 0;
   for (let document = 0; document < scores.length; document++) {
-    scores[document]! += form[document]! * (share + slope * scores[document]!);
+    scores[document]! += form[document]! * (share + slope * scores[document]! ** 2);
   }
 }
 

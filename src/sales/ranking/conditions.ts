@@ -3,8 +3,9 @@ import { ADULT, isForMinors, overlap } from './ages.js';
 import type { Brief } from './brief.js';
 import { exclusions, sharedExclusions } from './exclusions.js';
 import type { PriceLimit } from './money.js';
-import { type Facet, FACETS, facetValues, key, type ProductIndex, productsWith } from './product-index.js';
+import { type Facet, FACETS, key, type ProductIndex, productsWith } from './product-index.js';
 import type { Requirement } from './requirements.js';
+import { isMedium } from './tokens.js';
 import type { Concept } from './vocabulary.js';
 
 /** A requirement of the brief. A condition multiplies a product's score, whereas a preference adds to it. */
@@ -18,7 +19,7 @@ export interface Condition {
 }
 
 const FACTOR = {
-  otherFacet: { channel: 0.45, place: 0.3, delivery: 0.5 },
+  otherFacet: { channel: 0.6, place: 0.3, delivery: 0.5 },
   /** The catalogue has no value, or has a price that cannot be compared. */
   unknown: 0.75,
   overLikelyLimit: 0.15,
@@ -78,6 +79,7 @@ function requirementCondition({ concepts, implied }: Requirement, index: Product
   const terms = concepts.flatMap((concept) => termsMeeting(concept, index));
   if (implied && terms.every((term) => index.text.having(term).length === 0)) return undefined;
   const meets = productsWith(index, terms);
+  const { place, delivery, channel } = index.valueCounts;
   const isPlace = concepts[0]!.kind === 'place';
   const allowsAuction = concepts.some(({ id }) => id === 'auction');
   // A product that says only "video" may be CTV, but one whose channel is online video is not.
@@ -90,9 +92,8 @@ function requirementCondition({ concepts, implied }: Requirement, index: Product
     label: `only ${concepts.map(nameOf).join(' or ')}`,
     factor(document) {
       if (meets[document]) return 1;
-      const { countries, deliveryType, channels } = index.products[document]!;
-      if (isPlace) return countries.length === 0 ? 1 : 0;
-      return (allowsAuction && !deliveryType) || (mayMeet[document] && channels.length === 0) ? 1 : 0;
+      if (isPlace) return place[document] === 0 ? 1 : 0;
+      return (allowsAuction && delivery[document] === 0) || (mayMeet[document] && channel[document] === 0) ? 1 : 0;
     },
   };
 }
@@ -115,7 +116,8 @@ function facetPreference(facet: Facet, brief: Brief, index: ProductIndex): Condi
     index,
     asked.flatMap((concept) => vocabulary.lineage(concept).map((above) => key.names(above.concept))),
   );
-  const isUnspecified = (document: number): boolean => facetValues(products[document]!, facet).length === 0;
+  const counts = index.valueCounts[facet];
+  const isUnspecified = (document: number): boolean => counts[document] === 0;
   return {
     factor: (document) =>
       meets[document] ? 1 : mayMeet[document] || isUnspecified(document) ? FACTOR.unknown : FACTOR.otherFacet[facet],
@@ -132,21 +134,31 @@ function facetPreference(facet: Facet, brief: Brief, index: ProductIndex): Condi
   };
 }
 
-/** Bounds the work for each product. No real brief has limits in more units and currencies than this. */
-const MAX_PRICE_LIMITS = 8;
+/** Bounds the work for each product. No real brief has more limits than this. */
+const MAX_PRICE_LIMITS = 6;
 
-/** In "display under $5 CPM, video under $30 CPM", only the higher ceiling holds for every product. */
+/** In "display under $5 CPM, video under $30 CPM", the higher ceiling holds for all, and the lower for its channel. */
 function priceConditions(limits: readonly PriceLimit[], index: ProductIndex): Condition[] {
   const known = index.currencies;
-  const highest = new Map<string, { limit: PriceLimit; currency: string }>();
-  for (const limit of limits) {
-    const currency = limit.currencies.find((code) => known.includes(code)) ?? limit.currencies[0] ?? known[0] ?? 'USD';
-    const unit = `${limit.model} ${currency} ${limit.certain}`;
-    if (limit.amount > (highest.get(unit)?.limit.amount ?? -1)) highest.set(unit, { limit, currency });
+  const currencyOf = ({ currencies }: PriceLimit): string =>
+    currencies.find((code) => known.includes(code)) ?? currencies[0] ?? known[0] ?? 'USD';
+  const limited = new Set(limits.filter(({ model }) => model).map(currencyOf));
+  const units = new Set<string>();
+  const conditions: Condition[] = [];
+  for (const limit of limits.toSorted((a, b) => b.amount - a.amount)) {
+    const unit = `${limit.model} ${currencyOf(limit)} ${limit.certain}`;
+    const medium = units.has(unit) ? index.vocabulary.mentions(limit.clause).findLast(isMedium)?.concept : undefined;
+    if (units.has(unit) && !medium) continue;
+    units.add(unit);
+    const condition = priceCondition(limit, currencyOf(limit), limited, index);
+    if (conditions.push(medium ? onlyFor(medium, condition, index) : condition) === MAX_PRICE_LIMITS) break;
   }
-  const kept = [...highest.values()].slice(0, MAX_PRICE_LIMITS);
-  const currencies = new Set(kept.flatMap(({ limit, currency }) => (limit.model ? currency : [])));
-  return kept.map(({ limit, currency }) => priceCondition(limit, currency, currencies, index));
+  return conditions;
+}
+
+function onlyFor(medium: Concept, { label, factor }: Condition, index: ProductIndex): Condition {
+  const applies = productsWith(index, [key.about(medium)]);
+  return { label: `${label} for ${nameOf(medium)}`, factor: (document) => (applies[document] ? factor(document) : 1) };
 }
 
 /** Compares only the prices in the limit's own currency. `limited` has every currency that the brief has a ceiling in. */
@@ -154,7 +166,7 @@ function priceCondition(
   limit: PriceLimit,
   currency: string,
   limited: ReadonlySet<string>,
-  { products }: ProductIndex,
+  { products, currencies, mainCpms }: ProductIndex,
 ): Condition {
   const { amount, model, certain } = limit;
   const cost = (price: Price): number | undefined => {
@@ -163,7 +175,11 @@ function priceCondition(
       return Math.max(price.minSpend ?? 0, price.model === 'flat_rate' ? (price.amount ?? 0) : 0);
     return price.model === model ? price.amount : undefined;
   };
+  const isKnown = currencies.includes(currency);
+  const isMain = model === 'cpm' && currency === currencies[0];
   const cheapest = (document: number): number => {
+    if (isMain) return mainCpms[document]!;
+    if (!isKnown) return Infinity;
     let lowest = Infinity;
     for (const price of products[document]!.prices) lowest = Math.min(lowest, cost(price) ?? Infinity);
     return lowest;

@@ -23,12 +23,18 @@ export function doubtsOf(
     const isSuspect = isUneasy
       ? afterSubject || has(clause, 'placement')
       : before.afterSubject && isUnclear && role === 'prose';
+    // "It would be wrong for us to appear with news" is unease about where the ads run.
+    const misgiving =
+      has(clause, 'placement') && has(clause, 'voice') ? clause.findIndex((token) => is(token, 'wary')) : -1;
     for (const [at, token] of clause.entries()) {
       const isListed =
-        role === 'caution' && isSubject(token) && !has(clause, 'only', 'must') && !/safe|friendly/.test(token.text);
+        (role === 'caution' || (misgiving >= 0 && at > misgiving)) &&
+        isSubject(token) &&
+        !has(clause, 'only', 'must') &&
+        !/safe|friendly/.test(token.text);
       if (!isListed && !(isSuspect && isSensitive(token))) continue;
       if (isAffirmed(clause, at, isUneasy)) continue;
-      doubts.push({ mentions: [token], firm: isUneasy || (isListed && (isSensitive(token) || clause.length <= 3)) });
+      doubts.push({ mentions: [token], firm: isSensitive(token) ? isUneasy || isListed : clause.length <= 3 });
     }
     afterSubject ||= clause.some(isSubject);
   }

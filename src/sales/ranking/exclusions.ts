@@ -4,9 +4,10 @@ import type { Product } from '../product.js';
 import { ageOfWord, markAges } from './ages.js';
 import type { Condition } from './conditions.js';
 import type { Denial } from './negation.js';
-import { facetConcept, FACETS, facetValues, key, type ProductIndex, productsWith } from './product-index.js';
-import { foldWithCountry, isContent, isSensitive, splitAt, tokensOf } from './tokens.js';
-import type { Mention } from './vocabulary.js';
+import { key, type ProductIndex, productsWith } from './product-index.js';
+import { foldWithCountry, isContent, isSensitive, isSubject, splitAt, tokensOf } from './tokens.js';
+import { correctTypos } from './typos.js';
+import type { Concept, Mention } from './vocabulary.js';
 import { is } from './wording.js';
 
 /** What is left of a product's score, in hundredths. */
@@ -14,67 +15,86 @@ const KEPT = {
   whole: 100,
   /** The exclusion is in doubt. */
   doubted: 70,
-  /** The product can be bought without the excluded part, as one sold in two countries can. */
+  /** The product is sold in an excluded place, but can be bought without it. */
   partly: 40,
   none: 0,
 };
 const NO_ASSURANCE = 0.85;
+/** Only these many words of one exclusion are matched. */
+const MAX_WORDS = 6;
+/** The label of the condition that applies a brief's exclusions. */
+export const EXCLUSIONS = 'the exclusions';
 
-/** Reads each of `filters.exclude` as a firm exclusion. */
-export function denialsOf(subjects: readonly string[], { vocabulary }: ProductIndex): Denial[] {
-  return subjects
-    .flatMap((subject) =>
-      splitAt(
-        tokensOf(markAges(foldWithCountry(subject)), vocabulary),
-        (token) => token.text === ',' || is(token, 'and'),
-      ),
-    )
-    .map((tokens) => {
-      const content = tokens.filter(isContent);
-      return { mentions: content.length > 0 ? content : tokens, firm: true };
-    });
+/** Reads each of `filters.exclude` as a certain exclusion, both as typed and with its typos corrected. */
+export async function denialsOf(subjects: readonly string[], index: ProductIndex): Promise<Denial[]> {
+  if (subjects.length === 0) return [];
+  const { text } = await correctTypos(subjects.join('\n'), index);
+  const denials: Denial[] = [];
+  const slicer = new TimeSlicer();
+  for (const subject of new Set([...subjects, ...text.split('\n')])) {
+    const tokens = tokensOf(markAges(foldWithCountry(subject)), index.vocabulary);
+    for (const item of splitAt(tokens, (token) => token.words.length === 0 || is(token, 'and'))) {
+      denials.push({ mentions: item.some(isContent) ? item.filter(isContent) : item, firm: true, isFilter: true });
+    }
+    if (slicer.isDue()) await slicer.yield();
+  }
+  return denials;
 }
 
 export async function excludedBy(subjects: readonly string[], index: ProductIndex): Promise<Set<Product>> {
-  const condition = await exclusions(denialsOf(subjects, index), index);
+  const condition = await exclusions(await denialsOf(subjects, index), index);
   return new Set(condition ? index.products.filter((_, document) => condition.factor(document) === 0) : []);
 }
 
 /** Works from the lists of the products that have each term, and in time slices, so a long brief stalls nobody. */
 export async function exclusions(denied: readonly Denial[], index: ProductIndex): Promise<Condition | undefined> {
   if (denied.length === 0) return undefined;
-  const { text, vocabulary } = index;
-  const kept = new Uint8Array(text.size).fill(KEPT.whole);
+  const kept = new Uint8Array(index.text.size).fill(KEPT.whole);
   const slicer = new TimeSlicer();
   const seen = new Set<string>();
-  for (const { mentions, firm, unless = [] } of denied) {
+  for (const denial of denied) {
     // "No online gambling" rules out all gambling, whereas "no news podcasts" leaves the other podcasts in.
-    const sensitive = mentions.filter(isSensitive);
-    const exceptions = unless.filter(
-      ({ concept }) =>
-        concept &&
-        mentions.some((one) => one.concept && one.concept !== concept && vocabulary.isWithin(concept, one.concept)),
-    );
-    for (const together of sensitive.length > 0 ? sensitive.map((one) => [one]) : [mentions]) {
-      const terms = together.map((mention) => termsFor(mention, index));
-      const spared = exceptions.flatMap((mention) => termsFor(mention, index));
-      const id = JSON.stringify([terms, spared, firm]);
-      if (seen.has(id)) continue;
+    const sensitive = denial.mentions.filter(isSensitive);
+    for (const mentions of sensitive.length > 0 ? sensitive.map((one) => [one]) : [denial.mentions]) {
+      const id = JSON.stringify([
+        denial.firm,
+        denial.isFilter,
+        ...[mentions, denial.unless ?? []].map((all) => all.map(({ concept, text }) => concept?.id ?? text)),
+      ]);
+      if (!seen.has(id)) apply({ ...denial, mentions }, kept, index);
       seen.add(id);
-      const others = terms.slice(1).map((alternatives) => productsWith(index, alternatives));
-      const isSpared = spared.length > 0 ? productsWith(index, spared) : undefined;
-      const isPartial = together.map((mention) => partialTest(mention, index)).filter((test) => test !== undefined);
-      for (const term of terms[0]!) {
-        for (const document of text.having(term)) {
-          if (kept[document] === KEPT.none || isSpared?.[document] || !others.every((has) => has[document])) continue;
-          const share = !firm ? KEPT.doubted : isPartial.some((test) => test(document)) ? KEPT.partly : KEPT.none;
-          if (share < kept[document]!) kept[document] = share;
-        }
-        if (slicer.isDue()) await slicer.yield();
-      }
+      if (slicer.isDue()) await slicer.yield();
     }
   }
-  return { label: 'the exclusions', factor: (document) => kept[document]! / KEPT.whole };
+  return { label: EXCLUSIONS, factor: (document) => kept[document]! / KEPT.whole };
+}
+
+/** Lowers `kept` for each product that matches all of the denial's mentions. */
+function apply({ mentions, firm, isFilter, unless = [] }: Denial, kept: Uint8Array, index: ProductIndex): void {
+  const [first, ...others] = mentions.slice(0, MAX_WORDS).map((mention) => {
+    // The word itself counts too, even inside another term: "dating" rules out "dating shows".
+    const isLiteral = (isFilter || isSensitive(mention)) && isSubject(mention) && mention.words.length === 1;
+    return [...termsFor(mention, index), ...(isLiteral ? [stem(mention.text)] : [])];
+  });
+  if (first!.every((term) => index.text.having(term).length === 0)) return;
+  const isException = ({ concept }: Mention): boolean =>
+    mentions.some(
+      (one) => concept && one.concept && one.concept !== concept && index.vocabulary.isWithin(concept, one.concept),
+    );
+  const exceptions = unless.filter(isException).flatMap((mention) => termsFor(mention, index));
+  const spared = exceptions.length > 0 ? productsWith(index, exceptions) : undefined;
+  const required = others.map((terms) => productsWith(index, terms));
+  const place = isFilter ? undefined : mentions.find(({ concept }) => concept?.kind === 'place')?.concept;
+  for (const documents of first!.map((term) => index.text.having(term))) {
+    for (let at = 0; at < documents.length; at++) {
+      const document = documents[at]!;
+      if (kept[document] === KEPT.none || spared?.[document]) continue;
+      let share = firm ? KEPT.none : KEPT.doubted;
+      for (const has of required) if (!has[document]) share = KEPT.whole;
+      if (place && share === KEPT.none && isPartlyIn(place, document, index)) share = KEPT.partly;
+      if (share < kept[document]!) kept[document] = share;
+    }
+  }
 }
 
 /** A product that itself says "no gambling" is a safer buy for a brief that says so. */
@@ -110,23 +130,12 @@ function termsFor({ concept, text }: Mention, { vocabulary, ageRanges }: Product
   return [...terms, ...implied, ...ageRanges.filter(isInside).map(key.ages)];
 }
 
-/** For a channel, place or delivery type, returns whether a product also has one outside it. */
-function partialTest(
-  { concept }: Mention,
-  { vocabulary, products }: ProductIndex,
-): ((document: number) => boolean) | undefined {
-  const facet = FACETS.find((kind) => kind === concept?.kind);
-  if (!facet) return undefined;
-  const answers = new Map<string, boolean>();
-  const isInside = (value: string): boolean => {
-    if (!answers.has(value)) {
-      const own = facetConcept(value, facet, vocabulary);
-      answers.set(value, own !== undefined && vocabulary.isWithin(own, concept!));
-    }
-    return answers.get(value)!;
-  };
-  return (document) => {
-    const values = facetValues(products[document]!, facet);
-    return values.some(isInside) && !values.every(isInside);
-  };
+/** Whether a product is sold in some of a place, and elsewhere too. */
+function isPartlyIn(place: Concept, document: number, { vocabulary, products, valueCounts }: ProductIndex): boolean {
+  if (valueCounts.place[document]! < 2) return false;
+  const inside = products[document]!.countries.filter((code) => {
+    const country = vocabulary.concept(code);
+    return country !== undefined && vocabulary.isWithin(country, place);
+  });
+  return inside.length > 0 && inside.length < products[document]!.countries.length;
 }

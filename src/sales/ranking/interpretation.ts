@@ -3,6 +3,7 @@ import type { Product } from '../product.js';
 import { ageOfWord, describeAges } from './ages.js';
 import type { Brief } from './brief.js';
 import { type Condition, nameOf } from './conditions.js';
+import { EXCLUSIONS } from './exclusions.js';
 import type { ProductIndex } from './product-index.js';
 import { isContent, isSubject } from './tokens.js';
 import type { Mention } from './vocabulary.js';
@@ -24,13 +25,15 @@ const MAX_EXAMINED = 2000;
 
 export function interpret(brief: Brief, conditions: readonly Condition[], index: ProductIndex): Interpretation {
   const { wanted, denied, required, ages } = brief;
-  const labels = conditions.slice(denied.length > 0 ? 1 : 0).flatMap(({ label }) => label ?? []);
+  const labels = conditions.flatMap(({ label }) => (label === undefined || label === EXCLUSIONS ? [] : label));
   const isRequired = ({ concept }: Mention): boolean =>
     required.some(({ concepts }) => concepts.includes(concept!)) &&
     labels.some((label) => label.includes(nameOf(concept!)));
   const topics = wanted.filter((wish) => {
     if (wish.weight < MIN_TOPIC_WEIGHT) return false;
-    return wish.concept ? isSubject(wish) : isContent(wish) && index.text.having(stem(wish.text)).length > 0;
+    return wish.concept
+      ? isSubject(wish)
+      : isContent(wish) && /\D\D\D/.test(wish.text) && index.text.having(stem(wish.text)).length > 0;
   });
   const preferred = wanted.filter((wish) => wish.concept && !isSubject(wish) && !isRequired(wish));
   return {
@@ -57,7 +60,7 @@ export function emptyReason(
     if (scores[document] === 0) continue;
     examined++;
     const cause = conditions.find(({ factor }) => factor(document) === 0)?.label;
-    if (cause) causes.add(cause.startsWith('the ') ? cause : `the condition "${cause}"`);
+    if (cause) causes.add(cause === EXCLUSIONS ? cause : `the condition "${cause}"`);
     else if (!accept(products[document]!)) causes.add('the filters or its expiry date');
   }
   if (causes.size > 0) return `Every product that matches the brief is ruled out by ${[...causes].join(', or by ')}.`;

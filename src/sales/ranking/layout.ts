@@ -52,6 +52,7 @@ const HEADINGS = (
   ] as const
 ).map(([role, words]) => ({ role, words: new RegExp(String.raw`\b(?:${words})\b`, 'g') }));
 
+const QUALIFIER = /\b(?:target|key|primary|core|main|total|other|additional|our|the|and)\b|&/g;
 const NEGATION = /\b(?:no|not|never|nothing|none|dont|doesnt|cannot|cant|wont|mustnt|shouldnt|without|except)\b/;
 const POINTS_TO_LIST = /\b(?:following|these|below)\b/;
 const LAST_CLAUSE = /^(.*(?:[,;]|\bbut\b))?(.*)$/s;
@@ -70,7 +71,7 @@ const SIGN_OFF =
   /^(?:--|(?:many |kind |best |warm |warmest )?(?:thanks|thank you|regards|wishes)(?: again| so much| in advance)?|best|cheers|sincerely|(?:speak|talk) soon|all the best|sent from my \w+)[,.!]?$/i;
 const ADDRESS = /(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+|\b(?:https?:\/\/|www\.)\S+/g;
 /** A mail program wraps lines at about 72 characters. */
-const WRAPPED = /(?<=^.{55,}[\p{L},]) ?\n(?=\p{Ll}[^.):])(?![\p{L} ]{1,25}:)/gmu;
+const WRAPPED = /\n(?<=^.{55,100}[\p{L},] ?\n)(?=\p{Ll}[^.):])(?![\p{L} ]{1,25}:)/gmu;
 const MAX_SIGNATURE_WORDS = 10;
 
 interface Line {
@@ -127,6 +128,7 @@ export function sentencesOf(brief: string, namesSubject: (folded: string) => boo
 function linesOf(brief: string): Line[] {
   const text = brief
     .replace(/\r\n?|[\u2028\u2029]|<br ?\/?>|<\/(?:p|li|h\d|div)>/gi, '\n')
+    .replace(/[^\S\n]{17,}/g, ' '.repeat(16))
     .replace(/<li>/gi, '- ')
     .replace(/<\/?[a-z]\w*>|[\u200b-\u200d\ufeff\ufe0f"“”[\]{}]|^[> ]*> ?/gim, '')
     .replace(/[❌🚫⛔✗✘]/gu, ' no ')
@@ -182,7 +184,7 @@ function labelOf(
   const [, lead = '', written = ''] = LAST_CLAUSE.exec(fold(before))!;
   const hasColon = /^\s*:/.test(text.slice(before.length));
   const words = written.trim();
-  const label = HEADINGS.reduce((rest, heading) => rest.replace(heading.words, ' '), words);
+  const label = HEADINGS.reduce((rest, heading) => rest.replace(heading.words, ' '), words.replace(QUALIFIER, ' '));
   const named = HEADINGS.find((heading) => words.search(heading.words) >= 0)?.role;
   const pointsToList = POINTS_TO_LIST.test(words);
   const isBare = !namesSubject(label);

@@ -8,6 +8,8 @@ export interface PriceLimit {
   model?: string;
   /** False for a guide, such as "around $20 CPM", and where the unit is a guess: "under $20". */
   certain: boolean;
+  /** The words around the amount, which may name a channel: "display under $5 CPM". */
+  clause: string;
 }
 
 const DOLLARS = ['USD', 'CAD', 'AUD', 'NZD', 'SGD', 'HKD', 'MXN'];
@@ -99,10 +101,10 @@ export function findPriceLimits(folded: string, role: Role): { limits: PriceLimi
     if (!isMoney && !isRate && !(scale && (role === 'budget' || /budget:? (?:of |is )?$/.test(before)))) continue;
 
     const amount = Number(number!.replace(/[,.](?=\d{3})/g, '').replace(',', '.')) * (SCALES[scale?.[0] ?? ''] ?? 1);
-    const clause = `${before} ${after}`;
+    const clause = `${before} ${after.split(/\b(?:and|but)\b/)[0]}`;
     const isCeiling =
       ceiling !== null || range !== undefined || CEILING.test(after) || (FLOOR.test(before) && REFUSAL.test(after));
-    const limit = { amount, currencies: currenciesOf(sign, name), model, certain: !GUIDE.test(clause) };
+    const limit = { amount, currencies: currenciesOf(sign, name), model, certain: !GUIDE.test(clause), clause };
     if (!isCeiling && (FLOOR.test(before) || /^ ?(?:\+|or more|and up|min)/.test(after) || HISTORY.test(clause))) {
       // A floor, or what was paid before, limits nothing.
     } else if (model !== undefined) {

@@ -13,6 +13,8 @@ export interface Denial {
   mayDescribe?: boolean;
   /** What may be an exception to it, as in "no news except business news" and "soccer, no other sports". */
   unless?: Mention[];
+  /** It comes from `filters.exclude`, which spares nothing. */
+  isFilter?: boolean;
 }
 
 export interface Reading {

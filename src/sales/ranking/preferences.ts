@@ -44,6 +44,10 @@ const INDIRECT_WEIGHT = {
 const MIN_RARITY = 0.25;
 /** Bounds the work for a very long brief. The preferences with the highest weights are kept. */
 const MAX_PREFERENCES = 64;
+const MAX_WISHES = 2000;
+/** A term of this many products takes long to score, so it is dropped if its weight is a small share of the highest. */
+const COMMON_TERM = 2000;
+const MIN_SHARE_OF_COMMON_TERM = 0.12;
 
 export function preferencesOf(brief: Brief, index: ProductIndex): Preference[] {
   const preferences = new Map<string, Preference>();
@@ -54,7 +58,7 @@ export function preferencesOf(brief: Brief, index: ProductIndex): Preference[] {
     if (alternatives.length > 0 && !preferences.has(id)) preferences.set(id, { ...preference, alternatives });
   };
 
-  for (const mention of brief.wanted.toSorted((a, b) => b.weight - a.weight)) {
+  for (const mention of brief.wanted.toSorted((a, b) => b.weight - a.weight).slice(0, MAX_WISHES)) {
     const { concept, text, words } = mention;
     const about = { isSubject: !concept || isSubject(mention) };
     if (concept) {
@@ -76,9 +80,13 @@ export function preferencesOf(brief: Brief, index: ProductIndex): Preference[] {
 
   const top = ({ alternatives }: Preference): number => Math.max(...alternatives.map(({ weight }) => weight));
   const all = [...preferences.values()];
-  return discountRepeats(
+  const kept = discountRepeats(
     all.length > MAX_PREFERENCES ? all.sort((a, b) => top(b) - top(a)).slice(0, MAX_PREFERENCES) : all,
   );
+  const floor = MIN_SHARE_OF_COMMON_TERM * Math.max(...kept.map(top));
+  const isWorthwhile = ({ term, weight }: Clause[number]): boolean =>
+    weight >= floor || index.text.having(term).length < COMMON_TERM;
+  return kept.map((preference) => ({ ...preference, alternatives: preference.alternatives.filter(isWorthwhile) }));
 }
 
 /**

@@ -42,8 +42,12 @@ export interface ProductIndex {
   ageRanges: readonly AgeRange[];
   /** The catalogue's currencies, commonest first. */
   currencies: readonly string[];
+  /** Each product's lowest CPM in the first currency, or Infinity. Reading it here is much faster than from products. */
+  mainCpms: Float64Array;
   /** Each product's lowest CPM, over the median in its currency. It is 1 for a product with none. */
   relativeCpms: Float32Array;
+  /** How many values each product has in a facet's column, up to 255. */
+  valueCounts: Record<Facet, Uint8Array>;
   english: English;
   /** The catalogue's words as written, for correcting typos. */
   lexicon(): Lexicon;
@@ -78,6 +82,8 @@ export async function indexProducts(products: readonly Product[], vocabulary: Vo
   const ageRanges = [...new Map(ranges.map((range) => [key.ages(range), range])).values()];
   const { spellings } = extractor;
   let lexicon: Lexicon | undefined;
+  const countsOf = (facet: Facet): Uint8Array =>
+    new Uint8Array(products.length).map((_, at) => Math.min(255, facetValues(products[at]!, facet).length));
   return {
     products,
     vocabulary,
@@ -85,12 +91,15 @@ export async function indexProducts(products: readonly Product[], vocabulary: Vo
     ages,
     ageRanges,
     ...(await comparePrices(products)),
+    valueCounts: { channel: countsOf('channel'), place: countsOf('place'), delivery: countsOf('delivery') },
     english: await loadEnglish(),
     lexicon: () => (lexicon ??= new Lexicon(spellings)),
   };
 }
 
-async function comparePrices(products: readonly Product[]): Promise<Pick<ProductIndex, 'currencies' | 'relativeCpms'>> {
+async function comparePrices(
+  products: readonly Product[],
+): Promise<Pick<ProductIndex, 'currencies' | 'mainCpms' | 'relativeCpms'>> {
   const cpms = new Map<string, number[]>();
   await inSlices(products.length, (at) => {
     for (const { currency, model, amount } of products[at]!.prices) {
@@ -101,16 +110,19 @@ async function comparePrices(products: readonly Product[]): Promise<Pick<Product
   const medians = new Map(
     [...cpms].map(([currency, all]) => [currency, Float32Array.from(all).sort()[all.length >> 1]]),
   );
+  const currencies = [...cpms.keys()].sort((a, b) => cpms.get(b)!.length - cpms.get(a)!.length);
+  const mainCpms = new Float64Array(products.length).fill(Infinity);
   const relativeCpms = new Float32Array(products.length);
   await inSlices(products.length, (at) => {
-    const prices = products[at]!.prices.filter(({ model, amount }) => model === 'cpm' && amount !== undefined);
-    const lowest = prices.reduce(
-      (least, { amount, currency }) => Math.min(least, amount! / (medians.get(currency) || 1)),
-      Infinity,
-    );
-    relativeCpms[at] = prices.length > 0 ? lowest : 1;
+    let lowest = Infinity;
+    for (const { currency, model, amount } of products[at]!.prices) {
+      if (model !== 'cpm' || amount === undefined) continue;
+      if (currency === currencies[0]) mainCpms[at] = Math.min(mainCpms[at]!, amount);
+      lowest = Math.min(lowest, amount / (medians.get(currency) || 1));
+    }
+    relativeCpms[at] = lowest === Infinity ? 1 : lowest;
   });
-  return { currencies: [...cpms.keys()].sort((a, b) => cpms.get(b)!.length - cpms.get(a)!.length), relativeCpms };
+  return { currencies, mainCpms, relativeCpms };
 }
 
 /** Returns an array with 1 for each product that has any of the terms. */

@@ -23,16 +23,15 @@ export function demandsOf(stated: readonly Mention[], role: Role, vocabulary: Vo
   const demands: Demand[] = [];
   for (const clause of role === 'optional' ? [] : splitAt(withListsJoined(stated), endsClause)) {
     if (isOptional(clause)) continue;
-    const only = afterOrBeforeOnly(clause);
-    const must = afterOrBeforeMust(clause, role);
+    const only = new Set(afterOrBeforeOnly(clause));
+    const must = new Set(afterOrBeforeMust(clause, role));
+    const isImplied = impliedTest(clause, role);
     for (const [at, token] of clause.entries()) {
       const { concept } = token;
       if (!concept) continue;
       // Catalogues seldom list every topic and format, so one that none has may only be unstated.
-      const isExplicit = only.includes(token)
-        ? concept.kind !== 'topic'
-        : must.includes(token) && concept.kind !== 'format';
-      if (!only.includes(token) && !must.includes(token) && !isImplied(clause, at, role)) continue;
+      const isExplicit = only.has(token) ? concept.kind !== 'topic' : must.has(token) && concept.kind !== 'format';
+      if (!only.has(token) && !must.has(token) && !isImplied(at)) continue;
       // "CTV video" is CTV, and not any video.
       const beside = [clause[at - 1]?.concept, clause[at + 1]?.concept];
       if (beside.some((other) => other && other !== concept && vocabulary.isWithin(other, concept))) continue;
@@ -108,17 +107,15 @@ function afterOrBeforeMust(clause: readonly Mention[], role: Role): Mention[] {
 }
 
 /** A market is a requirement without "must", and so is a delivery type that the brief needs. */
-function isImplied(clause: readonly Mention[], at: number, role: Role): boolean {
-  const { kind } = clause[at]!.concept!;
-  if (role === 'boilerplate') return false;
-  if (kind === 'delivery') return role === 'condition' || clause.some(({ text }) => /^needs?$/.test(text));
-  if (kind !== 'place') return false;
-  return (
-    role === 'condition' ||
-    role === 'audience' ||
-    isMarket(clause, at) ||
-    clause.every((token) => isFeature(token) || !isContent(token))
-  );
+function impliedTest(clause: readonly Mention[], role: Role): (at: number) => boolean {
+  const needsDelivery = role === 'condition' || clause.some(({ text }) => /^needs?$/.test(text));
+  const listsMarkets =
+    role === 'condition' || role === 'audience' || clause.every((token) => isFeature(token) || !isContent(token));
+  return (at) => {
+    const { kind } = clause[at]!.concept!;
+    if (role === 'boilerplate') return false;
+    return kind === 'place' ? listsMarkets || isMarket(clause, at) : kind === 'delivery' && needsDelivery;
+  };
 }
 
 /** A place is where the ads run in "fans in Spain" and "UK parents", but not in "flights to Spain" or "made in Italy". */

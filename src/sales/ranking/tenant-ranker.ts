@@ -3,6 +3,7 @@ import type { TenantDefinition } from '../../config/files/tenants.js';
 import { ServiceError } from '../../errors.js';
 import { unlessAborted } from '../../lib/timers.js';
 import type { ChatModel } from '../../models/chat-model.js';
+import { TimeSlicer } from '../../search/slices.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Product } from '../product.js';
 import { readBrief } from './brief.js';
@@ -96,13 +97,16 @@ export class TenantRanker {
 
   private async answer(query: RankQuery, semantic?: SemanticIndex, model?: ChatModel): Promise<Answer> {
     const { index } = this;
-    const { text, isForeign } = correctTypos(query.brief, index);
+    const slicer = new TimeSlicer();
+    const { text, isForeign } = await correctTypos(query.brief, index);
     const brief = readBrief(text, index.vocabulary, isForeign);
-    brief.denied.push(...denialsOf(query.exclude ?? [], index));
+    brief.denied = brief.denied.concat(await denialsOf(query.exclude ?? [], index));
+    if (slicer.isDue()) await slicer.yield();
     const conditions = await conditionsOf(brief, index);
     const similarity =
       brief.embeddingText === '' ? undefined : await semantic?.similarity(brief.embeddingText, query.signal);
     const match = await matchBrief(index, brief, similarity);
+    if (slicer.isDue()) await slicer.yield();
     let ranked = rankBuiltin(index, match, conditions, query);
 
     const interpretation = interpret(brief, conditions, index);

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
+import { TimeSlicer } from '../../search/slices.js';
 import { Lexicon } from '../../search/spelling.js';
 import { fold, isStopWord, stem } from '../../search/words.js';
 import type { ProductIndex } from './product-index.js';
@@ -41,7 +42,7 @@ const FOREIGN_WORD =
   /^(?:und|fur|mit|der|das|ein|eine|wir|von|auf|keine?|nicht|nur|pour|avec|les|des|une|nous|dans|et|sur|du|para|con|los|las|una|del|el|que|en|y|di|il|che|gli|della|voor|een|het|uma|nao|em|och|og|dla|na)$/;
 const OTHER_SCRIPT = /(?!\p{sc=Latin})\p{L}/gu;
 /** Bounds the work for a long brief. Words after these many unknown ones stay as typed. */
-const MAX_CORRECTIONS = 100;
+const MAX_CORRECTIONS = 200;
 /**
  * The most that a word's errors may cost, by its length, where one error costs about 1. A word with a capital may be a
  * name, and gets less: "Acme" is one wrong letter from "acne".
@@ -54,31 +55,35 @@ const MAX_COST = [
 ];
 
 /** Corrects the words that neither English, the vocabulary nor the catalogue has, and says whether most are such. */
-export function correctTypos(brief: string, index: ProductIndex): { text: string; isForeign: boolean } {
+export async function correctTypos(brief: string, index: ProductIndex): Promise<{ text: string; isForeign: boolean }> {
   const {
     vocabulary,
     english: { bands },
   } = index;
   const isEnglish = (word: string): boolean => bands.has(word) || isStopWord(word) || vocabulary.hasWord(word);
-  const all = (brief.match(WORD) ?? []).map(fold);
+  const written = brief.match(WORD) ?? [];
+  const all = written.map(fold);
   const unknown = all.filter((word) => !isEnglish(word));
+  const foreignWords = all.filter((word) => FOREIGN_WORD.test(word)).length;
   const isForeign =
     (brief.match(OTHER_SCRIPT)?.length ?? 0) > brief.length / 4 ||
-    (unknown.length >= 0.4 * all.length && all.some((word) => FOREIGN_WORD.test(word)));
+    (foreignWords > all.filter(isStopWord).length && (foreignWords > 1 || unknown.length >= 0.4 * all.length)) ||
+    (foreignWords > 0 && unknown.length >= 0.6 * all.length);
 
   const cued = isForeign ? withEnglishCues(brief) : brief;
   const misspelt = new Set(
     unknown.filter((word) => /^[a-z]{3,24}$/.test(word) && index.text.having(stem(word)).length === 0),
   );
-  if (misspelt.size === 0) return { text: cued, isForeign };
-  const corrections = new Map<string, string>();
-  const text = cued.replace(WORD, (written) => {
-    if (!corrections.has(written) && corrections.size < MAX_CORRECTIONS && misspelt.has(fold(written))) {
-      corrections.set(written, correctionOf(written, isForeign, index) ?? written);
-    }
-    return corrections.get(written) ?? written;
-  });
-  return { text, isForeign };
+  const corrections = new Map<string, string | undefined>();
+  const slicer = new TimeSlicer();
+  for (const word of [...new Set(written.filter((one) => misspelt.has(fold(one))))].slice(0, MAX_CORRECTIONS)) {
+    corrections.set(word, correctionOf(word, isForeign, index));
+    if (slicer.isDue()) await slicer.yield();
+  }
+  return {
+    text: corrections.size === 0 ? cued : cued.replace(WORD, (word) => corrections.get(word) ?? word),
+    isForeign,
+  };
 }
 
 /** "Sin" and "sem" mean "without" only in a brief that is not English. In Portuguese "no" means "in the". */

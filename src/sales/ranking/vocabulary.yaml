@@ -63,7 +63,7 @@ topics:
   water sports:
     synonyms:
       surfing, surfer, surfboard, swimming, swimmer, scuba, diving, kayak, kayaking, paddleboard, canoe, wetsuit,
-      snorkelling, snorkeling, windsurfing, swim
+      snorkelling, snorkeling, windsurfing, swim, surf, diver, snorkel, swimsuit
     broader: sports
     related: outdoors
   action sports:
@@ -92,8 +92,8 @@ topics:
       workout, work out, exercise, exercising, gym, gym goer, training plan, personal trainer, active lifestyle, get
       fit, keep fit, getting in shape, health club, cardio, hiit, fitness tracker, treadmill, exercise bike, fitness
       app, fitness studio, spin class, home workout, active people, active adults, step count, peloton, fitbit, strava,
-      gym membership, athletic training, physical activity, sweat, kettlebell, rowing machine, bootcamp
-      class
+      gym membership, athletic training, physical activity, sweat, kettlebell, rowing machine, bootcamp class, muscle,
+      gymnasium
     broader: health
     related: sports, sportswear, nutrition, wellness
   running:
@@ -129,20 +129,21 @@ topics:
     synonyms:
       anxiety, depression, stress, therapy, therapist, counselling, counseling, burnout, mindfulness, meditation,
       psychology, relaxation, anxious, stressed, depressed, overworked, loneliness, lonely, adhd, meditate, mindful,
-      emotional health, headspace, betterhelp, grief, addiction, rehab, psychologist, psychiatry
+      emotional health, headspace, betterhelp, grief, addiction, rehab, psychologist, psychiatry, counsellor, counselor,
+      psychiatrist, psychiatric, psychotherapy, stressful, panic attack, relax, unwind
     broader: wellness
     related: lifestyle
   sleep:
     synonyms:
       insomnia, bedtime, sleeping, snoring, asleep, awake, sleepless, sleeper, sleep aid, melatonin, weighted blanket,
-      sleep apnea, insomniac
+      sleep apnea, insomniac, snore, sleepy, slumber
     broader: wellness
     related: bedding
   nutrition:
     synonyms:
       diet, dietary, dietitian, healthy eating, healthy food, healthy recipe, calorie, superfood, low sugar, sugar free,
       gluten free, keto, gut health, nutritionist, nutritious, nutritional, wholesome, high fibre, low carb, low fat,
-      paleo, clean eating
+      paleo, clean eating, nutrient
     broader: health
     related: food, fitness, cooking
   supplements:
@@ -162,7 +163,8 @@ topics:
       wellness check, sufferer, diagnosed, chronic, sickness, ailment, injury, injuries, infection, virus, remedy,
       eczema, psoriasis, copd, hypertension, alzheimer, epilepsy, osteoporosis, joint pain, chronic pain, cough, cold
       and flu, heartburn, incontinence, erectile dysfunction, diabetic, glucose, heart disease, chiropractor, physical
-      therapy, primary care, health system, medtech, quit smoking, stop smoking, smoking cessation
+      therapy, primary care, health system, medtech, quit smoking, stop smoking, smoking cessation, fever, headache,
+      diagnostic, disorder, cardiac, influenza, outpatient, surgical, tumor, tumour, nausea, ambulance
     broader: health
     narrower: diabetes, cancer, oncology, heart health, cardiology, blood pressure, cholesterol, arthritis, asthma,
       migraine, flu, pain relief, back pain, dermatology, dementia, physiotherapy, first aid
@@ -171,12 +173,13 @@ topics:
     synonyms:
       pharma, pharmaceutical, prescription, medication, pharmacy, drugstore, chemist, otc, over the counter, vaccine,
       vaccination, painkiller, biotech, clinical trial, drugmaker, pill, rx, antibiotic, inhaler, ibuprofen, pfizer,
-      moderna, astrazeneca, novartis, tylenol, advil, walgreens
+      moderna, astrazeneca, novartis, tylenol, advil, walgreens, aspirin, analgesic, immunization, immunisation,
+      medicinal, drug brand, drug maker, new drug
     broader: medicine
   dental:
     synonyms:
       dentist, teeth, toothpaste, toothbrush, oral care, orthodontic, aligner, whitening, braces, mouthwash, floss,
-      colgate, denture
+      colgate, denture, tooth, dentistry, orthodontist
     broader: medicine
   eye care:
     synonyms: optician, eyewear, eyeglasses, contact lens, spectacles, optometrist, glasses, eye test, lasik, eyesight
@@ -219,7 +222,9 @@ topics:
     broader: food
     related: kitchenware, groceries
   baking:
-    synonyms: bake, baker, bakery, cake, bread, pastry, dessert, flour, baked, sourdough, cookie dough, cupcake, bake off, pie
+    synonyms:
+      bake, baker, bakery, cake, bread, pastry, dessert, flour, baked, sourdough, cookie dough, cupcake, bake off, pie,
+      dough, loaf, pancake
     broader: cooking
   barbecue:
     synonyms: bbq, grilling, grill, cookout, charcoal
@@ -295,7 +300,7 @@ topics:
     synonyms:
       alcoholic, alcoholic drink, alcoholic beverage, booze, liquor, drinker, adult beverage, legal drinking age, drinks
       brand, happy hour, boozy, tipple, liquor store, off licence, lda, diageo, alkohol, alcool, alcol, alcolici,
-      bebidas alcoholicas, iab8 5
+      bebidas alcoholicas, iab8 5, drunk, hangover
     broader: drinks
     related: nightlife, restaurants, food, music
     restricted: true
@@ -330,12 +335,12 @@ topics:
       expedia, tripadvisor, booking com, dmo, visitors bureau, layover, travel agency, hertz, amtrak, eurostar, ferry,
       reisen, urlaub, viajes, voyages, viaggi, viagens
     narrower: luggage, suitcase, passport, car rental, car hire, road trip, rail travel
-    related: lifestyle, food
+    related: lifestyle
   air travel:
     synonyms:
       airline, flights, airfare, airport, flying, flyer miles, air miles, frequent flyer, long haul, aviation, plane
       ticket, in flight, airways, air carrier, nonstop flight, low cost carrier, ryanair, easyjet, lufthansa, emirates,
-      jetblue, qantas, british airways, american airlines
+      jetblue, qantas, british airways, american airlines, aircraft, airplane, aeroplane
     broader: travel
   hotels:
     synonyms:
@@ -367,7 +372,7 @@ topics:
     broader: travel
     related: outdoors
   beach:
-    synonyms: seaside, tropical, island, beach holiday, winter sun
+    synonyms: seaside, tropical, island, beach holiday, winter sun, coastal, seashore
     broader: travel
   outdoors:
     synonyms:
@@ -383,20 +388,21 @@ topics:
     synonyms: camper, tent, campsite, campground, glamping, caravan, rv, campervan, motorhome, sleeping bag
     broader: outdoors
   fishing:
-    synonyms: angler, angling, fly fishing, fisherman, fishermen
+    synonyms: angler, angling, fly fishing, fisherman, fishermen, trout, bass fishing
     broader: outdoors
   hunting:
     synonyms: game hunting, deer hunting, bowhunting
     broader: outdoors
   boating:
-    synonyms: boat, sailing, sailor, marina, powerboat
+    synonyms: boat, sailing, sailor, marina, powerboat, sail, nautical, sailboat, speedboat, maritime
     broader: outdoors
   automotive:
     synonyms:
       auto, car, vehicle, automobile, automaker, carmaker, motoring, motorist, driver, motor, dealership, car dealer,
       test drive, showroom, road test, petrolhead, gearhead, iab2, car enthusiast, car brand, car owner, driving test,
       behind the wheel, in car, toyota, ford, honda, chevrolet, chevy, nissan, hyundai, kia, volkswagen, vw, subaru,
-      mazda, volvo, renault, peugeot, jeep, horsepower, car maker, car lover, car show, voiture, coche
+      mazda, volvo, renault, peugeot, jeep, horsepower, car maker, car lover, car show, voiture, coche, engine,
+      motorway, driveway
     narrower: sedan, hatchback, suv, crossover, minivan, convertible, coupe, sports car, classic car
     related: motorsport, commuters, technology
   car buying:
@@ -450,7 +456,8 @@ topics:
     synonyms:
       bank, bank account, current account, checking account, savings, savings account, neobank, digital bank, credit
       union, building society, debit card, isa, interest rate, overdraft, banker, high yield savings, online banking,
-      mobile banking, wells fargo, barclays, hsbc, citibank, bank of america, capital one, revolut, monzo, jpmorgan
+      mobile banking, wells fargo, barclays, hsbc, citibank, bank of america, capital one, revolut, monzo, jpmorgan,
+      deposits, atm, bank branch
     broader: personal finance
     related: business news
   credit cards:
@@ -462,7 +469,7 @@ topics:
   loans:
     synonyms:
       loan, lender, lending, borrowing, borrower, personal loan, debt, debt consolidation, student loan, buy now pay
-      later, bnpl, payday loan, borrow, financing, line of credit, debt relief, klarna
+      later, bnpl, payday loan, borrow, financing, line of credit, debt relief, klarna, lend, bankruptcy
     broader: personal finance
   mortgages:
     synonyms: mortgage, home loan, remortgage, refinance, refinancing, home equity, equity release, heloc, down payment,
@@ -512,7 +519,7 @@ topics:
       markets, wall street, dividend, commodities, forex, robo advisor, portfolio, market data, day trader, retail
       investor, stock trading, trading app, trading platform, investment fund, ipo, nasdaq, ftse, vanguard, blackrock,
       schwab, robinhood, etoro, fidelity investments, shareholder, stock picks, options trading, treasuries, gold
-      bullion, capital markets, investment bank, securities, bloomberg
+      bullion, capital markets, investment bank, securities, bloomberg, stockbroker, stock exchange, investment app
     broader: finance
     related: business news, affluent, news, executives
   wealth management:
@@ -600,7 +607,7 @@ topics:
   agriculture:
     synonyms:
       farm, farmer, farming, agribusiness, crop, livestock, tractor, ranch, rancher, agtech, fertiliser, fertilizer,
-      grower, cattle, harvest, john deere, dairy farmer
+      grower, cattle, harvest, john deere, dairy farmer, agricultural, farmland
     broader: business
     related: rural
   office supplies:
@@ -612,12 +619,13 @@ topics:
       career, job, job seeker, jobseeker, job search, job board, job hunting, job listing, recruitment, recruiting,
       recruit, hiring, vacancy, employment, resume, cv, internship, apprenticeship, employer brand, salary, career
       change, iab4, first job, job interview, graduate scheme, staffing, job opening, job hunter, job candidate,
-      applicants, apprentice, unemployed, ziprecruiter, glassdoor, graduate job, career advice, army recruitment
+      applicants, apprentice, unemployed, ziprecruiter, glassdoor, graduate job, career advice, army recruitment,
+      unemployment, vocational, trainee
     related: professionals, online learning, students
   law:
     synonyms:
       legal, law firm, legal services, litigation, personal injury, compliance, regulation, lawsuit, legal advice,
-      paralegal, class action, legal tech
+      paralegal, class action, legal tech, courtroom, judiciary, negligence
     related: news, true crime
   technology:
     synonyms:
@@ -681,7 +689,7 @@ topics:
       cyber security, cyber, infosec, information security, security software, security team, ransomware, malware,
       antivirus, firewall, vpn, password manager, phishing, zero trust, data breach, identity theft, endpoint security,
       network security, hacker, hacking, encryption, online privacy, data privacy, fraud prevention, scam, threat
-      detection, siem, nordvpn, norton, mcafee, crowdstrike
+      detection, siem, nordvpn, norton, mcafee, crowdstrike, password, hack, data security
     broader: enterprise technology
     related: it decision makers, b2b
   data analytics:
@@ -715,7 +723,7 @@ topics:
       person shooter, battle royale, indie game, twitch, game streamer, fortnite, minecraft, roblox, walkthrough, game
       launch, games console, in game item, loot, speedrun, shooter, fps, co op game, open world, role playing game,
       platformer, dlc, battle pass, game pass, steam deck, call of duty, league of legends, pokemon, ubisoft,
-      activision, electronic arts, discord, game developer, videospiele, videojuegos, jeux video
+      activision, electronic arts, discord, game developer, videospiele, videojuegos, jeux video, arcade
     broader: entertainment
     related: gaming channel, young adults, technology
   esports:
@@ -742,7 +750,8 @@ topics:
       movie, film, cinema, moviegoer, cinemagoer, filmgoer, cinephile, box office, blockbuster, hollywood, trailer,
       theatrical release, film studio, premiere, oscars, film festival, movie theater, movie night, movie lover, film
       lover, western movie, rom com, romcom, action movie, feature film, sequel, box office hit, screenplay, filmmaker,
-      in theatres, opening weekend, sundance, cannes, indie film, marvel, warner bros, imax, film buff, peliculas, kino
+      in theatres, opening weekend, sundance, cannes, indie film, marvel, warner bros, imax, film buff, peliculas, kino,
+      actor, actress, filmmaking, action film
     broader: entertainment
     related: tv shows, cinema channel
   tv shows:
@@ -757,7 +766,7 @@ topics:
   reality tv:
     synonyms:
       reality show, unscripted, talent show, reality series, dating show, competition show, competition series, love
-      island, bachelorette, real housewives, big brother, kardashian
+      island, bachelorette, real housewives, big brother, kardashian, contestant, reality programming
     broader: tv shows
     related: celebrities
   documentaries:
@@ -767,7 +776,7 @@ topics:
   comedy:
     synonyms:
       comedian, stand up, standup, humour, humor, funny, satire, meme, comedic, laugh, laughter, sketch show, improv,
-      late night show, hilarious, joke, prank, lighthearted, witty
+      late night show, hilarious, joke, prank, lighthearted, witty, parody, satirical, comical
     broader: entertainment
     related: young adults
   science fiction:
@@ -781,7 +790,7 @@ topics:
     related: gen z, video games
   horror:
     synonyms: thriller, slasher, zombie, scary, suspense, paranormal, spooky, creepy, haunted, ghost, vampire, chilling,
-      frightening
+      frightening, scare, nightmare, eerie, fright, haunting
     broader: entertainment
     related: movies, true crime
   true crime:
@@ -802,7 +811,8 @@ topics:
       musician, band, album, song, singer, record label, dj, vinyl, music video, musical instrument, guitar, piano, top
       40, chart hits, songwriter, music lover, karaoke, sing along, spotify, apple music, tunes, rapper, pop star, hit
       music, new single, lyrics, soundtrack, r and b, rnb, classic rock, alternative rock, punk, blues, gospel, reggae,
-      techno, oldies, adult contemporary, music fan, musik, musica, musique
+      techno, oldies, adult contemporary, music fan, musik, musica, musique, choir, composer, violin, guitarist,
+      pianist, drummer, melody, vocalist, orchestral, rock band, rock station, rock fan, classical
     broader: entertainment
     narrower:
       hip hop, rap, pop music, rock music, rock and roll, country music, jazz, classical music, electronic music, dance
@@ -843,18 +853,19 @@ topics:
   arts and culture:
     synonyms:
       arts, art, culture, cultural, artist, museum, gallery, exhibition, painting, sculpture, heritage, art lover,
-      culture vulture, highbrow, cultured, curator, contemporary art
+      culture vulture, highbrow, cultured, curator, contemporary art, artistic, artwork, mural, sculptor
     related: books, affluent
   performing arts:
     synonyms: theatre, theater, opera, ballet, dance, orchestra, symphony, broadway, west end, musical, theatregoer,
-      theatergoer, playwright, stage play, philharmonic, recital, stage show
+      theatergoer, playwright, stage play, philharmonic, recital, stage show, choreography, dancer, cabaret, theatrical
     broader: arts and culture
     related: tickets
   books:
     synonyms:
       book, novel, author, literature, literary, fiction, non fiction, nonfiction, bestseller, bookshop, bookstore, book
       club, bookworm, ebook, e reader, audiobook, poetry, memoir, paperback, avid reader, well read, novelist, book
-      lover, book review, kindle, audible, publishing house, hardcover, library, booktok, literary festival
+      lover, book review, kindle, audible, publishing house, hardcover, library, booktok, literary festival, poem, poet,
+      biography, autobiography, writer
     broader: arts and culture
     related: education, puzzles
   design:
@@ -862,11 +873,13 @@ topics:
     broader: arts and culture
     related: interior design
   photography:
-    synonyms: photographer, camera, photo, lens, dslr, mirrorless, drone, videography, nikon, gopro
+    synonyms: photographer, camera, photo, lens, dslr, mirrorless, drone, videography, nikon, gopro, photograph, photographic
     broader: arts and culture
     related: consumer electronics
   history:
-    synonyms: historical, historian, genealogy, ancestry, archaeology, family tree, world war, medieval, ancient
+    synonyms:
+      historical, historian, genealogy, ancestry, archaeology, family tree, world war, medieval, ancient, historic,
+      prehistoric, antiquity, archaeological
     broader: arts and culture
     related: documentaries, books
   hobbies:
@@ -927,7 +940,8 @@ topics:
       educating, teach, teaching, bildung, educacion
   schools:
     synonyms: school, classroom, homework, k 12, k12, tutoring, tutor, exam, revision, test prep, maths, math, phonics,
-      literacy, stem, homeschool, sat prep, gcse, a levels, private school, school district, textbook, teacher resources
+      literacy, stem, homeschool, sat prep, gcse, a levels, private school, school district, textbook, teacher
+      resources, algebra, arithmetic, mathematics
     broader: education
     related: parents, teachers, children
   back to school:
@@ -938,7 +952,8 @@ topics:
     synonyms:
       university, college, degree, admissions, enrolment, enrollment, scholarship, mba, business school, graduate
       school, study abroad, college prep, college bound, college application, open day, prospective student, tuition,
-      alumni, masters degree, bachelor degree, phd, law school, community college, financial aid, ucas
+      alumni, masters degree, bachelor degree, phd, law school, community college, financial aid, ucas, diploma,
+      doctorate, enroll, enrol, fraternity
     broader: education
     related: students, careers, young adults, teenagers
   online learning:
@@ -955,10 +970,12 @@ topics:
   science:
     synonyms:
       scientific, scientist, physics, biology, chemistry, laboratory, astronomy, space exploration, nasa, outer space,
-      iab15, researcher, telescope, neuroscience, genetics, spacex, curious minds
+      iab15, researcher, telescope, neuroscience, genetics, spacex, curious minds, astronaut, astronomer, physicist,
+      biologist, planetarium, spacecraft
     related: technology, education, documentaries
   nature:
-    synonyms: wildlife, animal, birdwatching, birding, conservation, biodiversity, ocean, forest, natural history
+    synonyms: wildlife, animal, birdwatching, birding, conservation, biodiversity, ocean, forest, natural history, bird,
+      ecology, habitat, naturalist, rainforest, endangered species
     related: outdoors, sustainability, documentaries, science
   sustainability:
     synonyms:
@@ -967,7 +984,7 @@ topics:
       reusable, planet, circular economy, fair trade, environmentalist, eco minded, environmentally conscious, green
       minded, low carbon, carbon offset, secondhand, resale, compostable, biodegradable, refillable, upcycled, carbon
       neutral, carbon footprint, pollution, global warming, b corp, eco warrior, environmentally friendly,
-      decarbonisation, decarbonization, nachhaltigkeit
+      decarbonisation, decarbonization, nachhaltigkeit, recycle, ecological, recyclable, go green, greener
     related: nature, electric vehicles, science, documentaries
   clean energy:
     synonyms:
@@ -986,7 +1003,7 @@ topics:
       journalism, journalist, headline, current affairs, current events, newsroom, newspaper, reporting, bulletin,
       newscast, iab12, cnn, bbc news, reuters, fox news, new york times, washington post, newsreader, news junkie, well
       informed, stay informed, informed citizens, reporter, news anchor, talk radio, news talk, nachrichten, noticias,
-      actualites, notizie, nieuws
+      actualites, notizie, nieuws, correspondent, newscaster, newsworthy
     narrower: world news, international news, national news, investigative journalism
   breaking news:
     synonyms: hard news, developing story, live news, news alert, rolling news
@@ -1001,7 +1018,9 @@ topics:
       political, election, voter, voting, ballot, politician, congress, parliament, senate, partisan, referendum,
       political candidate, white house, westminster, geopolitics, democrat, republican, gop, senator, governor, mayor,
       presidential, midterm, primaries, super pac, capitol hill, get out the vote, vote, electoral, electorate, ballot
-      measure, left wing, right wing, conservative, liberal, politik, politica, politique, politiek, iab11 4
+      measure, left wing, right wing, conservative, liberal, politik, politica, politique, politiek, iab11 4, mayoral,
+      gubernatorial, candidacy, congressman, congresswoman, parliamentary, democracy, bipartisan, constituency, turnout,
+      prime minister, president, activist
     broader: news
     related: government, policymakers, local news, opinion
     sensitive: true
@@ -1011,7 +1030,8 @@ topics:
   weather:
     synonyms:
       forecast, weather forecast, storm, rain, snow, temperature, heatwave, pollen, weather triggered, cold snap, frost,
-      blizzard, hurricane, rainy, snowfall, uv index, umbrella, raincoat, meteorologist, hot weather, cold weather
+      blizzard, hurricane, rainy, snowfall, uv index, umbrella, raincoat, meteorologist, hot weather, cold weather,
+      thunderstorm, tornado, snowstorm, rainfall, drought, flood, monsoon
     related: local news
   local:
     synonyms:
@@ -1023,17 +1043,19 @@ topics:
       public sector, public policy, public affairs, advocacy, lobbying, public service, public information, council,
       civic, defence, defense, iab11, trade association, think tank, legislation, legislative, lobbyist, policy debate,
       town hall, federal, municipal, psa, public service announcement, public awareness, census, ministry, government
-      agency
+      agency, legislature, municipality, governmental
     related: policymakers, politics, news, local news
   charity:
     synonyms: charitable, non profit, nonprofit, not for profit, ngo, donation, donor, donate, fundraising, fundraiser,
       philanthropy, volunteer, volunteering, good cause, social impact, humanitarian, appeal for donations, food bank,
-      legacy giving, animal welfare, unicef, red cross, oxfam, givers, giving tuesday, cause marketing, disaster relief
+      legacy giving, animal welfare, unicef, red cross, oxfam, givers, giving tuesday, cause marketing, disaster relief,
+      philanthropic, philanthropist, generosity, homelessness, poverty, refugee
     related: news, documentaries, sustainability
   religion:
     synonyms:
       religious, faith, church, christian, bible, muslim, islam, jewish, hindu, buddhist, spirituality, worship, prayer,
-      iab23, catholic, evangelical, mosque, synagogue, sermon, faith based, spiritual, devotional
+      iab23, catholic, evangelical, mosque, synagogue, sermon, faith based, spiritual, devotional, biblical, clergy,
+      congregation, pastor, rabbi, scripture, theology
     related: families
     sensitive: true
   lifestyle:
@@ -1043,7 +1065,8 @@ topics:
     synonyms: clothing, clothes, apparel, outfit, wardrobe, style, stylish, fashionista, runway, catwalk, fashion week,
       womenswear, menswear, kidswear, boutique, iab18, fast fashion, trendsetter, fashion forward, zara, uniqlo, shein,
       asos, levis, vogue, garment, t shirt, shirt, sweater, coat, loungewear, plus size, fashionable, trendy, chic,
-      ootd, styling, new collection, fall collection, spring collection, moda
+      ootd, styling, new collection, fall collection, spring collection, moda, gown, skirt, blouse, attire, textile,
+      glamour, trousers
     narrower: dress, denim, jeans, knitwear, outerwear, jacket, lingerie, underwear, swimwear, sunglasses, vintage clothing
     related: beauty, shopping, lifestyle, celebrities, reality tv, influencer
   footwear:
@@ -1088,14 +1111,14 @@ topics:
   haircare:
     synonyms:
       hair care, hair, shampoo, conditioner, hairstyle, hair colour, hair color, hair dye, hair loss, hair dryer,
-      hairdresser, hairstylist, curly hair, straightener
+      hairdresser, hairstylist, curly hair, straightener, haircut, scalp
     broader: beauty
   fragrance:
     synonyms: perfume, cologne, scent, aftershave
     broader: beauty
     related: luxury, gifts
   mens grooming:
-    synonyms: grooming, shaving, razor, beard, barber, gillette, shaver, trimmer
+    synonyms: grooming, shaving, razor, beard, barber, gillette, shaver, trimmer, shave, stubble
     broader: beauty
     related: men
   luxury:
@@ -1120,7 +1143,8 @@ topics:
   interior design:
     synonyms:
       interiors, decor, home decor, decorating, home design, homeware, home furnishing, soft furnishings, rug, curtain,
-      lighting, candle, wallpaper, cushion, lamp, blinds, home styling, interior designer
+      lighting, candle, wallpaper, cushion, lamp, blinds, home styling, interior designer, decorate, decoration,
+      decorator
     broader: home and garden
   furniture:
     synonyms: sofa, couch, armchair, dining table, bookcase, flat pack, ikea, wayfair, recliner, dresser, furnishing
@@ -1149,7 +1173,7 @@ topics:
     synonyms:
       garden, gardener, plants, lawn, lawn care, lawnmower, mower, landscaping, backyard, patio, houseplant, seeds,
       allotment, horticulture, compost, garden centre, garden center, outdoor living, planting, greenhouse, compost bin,
-      weed killer, hedge trimmer, flower bed, shrub, green thumb, yard
+      weed killer, hedge trimmer, flower bed, shrub, green thumb, yard, botanical, horticultural, planter, turf
     broader: home and garden
     related: homeowners
   appliances:
@@ -1168,7 +1192,7 @@ topics:
     synonyms:
       cleaning product, detergent, laundry, housekeeping, housework, disinfectant, decluttering, household goods, dish
       soap, paper towel, toilet paper, air freshener, bleach, mop, stain remover, fabric softener, clorox, chores, trash
-      bag
+      bag, hygiene, stain, housekeeper, washing up
     broader: home and garden
     related: groceries, families, parents, lifestyle
   real estate:
@@ -1197,7 +1221,7 @@ topics:
   dogs:
     synonyms:
       dog, puppy, canine, dog food, kibble, dog walking, dog owner, pup, doggy, pooch, leash, labrador, dog treat, four
-      legged
+      legged, beagle, bulldog, poodle, spaniel, terrier, dachshund
     broader: pets
   cats:
     synonyms: cat, kitten, feline, cat food, cat litter, cat owner, kitty, litter box, catnip
@@ -1250,11 +1274,12 @@ topics:
     broader: seasonal
     related: gifts, relationships
   relationships:
-    synonyms: relationship, romance, romantic, marriage, divorce, iab14, love story, love life, date night, anniversary, breakup
+    synonyms: relationship, romance, romantic, marriage, divorce, iab14, love story, love life, date night, anniversary,
+      breakup, husband, wife, spouse, boyfriend, girlfriend, heartbreak
   weddings:
     synonyms:
       wedding, bride, bridal, groom, engaged couple, engagement ring, honeymoon, getting married, bridesmaid, newly
-      engaged, fiance, fiancee, wedding registry, wedding planner
+      engaged, fiance, fiancee, wedding registry, wedding planner, marry, wedding venue
     broader: relationships
     related: jewellery, couples, fashion, lifestyle
   dating:
@@ -1295,12 +1320,13 @@ topics:
     restricted: true
     sensitive: true
   cannabis:
-    synonyms: marijuana, cbd, thc, dispensary, recreational drugs, illegal drugs, narcotics, hemp, drug use
+    synonyms: marijuana, cbd, thc, dispensary, recreational drugs, illegal drugs, narcotics, hemp, drug use, cocaine, heroin
     related: comedy, music
     restricted: true
     sensitive: true
   weapons:
-    synonyms: weapon, gun, firearm, ammunition, rifle, handgun, shotgun, ammo, pistol, gun shop, waffen, armas
+    synonyms: weapon, gun, firearm, ammunition, rifle, handgun, shotgun, ammo, pistol, gun shop, waffen, armas, gunfire,
+      weaponry, revolver
     related: hunting
     restricted: true
     sensitive: true
@@ -1308,7 +1334,7 @@ topics:
     synonyms:
       adult entertainment, porn, pornography, erotic, sexual content, sexually explicit, explicit content, nudity, nsfw,
       x rated, mature content, mature rated, mature themes, r rated, sex, sexual, sexy, xxx, racy, raunchy, risque,
-      adult themes, adult humor, adult humour, tv ma, sex toy, onlyfans, iab25
+      adult themes, adult humor, adult humour, tv ma, sex toy, onlyfans, iab25, nude, pornographic, fetish, prostitution
     restricted: true
     sensitive: true
   sensitive content:
@@ -1320,7 +1346,7 @@ topics:
     sensitive: true
   crime:
     synonyms: criminal, murder, homicide, court case, policing, police, shootings, robbery, assault, kidnapping, prison,
-      burglary, kriminalitat, crimen
+      burglary, kriminalitat, crimen, theft, arson, felony, murderer, jail, hostage, prosecution
     broader: sensitive content
     narrower: true crime
   profanity:
@@ -1332,7 +1358,9 @@ topics:
     synonyms: violent, gore, graphic content, gory, bloody, brutal, gruesome, gewalt, violencia
     broader: sensitive content
   conflict:
-    synonyms: war, warfare, terrorism, military conflict, terror, terrorist, armed conflict, invasion, krieg, guerra, guerre
+    synonyms:
+      war, warfare, terrorism, military conflict, terror, terrorist, armed conflict, invasion, krieg, guerra, guerre,
+      wartime, military action
     broader: sensitive content
   disasters:
     synonyms:
@@ -1562,7 +1590,7 @@ audiences:
       comparison shopper, researching, about to buy
     related: reviews, shopping, retargeting
   subscribers:
-    synonyms: subscriber, paying reader, paid member, loyal reader
+    synonyms: subscriber, paying reader, paid member, loyal reader, membership, members
   multicultural:
     synonyms: diverse audience, ethnic, minority, diaspora, bilingual, immigrant, expat
     narrower: asian american, south asian, indigenous

@@ -109,7 +109,8 @@ export const WORDING = [...classesOf.keys()];
 
 export function is(mention: Pick<Mention, 'text'> | undefined, ...classes: WordClass[]): boolean {
   const own = mention && classesOf.get(mention.text);
-  return own !== undefined && own.some((name) => classes.includes(name));
+  if (own) for (const name of classes) if (own.includes(name)) return true;
+  return false;
 }
 
 export function has(mentions: readonly Mention[], ...classes: WordClass[]): boolean {

@@ -37,6 +37,14 @@ test('finds a product that shares no word with the brief, keeps word matches, an
   expect(await ids('curling and golf')).toContain('golf');
 });
 
+test('a brief in another language is embedded as written, and requirements still hold', async () => {
+  const embedder = await fakeEmbedder();
+  const { ids } = await testRanker(PRODUCTS, SETTINGS, testRankers(embedder));
+  expect(await ids('Werbung für die Fans von Curling')).toContain('stones');
+  expect(embedder.texts[0]).toBe('Werbung für die Fans von Curling');
+  expect(await ids('curling. Must be guaranteed')).toEqual([]);
+});
+
 test('after a restart and an edit, only the changed product is embedded', async () => {
   const embedder = await fakeEmbedder();
   const dataDir = workspace();

@@ -64,6 +64,19 @@ describe('what the model sees', () => {
     expect(requests.map((body) => question(body).products.map((shown: any) => shown.product_id))).toEqual([['b']]);
   });
 
+  test('no product that the brief excludes or that fails a hard requirement, even if the model names it', async () => {
+    const products = [
+      product('a', 'Golf betting'),
+      product('b', 'Golf', { countries: ['US'] }),
+      product('c', 'Golf', { countries: ['GB'] }),
+      product('d', 'Golf', { cpm: 90 }),
+      product('e', 'Golf by Acme'),
+    ];
+    const { ids, requests } = await setUp([JSON.stringify(['e', 'd', 'c', 'b', 'a'])], {}, products);
+    expect(await ids('Golf. Block gambling. US only, under $20 CPM', { exclude: ['Acme'] })).toEqual(['b']);
+    expect(question(requests[0]).products).toHaveLength(1);
+  });
+
   test.each([
     ['Prefer golf.', false],
     [' \n', true],
