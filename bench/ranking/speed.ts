@@ -5,8 +5,9 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { Client } from 'undici';
+import { Pool } from 'undici';
 import { parseVocabulary } from '../../src/sales/ranking/vocabulary.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -65,7 +66,7 @@ async function start(dir: string) {
     });
     child.on('exit', (code) => reject(new Error(`The service exited with ${code}.`)));
   });
-  const client = new Client(url);
+  const client = new Pool(url, { connections: 2 });
   return {
     async rank(tenant: number, brief: string) {
       const { statusCode, body } = await client.request({
@@ -112,6 +113,41 @@ async function measure(tenants: number, products: number, requests: number) {
   }
 }
 
+/** Returns the longest that a small tenant waits while a large one ranks each of some briefs of the greatest length. */
+async function longestWait(products: number) {
+  const dir = mkdtempSync(join(tmpdir(), 'agent-runner-ranking-'));
+  for (const [tenant, size] of [products, 30].entries()) {
+    mkdirSync(join(dir, `agents/tenants/t${tenant}`), { recursive: true });
+    writeFileSync(join(dir, `agents/tenants/t${tenant}/products.csv`), catalogue(size));
+  }
+  const phrases = [
+    () => `no ${pick(topics)}, `,
+    () => `no ${pick(topics)} ${pick(['video', 'audio', 'display'])}. `,
+    () => `${pick(topics)} for ${pick(audiences)} `,
+    () => `${pick(topics).slice(1)}x `,
+    () => `${pick(formats)} only, under $${Math.ceil(random() * 9)} CPM. `,
+  ];
+  const service = await start(dir);
+  try {
+    for (let request = 0; request < 100; request++)
+      await service.rank(request % 2, briefs[request % briefs.length]!.brief);
+    let longest = 0;
+    for (const phrase of phrases) {
+      const long = service.rank(0, Array.from({ length: 3000 }, phrase).join('').slice(0, 10_000));
+      for (let done = false; !done;) {
+        const sent = performance.now();
+        await service.rank(1, 'sports');
+        longest = Math.max(longest, performance.now() - sent);
+        done = await Promise.race([long.then(() => true), setImmediate(false)]);
+      }
+    }
+    return longest;
+  } finally {
+    await service.stop();
+    rmSync(dir, { recursive: true });
+  }
+}
+
 const base = await measure(1, 1, 0);
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model}, ${REQUESTS} requests in turn.`);
 console.log(`With one product the service takes ${base.megabytes.toFixed(0)} MB.\n`);
@@ -128,3 +164,5 @@ for (const { tenants, products } of CASES) {
   ];
   console.log(`| ${cells.join(' | ')} |`);
 }
+const waited = (await longestWait(200_000)).toFixed(0);
+console.log(`\nBeside briefs of 10,000 characters on 200,000 products, another tenant waited at most ${waited} ms.`);

@@ -5,13 +5,25 @@ import { type Role, sentencesOf } from './layout.js';
 import { findPriceLimits, type PriceLimit } from './money.js';
 import { type Denial, read } from './negation.js';
 import { type Demand, demandsOf, isOptional, type Requirement, requirementsOf } from './requirements.js';
-import { endsClause, foldWithCountry, isCue, isFeature, isSubject, splitAt, tokensOf } from './tokens.js';
+import {
+  endsClause,
+  foldWithCountry,
+  isContent,
+  isCue,
+  isFeature,
+  isSubject,
+  isTerm,
+  splitAt,
+  tokensOf,
+} from './tokens.js';
 import type { Mention, Vocabulary } from './vocabulary.js';
 import { has, is } from './wording.js';
 
 /** Something that a brief asks for. Its weight, up to 1, comes from the role of the sentence that it stands in. */
 export interface Wish extends Mention {
   weight: number;
+  /** It may be meant in its everyday sense, as "study" is in "we need a study". */
+  isAmbiguous: boolean;
 }
 
 /** A buyer's brief, parsed. */
@@ -48,7 +60,7 @@ const ROLE_WEIGHT: Record<Role, number> = {
   exclusion: 0,
 };
 /** The share of its weight that a term with an everyday sense keeps, beside a plain subject. */
-const AMBIGUOUS_SHARE = 0.5;
+const AMBIGUOUS_SHARE = 0.4;
 
 const CHEAP =
   /\b(?:cheap(?:est|er|ly)?|inexpensive|cost[ -]e(?:ffective|fficient)|low(?:est)?[ -](?:cost|cpms?|priced?)|(?:small|tight|low|limited|modest) budget|efficient (?:reach|cpms?))\b/;
@@ -78,7 +90,13 @@ export function readBrief(text: string, vocabulary: Vocabulary, isForeign = fals
     const doubted = doubtsOf(reading.stated, role, before);
     const unwanted = new Set(doubted.flatMap(({ mentions }) => mentions));
     const stated = reading.stated.filter((token) => !unwanted.has(token));
-    const own = splitAt(stated, endsClause).flatMap((clause) => wishesOf(clause, role));
+    const denies = reading.denied.length + doubted.length > 0;
+    // The other words of an exclusion are its wording, and ask for nothing.
+    const isWording = (wish: Wish): boolean =>
+      !isTerm(wish) && (role === 'caution' || (denies && (before.afterSubject || !isContent(wish))));
+    const own = splitAt(stated, endsClause)
+      .flatMap((clause) => wishesOf(clause, role))
+      .filter((wish) => !isWording(wish));
 
     wishes.push(...own);
     limits.push(...money.limits);
@@ -90,9 +108,9 @@ export function readBrief(text: string, vocabulary: Vocabulary, isForeign = fals
         (token.concept?.id === 'adults' && has(stated.slice(Math.max(0, at - 2), at + 3), 'only')),
     );
     before.afterSubject ||= own.some((wish) => isSubject(wish) && wish.weight > ROLE_WEIGHT.budget);
-    before.afterDenial = reading.denied.length + doubted.length > 0;
+    before.afterDenial = denies;
     if (ROLE_WEIGHT[role] >= ROLE_WEIGHT.condition) {
-      toEmbed.push(before.afterDenial || money.limits.length > 0 ? plainText(stated) : sentence.text);
+      toEmbed.push(denies || money.limits.length > 0 ? plainText(stated) : sentence.text);
     }
   }
 
@@ -132,8 +150,13 @@ function wishesOf(clause: readonly Mention[], role: Role): Wish[] {
     if (!token.concept && (isStopWord(token.text) || is(token, 'not', 'no', 'without', 'except', 'admin'))) return [];
     if (is(token, 'ambiguous') && (role === 'boilerplate' || isVerb(clause, at))) return [];
     if (weight === 0 || (role === 'boilerplate' && !isSubject(token))) return [];
+
+    const isAmbiguous =
+      is(token, 'ambiguous') &&
+      !is(clause[at - 1], 'want') &&
+      !has(clause.slice(Math.max(0, at - 3), at + 2), 'people');
     // A channel or a format counts in full under any heading, such as "Formats:".
-    return { ...token, weight: token.concept && !isSubject(token) && role !== 'optional' ? 1 : weight };
+    return { ...token, isAmbiguous, weight: token.concept && !isSubject(token) && role !== 'optional' ? 1 : weight };
   });
 }
 
@@ -149,12 +172,10 @@ function isVerb(clause: readonly Mention[], at: number): boolean {
 
 /** Keeps the heaviest wish for each wording. */
 function merged(wishes: readonly Wish[]): Wish[] {
-  const hasPlainTopic = wishes.some(
-    (wish) => wish.concept?.kind === 'topic' && wish.weight === 1 && !is(wish, 'ambiguous'),
-  );
+  const hasPlainTopic = wishes.some((wish) => wish.concept?.kind === 'topic' && wish.weight === 1 && !wish.isAmbiguous);
   const byText = new Map<string, Wish>();
   for (const wish of wishes) {
-    const weight = wish.weight * (hasPlainTopic && is(wish, 'ambiguous') ? AMBIGUOUS_SHARE : 1);
+    const weight = wish.weight * (hasPlainTopic && wish.isAmbiguous ? AMBIGUOUS_SHARE : 1);
     if (weight > (byText.get(wish.text)?.weight ?? 0)) byText.set(wish.text, { ...wish, weight });
   }
   return [...byText.values()];

@@ -1,3 +1,4 @@
+import { isStopWord, stem } from '../../search/words.js';
 import type { Role } from './layout.js';
 import type { Denial } from './negation.js';
 import { isOptional } from './requirements.js';
@@ -68,10 +69,20 @@ export function settled(denied: readonly Denial[], wanted: readonly Mention[], v
       const plain = terms.filter(({ concept }) => concept?.kind !== 'quality');
       return { ...denial, mentions: plain.length > 0 ? plain : terms.length > 0 ? terms : denial.mentions };
     }
+    const mentions = denial.mentions.flatMap((mention) => narrowed(mention, wanted));
     // "Meal kits with no cooking" cannot mean to rule out the subject that meal kits belong to.
     const [{ concept }] = overlaps as [Mention];
     const isSellingPoint =
       denial.mayDescribe && denial.mentions.length === 1 && concept!.kind === 'topic' && !named.has(concept!.id);
-    return isSellingPoint && !isSensitive(overlaps[0]) ? [] : denial;
+    return isSellingPoint && !isSensitive(overlaps[0]) ? [] : { ...denial, mentions };
   });
+}
+
+/** The vocabulary has one term for both words of "running, but no marathons", so the word alone is ruled out. */
+function narrowed(mention: Mention, wanted: readonly Mention[]): Mention[] {
+  const { concept, text, words } = mention;
+  if (concept?.kind !== 'topic' || isSensitive(mention)) return [mention];
+  const wordings = wanted.filter((wish) => wish.concept === concept).map((wish) => wish.text);
+  const isWhole = wordings.length === 0 || [concept.name, ...wordings].some((other) => stem(other) === stem(text));
+  return isWhole ? [mention] : words.filter((word) => !isStopWord(word)).map((word) => ({ text: word, words: [word] }));
 }

@@ -24,7 +24,7 @@ const HEADINGS = (
   [
     [
       'exclusion',
-      String.raw`exclu(?!siv)\w*|excl|avoid\w*|block(?:ed|s|ing)?|(?:block|black|deny|stop) ?list\w*|negatives?|banned|prohibited|forbidden|disallowed|unsuitable|unacceptable|unwanted|suppress\w*|skip|omit|donts|no[ -]gos?|no[ -]nos|off[ -]limits|out of scope|(?:keep|leave|rule)d? (?:out|off)|away from|clear of|red (?:lines?|flags?)|deal[ -]?breakers?|dislikes?|anti[ -]target\w*|dn[abr]`,
+      String.raw`exclu(?!siv)\w*|excl|avoid\w*|block(?:ed|s|ing)?|(?:block|black|deny|stop) ?list\w*|negatives?|banned|prohibited|forbidden|disallowed|unsuitable|unacceptable|unwanted|suppress\w*|skip|omit|don'?ts|no[ -]gos?|no[ -]nos|off[ -]limits|out of scope|(?:keep|leave|rule)d? (?:out|off)|away from|clear of|red (?:lines?|flags?)|deal[ -]?breakers?|dislikes?|anti[ -]target\w*|dn[abr]`,
     ],
     [
       'caution',
@@ -70,6 +70,8 @@ const PLEASANTRY =
 const SIGN_OFF =
   /^(?:--|(?:many |kind |best |warm |warmest )?(?:thanks|thank you|regards|wishes)(?: again| so much| in advance)?|best|cheers|sincerely|(?:speak|talk) soon|all the best|sent from my \w+)[,.!]?$/i;
 const ADDRESS = /(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+|\b(?:https?:\/\/|www\.)\S+/g;
+/** A numbered list on one line: "Avoid: 1. news 2. crime". */
+const INLINE_LIST = /: *\(?[1a][.)] .*/g;
 /** A mail program wraps lines at about 72 characters. */
 const WRAPPED = /\n(?<=^.{55,100}[\p{L},] ?\n)(?=\p{Ll}[^.):])(?![\p{L} ]{1,25}:)/gmu;
 const MAX_SIGNATURE_WORDS = 10;
@@ -133,6 +135,7 @@ function linesOf(brief: string): Line[] {
     .replace(/<\/?[a-z]\w*>|[\u200b-\u200d\ufeff\ufe0f"“”[\]{}]|^[> ]*> ?/gim, '')
     .replace(/[❌🚫⛔✗✘]/gu, ' no ')
     .replaceAll('：', ':')
+    .replace(INLINE_LIST, (list) => list.replace(/(?<=[\s:])\(?(?:\d\d?|[a-z])[.)]\s/g, ', '))
     .replace(ADDRESS, ' ')
     .replace(/(?<=\p{L})_(?=\p{L})/gu, ' ')
     .replace(WRAPPED, ' ');
@@ -169,7 +172,9 @@ function isUnder({ line: { depth, isNumbered }, first }: Heading, line: Line, ha
   if (isNumbered && !line.isItem && !hasLabel && line.depth >= 0 && (first === undefined || !first.isItem)) return true;
   if (line.depth > depth) return !(line.afterBlank && depth >= 0 && first?.depth === depth && !line.isItem);
   if (hasLabel || line.depth < 0 || (isNumbered && line.isNumbered)) return false;
-  return first === undefined || (first.depth === line.depth && first.depth <= depth && !line.afterBlank);
+  if (first === undefined) return true;
+  const isSpacedList = first.afterBlank && line.text.split(' ').length <= 2 && !/[.!?]$/.test(first.text + line.text);
+  return first.depth === line.depth && first.depth <= depth && (!line.afterBlank || isSpacedList);
 }
 
 /** Splits "Sports, but avoid: news" into a `lead`, the `label` less its heading words, and a `body`. */
@@ -198,7 +203,7 @@ function labelOf(
     return plain;
 
   const negated = NEGATION.test(words);
-  if (named === 'exclusion' && negated && !/\bno[ -][gn]o|\bdonts/.test(words)) return plain;
+  if (named === 'exclusion' && negated && !/\bno[ -][gn]o|\bdon'?ts/.test(words)) return plain;
   if (named === 'exclusion' || (negated && (pointsToList || (isBare && (hasColon || label.search(/\w{5,}/) < 0))))) {
     return isBare || pointsToList || body === '' || isShort ? { role: 'exclusion', lead, label, body } : plain;
   }

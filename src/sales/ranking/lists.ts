@@ -60,6 +60,7 @@ export function listAfter(tokens: readonly Mention[], from: number, scope: Scope
     if (!mark || isCue(mark) || is(mark, 'connective') || (!announced && /^[;.!?)]$/.test(mark.text)))
       return { items, end };
     const introduces = mark.text === ':' && (items.length === 0 || isSensitive(items[0]!.tokens[0]));
+    if (mark.text === ':' && !introduces && !announced) return { items, end };
     announced ||= introduces || mark.text === '(' || is(mark, 'examples');
     isClosed = at > from && has(part, 'and');
     at = end + 1;

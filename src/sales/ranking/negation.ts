@@ -31,6 +31,8 @@ export interface Context {
   afterSubject: boolean;
 }
 
+const MAX_ITEMS_WITH_EXCEPTION = 10;
+
 /** A word that negates, with the rest of its clause. */
 interface Negation {
   cue: Mention;
@@ -68,6 +70,14 @@ export function read(tokens: Mention[], context?: Context): Reading {
     const clauseEnd = at + 1 + rest.length;
     const afterSubject = context?.afterSubject === true || (firstSubject >= 0 && firstSubject < at - lead.length);
     if (!negates(negation, afterSubject, context !== undefined)) return at + 1;
+    const stop = rest.findIndex((token) => isTerm(token) || is(token, 'and'));
+    const head = stop < 0 ? rest : rest.slice(0, stop);
+    const limit = limitOf(negation, head, tokens[at + 1]);
+    if (limit) {
+      for (const token of [cue, ...rest].filter((one) => isCue(one) || is(one, 'ok'))) taken.add(token);
+      tokens[tokens.indexOf(limit, at)] = { text: 'limited to', words: ['limited', 'to'], isFiller: true };
+      return clauseEnd;
+    }
     if (cue.text === 'non') {
       deny(rest.slice(0, 1), { firm: rest.slice(0, 1).some(isTerm) });
       return at + 1;
@@ -78,27 +88,14 @@ export function read(tokens: Mention[], context?: Context): Reading {
       !has(lead, 'voice', 'want') &&
       !/^(?:rather|instead|as)/.test(cue.text)
     ) {
-      for (const denial of denied.slice(-10)) denial.unless = rest.filter(isTerm);
+      for (const denial of denied.slice(-MAX_ITEMS_WITH_EXCEPTION)) denial.unless = rest.filter(isTerm);
       return clauseEnd;
     }
-
     if (is(cue, 'not', 'no', 'without')) {
-      const stop = rest.findIndex((token) => isTerm(token) || is(token, 'and'));
-      const head = stop < 0 ? rest : rest.slice(0, stop);
-      // Two negations make a requirement: "nothing outside the US", "nothing but podcasts".
-      const second =
-        is(cue, 'no') && rest.length === 0 && tokens[at + 1]?.text === 'but'
-          ? 0
-          : head.findIndex((token) => is(token, 'except'));
-      if (second >= 0) {
-        tokens[at + 1 + second] = { text: 'limited to', words: ['limited', 'to'], isFiller: true };
-        return at + 1 + second;
-      }
-      if (rest[0]?.text === 'your' && lead.length === 0 && is(cue, 'not')) return at + 1;
-      const figure = has(head, 'placement') ? -1 : head.slice(0, 3).findIndex((token) => is(token, 'idiom'));
-      if (figure >= 0) {
-        taken.add(cue).add(head[figure]!);
-        return at + 2 + figure;
+      const figure = has(head, 'placement') ? undefined : head.slice(0, 3).find((token) => is(token, 'idiom'));
+      if (figure) {
+        taken.add(cue).add(figure);
+        return tokens.indexOf(figure, at) + 1;
       }
       if (isIndifferent(negation, head)) {
         if (context) for (const token of is(cue, 'not') && stop < 0 ? [...lead, ...rest] : rest) taken.add(token);
@@ -117,7 +114,7 @@ export function read(tokens: Mention[], context?: Context): Reading {
     }
 
     const isOpening = at === 0 && tokens.at(-1)?.text === '?';
-    const mood = context ? moodOf(negation, isOpening) : 'instruction';
+    const mood = context ? moodOf(negation, isOpening, afterSubject) : 'instruction';
     if (mood === 'description') {
       for (const token of rest.filter(isSensitive)) deny([token], { firm: true });
       return at + 1;
@@ -148,11 +145,27 @@ function negates({ cue, lead, rest }: Negation, afterSubject: boolean, isBrief: 
       (has(lead.slice(-2), 'be') && !rest.some(isContent) && !has(rest, 'date'))
     );
   if (is(cue, 'dismiss')) {
-    const isSlogan = rest.some(({ text }) => text === 'your' || text === 'a');
-    return afterSubject && !isSlogan && !lead.some(isContent) && !has(lead, 'people', 'relative');
+    return afterSubject && rest[0]?.text !== 'a' && !lead.some(isContent) && !has(lead, 'people', 'relative');
   }
   // In a product's text these are names: "Entertainment Block", "skip button".
   return isBrief || !/^(?:block|skip|ban)s?$/.test(cue.text);
+}
+
+/**
+ * Two negations make a requirement: "nothing outside the US", "nothing but podcasts", "non-US traffic is excluded".
+ * Returns the word that stands for "only".
+ */
+function limitOf({ cue, rest }: Negation, head: Mention[], next: Mention | undefined): Mention | undefined {
+  const isOther = (token: Mention): boolean => is(token, 'except') || token.text === 'non';
+  if (isOther(cue))
+    return has(rest, 'not', 'ban') && has(rest, 'be') && rest.slice(0, 3).some(isFeature) ? cue : undefined;
+  return is(cue, 'no') && next?.text === 'but' ? next : head.find(isOther);
+}
+
+/** Whether the clause is an advertisement's own wording: "no more bad nights", "avoid repairs with our warranty". */
+function isSlogan({ cue, lead, rest }: Negation): boolean {
+  const words = [...lead, ...rest].map(({ text }) => text).join(' ');
+  return /^(?:more|let|why)\b|\bwith our\b/.test(words) || (is(cue, 'dismiss', 'not') && /\byour\b/.test(words));
 }
 
 /** "We don't mind news", "video is not required", "with or without sound", "no experience needed". */
@@ -181,14 +194,20 @@ function looksBack({ cue, lead, rest }: Negation): boolean {
 }
 
 /** Whether the buyer tells the seller what to leave out, or describes its goods or their users. */
-function moodOf({ cue, lead, rest }: Negation, opensQuestion: boolean): 'instruction' | 'description' | 'doubt' {
+function moodOf(
+  negation: Negation,
+  opensQuestion: boolean,
+  afterSubject: boolean,
+): 'instruction' | 'description' | 'doubt' {
+  const { cue, lead, rest } = negation;
   // "Our app blocks ads" and "tips to avoid debt": it is the goods that do so.
   const doer =
     lead.at(-1)?.text === 'to' ? lead.at(-2) : /^(?:block|avoid|skip)s$/.test(cue.text) ? lead.at(-1) : undefined;
   if (is(cue, 'ban') && doer && isContent(doer) && !is(doer, 'voice')) return 'description';
   if (is(cue, 'except') || has(rest, 'placement') || rest.some(({ text }) => text === 'us')) return 'instruction';
   // "No time for cooking?" opens an advertisement.
-  if (opensQuestion && !is(cue, 'without', 'ban')) return 'description';
+  if (opensQuestion && !is(cue, 'without', 'ban')) return is(cue, 'no') && rest.length === 1 ? 'doubt' : 'description';
+  if (isSlogan(negation) && !has(lead, 'voice')) return afterSubject ? 'doubt' : 'description';
 
   const afterBe = is(cue, 'be') || is(lead.at(-1), 'be');
   const at = lead.findLastIndex((token) => is(token, 'relative'));

@@ -80,7 +80,9 @@ function afterOrBeforeOnly(clause: readonly Mention[]): Mention[] {
   const before = clause[at]!.text.endsWith(' to') ? [] : nearestTerms(clause.slice(0, at).reverse());
   const after = nearestTerms(clause.slice(at + 1));
   // "We only have a trailer" is no demand for films.
-  if (has(clause, 'article') || clause[at]!.text === 'nothing else') return [...before, ...after].filter(isFeature);
+  // "Adults-only resorts" is none for resorts.
+  if (has(clause, 'article') || clause[at - 1]?.concept?.kind === 'audience' || clause[at]!.text === 'nothing else')
+    return [...before, ...after].filter(isFeature);
   // "Video only in Canada" insists on both.
   return before.some(isFeature) ? [...before, ...after.filter(isFeature)] : after.length > 0 ? after : before;
 }

@@ -28,7 +28,7 @@ const CLASSES = {
     evitare, escludere, vermijd`,
   /** Rules something out only as a command: compare "drop the news pages" with "drop a dress size". */
   dismiss: `drop, remove, removed, cut, ditch, scrap, lose, kill, ignore, forget, reject, rejects, refuse, refuses, hate,
-    hates, dislike, dislikes, deny, eliminate, dodge, bypass, pass on, stop, minimise, minimize, deprioritise, deprioritize,
+    hates, dislike, dislikes, deny, eliminate, dodge, bypass, pass on, rid of, less, fewer, stop, minimise, minimize, deprioritise, deprioritize,
     wary, worried, concerned, nervous, uncomfortable, uneasy, allergic, averse, beware`,
   /** Rules something out after a `keep` word or a `be` word: "leave news out", "news is out". */
   particle: 'out, off',
@@ -36,10 +36,10 @@ const CLASSES = {
   /** Shows unease, which is enough to rule out a sensitive subject. */
   wary: `worry, worries, concern, concerns, careful, cautious, frowns, embarrass, damage, harm, harmful,
     sensitive, sensitivity, risk, risky, unsafe, problem, problematic, issue, bad, wrong, toxic,
-    against, opposed, objects, anti, distance, separate, separation, restrict, restricted, restriction, restrictions, less`,
+    against, opposed, objects, anti, distance, separate, separation, restrict, restricted, restriction, restrictions`,
   /** After a negation, these make it a figure of speech: "not only", "never miss", "no fees". */
   idiom: `only, just, limited, sure, miss, misses, forget, wait, stop, beat, resist, enough, matter, longer, later, earlier,
-    fewer, average, ordinary, typical, another, one, time, doubt, wonder, hassle, fuss, fee, fees, charge, charges, commission, contract, contracts, deposit,
+    fewer, too, beats, better, run out, average, ordinary, typical, another, one, time, doubt, wonder, hassle, fuss, fee, fees, charge, charges, commission, contract, contracts, deposit,
     added, strings, catch, compromise, minimum, cap, limit, limits`,
   /** After a negation, these say that something does not matter: "we don't mind", "not required". */
   lenient: `mind, fussy, fussed, bothered, picky, required, requirement, essential, necessary, necessarily, mandatory, must,
@@ -54,7 +54,7 @@ const CLASSES = {
     targets, targeting, reach, reaching, focus, aim, aimed, interested, into, include, promote, promoting, launch,
     launching, sell, sells, selling, advertise, advertising, enjoy, enjoys, follow, follows, watch, watches, play, give, find`,
   /** Speaks of where ads run, which marks a negation as an instruction to the seller. */
-  placement: `content, inventory, placement, placements, programming, programmes, programs, shows, sites, pages, sections,
+  placement: `content, inventory, placement, placements, programming, programmes, programs, shows, site, sites, page, pages, section, sections,
     channels, environment, environments, context, contexts, coverage, stories, articles, titles, topics, categories,
     products, packages, anything, something, anywhere, media, ads, adjacent, adjacency, adjacencies, next to, near, alongside,
     beside, around, appear, appearing, run, serve, served, place, placed, shown, include, advertise, associated, related`,
