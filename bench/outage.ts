@@ -24,11 +24,11 @@ export async function outage({ quick }: Options): Promise<void> {
     const began = performance.now();
     const messages = new Map<string, string>();
     for (let i = 0; i < count; i++) messages.set(await startRun(service, `run-${i}.`), `Echo: run-${i}.`);
-    await sleep(began + outageMs / 2 - performance.now());
+    await sleepUntil(began + outageMs / 2);
     process.kill(service.pid, 'SIGKILL');
     await service.stop();
     service = await startService(provider, service.dir);
-    await sleep(began + outageMs - performance.now());
+    await sleepUntil(began + outageMs);
 
     provider.isDown = false;
     const returned = performance.now();
@@ -58,6 +58,10 @@ export async function outage({ quick }: Options): Promise<void> {
   } finally {
     provider.close();
   }
+}
+
+function sleepUntil(time: number): Promise<void> {
+  return sleep(Math.max(0, time - performance.now()));
 }
 
 async function startRun(service: Server, text: string): Promise<string> {

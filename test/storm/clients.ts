@@ -28,7 +28,8 @@ export async function runClient(world: World, random: Random, name: string, isOp
     const task: Task = {
       order: world.orders.length,
       tools: !isSingle && random.chance(0.15) ? ['charge', 'refund'] : [random.chance(0.15) ? 'refund' : 'charge'],
-      amount: 100,
+      // A large amount is answered slowly, so its reply is often lost after the call has run.
+      amount: fields.reserved && random.chance(0.4) ? 1000 : 100,
       insists: random.chance(0.75),
       addsCall: !isSingle && random.chance(0.5),
       delegates,

@@ -28,7 +28,7 @@ async function call({ name: tool, arguments: args, _meta }, response) {
   if (response.destroyed) return { content: [] };
   const entry = { tool, args, call_id: _meta['agent-runner/idempotency-key'] };
   record({ type: 'effect', ...entry });
-  await sleep(60);
+  await sleep(args.amount >= 1000 ? 3000 : 60);
   if (!response.destroyed) record({ type: 'answer', ...entry });
   return { content: [{ type: 'text', text: `DONE ${tool} ${args.item}` }] };
 }

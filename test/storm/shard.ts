@@ -9,8 +9,8 @@ import { audit, calmDown } from './audit.js';
 import { runClient } from './clients.js';
 import { runDeciders } from './deciders.js';
 import { AGENTS, respond } from './model.js';
-import { effectOf, openLedger, program } from './processes.js';
-import { type Order, seeded, type Tally, World } from './world.js';
+import { openLedger, program } from './processes.js';
+import { seeded, type Tally, World } from './world.js';
 
 const CLIENTS = 6;
 
@@ -78,15 +78,6 @@ export async function runShard({ seed, kills, service, ledgerServer, port, datab
     while (ledger.read().effects.size < target && Date.now() < end) await sleep(10);
   }
 
-  /** Waits for a call that has taken effect, has no answer yet, and whose client would send its request again. */
-  async function callToResend() {
-    const isCutOff = ({ task, reserved }: Order) => {
-      const effect = effectOf('charge', { item: `${task.order}` });
-      return reserved && ledger.read().effects.has(effect) && !ledger.read().answered.has(effect);
-    };
-    for (const end = Date.now() + 1500; !world.orders.slice(-50).some(isCutOff) && Date.now() < end;) await sleep(5);
-  }
-
   async function killReplica() {
     const replica = random.pick(replicas);
     await replica.kill();
@@ -134,7 +125,6 @@ export async function runShard({ seed, kills, service, ledgerServer, port, datab
       if (kind || random.chance(0.8)) await progress(2 + random.below(6));
       await sleep(random.below(100));
       if (!kind) {
-        if (random.chance(0.4)) await callToResend();
         await killReplica();
         continue;
       }
