@@ -1,4 +1,4 @@
-// Usage: npm run bench -- [name ...] [--baseline DIR] [--postgres] [--quick] [--tools FILE]. See docs/performance.md.
+// Usage: npm run bench -- [name ...] [case ...] [--baseline DIR] [--postgres] [--quick] [--tools FILE]. See docs/performance.md.
 import { existsSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -7,6 +7,7 @@ import { cost } from './cost.js';
 import { crowd } from './crowd.js';
 import { lists } from './lists.js';
 import { outage } from './outage.js';
+import { neighbours } from './neighbours.js';
 import { promptCache } from './prompt-cache.js';
 import { replicas } from './replicas.js';
 import { scale } from './scale.js';
@@ -14,11 +15,12 @@ import { soak } from './soak.js';
 import { startUp } from './start-up.js';
 import { storage } from './storage.js';
 import { streaming } from './streaming.js';
+import { CASES } from './support/noisy-cases.js';
 import { cleanUp, type Options } from './support/servers.js';
 
 const DEFAULTS = { cost, crowd, lists, streaming, 'start-up': startUp, scale, storage };
 const BENCHMARKS = new Map<string, (options: Options) => Promise<void>>(
-  Object.entries({ ...DEFAULTS, soak, replicas, outage, 'prompt-cache': promptCache }),
+  Object.entries({ ...DEFAULTS, neighbours, soak, replicas, outage, 'prompt-cache': promptCache }),
 );
 
 function fail(message: string): never {
@@ -35,7 +37,8 @@ const { values, positionals } = parseArgs({
   },
   allowPositionals: true,
 });
-const names = positionals.length > 0 ? positionals : Object.keys(DEFAULTS);
+const cases = positionals.includes('neighbours') ? positionals.filter((name) => Object.hasOwn(CASES, name)) : [];
+const names = positionals.length > 0 ? positionals.filter((name) => !cases.includes(name)) : Object.keys(DEFAULTS);
 const unknown = names.find((name) => !BENCHMARKS.has(name));
 if (unknown !== undefined)
   fail(`There is no benchmark '${unknown}'. Choose among: ${[...BENCHMARKS.keys()].join(', ')}.`);
@@ -52,6 +55,6 @@ if (values.quick) console.log('--quick only checks that the benchmarks run. Do n
 for (const name of names) {
   console.log(`\n## ${name} (load average ${loadavg()[0]?.toFixed(1)} at the start)\n`);
   const began = performance.now();
-  await BENCHMARKS.get(name)!({ ...values, baseline }).finally(cleanUp);
+  await BENCHMARKS.get(name)!({ ...values, baseline, cases }).finally(cleanUp);
   console.log(`\n${name} took ${Math.round((performance.now() - began) / 1000)} s.`);
 }

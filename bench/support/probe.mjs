@@ -4,8 +4,26 @@ import { runInNewContext } from 'node:vm';
 
 const MB = 1024 * 1024;
 let collectGarbage;
+let stallMs = 0;
 
-process.on('message', ({ collect }) => {
+/** Records the most CPU time between two turns of the event loop, which other work on the machine does not inflate. */
+function watchForStalls() {
+  // Node 20 can count only all the threads together.
+  const used = process.threadCpuUsage ?? process.cpuUsage;
+  let before = used();
+  setInterval(() => {
+    const { user, system } = used(before);
+    stallMs = Math.max(stallMs, (user + system) / 1000);
+    before = used();
+  }, 2).unref();
+}
+
+process.on('message', ({ collect, watch, skipMs }) => {
+  if (skipMs) {
+    const { now } = Date;
+    Date.now = () => now() + skipMs;
+  }
+  if (watch) watchForStalls();
   if (collect) {
     setFlagsFromString('--expose-gc');
     (collectGarbage ??= runInNewContext('gc'))();
@@ -16,6 +34,7 @@ process.on('message', ({ collect }) => {
     rssMb: process.memoryUsage.rss() / MB,
     peakMb: maxRSS / 1024,
     heapMb: getHeapStatistics().used_heap_size / MB,
+    stallMs,
     handles: process.getActiveResourcesInfo().length,
   });
 });

@@ -37,7 +37,7 @@ type Env = Record<string, string>;
 
 /** The command-line options. */
 export interface Options {
-  /** The path of another built checkout, which `cost` and `lists` measure in the same batch. */
+  /** The path of another built checkout, which `cost`, `lists` and `neighbours` measure in the same batch. */
   baseline?: string;
   /** Makes `lists` use PostgreSQL instead of SQLite. */
   postgres?: boolean;
@@ -45,6 +45,8 @@ export interface Options {
   quick?: boolean;
   /** The tool list that `prompt-cache` uses. */
   tools?: string;
+  /** The cases that `neighbours` runs. With none, it runs them all. */
+  cases?: string[];
 }
 
 interface Usage {
@@ -54,6 +56,8 @@ interface Usage {
   peakMb: number;
   heapMb: number;
   handles: number;
+  /** The most CPU time between two turns of the event loop, since `watch`. */
+  stallMs: number;
 }
 
 export interface Server {
@@ -62,9 +66,12 @@ export interface Server {
   pid: number;
   dir: string;
   http: Pool;
-  /** Returns what the process has used. With `collect`, it first runs a full garbage collection. */
-  usage(options?: { collect: boolean }): Promise<Usage>;
-  stop(): Promise<void>;
+  /**
+   * Returns what the process has used. With `collect`, it first runs a full garbage collection. `watch` starts to
+   * measure `stallMs`, and `skipMs` moves the process's clock forward.
+   */
+  usage(options?: { collect?: boolean; watch?: boolean; skipMs?: number }): Promise<Usage>;
+  stop(signal?: NodeJS.Signals): Promise<void>;
 }
 
 const running = new Set<Server>();
@@ -175,10 +182,10 @@ async function launch(name: string, args: string[], dir: string, env: Env): Prom
       child.send(options);
       return (await once(child, 'message'))[0];
     },
-    async stop() {
+    async stop(signal) {
       if (!running.delete(server)) return;
       await server.http.destroy();
-      child.kill();
+      child.kill(signal);
       await exited;
     },
   };
