@@ -30,7 +30,9 @@ export async function neighbours({ baseline, cases = [] }: Options): Promise<voi
       const label = checkout ? `${name} (baseline)` : name;
       const verdict = missed.length > 0 ? `MISSED ${missed.join(', ')}` : 'met';
       const cells = Object.values(figures).map((cell) => (typeof cell === 'number' ? Math.round(cell) : cell));
-      console.error(`${label}: ${verdict}, in ${Math.round((performance.now() - began) / 1000)} s (${cells.join('; ')})`);
+      console.error(
+        `${label}: ${verdict}, in ${Math.round((performance.now() - began) / 1000)} s (${cells.join('; ')})`,
+      );
       rows.push({ case: label, ...figures, verdict });
       if (missed.length > 0 && !checkout) process.exitCode = 1;
     }
@@ -53,7 +55,7 @@ async function measure({ env, prepare, restartWith, act, neighbour }: NoisyCase,
   let service = await start();
   const admin = new Caller(service, ADMIN_TOKEN);
   const [noisy, other] = [await admin.issue('noisy'), await admin.issue('other')];
-  // A process's first run loads the engine and starts the tool server.
+  // A process's first run loads the engine and each caller's starts a tool server.
   await other.run('call read {}');
   await prepare?.(noisy);
   if (restartWith) {
@@ -61,7 +63,7 @@ async function measure({ env, prepare, restartWith, act, neighbour }: NoisyCase,
     service = noisy.service = await start(restartWith);
   }
 
-  await service.usage({ watch: true });
+  const before = await service.usage({ watch: true });
   const settings = JSON.stringify({ url: service.url, token: other.token, agent: 'tools', ...neighbour });
   const watcher = fork(fileURLToPath(new URL('support/neighbour.mjs', import.meta.url)), [settings], { execArgv: [] });
   await once(watcher, 'message');
@@ -84,6 +86,7 @@ async function measure({ env, prepare, restartWith, act, neighbour }: NoisyCase,
   return {
     'slowest /health ms': healthMs,
     'longest CPU stretch ms': usage?.stallMs ?? 'no reply',
+    'CPU s': usage ? (usage.cpuMs - before.cpuMs) / 1000 : 'no reply',
     "other caller's runs": failure ?? `${runs} served`,
     'slowest ms': runMs,
     'peak RSS MB': usage?.peakMb ?? 'no reply',

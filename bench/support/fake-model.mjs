@@ -42,7 +42,8 @@ server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }, () =>
 
 function replyTo({ messages, tools = [] }) {
   const last = messages.at(-1);
-  if (last.content === 'count') return { deltas: [`${messages.reduce((sum, each) => sum + imageCount(each), 0)} images.`] };
+  if (last.content === 'count')
+    return { deltas: [`${messages.reduce((sum, each) => sum + imageCount(each), 0)} images.`] };
   // Chat Completions has no images in tool messages, so clients send them in a user message after the result.
   const images = imageCount(last);
   if (last.role !== 'tool' && images === 0) return follow(textOf(last).split('\n')[0], tools);
@@ -68,11 +69,15 @@ function follow(text, tools) {
   if (verb === 'stream') return { deltas: Array.from({ length: Number(subject) }, () => 'token ') };
   if (verb === 'flood') return { deltas: Array(Number(subject)).fill('token '), isFlood: true };
   if (verb === 'wait') return { deltas: ['Waited.'], waitMs: Number(subject) };
-  if (verb === 'fail') return { status: 500, error: { message: "error parsing tool call: raw='{', err=unexpected end" } };
+  if (verb === 'fail')
+    return { status: 500, error: { message: "error parsing tool call: raw='{', err=unexpected end" } };
   if (verb === 'flag') return { deltas: ['Well'], error: { code: 'content_policy_violation', message: 'Flagged.' } };
   if (verb === 'call') return { calls: [callTo(tools, subject, rest.join(' '))] };
   if (verb !== 'calls') return { deltas: ['A summary of the conversation.'] };
-  const args = rest.slice(1).join(' ').replace(/x\*(\d+)/g, (_, length) => 'x'.repeat(length));
+  const args = rest
+    .slice(1)
+    .join(' ')
+    .replace(/x\*(\d+)/g, (_, length) => 'x'.repeat(length));
   return { calls: Array.from({ length: Number(subject) }, () => callTo(tools, rest[0], args)) };
 }
 

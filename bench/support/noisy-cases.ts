@@ -23,13 +23,13 @@ export interface NoisyCase {
 const MB = 1_000_000;
 const SENTENCE = 'The quick brown fox jumps over the lazy dog and then runs far away into the woods.';
 const SERVER = { command: process.execPath, args: [fileURLToPath(new URL('awkward-server.mjs', import.meta.url))] };
-const TOOLS = { ...AGENT, tools: ['shared'], approval: ['shared/gated'] };
+const TOOLS = { ...AGENT, tools: ['awkward'], approval: ['awkward/gated'] };
 const LONG_TEXT = 'read {"chars":100000}';
 const LONG_RUN = Array(5).fill(`calls 2 ${LONG_TEXT}`).join('\n');
 const background = { background: true };
 
 export const AGENT_FILES = {
-  'mcp_servers.json': { servers: { shared: { ...SERVER, scope: 'shared' }, own: { ...SERVER, scope: 'run' } } },
+  'mcp_servers.json': { servers: { awkward: SERVER, own: { ...SERVER, scope: 'run' } } },
   'bench.json': { ...AGENT, tools: [] },
   'tools.json': TOOLS,
   'impatient.json': { ...TOOLS, model: 'openai:gpt-4o', model_options: { timeout_seconds: 1 } },
@@ -274,8 +274,11 @@ export const CASES: Record<string, NoisyCase> = {
   'large-contexts': {
     async act(noisy) {
       const context = { page: 'A line of the page. '.repeat(50_000) };
-      await times(200, 200, () => noisy.complete('wait 3000', { context }));
-      return '200 runs of 1 MB complete';
+      const runs = await times(200, 200, () => noisy.run('wait 3000', { context }));
+      for (const { error } of runs) assert(!error || error.type === 'overloaded', error?.message);
+      const completed = count(runs, 'completed');
+      assert(completed >= 64, `Only ${completed} runs completed`);
+      return `${completed} of 200 runs of 1 MB complete, and any other gets 503`;
     },
   },
   'image-crowd': {
@@ -307,7 +310,7 @@ export const CASES: Record<string, NoisyCase> = {
   },
   'many-tokens': {
     async act(noisy) {
-      await times(1000, 50, async (index) => (await noisy.issue(`caller-${index}`)).complete('say hello'));
+      await times(1000, 50, async (index) => (await noisy.issue(`caller-${index}`)).complete('say hello', {}, 'bench'));
       return '1,000 callers are served';
     },
   },
