@@ -40,15 +40,16 @@ interface Completion extends Pick<OpenAI.ChatCompletionChunk, 'id' | 'model' | '
 }
 
 interface OpenCall {
-  index?: number;
   call: DraftCall;
   fragments: string[];
+  joined: string;
   data: CallData;
 }
 
 /** Reads a Chat Completions reply, whole or streamed, into a draft. */
 export class ChatReply {
   readonly #calls: OpenCall[] = [];
+  readonly #callsByIndex = new Map<unknown, OpenCall[]>();
   readonly #thinking: StoredThinking = {};
   readonly #tags: ThinkTags;
   #chunkText = '';
@@ -139,7 +140,9 @@ export class ChatReply {
     let open = isWhole ? undefined : this.#continuedCall(delta, name, fragment);
     if (!open) {
       this.#tags.expectNone();
-      this.#calls.push((open = { index: delta.index, call: this.draft.addCall('', '', ''), fragments: [], data: {} }));
+      open = { call: this.draft.addCall('', '', ''), fragments: [], joined: '', data: {} };
+      this.#calls.push(open);
+      if (!this.#callsByIndex.get(delta.index)?.push(open)) this.#callsByIndex.set(delta.index, [open]);
     }
     const { call, fragments, data } = open;
     call.id ||= stringOf(delta.id);
@@ -147,20 +150,21 @@ export class ChatReply {
     if (name.startsWith(call.name)) call.name = name;
     else if (fragments.length === 0) call.name += name;
     if (fragment) fragments.push(fragment);
+    open.joined += fragment;
     if (delta.extra_content) data.extra_content = delta.extra_content;
     if (delta.provider_specific_fields) data.provider_specific_fields = delta.provider_specific_fields;
   }
 
   /** Returns the call that a delta belongs to. Some servers give every call one index or none, or each delta a new id. */
   #continuedCall({ index, id }: CallDelta, name: string, fragment: string): OpenCall | undefined {
-    const numbered = this.#calls.filter((open) => typeof index !== 'number' || open.index === index);
+    const numbered = typeof index === 'number' ? (this.#callsByIndex.get(index) ?? []) : this.#calls;
     const byId = id ? numbered.findLast(({ call }) => call.id === id) : undefined;
     const open = byId ?? numbered.at(-1);
     const startsArguments = fragment.trimStart().startsWith('{');
     if (!open) return id || name || startsArguments ? undefined : this.#calls.at(-1);
     if (!name || !open.call.name) return open;
 
-    const sofar = open.fragments.join('');
+    const sofar = open.joined;
     const continuesArguments = name === open.call.name && fragment !== '' && sofar !== '' && !startsArguments;
     if (id && open.call.id && !byId) return continuesArguments ? open : undefined;
     if (name !== open.call.name) return sofar ? undefined : open;
