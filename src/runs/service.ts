@@ -1,6 +1,7 @@
 import type { Caller } from '../auth/caller.js';
 import type { Settings } from '../config/env/environment.js';
 import { conflict, notFound, ServiceError } from '../errors.js';
+import { inBatches } from '../lib/large-data.js';
 import type { ContentPart } from '../models/messages.js';
 import type {
   ApprovalsRequest,
@@ -10,7 +11,6 @@ import type {
   Run,
   RunPage,
   RunsQuery,
-  Thread,
 } from '../schemas/run.js';
 import type { Store } from '../store/store.js';
 import { Decisions } from './decisions.js';
@@ -30,7 +30,7 @@ import { startMaintenance } from './scheduler/maintenance.js';
 import { connectReplicas } from './scheduler/replicas.js';
 import { stoppingError, Workers } from './scheduler/workers.js';
 import { type Submission, submit } from './submit.js';
-import { Threads } from './threads.js';
+import { type ThreadInBatches, Threads } from './threads.js';
 import { mayRead, owns, readableFilters, requireApprover } from './visibility.js';
 import { UnknownCalls } from './waits/unknown-calls.js';
 
@@ -134,6 +134,17 @@ export class Runs {
   }
 
   async list(caller: Caller, query: RunsQuery): Promise<RunPage> {
+    const { batches, next_cursor } = await this.listInBatches(caller, query);
+    const runs: Run[] = [];
+    for await (const batch of batches) runs.push(...batch);
+    return { runs, next_cursor };
+  }
+
+  /** Like `list`, but reads the page's runs only as they are asked for. */
+  async listInBatches(
+    caller: Caller,
+    query: RunsQuery,
+  ): Promise<Pick<RunPage, 'next_cursor'> & { batches: AsyncGenerator<Run[]> }> {
     const { store } = this.dependencies;
     const { cursor, status, limit = 50 } = query;
     if (cursor !== undefined && parseRunId(cursor)?.index !== 0) {
@@ -142,10 +153,14 @@ export class Runs {
     const filters = await readableFilters(store, caller, query);
     const found = await Promise.all(filters.map((filter) => store.runs.ids(filter, limit + 1)));
     const ids = [...new Set(found.flat())].sort().reverse();
-    const page = await store.runs.read(ids.slice(0, limit));
-    // A run may have changed since its id was found.
-    const runs = page.filter((run) => mayRead(caller, run) && run.status === (status ?? run.status));
-    return { runs, next_cursor: ids.length > limit ? (ids[limit - 1] ?? null) : null };
+    async function* batches(): AsyncGenerator<Run[]> {
+      for await (const batch of inBatches(await store.runs.sizes(ids.slice(0, limit)))) {
+        const runs = await store.runs.read(batch.map(({ id }) => id));
+        // A run may have changed since its id was found.
+        yield runs.filter((run) => mayRead(caller, run) && run.status === (status ?? run.status));
+      }
+    }
+    return { batches: batches(), next_cursor: ids.length > limit ? (ids[limit - 1] ?? null) : null };
   }
 
   /** Returns the images in a run's tool results. */
@@ -193,7 +208,7 @@ export class Runs {
     });
   }
 
-  thread(caller: Caller, threadId: string): Promise<Thread> {
+  thread(caller: Caller, threadId: string): Promise<ThreadInBatches> {
     return this.#threads.read(caller, threadId);
   }
 

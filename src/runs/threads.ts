@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { type Caller, mayUse } from '../auth/caller.js';
 import { conflict, notFound } from '../errors.js';
+import { inBatches } from '../lib/large-data.js';
 import { assistantText, textOf } from '../models/messages.js';
 import { isFinished, type Thread } from '../schemas/run.js';
 import { WriteConflict } from '../store/backend.js';
@@ -22,6 +23,8 @@ const LONG_THREAD_TURNS = 20;
 type ThreadPosition = Pick<Acceptance, 'turn' | 'summary'>;
 type CachedTurn = PastTurn & { chars: number; seq: number };
 
+export type ThreadInBatches = Omit<Thread, 'messages'> & { batches: AsyncGenerator<Thread['messages']> };
+
 export const FIRST_TURN: ThreadPosition = { turn: 1 };
 
 /** A thread is the sequence of root runs that share a caller and a `thread_id`. */
@@ -38,11 +41,19 @@ export class Threads {
   ) {}
 
   /** Returns the whole history, even where the model is shown a summary. */
-  async read(caller: Caller, threadId: string): Promise<Thread> {
+  async read(caller: Caller, threadId: string): Promise<ThreadInBatches> {
     const { key, agent } = await this.#find(caller, threadId);
-    const journals = await this.store.journals.readThread(key);
-    const messages = [...journals].flatMap(([runId, rows]) => viewMessages(runId, RunTree.of(parseEvents(rows)).root));
-    return { thread_id: threadId, agent, messages };
+    const { journals } = this.store;
+    async function* batches(): AsyncGenerator<Thread['messages']> {
+      let afterTurn = 0;
+      for await (const batch of inBatches(await journals.sizesInThread(key))) {
+        const throughTurn = batch.at(-1)?.turn ?? 0;
+        const runs = await journals.readThread(key, afterTurn, throughTurn);
+        afterTurn = throughTurn;
+        yield [...runs].flatMap(([runId, rows]) => viewMessages(runId, RunTree.of(parseEvents(rows)).root));
+      }
+    }
+    return { thread_id: threadId, agent, batches: batches() };
   }
 
   async delete(caller: Caller, threadId: string): Promise<void> {

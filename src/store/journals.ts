@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { FINISHED } from '../schemas/run.js';
 import { type Backend, executeRaw, insertRows, WriteConflict } from './backend.js';
 import { insertBlobs, type NewBlob } from './blobs.js';
@@ -88,14 +89,26 @@ export class JournalStore {
       .execute();
   }
 
+  /** Returns the size of each journal in a thread, oldest first. */
+  async sizesInThread(threadKey: string): Promise<{ turn: number; bytes: number }[]> {
+    const rows = await this.backend.db
+      .selectFrom('runs')
+      .select(['turn', sql<number>`(select sum(octet_length(data)) from events where run_id = runs.id)`.as('bytes')])
+      .where('thread_key', '=', threadKey)
+      .orderBy('turn')
+      .execute();
+    return rows.map(({ turn, bytes }) => ({ turn, bytes: Number(bytes) }));
+  }
+
   /** Returns the journals of a thread's runs after `afterTurn`, by run id and oldest first. */
-  async readThread(threadKey: string, afterTurn = 0): Promise<Map<string, EventRow[]>> {
+  async readThread(threadKey: string, afterTurn = 0, throughTurn?: number): Promise<Map<string, EventRow[]>> {
     const rows = await this.backend.db
       .selectFrom('runs')
       .innerJoin('events', 'events.run_id', 'runs.id')
       .select(['run_id', 'format', 'data'])
       .where('thread_key', '=', threadKey)
       .where('turn', '>', afterTurn)
+      .$if(throughTurn !== undefined, (query) => query.where('turn', '<=', throughTurn ?? 0))
       .orderBy('turn')
       .orderBy('seq')
       .execute();

@@ -1,5 +1,6 @@
 // The queue of runs that need a worker, which SQLite and PostgreSQL each implement.
 import type { Caller } from '../auth/caller.js';
+import { LIMITS } from '../schemas/limits.js';
 import type { Db } from './schema.js';
 
 export interface RunQueue {
@@ -32,11 +33,14 @@ export interface Job {
 /**
  * Each caller queues in a lane of its own. Runs that a timer has woken have a second one, so that a backlog of them does
  * not hold up the caller's new runs. A token with `max_concurrent_runs` has one lane, whose name starts with that limit.
+ * So does the lane of any other caller's runs with a large input, since each holds that input in memory.
  */
-export function laneOf({ name, token_id, max_concurrent_runs }: Caller, woken = false): string {
-  return max_concurrent_runs === undefined
-    ? `${woken ? 'woken' : 'new'} ${name}`
-    : `${max_concurrent_runs} ${token_id}`;
+export function laneOf(
+  { name, token_id, max_concurrent_runs }: Caller,
+  { woken, isLarge }: { woken?: boolean; isLarge: boolean },
+): string {
+  if (max_concurrent_runs !== undefined) return `${max_concurrent_runs} ${token_id}`;
+  return `${isLarge ? `${LIMITS.largeRuns} large` : woken ? 'woken' : 'new'} ${name}`;
 }
 
 /** Returns how many runs of a lane may execute at once. */

@@ -105,6 +105,19 @@ export class RunStore {
     return ids.flatMap((id) => runs.get(id) ?? []);
   }
 
+  /** Returns about how much `read` would read of each of these runs. */
+  async sizes(ids: readonly string[]): Promise<{ id: string; bytes: number }[]> {
+    if (ids.length === 0) return [];
+    const rows = await this.db
+      .selectFrom('calls')
+      .select(['run_id', sql<number>`sum(octet_length(data))`.as('bytes')])
+      .where('run_id', 'in', ids)
+      .groupBy('run_id')
+      .execute();
+    const sizes = new Map(rows.map(({ run_id, bytes }) => [run_id, Number(bytes)]));
+    return ids.map((id) => ({ id, bytes: sizes.get(id) ?? 0 }));
+  }
+
   async count(status: 'queued' | 'awaiting_approval'): Promise<number> {
     const query = this.db
       .selectFrom('runs')

@@ -2,6 +2,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { messageOf, ServiceError } from '../../errors.js';
 import { parseExactJson } from '../../lib/json.js';
+import { LARGE_BYTES, ownTurn } from '../../lib/large-data.js';
 import { isJsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
 
@@ -12,14 +13,9 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 /** Replaces Fastify's body parsers. An empty body counts as absent, whatever its Content-Type. */
 export function acceptOnlyJson(app: FastifyInstance): void {
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser<Buffer>('*', { parseAs: 'buffer' }, (request, bytes, done) => {
-    let body: unknown;
-    try {
-      body = bytes.length === 0 ? undefined : parseBody(request, bytes);
-    } catch (error) {
-      return done(error as Error);
-    }
-    done(null, body);
+  app.addContentTypeParser<Buffer>('*', { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) => {
+    if (bytes.length >= LARGE_BYTES) await ownTurn();
+    return bytes.length === 0 ? undefined : parseBody(request, bytes);
   });
 }
 

@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { FastifyReply } from 'fastify';
 import { toServiceError } from '../../errors.js';
+import { LARGE_BYTES, ownTurn } from '../../lib/large-data.js';
 
 /** Short enough for a proxy that cuts a connection after 2 idle seconds. */
 const HEARTBEAT_MS = 1000;
@@ -13,7 +14,7 @@ const STALLED_READER_MS = 60_000;
 export async function sendEventStream<T>(
   reply: FastifyReply,
   items: AsyncIterable<T>,
-  format: (item: T) => string,
+  format: (item: T) => string | Buffer,
 ): Promise<void> {
   const response = hijack(reply);
   response.writeHead(200, {
@@ -29,9 +30,16 @@ export async function sendEventStream<T>(
   }, HEARTBEAT_MS).unref();
 
   try {
+    let bytesSincePause = 0;
     for await (const item of items) {
+      const frame = format(item);
+      // The socket may take megabytes at once, so waiting for room would not let the event loop turn.
+      if ((bytesSincePause += frame.length) >= LARGE_BYTES) {
+        bytesSincePause = 0;
+        await ownTurn();
+      }
       if (response.destroyed) break;
-      if (!response.write(format(item))) await drained(response);
+      if (!response.write(frame)) await drained(response);
     }
   } catch (error) {
     reply.request.failure = toServiceError(error);

@@ -10,6 +10,7 @@ import { LIMITS } from '../../schemas/limits.js';
 import type { RunState } from '../journal/state.js';
 import { fitMessages, type Frame, isOverflow, smallerWindow } from './context-window.js';
 import { type RunContext, throwIfStopping } from './context.js';
+import { withRoomFor } from './request-memory.js';
 import { systemPrompt } from './system-prompt.js';
 
 const MAX_TRIMS = 8;
@@ -53,11 +54,11 @@ async function askWithinWindow(context: RunContext): Promise<ModelReply & { dura
   let fitted = await fitMessages(context, frame);
 
   for (let trims = 0; ; trims++) {
-    const messages = await journal.loadMedia(fitted);
     let pieces = 0;
     const onText = (text: string): void => journal.publish(run, { type: 'message.delta', text, first: pieces++ === 0 });
-    const began = performance.now();
-    try {
+    const ask = async (): Promise<ModelReply & { duration_ms: number }> => {
+      const messages = await journal.loadMedia(fitted);
+      const began = performance.now();
       const reply = await model.complete({
         system,
         messages,
@@ -75,6 +76,9 @@ async function askWithinWindow(context: RunContext): Promise<ModelReply & { dura
         },
       });
       return { ...reply, duration_ms: Math.round(performance.now() - began) };
+    };
+    try {
+      return await withRoomFor(context, fitted, ask);
     } catch (error) {
       if (!isOverflow(error) || trims === MAX_TRIMS || (stream && pieces > 0)) throw error;
       throwIfStopping(context);

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ResolvedAgent } from '../../agents/resolve.js';
 import type { Settings } from '../../config/env/environment.js';
 import { errorBody, ServiceError, toServiceError } from '../../errors.js';
+import { LIMITS } from '../../schemas/limits.js';
 import { isFinished } from '../../schemas/run.js';
 import { WriteConflict } from '../../store/backend.js';
 import { type Job, laneOf } from '../../store/queue.js';
@@ -59,12 +60,13 @@ export class Workers {
    * queue is full and holds other runs of its caller.
    */
   async dispatch(journal: StoredJournal, { agent, woken, ...options }: DispatchOptions): Promise<void> {
-    const lane = laneOf(journal.tree.accepted.caller, woken);
+    const isLarge = hasLargeInput(journal.tree);
+    const lane = laneOf(journal.tree.accepted.caller, { woken, isLarge });
     const hasSlot = await this.#slots.acquire(lane);
     let job: Job | undefined;
     try {
       if (this.stopping) throw stoppingError();
-      if (!hasSlot) return await this.#enqueue(journal, options, lane);
+      if (!hasSlot) return await this.#enqueue(journal, options, lane, isLarge);
       journal.record(journal.tree.root, { type: 'run.claimed', worker: this.#name });
       job = await journal.write({ ...options, handoff: { to: 'claim', lane } });
     } finally {
@@ -137,16 +139,22 @@ export class Workers {
     clearTimeout(timer);
   }
 
-  async #enqueue(journal: StoredJournal, options: WriteOptions, lane: string): Promise<void> {
+  async #enqueue(journal: StoredJournal, options: WriteOptions, lane: string, isLarge: boolean): Promise<void> {
     const { settings, store } = this.dependencies;
     const { name } = journal.tree.accepted.caller;
     const limit = settings.maxConcurrentRuns;
-    const ahead = { all: this.#enqueuing.length, hasOwn: this.#enqueuing.includes(name) };
+    const ahead = { all: this.#enqueuing.length, own: this.#enqueuing.filter((each) => each === name).length };
     this.#enqueuing.push(name);
     try {
       const queued = options.accept && (await store.runs.countUnstarted(name));
-      if (queued && ahead.all + queued.all >= limit && (ahead.hasOwn || queued.own > 0)) {
+      if (queued && ahead.all + queued.all >= limit && ahead.own + queued.own > 0) {
         const message = `The queue is full: ${limit} runs are waiting for a slot, some of them yours. Try again shortly, or raise MAX_CONCURRENT_RUNS.`;
+        throw new ServiceError('overloaded', message, { code: 'queue_full', retryAfterSeconds: 1 });
+      }
+      // While its caller waits, even a queued run's input is in memory.
+      const isAwaited = !journal.tree.background || journal.tree.stream;
+      if (queued && isLarge && isAwaited && ahead.own + queued.own >= LIMITS.largeRuns) {
+        const message = `This request is large, and ${LIMITS.largeRuns} of your runs are already waiting for a slot. Try again shortly, or run it in the background.`;
         throw new ServiceError('overloaded', message, { code: 'queue_full', retryAfterSeconds: 1 });
       }
       // A run that does not outlive its caller stays on the replica that the caller is connected to.
@@ -241,6 +249,14 @@ export class Workers {
     await job.release(requeue);
     this.#slots.release(job.lane);
   }
+}
+
+function hasLargeInput({ root: { start } }: RunTree): boolean {
+  const { context, history, instructions } = start;
+  const extra = context ?? history ?? instructions;
+  return (
+    extra !== undefined && Buffer.byteLength(JSON.stringify([context, history, instructions])) > LIMITS.largeInputBytes
+  );
 }
 
 export function stoppingError(): ServiceError {

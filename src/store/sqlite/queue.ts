@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { Caller } from '../../auth/caller.js';
 import { FairQueue } from '../../lib/fair-queue.js';
+import { LIMITS } from '../../schemas/limits.js';
 import { type Job, laneOf, type RunQueue } from '../queue.js';
 import type { Db } from '../schema.js';
 
@@ -48,11 +49,14 @@ export async function runsNeedingWork(db: Db): Promise<{ id: string; lane: strin
   const rows = await db
     .selectFrom('runs')
     .innerJoin('events', (join) => join.onRef('run_id', '=', 'id').on('seq', '=', 1))
-    .select(['id', 'wake_at', caller.as('caller')])
+    .select(['id', 'wake_at', caller.as('caller'), sql<number>`octet_length(data)`.as('bytes')])
     .where('status', 'in', ['queued', 'running'])
     .execute();
   return rows
     .filter((row) => row.wake_at === null)
-    .map((row) => ({ id: row.id, lane: laneOf(JSON.parse(row.caller) as Caller) }))
+    .map((row) => ({
+      id: row.id,
+      lane: laneOf(JSON.parse(row.caller) as Caller, { isLarge: row.bytes > LIMITS.largeInputBytes }),
+    }))
     .sort((a, b) => (a.id < b.id ? -1 : 1));
 }

@@ -17,6 +17,7 @@ import {
   RunRequest,
   RunsQuery,
 } from '../../../schemas/run.js';
+import { sendJsonList } from '../json-list.js';
 import { empty, errors, json, RUN } from '../openapi/responses.js';
 import { type App, disconnectSignal, traceparentOf } from '../route.js';
 import { sendEventStream } from '../sse.js';
@@ -33,7 +34,10 @@ export function runRoutes(app: App, runs: Runs): void {
     await sendRun(reply, handle, request.body);
   });
 
-  app.get('/runs', { schema: listRuns, config: { quiet: true } }, ({ caller, query }) => runs.list(caller, query));
+  app.get('/runs', { schema: listRuns, config: { quiet: true } }, async ({ caller, query }, reply) => {
+    const { batches, next_cursor } = await runs.listInBatches(caller, query);
+    await sendJsonList(reply, { next_cursor }, 'runs', batches);
+  });
 
   app.get('/runs/:id', { schema: getRun }, async ({ caller, params }, reply) => {
     const run = await runs.get(caller, params.id);
@@ -90,8 +94,18 @@ async function defaultBody(request: { body: unknown }): Promise<void> {
   request.body ??= {};
 }
 
-function formatFrame({ id, event }: EventFrame): string {
-  return `${id === undefined ? '' : `id: ${id}\n`}event: ${event.type}\ndata: ${stringifyJson(event)}\n\n`;
+/** The readers of a run share its frames, so they can share the bytes of the large ones too. */
+const largeFrames = new WeakMap<EventFrame, Buffer>();
+
+function formatFrame(frame: EventFrame): string | Buffer {
+  const { id, event } = frame;
+  const formatted =
+    largeFrames.get(frame) ??
+    `${id === undefined ? '' : `id: ${id}\n`}event: ${event.type}\ndata: ${stringifyJson(event)}\n\n`;
+  if (typeof formatted !== 'string' || formatted.length < 16 * 1024) return formatted;
+  const bytes = Buffer.from(formatted);
+  largeFrames.set(frame, bytes);
+  return bytes;
 }
 
 // The rest is the routes' schemas, which validate requests and make up the OpenAPI document.

@@ -1,12 +1,16 @@
 import { Type } from '@sinclair/typebox';
 import type { Runs } from '../../../runs/service.js';
 import { CallerChosenId, Thread } from '../../../schemas/run.js';
+import { sendJsonList } from '../json-list.js';
 import { empty, errors, json, RUN } from '../openapi/responses.js';
 import type { App } from '../route.js';
 import { notFound } from './runs.js';
 
 export function threadRoutes(app: App, runs: Runs): void {
-  app.get('/threads/:id', { schema: getThread }, ({ caller, params }) => runs.thread(caller, params.id));
+  app.get('/threads/:id', { schema: getThread }, async ({ caller, params }, reply) => {
+    const { batches, ...thread } = await runs.thread(caller, params.id);
+    await sendJsonList(reply, thread, 'messages', batches);
+  });
 
   app.delete('/threads/:id', { schema: deleteThread }, async ({ caller, params }, reply) => {
     await runs.deleteThread(caller, params.id);

@@ -1,0 +1,35 @@
+// Bounds the memory of the model requests in flight. Each holds several copies of its messages until it is answered.
+import { getHeapStatistics } from 'node:v8';
+import { ByteBudget, LARGE_BYTES, ownTurn } from '../../lib/large-data.js';
+import type { JournalMessage } from '../journal/transcript.js';
+import { type RunContext, throwIfStopping } from './context.js';
+import { withMedia } from './media-window.js';
+
+const budget = new ByteBudget(getHeapStatistics().heap_size_limit / 16);
+
+/** Calls `request` once there is room for these messages. Small requests never wait. */
+export function withRoomFor<T>(
+  context: RunContext,
+  messages: readonly JournalMessage[],
+  request: () => Promise<T>,
+): Promise<T> {
+  let total = { count: 0, size: 0 };
+  for (const { parts } of messages) {
+    for (const part of parts) {
+      if (part.type === 'text') total.size += part.text.length;
+      else if (part.type !== 'tool_call' && part.type !== 'reasoning') total = withMedia(total, part);
+    }
+  }
+  return total.size < LARGE_BYTES ? request() : whenAdmitted(context, total.size, request);
+}
+
+async function whenAdmitted<T>(context: RunContext, bytes: number, request: () => Promise<T>): Promise<T> {
+  const release = await budget.take(context.journal.tree.accepted.caller.name, bytes, context.signal);
+  try {
+    await ownTurn();
+    throwIfStopping(context);
+    return await request();
+  } finally {
+    release();
+  }
+}
