@@ -135,15 +135,14 @@ export const CASES: Record<string, NoisyCase> = {
     env: { MAX_CONCURRENT_RUNS: '50' },
     async act(noisy) {
       let refused = 0;
-      for (const end = performance.now() + 6000; performance.now() < end;) {
-        const { error } = await noisy.run('wait 2000', background);
-        if (!error) continue;
-        assert.equal(error.code, 'queue_full');
-        refused++;
-        await sleep(5);
-      }
-      assert(refused > 0, 'The queue never filled');
-      return `${refused} get queue_full`;
+      await times(16, 16, () =>
+        until(async () => {
+          const { error } = await noisy.run('wait 3000', background);
+          if (error) assert.equal(error.code, 'queue_full');
+          return error !== undefined && ++refused >= 600;
+        }),
+      );
+      return `${refused} requests get queue_full`;
     },
   },
   'every-process': {
