@@ -31,6 +31,7 @@ const REPLAY = 'agent_runner';
 /** Programs store these messages, so the form that format 1 used (`native` and `provider_ids`) is still read. */
 interface Replay {
   parts?: AssistantMessage['parts'];
+  adjustments?: AssistantMessage['adjustments'];
   native?: AssistantMessageV1['native'];
   provider_ids?: (string | null | undefined)[];
 }
@@ -71,6 +72,7 @@ export function toLangChain(messages: readonly Message[], tree: RunTree, tools: 
         status: message.is_error ? 'error' : 'success',
       });
     }
+    const { parts, adjustments } = message;
     return new AIMessage({
       id,
       content: assistantText(message),
@@ -81,7 +83,7 @@ export function toLangChain(messages: readonly Message[], tree: RunTree, tools: 
         args: call.arguments,
       })),
       usage_metadata: takeUsage(tree),
-      additional_kwargs: { [REPLAY]: { parts: message.parts } satisfies Replay },
+      additional_kwargs: { [REPLAY]: { parts, ...(adjustments && { adjustments }) } satisfies Replay },
     });
   });
   const { ending, start, total, warnings } = tree.root;
@@ -131,7 +133,7 @@ export function contentOf(parts: readonly ContentPart[]): MessageContent {
 /** The program may have edited the message, so its text and calls take precedence over the parts that came with it. */
 function toAssistant(message: AIMessage, byAlias: ReadonlyMap<string, Tool | undefined>): AssistantMessage {
   const { text } = message;
-  const { parts, native, provider_ids } = (message.additional_kwargs[REPLAY] ?? {}) as Replay;
+  const { parts, adjustments, native, provider_ids } = (message.additional_kwargs[REPLAY] ?? {}) as Replay;
   const calls = (message.tool_calls ?? []).map(({ id = crypto.randomUUID(), name, args }, index) => {
     const tool = byAlias.get(name);
     const provider_id = provider_ids?.[index] ?? undefined;
@@ -142,10 +144,11 @@ function toAssistant(message: AIMessage, byAlias: ReadonlyMap<string, Tool | und
   if (parts && assistantText(original) === text && toolCallsOf(original).length === calls.length) {
     let next = 0;
     const edited = parts.map((part) => (part.type === 'tool_call' ? { ...part, ...calls[next++] } : part));
-    return { role: 'assistant', parts: edited };
+    return { role: 'assistant', parts: edited, adjustments };
   }
   const flat = upcastAssistantMessage({ role: 'assistant', text, calls, native });
-  return { role: 'assistant', parts: [...original.parts.filter((part) => part.type === 'reasoning'), ...flat.parts] };
+  const reasoning = original.parts.filter((part) => part.type === 'reasoning');
+  return { role: 'assistant', parts: [...reasoning, ...flat.parts], adjustments };
 }
 
 /** Providers refuse a call that has no result, which an aborted or hand-written history can contain. */
@@ -158,14 +161,15 @@ function resultOf({ id }: ToolCallPart, later: readonly BaseMessage[]): Message 
     return { role: 'tool', call_id: id, is_error: true, parts };
   }
   const blocks = typeof result.content === 'string' ? [] : result.content;
-  const media = blocks.flatMap(({ type, data, mimeType }): ContentPart[] =>
-    (type === 'image' || type === 'audio') && typeof data === 'string' && typeof mimeType === 'string'
-      ? [{ type, data, mime_type: mimeType }]
-      : [],
-  );
-  const text: ContentPart[] =
-    result.text === '' && media.length > 0 ? [] : [{ type: 'text', text: result.text || '(no content)' }];
-  return { role: 'tool', call_id: id, is_error: result.status === 'error', parts: [...text, ...media] };
+  // Blocks keep their places, by which a later message names the media that a model refused.
+  const parts = blocks.flatMap(({ type, text, data, mimeType }): ContentPart[] => {
+    if (type === 'text' && typeof text === 'string') return [{ type, text }];
+    const isMedia = (type === 'image' || type === 'audio') && typeof data === 'string' && typeof mimeType === 'string';
+    return isMedia ? [{ type, data, mime_type: mimeType }] : [];
+  });
+  const asText: ContentPart[] = [{ type: 'text', text: result.text || '(no content)' }];
+  const hasMedia = parts.some(({ type }) => type !== 'text');
+  return { role: 'tool', call_id: id, is_error: result.status === 'error', parts: hasMedia ? parts : asText };
 }
 
 /** Refuses other content, because the model would answer confidently about an image that had been dropped silently. */

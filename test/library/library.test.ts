@@ -306,6 +306,21 @@ describe('an agent as a graph', () => {
     }
   });
 
+  it('continues a conversation with the requests that worked, and not with those that were refused', async () => {
+    inProject({ everything: EVERYTHING });
+    const respond: Responder = ({ messages }) => {
+      if (JSON.stringify(messages).includes('image_url')) return { fail: { status: 400, message: 'Invalid image.' } };
+      if (messages.length === 2) return { calls: [{ name: 'everything_get-tiny-image' }] };
+      return { text: messages.at(-1).role === 'tool' ? '' : 'ok' };
+    };
+    const { graph, requests } = await agentOver(respond, { tools: ['everything/get-tiny-image'] });
+    const { messages } = await graph.invoke({ messages: ['Look'] });
+    const [count, worked] = [requests.length, requests.at(-1).messages];
+    await graph.invoke({ messages: [...messages, 'And?'] });
+    expect(requests).toHaveLength(count + 1);
+    expect(requests.at(-1).messages.slice(0, worked.length)).toEqual(worked);
+  });
+
   it('ends at its time limit', async () => {
     inProject();
     const { graph } = await agentOver(() => new Promise(() => {}), { timeout_seconds: 0.2 });
