@@ -1,4 +1,5 @@
 import { messageOf, ServiceError } from '../errors.js';
+import type { ModelOptions } from '../schemas/model.js';
 import type { Tool } from '../tools/tool.js';
 import type { ChatModel, ModelReply, ModelRequest } from './chat-model.js';
 
@@ -69,10 +70,26 @@ function combined(failures: ServiceError[], preferred?: ServiceError): ServiceEr
   const others = failures.filter((failure) => failure !== main).map(({ message }) => message);
   if (others.length === 0) return main;
   const wait = Math.min(...transient.map(({ details }) => details.retryAfterSeconds ?? 0));
-  const message = `${main.message} The agent's other models failed too. ${others.join(' ')}`;
+  // The parentheses keep these apart from the provider's text, which follows and belongs to the main failure.
+  const message = `${main.message} (The agent's other models failed too. ${others.join(' ')})`;
   return new ServiceError(main.type, message, {
     ...main.details,
     transient: transient.length > 0,
     retryAfterSeconds: wait > 0 && wait < Infinity ? wait : undefined,
   });
+}
+
+/** The inherited options that some models refuse, with the words by which a refusal names them. */
+const REFUSABLE_OPTIONS: [keyof ModelOptions, RegExp][] = [
+  ['temperature', /temperature/i],
+  ['top_p', /top_?p\b/i],
+  ['reasoning_effort', /effort|support thinking|thinking[_ ]?(?:level|budget|config)/i],
+  ['max_tokens', /max(?:imum)?[_ ]?(?:output|completion)?[_ ]?tokens/i],
+];
+
+export function refusedOption(error: unknown, options: ModelOptions): keyof ModelOptions | undefined {
+  if (!(error instanceof ServiceError) || error.details.code === 'context_overflow') return undefined;
+  if (!error.details.requestAtFault && error.type !== 'agent_config_error') return undefined;
+  const text = error.details.providerText ?? error.message;
+  return REFUSABLE_OPTIONS.find(([option, words]) => options[option] !== undefined && words.test(text))?.[0];
 }

@@ -6,7 +6,7 @@ import { failureOutcome, type Metrics } from '../telemetry/metrics.js';
 import type { Secrets } from '../telemetry/secrets.js';
 import type { ChatModel, ModelReply, ModelRequest, ModelTarget } from './chat-model.js';
 import { cannotEmbed, embed } from './embeddings.js';
-import { FallbackChain } from './fallbacks.js';
+import { FallbackChain, refusedOption } from './fallbacks.js';
 import type { Usage } from './messages.js';
 import { pricing } from './prices.js';
 import { ProviderModel } from './provider-model.js';
@@ -99,10 +99,25 @@ export function createModels({ secrets, log, metrics }: ModelsDependencies): Mod
     return withComplete(model, (request) => tracer.chat(addressed, request, (traced) => model.complete(traced)));
   }
 
+  /** A fallback inherits options that were chosen for another model, and cannot be tried out before an outage. */
+  function fallbackOf(target: ModelTarget, tracer: CallTracer | undefined): ChatModel {
+    const model = modelOf(target, tracer);
+    return withComplete(model, (request) =>
+      model.complete(request).catch(async (error: unknown) => {
+        const option = refusedOption(error, target.options);
+        if (!option) throw error;
+        const options = { ...target.options, [option]: undefined };
+        const reply = await fallbackOf({ ...target, options }, tracer).complete(request);
+        const warning = `The fallback '${target.id}' refused model_options.${option}, and ran without it.`;
+        return { ...reply, warnings: [...reply.warnings, warning] };
+      }),
+    );
+  }
+
   return {
     chat(target, tracer) {
       const model = modelOf(target, tracer);
-      const fallbacks = target.fallbacks?.map((fallback) => modelOf(fallback, tracer));
+      const fallbacks = target.fallbacks?.map((fallback) => fallbackOf(fallback, tracer));
       return fallbacks ? new FallbackChain(model, fallbacks) : model;
     },
     embed: (target, texts, signal) =>

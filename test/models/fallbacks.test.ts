@@ -4,7 +4,7 @@ import { fakeAnthropic } from '../support/fake-anthropic.js';
 import { fakeOpenAI, type Turn } from '../support/fake-openai.js';
 import { startService } from '../support/service.js';
 import { otlpReceiver } from '../telemetry/otlp-receiver.js';
-import { newModels, tool, user } from './harness.js';
+import { newModels, setUp, tool, user } from './harness.js';
 
 /** A long `Retry-After` ends a call after its first attempt. */
 const busy = (status: number, seconds = 60): Turn => ({ fail: { status, headers: { 'retry-after': `${seconds}` } } });
@@ -21,6 +21,7 @@ const TURNS: Record<string, () => Turn> = {
   limited: () => busy(429, 30),
   locked: () => ({ fail: { status: 401 } }),
   absent: () => ({ fail: { status: 404 } }),
+  retired: () => ({ fail: { status: 400, message: 'The model `retired` does not exist.' } }),
   strict: () => ({ fail: { status: 400 } }),
   refuses: () => ({ finish: 'content_filter' }),
   cut: () => ({ pieces: cutOff() }),
@@ -51,6 +52,10 @@ test('fallbacks are tried in order, whatever fails but the request, and each fai
     '400',
     '503',
   ]);
+});
+
+test('an unknown model is no fault of the request, even with status 400', async () => {
+  expect((await (await chain(['retired', 'up'])).ask()).model).toBe('openai:up');
 });
 
 test.each(['strict', 'refuses'])('no fallback is tried after the model %s', async (name) => {
@@ -88,6 +93,30 @@ test('a second answer is never appended to text that the caller already has', as
 test('text that may start over does so with a fallback', async () => {
   const { ask } = await chain(['cut', 'up'], [{ timeout_seconds: 0.2 }]);
   expect((await ask({ onText() {}, mayRestart: true })).model).toBe('openai:up');
+});
+
+test.each([
+  ['temperature', 0, "Unsupported value: 'temperature' does not support 0 with this model."],
+  ['reasoning_effort', 'low', 'Unrecognized request argument supplied: reasoning_effort'],
+  ['max_tokens', 32_000, 'max_tokens is too large: 32000. This model supports at most 16384 completion tokens.'],
+])('a fallback that refuses %s runs without it', async (option, value, message) => {
+  const { ask, target, requests } = await setUp('openai', (body) => {
+    if (body.model !== 'second') return busy(503);
+    return option in body ? { fail: { status: 400, message } } : TURNS.up!();
+  });
+  const fallback = { ...target, id: 'openai:second', name: 'second', options: { top_p: 0.5, [option]: value } };
+  const { warnings } = await ask({}, { ...target, fallbacks: [fallback] });
+  expect([warnings.at(-1), requests.at(-1).top_p]).toEqual([expect.stringContaining(option), 0.5]);
+});
+
+test('a Claude fallback runs without the sampling options that it is known to refuse', async () => {
+  const { ask, target, requests } = await setUp('anthropic', ({ model }) =>
+    /5-6/.test(model) ? TURNS.up!() : busy(529),
+  );
+  const name = 'claude-sonnet-5-6';
+  const fallback = { ...target, id: `anthropic:${name}`, name, options: { temperature: 0, top_p: 0.5 } };
+  expect((await ask({}, { ...target, fallbacks: [fallback] })).model).toBe(fallback.id);
+  expect(requests).toHaveLength(2);
 });
 
 test('a fallback that cannot take the tools is a warning, and is skipped', async () => {

@@ -90,7 +90,10 @@ const BY_WORDS: [FailureReason, RegExp][] = [
   ],
   [
     'unknown_model',
-    /model not exist|not a valid model|invalid model(?: name|:)|model identifier is invalid|model not found/i,
+    anyOf(
+      /model not exist|not a valid model|invalid model(?: name|:)|model identifier is invalid|model not found/,
+      /\bmodel:? \S+ (?:does not exist|(?:was |is )?not found|has been decommissioned)/,
+    ),
   ],
 ];
 
