@@ -14,6 +14,8 @@ import { type DraftCall, type ReplyDraft, stringOf } from './providers/adapter.j
 export interface ModelTool {
   tool: Tool;
   alias: string;
+  /** Never blank, because Bedrock refuses that, and some gateways send a blank in place of a missing one. */
+  description: string;
   parameters: ToolParameters;
 }
 
@@ -51,8 +53,9 @@ export function toolSet(tools: readonly Tool[], profile: SchemaProfile): ToolSet
         warnings.push(`Tool '${path}' was left out: ${parameters.message}.`);
         continue;
       }
-      const modelTool = { tool, alias: aliases[index] ?? path, parameters };
-      byAlias.set(modelTool.alias, modelTool);
+      const alias = aliases[index] ?? path;
+      const modelTool = { tool, alias, description: tool.description.trim() ? tool.description : alias, parameters };
+      byAlias.set(alias, modelTool);
       byPath.set(path, modelTool);
     }
     return { byAlias, byPath, warnings };

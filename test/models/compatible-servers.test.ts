@@ -218,3 +218,25 @@ test.each([
     reasoning_tokens,
   });
 });
+
+test.each([
+  ['deepseek-v3', 'reasoning_content', "Extra inputs are not permitted, field: 'messages[2].reasoning_content'"],
+  ['kimi-k2', 'reasoning_content', 'json: unknown field "reasoning_content"'],
+  ['kimi-k2', 'reasoning_content', "Additional properties are not allowed ('reasoning_content' was unexpected)"],
+  ['gemini-3-pro', 'extra_content', "Unknown parameter: 'messages[2].tool_calls[0].extra_content'."],
+  ['claude-sonnet-4', '"type":"text"', 'messages[0].content must be a string'],
+])('leaves out what the name %s suggests when a strict server refuses %s', async (name, field, message) => {
+  const respond = (body: object) => (JSON.stringify(body).includes(field) ? { fail: { status: 400, message } } : OK);
+  const { ask, requests } = await setUp('openai', respond, { name });
+  for (let turn = 0; turn < 2; turn++) await ask({ tools, messages: FOREIGN_THREAD.slice(0, 3) });
+  expect(requests).toHaveLength(3);
+});
+
+test.each([false, true])(
+  "takes another vendor's thinking out of the Messages API's text (stream %s)",
+  async (stream) => {
+    const turn = { text: '<think>Hm.</think>It costs 55.' };
+    const { ask, pieces } = await setUp('anthropic', [turn], { name: 'qwen3', stream });
+    expect([(await ask()).text, pieces.join('')]).toEqual(['It costs 55.', stream ? 'It costs 55.' : '']);
+  },
+);

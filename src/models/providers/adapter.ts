@@ -158,3 +158,6 @@ export const MEDIA_NOTE = 'Attached are the media in the tool results above.';
 
 export const WEB_IMAGES = /^image\/(?:png|jpeg|webp|gif)$/;
 export const SIMPLE_CALL_ID = /^[\w-]{1,64}$/;
+
+/** From Gemini 3 on, a turn's first call needs a signature. Google documents this one for calls by another model. */
+export const PLACEHOLDER_SIGNATURE = 'skip_thought_signature_validator';

@@ -1,14 +1,22 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { JsonObject } from '../../schemas/json.js';
 import { parseJson } from '../json-answer.js';
+import { claudeModel } from '../model-limits.js';
 import { type DraftCall, type ReplyDraft, stringOf } from './adapter.js';
 import { ProviderFailure } from './failure.js';
+import { ThinkTags } from './think-tags.js';
 
 /**
  * Reads a whole reply of the Messages API, or the events of its stream, into the draft. Fields are recognised by name
  * where possible, because compatible servers do not always send a `type`.
  */
-export function eventReader(draft: ReplyDraft): { read: (event: unknown) => void; isPaused: () => boolean } {
+export function eventReader(
+  draft: ReplyDraft,
+  model: string,
+): { read: (event: unknown) => void; isPaused: () => boolean } {
+  // Other vendors' servers implement this API too, and may leave a model's thinking in its text.
+  const tags = claudeModel(model) ? undefined : new ThinkTags(draft, model);
+  const addText = (text: string): void => (tags ? tags.add(text) : draft.addText(text));
   const calls = new Map<number | undefined, DraftCall>();
   const thoughts = new Map<number | undefined, JsonObject>();
   const inputs = new Map<number, string>();
@@ -16,8 +24,9 @@ export function eventReader(draft: ReplyDraft): { read: (event: unknown) => void
   let stopReason: string | null | undefined;
 
   function startBlock(block: Anthropic.ContentBlock, index?: number): void {
-    if (block.type === 'text') draft.addText(block.text);
-    else if (block.type === 'tool_use') calls.set(index, draft.addCall(block.id, block.name, block.input));
+    if (block.type === 'text') return addText(block.text);
+    tags?.expectNone();
+    if (block.type === 'tool_use') calls.set(index, draft.addCall(block.id, block.name, block.input));
     else {
       const thought = { ...block };
       draft.addReasoning(thought);
@@ -26,7 +35,7 @@ export function eventReader(draft: ReplyDraft): { read: (event: unknown) => void
   }
 
   function extendBlock(delta: Anthropic.RawContentBlockDelta, index: number): void {
-    if ('text' in delta) return draft.addText(delta.text);
+    if ('text' in delta) return addText(delta.text);
     const call = calls.get(index);
     if (call && 'partial_json' in delta && delta.partial_json) {
       call.arguments = stringOf(call.arguments) + delta.partial_json;
@@ -56,6 +65,7 @@ export function eventReader(draft: ReplyDraft): { read: (event: unknown) => void
 
   function finish(reason: typeof stopReason): void {
     stopReason = reason;
+    if (reason) tags?.end();
     draft.finish = finishOf(reason, draft);
   }
 

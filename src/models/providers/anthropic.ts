@@ -61,7 +61,7 @@ export function anthropicAdapter(endpoint: Endpoint): ProviderAdapter {
       draft.parts.flatMap((part) => (part.type === 'tool_call' ? [] : blocksOf(part))),
     );
     const toolsJson = (isCached ? markedTools : plainTools)(prompt);
-    const reader = eventReader(draft);
+    const reader = eventReader(draft, model);
     try {
       await postJson({ url, headers, body, extraBody: options.extra_body, toolsJson, signal }, reader.read);
       return reader.isPaused();
@@ -86,13 +86,8 @@ export function anthropicAdapter(endpoint: Endpoint): ProviderAdapter {
   };
 }
 
-/** Bedrock refuses an empty description. */
-function declare({ tool, alias, parameters: { schema } }: ModelTool): Anthropic.Tool {
-  return {
-    name: alias,
-    description: tool.description.trim() ? tool.description : alias,
-    input_schema: { type: 'object', ...schema },
-  };
+function declare({ alias, description, parameters: { schema } }: ModelTool): Anthropic.Tool {
+  return { name: alias, description, input_schema: { type: 'object', ...schema } };
 }
 
 /** Returns a lower `max_tokens` if this one was refused: the limit that the error states, or else the lowest in use. */

@@ -11,14 +11,12 @@ import type {
 import { ServiceError } from '../../errors.js';
 import type { TextPart } from '../messages.js';
 import type { PastCall, PromptTurn, ProviderAdapter, ReplyDraft, TurnPart } from './adapter.js';
-import { MEDIA_NOTE, SIMPLE_CALL_ID, toolSerializer } from './adapter.js';
+import { MEDIA_NOTE, PLACEHOLDER_SIGNATURE, SIMPLE_CALL_ID, toolSerializer } from './adapter.js';
 import { sendUntilComplete } from './continuation.js';
 import { type Endpoint, urlOf } from './endpoint.js';
 import { ProviderFailure } from './failure.js';
 import { postJson } from './transport.js';
 
-/** From Gemini 3 on, a turn's first call needs a signature. Google documents this one for calls by another model. */
-const PLACEHOLDER_SIGNATURE = 'skip_thought_signature_validator';
 const REFUSALS = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|LANGUAGE|ESCALATION|PUP_LIMITED|MODEL_ARMOR/;
 const BUDGETS = new Map(Object.entries({ none: 0, minimal: 512, low: 1024, medium: 8192, high: 24_576 }));
 /** Gemini 2.5 Pro cannot turn thinking off. */
@@ -26,9 +24,9 @@ const MIN_PRO_BUDGET = 128;
 
 const toolsJson = toolSerializer<Tool>((tools) => [
   {
-    functionDeclarations: tools.map(({ tool, alias, parameters: { shape, schema } }) => ({
+    functionDeclarations: tools.map(({ alias, description, parameters: { shape, schema } }) => ({
       name: alias,
-      description: tool.description || alias,
+      description,
       // The API refuses an object without properties, so one that accepts any keys needs the JSON Schema form.
       ...(shape.fields.size > 0
         ? { parameters: schema }

@@ -13,10 +13,9 @@ import { postJson } from './transport.js';
 const TEXT_ONLY_MODELS = /(?:^|\/)(?:gpt-3\.5-turbo|gpt-4|o3-mini)$/;
 
 const toolsJson = toolSerializer<OpenAI.ChatCompletionTool>((tools) =>
-  tools.map(({ tool, alias, parameters: { schema } }) => ({
+  tools.map(({ alias, description, parameters: { schema } }) => ({
     type: 'function',
-    // Bedrock refuses a blank description, which some gateways also send in place of a missing one.
-    function: { name: alias, description: tool.description.trim() ? tool.description : alias, parameters: schema },
+    function: { name: alias, description, parameters: schema },
   })),
 );
 

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import type OpenAI from 'openai';
 import type { JsonObject } from '../../schemas/json.js';
+import { PLACEHOLDER_SIGNATURE } from './adapter.js';
 import type { Endpoint } from './endpoint.js';
 import type { ProviderFailure } from './failure.js';
 
@@ -43,7 +44,6 @@ export interface Quirk {
 }
 
 const MISTRAL = /(?:mis|mix|codes|devs|magis|minis|pix|vox)tral/i;
-const PLACEHOLDER_SIGNATURE = { google: { thought_signature: 'skip_thought_signature_validator' } };
 
 /** DeepSeek and Kimi refuse a turn without its thinking, even one that another model wrote. They accept a blank. */
 export const THINKING_ON_EVERY_TURN: Quirk = {
@@ -142,14 +142,24 @@ const QUIRKS: Quirk[] = [
       messages.splice(0, 2, { role: 'user', content: `${system.content}\n\n${user.content}` });
     },
   },
-  // From Gemini 3 on, a turn's first call needs a signature. Google documents this one for calls by another model.
+  // Gemini 3 needs a signature through its compatible API too.
   {
     known: /generativelanguage\.googleapis\.com |gemini-[3-9]/,
     refusal: /missing a thought_signature/,
     apply({ messages }) {
       for (const message of messages) {
         const first = message.role === 'assistant' && !message.reasoning_details && message.tool_calls?.[0];
-        if (first && !first.id.includes('__thought__')) first.extra_content ??= PLACEHOLDER_SIGNATURE;
+        if (first && !first.id.includes('__thought__'))
+          first.extra_content ??= { google: { thought_signature: PLACEHOLDER_SIGNATURE } };
+      }
+    },
+  },
+  // A strict gateway refuses that field, and supplies the signatures itself.
+  {
+    refusal: unknownField('extra_content'),
+    apply({ messages }) {
+      for (const message of messages) {
+        if (message.role === 'assistant') for (const call of message.tool_calls ?? []) delete call.extra_content;
       }
     },
   },
@@ -157,7 +167,7 @@ const QUIRKS: Quirk[] = [
   // Groq returns thinking that it does not accept back, and other strict servers refuse the blank above.
   {
     known: /groq\.com /,
-    refusal: /property 'reasoning(?:_content)?' is unsupported|messages\.\d+\.(?:assistant\.)?reasoning(?:_content)?\b/,
+    refusal: unknownField('reasoning(?:_content)?'),
     apply({ messages }) {
       for (const message of messages.filter((candidate) => candidate.role === 'assistant')) {
         delete message.reasoning;
@@ -166,17 +176,26 @@ const QUIRKS: Quirk[] = [
     },
   },
   CACHE_MARKS,
-  // Some gateways serve Claude but refuse the marks.
+  // Some gateways serve Claude but refuse the marks, or the lists of parts that hold them.
   {
-    refusal: /cache_control|cachePoint|prompt caching/i,
+    refusal: /cache_control|cachePoint|prompt caching|\bcontent\b.{0,40}(?:be|expected) (?:an? )?(?:valid )?string/i,
     apply({ messages }) {
       for (const message of messages) {
-        const parts: object[] = Array.isArray(message.content) ? message.content : [];
+        const parts = Array.isArray(message.content) ? message.content : [];
         for (const marked of [message, ...parts]) delete (marked as CacheMark).cache_control;
+        if (parts.length === 1 && parts[0]?.type === 'text') message.content = parts[0].text;
       }
     },
   },
 ];
+
+/** Matches the refusal of a message's field by a server that validates its requests strictly. */
+function unknownField(name: string): RegExp {
+  const wordsBefore = String.raw`(?:unknown|unrecogni[sz]ed|unexpected|extra|additional) (?:\w+ ){0,2}?(?:field|key|input|propert|param|arg).{0,80}\b${name}\b`;
+  const wordsAfter = String.raw`\b${name}\W+ is (?:unsupported|not allowed)`;
+  const path = String.raw`messages[.[]\d+\]?\.(?:[\w[\]]+\.)*${name}\b(?!\W* is (?:missing|required))`;
+  return new RegExp(`${wordsBefore}|${wordsAfter}|${path}`, 'i');
+}
 
 export function knownQuirks({ baseUrl, name }: Endpoint): Quirk[] {
   const identity = `${new URL(baseUrl).hostname} ${name}`;

@@ -83,9 +83,7 @@ function send(
 }
 
 /** Strict mode is the default in this API, and would make every optional argument required. */
-function declare({ tool, alias, parameters }: ModelTool): Responses.FunctionTool {
-  // Bedrock, behind a gateway, refuses a blank description.
-  const description = tool.description.trim() ? tool.description : alias;
+function declare({ alias, description, parameters }: ModelTool): Responses.FunctionTool {
   return { type: 'function', name: alias, description, parameters: markNumbers(parameters.schema), strict: false };
 }
 
