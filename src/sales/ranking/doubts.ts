@@ -2,7 +2,7 @@ import { isStopWord, stem } from '../../search/words.js';
 import type { Role } from './layout.js';
 import type { Denial } from './negation.js';
 import { isOptional } from './requirements.js';
-import { endsClause, isContent, isSensitive, isSubject, isTerm, splitAt } from './tokens.js';
+import { endsClause, isContent, isFeature, isSensitive, isSubject, isTerm, splitAt } from './tokens.js';
 import type { Mention, Vocabulary } from './vocabulary.js';
 import { has, is } from './wording.js';
 
@@ -30,12 +30,15 @@ export function doubtsOf(
     for (const [at, token] of clause.entries()) {
       const isListed =
         (role === 'caution' || (misgiving >= 0 && at > misgiving)) &&
-        isSubject(token) &&
+        (isSubject(token) || isFeature(token)) &&
         !has(clause, 'only', 'must') &&
         !/safe|friendly/.test(token.text);
       if (!isListed && !(isSuspect && isSensitive(token))) continue;
       if (isAffirmed(clause, at, isUneasy)) continue;
-      doubts.push({ mentions: [token], firm: isSensitive(token) ? isUneasy || isListed : clause.length <= 3 });
+      doubts.push({
+        mentions: [token],
+        firm: isSensitive(token) ? isUneasy || isListed : isSubject(token) && clause.length <= 3,
+      });
     }
     afterSubject ||= clause.some(isSubject);
   }

@@ -132,7 +132,7 @@ function linesOf(brief: string): Line[] {
     .replace(/\r\n?|[\u2028\u2029]|<br ?\/?>|<\/(?:p|li|h\d|div)>/gi, '\n')
     .replace(/[^\S\n]{17,}/g, ' '.repeat(16))
     .replace(/<li>/gi, '- ')
-    .replace(/<\/?[a-z]\w*>|[\u200b-\u200d\ufeff\ufe0f"“”[\]{}]|^[> ]*> ?/gim, '')
+    .replace(/<\/?[a-z]\w*>|\ufe0f|[\u200b\ufeff"“”[\]{}]|^[> ]*> ?/gim, '')
     .replace(/[❌🚫⛔✗✘]/gu, ' no ')
     .replaceAll('：', ':')
     .replace(INLINE_LIST, (list) => list.replace(/(?<=[\s:])\(?(?:\d\d?|[a-z])[.)]\s/g, ', '))

@@ -19,6 +19,8 @@ export interface Scope {
   announced?: boolean;
   /** A comma more likely continues the list than ends it, because the brief has already given its subject. */
   isList?: boolean;
+  /** The cue is a command, such as "exclude". */
+  isOrder?: boolean;
   /** The cue is often part of a title, as in "do not enter", so it reaches little. */
   isWeak?: boolean;
   /** The cue negates a noun, whereas after a verb's negation the first word may be the verb. */
@@ -46,13 +48,16 @@ export function listAfter(tokens: readonly Mention[], from: number, scope: Scope
     if ((at > from || announced) && isStatement(part)) return { items, end: at };
     const ahead = tokens.slice(at, at + MAX_TOKENS_AHEAD);
     const isAlternative = /^n?or$/.test(part[0]?.text ?? '');
-    if (at > from && !announced && !isAlternative && (isClosed || !continuesList(part, opening, ahead, scope))) {
-      return { items, end: at };
-    }
+    const breaks =
+      at > from && !announced && !isAlternative && (isClosed || !continuesList(part, opening, ahead, scope));
+    // In "no golf, tennis, podcasts" the channel may or may not be one more item.
+    const mayContinue =
+      !isClosed && scope.isList === true && (items.length > 1 || scope.isOrder === true) && isMedium(part[0]);
+    if (breaks && !mayContinue) return { items, end: at };
     for (const words of splitAt(part, (token) => is(token, 'and'))) {
       if (words[0] !== part[0] && startsStatement(words)) return { items, end: tokens.indexOf(words[0]!, at) };
       const { item, goesOn } = itemOf(words, scope);
-      if (item) items.push(item);
+      if (item) items.push({ ...item, isSure: item.isSure && (!breaks || has(part, 'and')) });
       if (goesOn && !announced) return { items, end };
     }
 

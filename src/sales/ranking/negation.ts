@@ -125,7 +125,12 @@ export function read(tokens: Mention[], context?: Context): Reading {
     const lacks = is(cue, 'without') || lead.at(-1)?.text === 'with' || rest[0]?.text.endsWith('ing');
     const mayDescribe = ofNoun && lacks && !has(rest, 'placement', 'except') && !has(lead, 'voice', 'want');
     const unless = rest.some(({ text }) => text === 'other') ? tokens.slice(0, at).filter(isTerm) : undefined;
-    const scope = { isList: isOrder || afterSubject || lead.some(isSubject), isWeak, ofNoun: ofNoun || !context };
+    const scope = {
+      isList: isOrder || afterSubject || lead.some(isSubject),
+      isOrder,
+      isWeak,
+      ofNoun: ofNoun || !context,
+    };
     return denyAfter(at + 1, scope, { firm: mood === 'instruction', mayDescribe, unless });
   }
 
