@@ -1,8 +1,10 @@
 // Stores an approver's decisions, and resumes the run once none is missing.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Caller } from '../auth/caller.js';
 import { errorBody, ServiceError } from '../errors.js';
 import type { ApprovalsRequest } from '../schemas/run.js';
+import { WriteConflict } from '../store/backend.js';
 import type { Preconditions } from './engine/preconditions.js';
 import { type Journals, retryOnConflict, type StoredJournal } from './journal/journal.js';
 import type { RunTree } from './journal/tree.js';
@@ -77,8 +79,13 @@ export class Decisions {
     } catch (error) {
       if (!(error instanceof ServiceError) || error.type === 'overloaded') throw error;
       const { type, message, details } = error;
+      if (details.code === 'server_changed' && details.transient) {
+        // The servers file may be half-written, so the request starts over until that has settled.
+        await sleep(250);
+        throw new WriteConflict();
+      }
       const refusal = new ServiceError(type, message, { ...details, runId });
-      if (type !== 'agent_config_error' || !details.transient) {
+      if (!details.transient) {
         const isWaiting = ({ status }: RunTree): boolean => status === 'awaiting_approval';
         await this.workers.end(runId, isWaiting, { status: 'failed', error: errorBody(refusal) });
       }

@@ -18,10 +18,15 @@ export function requestDigest(agent: string, threadId: string | undefined, input
   return digest([agent, threadId, { message, context, history, instructions, skip_unavailable }], () => true);
 }
 
-/** Models write `null` or `""` for an argument that they leave out, so neither makes two calls differ. */
 export function callDigest({ accepted }: RunTree, call: CallState, args = call.arguments): string {
-  const isGiven = (value: unknown): boolean => value !== null && value !== '';
   return digest([accepted.caller.name, toolPath(call.request), args], isGiven);
+}
+
+/** Models write a blank for an argument that they leave out, and it may be dropped before the call is sent. */
+function isGiven(value: unknown): boolean {
+  if (typeof value === 'string') return value.trim() !== '';
+  if (Array.isArray(value)) return value.length > 0;
+  return isJsonObject(value) ? Object.values(value).some(isGiven) : value !== null;
 }
 
 /** The order of an object's keys does not matter. */

@@ -3,6 +3,7 @@ import { currentAgent, requireRunnable, resolveAgent } from '../agents/resolve.j
 import { type Caller, mayUse } from '../auth/caller.js';
 import type { Config } from '../config/config.js';
 import { conflict, notFound } from '../errors.js';
+import { roundNumbers } from '../lib/json.js';
 import type { Message } from '../models/messages.js';
 import type { RunRequest } from '../schemas/run.js';
 import { WriteConflict } from '../store/backend.js';
@@ -28,7 +29,7 @@ export interface Submission extends RunRequest {
 
 interface SubmitDependencies {
   config: Config;
-  store: Pick<Store, 'runs' | 'definitions'>;
+  store: Pick<Store, 'runs' | 'journals' | 'definitions'>;
   journals: Journals;
   threads: Threads;
   workers: Workers;
@@ -55,11 +56,13 @@ export async function submit(
   const input = { message, context, history, instructions, skip_unavailable };
   const idempotency =
     key === undefined ? undefined : { key, digest: requestDigest(agent, submission.thread_id, input) };
+  const findEarlier = async (): Promise<Accepted | undefined> =>
+    idempotency && findByKey(dependencies, caller, idempotency, submission);
 
   // Loaded here, so that the time does not count against the time limit of the process's first run.
   await loadGraph();
   return retryOnConflict(async () => {
-    const earlier = idempotency && (await findByKey(dependencies, caller, idempotency));
+    const earlier = await findEarlier();
     if (earlier) return repeat(dependencies, earlier, submission);
 
     const resolved = resolveAgent(config, currentAgent(config, agent));
@@ -85,8 +88,7 @@ export async function submit(
       return { id, tree: journal.tree };
     } catch (error) {
       // The run that made the thread busy, or took the last slot, may be this same request sent twice at once.
-      const duplicate =
-        idempotency && !(error instanceof WriteConflict) && (await findByKey(dependencies, caller, idempotency));
+      const duplicate = !(error instanceof WriteConflict) && (await findEarlier());
       if (duplicate) return repeat(dependencies, duplicate, submission);
       throw error;
     }
@@ -114,10 +116,16 @@ async function findByKey(
   { store, workers }: SubmitDependencies,
   caller: Caller,
   { key, digest }: { key: string; digest: string },
+  submission: Submission,
 ): Promise<Accepted | undefined> {
   const used = await store.runs.idempotencyKey(caller.name, key);
   if (!used) return undefined;
-  if (used.digest !== digest) {
+  // Format 1 rounded a request's long numbers before it hashed them.
+  const isSame =
+    used.digest === digest ||
+    (used.digest === requestDigest(submission.agent, submission.thread_id, roundNumbers(submission)) &&
+      (await store.journals.read(used.run_id))[0]?.format === 1);
+  if (!isSame) {
     throw conflict(
       'idempotency_conflict',
       'This Idempotency-Key was used for a different request. Use a new key for a new request.',

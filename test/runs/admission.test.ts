@@ -87,3 +87,18 @@ test('retention deletes ended runs, and keeps waiting runs and idempotency keys'
   expect(await bank.get(waiting.run_id)).toEqual(waiting);
   expect((await bank.run({ message: 'hi' }, key('k'))).status).toBe(409);
 });
+
+test('a key that an earlier release stored with a rounded number still names its request', async () => {
+  const bank = await openBank({ agents: chat });
+  const send = (id: string) =>
+    fetch(`${bank.service.url}/agents/teller/run`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', ...key('k') },
+      body: `{"message": "hi", "context": {"id": ${id}}}`,
+    });
+  expect((await send('1844674407370955300')).status).toBe(200);
+  expect((await send('1844674407370955161')).status).toBe(409);
+  await bank.sql('update events set format = 1 where seq = 1');
+  expect((await send('1844674407370955161')).status).toBe(200);
+  expect(bank.requests).toHaveLength(1);
+});

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { RunTree } from '../../src/runs/journal/tree.js';
 import { retryWait } from '../../src/runs/waits/outages.js';
 import { connect } from '../api/mcp/clients.js';
 import { writeFiles } from '../support/workspace.js';
@@ -273,4 +274,73 @@ test('a stream that a shutdown cuts ends with a frame that says how to go on', a
   await bank.service.stop();
   const message = expect.stringContaining(`Last-Event-ID to GET /runs/${run_id}/events`);
   expect(await stream.ended).toMatchObject([{ type: 'run.interrupted', code: 'shutting_down', message }]);
+});
+
+test('a run fails as agent_removed once a subagent that it started with has been removed for 30 s', async () => {
+  const skip = movableClock();
+  const chat = (...subagents: string[]) => agent({ tools: [], subagents });
+  const bank = await openBank({
+    agents: { boss: chat('teller'), teller: chat() },
+    model: () => OUTAGE,
+  });
+  const { run_id } = (await bank.run({ message: 'hi', background: true })).body;
+  await bank.reaches(run_id, 'queued');
+  writeFiles(bank.dir, { 'agents/boss.json': chat() });
+  rmSync(join(bank.dir, 'agents/teller.json'));
+  await expect.poll(async () => (await bank.service.get('/agents/teller')).status).toBe(404);
+  skip(31);
+  await expect.poll(async () => (await bank.get(run_id)).error?.code).toBe('agent_removed');
+});
+
+test("an approved delegation keeps its approval while the child's server cannot be read", async () => {
+  const skip = movableClock();
+  const boss = agent({ tools: [], subagents: ['teller'], approval: ['subagent'], skip_unavailable: true });
+  const bank = await openBank({ agents: { boss, teller: agent() } });
+  const waiting = (await bank.run({ message: calls(['subagent_teller', { message: charge(1) }]) })).body;
+  const isReady = async () => (await bank.service.get('/agents/teller')).body.ready;
+  writeFiles(bank.dir, { 'agents/mcp_servers.yaml': 'servers: {' });
+  await expect.poll(isReady).toBe(false);
+  expect((await bank.decide(waiting)).body.status).toBe('queued');
+  writeFiles(bank.dir, { 'agents/mcp_servers.yaml': { servers: { bank: bank.block } } });
+  await expect.poll(isReady).toBe(true);
+  skip(10);
+  expect((await bank.reaches(waiting.run_id, 'completed')).message).toBe('Results: Results: charge 1');
+});
+
+test('a decision waits for a servers file that may be half-written, and a call that was held stays held after a retry', async () => {
+  const skip = movableClock();
+  const bank = await openBank();
+  const lost = (await bank.run({ message: charge(1, { after: 'exit' }) })).body;
+  const hold = async (context: object) => (await bank.run({ message: charge(1, { after: 'exit' }), context })).body;
+  const [denied, failed] = [await hold({ n: 1 }), await hold({ n: 2 })];
+  const save = async (args: string[], description: string) => {
+    writeFiles(bank.dir, {
+      'agents/mcp_servers.yaml': { servers: { bank: { ...bank.block, args } } },
+      'agents/teller.json': agent({ description }),
+    });
+    await expect.poll(async () => (await bank.service.get('/agents/teller')).body.description).toBe(description);
+  };
+  await save([], 'half');
+  const denial = bank.decide(denied, { decision: 'deny' });
+  await save(bank.block.args, 'whole');
+  expect.soft((await denial).body.status).toBe('completed');
+
+  await save([], 'moved');
+  skip(6);
+  expect((await bank.decide(failed)).body.error.code).toBe('server_changed');
+  await save(bank.block.args, 'back');
+  await bank.resolve(lost, 'did_not_run');
+  expect(statuses((await bank.retry(failed.run_id)).body)).toEqual(['pending']);
+});
+
+test("an attempt that the model broke off does not count against the run's time limit", () => {
+  const usage = { input_tokens: 1, output_tokens: 1 };
+  const tree = RunTree.of([
+    { type: 'run.started', at: 0, accepted: {} },
+    { type: 'run.claimed', at: 0 },
+    { type: 'model.discarded', at: 90_000, usage },
+    { type: 'wait.started', at: 90_000, kind: 'retry' },
+    { type: 'run.waiting', at: 90_000 },
+  ] as any);
+  expect(tree.root.workedMs).toBe(0);
 });

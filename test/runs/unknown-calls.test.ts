@@ -50,7 +50,7 @@ test("an unknown call holds its caller's equal calls in any thread and on any AP
   expect(await bank.sql('select thread_key, tool from holds')).toMatchObject([{ thread_key: null, tool: null }]);
   await bank.restart('SIGTERM');
 
-  const reordered = calls(['bank_charge', { ms: FOREVER, size: null, amount: 1 }]);
+  const reordered = calls(['bank_charge', { ms: FOREVER, size: null, after: ' ', image: [], amount: 1 }]);
   expect((await bank.run({ message: reordered }, admin)).body.tool_calls[0].approval).toMatchObject({
     cause: 'unknown_outcome',
     unknown_call: { run_id: first.run_id },

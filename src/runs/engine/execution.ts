@@ -229,7 +229,7 @@ export class Execution implements ExecutionScope {
 
   /** Records the start of a call's child run, or returns the reason why it cannot start. */
   async #startChild(parent: RunContext, call: CallState): Promise<string | undefined> {
-    const { config, definitions } = this.dependencies;
+    const { config, definitions, preconditions } = this.dependencies;
     const { id: call_id, tool_name: name } = call.request;
     const ancestors = lineage(parent.run);
     if (ancestors.length > LIMITS.delegationDepth) {
@@ -238,9 +238,12 @@ export class Execution implements ExecutionScope {
     if (ancestors.some((run) => run.start.agent === name)) {
       return `agent '${name}' is waiting for this run, and cannot be asked in turn.`;
     }
+    // For an approved call, a broken file is an outage, because a refusal would spend the approval.
+    if (call.decided) preconditions.requireFile(name);
     if (!config.current().agents.get(name)?.ok) return `the file of agent '${name}' is broken or gone.`;
     const resolved = resolveAgent(config, currentAgent(config, name));
     const { skip_unavailable } = parent.run.start;
+    if (call.decided) preconditions.requireOtherFiles(resolved, skip_unavailable);
     const problem = blockingProblem(resolved, skip_unavailable);
     if (problem) return problem.error.message;
 

@@ -78,7 +78,10 @@ export class Preconditions {
   /** Throws if a broken or absent file stops the agent from running. */
   requireOtherFiles(resolved: ResolvedAgent, skipUnavailable: boolean | undefined): void {
     const outage = this.asOutage(blockingProblem(resolved, skipUnavailable)?.error);
-    if (outage) throw outage;
+    if (!outage) return;
+    // A subagent that stays absent counts as removed, like the run's own agent.
+    for (const name of resolved.agent.subagents) this.requireFile(name);
+    throw outage;
   }
 
   /** Returns an agent's problem as a transient error, if fixing a file would end it. A disabled server is meant to be off. */

@@ -15,6 +15,12 @@ import {
 
 const EXPIRED: CallDecision = { decision: 'deny', by: null, reason: 'Nobody decided before the approval expired.' };
 
+/**
+ * The time before these events is not counted as work, or not yet. A child's wait is recorded only once its siblings have
+ * stopped too, and a discarded reply may be part of an outage.
+ */
+const ENDS_NO_WORK = new Set<JournalEvent['type']>(['run.claimed', 'wait.started', 'model.discarded']);
+
 /** A root run and its descendants, as their journal describes them. Only `apply` changes it. */
 export class RunTree {
   readonly root: RunState;
@@ -86,8 +92,7 @@ export class RunTree {
     this.seq++;
     const run = event.type === 'run.started' ? this.#startRun(event, event.at) : this.runs[event.run ?? 0];
     if (!run) throw new Error(`The journal names an unknown child run, ${event.run}`);
-    // A child stops working when it needs to wait, but its wait is recorded only once its siblings have stopped too.
-    if (this.status === 'running' && event.type !== 'run.claimed' && event.type !== 'wait.started') {
+    if (this.status === 'running' && !ENDS_NO_WORK.has(event.type)) {
       for (const each of lineage(run)) {
         each.workedMs += Math.max(0, event.at - each.countedTo);
         each.countedTo = event.at;

@@ -21,7 +21,8 @@ export interface HeldCall extends Pick<Approval, 'cause' | 'unknown_call'> {
 
 /**
  * Returns those of these calls that need approval: because an earlier call may have run, because the agent gates them,
- * or because their approval has lapsed. Without `askStore`, other runs are consulted only for a call that is held anyway.
+ * or because they were held before and have no approval in force. Without `askStore`, other runs are consulted only for
+ * a call that is held anyway.
  */
 export async function callsToHold(
   context: RunContext,
@@ -33,7 +34,7 @@ export async function callsToHold(
   const undecided = calls.filter(({ call }) => !call.child && (!call.decided || hasLapsed(tree, call)));
   const inTree = (call: CallState): EarlierCall[] => earlierInTree(execution?.rootId ?? '', tree, call);
   const isHeld = (call: CallState): boolean =>
-    call.decided !== undefined || inTree(call).length > 0 || isGated(context, call);
+    call.wasHeld === true || inTree(call).length > 0 || isGated(context, call);
   const risky = undecided.filter(({ call, tool }) => !tool.repeatable && (askStore || isHeld(call)));
   const elsewhere = await execution?.earlierCalls(risky.map(({ call }) => call));
 
