@@ -59,7 +59,7 @@ export class Pattern {
   #wasStopped = false;
   #linear?: LinearPattern;
 
-  /** Throws if the pattern is not valid. */
+  /** Throws if the pattern is not valid, or neither engine can take it. */
   constructor(source: string, flags: string) {
     if (source.length > MAX_PATTERN_CHARS || source.split(/\\p\{/i).length > MAX_PROPERTY_ESCAPES + 1) {
       throw new RangeError(
@@ -67,7 +67,11 @@ export class Pattern {
       );
     }
     this.#native = new RegExp(source, flags);
-    this.#weight = compileWeight(tokensOf(this.#native));
+    const tokens = tokensOf(this.#native);
+    this.#weight = compileWeight(tokens);
+    if (this.#weight > MAX_NATIVE_WEIGHT && tokens.some(needsNative)) {
+      throw new RangeError('A pattern with lookaround or a backreference has too many classes and groups.');
+    }
     this.#mostSteps = this.#weight > MAX_NATIVE_WEIGHT ? () => Infinity : backtrackingBound(this.#native);
   }
 
@@ -158,7 +162,7 @@ export class LinearPattern {
 
   #compile(alphabet: readonly string[]): RE2JS | undefined {
     const tokens = tokensOf(this.regExp);
-    if (tokens.some((token) => IRREGULAR.test(token) || NATIVE_ONLY.test(token))) return undefined;
+    if (tokens.some(needsNative)) return undefined;
     const translated = tokens.map((token) => {
       if (token[0] === '(') return '(?:';
       // RE2 reads a count with a leading zero as plain text.
@@ -176,4 +180,8 @@ export class LinearPattern {
       return undefined;
     }
   }
+}
+
+function needsNative(token: string): boolean {
+  return IRREGULAR.test(token) || NATIVE_ONLY.test(token);
 }

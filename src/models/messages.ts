@@ -12,6 +12,8 @@ export interface TextPart {
   text: string;
   /** Set in a tool's result if the text has the redaction marker only because the tool wrote that word. */
   unredacted?: true;
+  /** In a tool's result: what the tool wrote for the user alone. The run shows it, and no model gets it. */
+  for_user?: string;
   provider_data?: ProviderData;
 }
 

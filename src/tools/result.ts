@@ -4,7 +4,7 @@ import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import { LIMITS } from '../schemas/limits.js';
 import { REDACTED } from '../telemetry/secrets.js';
 import type { ToolResult } from './tool.js';
-import type { ContentPart } from '../models/messages.js';
+import { type ContentPart, textOf } from '../models/messages.js';
 import { cutText } from '../lib/text.js';
 
 export type Redact = (text: string) => string;
@@ -32,7 +32,21 @@ export function toResult({ content, structuredContent, toolResult, isError }: Js
   if (data !== undefined && data !== null && !isAlreadyShown(data, parts, blocks))
     parts.push(text(withoutMedia(data, parts)));
   if (parts.length === 0 && !blocks.every(isForModel)) parts.push(text(FOR_USER_ONLY));
-  return redactAndLimit(parts, isError === true, redact);
+  const result = redactAndLimit(parts, isError === true, redact);
+  const forUser = blocks.slice(0, MAX_BLOCKS).filter((block) => !isForModel(block) && !isAppPage(block));
+  if (forUser.length === 0) return result;
+  const for_user = textOf(redactAndLimit(forUser.flatMap(partsOf), false, redact).parts);
+  const last = result.parts.findLast((part) => part.type === 'text');
+  if (last) last.for_user = for_user;
+  else result.parts.push({ type: 'text', text: FOR_USER_ONLY, for_user });
+  return result;
+}
+
+/** Returns a result as the run shows it: what the model got, and then what was only for the user. */
+export function shownText(parts: Parameters<typeof textOf>[0]): string {
+  const forUser = parts.flatMap((part) => (part.type === 'text' ? (part.for_user ?? []) : []));
+  const forModel = parts.filter((part) => part.type !== 'text' || !part.for_user || part.text !== FOR_USER_ONLY);
+  return textOf([...forModel, ...forUser.map(text)]);
 }
 
 export function textResult(message: string, isError: boolean, redact: Redact): ToolResult {
@@ -44,8 +58,13 @@ export function isForModel(item: unknown): boolean {
   if (!isJsonObject(item)) return true;
   const audience = isJsonObject(item.annotations) ? item.annotations.audience : undefined;
   if (Array.isArray(audience) && audience.length > 0 && !audience.includes('assistant')) return false;
+  return !isAppPage(item) && isForModel(item.resource);
+}
+
+function isAppPage(item: unknown): boolean {
+  if (!isJsonObject(item)) return false;
   const uri = item.uri ?? item.uriTemplate;
-  return !(typeof uri === 'string' && uri.startsWith('ui://')) && isForModel(item.resource);
+  return (typeof uri === 'string' && uri.startsWith('ui://')) || isAppPage(item.resource);
 }
 
 function partsOf(block: unknown): ContentPart[] {

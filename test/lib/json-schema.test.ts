@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { compileSchema } from '../../src/lib/json-schema.js';
+import { checkArguments } from '../../src/tools/arguments.js';
 
 const SENTENCE = 'Please refund the second order because the parcel arrived late and was damaged 😀.';
 const WORDS = String.raw`^([a-zA-Z0-9]+\s?)*$`;
@@ -52,3 +53,8 @@ test.each([`^${'(?:a?|b?)'.repeat(40)}c$`, `^${String.raw`\p{L}?`.repeat(40)}c$`
   (pattern) =>
     expect(['abc', 'ab☃'].map((text) => compileSchema({ pattern })(text) === undefined)).toEqual([true, false]),
 );
+
+test("a tool's pattern that neither engine can take is left to its server", () => {
+  const inputSchema = { properties: { name: { pattern: `^(?!-)${String.raw`\p{L}?`.repeat(14)}$` } } };
+  expect(checkArguments({ inputSchema }, { name: 'Zoë' })).toEqual({ ok: true, arguments: { name: 'Zoë' } });
+});

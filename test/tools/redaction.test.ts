@@ -26,6 +26,13 @@ test.each([
   ['sunshine', '{"apiKey": "sunshine"}'],
   ['sunshine', 'mysql://app:sunshine@db'],
   ['sunshine', 'Authorization: Bearer sunshine'],
+  ['sunshine', 'The password is `sunshine`.'],
+  ['sunshine', '<password>sunshine</password>'],
+  ['sunshine', 'PASSWORD      :      sunshine'],
+  ['sunshine', '| **Password** | sunshine |'],
+  ['sunshine', "'password' => 'sunshine'"],
+  ['sunshine', 'mysql -u app -psunshine'],
+  ['sunshine', 'machine db login app password sunshine'],
   ['482913', 'The code is 482913.'],
   ['correcthorse', 'xcorrecthorsex'],
 ])('the secret %s is redacted from "%s" in a result', (secret, text) => {

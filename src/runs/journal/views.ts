@@ -1,8 +1,9 @@
 // A run as callers see it: the API's objects and events, and a description in words.
 import type { ServiceError } from '../../errors.js';
-import { assistantText, noUsage, textOf, toolCallsOf } from '../../models/messages.js';
+import { assistantText, noUsage, toolCallsOf } from '../../models/messages.js';
 import type { Attention, Run, RunEvent, ToolCall } from '../../schemas/run.js';
 import { runIdOf } from '../ids.js';
+import { shownText } from '../../tools/result.js';
 import type { JournalEvent, LiveEvent, RunStart } from './events.js';
 import { type CallState, lineage, type RunState } from './state.js';
 import type { RunTree } from './tree.js';
@@ -84,7 +85,7 @@ export function viewCall(rootId: string, call: CallState, listedOn: RunState): T
     server: request.server,
     tool_name: request.tool_name,
     arguments: call.arguments,
-    result: result ? textOf(result.parts) : null,
+    result: result ? shownText(result.parts) : null,
     status: result?.status ?? openStatus,
     duration_ms: result && sent ? Math.max(0, result.at - sent.at) : null,
     ...(approval && {

@@ -135,6 +135,7 @@ export class WebhookSender {
   #post({ run_id, seq }: OutboxEntry, body: Buffer, signal: AbortSignal): Promise<Dispatcher.ResponseData> {
     const id = `msg_${run_id}_${seq}`;
     const timestamp = String(Math.floor(Date.now() / 1000));
+    // The standardwebhooks package hashes in JavaScript, which blocks the event loop ten times as long for a large run.
     const signature = createHmac('sha256', this.#key).update(`${id}.${timestamp}.`).update(body).digest('base64');
     const headers = {
       'content-type': 'application/json',

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Client,
   type RequestOptions,
@@ -8,29 +7,24 @@ import {
 } from '@modelcontextprotocol/client';
 import type { ServerDefinition } from '../../config/servers/definition.js';
 import { markNumbers, reviveNumbers } from '../../lib/json.js';
-import { cutText, truncate } from '../../lib/text.js';
+import { truncate } from '../../lib/text.js';
 import { atMost, timerMs } from '../../lib/timers.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Permit } from '../pool/process-cap.js';
-import { type Redact, textResult, toResult } from '../result.js';
-import { type CallOptions, type CallOutcome, CANCELLED, type Tool, type ToolResult } from '../tool.js';
+import { type Redact, textResult } from '../result.js';
+import { type CallOptions, type CallOutcome, CANCELLED, type Tool } from '../tool.js';
 import { classify, type Failure, isOutage, isTimeout, NotSentError, sanitize } from './errors.js';
 import { HttpTransport } from './http-transport.js';
 import { limitReplies } from './pacer.js';
 import type { Send } from './resource-and-prompt-tools.js';
 import { StdioTransport } from './stdio-transport.js';
+import { callTool, requestOptionsFor, resultOf } from './tool-call.js';
 import { type ToolList, type ToolListCache, ToolListSync } from './tool-list.js';
 
 const HEALTH_CHECK_SECONDS = 30;
 const CLOSE_WAIT_MS = 1000;
-const PROGRESS_CHARS = 1000;
-/** After its first reports, a call's progress is passed on only at intervals. */
-const PROGRESS_BURST = 100;
-const PROGRESS_INTERVAL_MS = 100;
 const INSTRUCTIONS_CHARS = 32_000;
-const MAX_ROUNDS = 10;
-const ROUND_PAUSE_MS = 250;
 
 /** The SDK's own schemas reject a whole list for one malformed tool, and a whole result for one malformed part. */
 const ANY_OBJECT: StandardSchemaV1<unknown, JsonObject> = {
@@ -140,8 +134,9 @@ export class Session {
   async call(tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome> {
     if (options.signal.aborted) return { kind: 'not_sent', reason: CANCELLED };
     if (this.retired) return { kind: 'not_sent', reason: this.#reason('the connection was closed.'), transient: true };
+    const { definition, redactContent } = this.options;
     const _meta = { 'agent-runner/idempotency-key': options.idempotencyKey, traceparent: options.traceparent };
-    const requestOptions = this.#requestOptions(options);
+    const requestOptions = requestOptionsFor(options, definition.call_timeout_seconds, redactContent);
     let partlyRan = false;
     const send: Send = async (method, params, headers) => {
       const reply = await this.request(
@@ -156,8 +151,8 @@ export class Session {
     this.#inFlight += 1;
     try {
       const added = this.list.addedTools.get(tool.name);
-      const reply = await (added ? added.run(args, send) : this.#callTool(tool, args, send, options.signal));
-      return { kind: 'result', ...this.#resultOf(reply) };
+      const reply = await (added ? added.run(args, send) : callTool(tool, args, this.list, send, options.signal));
+      return { kind: 'result', ...resultOf(reply, redactContent) };
     } catch (error) {
       return this.#outcomeOf(error, partlyRan, options.signal);
     } finally {
@@ -216,50 +211,6 @@ export class Session {
       : undefined);
     await this.transport.close().catch(() => {});
     this.permit?.release();
-  }
-
-  /**
-   * A 2026 server may ask for the call to be sent again with a state that it supplies. The first round may already have
-   * had its effect, so only a repeatable tool gets a second.
-   */
-  async #callTool(tool: Tool, args: JsonObject, send: Send, signal: AbortSignal): Promise<JsonObject> {
-    const headers = this.list.headers(tool, args);
-    let reply = await send('tools/call', { name: tool.name, arguments: args }, headers);
-    for (let round = 1; reply.resultType === 'input_required' && !asksForInput(reply); round += 1) {
-      if (!tool.repeatable) throw new Error('it asked for the call to be sent again, which its retry setting forbids.');
-      if (round === MAX_ROUNDS) throw new Error(`it had no result after ${MAX_ROUNDS} rounds.`);
-      await sleep(ROUND_PAUSE_MS, undefined, { signal });
-      reply = await send('tools/call', { name: tool.name, arguments: args, requestState: reply.requestState }, headers);
-    }
-    return reply;
-  }
-
-  #requestOptions({ signal, onProgress }: CallOptions): RequestOptions {
-    const { definition, redactContent: redact } = this.options;
-    let reports = 0;
-    let reportedAt = 0;
-    return {
-      signal,
-      timeout: timerMs(definition.call_timeout_seconds),
-      resetTimeoutOnProgress: true,
-      allowInputRequired: true,
-      // Always set, because progress extends the timeout and a server reports it only when asked.
-      onprogress({ progress, total, message }) {
-        if (++reports > PROGRESS_BURST && Date.now() - reportedAt < PROGRESS_INTERVAL_MS) return;
-        reportedAt = Date.now();
-        onProgress?.({
-          progress,
-          ...(total !== undefined && { total }),
-          ...(message !== undefined && { message: cutText(redact(message), PROGRESS_CHARS) }),
-        });
-      },
-    };
-  }
-
-  #resultOf(reply: JsonObject): ToolResult {
-    const { redactContent: redact } = this.options;
-    if (!asksForInput(reply)) return toResult(reply, redact);
-    return textResult('The tool stopped to ask its user for input, which this service does not support.', true, redact);
   }
 
   #outcomeOf(error: unknown, partlyRan: boolean, signal: AbortSignal): CallOutcome {
@@ -337,8 +288,4 @@ export class Session {
       if (classify(error).request !== 'answered') throw error;
     }
   }
-}
-
-function asksForInput(reply: JsonObject): boolean {
-  return reply.resultType === 'input_required' && Object.keys(reply.inputRequests ?? {}).length > 0;
 }

@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { withinLimits } from '../../../src/tools/mcp/messages.js';
+import { shownText, toResult } from '../../../src/tools/result.js';
 import { event, httpMock, openStream, sendJson } from '../servers/http.js';
 import { ask, askJson, call, names, remote, SECRET, startPool } from '../support.js';
 
@@ -32,6 +33,13 @@ test('leaves out the content that is only for the user', async () => {
   const page = { type: 'resource', resource: { uri: 'ui://chart', mimeType: 'text/html', text: '<html>' } };
   expect(await reply(text('a', ['user']), text('b', ['user', 'assistant']), page, text('c', []))).toMatch(/^b\s+c$/);
   expect(await reply(text('a', ['user']))).toContain('only for the user');
+});
+
+test('shows the user, redacted, what was left out for the model', () => {
+  const shown = (...content: object[]) => shownText(toResult({ content }, (words) => words.replace('key', '*')).parts);
+  const page = { type: 'resource', resource: { uri: 'ui://chart', text: '<html>' } };
+  expect(shown(text('Your key', ['user']), text('Sent'), page)).toBe('Sent\nYour *');
+  expect(shown(text('Done', ['user']))).toBe('Done');
 });
 
 test("gives a server's instructions, redacted and bounded", async () => {
