@@ -2,7 +2,7 @@ import { matchesGlob } from '../lib/glob.js';
 
 /** Who made a request, and what they may use. It is stored with each run, so it must hold no secret. */
 export interface Caller {
-  /** Owns runs, threads, idempotency keys and `caller`-scoped connections. */
+  /** With `user`, this owns runs, threads and idempotency keys. */
   name: string;
   /** May use `/tokens`, `/mcp/status` and `/metrics`, and read, cancel and decide every run. */
   admin: boolean;
@@ -14,6 +14,20 @@ export interface Caller {
   token_id?: string;
   /** How many of this token's runs each replica executes at once. */
   max_concurrent_runs?: number;
+  /** Whether its requests may name a user. The admin's always may. */
+  act_for_users?: boolean;
+  /** The end user that the request is for. Such a request has neither `admin` nor `approve`. */
+  user?: string;
+  /** Set if the token was made for this one user, and so may be in that user's own hands. */
+  user_token?: boolean;
+}
+
+/** A caller, or one of its users. */
+export type Owner = Pick<Caller, 'name' | 'user'>;
+
+/** Identifies an owner in stored keys, so it must not change. No caller's name has a line break. */
+export function ownerKeyOf({ name, user }: Owner): string {
+  return user === undefined ? name : `${name}\n${user}`;
 }
 
 const EVERYTHING = { admin: true, agents: ['*'], tenants: ['*'], external_agents: ['*'], approve: true };

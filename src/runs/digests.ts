@@ -1,5 +1,6 @@
 // Hashes that say whether two requests, or two calls, are the same. They are stored, so what is hashed must not change.
 import { createHash } from 'node:crypto';
+import { ownerKeyOf } from '../auth/caller.js';
 import { stringifyJson } from '../lib/json.js';
 import { assistantText, textOf } from '../models/messages.js';
 import { isJsonObject } from '../schemas/json.js';
@@ -19,7 +20,7 @@ export function requestDigest(agent: string, threadId: string | undefined, input
 }
 
 export function callDigest({ accepted }: RunTree, call: CallState, args = call.arguments): string {
-  return digest([accepted.caller.name, toolPath(call.request), args], isGiven);
+  return digest([ownerKeyOf(accepted.caller), toolPath(call.request), args], isGiven);
 }
 
 /** Models write a blank for an argument that they leave out, and it may be dropped before the call is sent. */

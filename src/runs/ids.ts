@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { type Owner, ownerKeyOf } from '../auth/caller.js';
 
 const RUN_ID = /^(run_[0-9a-f]{32})(?:_([1-9]\d{0,8}))?$/;
 
@@ -36,8 +37,8 @@ export function defaultThreadId(rootId: string): string {
   return rootId.replace('run', 'thread');
 }
 
-export function threadKeyOf(caller: string, threadId: string): string {
-  return JSON.stringify([caller, threadId]);
+export function threadKeyOf(owner: Owner, threadId: string): string {
+  return JSON.stringify([ownerKeyOf(owner), threadId]);
 }
 
 function prefix(tick: number): string {

@@ -20,7 +20,7 @@ export async function retryRefusal(runs: RunStore, { id, tree }: StoredJournal):
     const message = 'This run failed because MCP_ENABLED was false, as it is after a restore, so it cannot be retried.';
     return conflict('not_retryable', `${message} Check what it did, then start a new run.`, id);
   }
-  const latest = await runs.latestInThread(threadKeyOf(accepted.caller.name, accepted.thread_id));
+  const latest = await runs.latestInThread(threadKeyOf(accepted.caller, accepted.thread_id));
   if (latest && latest.id !== id) {
     return conflict('thread_moved_on', `This run's thread has a later run, ${latest.id}. Continue from that one.`, id);
   }
@@ -36,6 +36,6 @@ export function retry(workers: Workers, journal: StoredJournal, delivery: Delive
   const failure = root.ending?.status === 'failed' ? root.ending.error : undefined;
   journal.record(root, { type: 'run.retried', background, stream });
   if (failure?.code === 'invalid_output') journal.record(root, { type: 'answer.rejected', text: ASK_AGAIN });
-  const thread_key = threadKeyOf(accepted.caller.name, accepted.thread_id);
+  const thread_key = threadKeyOf(accepted.caller, accepted.thread_id);
   return workers.dispatch(journal, { reopen: { thread_key, turn: accepted.turn } });
 }

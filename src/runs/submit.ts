@@ -70,7 +70,7 @@ export async function submit(
     await store.definitions.save(resolved.stored);
     const id = newRunId();
     const thread_id = submission.thread_id ?? defaultThreadId(id);
-    const thread_key = threadKeyOf(caller.name, thread_id);
+    const thread_key = threadKeyOf(caller, thread_id);
     try {
       const position = submission.thread_id === undefined ? FIRST_TURN : await threads.nextTurn(thread_key, agent);
       const journal = journals.create(id, {

@@ -82,7 +82,7 @@ export class Threads {
   /** Returns the turns between the thread's summary and this run, oldest first, as the model reads them. */
   async pastTurns({ accepted, summary }: RunTree): Promise<PastTurn[]> {
     if (accepted.turn === 1) return [];
-    const key = threadKeyOf(accepted.caller.name, accepted.thread_id);
+    const key = threadKeyOf(accepted.caller, accepted.thread_id);
     const cached = this.#cache.get(key);
     const turns = new Map<string, CachedTurn>();
     let lastKnown = summary?.through_turn ?? 0;
@@ -105,7 +105,7 @@ export class Threads {
   }
 
   async #find(caller: Caller, threadId: string): Promise<{ key: string; agent: string }> {
-    const key = threadKeyOf(caller.name, threadId);
+    const key = threadKeyOf(caller, threadId);
     const latest = await this.store.runs.latestInThread(key);
     if (!latest || !mayUse(caller, 'agents', latest.agent)) throw notFound('Thread', threadId);
     return { key, agent: latest.agent };

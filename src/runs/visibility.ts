@@ -48,7 +48,7 @@ export async function readableFilters(
     const callers = caller.approve
       ? [ADMIN_CALLER.name, OPEN_CALLER.name, ...(await store.tokens.names())]
       : [caller.name];
-    base.threadKeys = callers.map((name) => threadKeyOf(name, thread_id));
+    base.threadKeys = callers.map((name) => threadKeyOf({ name }, thread_id));
   }
   if (caller.admin) return [base];
   const filters: RunFilter[] = (query.caller ?? caller.name) === caller.name ? [{ ...base, caller: caller.name }] : [];

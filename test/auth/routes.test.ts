@@ -9,6 +9,7 @@ const ADMINS = [
   'POST /tokens',
   'GET /tokens',
   'DELETE /tokens/{id}',
+  'POST /tokens/{id}/rotate',
   'GET /mcp/status',
   'GET /metrics',
 ];

@@ -42,7 +42,13 @@ test('a token allows what it lists, at its rate, and its secret is shown once an
   expect(Number(limited.headers.get('retry-after'))).toBeGreaterThan(0);
   expect((await service.get('/agents', { authorization: `bearer ${bare.token}` })).body).toEqual({ agents: [] });
 
-  const defaults = { max_concurrent_runs: null, tenants: [], external_agents: [], approve: false, rate_limit_per_minute: 3 };
+  const defaults = {
+    max_concurrent_runs: null,
+    tenants: [],
+    external_agents: [],
+    approve: false,
+    rate_limit_per_minute: 3,
+  };
   const created_at = expect.any(String);
   expect((await service.get('/tokens', admin)).body.tokens).toEqual([
     { id: shop.id, name: 'shop', agents: ['ec*'], ...defaults, created_at, expires_at: expect.any(String) },

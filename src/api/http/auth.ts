@@ -3,6 +3,7 @@ import type { ServerResponse } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { type Caller, mayUse, OPEN_CALLER } from '../../auth/caller.js';
 import type { Identity, TokenService } from '../../auth/tokens.js';
+import { actFor } from '../../auth/users.js';
 import type { Settings } from '../../config/env/environment.js';
 import { ServiceError } from '../../errors.js';
 import type { Sales } from '../../sales/sales.js';
@@ -29,7 +30,13 @@ export async function addAuthentication(
     if (request.is404) throw routeNotFound(request, reply);
     const { access = 'token' } = request.routeOptions.config;
     const rule = typeof access === 'function' ? access(request) : access;
-    request.caller = authorize ? await authorize(rule, request, reply) : OPEN_CALLER;
+    const caller = authorize ? await authorize(rule, request, reply) : OPEN_CALLER;
+    const isForAnyone = rule === 'public' || (rule === 'tenant' && !caller.admin && caller.token_id === undefined);
+    request.caller = isForAnyone ? caller : actFor(caller, request.headers['x-agent-user']?.toString());
+    if (rule === 'admin' && !request.caller.admin) {
+      const advice = caller.admin ? 'Leave out x-agent-user.' : 'Send ADMIN_TOKEN as the bearer token.';
+      throw new ServiceError('forbidden', `This route is for the admin. ${advice}`);
+    }
     if (rule === 'tenant') sales.requireTenant(request.caller, tenantOf(request));
   });
 }
@@ -70,9 +77,6 @@ async function createAuthorizer(
       );
     }
     if (rateLimitPerMinute !== undefined) await rateLimit(request, 'token', rateLimitPerMinute);
-    if (rule === 'admin' && !caller.admin) {
-      throw new ServiceError('forbidden', 'This route is for the admin. Send ADMIN_TOKEN as the bearer token.');
-    }
     watchStream(caller, reply.raw);
     return caller;
   };

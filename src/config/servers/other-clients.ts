@@ -94,7 +94,7 @@ export function readBlock(
       '$${$1$2}',
     ),
   ) as JsonObject;
-  for (const issue of doubts(block, variables)) origin.warn(issue);
+  for (const issue of warningsAbout(block, variables)) origin.warn(issue);
   return { block, toolFilter: toolFilter as ToolFilter | undefined };
 }
 
@@ -203,7 +203,7 @@ function withUsableLaunch(block: JsonObject, baseDir: string): JsonObject {
 }
 
 /** Finds what is valid, but probably does not mean here what its author meant. */
-function doubts(block: JsonObject, variables: Variables): Issue[] {
+function warningsAbout(block: JsonObject, variables: Variables): Issue[] {
   const issues: Issue[] = [];
   const timeout = Number(scalarText(block.timeout));
   if (timeout >= 1000) {

@@ -23,6 +23,7 @@ const FAILURES: Partial<Record<ErrorType, string>> = {
 const EARLY_STOPS: Record<Exclude<StopReason, 'answer'>, string> = {
   max_turns: 'It used all of its model calls. Raise max_turns in its file to allow more.',
   max_total_tokens: 'It used all of its tokens. Raise max_total_tokens in its file to allow more.',
+  max_cost: 'It used all of its budget. Raise max_cost_usd in its file to allow more.',
   length: "The model's reply was cut off at its length limit. Raise max_tokens in model_options to allow more.",
   refusal: 'The model refused to answer.',
 };

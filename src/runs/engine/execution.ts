@@ -186,7 +186,7 @@ export class Execution implements ExecutionScope {
   #scopeOf({ index, parent }: RunState): RunScope {
     const { id, tree } = this.journal;
     const { caller, thread_id } = tree.accepted;
-    const threadKey = threadKeyOf(caller.name, thread_id);
+    const threadKey = threadKeyOf(caller, thread_id);
     return { caller, threadKey, runId: runIdOf(id, index), parent: parent && this.#scopeOf(parent) };
   }
 

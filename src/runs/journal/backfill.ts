@@ -62,7 +62,7 @@ async function holdsOfFormat1(
   { accepted, clearedTools }: RunTree,
   changes: readonly HoldChange[],
 ): Promise<HoldChange[]> {
-  const thread_key = threadKeyOf(accepted.caller.name, accepted.thread_id);
+  const thread_key = threadKeyOf(accepted.caller, accepted.thread_id);
   const holds = changes.filter((change) => change.state !== 'settled');
   const inherited = (accepted.doubts ?? []).filter((tool) => !clearedTools.has(tool));
   if (inherited.length > 0 && (await store.runs.inThread(thread_key, 0))[0]?.id === rootId) {

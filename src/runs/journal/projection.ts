@@ -43,7 +43,7 @@ function holdChange(run_id: string, tree: RunTree, call: CallState): HoldChange 
     run_id,
     digest: callDigest(tree, call),
     asked_digest: call.arguments === request.arguments ? null : callDigest(tree, call, request.arguments),
-    thread_key: resolution ? null : threadKeyOf(tree.accepted.caller.name, tree.accepted.thread_id),
+    thread_key: resolution ? null : threadKeyOf(tree.accepted.caller, tree.accepted.thread_id),
     tool: resolution ? null : toolPath(request),
     expires_at: result ? result.at + EQUAL_HOLD_MS : null,
     outcome: resolution?.outcome ?? null,

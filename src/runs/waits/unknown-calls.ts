@@ -42,7 +42,7 @@ export class UnknownCalls {
   /** Returns, for each of these calls, the calls of other runs that hold it. */
   async holding({ id, tree }: StoredJournal, calls: readonly CallState[]): Promise<Map<CallState, EarlierCall[]>> {
     if (calls.length === 0) return new Map();
-    const threadKey = threadKeyOf(tree.accepted.caller.name, tree.accepted.thread_id);
+    const threadKey = threadKeyOf(tree.accepted.caller, tree.accepted.thread_id);
     const digests = calls.map((call) => callDigest(tree, call));
     const rows = await this.#withoutCallsAtWork(() => this.store.holds.find(id, threadKey, digests));
     const earlier = (call: CallState, digest: string | undefined): EarlierCall[] =>

@@ -10,7 +10,7 @@ import { TimeSlicer } from '../../search/slices.js';
 import type { Product } from '../product.js';
 import { BadFile, LargeFile, type Row, type RowSource } from './columns.js';
 import { csvRows, findHeader } from './csv-rows.js';
-import { doubtsAbout } from './doubts.js';
+import { warningsAbout } from './warnings.js';
 import { jsonRows } from './json-rows.js';
 import { ProductReader } from './product-reader.js';
 
@@ -129,13 +129,13 @@ async function collect(rows: RowSource, currency: string, slicer: TimeSlicer): P
   }
 
   entries.sort((a, b) => a.row - b.row);
-  const doubts = await doubtsAbout(entries, slicer);
+  const aboutColumns = await warningsAbout(entries, slicer);
   await deriveMissingIds(entries, slicer);
   const products = await dropRepeatedIds(entries, skipped, slicer);
   return {
     products,
     skipped: skipped.sort((a, b) => a.row - b.row),
-    warnings: [...aboutFile, ...doubts, ...[...warnings].map(([message, row]) => `Row ${row}: ${message}`)],
+    warnings: [...aboutFile, ...aboutColumns, ...[...warnings].map(([message, row]) => `Row ${row}: ${message}`)],
   };
 }
 

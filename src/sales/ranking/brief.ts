@@ -1,6 +1,6 @@
 import { fold, isStopWord } from '../../search/words.js';
 import { ageOfWord, type AgeRange, isForMinors, markAges, spanOf } from './ages.js';
-import { doubtsOf, settled } from './doubts.js';
+import { uncertainExclusions, settled } from './uncertain.js';
 import { type Role, sentencesOf } from './layout.js';
 import { findPriceLimits, type PriceLimit } from './money.js';
 import { type Denial, read } from './negation.js';
@@ -87,7 +87,7 @@ export function readBrief(text: string, vocabulary: Vocabulary, isForeign = fals
     );
     const role = roleOf(tokens, sentence.role, before.afterDenial);
     const reading = read(tokens, { isExclusion: role === 'exclusion', afterSubject: before.afterSubject });
-    const doubted = doubtsOf(reading.stated, role, before);
+    const doubted = uncertainExclusions(reading.stated, role, before);
     const unwanted = new Set(doubted.flatMap(({ mentions }) => mentions));
     const stated = reading.stated.filter((token) => !unwanted.has(token));
     const denies = reading.denied.length + doubted.length > 0;

@@ -98,12 +98,12 @@ test('a busy thread and a reused key are 409, and a full queue is 503 with Retry
 test('an unexpected error is hidden from the caller, and logged in full with the request id', async () => {
   const service = await startService({ files: ECHO });
   const database = new Database(join(service.dir, 'data/agent-runner.db'));
-  database.exec('pragma busy_timeout = 10000; drop table tokens');
+  database.exec("pragma busy_timeout = 10000; insert into tokens values ('a', 'a', 'a', '{', 0, null, null)");
   database.close();
 
   const reply = await service.get('/tokens');
   expectFailure(reply, 500, 'internal', /^Internal error\. The service log has the detail\.$/);
-  await expect.poll(service.log).toMatch(new RegExp(`"error".*${reply.headers.get('x-request-id')}.*no such table`));
+  await expect.poll(service.log).toMatch(new RegExp(`"error".*${reply.headers.get('x-request-id')}.*JSON`));
   expect((await service.post('/agents/echo/run', { message: 'hi' })).status).toBe(200);
 });
 

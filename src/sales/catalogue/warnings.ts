@@ -62,7 +62,7 @@ const CELL_CHARS = 2000;
 const HEADINGS_CHECKED = 1000;
 /** How many values show that a column holds countries, whatever its heading. */
 const COUNTRY_SAMPLE = 20;
-const DOUBTS_KEPT = 10;
+const WARNINGS_KEPT = 10;
 const OWNERS_NAMED = 5;
 
 /** What has been seen of one column that maps to no field. */
@@ -74,20 +74,20 @@ interface Unread {
   countries?: { count: number; row: number };
 }
 
-export async function doubtsAbout(
+export async function warningsAbout(
   entries: readonly { row: number; product: Product }[],
   slicer: TimeSlicer,
 ): Promise<string[]> {
   const columns = new Map<string, Unread | undefined>();
-  const doubts = new Map<string, string>();
+  const warnings = new Map<string, string>();
   const report = (name: string, row: number, { effect }: Hint): void => {
-    if (doubts.size >= DOUBTS_KEPT || doubts.has(name)) return;
-    doubts.set(name, `Row ${row}: ${quote(name)} is only searched, so ${effect}.`);
+    if (warnings.size >= WARNINGS_KEPT || warnings.has(name)) return;
+    warnings.set(name, `Row ${row}: ${quote(name)} is only searched, so ${effect}.`);
   };
 
   for (const { row, product } of entries) {
-    if (/^(product[ _]?)?name$/i.test(product.name) && !doubts.has('')) {
-      doubts.set('', `Row ${row} looks like the header of a second table, and is read as a product. Keep one table.`);
+    if (/^(product[ _]?)?name$/i.test(product.name) && !warnings.has('')) {
+      warnings.set('', `Row ${row} looks like the header of a second table, and is read as a product. Keep one table.`);
     }
     for (const [label, value] of Object.entries(product.extra ?? {})) {
       if (!columns.has(label) && columns.size < HEADINGS_CHECKED) columns.set(label, unreadColumn(label));
@@ -117,7 +117,7 @@ export async function doubtsAbout(
       `${quote(label)} has several values (${named}), but this tenant offers every row. Give each publisher a folder and a file of its own.`,
     );
   }
-  return [...mixed, ...doubts.values()];
+  return [...mixed, ...warnings.values()];
 }
 
 /** Returns undefined for a column that was read, or that has its own warning. */

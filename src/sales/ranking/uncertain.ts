@@ -11,12 +11,12 @@ import { has, is } from './wording.js';
  * wanted only if its clause says so: "we are a bookmaker" does, whereas "gambling would embarrass us" does not. Under a
  * heading such as "Brand safety:", that holds for every subject.
  */
-export function doubtsOf(
+export function uncertainExclusions(
   stated: readonly Mention[],
   role: Role,
   before: { afterSubject: boolean; afterDenial: boolean },
 ): Denial[] {
-  const doubts: Denial[] = [];
+  const exclusions: Denial[] = [];
   let { afterSubject } = before;
   for (const clause of splitAt(stated, endsClause)) {
     const isUneasy = has(clause, 'wary', 'not', 'no', 'dismiss', 'ban');
@@ -35,14 +35,14 @@ export function doubtsOf(
         !/safe|friendly/.test(token.text);
       if (!isListed && !(isSuspect && isSensitive(token))) continue;
       if (isAffirmed(clause, at, isUneasy)) continue;
-      doubts.push({
+      exclusions.push({
         mentions: [token],
         firm: isSensitive(token) ? isUneasy || isListed : isSubject(token) && clause.length <= 3,
       });
     }
     afterSubject ||= clause.some(isSubject);
   }
-  return doubts;
+  return exclusions;
 }
 
 function isAffirmed(clause: readonly Mention[], at: number, isUneasy: boolean): boolean {
