@@ -41,7 +41,7 @@ test('an upgrade reopens no unknown call, keeps each thread held that was, and l
     const all = [{ ...start, accepted: { ...start.accepted, thread_id, turn, doubts } }, ...events];
     const rows = all.map((event, i) => `('${id}', ${i + 1}, 1, '${JSON.stringify({ at: Date.now(), ...event })}')`);
     await bank.sql(`insert into runs (id, caller, agent, thread_key, turn, status, last_seq, updated_at) values
-        ('${id}', 'anonymous', 'teller', '${threadKeyOf('anonymous', thread_id)}', ${turn}, '${events.at(-1).status}', ${all.length}, ${Date.now()});
+        ('${id}', 'anonymous', 'teller', '${threadKeyOf({ name: 'anonymous' }, thread_id)}', ${turn}, '${events.at(-1).status}', ${all.length}, ${Date.now()});
       insert into events (run_id, seq, format, data) values ${rows.join()};
       insert into backfill values ('${id}')`);
     return id;
