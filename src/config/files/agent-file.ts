@@ -5,8 +5,9 @@ import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { type ModelChoice, modelHeaderIssues } from '../env/models.js';
 import { Script } from '../../schemas/script.js';
 import { TOP_KEYS } from '../servers/files.js';
+import { timingIssue } from './cron.js';
 import { type Document, invalid, type Issue, type Loaded, parseDocument } from './document.js';
-import { AgentFile, coerce, schemaIssues } from './schemas.js';
+import { AgentFile, coerce, type Schedule, schemaIssues } from './schemas.js';
 
 /** An agent file with its defaults filled in. Each run stores the definition that it started with. */
 export interface AgentDefinition extends ModelChoice {
@@ -26,6 +27,8 @@ export interface AgentDefinition extends ModelChoice {
   retry_for_seconds?: number;
   timeout_seconds: number;
   skip_unavailable: boolean;
+  schedules?: Schedule[];
+  hook?: AgentFile['hook'];
   stratum: string | null;
   /** `metadata`, `$schema` and the keys that start with `_`, as written. */
   extras: JsonObject;
@@ -57,8 +60,10 @@ export function defineAgent(name: string, document: Document): Loaded<ParsedAgen
     const { model, model_options = {} } = typeof entry === 'string' ? { model: entry } : entry;
     return { model: model.trim(), model_options };
   });
+  const schedules = (file.schedules ?? []).map((each) => ({ ...each, cron: each.cron.trim().replace(/\s+/g, ' ') }));
   issues.push(
     ...outputSchemaIssues(file),
+    ...schedules.flatMap(scheduleIssues),
     ...modelHeaderIssues(file.model_options?.headers),
     ...fallbacks.flatMap(({ model_options }, index) =>
       modelHeaderIssues(model_options.headers, ['fallback_models', index]),
@@ -86,6 +91,8 @@ export function defineAgent(name: string, document: Document): Loaded<ParsedAgen
     ...(file.retry_for_seconds !== undefined && { retry_for_seconds: file.retry_for_seconds }),
     timeout_seconds: file.timeout_seconds ?? 300,
     skip_unavailable: file.skip_unavailable ?? false,
+    ...(schedules.length > 0 && { schedules }),
+    ...(file.hook && { hook: file.hook }),
     stratum: file.stratum ?? null,
     extras: Object.fromEntries(Object.entries(file).filter(([key]) => isExtra(key))),
   };
@@ -104,6 +111,11 @@ function outputSchemaIssues({ output_schema }: AgentFile): Issue[] {
   } catch (error) {
     return [{ path: ['output_schema'], message: `'output_schema' is not a usable JSON Schema: ${messageOf(error)}` }];
   }
+}
+
+function scheduleIssues(schedule: Schedule, index: number): Issue[] {
+  const issue = timingIssue(schedule);
+  return issue ? [{ ...issue, path: ['schedules', index, ...issue.path] }] : [];
 }
 
 function distinct(names: readonly string[] = []): string[] {

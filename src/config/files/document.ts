@@ -118,7 +118,7 @@ type LongNumbers = 'exact' | 'text';
 
 function longNumbersIn(key: string, { type }: Node): LongNumbers | undefined {
   if (type !== 'object' && type !== 'array') return undefined;
-  if (/^(?:output_schema|arguments|extra_body|_?metadata)$/.test(key)) return 'exact';
+  if (/^(?:output_schema|arguments|context|extra_body|_?metadata)$/.test(key)) return 'exact';
   return /^(?:args|command|env|environment|headers)$/.test(key) ? 'text' : undefined;
 }
 

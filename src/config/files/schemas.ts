@@ -6,6 +6,7 @@ import { explainError } from '../../lib/json-schema.js';
 import { suggestion } from '../../lib/text.js';
 import { LONGEST_TIMER_SECONDS } from '../../lib/timers.js';
 import { AnyObject, isJsonObject, StringEnum } from '../../schemas/json.js';
+import { LIMITS } from '../../schemas/limits.js';
 import { ModelOptions } from '../../schemas/model.js';
 import { parseFlag } from '../env/variables.js';
 import type { Issue } from './document.js';
@@ -43,6 +44,37 @@ const FallbackModel = Type.Unsafe<string | { model: string; model_options?: Mode
   ...closed,
   description: 'provider:name, or an object with model and model_options.',
 });
+
+const Message = { ...NotBlank, maxLength: LIMITS.messageChars };
+
+const Schedule = Type.Object(
+  {
+    cron: Type.String({
+      maxLength: 500,
+      description: 'Minute, hour, day of month, month and day of week. With six fields, the first is the second.',
+      examples: ['0 9 * * MON-FRI'],
+    }),
+    timezone: Type.Optional(
+      Type.String({ ...NotBlank, maxLength: 100, default: 'UTC', description: 'An IANA name, such as Europe/Berlin.' }),
+    ),
+    message: Type.String({ ...Message, description: "Each run's message." }),
+    context: Type.Optional(AnyObject({ description: "Each run's context." })),
+  },
+  closed,
+);
+export type Schedule = Static<typeof Schedule>;
+
+const Hook = Type.Object(
+  {
+    secret_env: Type.String({
+      pattern: '^[A-Za-z_]\\w*$',
+      patternErrorMessage: 'the name of an environment variable, such as HOOK_SECRET',
+      description: 'The variable that holds the secret that deliveries are signed with.',
+    }),
+    message: Type.Optional(Type.String({ ...Message, description: "Each run's message." })),
+  },
+  { ...closed, description: 'Lets a signed webhook to POST /agents/:name/hook start a run.' },
+);
 
 export const AgentFile = Type.Object(
   {
@@ -92,6 +124,8 @@ export const AgentFile = Type.Object(
     skip_unavailable: Type.Optional(
       Type.Boolean({ default: false, description: 'Run without the servers that fail.' }),
     ),
+    schedules: Type.Optional(Type.Array(Schedule, { maxItems: 100, description: 'Each tick starts a run.' })),
+    hook: Type.Optional(Hook),
     stratum: Type.Optional(
       Type.Unsafe<string>({ type: ['string', 'null'], description: 'Any label, for GET /agents?stratum=.' }),
     ),
