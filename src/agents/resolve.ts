@@ -9,7 +9,7 @@ import { LIMITS } from '../schemas/limits.js';
 import type { ModelTarget } from '../models/chat-model.js';
 import { hasPrice } from '../models/prices.js';
 import type { ServerDefinition } from '../config/servers/definition.js';
-import { IN_PROCESS_SERVERS, SUBAGENT_SERVER, type Tool } from '../tools/tool.js';
+import { SUBAGENT_SERVER, type Tool } from '../tools/tool.js';
 
 /** Something that an agent names and that is not available. */
 export interface AgentProblem {
@@ -93,7 +93,7 @@ function resolve(config: Config, agent: AgentDefinition, path: readonly string[]
   const problems: AgentProblem[] = [];
 
   const servers = serversOf(agent).flatMap((name): (ServerDefinition | string)[] => {
-    if (IN_PROCESS_SERVERS.some((local) => local === name)) return [name];
+    if (snapshot.inProcess.includes(name)) return [name];
     try {
       return [snapshot.server(name)];
     } catch (thrown) {

@@ -20,8 +20,10 @@ import { loadServers } from './servers/servers.js';
 /** The agents folder at one moment. An entry whose files did not change is the same object in the next snapshot. */
 export interface Snapshot {
   agents: ReadonlyMap<string, Loaded<AgentDefinition>>;
-  /** Built-in servers, then the file's, then those of `MCP_SERVERS`. In-process servers are not among them. */
+  /** Built-in servers, then the file's, then those of `MCP_SERVERS`. */
   servers: ReadonlyMap<string, ServerEntry>;
+  /** The names of the servers that run inside the service. None of them is in `servers`. */
+  inProcess: readonly string[];
   tenants: ReadonlyMap<string, Loaded<TenantDefinition>>;
   externalAgents: Loaded<ExternalAgent[]>;
   knowledge: readonly FileRef[];
@@ -134,7 +136,7 @@ function logProblems(log: Logger, { problems, warnings }: Snapshot, before?: Sna
 function loadSnapshot(folder: Folder, environment: Environment, before?: Snapshot): Snapshot {
   folder.begin();
   const { variables } = environment;
-  const servers = loadServers(folder, environment, before?.servers.keys());
+  const servers = loadServers(folder, environment, before);
   const agents = loadAgents(folder, servers, defaultModel(variables));
   const tenants = loadTenants(folder, variables.text('RANK_MODEL') ?? 'builtin');
   const externalAgents = loadExternalAgents(folder, environment);
@@ -150,6 +152,7 @@ function loadSnapshot(folder: Folder, environment: Environment, before?: Snapsho
   const content = {
     agents: reuseEach(agents.agents, before?.agents),
     servers: reuseEach(servers.servers, before?.servers),
+    inProcess: reuse(servers.inProcess, before?.inProcess),
     tenants: reuseEach(tenants.tenants, before?.tenants),
     externalAgents: reuse(externalAgents, before?.externalAgents),
     knowledge: reuse<readonly FileRef[]>(listKnowledge(folder, 'knowledge', new Set()), before?.knowledge),

@@ -5,7 +5,6 @@ import type { AgentFile, ServerBlock } from '../config/files/schemas.js';
 import { Folder } from '../config/files/folder.js';
 import { loadServers, type Servers } from '../config/servers/servers.js';
 import { MCPCredentialError, messageOf } from '../errors.js';
-import { IN_PROCESS_SERVERS } from '../tools/tool.js';
 import { Secrets } from '../telemetry/secrets.js';
 
 /** A server's settings as they were written: `${VAR}` is not expanded. */
@@ -51,7 +50,7 @@ export function validateAgentTools(config: Partial<AgentFile> | readonly string[
 
 function whyUnusable(servers: Servers, name: string): string[] {
   try {
-    if (!IN_PROCESS_SERVERS.some((local) => local === name)) servers.server(name);
+    if (!servers.inProcess.includes(name)) servers.server(name);
     return [];
   } catch (error) {
     if (!(error instanceof MCPCredentialError)) return [messageOf(error)];

@@ -8,7 +8,7 @@ import { toolAliases } from '../models/aliases.js';
 import { OPEN_CALLER } from '../auth/caller.js';
 import type { JsonObject } from '../schemas/json.js';
 import { RedactionGuard, writesMarker } from '../tools/redaction-guard.js';
-import { IN_PROCESS_SERVERS, type Tool, type Lease } from '../tools/tool.js';
+import type { Tool, Lease } from '../tools/tool.js';
 import { textOf } from '../models/messages.js';
 import { contentOf } from './messages.js';
 import { openRuntime } from '../app/runtime.js';
@@ -49,11 +49,12 @@ export function connectTimeout(
 export async function connectMcpServers(names: readonly string[], { timeout }: ConnectOptions): Promise<McpConnection> {
   const withTimeout = connectTimeout(timeout);
   const runtime = await openRuntime('error');
+  const snapshot = runtime.config.current();
   const scope = { caller: OPEN_CALLER, threadKey: 'library', runId: 'library' };
   const attempts = await Promise.all(
     [...new Set(names)].map(async (name) => {
       try {
-        const server = IN_PROCESS_SERVERS.find((local) => local === name) ?? runtime.config.current().server(name);
+        const server = snapshot.inProcess.includes(name) ? name : snapshot.server(name);
         return { name, lease: await runtime.pool.acquire(withTimeout(server), scope, new AbortController().signal) };
       } catch (error) {
         return { name, problem: messageOf(error) };

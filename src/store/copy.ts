@@ -24,6 +24,7 @@ const BATCH_ROWS: Record<Table, number> = {
   deciders: 200,
   notices: 200,
   notes: 200,
+  memories: 200,
   tokens: 200,
 };
 

@@ -57,6 +57,7 @@ function sampleRows(id: string): {
     deciders: { ...run, caller: id },
     notices: { ...run, seq: 1, attempts: 0, due_at: at },
     notes: { thread_key: id, name: '', content: '' },
+    memories: { owner: id, agent: id, id, content: '', at },
     tokens: { id, name: id, hash: '', grants: '', created_at: at, expires_at: null, revoked_at: null },
   };
 }

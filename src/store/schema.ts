@@ -88,6 +88,8 @@ export interface Tables {
   notices: { run_id: string; seq: number; attempts: number; due_at: number };
   /** The planning tools' to-do list and files. */
   notes: { thread_key: string; name: string; content: string };
+  /** What an agent remembers about an owner, as `ownerKeyOf` gives it. `id` is a hash of the text, and `content` its JSON. */
+  memories: { owner: string; agent: string; id: string; content: string; at: number };
   tokens: {
     id: string;
     name: string;
@@ -167,6 +169,9 @@ const MIGRATIONS: readonly (readonly (string | Partial<Record<DatabaseKind, stri
       primary key (run_id, agent, model))`,
     'create index usage_by_time on usage (at)',
     'create index usage_by_caller on usage (caller, at)',
+    `create table memories (
+      owner text not null, agent text not null, id text not null, content text not null, at bigint not null,
+      primary key (owner, agent, id))`,
     'create table deleted_runs (run_id text primary key)',
     // A trigger fills it, so that nothing is left of a run that a replica of the previous release deletes either.
     {

@@ -2,8 +2,11 @@ import type { Caller } from '../auth/caller.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { ContentPart } from '../models/messages.js';
 
-/** The servers that run inside the service. An agent's `subagents` appear as tools of `SUBAGENT_SERVER`. */
+/** The servers that run inside the service, and whose names no other server may take. */
 export const IN_PROCESS_SERVERS = ['math', 'knowledge', 'catalog', 'planning'] as const;
+/** These run inside the service too, unless a configured server has the name. `Snapshot.inProcess` says which do. */
+export const REPLACEABLE_SERVERS = ['memory'] as const;
+/** An agent's `subagents` appear as tools of this server. */
 export const SUBAGENT_SERVER = 'subagent';
 
 /** A tool as its server lists it. The object stays the same until the list changes, so it can key a WeakMap. */
@@ -50,7 +53,7 @@ export interface LocalTool {
 }
 
 export interface LocalServer {
-  name: (typeof IN_PROCESS_SERVERS)[number];
+  name: (typeof IN_PROCESS_SERVERS | typeof REPLACEABLE_SERVERS)[number];
   tools: readonly LocalTool[];
 }
 

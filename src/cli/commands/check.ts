@@ -7,7 +7,6 @@ import type { AgentSummary } from '../../schemas/agent.js';
 import type { ErrorBody } from '../../schemas/error.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { TenantSummary } from '../../schemas/sales.js';
-import { IN_PROCESS_SERVERS } from '../../tools/tool.js';
 import { type Context, EXIT } from '../command.js';
 import { count, table } from '../output.js';
 
@@ -127,7 +126,7 @@ export function mcpTestCommand(program: Command, context: Context): void {
       async function testServer(name: string): Promise<ServerTest> {
         const started = performance.now();
         try {
-          const server = IN_PROCESS_SERVERS.find((local) => local === name) ?? config.current().server(name);
+          const server = config.current().inProcess.includes(name) ? name : config.current().server(name);
           const lease = await pool.acquire(server, { caller: ADMIN_CALLER, threadKey: 'test', runId: 'test' }, signal);
           const tools = lease
             .tools()

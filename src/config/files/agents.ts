@@ -1,7 +1,7 @@
 import { normalize } from 'node:path';
 import { matchesGlob } from '../../lib/glob.js';
 import { suggestion } from '../../lib/text.js';
-import { IN_PROCESS_SERVERS, SUBAGENT_SERVER } from '../../tools/tool.js';
+import { SUBAGENT_SERVER } from '../../tools/tool.js';
 import type { Snapshot } from '../config.js';
 import { type ModelChoice, parseModel } from '../env/models.js';
 import { SERVER_FILES } from '../servers/files.js';
@@ -106,7 +106,7 @@ function scriptOf(model: string | undefined): string | undefined {
 }
 
 /** These issues do not stop the agent from loading, because a run reports each with its own error type. */
-function referenceIssues(agent: AgentDefinition, { servers, unreadable }: Servers): Issue[] {
+function referenceIssues(agent: AgentDefinition, { servers, inProcess, unreadable }: Servers): Issue[] {
   const issues = modelsOf(agent).flatMap(({ model }, index): Issue[] => {
     const parsed = model === undefined ? undefined : parseModel(model);
     return typeof parsed === 'string' ? [{ path: pathOfModel(index), message: parsed }] : [];
@@ -117,7 +117,7 @@ function referenceIssues(agent: AgentDefinition, { servers, unreadable }: Server
     const [server] = split(pattern);
     if (servers.has(server) || reported.has(server)) continue;
     reported.add(server);
-    const known = [...servers.keys(), ...IN_PROCESS_SERVERS];
+    const known = [...servers.keys(), ...inProcess];
     if (known.includes(server)) continue;
     const advice = suggestion(server, known) || ' Define it in mcp_servers.yaml.';
     issues.push({ path: ['tools', index], message: `unknown server '${server}'.${advice}` });

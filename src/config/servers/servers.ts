@@ -1,6 +1,6 @@
 import { MCPConfigurationError, MCPCredentialError } from '../../errors.js';
 import { isJsonObject } from '../../schemas/json.js';
-import { IN_PROCESS_SERVERS } from '../../tools/tool.js';
+import { IN_PROCESS_SERVERS, REPLACEABLE_SERVERS } from '../../tools/tool.js';
 import type { Snapshot } from '../config.js';
 import type { Environment } from '../env/environment.js';
 import { type Issue, parseDocument } from '../files/document.js';
@@ -11,13 +11,13 @@ import { defineServer, type Origin, RESERVED_SERVERS } from './entry.js';
 import { readServerFiles, type Source } from './files.js';
 import { hasAuthorization } from './launch.js';
 
-export interface Servers extends Pick<Snapshot, 'servers' | 'problems' | 'warnings' | 'server'> {
+export interface Servers extends Pick<Snapshot, 'servers' | 'inProcess' | 'problems' | 'warnings' | 'server'> {
   /** Set when a servers file cannot be read. Any server name may then be defined in it. */
   unreadable: string | undefined;
 }
 
 /** Loads the built-in servers, then the files, then `MCP_SERVERS`. A later source overrides an earlier one. */
-export function loadServers(folder: Folder, environment: Environment, namesBefore: Iterable<string> = []): Servers {
+export function loadServers(folder: Folder, environment: Environment, before?: Snapshot): Servers {
   const servers = new Map<string, ServerEntry>();
   const problems: string[] = [];
   const warnings: string[] = [];
@@ -43,7 +43,8 @@ export function loadServers(folder: Folder, environment: Environment, namesBefor
   const [unreadable] = fileProblems;
   problems.push(...fileProblems);
   // The unreadable file may override any server, so none of them may be used in its place.
-  if (unreadable) for (const name of [...servers.keys(), ...namesBefore]) markBroken(name, unreadable);
+  if (unreadable)
+    for (const name of [...servers.keys(), ...(before?.servers.keys() ?? [])]) markBroken(name, unreadable);
 
   const seen = new Set<string>();
   for (const source of sources) {
@@ -67,14 +68,21 @@ export function loadServers(folder: Folder, environment: Environment, namesBefor
     for (const [name, { written }] of servers) servers.set(name, { name, written, state: 'disabled', problem });
   }
 
+  // An unreadable file may define a replaceable name, so that stays in-process only if it was before.
+  const inProcess = [
+    ...IN_PROCESS_SERVERS,
+    ...REPLACEABLE_SERVERS.filter((name) => !servers.has(name) && (!unreadable || before?.inProcess.includes(name))),
+  ];
+
   return {
     servers,
+    inProcess,
     problems,
     warnings,
     unreadable,
     server(name) {
       const entry = servers.get(name);
-      if (!entry) throw new MCPConfigurationError(name, [...servers.keys(), ...IN_PROCESS_SERVERS], unreadable);
+      if (!entry) throw new MCPConfigurationError(name, [...servers.keys(), ...inProcess], unreadable);
       if (entry.state === 'ready') return entry.definition;
       if (entry.state === 'missing_credentials') throw new MCPCredentialError(name, entry.missingVars);
       throw new MCPConfigurationError(name, [], entry.problem);

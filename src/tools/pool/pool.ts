@@ -1,3 +1,4 @@
+import type { Owner } from '../../auth/caller.js';
 import type { ServerDefinition, ServerEntry } from '../../config/servers/definition.js';
 import { MCPConfigurationError, MCPConnectionError } from '../../errors.js';
 import type { ServerStatus } from '../../schemas/agent.js';
@@ -26,6 +27,8 @@ export interface ToolPool {
   configure(servers: ReadonlyMap<string, ServerEntry>): void;
   /** Closes a deleted thread's connections, so that a new thread of that name inherits no state. */
   forgetThread(threadKey: string): void;
+  /** Closes an erased user's connections. One that a run still holds closes on release, and no later run gets it. */
+  forgetUser(owner: Owner): void;
   status(): ServerStatus[];
   /** Resolves when every child process has ended. */
   close(): Promise<void>;
@@ -113,6 +116,9 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
     forgetThread(threadKey) {
       for (const server of servers.values()) server.forgetThread(threadKey);
     },
+    forgetUser(owner) {
+      for (const server of servers.values()) server.forgetUser(owner);
+    },
     status() {
       const entries: Iterable<ServerEntry> =
         configured?.values() ??
@@ -124,7 +130,9 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
         }));
       return [
         ...[...entries].map(statusOf),
-        ...[...inProcess.values()].map((server) => ({ ...DEFAULT_STATUS, ...server.status() })),
+        ...[...inProcess]
+          .filter(([name]) => !configured?.has(name))
+          .map(([, server]) => ({ ...DEFAULT_STATUS, ...server.status() })),
       ];
     },
     async close() {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { OPEN_CALLER } from '../../auth/caller.js';
+import { OPEN_CALLER, type Owner, ownerKeyOf } from '../../auth/caller.js';
 import type { ServerDefinition } from '../../config/servers/definition.js';
 import { messageOf, ServiceError } from '../../errors.js';
 import { unlessAborted } from '../../lib/timers.js';
@@ -65,10 +65,11 @@ export class PooledServer {
   }
 
   forgetThread(threadKey: string): void {
-    if (this.definition.scope !== 'thread') return;
-    const entry = this.#byOwner.get(threadKey);
-    this.#byOwner.delete(threadKey);
-    entry?.closeIfUnused();
+    if (this.definition.scope === 'thread') this.#forget(threadKey);
+  }
+
+  forgetUser(owner: Owner): void {
+    this.#forget(ownerKeyOf(owner));
   }
 
   get connections(): number {
@@ -176,6 +177,12 @@ export class PooledServer {
     this.#byOwner.set(owner, entry);
     this.#entries.add(entry);
     return entry;
+  }
+
+  #forget(owner: string): void {
+    const entry = this.#byOwner.get(owner);
+    this.#byOwner.delete(owner);
+    entry?.closeIfUnused();
   }
 
   #reportIfDrained(): void {
