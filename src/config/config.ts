@@ -3,13 +3,14 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { ModelChoice } from './env/models.js';
+import { stringifyJson } from '../lib/json.js';
 import type { ModelTarget } from '../models/chat-model.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
 import type { Environment } from './env/environment.js';
 import { defaultModel, locateModel, resolveModel } from './env/models.js';
 import type { AgentDefinition } from './files/agent-file.js';
-import { loadAgents } from './files/agents.js';
+import { type CheckedAgent, checkDraft, loadAgents } from './files/agents.js';
 import type { Loaded } from './files/document.js';
 import { type ExternalAgent, loadExternalAgents } from './files/external-agents.js';
 import { type FileRef, Folder } from './files/folder.js';
@@ -40,6 +41,8 @@ export interface Config {
   onChange(listener: (snapshot: Snapshot) => void): () => void;
   /** Reads the folder again at once, for a caller that has just written to it. */
   reload(): void;
+  /** Checks a JSON value exactly as if it were `<name>.json` in the folder. It writes and changes nothing. */
+  checkDraft(name: string, definition: unknown): CheckedAgent;
   /** Adds the API key and base URL from the environment. Throws an `ai_config_error` that names what is missing. */
   resolveModel(choice: ModelChoice): ModelTarget;
   /** Like `resolveModel`, but needs and adds no credentials. Returns the message of an error. */
@@ -120,6 +123,11 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
       return () => listeners.delete(listener);
     },
     reload,
+    checkDraft(name, definition) {
+      const fork = folder.fork();
+      const text = stringifyJson(definition ?? null, undefined, 2);
+      return checkDraft(name, text, fork, loadServers(fork, environment), defaultModel(environment.variables));
+    },
     resolveModel: (choice) => resolveModel(choice, environment),
     locateModel: (choice) => locateModel(choice, environment.variables),
     close: () => closing.abort(),

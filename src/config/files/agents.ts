@@ -14,12 +14,54 @@ import { NAME, NAME_RULE } from './schemas.js';
 
 type ParsedAgents = ReadonlyMap<string, Loaded<ParsedAgent>>;
 
+/** What the agents folder would say about one agent's file. */
+export interface CheckedAgent {
+  agent: Loaded<AgentDefinition>;
+  /** Every error that `check` would list for it. An agent that names an unknown server or provider has one, yet loads. */
+  problems: string[];
+  warnings: string[];
+}
+
 /** Reads each agent file, then checks its references to scripts, servers and other agents. */
 export function loadAgents(
   folder: Folder,
   servers: Servers,
   defaultModel: string | undefined,
 ): Pick<Snapshot, 'agents' | 'problems' | 'warnings'> {
+  const { parsed, problems, warnings } = readAgentFiles(folder, defaultModel);
+  const agents = new Map<string, Loaded<AgentDefinition>>();
+  for (const [name, file] of parsed) {
+    const checked = checkAgent(file, parsed, folder, servers, defaultModel);
+    agents.set(name, checked.agent);
+    problems.push(...checked.problems);
+    warnings.push(...checked.warnings);
+  }
+  return { agents, problems, warnings };
+}
+
+/** Checks `text` as if it were `<name>.json` in the folder. */
+export function checkDraft(
+  name: string,
+  text: string,
+  folder: Folder,
+  servers: Servers,
+  defaultModel: string | undefined,
+): CheckedAgent {
+  const refuse = (problem: string): Loaded<ParsedAgent> => ({ ok: false, problem });
+  const file = !NAME.test(name)
+    ? refuse(`An agent's name is ${NAME_RULE}.`)
+    : /^(mcp_servers|external_agents|tenants)$/i.test(name)
+      ? refuse(`'${name}' is one of the agents folder's own files. Choose another name.`)
+      : parseAgentFile(`${name}.json`, text);
+  const hasSubagents = file.ok && file.value.definition.subagents.length > 0;
+  const parsed = new Map(hasSubagents ? readAgentFiles(folder, defaultModel).parsed : []).set(name, file);
+  return checkAgent(file, parsed, folder, servers, defaultModel);
+}
+
+function readAgentFiles(
+  folder: Folder,
+  defaultModel: string | undefined,
+): { parsed: ParsedAgents; problems: string[]; warnings: string[] } {
   const problems: string[] = [];
   const warnings: string[] = [];
   const labels = folder.list('').names.filter((label) => ![...SERVER_FILES, ...EXTERNAL_AGENT_FILES].includes(label));
@@ -45,29 +87,22 @@ export function loadAgents(
       warnings.push(`${label} is not read. An agent is <name>.json, and tool servers are in mcp_servers.yaml.`);
     }
   }
-
-  const agents = new Map<string, Loaded<AgentDefinition>>();
-  for (const [name, file] of parsed) {
-    const agent = file.ok ? checkAgent(file.value, parsed, folder, defaultModel) : file;
-    agents.set(name, agent);
-    if (!agent.ok) problems.push(agent.problem);
-    if (!file.ok) continue;
-    warnings.push(...file.value.warnings);
-    problems.push(
-      ...referenceIssues(file.value.definition, servers).map((issue) => file.value.document.describe(issue)),
-    );
-  }
-  return { agents, problems, warnings };
+  return { parsed, problems, warnings };
 }
 
 function checkAgent(
-  agent: ParsedAgent,
+  file: Loaded<ParsedAgent>,
   agents: ParsedAgents,
   folder: Folder,
+  servers: Servers,
   defaultModel: string | undefined,
-): Loaded<AgentDefinition> {
-  const issues = [...subagentIssues(agent.definition, agents), ...approvalIssues(agent.definition)];
-  return issues.length > 0 ? invalid(agent.document, issues) : withModel(agent, folder, defaultModel);
+): CheckedAgent {
+  if (!file.ok) return { agent: file, problems: [file.problem], warnings: [] };
+  const { definition, document, warnings } = file.value;
+  const issues = [...subagentIssues(definition, agents), ...approvalIssues(definition)];
+  const agent = issues.length > 0 ? invalid(document, issues) : withModel(file.value, folder, defaultModel);
+  const references = referenceIssues(definition, servers).map((issue) => document.describe(issue));
+  return { agent, problems: agent.ok ? references : [agent.problem, ...references], warnings };
 }
 
 /** Fills in the default model, and reads the script of each `script:` model. */

@@ -38,6 +38,13 @@ export class Folder {
 
   constructor(readonly root: string) {}
 
+  /** Returns a reader that shares what this one has parsed, and whose reads this one does not watch. */
+  fork(): Folder {
+    const fork = new Folder(this.root);
+    fork.#cache = this.#cache;
+    return fork;
+  }
+
   /** How many files and folders the last load looked at. */
   get size(): number {
     return this.#stamps.size + this.#listings.size;

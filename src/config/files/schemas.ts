@@ -18,8 +18,8 @@ const annotated = {
 };
 
 /** The name of an agent or a tenant, as used in URLs. */
-export const NAME = /^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$/;
-export const NAME_RULE = 'up to 60 letters, digits, - and _, starting with a letter or digit';
+export const NAME = /^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$/;
+export const NAME_RULE = 'up to 64 letters, digits, - and _, starting with a letter or digit';
 
 function Seconds(description: string, fallback: number, maximum = LONGEST_TIMER_SECONDS): TNumber {
   return Type.Number({ exclusiveMinimum: 0, maximum, default: fallback, description });
