@@ -19,7 +19,10 @@ export function editorSchemas(): Record<string, string> {
   const publish = (title: string, schema: object): string =>
     `${JSON.stringify({ $schema: 'http://json-schema.org/draft-07/schema#', title, allowComments: true, allowTrailingCommas: true, ...schema }, null, 2)}\n`;
   return {
-    'agent.json': publish('Agent', AgentFile),
+    'agent.json': publish('Agent', {
+      ...AgentFile,
+      oneOf: [{ required: ['system_prompt'] }, { required: ['system_prompt_file'] }],
+    }),
     'mcp-servers.json': publish('Tool servers', ServersFile),
     'tenant.json': publish('Tenant', TenantFile),
     'script.json': publish('Scripted model', Script),

@@ -9,6 +9,7 @@ import type { AgentSummary, Validation } from '../schemas/agent.js';
 import type { ToolPool } from '../tools/pool/pool.js';
 import { type AgentProblem, blockingProblem, resolveAgent, type ResolvedAgent } from './resolve.js';
 import { serversOf, Toolbox } from './toolbox.js';
+import { versionOf } from './version.js';
 
 type Outage = Pick<AgentProblem, 'server' | 'lines'>;
 
@@ -62,7 +63,7 @@ export class Readiness {
   #summarise(name: string, file: Loaded<AgentDefinition>): AgentSummary {
     if (!file.ok) {
       const empty = { description: '', model: null, scripted: false, tools: [], approval: [], subagents: [] };
-      return { name, ...empty, stratum: null, ready: false, messages: [file.problem] };
+      return { name, version: null, ...empty, stratum: null, ready: false, messages: [file.problem] };
     }
     const resolved = resolveAgent(this.config, file.value);
     const outages = this.#outages(resolved);
@@ -70,11 +71,13 @@ export class Readiness {
     return {
       name,
       description,
+      version: versionOf(resolved.stored.hash),
       model: resolved.model?.id ?? model ?? null,
       scripted: script !== undefined,
       tools,
       approval,
       subagents,
+      skills: file.value.skills?.map((skill) => skill.name),
       stratum,
       output_schema,
       metadata: extras.metadata,

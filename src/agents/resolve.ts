@@ -1,15 +1,18 @@
-import { createHash } from 'node:crypto';
-import { stringifyJson } from '../lib/json.js';
+import { type StoredDefinition, storedDefinition } from './version.js';
 import { serversOf, type ToolSources } from './toolbox.js';
 import type { Config, Snapshot } from '../config/config.js';
 import { type ModelChoice, withInheritedOptions } from '../config/env/models.js';
 import { MCPCredentialError, notFound, ServiceError, toServiceError } from '../errors.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
+import { SKILLS_REPLACED } from '../config/files/agents.js';
+import { Skill } from '../config/files/instructions.js';
 import { LIMITS } from '../schemas/limits.js';
 import type { ModelTarget } from '../models/chat-model.js';
 import { hasPrice } from '../models/prices.js';
 import type { ServerDefinition } from '../config/servers/definition.js';
-import { SUBAGENT_SERVER, type Tool } from '../tools/tool.js';
+import { toolAliases } from '../models/aliases.js';
+import { skillsPrompt } from '../tools/builtin/skills.js';
+import { SKILLS_SERVER, SUBAGENT_SERVER, type Tool } from '../tools/tool.js';
 
 /** Something that an agent names and that is not available. */
 export interface AgentProblem {
@@ -26,8 +29,7 @@ export interface AgentProblem {
 
 /** An agent's definition resolved against the configuration, as far as that is possible without connecting. */
 export interface ResolvedAgent extends ToolSources {
-  /** The definition as it is stored. */
-  stored: { hash: string; agent: string; body: string };
+  stored: StoredDefinition;
   model: ModelTarget | undefined;
   /** Every model that a run may call, including fallbacks and those of subagents, each with its agent's name. */
   reachableModels: [agent: string, model: ModelTarget][];
@@ -73,6 +75,11 @@ export function resolveAgent(config: Config, agent: AgentDefinition, path: reado
   return resolved;
 }
 
+/** Returns `run_<agent>` for each agent. A name that is too long for a provider is cut, and ends in a hash. */
+export function runToolNames(agents: readonly { name: string }[]): string[] {
+  return toolAliases(agents.map(({ name }) => ({ server: 'run', name })));
+}
+
 /** Returns the problem that stops a run from starting, if there is one. */
 export function blockingProblem(
   resolved: ResolvedAgent,
@@ -92,7 +99,9 @@ function resolve(config: Config, agent: AgentDefinition, path: readonly string[]
   const snapshot = config.current();
   const problems: AgentProblem[] = [];
 
-  const servers = serversOf(agent).flatMap((name): (ServerDefinition | string)[] => {
+  const skills = skillsOf(snapshot, agent, problems);
+  const names = skills ? [...new Set([...serversOf(agent), SKILLS_SERVER])] : serversOf(agent);
+  const servers = names.flatMap((name): (ServerDefinition | string)[] => {
     if (snapshot.inProcess.includes(name)) return [name];
     try {
       return [snapshot.server(name)];
@@ -150,21 +159,35 @@ function resolve(config: Config, agent: AgentDefinition, path: readonly string[]
 
   if (agent.max_cost_usd !== undefined) problems.push(...unknownPrices(agent, reachableModels));
 
-  const body = stringifyJson(agent);
-  const hash = createHash('sha256').update(body).digest('base64url');
   const targets = servers.flatMap((server): ResolvedAgent['targets'] =>
     typeof server === 'string' ? [] : [[server.name, server.target]],
   );
   return {
     agent,
-    stored: { hash, agent: agent.name, body },
+    stored: storedDefinition(agent),
     model,
     reachableModels,
     servers,
     targets,
     subagentTools,
+    skills,
     problems,
   };
+}
+
+function skillsOf(snapshot: Snapshot, agent: AgentDefinition, problems: AgentProblem[]): ResolvedAgent['skills'] {
+  const { skills } = agent;
+  if (!skills) return undefined;
+  if (snapshot.servers.has(SKILLS_SERVER)) {
+    const error = new ServiceError('agent_config_error', SKILLS_REPLACED);
+    problems.push({ error, lines: [`skills: ${SKILLS_REPLACED}`], skippable: true, optional: true });
+    return undefined;
+  }
+  const isRead = (skill: object): skill is Skill => skill instanceof Skill;
+  const current = snapshot.agents.get(agent.name);
+  // A definition that comes from the store has no text, so a run that resumes after an edit reads the edited skills.
+  const files = skills.every(isRead) ? skills : current?.ok ? (current.value.skills ?? []).filter(isRead) : [];
+  return { files, prompt: skillsPrompt(skills) };
 }
 
 /** Returns the agent's model with those of its fallbacks that can be used, and adds the rest to `problems`. */

@@ -3,7 +3,14 @@ import type { ChatModel } from '../models/chat-model.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
 import { matchesGlob } from '../lib/glob.js';
 import type { ServerDefinition } from '../config/servers/definition.js';
-import { type RunScope, SUBAGENT_SERVER, type Tool, type Lease } from '../tools/tool.js';
+import {
+  type RunScope,
+  type SkillFiles,
+  SKILLS_SERVER,
+  SUBAGENT_SERVER,
+  type Tool,
+  type Lease,
+} from '../tools/tool.js';
 import type { ToolPool } from '../tools/pool/pool.js';
 
 /** The tools that an agent may call, according to the configuration. */
@@ -12,6 +19,8 @@ export interface ToolSources {
   /** A string names an in-process server. */
   servers: readonly (ServerDefinition | string)[];
   subagentTools: readonly Tool[];
+  /** Set if the agent's skills are on offer. `prompt` lists them for the model. */
+  skills?: { files: readonly SkillFiles[]; prompt: string };
   /** What the agent names that is known to be unavailable. */
   problems: readonly { lines: string[] }[];
 }
@@ -39,8 +48,9 @@ export class Toolbox {
     const failures = new Map<string, ServiceError>();
     const attempts = sources.servers.map(async (server): Promise<[string, Lease][]> => {
       const name = typeof server === 'string' ? server : server.name;
+      const itsScope = server === SKILLS_SERVER ? { ...scope, skills: sources.skills?.files } : scope;
       try {
-        return [[name, await pool.acquire(server, scope, signal, verify)]];
+        return [[name, await pool.acquire(server, itsScope, signal, verify)]];
       } catch (error) {
         if (!skipUnavailable || signal.aborted) throw error;
         failures.set(name, toServiceError(error));
@@ -59,14 +69,19 @@ export class Toolbox {
     }
   }
 
+  get skillsPrompt(): string | undefined {
+    return this.sources.skills?.prompt;
+  }
+
   tools(): readonly Tool[] {
     const lists = [...this.leases.values()].map((lease) => lease.tools());
     const last = selections.get(this.sources);
     if (last?.lists.length === lists.length && lists.every((list, i) => list === last.lists[i])) return last.tools;
-    const { agent, subagentTools } = this.sources;
+    const { agent, subagentTools, skills } = this.sources;
+    const patterns = skills ? [...agent.tools, SKILLS_SERVER] : agent.tools;
     const named = lists
       .flat()
-      .filter((tool) => agent.tools.some((pattern) => matchesTool(pattern, tool.server, tool.name)));
+      .filter((tool) => patterns.some((pattern) => matchesTool(pattern, tool.server, tool.name)));
     const tools = [...named, ...subagentTools];
     selections.set(this.sources, { lists, tools });
     return tools;

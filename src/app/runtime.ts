@@ -10,6 +10,7 @@ import { createLogger, type Logger } from '../telemetry/logger.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { Secrets } from '../telemetry/secrets.js';
 import { mathServer } from '../tools/builtin/math.js';
+import { skillsServer } from '../tools/builtin/skills.js';
 import { createToolPool, type ToolPool } from '../tools/pool/pool.js';
 
 /** The configuration, models, tools and tenants: everything that needs no database and no API. */
@@ -32,9 +33,9 @@ interface RuntimeDependencies {
 }
 
 /** Opens a runtime for the library, or for a command that needs no database. It reads the files once and logs to stderr. */
-export async function openRuntime(logLevel: string): Promise<Runtime> {
+export async function openRuntime(logLevel: string, servers?: Environment['servers']): Promise<Runtime> {
   const secrets = new Secrets();
-  const environment = readToolEnvironment({ secrets });
+  const environment = { ...readToolEnvironment({ secrets }), servers };
   const log = createLogger(logLevel, secrets, 'stderr');
   const config = await openConfig({ environment, secrets, log, watch: false });
   return assembleRuntime({ environment, config, notes: memoryNotes(), metrics: new Metrics(secrets), log });
@@ -45,7 +46,13 @@ export function assembleRuntime({ environment, config, notes, metrics, log }: Ru
   const models = createModels({ secrets, log, metrics });
   const sales = meteredSales(createSales({ config, models, settings, secrets, log }), metrics);
   const pool = createToolPool({
-    local: [mathServer, knowledgeServer(() => config.current().knowledge), catalogServer(sales), planningServer(notes)],
+    local: [
+      mathServer,
+      skillsServer,
+      knowledgeServer(() => config.current().knowledge),
+      catalogServer(sales),
+      planningServer(notes),
+    ],
     maxProcesses: settings.mcpMaxProcesses,
     discoverySeconds: settings.mcpToolDiscoverySeconds,
     version: settings.version,

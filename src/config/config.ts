@@ -8,9 +8,9 @@ import type { ModelTarget } from '../models/chat-model.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
 import type { Environment } from './env/environment.js';
-import { defaultModel, locateModel, resolveModel } from './env/models.js';
+import { locateModel, resolveModel } from './env/models.js';
 import type { AgentDefinition } from './files/agent-file.js';
-import { type CheckedAgent, checkDraft, loadAgents } from './files/agents.js';
+import { agentSources, type CheckedAgent, checkDraft, loadAgents } from './files/agents.js';
 import type { Loaded } from './files/document.js';
 import { type ExternalAgent, loadExternalAgents } from './files/external-agents.js';
 import { type FileRef, Folder } from './files/folder.js';
@@ -126,7 +126,7 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
     checkDraft(name, definition) {
       const fork = folder.fork();
       const text = stringifyJson(definition ?? null, undefined, 2);
-      return checkDraft(name, text, fork, loadServers(fork, environment), defaultModel(environment.variables));
+      return checkDraft(name, text, agentSources(fork, environment), loadServers(fork, environment));
     },
     resolveModel: (choice) => resolveModel(choice, environment),
     locateModel: (choice) => locateModel(choice, environment.variables),
@@ -145,7 +145,7 @@ function loadSnapshot(folder: Folder, environment: Environment, before?: Snapsho
   folder.begin();
   const { variables } = environment;
   const servers = loadServers(folder, environment, before);
-  const agents = loadAgents(folder, servers, defaultModel(variables));
+  const agents = loadAgents(agentSources(folder, environment), servers);
   const tenants = loadTenants(folder, variables.text('RANK_MODEL') ?? 'builtin');
   const externalAgents = loadExternalAgents(folder, environment);
   const sections = [servers, agents, tenants];

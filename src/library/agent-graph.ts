@@ -8,9 +8,8 @@ import { Toolbox } from '../agents/toolbox.js';
 import { openRuntime, type Runtime } from '../app/runtime.js';
 import { OPEN_CALLER } from '../auth/caller.js';
 import type { Environment } from '../config/env/environment.js';
-import { defaultModel } from '../config/env/models.js';
 import { type AgentDefinition, defineAgent } from '../config/files/agent-file.js';
-import { withModel } from '../config/files/agents.js';
+import { agentSources, withFiles } from '../config/files/agents.js';
 import type { Document, Loaded } from '../config/files/document.js';
 import { Folder } from '../config/files/folder.js';
 import type { AgentFile } from '../config/files/schemas.js';
@@ -45,7 +44,7 @@ export type AgentGraph = CompiledStateGraph<
 };
 
 export async function createAgentWithTools(config: AgentConfig, options: AgentOptions): Promise<AgentGraph> {
-  const runtime = await openRuntime('error');
+  const runtime = await openRuntime('error', options.servers);
   try {
     const agent = definitionOf(config, runtime.environment);
     agent.skip_unavailable = options.skipUnavailable ?? agent.skip_unavailable;
@@ -120,7 +119,7 @@ async function buildGraph(runtime: Runtime, agent: AgentDefinition, timeout: num
   return Object.assign(graph, { close });
 }
 
-function definitionOf(config: AgentConfig, { settings, variables }: Environment): AgentDefinition {
+function definitionOf(config: AgentConfig, environment: Environment): AgentDefinition {
   const valueOf = <T>(loaded: Loaded<T>): T => {
     if (loaded.ok) return loaded.value;
     throw new ServiceError('agent_config_error', `The agent's config cannot be used: ${loaded.problem}`);
@@ -134,7 +133,7 @@ function definitionOf(config: AgentConfig, { settings, variables }: Environment)
       `createAgentWithTools stores nothing, so it cannot honour '${key}'. Serve this agent with createServer.`,
     );
   }
-  return valueOf(withModel(parsed, new Folder(settings.agentsDir), defaultModel(variables)));
+  return valueOf(withFiles(parsed, agentSources(new Folder(environment.settings.agentsDir), environment)));
 }
 
 function firstEvent(agent: string, model: string, input: RunInput): JournalEvent {

@@ -6,6 +6,7 @@ import { Folder } from '../config/files/folder.js';
 import { loadServers, type Servers } from '../config/servers/servers.js';
 import { MCPCredentialError, messageOf } from '../errors.js';
 import { Secrets } from '../telemetry/secrets.js';
+import type { ConnectOptions } from './mcp-client.js';
 
 /** A server's settings as they were written: `${VAR}` is not expanded. */
 export type ServerConfig = ServerBlock & { name: string };
@@ -36,8 +37,11 @@ export function getServerConfig(name: string): ServerConfig | undefined {
 }
 
 /** Reports which of an agent's servers can be used. It takes the agent's config, or just its `tools`. */
-export function validateAgentTools(config: Partial<AgentFile> | readonly string[]): ToolValidation {
-  const servers = currentServers();
+export function validateAgentTools(
+  config: Partial<AgentFile> | readonly string[],
+  options: Pick<ConnectOptions, 'servers'> = {},
+): ToolValidation {
+  const servers = currentServers(options.servers);
   const patterns = Symbol.iterator in config ? config : (config.tools ?? []);
   const result: ToolValidation = { valid: true, available: [], missing: [], messages: [] };
   for (const name of new Set(patterns.map((pattern) => pattern.replace(/\/.*/s, '')))) {
@@ -58,7 +62,7 @@ function whyUnusable(servers: Servers, name: string): string[] {
   }
 }
 
-function currentServers(): Servers {
-  const environment = readToolEnvironment({ secrets: new Secrets() });
+function currentServers(servers?: ConnectOptions['servers']): Servers {
+  const environment = { ...readToolEnvironment({ secrets: new Secrets() }), servers };
   return loadServers(new Folder(environment.settings.agentsDir), environment);
 }

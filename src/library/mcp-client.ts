@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { DynamicStructuredTool, type StructuredToolInterface } from '@langchain/core/tools';
+import type { ServerBlock } from '../config/files/schemas.js';
 import type { ServerDefinition } from '../config/servers/definition.js';
 import { messageOf } from '../errors.js';
 import { mapLeaves, roundNumbers } from '../lib/json.js';
@@ -14,6 +15,8 @@ import { contentOf } from './messages.js';
 import { openRuntime } from '../app/runtime.js';
 
 export interface ConnectOptions {
+  /** Server blocks by name, as in mcp_servers.yaml. Each replaces any other server of its name. */
+  servers?: Readonly<Record<string, ServerBlock>>;
   /** Seconds for each server to connect and list its tools. Default: the server's own `timeout`, which is 30. */
   timeout?: number;
 }
@@ -46,9 +49,12 @@ export function connectTimeout(
   return (server) => (typeof server === 'string' ? server : { ...server, timeout });
 }
 
-export async function connectMcpServers(names: readonly string[], { timeout }: ConnectOptions): Promise<McpConnection> {
+export async function connectMcpServers(
+  names: readonly string[],
+  { timeout, servers }: ConnectOptions,
+): Promise<McpConnection> {
   const withTimeout = connectTimeout(timeout);
-  const runtime = await openRuntime('error');
+  const runtime = await openRuntime('error', servers);
   const snapshot = runtime.config.current();
   const scope = { caller: OPEN_CALLER, threadKey: 'library', runId: 'library' };
   const attempts = await Promise.all(

@@ -1,4 +1,5 @@
 // Reports runs to metrics and traces.
+import { versionOf } from '../agents/version.js';
 import type { Ending, JournalEvent } from './journal/events.js';
 import type { RunState } from './journal/state.js';
 import type { RunTree } from './journal/tree.js';
@@ -27,8 +28,14 @@ export function countEvents(metrics: Metrics, tree: RunTree, events: readonly Jo
 }
 
 export function spanAttributes(rootId: string, tree: RunTree, run: RunState): RunFacts {
-  const { agent, model } = run.start;
-  return { runId: runIdOf(rootId, run.index), threadId: tree.accepted.thread_id, agent, model };
+  const { agent, model, definition } = run.start;
+  return {
+    runId: runIdOf(rootId, run.index),
+    threadId: tree.accepted.thread_id,
+    agent,
+    version: versionOf(definition),
+    model,
+  };
 }
 
 /** A child that has not ended has no status of its own yet. */

@@ -12,11 +12,15 @@ export type Validation = Static<typeof Validation>;
 export const AgentSummary = Type.Object({
   name: Type.String(),
   description: Type.String(),
+  version: Nullable(Type.String(), {
+    description: 'A short hash of its definition, prompt and skills. Null while one of its files is broken.',
+  }),
   model: Nullable(Type.String()),
   scripted: Type.Boolean({ description: 'True when the model is a script.' }),
   tools: Type.Array(Type.String()),
   approval: Type.Array(Type.String()),
   subagents: Type.Array(Type.String()),
+  skills: Type.Optional(Type.Array(Type.String(), { description: "Its skills' names, if it has any." })),
   stratum: Nullable(Type.String()),
   output_schema: Type.Optional(AnyObject()),
   metadata: Type.Optional(Type.Unknown({ description: "The file's `metadata`." })),

@@ -165,7 +165,7 @@ export const Run = Type.Object({
     warnings: Type.Array(Type.String()),
     usage: Type.Object(Usage.properties, { description: 'The total for this run and its children.' }),
     cost_usd: Nullable(Type.Number(), { description: 'For this run and its children. Null if a price is unknown.' }),
-    agent_version: Type.String({ description: "A short hash of the agent's definition when the run started." }),
+    agent_version: Type.String({ description: "The agent's `version` when the run started." }),
   }),
   input: Type.String({ description: 'The message that started the run.' }),
   caller: Type.String(),

@@ -89,6 +89,7 @@ export interface RunFacts {
   runId: string;
   threadId: string;
   agent: string;
+  version: string;
   /** `provider:name`. */
   model: string;
 }
@@ -105,6 +106,7 @@ export class RunSpan {
     this.#span = start(source, parent, 'invoke_agent', facts.agent, SpanKind.INTERNAL, {
       ...modelAttributes(facts),
       'gen_ai.agent.name': facts.agent,
+      'gen_ai.agent.version': facts.version,
       'agent_runner.run.id': facts.runId,
     });
   }

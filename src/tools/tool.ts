@@ -4,8 +4,9 @@ import type { ContentPart } from '../models/messages.js';
 
 /** The servers that run inside the service, and whose names no other server may take. */
 export const IN_PROCESS_SERVERS = ['math', 'knowledge', 'catalog', 'planning'] as const;
+export const SKILLS_SERVER = 'skills';
 /** These run inside the service too, unless a configured server has the name. `Snapshot.inProcess` says which do. */
-export const REPLACEABLE_SERVERS = ['memory'] as const;
+export const REPLACEABLE_SERVERS = ['memory', SKILLS_SERVER] as const;
 /** An agent's `subagents` appear as tools of this server. */
 export const SUBAGENT_SERVER = 'subagent';
 
@@ -29,6 +30,13 @@ export interface RunScope {
   runId: string;
   /** For a child run: the run that waits for it, and holds its own connections meanwhile. */
   parent?: RunScope;
+  /** The agent's skills. Only `SKILLS_SERVER` is given them. */
+  skills?: readonly SkillFiles[];
+}
+
+export interface SkillFiles {
+  name: string;
+  files: ReadonlyMap<string, { text: string }>;
 }
 
 export interface ToolResult {

@@ -9,7 +9,7 @@ import type { Sales } from '../../sales/sales.js';
 import { CallerChosenId } from '../../schemas/run.js';
 import { RankRequest } from '../../schemas/sales.js';
 import { defineTool, type McpEndpoint, jsonResult, type McpTool } from './protocol.js';
-import { runControlTools, runResources, runTool } from './runs.js';
+import { runControlTools, runResources, runTools } from './runs.js';
 
 export interface McpServices {
   settings: Settings;
@@ -42,7 +42,7 @@ export function serviceEndpoint(
   caller: Caller,
 ): McpEndpoint {
   const tools = (): McpTool[] => [
-    ...readiness.list(caller).map((agent) => runTool(runs, caller, agent)),
+    ...runTools(runs, caller, readiness.list(caller)),
     ...(caller.tenants.length > 0 ? [rankTool(sales, config, caller)] : []),
     ...agentTools(readiness, caller),
     ...runControlTools(runs, caller),

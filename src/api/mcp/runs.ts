@@ -1,5 +1,6 @@
 // Runs as MCP tools (`run_<agent>`, `get_run`, `cancel_run`) and as MCP resources.
 import { type Static, Type } from '@sinclair/typebox';
+import { runToolNames } from '../../agents/resolve.js';
 import type { Caller } from '../../auth/caller.js';
 import { ServiceError } from '../../errors.js';
 import { compileSchema } from '../../lib/json-schema.js';
@@ -40,10 +41,17 @@ const RunIdArguments = Type.Object(
   { additionalProperties: false },
 );
 
-export function runTool(runs: Runs, caller: Caller, { name, description }: AgentSummary): McpTool {
-  return defineTool(
-    { name: `run_${name}`, description: description || `Runs the agent '${name}'.`, inputSchema: StartArguments },
-    (args, context) => runAgent(runs, caller, name, args, context),
+export function runTools(runs: Runs, caller: Caller, agents: readonly AgentSummary[]): McpTool[] {
+  const toolNames = runToolNames(agents);
+  return agents.map(({ name, description }, index) =>
+    defineTool(
+      {
+        name: toolNames[index] ?? name,
+        description: description || `Runs the agent '${name}'.`,
+        inputSchema: StartArguments,
+      },
+      (args, context) => runAgent(runs, caller, name, args, context),
+    ),
   );
 }
 

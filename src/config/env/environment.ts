@@ -64,6 +64,8 @@ export interface Environment {
   variables: Variables;
   secrets: Secrets;
   settings: Settings;
+  /** Server blocks that a program has passed to the library, by name. */
+  servers?: Readonly<Record<string, unknown>>;
 }
 
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'];

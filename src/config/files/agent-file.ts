@@ -7,13 +7,16 @@ import { Script } from '../../schemas/script.js';
 import { TOP_KEYS } from '../servers/files.js';
 import { timingIssue } from './cron.js';
 import { type Document, invalid, type Issue, type Loaded, parseDocument } from './document.js';
+import type { SkillSummary } from './instructions.js';
 import { AgentFile, coerce, type Schedule, schemaIssues } from './schemas.js';
 
 /** An agent file with its defaults filled in. Each run stores the definition that it started with. */
 export interface AgentDefinition extends ModelChoice {
   name: string;
   description: string;
+  /** As written, or the text of `system_prompt_file`. */
   system_prompt: string;
+  skills?: SkillSummary[];
   /** Each with its own options, as written. */
   fallback_models?: ModelChoice[];
   tools: string[];
@@ -37,6 +40,8 @@ export interface AgentDefinition extends ModelChoice {
 /** An agent as parsed from its own file, before it is checked against the other files. */
 export interface ParsedAgent {
   definition: AgentDefinition;
+  promptFile?: string;
+  skillFolders: string[];
   document: Document;
   warnings: string[];
 }
@@ -46,7 +51,11 @@ export function parseAgentFile(label: string, text: string): Loaded<ParsedAgent>
   if (!document.ok) return document;
   const { value } = document.value;
   // Other clients call their servers file mcp.json or claude_desktop_config.json.
-  if (isJsonObject(value) && !('system_prompt' in value) && TOP_KEYS.some((key) => key in value)) {
+  if (
+    isJsonObject(value) &&
+    !('system_prompt' in value || 'system_prompt_file' in value) &&
+    TOP_KEYS.some((key) => key in value)
+  ) {
     return { ok: false, problem: `${label} holds tool servers, not an agent. Rename it to mcp_servers.json.` };
   }
   return defineAgent(label.replace(/\.json$/, ''), document.value);
@@ -54,7 +63,7 @@ export function parseAgentFile(label: string, text: string): Loaded<ParsedAgent>
 
 export function defineAgent(name: string, document: Document): Loaded<ParsedAgent> {
   const file = coerce(AgentFile, document.value) as AgentFile;
-  const issues: Issue[] = schemaIssues(AgentFile, file);
+  const issues: Issue[] = [...promptIssues(file), ...schemaIssues(AgentFile, file)];
   if (issues.length > 0) return invalid(document, issues);
   const fallbacks = (file.fallback_models ?? []).map((entry): ModelChoice => {
     const { model, model_options = {} } = typeof entry === 'string' ? { model: entry } : entry;
@@ -76,7 +85,7 @@ export function defineAgent(name: string, document: Document): Loaded<ParsedAgen
   const definition: AgentDefinition = {
     name,
     description: file.description ?? '',
-    system_prompt: file.system_prompt,
+    system_prompt: file.system_prompt ?? '',
     model: file.model?.trim() || undefined,
     model_options: file.model_options ?? {},
     ...(fallbacks.length > 0 && { fallback_models: fallbacks }),
@@ -101,7 +110,16 @@ export function defineAgent(name: string, document: Document): Loaded<ParsedAgen
     message: `'name' differs from the file's name. The agent is served as '${name}'.`,
   };
   const warnings = (file.name ?? name) === name ? [] : [document.describe(misnamed)];
-  return { ok: true, value: { definition, document, warnings } };
+  const paths = { promptFile: file.system_prompt_file, skillFolders: file.skills ?? [] };
+  return { ok: true, value: { definition, ...paths, document, warnings } };
+}
+
+function promptIssues(file: unknown): Issue[] {
+  if (!isJsonObject(file)) return [];
+  const given = [file.system_prompt, file.system_prompt_file].filter((each) => each !== undefined).length;
+  if (given === 0) return [{ path: [], message: "'system_prompt' is required. Set it, or 'system_prompt_file'." }];
+  const message = "there is both 'system_prompt' and 'system_prompt_file'. Keep one.";
+  return given > 1 ? [{ path: ['system_prompt_file'], message }] : [];
 }
 
 function outputSchemaIssues({ output_schema }: AgentFile): Issue[] {

@@ -1,16 +1,20 @@
 import { normalize } from 'node:path';
 import { matchesGlob } from '../../lib/glob.js';
 import { suggestion } from '../../lib/text.js';
-import { SUBAGENT_SERVER } from '../../tools/tool.js';
+import { SKILLS_SERVER, SUBAGENT_SERVER } from '../../tools/tool.js';
 import type { Snapshot } from '../config.js';
-import { type ModelChoice, parseModel } from '../env/models.js';
+import type { Environment } from '../env/environment.js';
+import { defaultModel, type ModelChoice, parseModel } from '../env/models.js';
 import { SERVER_FILES } from '../servers/files.js';
 import type { Servers } from '../servers/servers.js';
 import { type AgentDefinition, parseAgentFile, type ParsedAgent, parseScript } from './agent-file.js';
 import { invalid, type Issue, type Loaded } from './document.js';
 import { EXTERNAL_AGENT_FILES } from './external-agents.js';
 import type { Folder } from './folder.js';
+import { type FoundSkill, InstructionReader, MAX_SKILLS } from './instructions.js';
 import { NAME, NAME_RULE } from './schemas.js';
+
+export const SKILLS_REPLACED = `a tool server is named '${SKILLS_SERVER}', so the agent's skills are not offered. Rename that server.`;
 
 type ParsedAgents = ReadonlyMap<string, Loaded<ParsedAgent>>;
 
@@ -22,16 +26,27 @@ export interface CheckedAgent {
   warnings: string[];
 }
 
-/** Reads each agent file, then checks its references to scripts, servers and other agents. */
+/** Where the files that an agent names are read from, during one load. */
+interface AgentSources {
+  folder: Folder;
+  instructions: InstructionReader;
+  defaultModel: string | undefined;
+}
+
+export function agentSources(folder: Folder, { settings, variables }: Environment): AgentSources {
+  const instructions = new InstructionReader(folder, settings.dataDir);
+  return { folder, instructions, defaultModel: defaultModel(variables) };
+}
+
+/** Reads each agent file, then checks its references to files, servers and other agents. */
 export function loadAgents(
-  folder: Folder,
+  sources: AgentSources,
   servers: Servers,
-  defaultModel: string | undefined,
 ): Pick<Snapshot, 'agents' | 'problems' | 'warnings'> {
-  const { parsed, problems, warnings } = readAgentFiles(folder, defaultModel);
+  const { parsed, problems, warnings } = readAgentFiles(sources);
   const agents = new Map<string, Loaded<AgentDefinition>>();
   for (const [name, file] of parsed) {
-    const checked = checkAgent(file, parsed, folder, servers, defaultModel);
+    const checked = checkAgent(file, parsed, sources, servers);
     agents.set(name, checked.agent);
     problems.push(...checked.problems);
     warnings.push(...checked.warnings);
@@ -40,13 +55,7 @@ export function loadAgents(
 }
 
 /** Checks `text` as if it were `<name>.json` in the folder. */
-export function checkDraft(
-  name: string,
-  text: string,
-  folder: Folder,
-  servers: Servers,
-  defaultModel: string | undefined,
-): CheckedAgent {
+export function checkDraft(name: string, text: string, sources: AgentSources, servers: Servers): CheckedAgent {
   const refuse = (problem: string): Loaded<ParsedAgent> => ({ ok: false, problem });
   const file = !NAME.test(name)
     ? refuse(`An agent's name is ${NAME_RULE}.`)
@@ -54,14 +63,15 @@ export function checkDraft(
       ? refuse(`'${name}' is one of the agents folder's own files. Choose another name.`)
       : parseAgentFile(`${name}.json`, text);
   const hasSubagents = file.ok && file.value.definition.subagents.length > 0;
-  const parsed = new Map(hasSubagents ? readAgentFiles(folder, defaultModel).parsed : []).set(name, file);
-  return checkAgent(file, parsed, folder, servers, defaultModel);
+  const parsed = new Map(hasSubagents ? readAgentFiles(sources).parsed : []).set(name, file);
+  return checkAgent(file, parsed, sources, servers);
 }
 
-function readAgentFiles(
-  folder: Folder,
-  defaultModel: string | undefined,
-): { parsed: ParsedAgents; problems: string[]; warnings: string[] } {
+function readAgentFiles({ folder, defaultModel }: AgentSources): {
+  parsed: ParsedAgents;
+  problems: string[];
+  warnings: string[];
+} {
   const problems: string[] = [];
   const warnings: string[] = [];
   const labels = folder.list('').names.filter((label) => ![...SERVER_FILES, ...EXTERNAL_AGENT_FILES].includes(label));
@@ -93,23 +103,24 @@ function readAgentFiles(
 function checkAgent(
   file: Loaded<ParsedAgent>,
   agents: ParsedAgents,
-  folder: Folder,
+  sources: AgentSources,
   servers: Servers,
-  defaultModel: string | undefined,
 ): CheckedAgent {
   if (!file.ok) return { agent: file, problems: [file.problem], warnings: [] };
-  const { definition, document, warnings } = file.value;
-  const issues = [...subagentIssues(definition, agents), ...approvalIssues(definition)];
-  const agent = issues.length > 0 ? invalid(document, issues) : withModel(file.value, folder, defaultModel);
+  const { definition, document, skillFolders } = file.value;
+  const issues = [...subagentIssues(definition, agents), ...approvalIssues(file.value)];
+  const agent = issues.length > 0 ? invalid(document, issues) : withFiles(file.value, sources);
   const references = referenceIssues(definition, servers).map((issue) => document.describe(issue));
+  const warnings = [...file.value.warnings, ...sources.instructions.warnings.splice(0)];
+  if (skillFolders.length > 0 && servers.servers.has(SKILLS_SERVER))
+    warnings.push(document.describe({ path: ['skills'], message: SKILLS_REPLACED }));
   return { agent, problems: agent.ok ? references : [agent.problem, ...references], warnings };
 }
 
-/** Fills in the default model, and reads the script of each `script:` model. */
-export function withModel(
-  { definition, document }: ParsedAgent,
-  folder: Folder,
-  defaultModel: string | undefined,
+/** Fills in the default model, and reads the prompt file, the skills and the script of each `script:` model. */
+export function withFiles(
+  { definition, promptFile, skillFolders, document }: ParsedAgent,
+  { folder, instructions, defaultModel }: AgentSources,
 ): Loaded<AgentDefinition> {
   const issues: Issue[] = [];
   function withScript<T extends ModelChoice>(choice: T, index: number): T {
@@ -122,7 +133,37 @@ export function withModel(
   }
   const agent = withScript({ ...definition, model: definition.model ?? defaultModel }, 0);
   agent.fallback_models &&= agent.fallback_models.map((fallback, index) => withScript(fallback, index + 1));
+  const prompt = promptFile === undefined ? undefined : instructions.prompt(promptFile);
+  if (prompt?.ok) agent.system_prompt = prompt.value;
+  else if (prompt)
+    issues.push({ path: ['system_prompt_file'], message: `its prompt file is unusable: ${prompt.problem}` });
+  if (skillFolders.length > 0) agent.skills = skillsIn(skillFolders, instructions, issues);
   return issues.length > 0 ? invalid(document, issues) : { ok: true, value: agent };
+}
+
+/** Returns the skills in the order of their names, and adds to `issues`. */
+function skillsIn(
+  folders: readonly string[],
+  instructions: InstructionReader,
+  issues: Issue[],
+): AgentDefinition['skills'] {
+  const byName = new Map<string, FoundSkill>();
+  for (const [index, written] of folders.entries()) {
+    const path = ['skills', index];
+    const read = instructions.skills(written);
+    if (!read.ok) issues.push({ path, message: `a skill is unusable: ${read.problem}` });
+    for (const found of read.ok ? read.value : []) {
+      const { name, description, digest } = found.skill;
+      const other = byName.get(name) ?? found;
+      byName.set(name, other);
+      if (other.skill.digest !== digest || other.skill.description !== description)
+        issues.push({ path, message: `${other.label} and ${found.label} are both named '${name}'. Rename one.` });
+    }
+    if (byName.size <= MAX_SKILLS) continue;
+    issues.push({ path, message: `an agent may have ${MAX_SKILLS} skills, and no more.` });
+    break;
+  }
+  return [...byName.values()].map(({ skill }) => skill).sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 function modelsOf(agent: AgentDefinition): ModelChoice[] {
@@ -192,8 +233,9 @@ function descendants(name: string, agents: ParsedAgents): Map<string, string | u
 }
 
 /** Finds approval patterns that cannot match any of the agent's tools, whatever the servers list. */
-function approvalIssues({ tools, subagents, approval }: AgentDefinition): Issue[] {
+function approvalIssues({ definition: { tools, subagents, approval }, skillFolders }: ParsedAgent): Issue[] {
   const usable = [...tools, ...subagents.map((child) => `${SUBAGENT_SERVER}/${child}`)];
+  if (skillFolders.length > 0) usable.push(`${SKILLS_SERVER}/load_skill`);
   return approval.flatMap((pattern, index) => {
     const [server, tool] = split(pattern);
     if (usable.map(split).some(([itsServer, itsTool]) => overlap(server, itsServer) && overlap(tool, itsTool)))

@@ -212,13 +212,14 @@ function tomlOffset(text: string, path: Path): number | undefined {
 
 /**
  * Reads UTF-8, or UTF-16 with a BOM. Other encodings are rejected, as they would silently corrupt a prompt or password.
+ * `unread` is set if the system refused to read the file.
  */
-export function readTextFile(path: string, label: string): Loaded<string> {
+export function readTextFile(path: string, label: string): Loaded<string> & { unread?: true } {
   let text: string;
   try {
     text = legacyHookDecode(readFileSync(path), 'utf-8');
   } catch (error) {
-    return { ok: false, problem: `${label} ${whyUnreadable((error as NodeJS.ErrnoException).code)}` };
+    return { ok: false, problem: `${label} ${whyUnreadable((error as NodeJS.ErrnoException).code)}`, unread: true };
   }
   const garbled = text.search(/[\0\uFFFD]/);
   if (garbled < 0) return { ok: true, value: text };

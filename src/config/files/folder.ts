@@ -16,6 +16,7 @@ const LARGEST_FILE_BYTES = 5 * 1024 * 1024;
 /** Some file systems have timestamps this coarse, so a more recent file can change again without a new timestamp. */
 const TIMESTAMP_RESOLUTION_MS = 2000;
 const CHECKS_PER_TICK = 200;
+const ROTATED_PER_POLL = 500;
 
 type Parser<T> = (label: string, text: string) => Loaded<T>;
 
@@ -31,8 +32,11 @@ interface CachedRead {
  * swapped symlinks.
  */
 export class Folder {
-  #stamps = new Map<string, string>();
-  #listings = new Map<string, string>();
+  /** What was seen at each path. A key that ends in a slash is a folder's listing. */
+  #watched = new Map<string, string>();
+  #rotated = new Map<string, string>();
+  #recording = this.#watched;
+  #rotation: Iterator<[string, string], undefined> | undefined;
   #cache = new Map<Parser<unknown>, Map<string, CachedRead>>();
   #recheckAt = Infinity;
 
@@ -45,40 +49,57 @@ export class Folder {
     return fork;
   }
 
-  /** How many files and folders the last load looked at. */
+  /** How many files and folders one call of `changed` looks at. */
   get size(): number {
-    return this.#stamps.size + this.#listings.size;
+    return this.#watched.size + Math.min(this.#rotated.size, ROTATED_PER_POLL);
   }
 
   /** Starts a load, and drops the cached files that the previous load did not use. */
   begin(): void {
     for (const byPath of this.#cache.values()) {
-      for (const path of byPath.keys()) if (!this.#stamps.has(path)) byPath.delete(path);
+      for (const path of byPath.keys()) if (!this.#watched.has(path) && !this.#rotated.has(path)) byPath.delete(path);
     }
-    this.#stamps.clear();
-    this.#listings.clear();
+    this.#watched.clear();
+    this.#rotated.clear();
+    this.#rotation = undefined;
     this.#recheckAt = Infinity;
+  }
+
+  /** What `read` looks at is checked a share at a time, so that a poll's cost is bounded however much of it there is. */
+  inRotation<T>(read: () => T): T {
+    const before = this.#recording;
+    this.#recording = this.#rotated;
+    try {
+      return read();
+    } finally {
+      this.#recording = before;
+    }
   }
 
   async changed(): Promise<boolean> {
     if (Date.now() > this.#recheckAt) return true;
     let checks = 0;
-    for (const [path, seen] of this.#listings) {
-      if (String(namesIn(path)) !== seen) return true;
-      if (++checks % CHECKS_PER_TICK === 0) await setImmediate();
-    }
-    for (const [path, seen] of this.#stamps) {
-      if (stampOf(stat(path)) !== seen) return true;
+    for (const [key, seen] of this.#due()) {
+      if ((key.endsWith('/') ? String(namesIn(key)) : stampOf(stat(key))) !== seen) return true;
       if (++checks % CHECKS_PER_TICK === 0) await setImmediate();
     }
     return false;
+  }
+
+  *#due(): Generator<[key: string, seen: string]> {
+    yield* this.#watched;
+    for (let count = 0; count < ROTATED_PER_POLL; count++) {
+      const { value } = (this.#rotation ??= this.#rotated.entries()).next();
+      if (!value) return void (this.#rotation = undefined);
+      yield value;
+    }
   }
 
   /** Lists a folder's names in order, without hidden ones. A missing path or a file has no names. */
   list(label: string): { names: string[]; isFolder: boolean; problem?: string } {
     const path = join(this.root, label);
     const names = namesIn(path);
-    this.#listings.set(path, String(names));
+    this.#record(`${path}/`, String(names));
     if (Array.isArray(names)) return { names, isFolder: true };
     if (names === '/ENOENT' || names === '/ENOTDIR') return { names: [], isFolder: false };
     return {
@@ -105,14 +126,20 @@ export class Folder {
     if (before?.stamp === stampOf(stats)) return before.result as Loaded<T>;
 
     const text = readText(path, label, stats);
-    // Some failures, such as running out of file handles, clear up without a change to the file.
-    if (!text.ok && stats?.isFile()) this.#recheckSoon();
-    if (!text.ok) return text;
-    const result = before?.text === text.value ? (before.result as Loaded<T>) : parse(label, text.value);
+    if (!text.ok && text.unread) {
+      // Some failures, such as running out of file handles, clear up without a change to the file.
+      if (stats) this.#recheckSoon();
+      return { ok: false, problem: text.problem };
+    }
+    const result = !text.ok ? text : before?.text === text.value ? before.result : parse(label, text.value);
     const isRecent = Math.abs(Date.now() - (stats?.ctimeMs ?? 0)) < TIMESTAMP_RESOLUTION_MS;
     if (isRecent) this.#recheckSoon();
-    byPath.set(path, { stamp: isRecent ? 'unsettled' : stampOf(stats), text: text.value, result });
-    return result;
+    byPath.set(path, {
+      stamp: isRecent ? 'unsettled' : stampOf(stats),
+      text: text.ok ? text.value : undefined,
+      result,
+    });
+    return result as Loaded<T>;
   }
 
   #recheckSoon(): void {
@@ -121,12 +148,17 @@ export class Folder {
 
   #stat(path: string): Stats | undefined {
     const stats = stat(path);
-    this.#stamps.set(path, stampOf(stats));
+    this.#record(path, stampOf(stats));
     return stats;
+  }
+
+  /** The first look counts, because a later one would hide a change that the load has missed. */
+  #record(key: string, seen: string): void {
+    if (!this.#recording.has(key)) this.#recording.set(key, seen);
   }
 }
 
-function readText(path: string, label: string, stats: Stats | undefined): Loaded<string> {
+function readText(path: string, label: string, stats: Stats | undefined): ReturnType<typeof readTextFile> {
   if (stats && !stats.isFile()) return { ok: false, problem: `${label} is not a file.` };
   if (stats && stats.size > LARGEST_FILE_BYTES) return { ok: false, problem: `${label} is over the limit of 5 MB.` };
   return readTextFile(path, label);

@@ -33,6 +33,7 @@ function TextMap(description: string): TUnsafe<Record<string, string>> {
 }
 
 const NotBlank = { pattern: '\\S' };
+const PathInFolder = { ...NotBlank, maxLength: 1000 };
 const ToolPattern = Type.String({ pattern: '^[^/]+(/.+)?$', patternErrorMessage: '"server" or "server/tool"' });
 
 /** One schema for both forms, because a union would report the errors of each. */
@@ -83,7 +84,16 @@ export const AgentFile = Type.Object(
       Type.String({ description: 'Should match the file name without .json, which is the name in URLs.' }),
     ),
     description: Type.Optional(Type.String({ description: 'Shown to callers, and to models that call this agent.' })),
-    system_prompt: Type.String({ ...NotBlank, description: 'Literal text, never a template.' }),
+    system_prompt: Type.Optional(Type.String({ ...NotBlank, description: 'Literal text, never a template.' })),
+    system_prompt_file: Type.Optional(
+      Type.String({ ...PathInFolder, description: 'A text file in the agents folder, in place of system_prompt.' }),
+    ),
+    skills: Type.Optional(
+      Type.Array(Type.String(PathInFolder), {
+        maxItems: 1000,
+        description: 'Folders in the agents folder that hold a SKILL.md, or folders of those.',
+      }),
+    ),
     model: Type.Optional(
       Type.String({
         description: 'provider:name, with openai, anthropic, gemini, ollama or script. Default: DEFAULT_MODEL.',

@@ -13,7 +13,7 @@ const FOREIGN_KEYS = ['mcp_servers', 'mcp', 'mcp.servers', 'context_servers', 'a
 export const TOP_KEYS = [...OWN_KEYS, ...FOREIGN_KEYS];
 
 /** A listing leaves out hidden names, so these are looked for by name. */
-const HIDDEN_FILES = ['.mcp.json', '.cursor/mcp.json', '.vscode/mcp.json', '.codex/config.toml'];
+export const HIDDEN_FILES = ['.mcp.json', '.cursor/mcp.json', '.vscode/mcp.json', '.codex/config.toml'];
 
 /** A block, and where it was written. */
 export type Source = [name: string, raw: unknown, origin: Origin];

@@ -16,7 +16,7 @@ export interface Servers extends Pick<Snapshot, 'servers' | 'inProcess' | 'probl
   unreadable: string | undefined;
 }
 
-/** Loads the built-in servers, then the files, then `MCP_SERVERS`. A later source overrides an earlier one. */
+/** Loads the built-in servers, the files, `MCP_SERVERS` and a program's blocks. A later source overrides an earlier one. */
 export function loadServers(folder: Folder, environment: Environment, before?: Snapshot): Servers {
   const servers = new Map<string, ServerEntry>();
   const problems: string[] = [];
@@ -61,6 +61,14 @@ export function loadServers(folder: Folder, environment: Environment, before?: S
   for (const source of variableSources(environment, warnings)) {
     const entry = define(source);
     if (entry.state === 'broken') throw new Error(entry.problem);
+  }
+
+  const inline = environment.servers ?? {};
+  if (!isJsonObject(inline)) throw new TypeError("servers must map each server's name to its settings.");
+  for (const [name, block] of Object.entries(inline)) {
+    const entry = define([name, block, plainOrigin(`servers: server '${name}'`, environment.cwd, warnings)]);
+    // Any other broken block is reported to whoever uses it.
+    if (entry.state === 'broken' && !servers.has(name)) throw new MCPConfigurationError(name, [], entry.problem);
   }
 
   if (!environment.settings.mcpEnabled) {

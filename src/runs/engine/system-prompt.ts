@@ -13,7 +13,7 @@ const serverNames = new WeakMap<readonly Tool[], string[]>();
 /** What changes least comes first, because providers cache a prompt by its start. */
 export function systemPrompt(context: RunContext, tools: readonly Tool[]): string {
   const { agent, run } = context;
-  const additions = [...serverInstructions(context, tools), run.start.instructions];
+  const additions = [context.toolbox.skillsPrompt, ...serverInstructions(context, tools), run.start.instructions];
   return [agent.system_prompt, ...additions.filter(Boolean)].join('\n\n');
 }
 

@@ -1,5 +1,6 @@
 // What is stored beside a run's events, so that lists, usage and other runs never need to read them. Stored rows are not
 // rebuilt by themselves: after a change here or to a view, add a migration that puts every run in the `backfill` table.
+import { versionOf } from '../../agents/version.js';
 import { stringifyJson } from '../../lib/json.js';
 import type { HoldChange } from '../../store/holds.js';
 import type { RunIdentity, RunProjection } from '../../store/runs.js';
@@ -8,7 +9,7 @@ import { defaultThreadId, threadKeyOf } from '../ids.js';
 import { usageRows } from '../usage.js';
 import { type CallState, toolPath } from './state.js';
 import type { RunTree } from './tree.js';
-import { isListedOn, versionOf, viewCall, viewSummary } from './views.js';
+import { isListedOn, viewCall, viewSummary } from './views.js';
 
 /** How long a call that may have run holds an equal call in any thread. */
 export const EQUAL_HOLD_MS = 24 * 60 * 60 * 1000;
@@ -29,7 +30,7 @@ export function projectRun(rootId: string, tree: RunTree, changedCalls: Iterable
 
 export function identifyRun(rootId: string, { root: { start }, accepted }: RunTree): RunIdentity {
   const threadId = accepted.thread_id === defaultThreadId(rootId) ? undefined : accepted.thread_id;
-  return { digest: requestDigest(start.agent, threadId, start), agent_version: versionOf(start) };
+  return { digest: requestDigest(start.agent, threadId, start), agent_version: versionOf(start.definition) };
 }
 
 function holdChange(run_id: string, tree: RunTree, call: CallState): HoldChange | undefined {

@@ -1,10 +1,11 @@
 // A run as callers see it: the API's objects and events, and a description in words.
+import { versionOf } from '../../agents/version.js';
 import type { ServiceError } from '../../errors.js';
 import { assistantText, noUsage, toolCallsOf } from '../../models/messages.js';
 import type { Attention, Run, RunEvent, ToolCall } from '../../schemas/run.js';
 import { runIdOf } from '../ids.js';
 import { shownText } from '../../tools/result.js';
-import type { JournalEvent, LiveEvent, RunStart } from './events.js';
+import type { JournalEvent, LiveEvent } from './events.js';
 import { type CallState, lineage, type RunState } from './state.js';
 import type { RunTree } from './tree.js';
 
@@ -41,7 +42,7 @@ export function viewSummary(rootId: string, tree: RunTree, run: RunState): Run {
       warnings: [...run.warnings],
       usage: { ...run.total.usage },
       cost_usd: run.total.cost_usd === null ? null : Number(run.total.cost_usd.toPrecision(12)),
-      agent_version: versionOf(start),
+      agent_version: versionOf(start.definition),
     },
     input: start.message,
     caller: tree.accepted.caller.name,
@@ -58,10 +59,6 @@ function attentionOf({ unknownCalls }: RunTree, run: RunState): Attention[] {
   if (run.toolErrors > 0) reasons.push('tool_error');
   if (ending?.status === 'completed' && ending.stop_reason !== 'answer') reasons.push('stopped_early');
   return reasons;
-}
-
-export function versionOf({ definition }: RunStart): string {
-  return Buffer.from(definition, 'base64url').toString('hex', 0, 6);
 }
 
 /** Returns the answer, even if it is blank. Without an answer, returns the last thing that the model said. */

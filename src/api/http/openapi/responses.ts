@@ -26,6 +26,7 @@ export function errors(causes: Record<number, string>, schema: TSchema = ErrorEn
 export const AGENT: AgentSummary = {
   name: 'notes',
   description: 'Reads and writes notes in a folder.',
+  version: '3f9a1c0b7d42',
   model: 'script:scripts/notes.json',
   scripted: true,
   tools: ['notes/list_directory', 'notes/read_text_file', 'notes/write_file'],
