@@ -1,6 +1,6 @@
 // The library. Its heavy parts load on first use, so that importing an error class costs little.
 import type { StructuredToolInterface } from '@langchain/core/tools';
-import type { AgentConfig, AgentGraph, AgentOptions } from './library/agent-graph.js';
+import type { AgentConfig, AgentGraph, AgentOptions, AnyAgentConfig } from './library/agent-graph.js';
 import type { ConnectOptions, McpClient, McpConnection } from './library/mcp-client.js';
 import type { Server } from './app/server.js';
 import type { ServiceOptions } from './app/service.js';
@@ -28,7 +28,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Server>
  * Connects to the agent's servers and returns it as a LangGraph graph. Nothing is stored, so a crash loses the run, and a
  * config with `approval` or `subagents` is refused.
  */
-export async function createAgentWithTools(config: AgentConfig, options: AgentOptions = {}): Promise<AgentGraph> {
+export async function createAgentWithTools(config: AnyAgentConfig, options: AgentOptions = {}): Promise<AgentGraph> {
   return (await import('./library/agent-graph.js')).createAgentWithTools(config, options);
 }
 

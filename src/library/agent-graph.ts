@@ -22,7 +22,10 @@ import { type ConnectOptions, connectTimeout } from './mcp-client.js';
 import { toLangChain, toRunInput } from './messages.js';
 
 /** The content of an agent file. */
-export type AgentConfig = AgentFile & { [annotation: `_${string}`]: unknown };
+export type AnyAgentConfig = AgentFile & { [annotation: `_${string}`]: unknown };
+
+/** The content of an agent file that has its prompt inline. */
+export type AgentConfig = AnyAgentConfig & { system_prompt: string };
 
 export interface AgentOptions extends ConnectOptions {
   /** Whether to continue without the servers that fail. Default: the config's `skip_unavailable`. */
@@ -43,7 +46,7 @@ export type AgentGraph = CompiledStateGraph<
   close(): Promise<void>;
 };
 
-export async function createAgentWithTools(config: AgentConfig, options: AgentOptions): Promise<AgentGraph> {
+export async function createAgentWithTools(config: AnyAgentConfig, options: AgentOptions): Promise<AgentGraph> {
   const runtime = await openRuntime('error', options.servers);
   try {
     const agent = definitionOf(config, runtime.environment);
@@ -119,7 +122,7 @@ async function buildGraph(runtime: Runtime, agent: AgentDefinition, timeout: num
   return Object.assign(graph, { close });
 }
 
-function definitionOf(config: AgentConfig, environment: Environment): AgentDefinition {
+function definitionOf(config: AnyAgentConfig, environment: Environment): AgentDefinition {
   const valueOf = <T>(loaded: Loaded<T>): T => {
     if (loaded.ok) return loaded.value;
     throw new ServiceError('agent_config_error', `The agent's config cannot be used: ${loaded.problem}`);
