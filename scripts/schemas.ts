@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { Type } from '@sinclair/typebox';
 import { AgentFile, ExternalAgentsFile, ServerBlock, TenantFile } from '../src/config/files/schemas.js';
 import { Script } from '../src/schemas/script.js';
+import { TestFile } from '../src/testing/schema.js';
 
 export const SCHEMAS_DIR = fileURLToPath(new URL('../agents/.schemas', import.meta.url));
 
@@ -26,6 +27,7 @@ export function editorSchemas(): Record<string, string> {
     'mcp-servers.json': publish('Tool servers', ServersFile),
     'tenant.json': publish('Tenant', TenantFile),
     'script.json': publish('Scripted model', Script),
+    'test.json': publish('Agent tests', TestFile),
     'external-agents.json': publish('External sales agents', ExternalAgentsFile),
   };
 }

@@ -8,6 +8,7 @@ import { initCommand } from './commands/init.js';
 import { retryCommand, runCommand, runsCommand } from './commands/runs.js';
 import { evalCommand, rankCommand } from './commands/sales.js';
 import { copyToPostgresCommand, serveCommand } from './commands/serve.js';
+import { testCommand } from './commands/test.js';
 import { tokenCommand } from './commands/token.js';
 import { usageCommand } from './commands/usage.js';
 import { Output } from './output.js';
@@ -17,6 +18,7 @@ const COMMANDS = [
   serveCommand,
   initCommand,
   checkCommand,
+  testCommand,
   mcpTestCommand,
   runCommand,
   runsCommand,

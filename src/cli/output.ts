@@ -12,6 +12,11 @@ export class Output {
     else write(process.stdout, lines);
   }
 
+  /** Prints a part of the result as soon as it is known. With `--json`, `result` has all of it. */
+  print(...lines: string[]): void {
+    if (!this.wantsJson()) write(process.stdout, lines);
+  }
+
   /** Prints a remark for a person. It is left out with `--json`, where the result has the same facts. */
   note(...lines: string[]): void {
     if (!this.wantsJson()) write(process.stderr, lines);

@@ -103,6 +103,7 @@ export const Approval = Type.Object({
   decision: Type.Optional(ApproveOrDeny),
   by: Type.Optional(Nullable(Type.String(), { description: 'The caller who decided; null if the approval expired.' })),
   reason: Type.Optional(Type.String()),
+  original_arguments: Type.Optional(AnyObject({ description: "The model's arguments, if the approver edited them." })),
 });
 export type Approval = Static<typeof Approval>;
 

@@ -29,7 +29,7 @@ export interface Store extends Pick<Backend, 'queue' | 'channel' | 'close'> {
 
 /** Opens the database and migrates its tables. Throws, with a message for the operator, if it cannot be used. */
 export async function openStore(
-  { dataDir, databaseUrl }: { dataDir: string; databaseUrl?: string },
+  { dataDir, databaseUrl }: { dataDir: string | undefined; databaseUrl?: string },
   log: Logger,
 ): Promise<Store> {
   const backend =

@@ -22,8 +22,11 @@ export function checkCommand(program: Command, context: Context): void {
       const { environment, config, readiness, sales } = await context.openRuntime('silent');
       const { problems, warnings, tenants: tenantFiles } = config.current();
       const variables = await checkVariables();
+      const { loadTests } = await import('../../testing/files.js');
+      const tests = loadTests(environment.settings.agentsDir, config.current());
       const errors = [...variables.errors, ...problems, ...(await priceErrors(config))];
-      const notes = [...variables.warnings, ...warnings];
+      errors.push(...tests.broken.map(({ problem }) => problem));
+      const notes = [...variables.warnings, ...warnings, ...tests.warnings];
       if (environment.settings.servingSamples) notes.push('There is no ./agents, so these are the packaged samples.');
 
       const agents: AgentReport[] = [];

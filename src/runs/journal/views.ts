@@ -93,6 +93,7 @@ export function viewCall(rootId: string, call: CallState, listedOn: RunState): T
         decision,
         by,
         reason,
+        original_arguments: call.decided?.arguments && request.arguments,
       },
     }),
     ...(resolution && { resolution }),

@@ -35,10 +35,11 @@ interface Write {
   at: number;
 }
 
-export async function openSqlite(dataDir: string): Promise<Backend> {
-  const unlock = lockFolder(dataDir);
+/** With no `dataDir`, the database is kept only in memory. */
+export async function openSqlite(dataDir: string | undefined): Promise<Backend> {
+  const unlock = dataDir === undefined ? () => {} : lockFolder(dataDir);
   try {
-    const path = join(dataDir, DATABASE_FILE);
+    const path = dataDir === undefined ? ':memory:' : join(dataDir, DATABASE_FILE);
     const database = new Database(path);
     const db = queryBuilder(DIALECT, cachingStatements(database));
     await readFormat(db);
