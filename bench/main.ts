@@ -15,12 +15,21 @@ import { soak } from './soak.js';
 import { startUp } from './start-up.js';
 import { storage } from './storage.js';
 import { streaming } from './streaming.js';
+import { userServers } from './user-servers.js';
 import { CASES } from './support/noisy-cases.js';
 import { cleanUp, type Options } from './support/servers.js';
 
 const DEFAULTS = { cost, crowd, lists, streaming, 'start-up': startUp, scale, storage };
 const BENCHMARKS = new Map<string, (options: Options) => Promise<void>>(
-  Object.entries({ ...DEFAULTS, neighbours, soak, replicas, outage, 'prompt-cache': promptCache }),
+  Object.entries({
+    ...DEFAULTS,
+    neighbours,
+    soak,
+    replicas,
+    outage,
+    'prompt-cache': promptCache,
+    'user-servers': userServers,
+  }),
 );
 
 function fail(message: string): never {

@@ -117,6 +117,11 @@ export function notFound(kind: string, name: string): ServiceError {
   return new ServiceError('invalid_request', `${kind} '${name}' not found`, { status: 404 });
 }
 
+export function userRequired(server: string): ServiceError {
+  const message = `MCP server '${server}' acts for one user, and none was named. Send the service the header x-agent-user, or give the command --user.`;
+  return new ServiceError('invalid_request', message, { code: 'user_required' });
+}
+
 export function conflict(code: string, message: string, runId?: string): ServiceError {
   return new ServiceError('invalid_request', message, { status: 409, code, runId });
 }

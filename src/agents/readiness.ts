@@ -11,6 +11,10 @@ import { type AgentProblem, blockingProblem, resolveAgent, type ResolvedAgent } 
 import { serversOf, Toolbox } from './toolbox.js';
 import { versionOf } from './version.js';
 
+/** Marks a message of `validate` that is not an error. */
+export const NOT_CHECKED = ': not checked.';
+const NOT_CONNECTED = { failed: [], messages: [], notes: [] };
+
 type Outage = Pick<AgentProblem, 'server' | 'lines'>;
 
 /** Reports the agents that a caller may use, and whether each can run. It needs no database. */
@@ -40,7 +44,7 @@ export class Readiness {
     const file = this.#find(caller, name);
     if (!file.ok) return { valid: false, available_tools: [], missing_tools: [], messages: [file.problem] };
     const resolved = resolveAgent(this.config, file.value);
-    const live = options.connect ? await this.#connect(caller, resolved, options.signal) : { failed: [], messages: [] };
+    const live = options.connect ? await this.#connect(caller, resolved, options.signal) : NOT_CONNECTED;
     // What a connection has just shown replaces what was known about the agent's own servers.
     const outages = options.connect ? this.#subagentOutages(resolved) : this.#outages(resolved);
     const problems = [...resolved.problems, ...outages];
@@ -50,7 +54,7 @@ export class Readiness {
       valid: messages.length === 0,
       available_tools: serversOf(file.value).filter((server) => !missing.has(server)),
       missing_tools: serversOf(file.value).filter((server) => missing.has(server)),
-      messages,
+      messages: [...messages, ...live.notes],
     };
   }
 
@@ -112,11 +116,21 @@ export class Readiness {
     caller: Caller,
     resolved: ResolvedAgent,
     signal: AbortSignal,
-  ): Promise<{ failed: string[]; messages: string[] }> {
+  ): Promise<{ failed: string[]; messages: string[]; notes: string[] }> {
     const key = randomUUID();
     const scope = { caller, threadKey: key, runId: key };
     const toolbox = await Toolbox.open(this.pool, resolved, scope, { signal, skipUnavailable: true, verify: true });
-    const messages = [...toolbox.failures].map(([server, error]) => `${server}: ${error.message}`);
+    const failed: string[] = [];
+    const messages: string[] = [];
+    const notes: string[] = [];
+    for (const [server, error] of toolbox.failures) {
+      if (error.details.code === 'user_required') {
+        notes.push(`${server}${NOT_CHECKED} ${error.message}`);
+        continue;
+      }
+      failed.push(server);
+      messages.push(`${server}: ${error.message}`);
+    }
     try {
       messages.push(...toolbox.unmatched('tools'), ...toolbox.unmatched('approval'));
       if (resolved.model) messages.push(...this.models.chat(resolved.model).checkTools(toolbox.tools()));
@@ -126,6 +140,6 @@ export class Readiness {
       toolbox.close();
       this.pool.forgetThread(key);
     }
-    return { failed: [...toolbox.failures.keys()], messages };
+    return { failed, messages, notes };
   }
 }

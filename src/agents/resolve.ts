@@ -9,7 +9,7 @@ import { Skill } from '../config/files/instructions.js';
 import { LIMITS } from '../schemas/limits.js';
 import type { ModelTarget } from '../models/chat-model.js';
 import { hasPrice } from '../models/prices.js';
-import type { ServerDefinition } from '../config/servers/definition.js';
+import { needsUser, type ServerDefinition } from '../config/servers/definition.js';
 import { toolAliases } from '../models/aliases.js';
 import { skillsPrompt } from '../tools/builtin/skills.js';
 import { SKILLS_SERVER, SUBAGENT_SERVER, type Tool } from '../tools/tool.js';
@@ -36,6 +36,8 @@ export interface ResolvedAgent extends ToolSources {
   /** Each server's name and a digest of its command or URL, so that a resumed run can tell whether it changed. */
   targets: [string, string][];
   problems: AgentProblem[];
+  /** A server that needs a user: its own, or one that a subagent cannot do without. */
+  userServer: string | undefined;
 }
 
 const cache = new WeakMap<Snapshot, WeakMap<AgentDefinition, ResolvedAgent>>();
@@ -129,6 +131,7 @@ function resolve(config: Config, agent: AgentDefinition, path: readonly string[]
     return typeof target === 'string' ? [] : [[agent.name, target]];
   });
 
+  let userServer = servers.filter((server) => typeof server !== 'string').find(needsUser)?.name;
   const subagentTools = agent.subagents.flatMap((name): Tool[] => {
     const entry = snapshot.agents.get(name);
     if (!entry?.ok || path.includes(name)) {
@@ -146,6 +149,7 @@ function resolve(config: Config, agent: AgentDefinition, path: readonly string[]
     }
     const child = resolveAgent(config, entry.value, path);
     reachableModels.push(...child.reachableModels.filter((each) => !reachableModels.includes(each)));
+    if (!child.agent.skip_unavailable) userServer ??= child.userServer;
     const problem = blockingProblem(child);
     if (problem)
       problems.push({
@@ -172,6 +176,7 @@ function resolve(config: Config, agent: AgentDefinition, path: readonly string[]
     subagentTools,
     skills,
     problems,
+    userServer,
   };
 }
 

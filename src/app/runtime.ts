@@ -6,6 +6,7 @@ import { Readiness } from '../agents/readiness.js';
 import { catalogServer } from '../sales/catalog-server.js';
 import { createSales, meteredSales, type Sales } from '../sales/sales.js';
 import { knowledgeServer } from '../search/knowledge.js';
+import { type Memories, memoryServer, unstoredMemories } from '../search/memory.js';
 import { createLogger, type Logger } from '../telemetry/logger.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { Secrets } from '../telemetry/secrets.js';
@@ -28,6 +29,7 @@ interface RuntimeDependencies {
   environment: Environment;
   config: Config;
   notes: Notes;
+  memories: Memories;
   metrics: Metrics;
   log: Logger;
 }
@@ -38,10 +40,17 @@ export async function openRuntime(logLevel: string, servers?: Environment['serve
   const environment = { ...readToolEnvironment({ secrets }), servers };
   const log = createLogger(logLevel, secrets, 'stderr');
   const config = await openConfig({ environment, secrets, log, watch: false });
-  return assembleRuntime({ environment, config, notes: memoryNotes(), metrics: new Metrics(secrets), log });
+  return assembleRuntime({
+    environment,
+    config,
+    notes: memoryNotes(),
+    memories: unstoredMemories(),
+    metrics: new Metrics(secrets),
+    log,
+  });
 }
 
-export function assembleRuntime({ environment, config, notes, metrics, log }: RuntimeDependencies): Runtime {
+export function assembleRuntime({ environment, config, notes, memories, metrics, log }: RuntimeDependencies): Runtime {
   const { settings, secrets } = environment;
   const models = createModels({ secrets, log, metrics });
   const sales = meteredSales(createSales({ config, models, settings, secrets, log }), metrics);
@@ -52,6 +61,7 @@ export function assembleRuntime({ environment, config, notes, metrics, log }: Ru
       knowledgeServer(() => config.current().knowledge),
       catalogServer(sales),
       planningServer(notes),
+      memoryServer(memories),
     ],
     maxProcesses: settings.mcpMaxProcesses,
     discoverySeconds: settings.mcpToolDiscoverySeconds,

@@ -41,7 +41,7 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
   });
 
   const metrics = new Metrics(secrets);
-  const runtime = assembleRuntime({ environment, config, notes: store.notes, metrics, log });
+  const runtime = assembleRuntime({ environment, config, notes: store.notes, memories: store.memories, metrics, log });
   const { pool, models, sales } = runtime;
   config.onChange((snapshot) => pool.configure(snapshot.servers));
   const tokens = new TokenService(store.tokens, settings.adminToken, secrets);

@@ -66,8 +66,8 @@ async function buildGraph(runtime: Runtime, agent: AgentDefinition, timeout: num
   const sources = { ...resolved, servers: resolved.servers.map(connectTimeout(timeout)) };
   const closing = new AbortController();
 
-  function connect(threadKey: string, signal: AbortSignal): Promise<Toolbox> {
-    const scope = { caller: OPEN_CALLER, threadKey, runId: randomUUID() };
+  function connect(threadKey: string, signal: AbortSignal, threadId?: string): Promise<Toolbox> {
+    const scope = { caller: OPEN_CALLER, threadKey, threadId, runId: randomUUID(), agent: agent.name };
     return Toolbox.open(pool, sources, scope, { signal, skipUnavailable: agent.skip_unavailable });
   }
 
@@ -76,14 +76,15 @@ async function buildGraph(runtime: Runtime, agent: AgentDefinition, timeout: num
     parentConfig: RunnableConfig,
   ): Promise<{ messages: BaseMessage[] }> {
     const threadId: unknown = parentConfig.configurable?.thread_id;
-    const threadKey = JSON.stringify(threadId ?? randomUUID());
+    const thread = threadId ?? randomUUID();
+    const threadKey = JSON.stringify(thread);
     const deadline = new AbortController();
     const timer = startRunTimer(deadline, agent);
     const signal = AbortSignal.any([deadline.signal, closing.signal, parentConfig.signal ?? closing.signal]);
     setMaxListeners(0, signal);
     let toolbox: Toolbox | undefined;
     try {
-      toolbox = await connect(threadKey, signal);
+      toolbox = await connect(threadKey, signal, typeof thread === 'string' ? thread : undefined);
       const tools = toolbox.tools();
       const journal = new Journal([firstEvent(agent.name, model.id, toRunInput(state.messages, tools))]);
       const run = journal.tree.root;

@@ -2,7 +2,7 @@
 import { currentAgent, requireRunnable, resolveAgent } from '../agents/resolve.js';
 import { type Caller, mayUse } from '../auth/caller.js';
 import type { Config } from '../config/config.js';
-import { conflict, notFound } from '../errors.js';
+import { conflict, notFound, userRequired } from '../errors.js';
 import { roundNumbers } from '../lib/json.js';
 import type { Message } from '../models/messages.js';
 import type { RunRequest } from '../schemas/run.js';
@@ -67,6 +67,8 @@ export async function submit(
 
     const resolved = resolveAgent(config, currentAgent(config, agent));
     const model = requireRunnable(resolved, skip_unavailable).id;
+    if (resolved.userServer && caller.user === undefined && !(skip_unavailable ?? resolved.agent.skip_unavailable))
+      throw userRequired(resolved.userServer);
     await store.definitions.save(resolved.stored);
     const id = newRunId();
     const thread_id = submission.thread_id ?? defaultThreadId(id);

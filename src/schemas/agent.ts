@@ -37,7 +37,7 @@ export const ServerStatus = Type.Object({
   name: Type.String(),
   state: StringEnum(['idle', 'connecting', 'connected', 'failed', 'missing_credentials', 'disabled', 'broken']),
   transport: Nullable(StringEnum(['stdio', 'http', 'sse', 'auto', 'in_process'])),
-  scope: Nullable(StringEnum(['shared', 'caller', 'thread', 'run'])),
+  scope: Nullable(StringEnum(['shared', 'caller', 'user', 'thread', 'run'])),
   connections: Type.Integer(),
   calls_in_flight: Type.Integer(),
   tool_count: Nullable(Type.Integer(), { description: 'Null until the server has been connected once.' }),

@@ -5,6 +5,7 @@ import { DefinitionStore } from './definitions.js';
 import { Erasure } from './erasure.js';
 import { HoldStore } from './holds.js';
 import { JournalStore } from './journals.js';
+import { MemoryStore } from './memories.js';
 import { NoteStore } from './notes.js';
 import { Readiness } from './readiness.js';
 import { RunStore } from './runs.js';
@@ -22,6 +23,7 @@ export interface Store extends Pick<Backend, 'queue' | 'channel' | 'close'> {
   definitions: DefinitionStore;
   outbox: WebhookOutbox;
   notes: NoteStore;
+  memories: MemoryStore;
   tokens: TokenStore;
   usage: UsageStore;
   erase: Erasure;
@@ -46,6 +48,7 @@ export async function openStore(
     definitions: new DefinitionStore(readiness.observed()),
     outbox: new WebhookOutbox(backend),
     notes: new NoteStore(backend),
+    memories: new MemoryStore(backend),
     tokens: new TokenStore(backend),
     usage: new UsageStore(backend.db),
     erase: new Erasure(backend),

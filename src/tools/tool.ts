@@ -27,7 +27,10 @@ export interface RunScope {
   caller: Caller;
   /** Unique across callers, unlike the `thread_id` that a caller chooses. */
   threadKey: string;
+  /** The id that the caller knows the thread by. Absent outside a run, like `agent`. */
+  threadId?: string;
   runId: string;
+  agent?: string;
   /** For a child run: the run that waits for it, and holds its own connections meanwhile. */
   parent?: RunScope;
   /** The agent's skills. Only `SKILLS_SERVER` is given them. */
@@ -63,6 +66,8 @@ export interface LocalTool {
 export interface LocalServer {
   name: (typeof IN_PROCESS_SERVERS | typeof REPLACEABLE_SERVERS)[number];
   tools: readonly LocalTool[];
+  /** As in `Lease`. */
+  memories?(scope: RunScope, maxChars: number): Promise<string | undefined>;
 }
 
 export interface CallOptions {
@@ -94,6 +99,8 @@ export interface Lease {
   tools(): readonly Tool[];
   /** What the server tells a model about how to use it. */
   instructions?(): string | undefined;
+  /** Only the `memory` server has this: what the model reads before the conversation, in about `maxChars`. */
+  memories?(maxChars: number): Promise<string | undefined>;
   /**
    * Unique to the connection, even across restarts. When it changes, the server's state for that connection is lost.
    */

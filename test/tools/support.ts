@@ -87,8 +87,8 @@ export function entries(...servers: ServerDefinition[]) {
   );
 }
 
-export function scopeOf({ caller = 'ann', thread = 't1', run = 'r1' } = {}): RunScope {
-  return { caller: { ...OPEN_CALLER, name: caller }, threadKey: thread, runId: run };
+export function scopeOf({ caller = 'ann', user = '', thread = 't1', run = 'r1' } = {}): RunScope {
+  return { caller: { ...OPEN_CALLER, name: caller, ...(user && { user }) }, threadKey: thread, runId: run };
 }
 
 export function startPool(options: Partial<Parameters<typeof createToolPool>[0]> = {}) {

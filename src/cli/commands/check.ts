@@ -1,6 +1,7 @@
 // `check` and `mcp test`: the commands that find problems in the configuration.
 import type { Command } from 'commander';
 import { ADMIN_CALLER } from '../../auth/caller.js';
+import { actFor } from '../../auth/users.js';
 import type { Config } from '../../config/config.js';
 import { errorBody, messageOf, toServiceError } from '../../errors.js';
 import type { AgentSummary } from '../../schemas/agent.js';
@@ -10,6 +11,9 @@ import type { TenantSummary } from '../../schemas/sales.js';
 import { type Context, EXIT } from '../command.js';
 import { count, table } from '../output.js';
 
+const USER_HELP = 'connect as this user, for a server that acts for one';
+
+type CheckOptions = { connect?: boolean; strict?: boolean; user?: string };
 type AgentReport = Pick<AgentSummary, 'name' | 'ready' | 'messages'>;
 
 export function checkCommand(program: Command, context: Context): void {
@@ -17,8 +21,10 @@ export function checkCommand(program: Command, context: Context): void {
     .command('check')
     .description('check the environment and every file; exit 1 on an error')
     .option('--connect', "also connect, and check each agent's patterns against the live tools")
+    .option('--user <id>', USER_HELP)
     .option('--strict', 'also fail on a warning, or if anything is not ready')
-    .action(async ({ connect = false, strict = false }: { connect?: boolean; strict?: boolean }) => {
+    .action(async ({ connect = false, strict = false, user }: CheckOptions) => {
+      const caller = actFor(ADMIN_CALLER, user);
       const { environment, config, readiness, sales } = await context.openRuntime('silent');
       const { problems, warnings, tenants: tenantFiles } = config.current();
       const variables = await checkVariables();
@@ -29,12 +35,13 @@ export function checkCommand(program: Command, context: Context): void {
       const notes = [...variables.warnings, ...warnings, ...tests.warnings];
       if (environment.settings.servingSamples) notes.push('There is no ./agents, so these are the packaged samples.');
 
+      const { NOT_CHECKED } = await import('../../agents/readiness.js');
       const agents: AgentReport[] = [];
       for (const { name, ready, messages } of readiness.list(ADMIN_CALLER)) {
         const live = connect
-          ? await readiness.validate(ADMIN_CALLER, name, { connect, signal: context.watchSignals() })
+          ? await readiness.validate(caller, name, { connect, signal: context.watchSignals() })
           : { messages };
-        const found = live.messages.filter((message) => !messages.includes(message));
+        const found = live.messages.filter((message) => !messages.includes(message) && !message.includes(NOT_CHECKED));
         errors.push(...found.map((message) => `${name}.json: ${message}`));
         agents.push({ name, ready: ready && found.length === 0, messages: live.messages });
       }
@@ -122,7 +129,9 @@ export function mcpTestCommand(program: Command, context: Context): void {
     .command('test')
     .description('connect to each server and list its tools; no tool is called')
     .argument('<server...>', 'names from mcp_servers.yaml, or built-in ones')
-    .action(async (names: string[]) => {
+    .option('--user <id>', USER_HELP)
+    .action(async (names: string[], { user }: { user?: string }) => {
+      const caller = actFor(ADMIN_CALLER, user);
       const { config, pool } = await context.openRuntime('silent');
       const signal = context.watchSignals();
 
@@ -130,7 +139,7 @@ export function mcpTestCommand(program: Command, context: Context): void {
         const started = performance.now();
         try {
           const server = config.current().inProcess.includes(name) ? name : config.current().server(name);
-          const lease = await pool.acquire(server, { caller: ADMIN_CALLER, threadKey: 'test', runId: 'test' }, signal);
+          const lease = await pool.acquire(server, { caller, threadKey: 'test', runId: 'test' }, signal, true);
           const tools = lease
             .tools()
             .map(({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema }));

@@ -113,10 +113,14 @@ interface Expansion<T> {
 const PLACEHOLDER = /\$\$\{|\$\{([^}]*)(\}?)/g;
 const REFERENCE = /^(?:env:)?([A-Za-z_]\w*)(?::-((?:(?!\$\{).)*))?$/s;
 
-/** Expands `${NAME}` in every string of a parsed value. A variable's content is never expanded again. */
+/**
+ * Expands `${NAME}` in every string of a parsed value. A variable's content is never expanded again. `userText` gives
+ * the text for `${user.id}` and `${user.caller}`, at the paths where they are allowed.
+ */
 export function expand<T>(
   written: T,
   { variables, settings, cwd }: Pick<Environment, 'variables' | 'settings' | 'cwd'>,
+  userText?: (name: 'user.id' | 'user.caller', path: Path) => string | undefined,
 ): Expansion<T> {
   const missing = new Set<string>();
   const values: string[] = [];
@@ -136,6 +140,16 @@ export function expand<T>(
       if (inside === undefined) return '${';
       const known = closed && editorPath(inside);
       if (known) return known;
+      if (closed && inside.startsWith('user.')) {
+        const isKnown = inside === 'user.id' || inside === 'user.caller';
+        const value = isKnown ? userText?.(inside, path) : undefined;
+        if (value !== undefined) return value;
+        const message = isKnown
+          ? `${placeholder} works only in a tool server's headers, env and args. Pass the user in one of those.`
+          : `${placeholder} is not supported. Write \${user.id} or \${user.caller}.`;
+        issues.push({ path, message });
+        return placeholder;
+      }
       const [, name, fallback] = (closed && REFERENCE.exec(inside)) || [];
       if (name === undefined) {
         const shown = closed ? placeholder : 'a ${ with no }';

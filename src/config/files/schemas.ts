@@ -173,9 +173,8 @@ export const ServerBlock = Type.Object(
     timeout: Type.Optional(Seconds('Seconds to connect and list the tools, over all attempts.', 30)),
     call_timeout_seconds: Type.Optional(Seconds('Seconds that a call may go without a result or progress.', 30)),
     scope: Type.Optional(
-      StringEnum(['shared', 'caller', 'thread', 'run'], {
-        default: 'caller',
-        description: 'Who shares a connection and its state.',
+      StringEnum(['shared', 'caller', 'user', 'thread', 'run'], {
+        description: "Who shares a connection and its state. Default: the run's user, or its caller if it has no user.",
       }),
     ),
     max_concurrency: Type.Optional(

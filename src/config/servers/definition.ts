@@ -1,3 +1,4 @@
+import type { Owner } from '../../auth/caller.js';
 import type { JsonObject } from '../../schemas/json.js';
 
 export type Launch =
@@ -33,7 +34,11 @@ export interface ServerDefinition {
   fingerprint: string;
   timeout: number;
   call_timeout_seconds: number;
-  scope: 'shared' | 'caller' | 'thread' | 'run';
+  scope: 'shared' | 'caller' | 'user' | 'thread' | 'run';
+  /** Set if the block has no `scope`, so that a user's run gets that user's own connection. */
+  scopeIsDefault?: true;
+  /** Set if `launch` holds `USER_MARKS`, and so must go through `launchFor`. */
+  namesUser?: true;
   max_concurrency: number;
   rate_limit_per_minute?: number;
   idle_timeout_seconds: number;
@@ -49,3 +54,32 @@ export type ServerEntry = { name: string; written: JsonObject } & (
   | { state: 'missing_credentials'; missingVars: string[] }
   | { state: 'disabled' | 'broken'; problem: string }
 );
+
+const MARK = '_7f0c2b9e41d64a53b8e75d19c3a6f024}';
+
+/**
+ * What `${user.id}` and `${user.caller}` become until a connection is opened. They cannot stay as written, because `$${`
+ * or a variable's value may give that same text, which must stay text. Waiting runs store a digest of these.
+ */
+export const USER_MARKS = { 'user.id': `\${id${MARK}`, 'user.caller': `\${caller${MARK}` };
+export const ANY_USER_MARK = new RegExp(`\\$\\{(id|caller)${MARK}`);
+
+/** Whether only a run for a user may use the server. */
+export function needsUser({ scope, namesUser }: ServerDefinition): boolean {
+  return scope === 'user' || namesUser === true;
+}
+
+/** Fills in the user's id and their caller's name. */
+export function launchFor(launch: Launch, { name, user = '' }: Owner): Launch {
+  // A name is any printable text. Encoded, it cannot be an option, a path or a second header, and no two are alike.
+  const caller = name.replace(/^[^A-Za-z0-9]|[^\w.-]/gu, (character) =>
+    Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&'),
+  );
+  const fill = (text: string): string =>
+    text.replaceAll(USER_MARKS['user.id'], user).replaceAll(USER_MARKS['user.caller'], caller);
+  const fillEach = (values: Record<string, string>): Record<string, string> =>
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, fill(value)]));
+  return launch.transport === 'stdio'
+    ? { ...launch, args: launch.args.map(fill), env: fillEach(launch.env) }
+    : { ...launch, headers: fillEach(launch.headers) };
+}

@@ -6,7 +6,7 @@ import type { Environment } from '../env/environment.js';
 import { expand } from '../env/variables.js';
 import { type Document, invalid, type Issue } from '../files/document.js';
 import { coerce, schemaIssues, ServerBlock } from '../files/schemas.js';
-import type { Launch, ServerDefinition, ServerEntry } from './definition.js';
+import { ANY_USER_MARK, type Launch, type ServerDefinition, type ServerEntry, USER_MARKS } from './definition.js';
 import { launchIssues, launchOf } from './launch.js';
 import { adviceForKey, readBlock } from './other-clients.js';
 
@@ -37,7 +37,12 @@ export function defineServer(name: string, raw: unknown, origin: Origin, environ
 
   // Other clients' keys are dropped first, so that variables used only in them are not required.
   const supported = Object.entries(written).filter(([key]) => Object.hasOwn(ServerBlock.properties, key));
-  const expansion = expand(Object.fromEntries(supported), environment);
+  const userNames = new Set<string>();
+  const expansion = expand(Object.fromEntries(supported), environment, (name, [key]) => {
+    if (key !== 'headers' && key !== 'env' && key !== 'args') return undefined;
+    userNames.add(name);
+    return USER_MARKS[name];
+  });
   const block = coerce(ServerBlock, expansion.value) as ServerBlock;
   for (const { path, message, unknownKey } of schemaIssues(ServerBlock, written)) {
     if (!unknownKey || path.length > 1) continue;
@@ -60,7 +65,8 @@ export function defineServer(name: string, raw: unknown, origin: Origin, environ
       problem: origin.describe({ path: [], message: 'it is disabled. Enable it there.' }),
     };
   }
-  issues.push(...(issues.length === 0 ? launchIssues(block) : []));
+  issues.push(...(issues.length === 0 ? [...launchIssues(block), ...scopeIssues(block, userNames)] : []));
+  for (const issue of issues.length === 0 ? shellWarnings(block) : []) origin.warn(issue);
   // A value that still has a placeholder cannot be checked until its variable is set.
   const { missingVars } = expansion;
   const certain = issues.filter(
@@ -76,7 +82,12 @@ export function defineServer(name: string, raw: unknown, origin: Origin, environ
     name,
     written,
     state: 'ready',
-    definition: definitionOf(name, { ...block, toolFilter }, launch, ignoredInTarget),
+    definition: definitionOf(
+      name,
+      { ...block, toolFilter, ...(userNames.size > 0 && { namesUser: true }) },
+      launch,
+      ignoredInTarget,
+    ),
   };
 }
 
@@ -85,6 +96,22 @@ function nameProblem(name: string): string | undefined {
   return /^[^/*\p{Cc}]+$/u.test(name)
     ? undefined
     : 'a name cannot hold / or *, which tool patterns use. Rename the server.';
+}
+
+/** A connection that carries one user's id must serve nobody else. */
+function scopeIssues({ scope }: ServerBlock, userNames: ReadonlySet<string>): Issue[] {
+  const name = userNames.has('user.id') ? 'user.id' : [...userNames][0];
+  if (!name || !(scope === 'shared' || (scope === 'caller' && name === 'user.id'))) return [];
+  const message = `with scope '${scope}', others would share a connection that was opened for one \${${name}}. Set scope to user, thread or run.`;
+  return [{ path: ['scope'], message }];
+}
+
+function shellWarnings({ command = '', args = [] }: ServerBlock): Issue[] {
+  if (!/(^|[\\/])((ba|da|z)?sh|cmd|pwsh|powershell)(\.exe)?$/i.test(command)) return [];
+  const script = args.findIndex((arg) => /^(-[a-z]*c|\/c|-command)$/i.test(arg)) + 1;
+  if (script === 0 || !args[script]?.includes(USER_MARKS['user.id'])) return [];
+  const message = "a shell reads this argument as code, and a user's id may hold |. Pass ${user.id} in env instead.";
+  return [{ path: ['args', script], message }];
 }
 
 function dependsOnMissingVariable(block: ServerBlock, { path }: Issue, missingVars: readonly string[]): boolean {
@@ -98,13 +125,22 @@ function secretsOf({ args = [], env, url = '', headers, auth_token, oauth }: Ser
     ...named.flatMap(([name = '', value]) => (value ? secretsInSetting(name, value) : [])),
     ...secretsInArguments(args),
     ...secretsInText(url),
-  ];
+  ].flatMap(withoutUser);
+}
+
+/** The user is no secret, but a long text beside it may be, as in `Bearer <key>:${user.id}`. */
+function withoutUser(secret: string): string[] {
+  if (!ANY_USER_MARK.test(secret)) return [secret];
+  return secret
+    .split(ANY_USER_MARK)
+    .map((part) => part.replace(/^[\s.:/|]+|[\s.:/|]+$/g, ''))
+    .filter((part) => part.length >= 12);
 }
 
 /** `ignoredInTarget` is text, such as a credential, that can change without making this a different server. */
 function definitionOf(
   name: string,
-  block: ServerBlock & Pick<ServerDefinition, 'toolFilter'>,
+  block: ServerBlock & Pick<ServerDefinition, 'toolFilter' | 'namesUser'>,
   launch: Launch,
   ignoredInTarget: readonly string[],
 ): ServerDefinition {
@@ -113,7 +149,9 @@ function definitionOf(
     launch,
     timeout: block.timeout ?? 30,
     call_timeout_seconds: block.call_timeout_seconds ?? 30,
-    scope: block.scope ?? 'caller',
+    scope: block.scope ?? (block.namesUser ? 'user' : 'caller'),
+    ...(block.scope === undefined && { scopeIsDefault: true as const }),
+    ...(block.namesUser && { namesUser: block.namesUser }),
     max_concurrency: block.max_concurrency ?? 64,
     rate_limit_per_minute: block.rate_limit_per_minute,
     idle_timeout_seconds: block.idle_timeout_seconds ?? 300,

@@ -38,6 +38,14 @@ export interface Frame {
  * turns. If the current run overflows by itself, its tool results are shortened. The journal is never shortened.
  */
 export async function fitMessages(context: RunContext, frame: Frame): Promise<JournalMessage[]> {
+  const { memories } = context.run;
+  if (memories === undefined) return fitConversation(context, frame);
+  // As a message they have no more authority than a user, and the system prompt stays the same for every user. They come
+  // first, so that a thread stays cached for as long as they are unchanged.
+  return [userMessage(memories), ...(await fitConversation(context, { ...frame, system: frame.system + memories }))];
+}
+
+async function fitConversation(context: RunContext, frame: Frame): Promise<JournalMessage[]> {
   const { run, journal, agent } = context;
   const { window } = frame;
   const reply = Math.min(agent.model_options.max_tokens ?? 4096, window / 4);

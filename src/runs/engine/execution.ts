@@ -183,11 +183,18 @@ export class Execution implements ExecutionScope {
     }
   }
 
-  #scopeOf({ index, parent }: RunState): RunScope {
+  #scopeOf({ index, parent, start }: RunState): RunScope {
     const { id, tree } = this.journal;
     const { caller, thread_id } = tree.accepted;
     const threadKey = threadKeyOf(caller, thread_id);
-    return { caller, threadKey, runId: runIdOf(id, index), parent: parent && this.#scopeOf(parent) };
+    return {
+      caller,
+      threadKey,
+      threadId: thread_id,
+      runId: runIdOf(id, index),
+      agent: start.agent,
+      parent: parent && this.#scopeOf(parent),
+    };
   }
 
   /** Checks every unfinished run of the tree before any of them continues, so no call is sent if one check fails. */

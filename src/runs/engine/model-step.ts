@@ -25,6 +25,10 @@ export async function callModel(context: RunContext): Promise<void> {
   throwIfStopping(context);
   const { run, agent, journal } = context;
   reportLostConnections(context);
+  const memory = run.turns.length === 0 && run.memories === undefined && context.toolbox.lease('memory');
+  // They are recorded, so that every turn starts alike, also after a restart. The bound is about a sixth of the window.
+  const memories = memory && (await memory.memories?.(context.model.contextTokens / 2));
+  if (memories) journal.record(run, { type: 'memories.shown', text: memories });
 
   const { message, finish, model, usage, cost_usd, warnings, duration_ms } = await askWithinWindow(context);
   for (const text of warnings) journal.warn(run, text);

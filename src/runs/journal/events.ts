@@ -97,6 +97,8 @@ export type EventBody =
   /** The worker released the run at shutdown. */
   | { type: 'run.suspended' }
   | { type: 'run.warned'; text: string }
+  /** What the `memory` server held when the run began, as the model reads it. */
+  | { type: 'memories.shown'; text: string }
   | ({ type: 'thread.summarised'; summary: Summary } & Billed)
   | ({ type: 'message.completed'; message: AssistantMessage; finish: FinishReason; duration_ms: number } & Billed)
   /** A model call that was billed, and whose reply was not used. */

@@ -56,6 +56,7 @@ export interface RunState {
   startedAt: number;
   turns: TurnState[];
   warnings: string[];
+  memories?: string;
   /** Includes what its descendants have spent. */
   total: Totals;
   /** What the run itself has spent, by model. */

@@ -113,6 +113,9 @@ export class RunTree {
       case 'run.warned':
         run.warnings.push(event.text);
         break;
+      case 'memories.shown':
+        run.memories = event.text;
+        break;
       case 'thread.summarised':
         this.summary = event.summary;
         bill(run, event);

@@ -38,6 +38,10 @@ export class InProcessServer {
       // These tools keep their state in the database, so the id stays the same across restarts.
       connectionId: () => this.server.name,
       call: (tool, args, options) => this.#call(tool.name, args, scope, options),
+      memories: async (maxChars) => {
+        const text = await this.server.memories?.(scope, maxChars);
+        return text && this.secrets.redactContent(text);
+      },
       release() {},
     };
   }

@@ -1,5 +1,6 @@
 import { Client, ProtocolError, SSEClientTransport, type Transport } from '@modelcontextprotocol/client';
-import type { ServerDefinition } from '../../config/servers/definition.js';
+import type { Owner } from '../../auth/caller.js';
+import { type Launch, launchFor, type ServerDefinition } from '../../config/servers/definition.js';
 import { timerMs, unlessAborted } from '../../lib/timers.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
@@ -33,12 +34,18 @@ export interface ClientOptions {
 /** The server was reached, and refused the credentials. */
 export class AccessDeniedError extends Error {}
 
+/** What the attempts of one connection go by. A failed attempt changes `era` for the next. */
+interface Route {
+  launch: Launch;
+  era: Era;
+}
+
 /** Opens sessions with one server: picks the transport and protocol revision, and remembers which revision worked. */
 export class Handshake {
   readonly #version: string;
   readonly #options: SessionOptions;
   readonly #oauth?: ClientCredentials;
-  #era: Era = 'unknown';
+  readonly #route: Route;
 
   constructor(
     private readonly definition: ServerDefinition,
@@ -49,6 +56,7 @@ export class Handshake {
     const redact: Redact = (text) => secrets.redact(this.#oauth?.redact(text) ?? text);
     const redactContent: Redact = (text) => secrets.redactContent(this.#oauth?.redact(text) ?? text);
     this.#version = version;
+    this.#route = { launch, era: 'unknown' };
     this.#options = {
       definition,
       discoverySeconds,
@@ -60,23 +68,28 @@ export class Handshake {
     if (launch.transport !== 'stdio' && launch.oauth) this.#oauth = new ClientCredentials(launch.oauth, timeout);
   }
 
+  /** A user's route is a copy, so that their failures do not change the revision that others try. */
+  routeFor(user: Owner | undefined): Route {
+    return user ? { launch: launchFor(this.#route.launch, user), era: this.#route.era } : this.#route;
+  }
+
   /**
    * Makes one attempt to connect and list the tools. On failure it stops the process, releases the permit, and throws
    * an error that is safe to show to a caller.
    */
-  async attempt(signal: AbortSignal, permit?: Permit): Promise<Session> {
+  async attempt(route: Route, signal: AbortSignal, permit?: Permit): Promise<Session> {
     let session: Session | undefined;
     const connect = async (name: TransportName, era: Era): Promise<Session> => {
       await session?.close();
       signal.throwIfAborted();
-      session = new Session(this.#client(era), this.#transport(name), this.#options, permit);
+      session = new Session(this.#client(era), this.#transport(name, route.launch), this.#options, permit);
       const timeout = timerMs(this.definition.timeout);
       await unlessAborted(session.client.connect(session.transport, { timeout }), signal);
       return session;
     };
     try {
-      const connected = await this.#negotiate(connect);
-      this.#era = connected.client.getProtocolEra() ?? 'unknown';
+      const connected = await this.#negotiate(route, connect);
+      this.#route.era = connected.client.getProtocolEra() ?? 'unknown';
       await unlessAborted(connected.loadTools(), signal);
       return connected;
     } catch (error) {
@@ -89,10 +102,10 @@ export class Handshake {
     }
   }
 
-  async #negotiate(connect: (name: TransportName, era: Era) => Promise<Session>): Promise<Session> {
-    const { transport } = this.definition.launch;
+  async #negotiate(route: Route, connect: (name: TransportName, era: Era) => Promise<Session>): Promise<Session> {
+    const { transport } = route.launch;
     if (transport === 'sse') return connect('sse', 'legacy');
-    const era = this.#era;
+    const { era } = route;
     try {
       if (transport === 'stdio') return await connect('stdio', era);
       return await connect('http', era).catch((error: unknown) => {
@@ -100,7 +113,7 @@ export class Handshake {
         throw error;
       });
     } catch (error) {
-      this.#era = nextEra(era, error, transport === 'stdio');
+      route.era = nextEra(era, error, transport === 'stdio');
       if (transport !== 'auto' || !NOT_STREAMABLE.has(httpReply(error)?.status ?? 0)) throw error;
       return connect('sse', 'legacy').catch((sseError: unknown) => {
         throw new Error(`${classify(error).text} SSE was tried too: ${classify(sseError).text}`);
@@ -125,8 +138,7 @@ export class Handshake {
     );
   }
 
-  #transport(name: TransportName): Transport {
-    const { launch } = this.definition;
+  #transport(name: TransportName, launch: Launch): Transport {
     if (launch.transport === 'stdio') return new StdioTransport(launch, this.#options.log, this.#options.redact);
     const cookies = new Cookies();
     const fetch = (url: string | URL, init?: RequestInit): Promise<Response> => remoteFetch(url, init, cookies);

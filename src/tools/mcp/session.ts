@@ -13,13 +13,13 @@ import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Permit } from '../pool/process-cap.js';
 import { type Redact, textResult } from '../result.js';
-import { type CallOptions, type CallOutcome, CANCELLED, type Tool } from '../tool.js';
+import { type CallOptions, type CallOutcome, CANCELLED, type RunScope, type Tool } from '../tool.js';
 import { classify, type Failure, isOutage, isTimeout, NotSentError, sanitize } from './errors.js';
 import { HttpTransport } from './http-transport.js';
 import { limitReplies } from './pacer.js';
 import type { Send } from './resource-and-prompt-tools.js';
 import { StdioTransport } from './stdio-transport.js';
-import { callTool, requestOptionsFor, resultOf } from './tool-call.js';
+import { callTool, metaOf, requestOptionsFor, resultOf, withoutUserHeaders } from './tool-call.js';
 import { type ToolList, type ToolListCache, ToolListSync } from './tool-list.js';
 
 const HEALTH_CHECK_SECONDS = 30;
@@ -131,18 +131,18 @@ export class Session {
     this.#retireIfLost();
   }
 
-  async call(tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome> {
+  async call(tool: Tool, args: JsonObject, scope: RunScope, options: CallOptions): Promise<CallOutcome> {
     if (options.signal.aborted) return { kind: 'not_sent', reason: CANCELLED };
     if (this.retired) return { kind: 'not_sent', reason: this.#reason('the connection was closed.'), transient: true };
     const { definition, redactContent } = this.options;
-    const _meta = { 'agent-runner/idempotency-key': options.idempotencyKey, traceparent: options.traceparent };
+    const _meta = metaOf(scope, options);
     const requestOptions = requestOptionsFor(options, definition.call_timeout_seconds, redactContent);
     let partlyRan = false;
     const send: Send = async (method, params, headers) => {
       const reply = await this.request(
         method,
         { ...params, _meta },
-        headers ? { ...requestOptions, headers } : requestOptions,
+        headers ? { ...requestOptions, headers: withoutUserHeaders(headers, definition) } : requestOptions,
       );
       partlyRan = true;
       this.#timedOutSinceLastReply = false;

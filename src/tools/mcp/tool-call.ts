@@ -1,11 +1,12 @@
 // The protocol of one `tools/call`: its progress, its further rounds and its result.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RequestOptions } from '@modelcontextprotocol/client';
+import { ANY_USER_MARK, type ServerDefinition } from '../../config/servers/definition.js';
 import { cutText } from '../../lib/text.js';
 import { timerMs } from '../../lib/timers.js';
 import type { JsonObject } from '../../schemas/json.js';
 import { type Redact, textResult, toResult } from '../result.js';
-import type { CallOptions, Tool, ToolResult } from '../tool.js';
+import type { CallOptions, RunScope, Tool, ToolResult } from '../tool.js';
 import type { Send } from './resource-and-prompt-tools.js';
 import type { ToolList } from './tool-list.js';
 
@@ -36,6 +37,30 @@ export async function callTool(
     reply = await send('tools/call', { name: tool.name, arguments: args, requestState: reply.requestState }, headers);
   }
   return reply;
+}
+
+/** Tells the server whom a call is for. None of it comes from the model. What is undefined is not sent. */
+export function metaOf({ caller, threadId, threadKey, runId }: RunScope, options: CallOptions): JsonObject {
+  return {
+    'agent-runner/idempotency-key': options.idempotencyKey,
+    'agent-runner/caller': caller.name,
+    'agent-runner/user': caller.user,
+    'agent-runner/thread-id': threadId ?? threadKey,
+    'agent-runner/run-id': runId,
+    traceparent: options.traceparent,
+  };
+}
+
+/** Some headers mirror the model's arguments. None of those may replace a header that names the user. */
+export function withoutUserHeaders(
+  mirrored: Record<string, string>,
+  { launch, namesUser }: ServerDefinition,
+): Record<string, string> {
+  if (!namesUser || launch.transport === 'stdio') return mirrored;
+  const taken = Object.entries(launch.headers).flatMap(([name, value]) =>
+    ANY_USER_MARK.test(value) ? name.toLowerCase() : [],
+  );
+  return Object.fromEntries(Object.entries(mirrored).filter(([name]) => !taken.includes(name.toLowerCase())));
 }
 
 export function requestOptionsFor(

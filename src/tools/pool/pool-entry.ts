@@ -7,6 +7,8 @@ import type { Reconnector } from './reconnect.js';
 
 interface EntryOptions {
   idleSeconds: number;
+  /** The `ownerKeyOf` of the user, if only one user's runs hold it. */
+  owner: string | undefined;
   /** Whether a later run could use the entry after its last holder releases it. */
   isReusable(): boolean;
   onClosed(): void;
@@ -25,9 +27,13 @@ export class PoolEntry implements ProcessUser {
   readonly #closed = new AbortController();
 
   constructor(
-    private readonly reconnector: Reconnector,
+    readonly reconnector: Reconnector,
     private readonly options: EntryOptions,
   ) {}
+
+  get owner(): string | undefined {
+    return this.options.owner;
+  }
 
   get tools(): readonly Tool[] {
     return this.#session?.list.tools ?? [];
@@ -82,6 +88,7 @@ export class PoolEntry implements ProcessUser {
         user: this,
         signal: this.#closed.signal,
         force,
+        isPrivate: this.owner !== undefined,
         onRetired: () => {
           this.connectionId = randomUUID();
           this.#idleOrClose();

@@ -1,6 +1,6 @@
 import type { Owner } from '../../auth/caller.js';
-import type { ServerDefinition, ServerEntry } from '../../config/servers/definition.js';
-import { MCPConfigurationError, MCPConnectionError } from '../../errors.js';
+import { needsUser, type ServerDefinition, type ServerEntry } from '../../config/servers/definition.js';
+import { MCPConfigurationError, MCPConnectionError, userRequired } from '../../errors.js';
 import type { ServerStatus } from '../../schemas/agent.js';
 import { InProcessServer } from '../builtin/in-process-server.js';
 import type { ClientOptions } from '../mcp/handshake.js';
@@ -17,8 +17,9 @@ import { Reconnector } from './reconnect.js';
  */
 export interface ToolPool {
   /**
-   * Connects if necessary. A string names an in-process server. Throws `MCPConnectionError`, `MCPTimeoutError` or the
-   * signal's reason. With `verify` the server is really asked, even if a connection is open or its breaker is.
+   * Connects if necessary. A string names an in-process server. Throws `MCPConnectionError`, `MCPTimeoutError`,
+   * `userRequired` or the signal's reason.
+   * With `verify` the server is really asked, even if a connection is open or its breaker is.
    */
   acquire(server: ServerDefinition | string, scope: RunScope, signal: AbortSignal, verify?: boolean): Promise<Lease>;
   /** Says why connecting would probably fail, as far as is known without waiting for the server. */
@@ -103,6 +104,9 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
         return found.lease(scope);
       }
       if (closed) throw new MCPConnectionError(server.name, 'the service is shutting down.');
+      // A check calls no tool, so it needs a user only if the launch does.
+      if (scope.caller.user === undefined && (verify ? server.namesUser : needsUser(server)))
+        throw userRequired(server.name);
       return pooledServer(server).acquire(scope, signal, verify);
     },
     problem(definition) {

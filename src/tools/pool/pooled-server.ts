@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import { OPEN_CALLER, type Owner, ownerKeyOf } from '../../auth/caller.js';
 import type { ServerDefinition } from '../../config/servers/definition.js';
 import { messageOf, ServiceError } from '../../errors.js';
@@ -11,14 +12,21 @@ import { CallGate } from './gates.js';
 import { PoolEntry } from './pool-entry.js';
 import type { Reconnector } from './reconnect.js';
 
+/** For each server: how many idle connections of users are kept, and how many users' breakers. */
+const MAX_USERS = 1000;
+
 /**
- * The pool's state for one definition of a server. It has an entry for each owner (everyone, a caller, a thread or a
- * run, depending on the server's `scope`), and one gate that limits the calls of all entries together.
+ * The pool's state for one definition of a server. It has an entry for each owner (everyone, a caller, a user, a thread
+ * or a run, depending on the server's `scope`), and one gate that limits the calls of all entries together.
  */
 export class PooledServer {
-  readonly #byOwner = new Map<string, PoolEntry>();
+  readonly #byKey = new Map<string, PoolEntry>();
   /** Also holds the entries of deleted threads, until they are released. */
   readonly #entries = new Set<PoolEntry>();
+  /** The users' entries that no run holds, longest idle first. */
+  readonly #idleUsers = new Set<PoolEntry>();
+  /** Only if the launch names the user. They outlast an entry, which closes as soon as it fails. */
+  #reconnectors?: LRUCache<string, Reconnector>;
   readonly #gate: CallGate;
 
   constructor(
@@ -33,10 +41,15 @@ export class PooledServer {
   }
 
   async acquire(scope: RunScope, signal: AbortSignal, verify: boolean): Promise<Lease> {
-    const entry = this.#entryFor(this.#ownerOf(scope));
-    const release = entry.hold(scope);
+    const entry = this.#entryFor(scope);
+    this.#idleUsers.delete(entry);
+    const unhold = entry.hold(scope);
+    const release = (): void => {
+      unhold();
+      if (entry.owner !== undefined) this.#keepIdle(entry);
+    };
     try {
-      if (verify && entry.liveSession) await unlessAborted(this.reconnector.verify(entry.liveSession), signal);
+      if (verify && entry.liveSession) await unlessAborted(entry.reconnector.verify(entry.liveSession), signal);
       const session = await entry.connect(signal, verify);
       if (session.refreshing) await session.refreshing;
     } catch (error) {
@@ -68,8 +81,10 @@ export class PooledServer {
     if (this.definition.scope === 'thread') this.#forget(threadKey);
   }
 
-  forgetUser(owner: Owner): void {
-    this.#forget(ownerKeyOf(owner));
+  forgetUser(user: Owner): void {
+    const owner = ownerKeyOf(user);
+    this.#reconnectors?.delete(owner);
+    for (const [key, entry] of this.#byKey) if (entry.owner === owner) this.#forget(key);
   }
 
   get connections(): number {
@@ -88,9 +103,9 @@ export class PooledServer {
     const { reconnector, definition } = this;
     if (reconnector.isDueForRetry && (definition.launch.transport !== 'stdio' || reconnector.processes.hasRoom)) {
       const id = randomUUID();
-      const entry = this.#entryFor(id);
-      // Without an owner the entry is not reusable, so it closes as soon as it is released.
-      this.#byOwner.delete(id);
+      const entry = this.#newEntry(id, reconnector);
+      // Without a key the entry is not reusable, so it closes as soon as it is released.
+      this.#byKey.delete(id);
       const release = entry.hold({ caller: OPEN_CALLER, threadKey: id, runId: id });
       Promise.resolve(entry.connect(new AbortController().signal)).then(release, release);
     }
@@ -126,7 +141,7 @@ export class PooledServer {
       if (refusal !== undefined)
         return { kind: 'not_sent', reason: refusal, ...(!signal.aborted && { transient: true }) };
       admitted = true;
-      return await this.#send(entry, tool, args, options);
+      return await this.#send(entry, scope, tool, args, options);
     } finally {
       release();
       if (admitted) this.#gate.leave(scope);
@@ -134,14 +149,20 @@ export class PooledServer {
   }
 
   /** Tries a second time only if the session turned out to be dead or expired before the call could run. */
-  async #send(entry: PoolEntry, tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome> {
+  async #send(
+    entry: PoolEntry,
+    scope: RunScope,
+    tool: Tool,
+    args: JsonObject,
+    options: CallOptions,
+  ): Promise<CallOutcome> {
     for (let first = true; ; first = false) {
       const session = entry.liveSession ?? (await connectForCall(entry, options.signal));
       if ('kind' in session) return session;
       const refusal = session.list.refusal(tool, args);
       if (refusal !== undefined) return { kind: 'not_sent', reason: refusal };
       await options.beforeSend?.();
-      const outcome = await session.call(tool, args, options);
+      const outcome = await session.call(tool, args, scope, options);
       // If the call changed the tool list, the next model turn should see the new list.
       if (session.refreshing) await session.refreshing;
       if (outcome.kind !== 'not_sent' || !session.retired || options.signal.aborted) return outcome;
@@ -149,39 +170,53 @@ export class PooledServer {
     }
   }
 
-  #ownerOf({ caller, threadKey, runId }: RunScope): string {
-    switch (this.definition.scope) {
-      case 'shared':
-        return '';
-      case 'caller':
-        return caller.name;
-      case 'thread':
-        return threadKey;
-      case 'run':
-        return runId;
-    }
+  #entryFor({ caller, threadKey, runId }: RunScope): PoolEntry {
+    const { scope, scopeIsDefault, namesUser } = this.definition;
+    const sharing = scopeIsDefault ? 'user' : scope;
+    const key = { shared: '', caller: caller.name, user: ownerKeyOf(caller), thread: threadKey, run: runId }[sharing];
+    const existing = this.#byKey.get(key);
+    if (existing) return existing;
+    const isPrivate = caller.user !== undefined && sharing !== 'shared' && sharing !== 'caller';
+    const owner = isPrivate ? ownerKeyOf(caller) : undefined;
+    const reconnector = namesUser ? this.#reconnectorOf(owner ?? caller.name, caller) : this.reconnector;
+    return this.#newEntry(key, reconnector, owner);
   }
 
-  #entryFor(owner: string): PoolEntry {
-    const existing = this.#byOwner.get(owner);
-    if (existing) return existing;
-    const entry: PoolEntry = new PoolEntry(this.reconnector, {
+  #reconnectorOf(key: string, { name, user }: Owner): Reconnector {
+    this.#reconnectors ??= new LRUCache({ max: MAX_USERS });
+    const reconnector = this.#reconnectors.get(key) ?? this.reconnector.forUser({ name, user });
+    this.#reconnectors.set(key, reconnector);
+    return reconnector;
+  }
+
+  #newEntry(key: string, reconnector: Reconnector, owner?: string): PoolEntry {
+    const entry: PoolEntry = new PoolEntry(reconnector, {
+      owner,
       idleSeconds: this.definition.idle_timeout_seconds,
-      isReusable: () => this.definition.scope !== 'run' && this.#byOwner.get(owner) === entry && this.isCurrent(),
+      isReusable: () => this.definition.scope !== 'run' && this.#byKey.get(key) === entry && this.isCurrent(),
       onClosed: () => {
-        if (this.#byOwner.get(owner) === entry) this.#byOwner.delete(owner);
+        if (this.#byKey.get(key) === entry) this.#byKey.delete(key);
         this.#entries.delete(entry);
+        this.#idleUsers.delete(entry);
         this.#reportIfDrained();
       },
     });
-    this.#byOwner.set(owner, entry);
+    this.#byKey.set(key, entry);
     this.#entries.add(entry);
     return entry;
   }
 
-  #forget(owner: string): void {
-    const entry = this.#byOwner.get(owner);
-    this.#byOwner.delete(owner);
+  /** Remote connections have no other limit than their idle timeout, and there can be any number of users. */
+  #keepIdle(entry: PoolEntry): void {
+    if (entry.holders.size > 0 || !this.#entries.has(entry)) return;
+    if (this.#idleUsers.add(entry).size <= MAX_USERS) return;
+    const [oldest] = this.#idleUsers;
+    oldest?.closeIfUnused();
+  }
+
+  #forget(key: string): void {
+    const entry = this.#byKey.get(key);
+    this.#byKey.delete(key);
     entry?.closeIfUnused();
   }
 

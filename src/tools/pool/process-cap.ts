@@ -15,6 +15,8 @@ export interface Permit {
 export interface ProcessUser {
   /** The runs that hold the connection or wait for it. */
   readonly holders: ReadonlySet<RunScope>;
+  /** Set if the connection is one user's own. */
+  readonly owner?: string;
   /** Once it has been given a call, its process may have state that a restart would lose. */
   readonly hadCalls: boolean;
   /** Stops the process, to be started again by the first call. Returns false if it is still starting. */
@@ -57,7 +59,7 @@ export class ProcessCap {
     return this.#held.size < this.max;
   }
 
-  /** Resolves to undefined after `timeoutMs`, unless the run is under way or another caller has crowded it out. */
+  /** Resolves to undefined after `timeoutMs`, unless the run is under way or another caller or user has crowded it out. */
   take(user: ProcessUser, timeoutMs: number, signal: AbortSignal): Promise<Permit | undefined> {
     const [first] = user.holders;
     const caller = first?.caller.name ?? '';
@@ -76,7 +78,10 @@ export class ProcessCap {
       };
       const waiter: Waiter = { user, caller, underWay: user.hadCalls, overdue: false, settle };
       this.#waiting.add(waiter);
-      const crowdedOut = isCrowdedOut(countByCaller([...this.#inUse(), ...this.#waiting]), caller);
+      const claims = [...this.#inUse(), ...this.#waiting];
+      const crowdedOut =
+        isCrowdedOut(countByCaller(claims), caller) ||
+        (user.owner !== undefined && claims.some((claim) => claim.user.owner !== user.owner));
       const timer = setTimeout(() => {
         waiter.overdue = true;
         if (user.holders.size > 0 && (crowdedOut || waiter.underWay)) this.#serve();

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Owner } from '../../auth/caller.js';
 import type { ServerDefinition } from '../../config/servers/definition.js';
 import { MCPConnectionError, MCPIntegrationError, MCPTimeoutError } from '../../errors.js';
 import { atMost, timerMs, unlessAborted } from '../../lib/timers.js';
@@ -16,6 +17,9 @@ const BREAKER_OPEN_MS = 3000;
 const STABLE_MS = 10_000;
 const RESTART_FIRST_MS = 250;
 const RESTART_MAX_MS = 8000;
+const LOST = 'Lost the connection to a tool server';
+/** The cause may hold that user's data, such as the end of the process's stderr. */
+const USER_FAILED = "One user's connection failed. The log has the cause.";
 
 /** The server timed out while queued for a process, which is no failure of the server. */
 class ProcessCapError extends MCPTimeoutError {
@@ -31,13 +35,17 @@ export interface ConnectRequest {
   signal: AbortSignal;
   /** Tries the server even while its breaker is open. */
   force: boolean;
+  /** Whether the session is one user's, so that its loss says nothing about the server. */
+  isPrivate: boolean;
   /** Called when the session stops taking calls. */
   onRetired(): void;
 }
 
 /** Opens and reopens the sessions of one server, with a timeout, retries, a circuit breaker and restart backoff. */
 export class Reconnector {
-  readonly #sessions = new Set<Session>();
+  readonly #sessions: Set<Session>;
+  /** Itself, unless it is one user's. */
+  readonly #server: Reconnector;
   #handshake?: Handshake;
   #connecting = 0;
   #latest?: Session;
@@ -61,7 +69,17 @@ export class Reconnector {
     readonly processes: ProcessCap,
     /** Makes the pool's `close` wait for this work. */
     private readonly finishBeforeClose: (work: Promise<unknown>) => void,
-  ) {}
+    private readonly only?: { user: Owner; server: Reconnector },
+  ) {
+    this.#server = only?.server ?? this;
+    this.#sessions = only ? only.server.#sessions : new Set();
+  }
+
+  /** For a launch that names the user, and so can fail for one alone: it has a breaker and backoff of its own. */
+  forUser(user: Owner): Reconnector {
+    const { definition, options, processes, finishBeforeClose } = this;
+    return new Reconnector(definition, options, processes, finishBeforeClose, { user, server: this });
+  }
 
   /** Throws `MCPConnectionError` or `MCPTimeoutError`. */
   connect(request: ConnectRequest): Promise<Session> {
@@ -143,14 +161,14 @@ export class Reconnector {
     try {
       const session = await this.#withRetries(request);
       this.#failuresInARow = 0;
-      this.#register(session, () => request.onRetired());
+      this.#register(session, request.isPrivate, () => request.onRetired());
       return session;
     } catch (error) {
       const { name } = this.definition;
       if (request.signal.aborted) throw new MCPConnectionError(name, 'the service is shutting down.');
       if (!(error instanceof MCPIntegrationError)) throw new MCPConnectionError(name, error);
       if (!(error instanceof ProcessCapError)) throw this.#recordConnectFailure(error);
-      this.#lastError = error.message;
+      this.#server.#lastError = error.message;
       this.options.log.warn({ server: name, problem: error.message }, 'No process was free for a tool server');
       throw error;
     } finally {
@@ -164,7 +182,8 @@ export class Reconnector {
     const timeoutMs = timerMs(definition.timeout);
     // The MCP SDK is slow to import, so it loads on first use, before the server's timeout starts.
     const { AccessDeniedError, Handshake } = await import('../mcp/handshake.js');
-    const handshake = (this.#handshake ??= new Handshake(definition, this.options));
+    const handshake = (this.#server.#handshake ??= new Handshake(definition, this.options));
+    const open = handshake.attempt.bind(handshake, handshake.routeFor(this.only?.user));
     let deadline = performance.now() + timeoutMs;
     const restartMs = Math.min(this.#lastEarlyLossAt + this.#pauseMs - performance.now(), timeoutMs / 2);
     if (restartMs > 0) await sleep(restartMs, undefined, { signal });
@@ -180,7 +199,7 @@ export class Reconnector {
           if (!permit) throw new ProcessCapError(definition, processes.max);
           deadline += performance.now() - queuedAt;
         }
-        const opening = this.#attempt(handshake, permit, deadline - performance.now(), signal);
+        const opening = this.#attempt((expired) => open(expired, permit), deadline - performance.now(), signal);
         if (attempt > 0 && !this.#retry) {
           this.#retry = opening;
           void opening.catch(() => {}).then(() => (this.#retry = undefined));
@@ -197,14 +216,14 @@ export class Reconnector {
     }
   }
 
-  async #attempt(handshake: Handshake, permit: Permit | undefined, ms: number, closed: AbortSignal): Promise<Session> {
+  async #attempt(open: (deadline: AbortSignal) => Promise<Session>, ms: number, closed: AbortSignal): Promise<Session> {
     const { name, timeout } = this.definition;
     const deadline = new AbortController();
     const abort = (): void => deadline.abort(closed.reason);
     const timer = setTimeout(() => deadline.abort(new MCPTimeoutError(name, timeout)), Math.max(ms, 1));
     closed.addEventListener('abort', abort, { once: true });
     if (closed.aborted) abort();
-    const opening = handshake.attempt(deadline.signal, permit);
+    const opening = open(deadline.signal);
     try {
       return await unlessAborted(opening, deadline.signal);
     } catch (error) {
@@ -232,11 +251,12 @@ export class Reconnector {
     return error;
   }
 
-  #register(session: Session, onRetired: () => void): void {
+  #register(session: Session, isPrivate: boolean, onRetired: () => void): void {
     const openedAt = performance.now();
     const { transportName: transport, protocolVersion: protocol } = session;
     this.#sessions.add(session);
-    this.#latest = session;
+    // A server that is told the user may list other tools for each, which the status must not show.
+    if (!this.only) this.#latest = session;
     this.#failed = false;
     this.#unreachable = undefined;
     this.options.log.info(
@@ -245,8 +265,11 @@ export class Reconnector {
     );
     session.monitor({
       onRetired: (problem) => {
-        if (problem !== undefined) {
-          this.#recordFailure(problem, 'Lost the connection to a tool server');
+        if (problem !== undefined && isPrivate && !this.only) {
+          this.#lastError = USER_FAILED;
+          this.options.log.warn({ server: this.definition.name, problem }, LOST);
+        } else if (problem !== undefined) {
+          this.#recordFailure(problem, LOST);
           // A process that exits says nothing about the next one, but a remote server that is lost is probably down.
           if (transport !== 'stdio') this.#unreachable = `Lost the connection: ${problem}`;
           this.#backOff(openedAt);
@@ -263,6 +286,7 @@ export class Reconnector {
   #recordFailure(problem: string, event: string): void {
     this.#failed = true;
     this.#lastError = problem;
+    if (this.only) this.#server.#lastError = USER_FAILED;
     this.options.log.warn({ server: this.definition.name, problem }, event);
   }
 

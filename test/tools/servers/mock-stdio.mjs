@@ -27,7 +27,7 @@ function serve() {
     process.exit(3);
   }
   const handle = mockSession(options, {
-    whoami: () => ({ pid: process.pid, env: process.env, cwd: process.cwd() }),
+    whoami: () => ({ pid: process.pid, env: process.env, cwd: process.cwd(), args: process.argv.slice(3) }),
     crash() {
       note('effect');
       process.exit(7);
