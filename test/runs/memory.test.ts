@@ -13,7 +13,7 @@ async function open() {
   return {
     bank,
     run,
-    result: async (tool: string, args: object, headers = as('ann')) =>
+    result: async (tool: string, args: object, headers: object = as('ann')) =>
       (await run(calls([`memory_${tool}`, args]), headers)).tool_calls[0].result as string,
     /** The messages of the model's latest request. */
     sent: () => bank.requests.at(-1)!.messages as { role: string; content: string }[],
@@ -33,11 +33,11 @@ test('memories are kept for each agent and user, and shown as data that stays th
 
   const waiting = await run(calls(['math_add', { a: 1, b: 2 }]), as('ann'));
   const before = sent();
-  expect(before.map(({ role }) => role)).toEqual(['system', 'user', 'user']);
+  expect(before.map(({ role }) => role)).toEqual(['system', 'user', 'assistant', 'user']);
   expect(before[0]!.content).toBe('Be a teller.');
   expect(before[1]!.content.match(/<.*?>/g)).toEqual(['<memories>', '</memories>']);
   const shown = before[1]!.content.match(/^\{.*/gm)!.map((line) => JSON.parse(line));
-  expect(shown.map(({ text }) => text).sort()).toEqual([odd, 'Lives in Zürich, and cycles']);
+  expect(new Set(shown.map(({ text }) => text))).toEqual(new Set([odd, 'Lives in Zürich, and cycles']));
 
   const { id, text } = JSON.parse(await result('recall', { query: 'cycling in zurich' }));
   expect(text).toBe('Lives in Zürich, and cycles');
@@ -47,7 +47,7 @@ test('memories are kept for each agent and user, and shown as data that stays th
 
   await bank.recover('SIGTERM');
   expect((await bank.decide(waiting)).body.status).toBe('completed');
-  expect(sent().slice(0, 3)).toEqual(before);
+  expect(sent().slice(0, 4)).toEqual(before);
 });
 
 test('memories are bounded, also when runs race for the last place', async () => {
@@ -58,16 +58,14 @@ test('memories are bounded, also when runs race for the last place', async () =>
   await bank.sql(`insert into memories (owner, agent, id, content, at) values ${rows.join()}`);
 
   const runs = await Promise.all(['a', 'b', 'c', 'd', 'e', 'f'].map((text) => run(remember(text))));
-  expect(runs.flatMap(statuses).sort()).toEqual(['error', 'error', 'error', 'error', 'ok', 'ok']);
+  expect(runs.flatMap<string>(statuses).sort()).toEqual(['error', 'error', 'error', 'error', 'ok', 'ok']);
   expect(await bank.sql('select id from memories')).toHaveLength(200);
-  expect(await result('remember', { text: 'g' }, {} as never)).toMatch(/200 memories already.*forget it/);
+  expect(await result('remember', { text: 'g' }, {})).toMatch(/200 memories already.*forget it/);
 
   const shown = sent()[1]!.content;
   expect(shown.length).toBeLessThan(4400);
   expect(shown).toMatch(/"fact 197"[^]*Search them with recall/);
-  expect(await result('recall', { offset: 198, limit: 1 }, {} as never)).toMatch(
-    /"fact 1"}\n.*1 more, from offset 199/,
-  );
+  expect(await result('recall', { offset: 198, limit: 1 }, {})).toMatch(/"fact 1"}\n.*1 more, from offset 199/);
   expect(await result('remember', { text: 'g' })).toMatch(/^Saved/);
 });
 

@@ -15,6 +15,8 @@ const MEDIA_SIZE = 1500 * BYTES_PER_TOKEN;
 const LONGEST_SUMMARY = 4000;
 const SHORTEST_RESULT = 500;
 const LEFT_OUT = 'The oldest turns were left out to fit context_tokens';
+/** Follows the memories, which would otherwise be merged with the user's first message. */
+const NOTED: JournalMessage = { role: 'assistant', parts: [{ type: 'text', text: 'Noted.' }] };
 
 /** The bytes of text, and the number of media parts. */
 interface Size {
@@ -42,7 +44,11 @@ export async function fitMessages(context: RunContext, frame: Frame): Promise<Jo
   if (memories === undefined) return fitConversation(context, frame);
   // As a message they have no more authority than a user, and the system prompt stays the same for every user. They come
   // first, so that a thread stays cached for as long as they are unchanged.
-  return [userMessage(memories), ...(await fitConversation(context, { ...frame, system: frame.system + memories }))];
+  return [
+    userMessage(memories),
+    NOTED,
+    ...(await fitConversation(context, { ...frame, system: frame.system + memories })),
+  ];
 }
 
 async function fitConversation(context: RunContext, frame: Frame): Promise<JournalMessage[]> {

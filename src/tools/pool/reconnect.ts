@@ -44,8 +44,6 @@ export interface ConnectRequest {
 /** Opens and reopens the sessions of one server, with a timeout, retries, a circuit breaker and restart backoff. */
 export class Reconnector {
   readonly #sessions: Set<Session>;
-  /** Itself, unless it is one user's. */
-  readonly #server: Reconnector;
   #handshake?: Handshake;
   #connecting = 0;
   #latest?: Session;
@@ -71,7 +69,6 @@ export class Reconnector {
     private readonly finishBeforeClose: (work: Promise<unknown>) => void,
     private readonly only?: { user: Owner; server: Reconnector },
   ) {
-    this.#server = only?.server ?? this;
     this.#sessions = only ? only.server.#sessions : new Set();
   }
 
@@ -168,7 +165,7 @@ export class Reconnector {
       if (request.signal.aborted) throw new MCPConnectionError(name, 'the service is shutting down.');
       if (!(error instanceof MCPIntegrationError)) throw new MCPConnectionError(name, error);
       if (!(error instanceof ProcessCapError)) throw this.#recordConnectFailure(error);
-      this.#server.#lastError = error.message;
+      (this.only?.server ?? this).#lastError = error.message;
       this.options.log.warn({ server: name, problem: error.message }, 'No process was free for a tool server');
       throw error;
     } finally {
@@ -182,7 +179,7 @@ export class Reconnector {
     const timeoutMs = timerMs(definition.timeout);
     // The MCP SDK is slow to import, so it loads on first use, before the server's timeout starts.
     const { AccessDeniedError, Handshake } = await import('../mcp/handshake.js');
-    const handshake = (this.#server.#handshake ??= new Handshake(definition, this.options));
+    const handshake = ((this.only?.server ?? this).#handshake ??= new Handshake(definition, this.options));
     const open = handshake.attempt.bind(handshake, handshake.routeFor(this.only?.user));
     let deadline = performance.now() + timeoutMs;
     const restartMs = Math.min(this.#lastEarlyLossAt + this.#pauseMs - performance.now(), timeoutMs / 2);
@@ -286,7 +283,7 @@ export class Reconnector {
   #recordFailure(problem: string, event: string): void {
     this.#failed = true;
     this.#lastError = problem;
-    if (this.only) this.#server.#lastError = USER_FAILED;
+    if (this.only) this.only.server.#lastError = USER_FAILED;
     this.options.log.warn({ server: this.definition.name, problem }, event);
   }
 

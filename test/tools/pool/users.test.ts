@@ -69,7 +69,8 @@ test("a header that mirrors the model's argument cannot replace one that names t
 
 test("each caller's user has a connection, headers and cookies of their own, until they are erased", async () => {
   const mock = await httpMock({
-    intercept: ({ request, response }) => void response.setHeader('set-cookie', `of=${request.headers['x-user']}`),
+    intercept: ({ request, response }) =>
+      void response.setHeader('set-cookie', `of=${String(request.headers['x-user'])}`),
   });
   const { pool, lease, status } = startPool();
   const definition = server({ url: mock.url, headers });
