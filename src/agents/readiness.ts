@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type Caller, mayUse } from '../auth/caller.js';
 import type { Config } from '../config/config.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
+import { nextTick, type Timing } from '../config/files/cron.js';
 import type { Loaded } from '../config/files/document.js';
 import { notFound, toServiceError } from '../errors.js';
 import type { Models } from '../models/models.js';
@@ -23,6 +24,7 @@ export class Readiness {
     private readonly config: Config,
     private readonly pool: ToolPool,
     private readonly models: Models,
+    private readonly runsSchedules: boolean,
   ) {}
 
   list(caller: Caller): AgentSummary[] {
@@ -86,9 +88,16 @@ export class Readiness {
       output_schema,
       metadata: extras.metadata,
       _metadata: extras._metadata,
+      schedules: file.value.schedules?.map((schedule) => this.#describeSchedule(schedule)),
+      hook: file.value.hook && true,
       ready: !blockingProblem(resolved) && (outages.length === 0 || file.value.skip_unavailable),
       messages: [...resolved.problems, ...outages].flatMap((problem) => problem.lines),
     };
+  }
+
+  #describeSchedule({ cron, timezone }: Timing): NonNullable<AgentSummary['schedules']>[number] {
+    const next = this.runsSchedules ? nextTick({ cron, timezone }, Date.now()) : Infinity;
+    return { cron, timezone: timezone ?? 'UTC', next_at: next < Infinity ? new Date(next).toISOString() : null };
   }
 
   /** Returns the servers that are known to be down. Unlike the agent's `problems`, they stop no run from trying. */

@@ -163,6 +163,12 @@ function resolve(config: Config, agent: AgentDefinition, path: readonly string[]
 
   if (agent.max_cost_usd !== undefined) problems.push(...unknownPrices(agent, reachableModels));
 
+  const secret = agent.hook && config.hookSecret(agent.hook.secret_env);
+  if (secret?.ok === false) {
+    const error = new ServiceError('agent_config_error', secret.problem);
+    problems.push({ error, lines: [`hook: ${secret.problem}`], skippable: true, optional: true });
+  }
+
   const targets = servers.flatMap((server): ResolvedAgent['targets'] =>
     typeof server === 'string' ? [] : [[server.name, server.target]],
   );

@@ -70,7 +70,7 @@ export function assembleRuntime({ environment, config, notes, memories, metrics,
     log,
   });
   pool.configure(config.current().servers);
-  const readiness = new Readiness(config, pool, models);
+  const readiness = new Readiness(config, pool, models, settings.mcpEnabled);
 
   async function close(): Promise<void> {
     await Promise.all([pool.close(), sales.close()]);

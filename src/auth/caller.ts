@@ -20,6 +20,8 @@ export interface Caller {
   user?: string;
   /** Set if the token was made for this one user, and so may be in that user's own hands. */
   user_token?: boolean;
+  /** Set if a schedule or a hook started the run, and not a request of this caller. */
+  trigger?: 'schedule' | 'hook';
 }
 
 /** A caller, or one of its users. */
@@ -37,6 +39,11 @@ export const ADMIN_CALLER: Caller = { name: 'admin', ...EVERYTHING };
 
 /** The caller of every request when `ADMIN_TOKEN` is not set. */
 export const OPEN_CALLER: Caller = { name: 'anonymous', ...EVERYTHING };
+
+/** Names the owner of an agent's scheduled and hook runs. It is stored. No token's name has a tab. */
+export function triggerOwnerOf(agent: string): string {
+  return `trigger\t${agent}`;
+}
 
 export function mayUse(caller: Caller, kind: 'agents' | 'tenants' | 'external_agents', name: string): boolean {
   return caller[kind].some((pattern) => matchesGlob(pattern, name));

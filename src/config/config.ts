@@ -7,7 +7,7 @@ import { stringifyJson } from '../lib/json.js';
 import type { ModelTarget } from '../models/chat-model.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Secrets } from '../telemetry/secrets.js';
-import type { Environment } from './env/environment.js';
+import { type Environment, hookSecret } from './env/environment.js';
 import { locateModel, resolveModel } from './env/models.js';
 import type { AgentDefinition } from './files/agent-file.js';
 import { agentSources, type CheckedAgent, checkDraft, loadAgents } from './files/agents.js';
@@ -47,6 +47,8 @@ export interface Config {
   resolveModel(choice: ModelChoice): ModelTarget;
   /** Like `resolveModel`, but needs and adds no credentials. Returns the message of an error. */
   locateModel(choice: ModelChoice): ModelTarget | string;
+  /** Reads the variable that an agent's `hook.secret_env` names. */
+  hookSecret(variable: string): Loaded<string>;
   close(): void;
 }
 
@@ -130,6 +132,7 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
     },
     resolveModel: (choice) => resolveModel(choice, environment),
     locateModel: (choice) => locateModel(choice, environment.variables),
+    hookSecret: (variable) => hookSecret(variable, environment),
     close: () => closing.abort(),
   };
 }

@@ -1,4 +1,4 @@
-import type { Caller } from '../auth/caller.js';
+import { type Caller, triggerOwnerOf } from '../auth/caller.js';
 import type { Settings } from '../config/env/environment.js';
 import { conflict, notFound, ServiceError } from '../errors.js';
 import { inBatches } from '../lib/large-data.js';
@@ -26,10 +26,12 @@ import type { RunTree } from './journal/tree.js';
 import { Subscribers } from './journal/subscribers.js';
 import { viewRun } from './journal/views.js';
 import { retry, retryRefusal } from './retry.js';
+import { Hooks } from './scheduler/hooks.js';
 import { startMaintenance } from './scheduler/maintenance.js';
 import { connectReplicas } from './scheduler/replicas.js';
+import { Schedules } from './scheduler/schedules.js';
 import { stoppingError, Workers } from './scheduler/workers.js';
-import { type Submission, submit } from './submit.js';
+import { type StartTriggered, type Submission, submit } from './submit.js';
 import { type ThreadInBatches, Threads } from './threads.js';
 import { mayRead, owns, readableFilters, requireApprover } from './visibility.js';
 import { UnknownCalls } from './waits/unknown-calls.js';
@@ -45,6 +47,7 @@ interface RunsDependencies extends Omit<
 
 /** What every API and command does with runs. Each method checks the caller's rights, and throws `ServiceError`. */
 export class Runs {
+  readonly hooks: Hooks;
   readonly #subscribers = new Subscribers();
   readonly #journals: Journals;
   readonly #threads: Threads;
@@ -71,6 +74,7 @@ export class Runs {
     this.#unknownCalls = unknownCalls;
     this.#decisions = new Decisions(journals, workers, preconditions, unknownCalls);
     this.#feeds = new Feeds(subscribers, (rootId, afterSeq) => workers.read(rootId, afterSeq));
+    this.hooks = new Hooks(config, store.triggers, this.#startTriggered);
     this.#disconnectReplicas = store.channel && connectReplicas(store.channel, subscribers, workers);
   }
 
@@ -223,7 +227,7 @@ export class Runs {
 
   /** Starts recovering stored runs, and the periodic maintenance. A one-off command does not call this. */
   async start(): Promise<void> {
-    const { settings, store, log } = this.dependencies;
+    const { settings, config, store, log } = this.dependencies;
     // Loaded after the port is open, because it takes half of the start-up time.
     void loadGraph();
     // An upgrade may have left some, and the runs that they resolve must not show up as unresolved in the meantime.
@@ -235,6 +239,13 @@ export class Runs {
       journals: this.#journals,
       workers: this.#workers,
       unknownCalls: this.#unknownCalls,
+      schedules: new Schedules({
+        config,
+        store: store.triggers,
+        start: this.#startTriggered,
+        enabled: settings.mcpEnabled,
+        log,
+      }),
       log,
     });
   }
@@ -245,6 +256,17 @@ export class Runs {
     this.#disconnectReplicas?.();
     this.#subscribers.close(stoppingError());
   }
+
+  /** The owner may use only its own agent and the tenants that anyone may. */
+  readonly #startTriggered: StartTriggered = async (trigger, submission) => {
+    const { agent } = submission;
+    const tenants = [...this.dependencies.config.current().tenants].flatMap(([slug, file]) =>
+      file.ok && file.value.public ? slug : [],
+    );
+    const rights = { admin: false, approve: false, agents: [agent], tenants, external_agents: [] };
+    const owner = { name: triggerOwnerOf(agent), ...rights, trigger };
+    return (await this.submit(owner, { ...submission, background: true })).run.run_id;
+  };
 
   #handle(rootId: string, tree: RunTree, afterId?: number): RunHandle {
     const dependencies = { workers: this.#workers, feeds: this.#feeds, log: this.dependencies.log };

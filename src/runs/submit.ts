@@ -8,6 +8,7 @@ import type { Message } from '../models/messages.js';
 import type { RunRequest } from '../schemas/run.js';
 import { WriteConflict } from '../store/backend.js';
 import type { Store } from '../store/store.js';
+import type { TriggerClaim } from '../store/triggers.js';
 import { requestDigest } from './digests.js';
 import { loadGraph } from './engine/graph.js';
 import { acceptedAt, defaultThreadId, newRunId, threadKeyOf } from './ids.js';
@@ -25,7 +26,12 @@ export interface Submission extends RunRequest {
   /** A client's own system messages. They follow the agent's `system_prompt`, and never replace it. */
   instructions?: string;
   traceparent?: string;
+  /** The tick or delivery that starts the run. If another run has it, `submit` throws `AlreadyClaimed`. */
+  claim?: TriggerClaim;
 }
+
+/** Submits a background run as the owner of the agent's scheduled and hook runs, and returns its id. */
+export type StartTriggered = (trigger: NonNullable<Caller['trigger']>, submission: Submission) => Promise<string>;
 
 interface SubmitDependencies {
   config: Config;
@@ -85,7 +91,14 @@ export async function submit(
         ...input,
         accepted: { caller, thread_id, ...position, background, stream, has_key: key !== undefined, traceparent },
       });
-      const accept = { caller: caller.name, agent, thread_key, turn: position.turn, idempotency };
+      const accept = {
+        caller: caller.name,
+        agent,
+        thread_key,
+        turn: position.turn,
+        idempotency,
+        claim: submission.claim,
+      };
       await workers.dispatch(journal, { accept, agent: resolved });
       return { id, tree: journal.tree };
     } catch (error) {

@@ -25,6 +25,18 @@ export const AgentSummary = Type.Object({
   output_schema: Type.Optional(AnyObject()),
   metadata: Type.Optional(Type.Unknown({ description: "The file's `metadata`." })),
   _metadata: Type.Optional(Type.Unknown({ description: "The file's `_metadata`." })),
+  schedules: Type.Optional(
+    Type.Array(
+      Type.Object({
+        cron: Type.String(),
+        timezone: Type.String(),
+        next_at: Nullable(Type.String({ format: 'date-time' }), {
+          description: 'The next tick. Null with `MCP_ENABLED=false`.',
+        }),
+      }),
+    ),
+  ),
+  hook: Type.Optional(Type.Boolean({ description: 'True when a signed webhook can start a run.' })),
   ready: Type.Boolean({
     description:
       'Whether a run can start, as far as is known without connecting. A run may be started even if it is false.',

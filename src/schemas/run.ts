@@ -15,6 +15,8 @@ export const PERIOD = {
 /** A name that a caller chooses. It has no control characters, so it is safe in a header, a log and either database. */
 const printable = { minLength: 1, maxLength: 255, pattern: NO_CONTROL_CHARACTERS };
 export const CallerChosenId = Type.String(printable);
+/** A run's `caller`: a token's name, or the owner of an agent's scheduled and hook runs. */
+export const CallerName = Type.String({ ...printable, pattern: `^(?:trigger\\t)?${NO_CONTROL_CHARACTERS.slice(1)}` });
 
 const delivery = {
   stream: Type.Optional(Type.Boolean({ description: 'Respond with server-sent events.' })),
@@ -170,6 +172,7 @@ export const Run = Type.Object({
   }),
   input: Type.String({ description: 'The message that started the run.' }),
   caller: Type.String(),
+  trigger: Type.Optional(StringEnum(['schedule', 'hook'], { description: 'What started the run, if no caller did.' })),
   created_at: Timestamp,
   parent_run_id: Type.Optional(Type.String()),
 });
@@ -180,7 +183,7 @@ export const RunsQuery = Type.Object({
   agent: Type.Optional(CallerChosenId),
   attention: Type.Optional(StringEnum([...ATTENTION, 'any'])),
   thread_id: Type.Optional(CallerChosenId),
-  caller: Type.Optional(CallerChosenId),
+  caller: Type.Optional(CallerName),
   user: Type.Optional(CallerChosenId),
   agent_version: Type.Optional(CallerChosenId),
   ...PERIOD,

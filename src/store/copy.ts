@@ -21,6 +21,8 @@ const BATCH_ROWS: Record<Table, number> = {
   blobs: 5,
   blob_refs: 200,
   idempotency_keys: 200,
+  schedules: 200,
+  deliveries: 200,
   deciders: 200,
   notices: 200,
   notes: 200,

@@ -6,6 +6,7 @@ import { changeHolds, type NewResolution, resolveHolds } from './holds.js';
 import type { Handoff, Job } from './queue.js';
 import { attentionBits, placeSummary, type RunIdentity, type RunProjection, upsertCalls } from './runs.js';
 import { type Db, FORMAT, type Tables } from './schema.js';
+import { claimTrigger, type TriggerClaim } from './triggers.js';
 import { upsertUsage } from './usage.js';
 
 export type EventRow = Pick<Tables['events'], 'format' | 'data'>;
@@ -24,6 +25,7 @@ export interface JournalWrite extends Pick<Tables['runs'], 'status' | 'wake_at'>
   accept?: Pick<Tables['runs'], 'caller' | 'agent' | 'thread_key' | 'turn'> &
     RunIdentity & {
       idempotency?: { key: string; digest: string };
+      claim?: TriggerClaim;
     };
   /** Set when a failed run is retried. The write conflicts if its thread has a later run. */
   reopen?: Pick<Tables['runs'], 'thread_key' | 'turn'>;
@@ -162,6 +164,7 @@ async function writeRunRow(tx: Db, write: JournalWrite, summary: string | null):
   }
   if (!(await executeRaw(tx, INSERT_RUN, [id, caller, agent, thread_key, turn, digest, agent_version, ...state])))
     throw new WriteConflict();
+  if (accept.claim) await claimTrigger(tx, accept.claim, id);
   if (!idempotency) return;
   const keyed = await tx
     .insertInto('idempotency_keys')

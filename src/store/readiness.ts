@@ -5,6 +5,7 @@ import { messageOf } from '../errors.js';
 import { unlessAborted } from '../lib/timers.js';
 import { type Backend, DamagedDatabase, StorageError, WriteConflict } from './backend.js';
 import type { Db, Tables } from './schema.js';
+import { AlreadyClaimed } from './triggers.js';
 
 /** Anyone may ask, and a probe is a commit, so requests share one. */
 const PROBE_SPACING_MS = 100;
@@ -54,6 +55,8 @@ function sampleRows(id: string): {
     blob_refs: { ...run, hash: id },
     definitions: { hash: id, agent: id, body: '' },
     idempotency_keys: { ...run, caller: id, key: '', digest: '', expires_at: at },
+    schedules: { id, agent: id, last_tick: at, ...run, removed_at: null },
+    deliveries: { digest: id, ...run },
     deciders: { ...run, caller: id },
     notices: { ...run, seq: 1, attempts: 0, due_at: at },
     notes: { thread_key: id, name: '', content: '' },
@@ -114,7 +117,7 @@ export class Readiness {
     await sql`savepoint rehearsal`.execute(tx);
     await this.backend.queue.add(tx, id, { to: 'claim', lane: id });
     await this.#failedWork?.(tx).catch((error: unknown) => {
-      if (!(error instanceof WriteConflict)) throw error;
+      if (!(error instanceof WriteConflict || error instanceof AlreadyClaimed)) throw error;
     });
     await sql`rollback to savepoint rehearsal`.execute(tx);
   }

@@ -82,6 +82,10 @@ export interface Tables {
   definitions: { hash: string; agent: string; body: string };
   /** `expires_at` is set when the run is deleted. */
   idempotency_keys: { caller: string; key: string; digest: string; run_id: string; expires_at: number | null };
+  /** Each schedule's latest tick, whether it was run or skipped, and its latest run. A new one starts from when it was added. */
+  schedules: { id: string; agent: string; last_tick: number; run_id: string | null; removed_at: number | null };
+  /** The deliveries to hooks, by a hash of what identifies each. These rows outlive their run. */
+  deliveries: { digest: string; run_id: string };
   /** The approvers who decided a call of each run. */
   deciders: { caller: string; run_id: string };
   /** The webhook outbox. */
@@ -172,6 +176,9 @@ const MIGRATIONS: readonly (readonly (string | Partial<Record<DatabaseKind, stri
     `create table memories (
       owner text not null, agent text not null, id text not null, content text not null, at bigint not null,
       primary key (owner, agent, id))`,
+    `create table schedules (
+      id text primary key, agent text not null, last_tick bigint not null, run_id text, removed_at bigint)`,
+    'create table deliveries (digest text primary key, run_id text not null)',
     'create table deleted_runs (run_id text primary key)',
     // A trigger fills it, so that nothing is left of a run that a replica of the previous release deletes either.
     {

@@ -10,6 +10,7 @@ import { NoteStore } from './notes.js';
 import { Readiness } from './readiness.js';
 import { RunStore } from './runs.js';
 import { TokenStore } from './tokens.js';
+import { TriggerStore } from './triggers.js';
 import { UsageStore } from './usage.js';
 import { WebhookOutbox } from './webhook-outbox.js';
 
@@ -25,6 +26,7 @@ export interface Store extends Pick<Backend, 'queue' | 'channel' | 'close'> {
   notes: NoteStore;
   memories: MemoryStore;
   tokens: TokenStore;
+  triggers: TriggerStore;
   usage: UsageStore;
   erase: Erasure;
 }
@@ -50,6 +52,7 @@ export async function openStore(
     notes: new NoteStore(backend),
     memories: new MemoryStore(backend),
     tokens: new TokenStore(backend),
+    triggers: new TriggerStore(backend),
     usage: new UsageStore(backend.db),
     erase: new Erasure(backend),
     queue: backend.queue,

@@ -29,6 +29,7 @@ import { addOpenApi } from './openapi/document.js';
 import { addOriginChecks } from './origins.js';
 import { type App, pathOf } from './route.js';
 import { agentRoutes } from './routes/agents.js';
+import { hookRoutes } from './routes/hooks.js';
 import { operationRoutes } from './routes/operations.js';
 import { pageRoutes } from './routes/pages.js';
 import { runRoutes } from './routes/runs.js';
@@ -68,6 +69,7 @@ export async function createApp(service: ApiServices): Promise<FastifyInstance> 
 
   agentRoutes(app, readiness);
   runRoutes(app, runs);
+  hookRoutes(app, runs.hooks);
   threadRoutes(app, runs);
   usageRoutes(app, usage);
   salesRoutes(app, sales, tokens, settings);

@@ -30,15 +30,22 @@ function parseBody({ mediaType, headers }: FastifyRequest, bytes: Buffer): unkno
     const message = 'Compressed bodies are not supported. Send the JSON without Content-Encoding.';
     throw new ServiceError('invalid_request', message, { status: 415 });
   }
-  if (nestsDeeperThan(LIMITS.jsonDepth, bytes)) {
-    throw new ServiceError('invalid_request', `The body nests more than ${LIMITS.jsonDepth} levels deep. Flatten it.`);
-  }
+  requireShallow(bytes);
   try {
     return parseExactJson(utf8.decode(bytes), isData);
   } catch (error) {
-    const message = `The body is not valid JSON (${messageOf(error)}). Correct it, and send it as UTF-8.`;
-    throw new ServiceError('invalid_request', message, { code: 'malformed_json' });
+    throw malformedJson(error);
   }
+}
+
+export function requireShallow(json: Uint8Array): void {
+  if (!nestsDeeperThan(LIMITS.jsonDepth, json)) return;
+  throw new ServiceError('invalid_request', `The body nests more than ${LIMITS.jsonDepth} levels deep. Flatten it.`);
+}
+
+export function malformedJson(cause: unknown): ServiceError {
+  const message = `The body is not valid JSON (${messageOf(cause)}). Correct it, and send it as UTF-8.`;
+  return new ServiceError('invalid_request', message, { code: 'malformed_json' });
 }
 
 /** The free-form parts of a request. The `arguments` of an MCP request are our own fields. */

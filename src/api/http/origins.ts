@@ -23,7 +23,7 @@ export async function addOriginChecks(app: App, settings: Settings): Promise<voi
   if (!settings.adminToken) {
     const rejectForeign = foreignRequestCheck(settings);
     app.addHook('onRequest', (request, _reply, next) => {
-      rejectForeign(request.raw);
+      if (!request.routeOptions.config?.anyHost) rejectForeign(request.raw);
       next();
     });
   }

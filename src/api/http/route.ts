@@ -35,6 +35,8 @@ declare module 'fastify' {
   interface FastifyContextConfig {
     /** Defaults to `token`. */
     access?: AccessRule | ((request: FastifyRequest) => AccessRule);
+    /** Skips the Host and Origin checks of open mode, for a route that authenticates every request itself. */
+    anyHost?: boolean;
     /** Defaults to the error envelope. It also formats authentication errors and invalid bodies. */
     formatError?: ErrorFormat;
     /** Logs a successful request at `debug`. Used for probes, static files and the lists that the console polls. */

@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
 import { BlockList, isIP } from 'node:net';
 import { resolve } from 'node:path';
+import { isUsableSecret, withoutPrefix } from '../../lib/signatures.js';
 import { LONGEST_TIMER_SECONDS } from '../../lib/timers.js';
 import type { Secrets } from '../../telemetry/secrets.js';
 import type { TracingSettings } from '../../telemetry/trace-provider.js';
+import type { Loaded } from '../files/document.js';
 import { commitHash, SAMPLES_DIR, VERSION } from '../package-info.js';
 import { secretsInSetting, secretsInText } from './credentials.js';
 import { parseModel, PROVIDER_VARIABLES } from './models.js';
@@ -243,13 +245,23 @@ function webhook(variables: Variables, secrets: Secrets): Settings['webhook'] {
   const secret = variables.text('WEBHOOK_SECRET');
   if (url === undefined) return undefined;
   if (secret === undefined) throw new Error('WEBHOOK_URL is set, so WEBHOOK_SECRET is needed to sign the webhooks.');
-  if (secret.startsWith('whsec_')) {
-    const key = secret.slice('whsec_'.length);
-    if (!/^[A-Za-z\d+/]{2,}={0,2}$/.test(key))
-      throw new Error('WEBHOOK_SECRET starts with whsec_, so the rest must be base64.');
-    secrets.add(key);
-  }
+  if (!isUsableSecret(secret)) throw new Error('WEBHOOK_SECRET starts with whsec_, so the rest must be base64.');
+  secrets.add(withoutPrefix(secret));
   return { url, secret };
+}
+
+/** Returns the secret of an agent's hook, which is redacted from then on. */
+export function hookSecret(name: string, { variables, secrets }: Environment): Loaded<string> {
+  const secret = variables.text(name);
+  if (secret === undefined) {
+    return {
+      ok: false,
+      problem: `Missing ${name} environment variable, so every delivery is refused. Set it, then restart.`,
+    };
+  }
+  secrets.add(withoutPrefix(secret));
+  if (isUsableSecret(secret)) return { ok: true, value: secret };
+  return { ok: false, problem: `${name} starts with whsec_, so the rest must be base64.` };
 }
 
 function logLevel(variables: Variables): string {

@@ -10,7 +10,7 @@ import type { DefinitionStore } from '../../store/definitions.js';
 import type { RunStart } from '../journal/events.js';
 import type { RunTree } from '../journal/tree.js';
 
-const REMOVED_AFTER_MS = 30_000;
+export const REMOVED_AFTER_MS = 30_000;
 /** Half of a servers file is often valid YAML, so a server that has only just changed may be about to change back. */
 const SERVERS_SETTLE_MS = 5000;
 

@@ -46,6 +46,7 @@ export function viewSummary(rootId: string, tree: RunTree, run: RunState): Run {
     },
     input: start.message,
     caller: tree.accepted.caller.name,
+    trigger: tree.accepted.caller.trigger,
     created_at: new Date(run.startedAt).toISOString(),
     parent_run_id: run.parent && runIdOf(rootId, run.parent.index),
   };

@@ -7,6 +7,7 @@ import { lowestIdAt } from '../ids.js';
 import type { Journals } from '../journal/journal.js';
 import type { UnknownCalls } from '../waits/unknown-calls.js';
 import { endDueWaits } from '../waits/waits.js';
+import type { Schedules } from './schedules.js';
 import { WebhookSender } from './webhooks.js';
 import type { Workers } from './workers.js';
 
@@ -20,12 +21,13 @@ interface MaintenanceDependencies {
   journals: Journals;
   workers: Workers;
   unknownCalls: UnknownCalls;
+  schedules: Schedules;
   log: Logger;
 }
 
 /** Starts the periodic work. It is all found by polling the database, so no run needs a timer. Returns the stop function. */
 export function startMaintenance(dependencies: MaintenanceDependencies): () => Promise<void> {
-  const { settings, store, journals, workers, unknownCalls, log } = dependencies;
+  const { settings, store, journals, workers, unknownCalls, schedules, log } = dependencies;
   const { webhook, runRetentionDays } = settings;
   const controller = new AbortController();
   const { signal } = controller;
@@ -74,6 +76,7 @@ export function startMaintenance(dependencies: MaintenanceDependencies): () => P
   const loops = [
     repeat('end expired waits', 500, wakeRuns),
     repeat('record resolutions', 500, () => unknownCalls.recordResolutions()),
+    repeat('start scheduled runs', 250, () => schedules.startDue(signal)),
     repeat('delete old runs', 60_000, deleteOldRuns),
   ];
   if (sender) loops.push(repeat('send webhooks', 250, () => sender.sendDue()));

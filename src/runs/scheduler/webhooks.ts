@@ -1,8 +1,8 @@
-import { createHmac } from 'node:crypto';
 import type { Dispatcher } from 'undici';
 import { messageOf } from '../../errors.js';
 import { httpRequest } from '../../lib/http-client.js';
 import { stringifyJson } from '../../lib/json.js';
+import { standardKey, standardSignature } from '../../lib/signatures.js';
 import { atMost, unlessAborted } from '../../lib/timers.js';
 import type { OutboxEntry, WebhookOutbox } from '../../store/webhook-outbox.js';
 import type { Logger } from '../../telemetry/logger.js';
@@ -45,8 +45,7 @@ export class WebhookSender {
     private readonly log: Logger,
     private readonly stopping: AbortSignal,
   ) {
-    const { secret } = endpoint;
-    this.#key = secret.startsWith('whsec_') ? Buffer.from(secret.slice(6), 'base64') : Buffer.from(secret);
+    this.#key = standardKey(endpoint.secret);
   }
 
   /** Starts the deliveries that are due, and does not wait for them to end. */
@@ -135,13 +134,11 @@ export class WebhookSender {
   #post({ run_id, seq }: OutboxEntry, body: Buffer, signal: AbortSignal): Promise<Dispatcher.ResponseData> {
     const id = `msg_${run_id}_${seq}`;
     const timestamp = String(Math.floor(Date.now() / 1000));
-    // The standardwebhooks package hashes in JavaScript, which blocks the event loop ten times as long for a large run.
-    const signature = createHmac('sha256', this.#key).update(`${id}.${timestamp}.`).update(body).digest('base64');
     const headers = {
       'content-type': 'application/json',
       'webhook-id': id,
       'webhook-timestamp': timestamp,
-      'webhook-signature': `v1,${signature}`,
+      'webhook-signature': standardSignature(this.#key, id, timestamp, body),
     };
     // undici does not notice the signal while it is connecting.
     return unlessAborted(httpRequest(new URL(this.endpoint.url), { method: 'POST', body, headers, signal }), signal);

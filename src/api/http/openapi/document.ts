@@ -125,6 +125,7 @@ function withCommonErrors(schema: FastifySchema | undefined, { config, method, u
     403: `\`forbidden\`: ${rule === 'admin' ? 'the caller is not the admin, or ' : ''}\`Host\` or \`Origin\` is not allowed in open mode.`,
     500: '`internal`: see the service log for details.',
   };
+  if (config?.anyHost) delete causes[403];
   if (readsBody || schema.params || schema.querystring) causes[400] = '`invalid_request`: the input is invalid.';
   if (readsBody) {
     causes[413] = '`invalid_request`: the body is over 1 MiB.';
