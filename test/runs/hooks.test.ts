@@ -43,7 +43,7 @@ test('a signed body becomes the context of a background run, in whatever form it
     const reply = await deliver(service, name, body, headers);
     expect([reply.status, Object.keys(reply.body)]).toEqual([202, ['run_id']]);
     expect(await bank.reaches(reply.body.run_id, 'completed')).toMatchObject({ trigger: 'hook', agent: name });
-    return bank.requests.at(-1)!.body.messages.at(-1).content.replace(/\s/g, '');
+    return bank.requests.at(-1).messages.at(-1).content.replace(/\s/g, '');
   }
 
   const order = '{ "order": 12345678901234567890123,\r\n "note": "Grüße", "to": null }';
@@ -150,7 +150,7 @@ test('a repeated delivery gives the same run: at once, on every replica, after a
 });
 
 test("a hook's run has an owner of its own, may delegate, and waits for an approver", async () => {
-  const message = JSON.stringify([['agent_teller', { message: charge(5) }]]);
+  const message = JSON.stringify([['subagent_teller', { message: charge(5) }]]);
   const bank = await openBank({
     agents: {
       desk: agent({ tools: [], subagents: ['teller'], hook: { secret_env: 'GITHUB', message } }),
