@@ -27,13 +27,13 @@ export async function openTimed(agents: Record<string, object>, env: Record<stri
     setClock,
     inputs: async (name: string) => (await runs(name)).map((run: any) => run.input),
     logged: (text: string) => bank.service.log().split(text).length - 1,
-    async advanceTo(hours: number) {
+    advanceTo: async (hours: number) => {
       const before = (await runs('witness')).length;
       setClock(hours);
       await expect.poll(() => runs('witness')).toHaveLength(before + 1);
       await expect.poll(() => bank.sql(unfinished)).toEqual([]);
     },
-    async edit(name: string, file: object | string | null) {
+    edit: async (name: string, file: object | null) => {
       const shown = async () => (await bank.service.get(`/agents/${name}`)).text;
       const before = await shown();
       if (file === null) rmSync(join(bank.dir, `agents/${name}.json`));

@@ -1,5 +1,5 @@
 // Receives signed webhooks, each of which starts a run.
-import { Type } from '@sinclair/typebox';
+import { type TOptional, type TString, Type } from '@sinclair/typebox';
 import { ServiceError } from '../../../errors.js';
 import { parseExactJson } from '../../../lib/json.js';
 import { LARGE_BYTES, ownTurn } from '../../../lib/large-data.js';
@@ -62,7 +62,7 @@ function decode(bytes: Buffer): string {
   }
 }
 
-const header = (description: string) => Type.Optional(Type.String({ description }));
+const header = (description: string): TOptional<TString> => Type.Optional(Type.String({ description }));
 
 const receiveHook = {
   operationId: 'receiveHook',
