@@ -1,5 +1,5 @@
 // Who may read, cancel and decide a run. The rights to a child run are those to its root.
-import { ADMIN_CALLER, type Caller, mayUse, OPEN_CALLER } from '../auth/caller.js';
+import { ADMIN_CALLER, type Caller, mayUse, OPEN_CALLER, triggerOwnerOf } from '../auth/caller.js';
 import { conflict, notFound, ServiceError } from '../errors.js';
 import { parseTime } from '../lib/dates.js';
 import type { Run, RunsQuery } from '../schemas/run.js';
@@ -48,6 +48,7 @@ export async function readableFilters(
     const callers = caller.approve
       ? [ADMIN_CALLER.name, OPEN_CALLER.name, ...(await store.tokens.names())]
       : [caller.name];
+    if (caller.approve) callers.push(...(names ?? (await store.definitions.agents())).map(triggerOwnerOf));
     base.threadKeys = callers.map((name) => threadKeyOf({ name }, thread_id));
   }
   if (caller.admin) return [base];
