@@ -36,7 +36,7 @@ export async function openTestRunner(): Promise<TestService> {
   });
   const store = await openStore({ dataDir: undefined }, log);
   const metrics = new Metrics(secrets);
-  const runtime = assembleRuntime({ environment, config, notes: store.notes, metrics, log });
+  const runtime = assembleRuntime({ environment, config, notes: store.notes, memories: store.memories, metrics, log });
   const tokens = { isRevoked: async () => false };
   const engine = { settings, store, models: runtime.models, log, metrics, tracing: undefined, tokens };
 
