@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { cost } from './cost.js';
 import { crowd } from './crowd.js';
+import { idle } from './idle.js';
 import { lists } from './lists.js';
 import { outage } from './outage.js';
 import { neighbours } from './neighbours.js';
@@ -19,7 +20,7 @@ import { userServers } from './user-servers.js';
 import { CASES } from './support/noisy-cases.js';
 import { cleanUp, type Options } from './support/servers.js';
 
-const DEFAULTS = { cost, crowd, lists, streaming, 'start-up': startUp, scale, storage };
+const DEFAULTS = { cost, crowd, lists, streaming, 'start-up': startUp, scale, idle, storage };
 const BENCHMARKS = new Map<string, (options: Options) => Promise<void>>(
   Object.entries({
     ...DEFAULTS,

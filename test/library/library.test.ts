@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { MemorySaver, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
@@ -354,4 +354,41 @@ describe('an agent as a graph', () => {
     inProject();
     await expect(agentOver(adder, config)).rejects.toThrow(message);
   });
+});
+
+describe('inline servers', () => {
+  it('need no agents folder, and expand variables', async () => {
+    const dir = inProject({}, { GREETING: 'hello' });
+    rmSync(join(dir, 'agents'), { recursive: true });
+    const servers = { demo: { ...EVERYTHING, env: { SAID: '${GREETING}' } }, broken: { args: [] } };
+    expect(validateAgentTools(['demo', 'broken'], { servers })).toMatchObject({
+      available: ['demo'],
+      missing: ['broken'],
+    });
+    const respond: Responder = ({ messages }) =>
+      messages.at(-1).role === 'tool'
+        ? { text: messages.at(-1).content }
+        : { calls: [{ name: 'demo_get-env', args: '{}' }] };
+    const { graph } = await agentOver(respond, { tools: ['demo/get-env'] }, { servers });
+    expect((await graph.invoke({ messages: ['Go'] })).messages.at(-1)?.text).toContain('"SAID": "hello"');
+
+    const { client, errors } = await connectMcpServers(['broken'], { servers });
+    await client.close();
+    expect(errors.broken).toContain("servers: server 'broken':");
+    await expect(connectMcpServers(['math'], { servers: { math: EVERYTHING } })).rejects.toThrow('reserved');
+  });
+});
+
+it('reads a prompt file and skills from the agents folder', async () => {
+  writeFiles(inProject(), {
+    'agents/p.md': 'From a file.',
+    'agents/pdf/SKILL.md': '---\ndescription: PDFs\n---\nFill it.',
+  });
+  const call = { name: 'skills_load_skill', args: '{"name":"pdf"}' };
+  const { graph, requests } = await agentOver(
+    ({ messages }) => (messages.at(-1).role === 'tool' ? { text: messages.at(-1).content } : { calls: [call] }),
+    { system_prompt: undefined, system_prompt_file: 'p.md', skills: ['pdf'] },
+  );
+  expect((await graph.invoke({ messages: ['Go'] })).messages.at(-1)?.text).toBe('Fill it.');
+  expect(requests[0].messages[0].content).toMatch(/^From a file\.[^]*- pdf: PDFs$/);
 });

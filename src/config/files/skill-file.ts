@@ -16,9 +16,12 @@ export interface SkillFile {
   body: PlainText;
 }
 
-/** Drops what differs between editors: the kind of line ending, and blank lines at the start and the end. */
+/** Drops what differs between editors: the kind of line ending, spaces before it, and blank lines at either end. */
 export function parsePlainText(_label: string, saved: string): { ok: true; value: PlainText } {
-  const lines = saved.replace(/\r\n?/g, '\n').trimEnd();
+  const lines = saved
+    .replace(/\r\n?/g, '\n')
+    .replace(/(?<! ) +(?=\n)/g, '')
+    .trimEnd();
   const text = lines.slice(lines.lastIndexOf('\n', lines.search(/\S/)) + 1);
   return { ok: true, value: { text, digest: createHash('sha256').update(text).digest('hex') } };
 }
