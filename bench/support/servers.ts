@@ -37,7 +37,7 @@ type Env = Record<string, string>;
 
 /** The command-line options. */
 export interface Options {
-  /** The path of another built checkout, which `cost`, `lists` and `neighbours` measure in the same batch. */
+  /** The path of another built checkout, which `cost`, `idle`, `lists` and `neighbours` measure in the same batch. */
   baseline?: string;
   /** Makes `lists` use PostgreSQL instead of SQLite. */
   postgres?: boolean;

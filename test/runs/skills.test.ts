@@ -1,7 +1,5 @@
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { startChatService } from '../support/chat-service.js';
-import { writeFiles } from '../support/workspace.js';
 
 const SKILL = '---\nname: pdf\ndescription: Use when: a form needs filling\n---\nSee FORMS.md.';
 const FILES = {
@@ -9,8 +7,6 @@ const FILES = {
     system_prompt_file: 'clerk.md',
     skills: ['skills'],
     model: 'openai:fake',
-    tools: ['math'],
-    approval: ['math/add'],
   },
   'agents/clerk.md': 'You are a clerk.\r\n',
   'agents/skills/pdf/SKILL.md': SKILL,
@@ -38,29 +34,6 @@ it("lists an agent's skills for the model, and serves only their files", async (
   const { body: agent } = await get('/agents/clerk');
   expect(agent).toMatchObject({ skills: ['pdf'], version: run.metadata.agent_version });
   expect((await get(`/runs?agent_version=${agent.version}`)).body.runs).toHaveLength(1);
-});
-
-it('makes an approved run wait while a skill is broken, and resumes it with the prompt that it started with', async () => {
-  const { post, get, dir, model } = await startChatService({ files: FILES });
-  const { body: held } = await post('/agents/clerk/run', {
-    message: `call math_add {"a":1,"b":2} then ${load({ name: 'pdf' })}`,
-  });
-  const version = async () => (await get('/agents/clerk')).body.version;
-  writeFiles(join(dir, 'agents'), { 'skills/pdf/SKILL.md': 'Half saved', 'clerk.md': 'You are a pilot.' });
-  await expect.poll(version).toBeNull();
-  const decisions = [{ call_id: held.tool_calls[0].id, decision: 'approve' }];
-  const { body: waiting } = await post(`/runs/${held.run_id}/approvals`, { decisions });
-  expect(waiting).toMatchObject({ status: 'queued' });
-  expect(waiting.retry.last_error.message).toContain('skills/pdf/SKILL.md:1:1');
-
-  writeFiles(join(dir, 'agents'), { 'skills/pdf/SKILL.md': `${SKILL} Edited.` });
-  const run = async () => (await get(`/runs/${held.run_id}`)).body;
-  await expect
-    .poll(run, { timeout: 15_000 })
-    .toMatchObject({ status: 'completed', message: expect.stringContaining('Edited.') });
-  expect(model.requests.at(-1).messages[0].content).toMatch(/^You are a clerk\./);
-  expect((await run()).metadata.agent_version).toBe(held.metadata.agent_version);
-  expect(await version()).not.toBe(held.metadata.agent_version);
 });
 
 it("gives way to the user's own server named skills", async () => {

@@ -21,7 +21,7 @@ const textOf = (content: any): string =>
  */
 export async function startChatService(
   { files, env, launch = startService }: ChatServiceOptions = {},
-  turns: Record<string, () => Turn> = {},
+  turns: Record<string, () => Turn | Promise<Turn>> = {},
 ) {
   let waiting = 0;
   const releases = new EventTarget();

@@ -70,6 +70,8 @@ test("spans nest under the caller's, reach the tool server, survive a restart an
     'agent_runner.tool.server': 'memory',
     'agent_runner.tool.status': 'ok',
   });
+  const { attributes } = inTrace(TRACE).find((span) => span.name === lead)!;
+  expect(attributes['gen_ai.agent.version']).toBe(traced.metadata.agent_version);
   expect(inTrace(TRACE).find((span) => span.name === 'chat fake')).toMatchObject({
     failed: false,
     resource: { 'service.name': 'shop' },
