@@ -45,7 +45,16 @@ export class Readiness {
   ): Promise<Validation> {
     const file = this.#find(caller, name);
     if (!file.ok) return { valid: false, available_tools: [], missing_tools: [], messages: [file.problem] };
-    const resolved = resolveAgent(this.config, file.value);
+    return this.validateDefinition(caller, file.value, options);
+  }
+
+  /** Like `validate`, for a definition that need not be in a file. */
+  async validateDefinition(
+    caller: Caller,
+    agent: AgentDefinition,
+    options: { connect: boolean; signal: AbortSignal },
+  ): Promise<Validation> {
+    const resolved = resolveAgent(this.config, agent);
     const live = options.connect ? await this.#connect(caller, resolved, options.signal) : NOT_CONNECTED;
     // What a connection has just shown replaces what was known about the agent's own servers.
     const outages = options.connect ? this.#subagentOutages(resolved) : this.#outages(resolved);
@@ -54,8 +63,8 @@ export class Readiness {
     const messages = [...problems.flatMap((problem) => problem.lines), ...live.messages];
     return {
       valid: messages.length === 0,
-      available_tools: serversOf(file.value).filter((server) => !missing.has(server)),
-      missing_tools: serversOf(file.value).filter((server) => missing.has(server)),
+      available_tools: serversOf(agent).filter((server) => !missing.has(server)),
+      missing_tools: serversOf(agent).filter((server) => missing.has(server)),
       messages: [...messages, ...live.notes],
     };
   }

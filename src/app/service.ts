@@ -1,3 +1,4 @@
+import { Definitions } from '../agents/builder/definitions.js';
 import { TokenService } from '../auth/tokens.js';
 import { type EnvironmentOptions, readEnvironment, type Settings } from '../config/env/environment.js';
 import { openConfig } from '../config/config.js';
@@ -19,6 +20,7 @@ export interface Service extends Runtime {
   log: Logger;
   tokens: TokenService;
   runs: Runs;
+  definitions: Definitions;
   usage: ReportUsage;
   /** Returns the metrics in Prometheus's text format. */
   metrics: () => Promise<string>;
@@ -46,6 +48,7 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
   config.onChange((snapshot) => pool.configure(snapshot.servers));
   const tokens = new TokenService(store.tokens, settings.adminToken, secrets);
   const runs = new Runs({ settings, config, store, pool, models, log, metrics, tracing, tokens });
+  const definitions = new Definitions(environment, config, runtime.readiness, (name) => runs.agentDeleted(name));
   const gauges: Gauges = {
     build: { version: settings.version, commit: settings.commitHash },
     slots: settings.maxConcurrentRuns,
@@ -68,7 +71,18 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
   }
 
   const usage = usageReporter(store.usage);
-  return { ...runtime, settings, secrets, log, tokens, runs, usage, metrics: () => metrics.scrape(gauges), close };
+  return {
+    ...runtime,
+    settings,
+    secrets,
+    log,
+    tokens,
+    runs,
+    definitions,
+    usage,
+    metrics: () => metrics.scrape(gauges),
+    close,
+  };
 }
 
 async function openUpgradedStore(settings: Settings, log: Logger): Promise<Store> {

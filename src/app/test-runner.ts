@@ -15,7 +15,6 @@ import { assembleRuntime } from './runtime.js';
 interface TestService {
   runner: TestRunner;
   config: Config;
-  agentsDir: string;
   close(): Promise<void>;
 }
 
@@ -27,7 +26,6 @@ export async function openTestRunner(): Promise<TestService> {
   const scratch = existsSync(given.settings.dataDir) ? undefined : mkdtempSync(join(tmpdir(), 'agent-runner-test-'));
   const environment = scratch ? readToolEnvironment({ secrets, overrides: { DATA_DIR: scratch } }) : given;
   const { settings } = environment;
-  const { agentsDir } = settings;
   const removeScratch = (): void => void (scratch && rmSync(scratch, { recursive: true, force: true }));
   const log = createLogger('error', secrets, 'stderr');
   const config = await openConfig({ environment, secrets, log, watch: false }).catch((error: unknown) => {
@@ -42,7 +40,6 @@ export async function openTestRunner(): Promise<TestService> {
 
   const runner = new TestRunner({
     config,
-    agentsDir,
     pool: runtime.pool,
     redact: (text) => secrets.redactContent(text),
     openRuns: (fixed, pool) => new Runs({ ...engine, config: fixed, pool }),
@@ -54,5 +51,5 @@ export async function openTestRunner(): Promise<TestService> {
     removeScratch();
   }
 
-  return { runner, config, agentsDir, close };
+  return { runner, config, close };
 }

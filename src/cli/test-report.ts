@@ -18,7 +18,9 @@ function failuresOf(attempts: readonly Attempt[]): Attempt[] {
 /** Null if the price of any attempt is unknown. */
 export function costOf(results: readonly CaseResult[]): number | null {
   const costs = results.flatMap(({ attempts }) => attempts.map(({ run }) => (run ? run.metadata.cost_usd : 0)));
-  return costs.includes(null) ? null : Number(costs.reduce((sum: number, cost) => sum + (cost ?? 0), 0).toPrecision(12));
+  return costs.includes(null)
+    ? null
+    : Number(costs.reduce((sum: number, cost) => sum + (cost ?? 0), 0).toPrecision(12));
 }
 
 function secondsOf(results: readonly CaseResult[]): number {
@@ -55,7 +57,8 @@ function describeAttempt({ run, calls, error }: Attempt): string[] {
   const errors = error === undefined ? [] : [`error: ${error}`];
   if (!run) return errors;
   const stop = run.stop_reason && run.stop_reason !== 'answer' ? ` (${run.stop_reason})` : '';
-  const answer = run.output === undefined ? `message ${stringifyJson(run.message)}` : `output ${stringifyJson(run.output)}`;
+  const answer =
+    run.output === undefined ? `message ${stringifyJson(run.message)}` : `output ${stringifyJson(run.output)}`;
   return [
     ...calls.map(({ tool, arguments: args, depth, call: { status, result } }) => {
       const cause = status === 'error' ? `: ${truncate(result ?? '', SHOWN_CHARS).replace(/\s+/g, ' ')}` : '';
@@ -90,7 +93,12 @@ export function caseAsJson(result: CaseResult): object {
     stop_reason: run?.stop_reason,
     message: run?.message,
     output: run?.output,
-    calls: calls.map(({ tool, arguments: args, call }) => ({ tool, arguments: args, status: call.status, result: call.result })),
+    calls: calls.map(({ tool, arguments: args, call }) => ({
+      tool,
+      arguments: args,
+      status: call.status,
+      result: call.result,
+    })),
     usage: run?.metadata.usage,
     duration_ms,
   }));
@@ -106,7 +114,9 @@ export function junitXml(results: readonly CaseResult[], broken: TestFiles['brok
     time: secondsOf(own).toFixed(3),
   });
   const suites = [
-    ...[...groupBy(results, headingOf)].map(([name, own]) => element('testsuite', { name, ...totals(own) }, own.map(testCaseXml))),
+    ...[...groupBy(results, headingOf)].map(([name, own]) =>
+      element('testsuite', { name, ...totals(own) }, own.map(testCaseXml)),
+    ),
     ...broken.map(({ label, problem }) =>
       element('testsuite', { name: label, ...totals([], 1) }, [
         element('testcase', { name: label, classname: label }, [element('error', { message: problem }, problem)]),
@@ -121,7 +131,9 @@ function testCaseXml(result: CaseResult): string {
   const [failure] = failuresOf(result.attempts);
   const attributes = { name: result.name, classname: headingOf(result), time: secondsOf([result]).toFixed(3) };
   return element('testcase', attributes, [
-    ...(failure ? [element('failure', { message: `Expected ${failure.unmet[0]}` }, describeFailures(result).join('\n'))] : []),
+    ...(failure
+      ? [element('failure', { message: `Expected ${failure.unmet[0]}` }, describeFailures(result).join('\n'))]
+      : []),
     element('system-out', {}, `Cost: ${dollars(costOf([result]))}`),
   ]);
 }
@@ -130,7 +142,9 @@ type Attributes = Record<string, string | number>;
 
 /** `content` is text, or a list of elements. */
 function element(name: string, attributes: Attributes, content: string | string[]): string {
-  const pairs = Object.entries(attributes).map(([key, value]) => ` ${key}="${escapeXml(String(value), /[&<>"\n\r\t]/g)}"`);
+  const pairs = Object.entries(attributes).map(
+    ([key, value]) => ` ${key}="${escapeXml(String(value), /[&<>"\n\r\t]/g)}"`,
+  );
   const inner = typeof content === 'string' ? escapeXml(content, /[&<>\r]/g) : ['', ...content, ''].join('\n');
   return `<${name}${pairs.join('')}>${inner}</${name}>`;
 }

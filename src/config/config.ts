@@ -39,6 +39,8 @@ export interface Config {
   current(): Snapshot;
   /** Calls the listener after each change. Returns a function that unsubscribes it. */
   onChange(listener: (snapshot: Snapshot) => void): () => void;
+  /** The path of the folder that is being served. */
+  root(): string;
   /** Reads the folder again at once, for a caller that has just written to it. */
   reload(): void;
   /** Checks a JSON value exactly as if it were `<name>.json` in the folder. It writes and changes nothing. */
@@ -124,6 +126,7 @@ export async function openConfig({ environment: given, secrets, log, watch }: Co
       listeners.add(listener);
       return () => listeners.delete(listener);
     },
+    root: () => folder.root,
     reload,
     checkDraft(name, definition) {
       const fork = folder.fork();

@@ -28,8 +28,8 @@ import { viewRun } from './journal/views.js';
 import { retry, retryRefusal } from './retry.js';
 import { Hooks } from './scheduler/hooks.js';
 import { startMaintenance } from './scheduler/maintenance.js';
-import { connectReplicas } from './scheduler/replicas.js';
 import { Schedules } from './scheduler/schedules.js';
+import { announceDeletedAgent, connectReplicas } from './scheduler/replicas.js';
 import { stoppingError, Workers } from './scheduler/workers.js';
 import { type StartTriggered, type Submission, submit } from './submit.js';
 import { type ThreadInBatches, Threads } from './threads.js';
@@ -54,6 +54,7 @@ export class Runs {
   readonly #workers: Workers;
   readonly #unknownCalls: UnknownCalls;
   readonly #decisions: Decisions;
+  readonly #preconditions: Preconditions;
   readonly #feeds: Feeds;
   readonly #disconnectReplicas: (() => void) | undefined;
   #stopMaintenance: (() => Promise<void>) | undefined;
@@ -71,11 +72,12 @@ export class Runs {
     this.#journals = journals;
     this.#threads = threads;
     this.#workers = workers;
+    this.#preconditions = preconditions;
     this.#unknownCalls = unknownCalls;
     this.#decisions = new Decisions(journals, workers, preconditions, unknownCalls);
     this.#feeds = new Feeds(subscribers, (rootId, afterSeq) => workers.read(rootId, afterSeq));
     this.hooks = new Hooks(config, store.triggers, this.#startTriggered);
-    this.#disconnectReplicas = store.channel && connectReplicas(store.channel, subscribers, workers);
+    this.#disconnectReplicas = store.channel && connectReplicas(store.channel, subscribers, workers, preconditions);
   }
 
   async submit(caller: Caller, submission: Submission): Promise<RunHandle> {
@@ -218,6 +220,13 @@ export class Runs {
 
   deleteThread(caller: Caller, threadId: string): Promise<void> {
     return this.#threads.delete(caller, threadId);
+  }
+
+  /** Makes an agent whose file has just been deleted count as removed at once, on every replica. */
+  agentDeleted(name: string): void {
+    const { channel } = this.dependencies.store;
+    this.#preconditions.markDeleted(name);
+    if (channel) announceDeletedAgent(channel, name);
   }
 
   /** Returns why no run can be accepted now, or undefined if one can. */

@@ -37,18 +37,21 @@ export function selects(selector: CallSelector, call: MadeCall): boolean {
   return matchesTool(selector.tool, server, name.join('/')) && isSubset(selector.arguments ?? {}, call.arguments);
 }
 
-/** Returns a function that gives each call the first unused entry that selects it, or else the last one that does. */
-export function inTurn<T extends CallSelector>(entries: readonly T[]): (call: MadeCall) => T | undefined {
+/** Returns a function that gives each call the first unused entry that selects it. */
+export function inTurn<T extends CallSelector>(
+  entries: readonly T[],
+  { repeatLast = false } = {},
+): (call: MadeCall) => T | undefined {
   const used = new Set<number>();
   return (call) => {
     const index = entries.findIndex((entry, at) => !used.has(at) && selects(entry, call));
     used.add(index);
-    return entries[index] ?? entries.findLast((entry) => selects(entry, call));
+    return entries[index] ?? (repeatLast ? entries.findLast((entry) => selects(entry, call)) : undefined);
   };
 }
 
 /** An object may have more keys than are expected, at any depth. A list must have the same length and order. */
-export function isSubset(expected: unknown, actual: unknown): boolean {
+function isSubset(expected: unknown, actual: unknown): boolean {
   if (Array.isArray(expected)) {
     if (!Array.isArray(actual) || actual.length !== expected.length) return false;
     return expected.every((item, index) => isSubset(item, actual[index]));
@@ -76,7 +79,8 @@ export function unmet(expect: Expectation, run: Run, calls: readonly TracedCall[
   if (stop_reason !== undefined && stop_reason !== run.stop_reason) missed.push(`stop_reason ${stop_reason}`);
   missed.push(...unmetCalls(expect, calls));
   for (const tool of no_calls) if (calls.some((call) => selects({ tool }, call))) missed.push(`no call to ${tool}`);
-  if (message !== undefined && message.trim() !== run.message.trim()) missed.push(`the message ${stringifyJson(message)}`);
+  if (message !== undefined && message.trim() !== run.message.trim())
+    missed.push(`the message ${stringifyJson(message)}`);
   for (const piece of message_contains)
     if (!run.message.includes(piece)) missed.push(`a message that contains ${stringifyJson(piece)}`);
   if (output !== undefined && !isSubset(output, run.output)) missed.push(`an output with ${stringifyJson(output)}`);
@@ -88,7 +92,8 @@ function unmetCalls({ calls: wanted = [], other_calls = true }: Expectation, cal
   const others = new Set(calls);
   let previous = -1;
   for (const each of wanted) {
-    const fits = (made: TracedCall): boolean => selects(each, made) && made.call.status === (each.status ?? made.call.status);
+    const fits = (made: TracedCall): boolean =>
+      selects(each, made) && made.call.status === (each.status ?? made.call.status);
     const index = calls.findIndex((made, at) => at > previous && fits(made));
     const found = calls[index];
     if (found) {

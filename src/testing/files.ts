@@ -2,7 +2,7 @@
 import { join, normalize, resolve } from 'node:path';
 import { parseDocument as parseYaml, visit } from 'yaml';
 import { serversOf } from '../agents/toolbox.js';
-import type { Snapshot } from '../config/config.js';
+import type { Config, Snapshot } from '../config/config.js';
 import { parseModel } from '../config/env/models.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
 import { type Document, invalid, type Issue, type Loaded, parseDocument } from '../config/files/document.js';
@@ -31,9 +31,10 @@ const YAML_FILE = /\.ya?ml$/i;
 const LOOKS_LIKE_A_TEST = /(?:^|[{,])\s*["']?(?:agent|cases)["']?\s*:/m;
 
 /** Reads the files at `paths`, or with none, those in the `tests` folder. */
-export function loadTests(agentsDir: string, snapshot: Snapshot, paths: readonly string[] = []): TestFiles {
+export function loadTests(config: Config, paths: readonly string[] = []): TestFiles {
+  const snapshot = config.current();
   const isGiven = paths.length > 0;
-  const folder = new Folder(isGiven ? resolve() : agentsDir);
+  const folder = new Folder(isGiven ? resolve() : config.root());
   const { names, problem } = isGiven ? { names: [], problem: undefined } : folder.list('tests');
   const found: TestFiles = { suites: [], broken: [], warnings: problem ? [problem] : [] };
   const scripts = scriptsOf(snapshot);
@@ -59,7 +60,9 @@ export function loadTests(agentsDir: string, snapshot: Snapshot, paths: readonly
 function scriptsOf({ agents }: Snapshot): Set<string> {
   const choices = [...agents.values()].flatMap((it) => (it.ok ? [it.value, ...(it.value.fallback_models ?? [])] : []));
   const models = choices.map(({ model = '' }) => parseModel(model));
-  return new Set(models.flatMap((it) => (typeof it !== 'string' && it.provider === 'script' ? normalize(it.name) : [])));
+  return new Set(
+    models.flatMap((it) => (typeof it !== 'string' && it.provider === 'script' ? normalize(it.name) : [])),
+  );
 }
 
 interface ParsedTestFile {
@@ -77,7 +80,10 @@ export function parseTestFile(label: string, text: string): Loaded<ParsedTestFil
   if (issues.length === 0) {
     for (const [index, each] of file.cases.entries()) {
       const isRepeat = file.cases.findIndex(({ name }) => name === each.name) < index;
-      const own = [...(isRepeat ? [{ path: ['name'], message: 'another case has this name.' }] : []), ...caseIssues(each)];
+      const own = [
+        ...(isRepeat ? [{ path: ['name'], message: 'another case has this name.' }] : []),
+        ...caseIssues(each),
+      ];
       issues.push(...own.map(({ path, message }) => ({ path: ['cases', index, ...path], message })));
     }
   }
@@ -92,7 +98,8 @@ function typedValue(text: string): unknown {
   const document = parseYaml(text.replace(/\r(?!\n)/g, '\n'), options);
   visit(document, {
     Scalar(key, node) {
-      if (key === 'key' || node.type !== 'PLAIN' || node.tag?.endsWith(':str') || typeof node.value !== 'string') return;
+      if (key === 'key' || node.type !== 'PLAIN' || node.tag?.endsWith(':str') || typeof node.value !== 'string')
+        return;
       if (JSON_NUMBER.test(node.value)) node.value = numberFrom(node.value);
       else if (/^(?:true|false)$/i.test(node.value)) node.value = node.value.toLowerCase() === 'true';
     },
@@ -108,7 +115,9 @@ function withData(value: unknown, typed: unknown, key = '', parentKey = ''): unk
   if (DATA_KEYS.has(key) || (isResult && isContainer(value))) return typed;
   if (Array.isArray(value)) return value.map((item, index) => withData(item, (typed as unknown[])[index]));
   if (!isJsonObject(value) || !isJsonObject(typed)) return value;
-  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, withData(item, typed[name], name, key)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([name, item]) => [name, withData(item, typed[name], name, key)]),
+  );
 }
 
 function caseIssues(testCase: TestCase): Issue[] {
@@ -131,7 +140,11 @@ export function mockResultsOf({ tool_results: results = [] }: TestCase): MockRes
 }
 
 /** A misspelt pattern in `no_calls` would pass for ever, so it gets a warning. */
-function checkAgainstAgents({ file, document }: ParsedTestFile, snapshot: Snapshot, warnings: string[]): Loaded<TestFile> {
+function checkAgainstAgents(
+  { file, document }: ParsedTestFile,
+  snapshot: Snapshot,
+  warnings: string[],
+): Loaded<TestFile> {
   if (!snapshot.agents.has(file.agent)) {
     const message = `there is no agent '${file.agent}'.${suggestion(file.agent, [...snapshot.agents.keys()])}`;
     return invalid(document, [{ path: ['agent'], message }]);

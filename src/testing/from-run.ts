@@ -4,7 +4,7 @@ import { ServiceError } from '../errors.js';
 import { ExactNumber, isContainer } from '../lib/json.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import type { Run, RunPage, RunsQuery } from '../schemas/run.js';
-import { isSubset, traceCalls, type TracedCall } from './expectations.js';
+import { traceCalls, type TracedCall } from './expectations.js';
 import type { Expectation, MockResult, TestCase, TestFile } from './schema.js';
 
 interface RunSource {
@@ -22,11 +22,17 @@ export async function testFromRun(source: RunSource, runId: string): Promise<{ f
     throw new ServiceError('invalid_request', message);
   }
   if (['queued', 'running', 'cancelled'].includes(run.status))
-    throw new ServiceError('invalid_request', `${runId} is ${run.status}. A test needs a run that has finished or waits.`);
+    throw new ServiceError(
+      'invalid_request',
+      `${runId} is ${run.status}. A test needs a run that has finished or waits.`,
+    );
 
   const calls = await traceCalls(run, (id) => source.getRun(id));
   const testCase: TestCase = {
-    name: run.input.trim().replace(/\s+/g, ' ').replace(/^(.{60}).+/u, '$1…'),
+    name: run.input
+      .trim()
+      .replace(/\s+/g, ' ')
+      .replace(/^(.{60}).+/u, '$1…'),
     message: run.input,
     context: run.context ?? undefined,
     caller: run.caller,
@@ -46,7 +52,13 @@ export async function testFromRun(source: RunSource, runId: string): Promise<{ f
 
 async function historyOf(source: RunSource, run: Run): Promise<NonNullable<TestCase['history']>> {
   const { thread_id, caller, run_id: cursor } = run;
-  const { runs } = await source.listRuns({ thread_id, caller, user: run.user ?? undefined, cursor, limit: HISTORY_RUNS });
+  const { runs } = await source.listRuns({
+    thread_id,
+    caller,
+    user: run.user ?? undefined,
+    cursor,
+    limit: HISTORY_RUNS,
+  });
   return runs
     .filter((earlier) => earlier.user === run.user && earlier.message !== '')
     .reverse()
@@ -72,12 +84,11 @@ function resultsOf(calls: readonly TracedCall[]): TestCase['tool_results'] {
   return entries.length > 0 ? Object.fromEntries(entries.map(({ tool, result }) => [tool, result])) : undefined;
 }
 
-/** A decision would also answer a later call that is like it, so one that is still pending must be told apart. */
 function decisionsOf(calls: readonly TracedCall[]): NonNullable<TestCase['decisions']> {
   return calls.flatMap(({ tool, arguments: asked, call, run }) => {
     const { decision, reason, original_arguments } = call.approval ?? {};
     if (!decision) return [];
-    const edited_arguments = original_arguments && !isSubset(asked, call.arguments) ? call.arguments : undefined;
+    const edited_arguments = original_arguments && call.arguments;
     return { tool, arguments: repeatable(run, asked), decision, reason, edited_arguments };
   });
 }

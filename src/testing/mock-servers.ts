@@ -8,7 +8,7 @@ import { ExactNumber, stringifyJson } from '../lib/json.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { ToolPool } from '../tools/pool/pool.js';
 import { type Redact, textResult } from '../tools/result.js';
-import type { Lease, RunScope, Tool } from '../tools/tool.js';
+import { type Lease, type RunScope, SKILLS_SERVER, type Tool } from '../tools/tool.js';
 import { inTurn } from './expectations.js';
 import { mockResultsOf, type Suite } from './files.js';
 import type { TestCase } from './schema.js';
@@ -55,8 +55,16 @@ interface MockOptions {
 }
 
 /** Returns the `acquire` of one case. Its leases on configured servers hold no connection, so they can send nothing. */
-export function mockServers({ pool, lists, redact, suite, agents, testCase, warnings }: MockOptions): ToolPool['acquire'] {
-  const nextResult = inTurn(mockResultsOf(testCase));
+export function mockServers({
+  pool,
+  lists,
+  redact,
+  suite,
+  agents,
+  testCase,
+  warnings,
+}: MockOptions): ToolPool['acquire'] {
+  const nextResult = inTurn(mockResultsOf(testCase), { repeatLast: true });
 
   function lease({ tools, instructions }: Listing, real?: Lease): Lease {
     return {
@@ -80,7 +88,7 @@ export function mockServers({ pool, lists, redact, suite, agents, testCase, warn
     if (typeof server === 'string') {
       const own = await pool.acquire(server, scope, signal);
       // Skills are a part of the agent, like its prompt.
-      const isReal = server === 'skills' || suite.real_servers?.some((name) => name === server);
+      const isReal = server === SKILLS_SERVER || suite.real_servers?.some((name) => name === server);
       return lease({ tools: own.tools(), instructions: own.instructions?.() }, isReal ? own : undefined);
     }
     const listing = await lists.get(server, scope, signal);
@@ -91,7 +99,11 @@ export function mockServers({ pool, lists, redact, suite, agents, testCase, warn
 }
 
 /** Returns a tool for each name that the files mention. Unless it is declared, it has the arguments that cases expect. */
-function assumedTools(server: string, { tools: declared = [], cases }: Suite, agents: readonly AgentDefinition[]): Tool[] {
+function assumedTools(
+  server: string,
+  { tools: declared = [], cases }: Suite,
+  agents: readonly AgentDefinition[],
+): Tool[] {
   const selectors = cases.flatMap((each) => [...(each.expect?.calls ?? []), ...mockResultsOf(each)]);
   const scripted = agents.flatMap(({ script }) => script?.rules.flatMap(({ call }) => call ?? []) ?? []);
   const mentioned = [
@@ -110,7 +122,7 @@ function assumedTools(server: string, { tools: declared = [], cases }: Suite, ag
   }
   return [...names].map((name) => {
     const { description = '', input_schema } = declared.find(({ tool }) => tool === prefix + name) ?? {};
-    const examples = selectors.flatMap(({ tool, arguments: args }) => (tool === prefix + name && args) || []);
+    const examples = selectors.filter(({ tool }) => tool === prefix + name).map((each) => each.arguments ?? {});
     return { server, name, description, inputSchema: input_schema ?? schemaOf(examples), repeatable: false };
   });
 }
@@ -119,7 +131,10 @@ function schemaOf(examples: readonly JsonObject[]): JsonObject {
   const types = new Map<string, Set<string>>();
   for (const [key, value] of examples.flatMap(Object.entries<unknown>))
     types.set(key, (types.get(key) ?? new Set<string>()).add(typeOf(value)));
-  const properties = [...types].map(([key, [type, ...more]]) => [key, { type: more.length > 0 ? [type, ...more] : type }]);
+  const properties = [...types].map(([key, [type, ...more]]) => [
+    key,
+    { type: more.length > 0 ? [type, ...more] : type },
+  ]);
   return { type: 'object', properties: Object.fromEntries(properties), additionalProperties: true };
 }
 

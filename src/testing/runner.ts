@@ -39,7 +39,6 @@ export interface CaseResult {
 
 interface RunnerDependencies {
   config: Config;
-  agentsDir: string;
   pool: ToolPool;
   redact: Redact;
   /** Returns runs that are kept only in memory. They last until the next call. */
@@ -63,7 +62,15 @@ export class TestRunner {
     for (const testCase of suite.cases) {
       const attempts: Attempt[] = [];
       while (attempts.length < repeat) {
-        const acquire = mockServers({ pool, redact, suite, agents, testCase, lists: this.#lists, warnings: this.warnings });
+        const acquire = mockServers({
+          pool,
+          redact,
+          suite,
+          agents,
+          testCase,
+          lists: this.#lists,
+          warnings: this.warnings,
+        });
         const runs = this.dependencies.openRuns(fixed, { ...pool, acquire });
         attempts.push(await attempt(runs, suite.agent, testCase, signal).finally(() => runs.stop()));
         signal.throwIfAborted();
@@ -97,7 +104,8 @@ export class TestRunner {
   #choose(model: string, agent: AgentDefinition): ModelChoice & Pick<AgentDefinition, 'fallback_models'> {
     const [parsed, own] = [parseModel(model), parseModel(agent.model ?? '')];
     if (typeof parsed === 'string') throw new ServiceError('invalid_request', parsed);
-    const script = parsed.provider === 'script' && new Folder(this.dependencies.agentsDir).read(parsed.name, parseScript);
+    const script =
+      parsed.provider === 'script' && new Folder(this.dependencies.config.root()).read(parsed.name, parseScript);
     if (script && !script.ok) throw new ServiceError('invalid_request', script.problem);
     const { price: _price, context_tokens: _window, ...ofProvider } = agent.model_options;
     const isSameProvider = typeof own !== 'string' && own.provider === parsed.provider;
@@ -115,7 +123,10 @@ async function attempt(runs: Runs, agent: string, testCase: TestCase, signal: Ab
   const getRun = (id: string): Promise<Run> => runs.get(approver, id);
   // A failed run is thrown, but it is an outcome like any other.
   const settle = (handle: RunHandle): Promise<Run> => handle.settled(signal).catch(() => getRun(handle.run.run_id));
-  const history = testCase.history?.map(({ role, content: text }) => ({ role, parts: [{ type: 'text' as const, text }] }));
+  const history = testCase.history?.map(({ role, content: text }) => ({
+    role,
+    parts: [{ type: 'text' as const, text }],
+  }));
   const nextDecision = inTurn(decisions);
   let run: Run | undefined;
   let error: string | undefined;

@@ -7,6 +7,7 @@ import type { Caller } from '../../auth/caller.js';
 import type { Config } from '../../config/config.js';
 import type { Environment } from '../../config/env/environment.js';
 import { defaultModel } from '../../config/env/models.js';
+import type { AgentDefinition } from '../../config/files/agent-file.js';
 import type { CheckedAgent } from '../../config/files/agents.js';
 import { type Loaded, parseDocument } from '../../config/files/document.js';
 import { Folder, LARGEST_FILE_BYTES } from '../../config/files/folder.js';
@@ -56,14 +57,24 @@ export class Definitions {
     return { etag, definition: conflict('unreadable_definition', `${cause} Replace it with PUT, or fix the file.`) };
   }
 
-  async validate(caller: Caller, name: string, draft: unknown, options: { connect: boolean; signal: AbortSignal }): Promise<Validation> {
+  async validate(
+    caller: Caller,
+    name: string,
+    draft: unknown,
+    options: { connect: boolean; signal: AbortSignal },
+  ): Promise<Validation> {
     const { agent, problems } = this.#check(name, draft, this.#onDisk(name));
     if (agent.ok) return this.readiness.validateDefinition(caller, agent.value, options);
     return { valid: false, available_tools: [], missing_tools: [], messages: problems };
   }
 
   /** Resolves once this process serves the definition. */
-  save(caller: Caller, name: string, draft: unknown, conditions: Conditions): Promise<{ created: boolean; etag: string; agent: AgentSummary }> {
+  save(
+    caller: Caller,
+    name: string,
+    draft: unknown,
+    conditions: Conditions,
+  ): Promise<{ created: boolean; etag: string; agent: AgentSummary }> {
     return this.#change(name, async (path, scratch) => {
       // The scratch file is opened first. If this process stalls until its lock is broken, the rename then fails.
       const file = await open(scratch, 'wx');
@@ -130,7 +141,8 @@ export class Definitions {
     if (!isJsonObject(draft)) return refuse(['A definition is a JSON object, with the keys of an agent file.']);
     if (Array.isArray(draft.fallback_models) && draft.fallback_models.length > 100)
       return refuse(["'fallback_models' has too many entries."]);
-    if (Buffer.byteLength(textOf(draft)) > LARGEST_FILE_BYTES) return refuse(['Its file would be over the limit of 5 MB.']);
+    if (Buffer.byteLength(textOf(draft)) > LARGEST_FILE_BYTES)
+      return refuse(['Its file would be over the limit of 5 MB.']);
 
     const label = `${name}.json`.toLowerCase();
     const other = file ? undefined : new Folder(root).list('').names.find((each) => each.toLowerCase() === label);
@@ -153,7 +165,8 @@ export class Definitions {
     const { servingSamples, agentsDir } = this.environment.settings;
     const root = this.config.root();
     if (servingSamples && root === agentsDir) {
-      const message = 'The packaged samples are being served, and they are read-only. Run `agent-runner init`, or create ./agents.';
+      const message =
+        'The packaged samples are being served, and they are read-only. Run `agent-runner init`, or create ./agents.';
       throw conflict('read_only', message);
     }
     const lock = join(root, LOCK);
@@ -196,7 +209,8 @@ function explain(error: unknown): unknown {
   const overloaded = (cause: string): ServiceError => new ServiceError('overloaded', `${cause} Nothing was changed.`);
   if (code === 'ENOSPC' || code === 'EDQUOT') return overloaded('The agents folder has no room. Free some space.');
   if (code === 'ENOENT') return overloaded('The agents folder was changed meanwhile. Try again.');
-  if (code === 'EISDIR') return conflict('unreadable_definition', "A folder has the name of the agent's file. Remove it.");
+  if (code === 'EISDIR')
+    return conflict('unreadable_definition', "A folder has the name of the agent's file. Remove it.");
   if (!READ_ONLY_CODES.includes(code)) return error;
   const message = `The agents folder is read-only (${code}). Let the service write to it, or change the file where it is kept. Nothing was changed.`;
   return conflict('read_only', message);

@@ -65,7 +65,10 @@ export function hideSecrets(definition: JsonObject): void {
 
 /** Undoes `hideSecrets`, in place, for each model that still goes where it did. */
 export function restoreSecrets(draft: unknown, onDisk: unknown, { defaultModel }: Surroundings): void {
-  const originals = modelsOf(onDisk, defaultModel).map((model) => ({ model, shown: { ...model, options: masked(model.options) } }));
+  const originals = modelsOf(onDisk, defaultModel).map((model) => ({
+    model,
+    shown: { ...model, options: masked(model.options) },
+  }));
   for (const model of modelsOf(draft, defaultModel)) {
     const twins = originals.filter(({ shown }) => isDeepStrictEqual(routeOf(shown), routeOf(model)));
     const twin = twins.find(({ shown }) => shown.at === model.at) ?? twins[0];
@@ -86,10 +89,13 @@ export function secretProblems(draft: unknown, onDisk: unknown, surroundings: Su
     const given = ROUTE_KEYS.filter((key) => !isUnset(options[key]));
     if (given.length > 0 && twins.length === 0) {
       const keys = given.map((key) => `'${at}model_options.${key}'`).join(', ');
-      problems.push(`${keys}: a model's base_url, api_key_env and headers cannot be set or changed, nor kept for another provider. ${ONLY_ON_DISK}`);
+      problems.push(
+        `${keys}: a model's base_url, api_key_env and headers cannot be set or changed, nor kept for another provider. ${ONLY_ON_DISK}`,
+      );
     } else if (!twins.some((twin) => isDeepStrictEqual(twin.options.extra_body, options.extra_body))) {
       const key = `'${at}model_options.extra_body'`;
-      if (namesAddress(options.extra_body)) problems.push(`${key} cannot be set or changed while it names an address. ${ONLY_ON_DISK}`);
+      if (namesAddress(options.extra_body))
+        problems.push(`${key} cannot be set or changed while it names an address. ${ONLY_ON_DISK}`);
       if (stringifyJson(options.extra_body ?? null).includes(REDACTED))
         problems.push(`${key} cannot be changed while it holds a hidden secret. ${ONLY_ON_DISK}`);
     }
@@ -118,7 +124,8 @@ function backslashRefusal(name: string): string | undefined {
 function namesAddress(extraBody: unknown): boolean {
   let found = false;
   mapLeaves(extraBody, (leaf, key) => {
-    const isAddress = typeof leaf === 'string' && (leaf.includes('://') || /(?:url|api_?base|host|endpoint)$/i.test(key));
+    const isAddress =
+      typeof leaf === 'string' && (leaf.includes('://') || /(?:url|api_?base|host|endpoint)$/i.test(key));
     found ||= isAddress && key !== '$schema';
     return leaf;
   });

@@ -12,6 +12,7 @@ import {
 import type { TokenService } from '../../auth/tokens.js';
 import type { Config } from '../../config/config.js';
 import type { Settings } from '../../config/env/environment.js';
+import type { Definitions } from '../../agents/builder/definitions.js';
 import type { Readiness } from '../../agents/readiness.js';
 import type { Runs } from '../../runs/service.js';
 import type { ReportUsage } from '../../runs/usage.js';
@@ -30,6 +31,7 @@ import { addOriginChecks } from './origins.js';
 import { type App, pathOf } from './route.js';
 import { agentRoutes } from './routes/agents.js';
 import { hookRoutes } from './routes/hooks.js';
+import { definitionRoutes } from './routes/definitions.js';
 import { operationRoutes } from './routes/operations.js';
 import { pageRoutes } from './routes/pages.js';
 import { runRoutes } from './routes/runs.js';
@@ -49,6 +51,7 @@ interface ApiServices {
   runs: Runs;
   usage: ReportUsage;
   readiness: Readiness;
+  definitions: Definitions;
   sales: Sales;
   tokens: TokenService;
   pool: ToolPool;
@@ -67,7 +70,8 @@ export async function createApp(service: ApiServices): Promise<FastifyInstance> 
   await addAuthentication(app, settings, tokens, sales, log);
   await addOpenApi(app, settings.version);
 
-  agentRoutes(app, readiness);
+  agentRoutes(app, readiness, service.definitions, settings);
+  definitionRoutes(app, service.definitions, settings);
   runRoutes(app, runs);
   hookRoutes(app, runs.hooks);
   threadRoutes(app, runs);

@@ -24,7 +24,7 @@ export function notJson(): ServiceError {
   return new ServiceError('invalid_request', message, { status: 415 });
 }
 
-function parseBody({ mediaType, headers }: FastifyRequest, bytes: Buffer): unknown {
+function parseBody({ mediaType, headers, routeOptions }: FastifyRequest, bytes: Buffer): unknown {
   if (!JSON_TYPE.test(mediaType ?? '')) throw notJson();
   if ((headers['content-encoding'] ?? 'identity') !== 'identity') {
     const message = 'Compressed bodies are not supported. Send the JSON without Content-Encoding.';
@@ -32,7 +32,7 @@ function parseBody({ mediaType, headers }: FastifyRequest, bytes: Buffer): unkno
   }
   requireShallow(bytes);
   try {
-    return parseExactJson(utf8.decode(bytes), isData);
+    return parseExactJson(utf8.decode(bytes), routeOptions.config.exactNumbers ? undefined : isData);
   } catch (error) {
     throw malformedJson(error);
   }

@@ -8,6 +8,7 @@ import type { App } from './route.js';
 const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|\[::1\])$/;
 
 const EXPOSED_HEADERS = [
+  'etag',
   'location',
   'mcp-session-id',
   'retry-after',

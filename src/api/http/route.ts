@@ -41,6 +41,8 @@ declare module 'fastify' {
     formatError?: ErrorFormat;
     /** Logs a successful request at `debug`. Used for probes, static files and the lists that the console polls. */
     quiet?: boolean;
+    /** Keeps every number of the body exact, and not only those in its free-form fields. */
+    exactNumbers?: boolean;
   }
   interface FastifyRequest {
     /** Set before any handler runs. On a public route the caller has no permissions. */

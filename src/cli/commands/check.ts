@@ -29,7 +29,7 @@ export function checkCommand(program: Command, context: Context): void {
       const { problems, warnings, tenants: tenantFiles } = config.current();
       const variables = await checkVariables();
       const { loadTests } = await import('../../testing/files.js');
-      const tests = loadTests(environment.settings.agentsDir, config.current());
+      const tests = loadTests(config);
       const errors = [...variables.errors, ...problems, ...(await priceErrors(config))];
       errors.push(...tests.broken.map(({ problem }) => problem));
       const notes = [...variables.warnings, ...warnings, ...tests.warnings];

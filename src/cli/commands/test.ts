@@ -43,12 +43,14 @@ async function runTests(context: Context, paths: string[], { model, repeat = 1, 
   const { out } = context;
   const { openTestRunner } = await import('../../app/test-runner.js');
   const { loadTests } = await import('../../testing/files.js');
-  const { caseAsJson, costOf, describeCase, hasPassed, headingOf, junitXml, summarise } = await import('../test-report.js');
+  const { caseAsJson, costOf, describeCase, hasPassed, headingOf, junitXml, summarise } =
+    await import('../test-report.js');
   const signal = context.watchSignals();
-  const { runner, config, agentsDir } = context.closeOnExit(await openTestRunner());
-  const { suites, broken, warnings } = loadTests(agentsDir, config.current(), paths);
+  const { runner, config } = context.closeOnExit(await openTestRunner());
+  const { suites, broken, warnings } = loadTests(config, paths);
   if (suites.length + broken.length === 0) {
-    const message = "There is no test in the agents folder's tests/*.yaml. `agent-runner test --from-run <id>` prints one.";
+    const message =
+      "There is no test in the agents folder's tests/*.yaml. `agent-runner test --from-run <id>` prints one.";
     throw new ServiceError('invalid_request', [...warnings, message].join(' '));
   }
   // A path that cannot be written must show before the models are paid for.

@@ -33,6 +33,12 @@ export class Preconditions {
     });
   }
 
+  /** A file that was deleted through the API is not in the middle of being saved, so no run waits for it. */
+  markDeleted(name: string): void {
+    this.config.reload();
+    if (!this.config.current().agents.has(name)) this.#missingSince.set(name, -Infinity);
+  }
+
   /** Throws while an agent's file is broken or absent, because the calls that it gates are then unknown. */
   requireFile(name: string): void {
     const file = this.config.current().agents.get(name);

@@ -1,5 +1,6 @@
 import { cutText } from '../../lib/text.js';
 import type { Channel } from '../../store/backend.js';
+import type { Preconditions } from '../engine/preconditions.js';
 import type { LiveEvent } from '../journal/events.js';
 import type { Notification, Subscribers } from '../journal/subscribers.js';
 import type { Workers } from './workers.js';
@@ -14,10 +15,20 @@ type ReplicaMessage =
   | { kind: 'live'; id: string; afterSeq: number; run: number; event: LiveEvent }
   /** Asks for a run's deltas and progress, which are sent only while another replica keeps asking. */
   | { kind: 'watch'; id: string }
-  | { kind: 'queued' };
+  | { kind: 'queued' }
+  | { kind: 'agent_deleted'; name: string };
+
+export function announceDeletedAgent(channel: Channel, name: string): void {
+  channel.send(JSON.stringify({ kind: 'agent_deleted', name } satisfies ReplicaMessage));
+}
 
 /** Lets a run be followed and cancelled from any replica. Returns the stop function. */
-export function connectReplicas(channel: Channel, subscribers: Subscribers, workers: Workers): () => void {
+export function connectReplicas(
+  channel: Channel,
+  subscribers: Subscribers,
+  workers: Workers,
+  preconditions: Preconditions,
+): () => void {
   const watchedUntil = new Map<string, number>();
   const send = (message: ReplicaMessage): void => channel.send(JSON.stringify(message));
 
@@ -36,6 +47,7 @@ export function connectReplicas(channel: Channel, subscribers: Subscribers, work
   channel.onMessage((text) => {
     const message = JSON.parse(text) as ReplicaMessage;
     if (message.kind === 'queued') workers.wake();
+    else if (message.kind === 'agent_deleted') preconditions.markDeleted(message.name);
     else if (message.kind === 'watch') watchedUntil.set(message.id, Date.now() + 3 * REFRESH_MS);
     else if (message.kind === 'live') subscribers.publishLocally(message.id, message);
     else if (message.kind === 'stored') {

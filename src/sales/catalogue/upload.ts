@@ -1,12 +1,12 @@
 // Replaces a tenant's catalogue file. At every moment the folder holds one whole catalogue: the old one or the new.
 import { randomUUID } from 'node:crypto';
 import { chmodSync, existsSync, renameSync, statSync } from 'node:fs';
-import { type FileHandle, mkdir, open, readdir, rm, stat } from 'node:fs/promises';
+import { type FileHandle, open, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { CATALOGUES } from '../../config/files/tenants.js';
 import { conflict, ServiceError } from '../../errors.js';
+import { READ_ONLY_CODES, removeIfOlder, syncFolder, whileLocked } from '../../lib/folder-lock.js';
 import { LIMITS } from '../../schemas/limits.js';
 import { LargeFile } from './columns.js';
 import { loadCatalogue } from './load.js';
@@ -22,9 +22,8 @@ export interface Upload {
 
 /** Hidden, so that the service does not look at a file until it is renamed. */
 const PREFIX = '.upload-';
+/** Replicas may share the folder, and two that rename at once could leave both a CSV and a JSON file. */
 const LOCK = '.upload.lock';
-/** The lock is held for two renames, so one that is older than this was left by a process that was killed. */
-const LOCK_STALE_MS = 5000;
 const ROW_BYTES = 2 ** 20;
 const ABANDONED_MS = 3_600_000;
 
@@ -117,8 +116,7 @@ export class StagedFile {
     if (code === 'ENOSPC' || code === 'EDQUOT') {
       return new ServiceError('overloaded', `${place} has no room for the file. Free some space. Nothing was changed.`);
     }
-    // A file that is mounted by itself cannot be renamed over, which gives EBUSY.
-    if (!['EROFS', 'EACCES', 'EPERM', 'EBUSY'].includes(code)) return error;
+    if (!READ_ONLY_CODES.includes(code)) return error;
     return conflict(
       'read_only',
       `${place} is read-only (${code}). Let the service write to the folder, or replace the file where it is kept. Nothing was changed.`,
@@ -132,35 +130,4 @@ function checkSize(bytes: number): void {
 
 function refusal(cause: string, status: number): ServiceError {
   return new ServiceError('invalid_request', `${cause} Nothing was changed.`, { status });
-}
-
-/** Replicas may share the folder, and two that rename at once could leave both a CSV and a JSON file. */
-async function whileLocked(lock: string, work: () => void): Promise<void> {
-  for (;;) {
-    try {
-      await mkdir(lock);
-      break;
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-      await removeIfOlder(lock, LOCK_STALE_MS);
-      await sleep(20);
-    }
-  }
-  try {
-    work();
-  } finally {
-    await rm(lock, { recursive: true, force: true });
-  }
-}
-
-async function removeIfOlder(path: string, ms: number): Promise<void> {
-  const stats = await stat(path).catch(() => undefined);
-  if (stats && Math.abs(Date.now() - stats.mtimeMs) > ms) await rm(path, { recursive: true, force: true });
-}
-
-/** Makes the renames survive a power cut. Windows cannot sync a folder, and the file is in use either way. */
-async function syncFolder(path: string): Promise<void> {
-  const folder = await open(path, 'r').catch(() => undefined);
-  await folder?.sync().catch(() => {});
-  await folder?.close();
 }

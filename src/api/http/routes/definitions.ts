@@ -1,5 +1,5 @@
 // The routes that a builder application saves agents with. A draft is checked in agents.ts.
-import { Type } from '@sinclair/typebox';
+import { type TObject, type TString, Type } from '@sinclair/typebox';
 import type { FastifyRequest } from 'fastify';
 import type { Conditions, Definitions } from '../../../agents/builder/definitions.js';
 import type { Caller } from '../../../auth/caller.js';
@@ -40,9 +40,15 @@ export function definitionRoutes(app: App, definitions: Definitions, settings: S
 /** In open mode everyone is the admin, and whoever may write an agent may use every tool with no approval. */
 export function requireBuilder(caller: Caller, { adminToken }: Settings): void {
   if (!adminToken)
-    throw new ServiceError('forbidden', 'Definitions and drafts need ADMIN_TOKEN. Set it, restart, and send it as the bearer token.');
+    throw new ServiceError(
+      'forbidden',
+      'Definitions and drafts need ADMIN_TOKEN. Set it, restart, and send it as the bearer token.',
+    );
   if (!caller.admin)
-    throw new ServiceError('forbidden', 'Only the admin may check a draft. Send ADMIN_TOKEN as the bearer token, for no user.');
+    throw new ServiceError(
+      'forbidden',
+      'Only the admin may check a draft. Send ADMIN_TOKEN as the bearer token, for no user.',
+    );
 }
 
 function conditionsOf({ headers }: FastifyRequest): Conditions {
