@@ -26,7 +26,9 @@ export async function openTestRunner(): Promise<TestService> {
   const scratch = existsSync(given.settings.dataDir) ? undefined : mkdtempSync(join(tmpdir(), 'agent-runner-test-'));
   const environment = scratch ? readToolEnvironment({ secrets, overrides: { DATA_DIR: scratch } }) : given;
   const { settings } = environment;
-  const removeScratch = (): void => void (scratch && rmSync(scratch, { recursive: true, force: true }));
+  const removeScratch = (): void => {
+    if (scratch) rmSync(scratch, { recursive: true, force: true });
+  };
   const log = createLogger('error', secrets, 'stderr');
   const config = await openConfig({ environment, secrets, log, watch: false }).catch((error: unknown) => {
     removeScratch();

@@ -10,6 +10,10 @@ const ADMINS = [
   'GET /tokens',
   'DELETE /tokens/{id}',
   'POST /tokens/{id}/rotate',
+  'GET /agents/{name}/definition',
+  'PUT /agents/{name}/definition',
+  'DELETE /agents/{name}/definition',
+  'POST /mcp/servers/{name}/check',
   'GET /mcp/status',
   'GET /metrics',
 ];

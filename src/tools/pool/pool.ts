@@ -1,6 +1,6 @@
 import type { Owner } from '../../auth/caller.js';
 import { needsUser, type ServerDefinition, type ServerEntry } from '../../config/servers/definition.js';
-import { MCPConfigurationError, MCPConnectionError, userRequired } from '../../errors.js';
+import { MCPConfigurationError, MCPConnectionError, userRequired, messageOf } from '../../errors.js';
 import type { ServerStatus } from '../../schemas/agent.js';
 import { InProcessServer } from '../builtin/in-process-server.js';
 import type { ClientOptions } from '../mcp/handshake.js';
@@ -31,6 +31,8 @@ export interface ToolPool {
   /** Closes an erased user's connections. One that a run still holds closes on release, and no later run gets it. */
   forgetUser(owner: Owner): void;
   status(): ServerStatus[];
+  /** Opens a new connection, even past an open breaker, and reports how that went. Runs keep their connections. */
+  check(name: string, signal: AbortSignal): Promise<ServerStatus | undefined>;
   /** Resolves when every child process has ended. */
   close(): Promise<void>;
 }
@@ -138,6 +140,19 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
           .filter(([name]) => !configured?.has(name))
           .map(([, server]) => ({ ...DEFAULT_STATUS, ...server.status() })),
       ];
+    },
+    async check(name, signal) {
+      const entry = configured?.get(name);
+      if (!entry) return this.status().find((status) => status.name === name);
+      // A launch that names the user cannot be tried without one.
+      if (entry.state !== 'ready' || entry.definition.namesUser || closed) return statusOf(entry);
+      const found = await pooledServer(entry.definition)
+        .probe(signal, true)
+        .then(
+          (status) => ({ ...status, last_error: null }),
+          (error: unknown) => ({ state: 'failed' as const, last_error: messageOf(error) }),
+        );
+      return { ...statusOf(entry), ...found };
     },
     async close() {
       closed = true;

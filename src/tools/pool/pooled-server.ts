@@ -102,14 +102,24 @@ export class PooledServer {
   problem(): string | undefined {
     const { reconnector, definition } = this;
     if (reconnector.isDueForRetry && (definition.launch.transport !== 'stdio' || reconnector.processes.hasRoom)) {
-      const id = randomUUID();
-      const entry = this.#newEntry(id, reconnector);
-      // Without a key the entry is not reusable, so it closes as soon as it is released.
-      this.#byKey.delete(id);
-      const release = entry.hold({ caller: OPEN_CALLER, threadKey: id, runId: id });
-      Promise.resolve(entry.connect(new AbortController().signal)).then(release, release);
+      this.probe(new AbortController().signal, false).catch(() => {});
     }
     return reconnector.unreachable;
+  }
+
+  /** Opens a connection of its own, and returns the server's status before it closes that again. */
+  async probe(signal: AbortSignal, force: boolean): Promise<Partial<ServerStatus>> {
+    const id = randomUUID();
+    const entry = this.#newEntry(id, this.reconnector);
+    // Without a key the entry is not reusable, so it closes as soon as it is released.
+    this.#byKey.delete(id);
+    const release = entry.hold({ caller: OPEN_CALLER, threadKey: id, runId: id });
+    try {
+      await entry.connect(signal, force);
+      return this.status();
+    } finally {
+      release();
+    }
   }
 
   status(): Partial<ServerStatus> {

@@ -1,10 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { startService } from '../../support/service.js';
-import { ROOT } from '../../support/workspace.js';
+import { ROOT, workspace } from '../../support/workspace.js';
 import { admin, ADMIN_TOKEN, framesOf } from './fixtures.js';
 import { document, operations } from './operations.js';
 
@@ -33,7 +33,10 @@ test('the committed document is valid OpenAPI 3.1, and each example meets its sc
 });
 
 test('the service serves the committed document, and its examples work on the samples', async () => {
-  const service = await startService({ env: { ADMIN_TOKEN } });
+  // The packaged samples are read-only, and one example saves an agent.
+  const dir = workspace();
+  cpSync(join(ROOT, 'agents'), join(dir, 'agents'), { recursive: true });
+  const service = await startService({ dir, env: { ADMIN_TOKEN } });
   expect((await service.get('/openapi.json')).body, 'The document is stale: npm run openapi').toEqual(document);
 
   // These need the id of an existing run or token, which an example cannot have.

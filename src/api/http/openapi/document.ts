@@ -38,6 +38,8 @@ const SECURITY: Record<AccessRule, FastifySchema['security']> = {
   admin: [{ bearer: [] }],
 };
 
+const OPTIONAL_BODIES: unknown[] = ['validateAgent', 'retryRun'];
+
 /** Each event's schema by name: `run.awaiting_approval` becomes `RunAwaitingApprovalEvent`. */
 const events = RunEvent.anyOf.map((event): [string, TSchema] => [
   `${event.properties.type.const.replace(/(?:^|[._])(.)/g, (_, letter: string) => letter.toUpperCase())}Event`,
@@ -146,6 +148,9 @@ function referToComponents<T extends { components?: { schemas?: object } }>(docu
   const names = new Map(components.map(([name, schema]) => [JSON.stringify(schema), name]));
   const definitions = new Set(components.map(([, schema]) => schema));
   const text = JSON.stringify(document, (_key, value: unknown) => {
+    // The plugin marks every body as required.
+    if (isJsonObject(value) && OPTIONAL_BODIES.includes(value.operationId))
+      return { ...value, requestBody: { ...(value.requestBody as object), required: false } };
     const name = isJsonObject(value) && !definitions.has(value) && names.get(JSON.stringify(value));
     return name ? { $ref: `#/components/schemas/${name}` } : value;
   });

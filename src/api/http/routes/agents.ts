@@ -7,7 +7,7 @@ import { AgentSummary, Validation } from '../../../schemas/agent.js';
 import { AnyObject, isJsonObject } from '../../../schemas/json.js';
 import { AGENT, errors, json } from '../openapi/responses.js';
 import { type App, disconnectSignal } from '../route.js';
-import { DEFINITION, requireBuilder } from './definitions.js';
+import { requireBuilder } from './definitions.js';
 
 export function agentRoutes(app: App, readiness: Readiness, definitions: Definitions, settings: Settings): void {
   app.get('/agents', { schema: listAgents, config: { quiet: true } }, ({ caller, query: { stratum } }) => ({
@@ -64,7 +64,7 @@ const validateAgent = {
   description: 'The body is optional. A `definition` is checked in place of the file, and needs `ADMIN_TOKEN`.',
   body: Type.Object(
     { definition: Type.Optional(AnyObject({ description: "A draft of the agent's file. Nothing is written." })) },
-    { examples: [{}, { definition: DEFINITION }] },
+    { examples: [{}] },
   ),
   params: agentParams,
   querystring: Type.Object({

@@ -56,7 +56,7 @@ function conditionsOf({ headers }: FastifyRequest): Conditions {
 }
 
 const tags = ['Agents'];
-export const DEFINITION = { description: 'Greets people.', system_prompt: 'Greet the user in their language.' };
+const DEFINITION = { description: 'Greets people.', system_prompt: 'Greet the user in their language.' };
 const Definition = AnyObject({ description: "The content of an agent's file." });
 
 const nameParam = (example: string): TObject<{ name: TString }> =>

@@ -1,10 +1,10 @@
 import { Type } from '@sinclair/typebox';
-import { ServiceError } from '../../../errors.js';
+import { notFound, ServiceError } from '../../../errors.js';
 import type { Runs } from '../../../runs/service.js';
 import { ServerStatus } from '../../../schemas/agent.js';
 import type { ToolPool } from '../../../tools/pool/pool.js';
 import { errors, json } from '../openapi/responses.js';
-import type { App } from '../route.js';
+import { type App, disconnectSignal } from '../route.js';
 
 export function operationRoutes(app: App, runs: Runs, pool: ToolPool, metrics: () => Promise<string>): void {
   const probe = { access: 'public', quiet: true } as const;
@@ -27,6 +27,16 @@ export function operationRoutes(app: App, runs: Runs, pool: ToolPool, metrics: (
   app.get('/mcp/status', { schema: getServerStatus, config: { access: 'admin', quiet: true } }, () => ({
     servers: pool.status(),
   }));
+
+  app.post(
+    '/mcp/servers/:name/check',
+    { schema: checkServer, config: { access: 'admin' } },
+    async ({ params }, reply) => {
+      const status = await pool.check(params.name, disconnectSignal(reply));
+      if (!status) throw notFound('MCP server', params.name);
+      return status;
+    },
+  );
 }
 
 const tags = ['Operations'];
@@ -55,6 +65,17 @@ const getMetrics = {
   tags,
   summary: 'Get metrics for Prometheus',
   response: { 200: { description: "Prometheus's text format.", content: { 'text/plain': { schema: Type.String() } } } },
+};
+
+const checkServer = {
+  operationId: 'checkServer',
+  tags,
+  summary: 'Connect to a tool server afresh, and get its state',
+  params: Type.Object({ name: Type.String({ description: "The server's name.", examples: ['notes'] }) }),
+  response: {
+    200: json('The server. If the connection failed, `state` is `failed` and `last_error` says why.', ServerStatus),
+    ...errors({ 404: '`invalid_request`: there is no such server.' }),
+  },
 };
 
 const getServerStatus = {
