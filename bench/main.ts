@@ -19,12 +19,14 @@ import { streaming } from './streaming.js';
 import { userServers } from './user-servers.js';
 import { CASES } from './support/noisy-cases.js';
 import { cleanUp, type Options } from './support/servers.js';
+import { uploads } from './uploads.js';
 
 const DEFAULTS = { cost, crowd, lists, streaming, 'start-up': startUp, scale, idle, storage };
 const BENCHMARKS = new Map<string, (options: Options) => Promise<void>>(
   Object.entries({
     ...DEFAULTS,
     neighbours,
+    uploads,
     soak,
     replicas,
     outage,

@@ -14,6 +14,7 @@ import type { Document, Loaded } from '../config/files/document.js';
 import { Folder } from '../config/files/folder.js';
 import type { AgentFile } from '../config/files/schemas.js';
 import { ServiceError } from '../errors.js';
+import { checkAttachments, requireModelTakes } from '../runs/attachments/check.js';
 import { startRunTimer } from '../runs/engine/context.js';
 import { loadGraph, runSubgraph } from '../runs/engine/graph.js';
 import type { JournalEvent, RunInput } from '../runs/journal/events.js';
@@ -62,7 +63,8 @@ export async function createAgentWithTools(config: AnyAgentConfig, options: Agen
 async function buildGraph(runtime: Runtime, agent: AgentDefinition, timeout: number | undefined): Promise<AgentGraph> {
   const { config, models, pool } = runtime;
   const resolved = resolveAgent(config, agent);
-  const model = models.chat(requireRunnable(resolved));
+  const target = requireRunnable(resolved);
+  const model = models.chat(target);
   const sources = { ...resolved, servers: resolved.servers.map(connectTimeout(timeout)) };
   const closing = new AbortController();
 
@@ -86,7 +88,9 @@ async function buildGraph(runtime: Runtime, agent: AgentDefinition, timeout: num
     try {
       toolbox = await connect(threadKey, signal, typeof thread === 'string' ? thread : undefined);
       const tools = toolbox.tools();
-      const journal = new Journal([firstEvent(agent.name, model.id, toRunInput(state.messages, tools))]);
+      const { input, blobs } = await checkAttachments(toRunInput(state.messages, tools));
+      if (input.attachments) await requireModelTakes(target, input.attachments);
+      const journal = new Journal([firstEvent(agent.name, model.id, input)], blobs);
       const run = journal.tree.root;
       for (const text of toolbox.warnings(model)) journal.warn(run, text);
       const context = { run, agent, model, toolbox, journal, signal, past: [] };

@@ -20,9 +20,11 @@ import {
   type Usage,
 } from '../models/messages.js';
 import { toolAliases } from '../models/aliases.js';
+import type { InlineAttachment } from '../runs/attachments/check.js';
 import type { RunInput } from '../runs/journal/events.js';
 import type { RunTree } from '../runs/journal/tree.js';
 import { type AssistantMessageV1, upcastAssistantMessage } from '../runs/journal/upcast.js';
+import { isJsonObject, type JsonObject } from '../schemas/json.js';
 import type { Tool } from '../tools/tool.js';
 
 /** The key in `additional_kwargs` for what LangChain has no place for, such as thinking blocks and signatures. */
@@ -37,21 +39,21 @@ interface Replay {
 }
 
 /** The last message is the user's new one. System messages follow the agent's prompt, and the rest are history. */
-export function toRunInput(messages: readonly BaseMessage[], tools: readonly Tool[]): RunInput {
+export function toRunInput(messages: readonly BaseMessage[], tools: readonly Tool[]): RunInput<InlineAttachment> {
   const isSystem = (message: BaseMessage): boolean => message.type === 'system' || message.type === 'developer';
   const conversation = messages.filter((message) => !isSystem(message));
   const last = conversation.pop();
   if (last?.type !== 'human') throw new ServiceError('invalid_request', "`messages` must end with a user's message.");
   const byAlias = new Map(toolAliases(tools).map((alias, index) => [alias, tools[index]]));
-  const history = conversation.flatMap((message, index): Message[] => {
+  const history = conversation.flatMap((message, index): NonNullable<RunInput<InlineAttachment>['history']> => {
     if (ToolMessage.isInstance(message)) return [];
-    if (!AIMessage.isInstance(message)) return [userMessage(requireText(message))];
+    if (!AIMessage.isInstance(message)) return [{ ...userMessage(message.text), attachments: attachmentsIn(message) }];
     const assistant = toAssistant(message, byAlias);
     const later = conversation.slice(index + 1);
     return [assistant, ...toolCallsOf(assistant).map((call) => resultOf(call, later))];
   });
   const instructions = messages.filter(isSystem).map(requireText).join('\n\n') || undefined;
-  return { message: requireText(last), history, instructions };
+  return { message: last.text, attachments: attachmentsIn(last), history, instructions };
 }
 
 /** Converts the messages of one step. If the run has ended, the last of them gets its outcome as `response_metadata`. */
@@ -172,9 +174,28 @@ function resultOf({ id }: ToolCallPart, later: readonly BaseMessage[]): Message 
   return { role: 'tool', call_id: id, is_error: result.status === 'error', parts: hasMedia ? parts : asText };
 }
 
+/** Reads LangChain's standard blocks, in their current and earlier spellings, and OpenAI's `image_url` and `file`. */
+function attachmentsIn({ content }: BaseMessage): InlineAttachment[] | undefined {
+  const blocks = typeof content === 'string' ? [] : content.filter(({ type }) => type !== 'text');
+  if (blocks.length === 0) return undefined;
+  return blocks.map((block) => {
+    const nested = [block.metadata, block.image_url, block.file].filter(isJsonObject);
+    const fields: JsonObject = Object.assign({}, ...nested, block);
+    const pick = (...keys: string[]): string | undefined =>
+      keys.map((key) => fields[key]).find((value) => typeof value === 'string');
+    const text = pick('text');
+    const bytes = block.data instanceof Uint8Array ? block.data : text && Buffer.from(text);
+    const data = bytes ? Buffer.from(bytes).toString('base64') : pick('data', 'url', 'image_url', 'file_data');
+    if (data !== undefined) {
+      return { name: pick('filename', 'name', 'title'), media_type: pick('mimeType', 'mime_type'), data };
+    }
+    throw new ServiceError('invalid_request', `A user's message holds a block of type '${block.type}' with no data.`);
+  });
+}
+
 /** Refuses other content, because the model would answer confidently about an image that had been dropped silently. */
 function requireText(message: BaseMessage): string {
   const other = typeof message.content === 'string' ? undefined : message.content.find(({ type }) => type !== 'text');
   if (!other) return message.text;
-  throw new ServiceError('invalid_request', `A user's message can hold only text, but one holds '${other.type}'.`);
+  throw new ServiceError('invalid_request', `A system message can hold only text, but one holds '${other.type}'.`);
 }

@@ -25,6 +25,8 @@ export interface ModelRequest {
   outputSchema?: JsonObject;
   /** Lets a model that does not support tools run without them, with a warning. Set by `skip_unavailable`. */
   toolsOptional?: boolean;
+  /** Makes it a 400 if the provider refuses the last message's attachments. Other media that it refuses are left out. */
+  needsAttachments?: boolean;
   /** Set if no later request will start with these messages, so that caching them would only add to the cost. */
   isOneOff?: boolean;
   /** On abort, `complete` rejects with the signal's reason. */

@@ -45,7 +45,9 @@ export class FallbackChain implements ChatModel {
     for (const model of [this.first, ...this.fallbacks]) {
       try {
         const messages = fit && model.contextTokens < this.contextTokens ? await fit(model) : request.messages;
-        const reply = await model.complete({ ...watched, messages });
+        // The caller chose attachments for the first model, so a fallback goes on without those that it cannot take.
+        const needsAttachments = model === this.first && request.needsAttachments;
+        const reply = await model.complete({ ...watched, messages, needsAttachments });
         const notes = failures.map(({ message }) => `The fallback '${model.id}' answered. ${message}`);
         return { ...reply, warnings: [...notes, ...reply.warnings] };
       } catch (error) {

@@ -1,13 +1,15 @@
 import { stringifyJson } from '../lib/json.js';
 import { absentToolAlias } from './aliases.js';
 import { mediaKey, withActualType } from './media.js';
-import type { AssistantMessage, MediaPart, Message, ToolCallPart, ToolMessage } from './messages.js';
-import { assistantText, textOf } from './messages.js';
+import type { AssistantMessage, ContentPart, MediaPart, Message, ToolCallPart, ToolMessage } from './messages.js';
+import { assistantText, textOf, userMessage } from './messages.js';
 import type { AssistantTurn, PastCall, PromptTurn, ProviderAdapter } from './providers/adapter.js';
+import { takesAttachment } from './providers/adapter.js';
+import { escapeTags } from './tags.js';
 import type { ToolSet } from './tool-set.js';
 
 /** What the request may contain. Other providers' data is dropped, and other media become placeholders. */
-interface HistoryRules extends Pick<ProviderAdapter, 'media' | 'callId'> {
+interface HistoryRules extends Pick<ProviderAdapter, 'media' | 'takesPdf' | 'callId'> {
   tools: ToolSet;
   provider?: string;
   /** The `mediaKey` of each part that the model has refused. */
@@ -18,6 +20,7 @@ interface HistoryRules extends Pick<ProviderAdapter, 'media' | 'callId'> {
 
 const CONTINUE = 'Continue.';
 const REFUSED_MEDIA = '(not shown: the model provider refused it)';
+const UNREADABLE_MEDIA = '(not shown: this model does not read this type)';
 
 const NO_RESULT: Pick<ToolMessage, 'parts' | 'is_error'> = {
   parts: [{ type: 'text', text: 'No result was recorded. The outcome of this call is unknown: it may have run.' }],
@@ -39,8 +42,10 @@ export function turnsOf(messages: readonly Message[], rules: HistoryRules): Prom
   const turns: PromptTurn[] = [];
   for (const [index, message] of messages.entries()) {
     if (message.role === 'user') {
-      const text = textOf(message.parts);
-      addUser(turns, text.trim() === '' ? '(empty message)' : text);
+      const parts = message.parts.map((part) => (part.type === 'text' ? part : shownAttachment(part, rules)));
+      const text = textOf(parts);
+      const hasMedia = parts.some((part) => part.type !== 'text');
+      addUser(turns, text.trim() === '' ? '(empty message)' : text, hasMedia ? parts : undefined);
     } else if (message.role === 'assistant') {
       const provider = index < firstFresh ? undefined : rules.provider;
       const turn = assistantTurn(message, provider, (call) =>
@@ -61,10 +66,29 @@ function awaitsReply(turns: PromptTurn[]): boolean {
 }
 
 /** Merges consecutive user messages, because many chat templates require the roles to alternate. */
-function addUser(turns: PromptTurn[], text: string): void {
+function addUser(turns: PromptTurn[], text: string, parts?: ContentPart[]): void {
   const last = turns.at(-1);
-  if (last?.role === 'user') last.text += `\n\n${text}`;
-  else turns.push({ role: 'user', text });
+  if (last?.role !== 'user') return void turns.push({ role: 'user', text, parts: parts && joinTexts(parts) });
+  if (last.parts ?? parts) {
+    last.parts = joinTexts([...(last.parts ?? userMessage(last.text).parts), ...(parts ?? userMessage(text).parts)]);
+  }
+  last.text += `\n\n${text}`;
+}
+
+function joinTexts(parts: readonly ContentPart[]): ContentPart[] {
+  const joined: ContentPart[] = [];
+  for (const part of parts) {
+    const last = joined.at(-1);
+    if (part.type === 'text' && last?.type === 'text') last.text += `\n${part.text}`;
+    else if (part.type !== 'text' || part.text.trim() !== '') joined.push({ ...part });
+  }
+  return joined;
+}
+
+function shownAttachment(part: MediaPart, rules: HistoryRules): ContentPart {
+  const isRefused = rules.refusedMedia.has(part.key ?? '');
+  if (!isRefused && takesAttachment(rules, part.mime_type)) return part;
+  return { type: 'text', text: `${textOf([part])} ${isRefused ? REFUSED_MEDIA : UNREADABLE_MEDIA}` };
 }
 
 function addAssistant(turns: PromptTurn[], turn: AssistantTurn): void {
@@ -78,7 +102,9 @@ function addCallsAsText(turns: PromptTurn[], turn: AssistantTurn): void {
   const described = calls.map((call) => `[Called ${call.name} with ${stringifyJson(call.arguments)}]`);
   const text = [turn.text, ...described].join('\n').trim();
   addAssistant(turns, { role: 'assistant', text, calls: [], parts: [{ type: 'text', text }] });
-  for (const call of calls) addUser(turns, `[${call.failed ? 'Error' : 'Result'} from ${call.name}]\n${call.result}`);
+  for (const { failed, name, result } of calls) {
+    addUser(turns, `[${failed ? 'Error' : 'Result'} from ${name}]\n${escapeTags(result)}`);
+  }
 }
 
 /** A message with this provider's data keeps its parts in order. Any other is sent as its text, then its calls. */

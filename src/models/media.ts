@@ -1,5 +1,6 @@
 // Finds the media that a provider refuses, so that the rest can still be shown.
 import type { MediaPart, Message } from './messages.js';
+import { type ProviderAdapter, takesAttachment } from './providers/adapter.js';
 import type { ProviderFailure } from './providers/failure.js';
 
 /** How the files of each type start, in base64. */
@@ -38,6 +39,11 @@ function imageType({ data }: MediaPart): string | undefined {
   return SIGNATURES.find(([, start]) => start.test(data))?.[0];
 }
 
+/** Returns the images and PDFs in a user's message. */
+export function attachmentsOf(message: Message | undefined): MediaPart[] {
+  return message?.role === 'user' ? message.parts.filter((part) => part.type !== 'text') : [];
+}
+
 /** The media to leave out of the requests of one model call. */
 export class RefusedMedia {
   /** What the model refused in earlier calls. */
@@ -50,9 +56,13 @@ export class RefusedMedia {
   constructor(
     model: string,
     private readonly messages: readonly Message[],
-    private readonly accepted: RegExp | undefined,
+    private readonly adapter: ProviderAdapter,
+    /** The attachments that must not be left out. */
+    private readonly needed: readonly MediaPart[],
   ) {
     for (const message of messages) {
+      // A file that the user sends again gets another try.
+      if (this.#earlier.size > 0) for (const { key = '' } of attachmentsOf(message)) this.#earlier.delete(key);
       const refused = message.role === 'assistant' ? message.adjustments?.refused_media : undefined;
       if (refused?.model === model) for (const key of refused.parts) this.#earlier.add(key);
     }
@@ -67,13 +77,15 @@ export class RefusedMedia {
     return new Set([...this.#earlier, ...this.found]);
   }
 
-  /** Chooses what to leave out next, after a refusal. The last choice is every part. */
-  next(failure: ProviderFailure, blamed: MediaPart | undefined): void {
+  /** Chooses what to leave out next, after a refusal. The last choice is every part. Returns false if none is left. */
+  next(failure: ProviderFailure, blamed: MediaPart | undefined): boolean {
     if (blamed) this.forgetGuesses();
     const sent = this.#candidates();
+    if (sent.length === this.#guess.length || this.needed.some(({ data }) => data === blamed?.data)) return false;
     const named = sent.filter(({ part }) => part.data === blamed?.data);
     if (named.length > 0) this.#named.push(...named.map(({ key }) => key));
     else this.#guess = (this.#guesses ??= guesses(sent, failure)).next().value ?? sent;
+    return true;
   }
 
   /** Call this when something else has turned out to be refused, since the media may not have been at fault. */
@@ -85,16 +97,21 @@ export class RefusedMedia {
   /** Newest first. */
   #candidates(): SentMedia[] {
     const lastReply = this.messages.findLastIndex(({ role }) => role === 'assistant');
-    const all = this.messages.flatMap((message, position) =>
-      message.role !== 'tool'
-        ? []
-        : message.parts.flatMap((part, index) =>
-            part.type === 'text' ? [] : [{ key: mediaKey(message.call_id, index), part, isNew: position > lastReply }],
-          ),
-    );
+    const all = this.messages.flatMap((message, position) => {
+      const isNew = position > lastReply;
+      if (message.role !== 'tool') {
+        const taken = attachmentsOf(message).filter(({ mime_type }) => takesAttachment(this.adapter, mime_type));
+        return taken.map((part) => ({ key: part.key ?? '', part, isNew }));
+      }
+      return message.parts.flatMap((part, index) =>
+        part.type !== 'text' && this.adapter.media?.test(withActualType(part).mime_type)
+          ? [{ key: mediaKey(message.call_id, index), part, isNew }]
+          : [],
+      );
+    });
     return all
-      .filter(({ part }) => this.accepted?.test(withActualType(part).mime_type))
       .filter(({ key }) => !this.#earlier.has(key) && !this.#named.includes(key))
+      .filter(({ key }) => !this.needed.some((part) => part.key === key))
       .toReversed();
   }
 }
@@ -120,7 +137,8 @@ function* guesses(sent: SentMedia[], { status, message }: ProviderFailure): Gene
   if (fresh.length === sent.length) return;
   if (fresh.length > 0) yield fresh;
   // An older part can be at fault when the thread has changed model, or its run failed before.
-  if (sent.length > 1 && /image|audio/i.test(message)) for (const each of sent) if (!each.isNew) yield [each];
+  if (sent.length > 1 && /image|audio|pdf|document|file/i.test(message))
+    for (const each of sent) if (!each.isNew) yield [each];
 }
 
 function* combinations<T>(items: T[], size: number): Generator<T[]> {

@@ -22,6 +22,8 @@ export interface MediaPart {
   mime_type: string;
   /** The bytes, in base64. */
   data: string;
+  /** Set for a user's attachment: what identifies it in `refused_media`. */
+  key?: string;
 }
 
 /** A block that only its provider can read, such as signed or encrypted thinking. */
@@ -68,7 +70,7 @@ export interface AssistantMessage {
 export interface Adjustments {
   /** The provider that refused its own data in the earlier messages, such as thinking that had gone stale. */
   stale_provider_data?: string;
-  /** The media that a model refused, each as `<call id>/<index in the result's parts>`. */
+  /** The media that a model refused, each as `<call id>/<index in the result's parts>` or an attachment's `key`. */
   refused_media?: { model: string; parts: string[] };
   /** The model was asked to continue, because its reply was empty. */
   asked_to_continue?: true;

@@ -1,20 +1,21 @@
 import { ServiceError } from '../errors.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { Tool } from '../tools/tool.js';
-import type { ChatModel, ModelReply, ModelRequest } from './chat-model.js';
+import type { ChatModel, ModelReply, ModelRequest, ModelTarget } from './chat-model.js';
 import { turnsOf } from './history.js';
 import { answerFormat } from './json-schema/profiles.js';
-import { RefusedMedia } from './media.js';
+import { attachmentsOf, RefusedMedia } from './media.js';
 import type { Adjustments, AssistantMessage, TextPart } from './messages.js';
-import { type Feature, type Prompt, type ProviderAdapter, ReplyDraft } from './providers/adapter.js';
+import { type Feature, type Prompt, type ProviderAdapter, ReplyDraft, takesAttachment } from './providers/adapter.js';
 import { anthropicAdapter } from './providers/anthropic.js';
-import { contextWindow, type Endpoint, PROVIDER_TRAITS } from './providers/endpoint.js';
+import { contextWindow, type Endpoint, endpointOf, PROVIDER_TRAITS } from './providers/endpoint.js';
 import { ProviderFailure } from './providers/failure.js';
 import { geminiAdapter } from './providers/gemini.js';
 import { ollamaAdapter } from './providers/ollama.js';
 import { openAIChatAdapter } from './providers/openai-chat.js';
-import { refusedFeature } from './providers/refused-feature.js';
+import { ABOUT_ATTACHMENTS, refusedFeature } from './providers/refused-feature.js';
 import type { RetryPolicy } from './retry-policy.js';
+import { scriptModel } from './script-model.js';
 import { allowOnlyFirstCall, resolveCalls, type ToolSet, toolSet } from './tool-set.js';
 
 const NO_TOOLS: readonly Tool[] = [];
@@ -54,7 +55,8 @@ export class ProviderModel implements ChatModel {
     const adapter = await (this.#adapter ??= createAdapter(this.endpoint));
     const without = new Set<Feature>();
     if (request.outputSchema && this.#refusedSchemas.has(request.outputSchema)) without.add('format');
-    const refusedMedia = new RefusedMedia(this.id, request.messages, adapter.media);
+    const needed = request.needsAttachments ? attachmentsOf(request.messages.at(-1)) : [];
+    const refusedMedia = new RefusedMedia(this.id, request.messages, adapter, needed);
     const call: ModelCall = { request, adapter, without, refusedMedia, emptyReplies: 0 };
 
     const reply = await this.policy.call(this.endpoint, request.signal, (signal) => this.#attempt(call, signal));
@@ -93,20 +95,32 @@ export class ProviderModel implements ChatModel {
         request.onDiscarded?.({ model: this.id, usage, cost_usd: null });
       if (!(error instanceof ProviderFailure)) throw error;
       error.mayRepeat = !prompt.stream || draft.text.trim() === '' || request.mayRestart === true;
-      const feature = error.mayRepeat ? refusedFeature(error, prompt) : undefined;
+      let feature = error.mayRepeat ? refusedFeature(error, prompt) : undefined;
+      if (feature === 'media' && !refusedMedia.next(error, adapter.blamedMedia?.(prompt, error.message))) {
+        if (error.status === 413 || ABOUT_ATTACHMENTS.test(error.message)) throw this.#attachmentRefused(error);
+        feature = refusedFeature(error, { ...prompt, without: new Set([...without, 'media']) });
+      }
       if (!feature) throw error;
       if (feature === 'tools' && !request.toolsOptional) {
         const message = `Model '${this.id}' takes no tools. Choose one that does, remove the agent's "tools", or set "skip_unavailable" to run without them.`;
         throw new ServiceError('agent_config_error', message, { providerText: this.policy.providerText(error) });
       }
       this.policy.logFailure(error, `Asking the model again without: ${feature}`);
-      if (feature === 'media') refusedMedia.next(error, adapter.blamedMedia?.(prompt, error.message));
-      else {
+      if (feature !== 'media') {
         without.add(feature);
         refusedMedia.forgetGuesses();
       }
       return this.#attempt(call, signal);
     }
+  }
+
+  #attachmentRefused(failure: ProviderFailure): ServiceError {
+    const details = {
+      code: 'attachment_refused',
+      requestAtFault: true,
+      providerText: this.policy.providerText(failure),
+    };
+    return new ServiceError('invalid_request', `Model '${this.id}' cannot take the attachments.`, details);
   }
 
   /** Throws `ProviderFailure` when the reply is unusable. */
@@ -125,12 +139,27 @@ export class ProviderModel implements ChatModel {
     const warnings = adapter.warnings?.(prompt, draft.usage) ?? [];
     if (without.has('tools')) warnings.push(`Model '${this.id}' takes no tools, so it ran without them.`);
     const adjustments = adjustmentsOf(call, this.id);
-    if (adjustments?.refused_media) {
+    const refused = adjustments?.refused_media?.parts ?? [];
+    const attachments = call.request.messages.flatMap(attachmentsOf);
+    if (refused.some((key) => !attachments.some((part) => part.key === key))) {
       warnings.push(`Model '${this.id}' refused the media in a tool result, and saw a placeholder in its place.`);
+    }
+    if (attachments.some(({ key = '', mime_type }) => refused.includes(key) || !takesAttachment(adapter, mime_type))) {
+      warnings.push(`Model '${this.id}' cannot take an attachment, and saw a placeholder in its place.`);
     }
     const message: AssistantMessage = { role: 'assistant', parts, ...(adjustments && { adjustments }) };
     return { message, finish, model: this.id, usage: draft.usage, cost_usd: null, warnings, response: draft.response };
   }
+}
+
+/** What is known, without asking its provider, about the attachments that a model takes. */
+export async function inputLimitsOf(
+  target: ModelTarget,
+): Promise<{ takes: (type: string) => boolean; contextTokens: number }> {
+  if (target.provider === 'script') return { takes: () => true, contextTokens: scriptModel(target).contextTokens };
+  const endpoint = endpointOf(target);
+  const adapter = await createAdapter(endpoint);
+  return { takes: (type) => takesAttachment(adapter, type), contextTokens: contextWindow(endpoint) };
 }
 
 function adjustmentsOf(call: ModelCall, model: string): Adjustments | undefined {
@@ -171,6 +200,7 @@ function promptOf(call: ModelCall, tools: ToolSet): Prompt {
       tools,
       provider: without.has('provider_data') ? undefined : adapter.provider,
       media: adapter.media,
+      takesPdf: adapter.takesPdf,
       refusedMedia: call.refusedMedia.all,
       askToContinue: asksToContinue(call),
       callId: adapter.callId,

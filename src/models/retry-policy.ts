@@ -81,7 +81,9 @@ export class RetryPolicy {
 
   /** Returns the provider's error text. It is redacted before it is truncated, so that no part of a secret is left. */
   providerText(failure: ProviderFailure): string {
-    return this.secrets.redact(failure.message).slice(0, MAX_PROVIDER_CHARS).trim();
+    // Some servers quote the request, and with it the bytes of a user's file.
+    const text = this.secrets.redact(failure.message).replace(/[\w+/]{64}[\w+/=]*/g, '…');
+    return text.slice(0, MAX_PROVIDER_CHARS).trim();
   }
 
   logFailure(failure: ProviderFailure, message: string): void {

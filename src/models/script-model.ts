@@ -17,8 +17,8 @@ type ScriptTarget = Extract<ModelTarget, { provider: 'script' }>;
 type Rule = Script['rules'][number];
 /** The values of `$0` to `$9`. */
 type Groups = readonly (string | undefined)[];
-/** A user's message, or the result of the tool at `path`. */
-type RuleInput = { path?: string; text: string };
+/** A user's message, or the result of the tool at `path`. `typed` is the message without its attachments. */
+type RuleInput = { path?: string; text: string; typed?: string };
 
 const NO_RULE: Rule = { reply: 'This model is scripted, and its script has no rule for this message.' };
 /** However long the reply, it is streamed in no more pieces than this. */
@@ -61,7 +61,7 @@ function answer(target: ScriptTarget, { messages, tools, signal, onText }: Model
 
 function lastInputs(messages: readonly Message[]): RuleInput[] {
   const last = messages.at(-1);
-  if (last?.role === 'user') return [{ text: textOf(last.parts) }];
+  if (last?.role === 'user') return [{ text: textOf(last.parts), typed: textOf(last.parts.slice(-1)) }];
   const at = messages.findLastIndex(({ role }) => role !== 'tool');
   const asked = messages[at];
   const calls = asked?.role === 'assistant' ? toolCallsOf(asked) : [];
@@ -83,7 +83,7 @@ function chooseRule({ id, script }: ScriptTarget, inputs: RuleInput[]): { rule: 
     const where = `Rule ${index + 1} of '${id}'`;
     const pattern = patterns.get(rule) ?? compile(match, where);
     patterns.set(rule, pattern);
-    const message = withoutContext(text);
+    const message = withoutContext(matching[0]?.typed ?? text);
     const groups = limited(() => pattern.exec(message) ?? (message === text ? null : pattern.exec(text)));
     if (groups === TIMED_OUT) {
       throw new ServiceError(

@@ -4,19 +4,31 @@ import { ownerKeyOf } from '../auth/caller.js';
 import { stringifyJson } from '../lib/json.js';
 import { assistantText, textOf } from '../models/messages.js';
 import { isJsonObject } from '../schemas/json.js';
-import type { RunInput } from './journal/events.js';
+import type { RunInput, StoredAttachment } from './journal/events.js';
 import { type CallState, toolPath } from './journal/state.js';
 import type { RunTree } from './journal/tree.js';
 
 /** A history is hashed as the flat messages of format 1. */
 export function requestDigest(agent: string, threadId: string | undefined, input: RunInput): string {
-  const { message, context, instructions, skip_unavailable } = input;
+  const { message, attachments, context, instructions, skip_unavailable } = input;
   const history = input.history?.map((each) =>
     each.role === 'assistant'
       ? { role: each.role, text: assistantText(each), calls: [] }
-      : { role: each.role, text: textOf(each.parts) },
+      : { role: each.role, text: textOf(each.parts), attachments: each.attachments?.map(identityOf) },
   );
-  return digest([agent, threadId, { message, context, history, instructions, skip_unavailable }], () => true);
+  const request = {
+    message,
+    attachments: attachments?.map(identityOf),
+    context,
+    history,
+    instructions,
+    skip_unavailable,
+  };
+  return digest([agent, threadId, request], () => true);
+}
+
+function identityOf({ name, mime_type, blob }: StoredAttachment): string[] {
+  return [name, mime_type, blob];
 }
 
 export function callDigest({ accepted }: RunTree, call: CallState, args = call.arguments): string {

@@ -19,12 +19,13 @@ import { loadGraph } from './engine/graph.js';
 import { Preconditions } from './engine/preconditions.js';
 import { RunHandle } from './handle.js';
 import { parseRunId } from './ids.js';
+import type { StoredAttachment } from './journal/events.js';
 import { Feeds } from './journal/feed.js';
 import { Journals, loadParts, retryOnConflict } from './journal/journal.js';
 import type { RunState } from './journal/state.js';
 import type { RunTree } from './journal/tree.js';
 import { Subscribers } from './journal/subscribers.js';
-import { viewRun } from './journal/views.js';
+import { viewAttachments, viewRun } from './journal/views.js';
 import { retry, retryRefusal } from './retry.js';
 import { Hooks } from './scheduler/hooks.js';
 import { startMaintenance } from './scheduler/maintenance.js';
@@ -176,6 +177,17 @@ export class Runs {
     const parts = run.turns.flatMap((turn) => turn.calls.flatMap((call) => call.result?.parts ?? []));
     const images = parts.filter((part) => part.type === 'image');
     return loadParts(this.dependencies.store.blobs, images);
+  }
+
+  /** Returns an attachment of a run that the caller may read. Its bytes are loaded only when `read` is called. */
+  async attachment(caller: Caller, runId: string, id: string): Promise<StoredAttachment & { read(): Promise<Buffer> }> {
+    const { root, index } = await this.#findRoot(caller, runId);
+    const { start } = (await this.#fold(root, index, runId)).run;
+    const found = start.attachments?.[viewAttachments(start).findIndex((each) => each.id === id)];
+    const missing = notFound('Attachment', id);
+    if (!found) throw missing;
+    const { blobs } = this.dependencies.store;
+    return { ...found, read: async () => (await blobs.read(found.blob)) ?? Promise.reject(missing) };
   }
 
   /** A run that has already ended is returned as it is. */

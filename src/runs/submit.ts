@@ -4,25 +4,27 @@ import { type Caller, mayUse } from '../auth/caller.js';
 import type { Config } from '../config/config.js';
 import { conflict, notFound, userRequired } from '../errors.js';
 import { roundNumbers } from '../lib/json.js';
-import type { Message } from '../models/messages.js';
 import type { RunRequest } from '../schemas/run.js';
 import { WriteConflict } from '../store/backend.js';
 import type { Store } from '../store/store.js';
 import type { TriggerClaim } from '../store/triggers.js';
+import { checkAttachments, type InlineAttachment, requireModelTakes } from './attachments/check.js';
 import { requestDigest } from './digests.js';
 import { loadGraph } from './engine/graph.js';
 import { acceptedAt, defaultThreadId, newRunId, threadKeyOf } from './ids.js';
+import type { RunInput } from './journal/events.js';
 import { type Journals, retryOnConflict } from './journal/journal.js';
 import { RunTree } from './journal/tree.js';
 import { retry, retryRefusal } from './retry.js';
 import type { Workers } from './scheduler/workers.js';
 import { FIRST_TURN, type Threads } from './threads.js';
 
-export interface Submission extends RunRequest {
+export interface Submission extends Omit<RunRequest, 'attachments'> {
   agent: string;
+  attachments?: InlineAttachment[];
   idempotencyKey?: string;
   /** The messages before `message`, from a client that keeps its own history. */
-  history?: Message[];
+  history?: RunInput<InlineAttachment>['history'];
   /** A client's own system messages. They follow the agent's `system_prompt`, and never replace it. */
   instructions?: string;
   traceparent?: string;
@@ -56,14 +58,24 @@ export async function submit(
   submission: Submission,
 ): Promise<Accepted> {
   const { config, store, journals, threads, workers } = dependencies;
-  const { agent, message, context, history, instructions, skip_unavailable, idempotencyKey: key } = submission;
+  const {
+    agent,
+    message,
+    attachments,
+    context,
+    history,
+    instructions,
+    skip_unavailable,
+    idempotencyKey: key,
+  } = submission;
   const { background = false, stream = false, traceparent } = submission;
   if (!mayUse(caller, 'agents', agent)) throw notFound('Agent', agent);
-  const input = { message, context, history, instructions, skip_unavailable };
+  const sent = { message, attachments, context, history, instructions, skip_unavailable };
+  const { input, blobs } = await checkAttachments(sent);
   const idempotency =
     key === undefined ? undefined : { key, digest: requestDigest(agent, submission.thread_id, input) };
   const findEarlier = async (): Promise<Accepted | undefined> =>
-    idempotency && findByKey(dependencies, caller, idempotency, submission);
+    idempotency && findByKey(dependencies, caller, idempotency, { agent, thread_id: submission.thread_id, ...input });
 
   // Loaded here, so that the time does not count against the time limit of the process's first run.
   await loadGraph();
@@ -72,9 +84,10 @@ export async function submit(
     if (earlier) return repeat(dependencies, earlier, submission);
 
     const resolved = resolveAgent(config, currentAgent(config, agent));
-    const model = requireRunnable(resolved, skip_unavailable).id;
+    const model = requireRunnable(resolved, skip_unavailable);
     if (resolved.userServer && caller.user === undefined && !(skip_unavailable ?? resolved.agent.skip_unavailable))
       throw userRequired(resolved.userServer);
+    if (input.attachments) await requireModelTakes(model, input.attachments);
     await store.definitions.save(resolved.stored);
     const id = newRunId();
     const thread_id = submission.thread_id ?? defaultThreadId(id);
@@ -86,11 +99,12 @@ export async function submit(
         at: acceptedAt(id),
         agent,
         definition: resolved.stored.hash,
-        model,
+        model: model.id,
         targets: resolved.targets,
         ...input,
         accepted: { caller, thread_id, ...position, background, stream, has_key: key !== undefined, traceparent },
       });
+      if (blobs) journal.addBlobs(blobs);
       const accept = {
         caller: caller.name,
         agent,
@@ -131,7 +145,7 @@ async function findByKey(
   { store, workers }: SubmitDependencies,
   caller: Caller,
   { key, digest }: { key: string; digest: string },
-  submission: Submission,
+  submission: Pick<Submission, 'agent' | 'thread_id'> & RunInput,
 ): Promise<Accepted | undefined> {
   const used = await store.runs.idempotencyKey(caller.name, key);
   if (!used) return undefined;

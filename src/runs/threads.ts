@@ -14,6 +14,7 @@ import type { RunState } from './journal/state.js';
 import { RunTree } from './journal/tree.js';
 import { pastTranscriptOf, type PastTurn } from './journal/transcript.js';
 import { parseEvents } from './journal/upcast.js';
+import { viewAttachments } from './journal/views.js';
 
 /** Counted in characters of journal text, which is several times the size of what is cached. */
 const CACHE_CHARS = 32 * 1024 * 1024;
@@ -118,7 +119,8 @@ function threadBusy(runId: string): Error {
 }
 
 function viewMessages(run_id: string, run: RunState): Thread['messages'] {
-  const messages: Thread['messages'] = [{ role: 'user', content: run.start.message, run_id }];
+  const attachments = run.start.attachments && viewAttachments(run.start);
+  const messages: Thread['messages'] = [{ role: 'user', content: run.start.message, attachments, run_id }];
   for (const { message, calls, rejection } of run.turns) {
     const tool_calls = calls.map(({ request: { id, server, tool_name }, arguments: args }) => ({
       id,

@@ -1,6 +1,12 @@
 /** The fixed limits of the API. docs/api.md lists them. */
 export const LIMITS = {
   bodyBytes: 1024 * 1024,
+  uploadBodyBytes: 32 * 1024 * 1024,
+  attachments: 20,
+  attachmentBytes: 20 * 1024 * 1024,
+  attachmentsPerRequest: 200,
+  attachmentNameChars: 255,
+  transferBytes: 64 * 1024 * 1024,
   largeInputBytes: 512 * 1024,
   largeRuns: 64,
   jsonDepth: 64,

@@ -25,6 +25,25 @@ const delivery = {
   ),
 };
 
+export const AttachmentUpload = Type.Object(
+  {
+    name: Type.Optional(Type.String({ maxLength: LIMITS.attachmentNameChars, description: "The file's name." })),
+    media_type: Type.String({
+      description: '`image/png`, `image/jpeg`, `image/webp`, `image/gif`, `application/pdf` or a type of text.',
+    }),
+    data: Type.String({ contentEncoding: 'base64', description: 'The bytes, in base64.' }),
+  },
+  closed,
+);
+
+export const Attachment = Type.Object({
+  id: Type.String({ description: 'Unique within its run.' }),
+  name: Type.String(),
+  media_type: Type.String(),
+  size: Type.Integer({ description: 'In bytes.' }),
+});
+export type Attachment = Static<typeof Attachment>;
+
 export const RunRequest = Type.Object(
   {
     message: Type.String({ minLength: 1, maxLength: LIMITS.messageChars, pattern: '\\S' }),
@@ -33,6 +52,12 @@ export const RunRequest = Type.Object(
       Type.String({ ...printable, description: 'Your own name for a conversation to start or continue.' }),
     ),
     skip_unavailable: Type.Optional(Type.Boolean({ description: "Overrides the agent's setting." })),
+    attachments: Type.Optional(
+      Type.Array(AttachmentUpload, {
+        maxItems: LIMITS.attachments,
+        description: 'Files for the model, 20 MiB together.',
+      }),
+    ),
     ...delivery,
   },
   closed,
@@ -171,6 +196,7 @@ export const Run = Type.Object({
     agent_version: Type.String({ description: "The agent's `version` when the run started." }),
   }),
   input: Type.String({ description: 'The message that started the run.' }),
+  attachments: Type.Array(Attachment, { description: 'The files that came with that message.' }),
   caller: Type.String(),
   trigger: Type.Optional(StringEnum(['schedule', 'hook'], { description: 'What started the run, if no caller did.' })),
   created_at: Timestamp,
@@ -205,6 +231,7 @@ export const Thread = Type.Object({
     Type.Object({
       role: StringEnum(['user', 'assistant', 'tool']),
       content: Type.String(),
+      attachments: Type.Optional(Type.Array(Attachment)),
       run_id: Type.String(),
       tool_calls: Type.Optional(Type.Array(Type.Pick(ToolCall, ['id', 'server', 'tool_name', 'arguments']))),
       call_id: Type.Optional(Type.String({ description: 'The call that a `tool` message answers.' })),

@@ -55,7 +55,7 @@ test('nginx streams tokens, keeps MCP sessions, never repeats a POST and survive
   await client.close();
 
   expect((await run('hello', { host: 'foreign.example' })).body.error.code).toBe('foreign_host');
-  expect((await run('x'.repeat(3_000_000))).body.error).toMatchObject({ type: 'invalid_request', status: 413 });
+  expect((await run('x'.repeat(35_000_000))).body.error).toMatchObject({ type: 'invalid_request', status: 413 });
 
   const hung = () => provider.requests.filter((body) => body.messages.at(-1).content === 'hang');
   const waiting = run('hang');

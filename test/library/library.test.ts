@@ -7,6 +7,7 @@ import { MemorySaver, MessagesAnnotation, START, StateGraph } from '@langchain/l
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import * as library from '../../src/index.js';
 import { fakeOpenAI, type Responder } from '../support/fake-openai.js';
+import { dataUrl, pdf, png } from '../support/files.js';
 import { EVERYTHING, ROOT, workspace, writeFiles } from '../support/workspace.js';
 
 const {
@@ -304,6 +305,23 @@ describe('an agent as a graph', () => {
         });
       }
     }
+  });
+
+  it("sends the files in a user's messages, and fetches no URL", async () => {
+    inProject();
+    const { graph, requests } = await agentOver(() => ({ text: 'Seen.' }));
+    const content = [
+      { type: 'image_url', image_url: { url: dataUrl(png()) } },
+      { type: 'file', mimeType: 'application/pdf', data: pdf().data, metadata: { filename: 'bill.pdf' } },
+      { type: 'text-plain', text: 'Dear Ann' },
+    ];
+    const { messages } = await graph.invoke({ messages: [{ role: 'user', content }] });
+    await graph.invoke({ messages: [...messages, 'And?'] });
+    expect(requests[1].messages[1]).toEqual(requests[0].messages[1]);
+    for (const part of [png().data, pdf().data, 'bill.pdf', 'Dear Ann'])
+      expect(JSON.stringify(requests[1])).toContain(part);
+    const linked = { role: 'user', content: [{ type: 'image', url: 'http://127.0.0.1:1/cat.png' }] };
+    await expect(graph.invoke({ messages: [linked] })).rejects.toThrow('no URL is fetched');
   });
 
   it('continues a conversation with the requests that worked, and not with those that were refused', async () => {

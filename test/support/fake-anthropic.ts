@@ -6,6 +6,7 @@ import {
   fakeProvider,
   type FullTurn,
   halves,
+  isFile,
   need,
   needDraft2020,
   needOnlyKeys,
@@ -122,7 +123,10 @@ function checkBlocks(body: any) {
     need(!type.endsWith('thinking'), 'thinking.cache_control: Extra inputs are not permitted');
     need(text !== '', 'cache_control cannot be set for empty text blocks');
   }
-  const images = blocks.flatMap(({ content }) => (Array.isArray(content) ? content : [])).filter((part) => part.source);
+  const images = blocks
+    .flatMap(({ content }) => (Array.isArray(content) ? content : []))
+    .concat(blocks)
+    .filter((part) => part.source);
   need(images.length <= 100, `too much media: 0 document pages + ${images.length} images > 100`);
   for (const [index, block] of blocks.entries()) {
     if (block.type !== 'thinking') continue;
@@ -171,6 +175,7 @@ function checkMessages({ messages, tools }: any) {
       }
       need(unanswered.size === 0, '`tool_use` ids were found without `tool_result` blocks immediately after');
       if (block.type === 'text') need(block.text.trim(), 'text content blocks must contain non-whitespace text');
+      else if (block.source) checkSource(block, `messages.${position}.content.${index}`);
       else if (!['thinking', 'redacted_thinking', 'server_tool_use'].includes(block.type)) {
         need(block.type === 'tool_use', `Input tag '${block.type}' does not match any of the expected tags`);
         needOnlyKeys(block, 'type id name input cache_control', 'tool_use');
@@ -191,13 +196,22 @@ function checkResult({ content, is_error }: any, path: string) {
   for (const [index, part] of (Array.isArray(content) ? content : []).entries()) {
     if (part.type === 'text') continue;
     need(!is_error, 'tool_result: all content must be type `text` if `is_error` is true');
-    const { media_type, data } = part.source;
-    const where = `${path}.content.${index}.image.source.base64`;
-    need(/^image\/(png|jpeg|gif|webp)$/.test(media_type), `${where}.media_type: Input is not supported`);
-    need(data.length <= 5 * 1024 * 1024, `${where}: image exceeds 5 MB maximum`);
-    const actual = Object.entries(IMAGE_STARTS).find(([, start]) => data.startsWith(start))?.[0] ?? media_type;
-    need(actual === media_type, `${where}: Image does not match the provided media type ${media_type}`);
+    checkSource(part, `${path}.content.${index}`);
   }
+}
+
+function checkSource({ type, source }: any, path: string) {
+  needOnlyKeys(source, 'type media_type data', path);
+  const { media_type, data } = source;
+  const where = `${path}.${type}.source.base64`;
+  if (type === 'document') {
+    need(media_type === 'application/pdf', `${where}.media_type: Input should be 'application/pdf'`);
+    return need(isFile(data, media_type), `${where}.data: The PDF specified was not valid.`);
+  }
+  need(/^image\/(png|jpeg|gif|webp)$/.test(media_type), `${where}.media_type: Input is not supported`);
+  need(data.length <= 5 * 1024 * 1024, `${where}: image exceeds 5 MB maximum`);
+  const actual = Object.entries(IMAGE_STARTS).find(([, start]) => data.startsWith(start))?.[0] ?? media_type;
+  need(actual === media_type, `${where}: Image does not match the provided media type ${media_type}`);
 }
 
 function binding(earlier: any[]) {

@@ -123,6 +123,11 @@ function checkContents(contents: any[]) {
       const { thoughtSignature: signature, functionResponse } = part;
       need(!signature || /^(gemini:|skip_thought_signature_validator$)/.test(signature), 'Corrupted thought signature');
       need(part.text || signature || part.functionCall || functionResponse || part.inlineData, 'A part must have data');
+      const { mimeType = 'image/png' } = part.inlineData ?? {};
+      need(
+        /^(image\/(png|jpeg|webp|hei[cf])|audio\/.+|application\/pdf)$/.test(mimeType),
+        `Unsupported MIME type: ${mimeType}`,
+      );
       need(!functionResponse || typeof functionResponse.response === 'object', 'response must be an object');
     }
   }

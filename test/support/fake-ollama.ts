@@ -1,6 +1,7 @@
 import {
   fakeProvider,
   type FullTurn,
+  isFile,
   need,
   needOnlyKeys,
   type Received,
@@ -32,6 +33,7 @@ function check({ path, body }: Received) {
   for (const { content, images = [], tool_calls: calls = [] } of body.messages) {
     need(typeof content === 'string', 'json: cannot unmarshal into Go struct field messages.content of type string');
     for (const image of images) need(/^[A-Za-z\d+/]+=*$/.test(image), 'illegal base64 data');
+    for (const image of images) need(!isFile(image, 'application/pdf', 'image/gif'), 'image: unknown format', 500);
     for (const call of calls) need(typeof call.function.arguments === 'object', 'json: cannot unmarshal arguments');
   }
 }

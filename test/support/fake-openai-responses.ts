@@ -1,4 +1,11 @@
-import { checkOpenAIFormat, checkOpenAITools, OPENAI_NAME, openAIError } from './fake-openai.js';
+import {
+  checkOpenAIFile,
+  checkOpenAIFormat,
+  checkOpenAIImage,
+  checkOpenAITools,
+  OPENAI_NAME,
+  openAIError,
+} from './fake-openai.js';
 import {
   argumentsText,
   eventStream,
@@ -46,9 +53,18 @@ function check({ path, headers, body }: Received) {
       need(item.encrypted_content.startsWith('openai:'), 'The encrypted content could not be verified');
       const next = body.input[index + 1];
       need(next && next.role !== 'user', "Item of type 'reasoning' was provided without its required following item");
-    } else needOnlyKeys(item, 'role content phase', `input[${index}]`);
+    } else {
+      needOnlyKeys(item, 'role content phase', `input[${index}]`);
+      if (Array.isArray(item.content)) item.content.forEach(checkContent);
+    }
   }
   need(unanswered.size === 0, `No tool output found for function call ${[...unanswered].join(', ')}`);
+}
+
+function checkContent(part: any) {
+  if (part.type === 'input_image') checkOpenAIImage(part.image_url);
+  else if (part.type === 'input_file') checkOpenAIFile(part);
+  else need(part.type === 'input_text', `Invalid value: '${part.type}'`);
 }
 
 function answer(turn: FullTurn, body: any, nextId: () => number) {

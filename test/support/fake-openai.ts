@@ -4,6 +4,7 @@ import {
   fakeProvider,
   type FullTurn,
   halves,
+  isFile,
   need,
   needDraft2020,
   needOnlyKeys,
@@ -64,6 +65,17 @@ export function checkOpenAIFormat({ name, schema, strict }: any) {
   }
 }
 
+export function checkOpenAIImage(url: string) {
+  need(/^data:image\/(png|jpeg|gif|webp);base64,/.test(url), 'You uploaded an unsupported image');
+}
+
+export function checkOpenAIFile({ filename, file_data }: any) {
+  need(filename, "Missing required parameter: 'file.filename'");
+  const [prefix, data] = file_data.split(',');
+  need(prefix === 'data:application/pdf;base64', 'Invalid file data: expected a data URL with a PDF MIME type');
+  need(isFile(data, 'application/pdf'), 'The file you uploaded is badly formatted or corrupted');
+}
+
 function checkSchema(schema: any, where: string) {
   need(schema.type === 'object', `${where}: schema must have type 'object'`);
   for (const keyword of ['oneOf', 'anyOf', 'allOf', 'enum', 'not']) {
@@ -102,7 +114,8 @@ function checkChat(path: string, body: any, server: CompatibleServer) {
     for (const part of Array.isArray(content) ? content : []) {
       if (part.type === 'text' || part.type === server.thinkingPart) continue;
       need(role === 'user', "Image URLs are only allowed for messages with role 'user'");
-      need(/^data:image\/(png|jpeg|gif|webp);base64,/.test(part.image_url.url), 'You uploaded an unsupported image');
+      if (part.type === 'file') checkOpenAIFile(part.file);
+      else checkOpenAIImage(part.image_url.url);
     }
     need(calls?.length !== 0, "Invalid 'tool_calls': empty array");
     for (const { id, function: invoked } of calls ?? []) {

@@ -61,6 +61,19 @@ export function needOnlyKeys(object: object, keys: string, where: string) {
   for (const key of Object.keys(object)) need(keys.split(' ').includes(key), `Unknown field '${key}' at ${where}`);
 }
 
+const FILE_STARTS: Record<string, RegExp> = {
+  'image/png': /^iVBORw0KGg/,
+  'image/jpeg': /^\/9j\//,
+  'image/gif': /^R0lGOD/,
+  'image/webp': /^UklGR/,
+  'application/pdf': /^JVBERi0/,
+};
+
+/** Whether this is plain base64 of a file of one of these types. */
+export function isFile(data: string, ...types: string[]) {
+  return /^[A-Za-z\d+/]+=*$/.test(data) && types.some((type) => FILE_STARTS[type]?.test(data));
+}
+
 let ajv: Ajv2020 | undefined;
 
 export function needDraft2020(schema: object, where: string) {

@@ -30,6 +30,7 @@ import { addOpenApi } from './openapi/document.js';
 import { addOriginChecks } from './origins.js';
 import { type App, pathOf } from './route.js';
 import { agentRoutes } from './routes/agents.js';
+import { attachmentRoutes } from './routes/attachments.js';
 import { hookRoutes } from './routes/hooks.js';
 import { definitionRoutes } from './routes/definitions.js';
 import { operationRoutes } from './routes/operations.js';
@@ -73,6 +74,7 @@ export async function createApp(service: ApiServices): Promise<FastifyInstance> 
   agentRoutes(app, readiness, service.definitions, settings);
   definitionRoutes(app, service.definitions, settings);
   runRoutes(app, runs);
+  attachmentRoutes(app, runs);
   hookRoutes(app, runs.hooks);
   threadRoutes(app, runs);
   usageRoutes(app, usage);

@@ -7,7 +7,6 @@ import type { TSchema } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { errorBody, ServiceError, toServiceError } from '../../errors.js';
 import { ErrorEnvelope } from '../../schemas/error.js';
-import { LIMITS } from '../../schemas/limits.js';
 import type { Secrets } from '../../telemetry/secrets.js';
 import { acceptsEventStream, errorMessage, RPC, RpcReply, toRpcError } from '../mcp/json-rpc.js';
 import { forbidsRetry, openAiError } from '../openai/errors.js';
@@ -47,7 +46,7 @@ export function protocolAt(method: string, path: string, accept?: string): Proto
 
 export function errorHandler(secrets: Secrets): (error: unknown, request: FastifyRequest, reply: FastifyReply) => void {
   return (thrown, request, reply) => {
-    const error = fromFastifyError(thrown) ?? toServiceError(thrown);
+    const error = fromFastifyError(thrown, request) ?? toServiceError(thrown);
     const { runId, retryAfterSeconds = error.type === 'overloaded' ? 1 : undefined } = error.details;
     request.failure = error;
     reply.code(error.status).type('application/json; charset=utf-8').header('x-request-id', request.id);
@@ -72,12 +71,12 @@ function invalid(status: number, message: string): ServiceError {
   return new ServiceError('invalid_request', message, { status });
 }
 
-function fromFastifyError(error: unknown): ServiceError | undefined {
+function fromFastifyError(error: unknown, request: FastifyRequest): ServiceError | undefined {
   const { code, statusCode = 500 } = (error ?? {}) as { code?: unknown; statusCode?: number };
   if (error instanceof ServiceError) return error;
   switch (code) {
     case 'FST_ERR_CTP_BODY_TOO_LARGE':
-      return invalid(413, `The body is larger than ${LIMITS.bodyBytes / 2 ** 20} MiB. Send less.`);
+      return invalid(413, `The body is larger than ${request.routeOptions.bodyLimit / 2 ** 20} MiB. Send less.`);
     case 'FST_ERR_CTP_INVALID_MEDIA_TYPE':
       return notJson();
     case 'FST_ERR_BAD_URL':

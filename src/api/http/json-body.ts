@@ -5,6 +5,7 @@ import { parseExactJson } from '../../lib/json.js';
 import { LARGE_BYTES, ownTurn } from '../../lib/large-data.js';
 import { isJsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
+import { parseUpload } from './uploads.js';
 
 const JSON_TYPE = /^application\/([\w.-]+\+)?json$/;
 /** Drops a BOM, and rejects invalid bytes instead of silently replacing them with U+FFFD. */
@@ -15,7 +16,7 @@ export function acceptOnlyJson(app: FastifyInstance): void {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser<Buffer>('*', { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) => {
     if (bytes.length >= LARGE_BYTES) await ownTurn();
-    return bytes.length === 0 ? undefined : parseBody(request, bytes);
+    return bytes.length === 0 ? undefined : parseUpload(request, bytes, (json) => parseBody(request, json));
   });
 }
 

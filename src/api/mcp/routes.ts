@@ -9,6 +9,7 @@ import type { Secrets } from '../../telemetry/secrets.js';
 import { empty, json } from '../http/openapi/responses.js';
 import { type AccessRule, type App, disconnectSignal, traceparentOf } from '../http/route.js';
 import { sendEventStream } from '../http/sse.js';
+import { releaseUpload, withAttachments } from '../http/uploads.js';
 import { type McpServices, serviceEndpoint, tenantEndpoint } from './endpoints.js';
 import { acceptsEventStream, RpcMessage, RpcReply } from './json-rpc.js';
 import type { McpEndpoint, RequestContext } from './protocol.js';
@@ -44,6 +45,7 @@ export function mcpRoutes(app: App, services: McpServices, secrets: Secrets, log
       ended: new Promise((resolve) => reply.raw.once('close', resolve)),
       traceparent: traceparentOf(request, metaTraceparent(body)),
       onRun(runId) {
+        releaseUpload(request);
         reply.header('x-run-id', runId);
         onRunKnown();
       },
@@ -76,11 +78,14 @@ export function mcpRoutes(app: App, services: McpServices, secrets: Secrets, log
 
   // These schemas are only documentation. The SDKs validate each message, and respond with JSON-RPC errors.
   const unchecked = { validatorCompiler: () => () => true };
+  const upload = withAttachments(
+    ...['data', 'resource.blob', 'resource.text'].map((key) => `params.arguments.attachments.${key}`),
+  );
   for (const slash of ['', '/']) {
     // `/mcp/` is in the OpenAPI document for its GET, and a path there must list all its methods.
     const described = (schema: FastifySchema): FastifySchema =>
       slash ? { ...schema, operationId: `${schema.operationId}WithSlash` } : schema;
-    app.post(`/mcp${slash}`, { schema: described(callMcp), ...unchecked }, serveService);
+    app.post(`/mcp${slash}`, { schema: described(callMcp), ...unchecked, ...upload }, serveService);
     app.delete(`/mcp${slash}`, { schema: described(endSession), ...unchecked }, serveService);
     app.get(`/mcp${slash}`, { schema: described(getServiceInfo), config }, async (request, reply) => {
       await (opensStream(request) ? serveService(request, reply) : reply.send(info));

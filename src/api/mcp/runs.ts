@@ -1,15 +1,19 @@
 // Runs as MCP tools (`run_<agent>`, `get_run`, `cancel_run`) and as MCP resources.
+import { basename } from 'node:path/posix';
+import { unescape } from 'node:querystring';
 import { type Static, Type } from '@sinclair/typebox';
 import { runToolNames } from '../../agents/resolve.js';
 import type { Caller } from '../../auth/caller.js';
 import { ServiceError } from '../../errors.js';
 import { compileSchema } from '../../lib/json-schema.js';
 import { stringifyJson } from '../../lib/json.js';
+import type { InlineAttachment } from '../../runs/attachments/check.js';
 import { describeRun } from '../../runs/journal/views.js';
 import { interruptedError, type RunHandle } from '../../runs/handle.js';
 import type { Runs } from '../../runs/service.js';
 import type { AgentSummary } from '../../schemas/agent.js';
-import { CallerChosenId, type Run, type RunEvent, RunRequest } from '../../schemas/run.js';
+import { LIMITS } from '../../schemas/limits.js';
+import { AttachmentUpload, CallerChosenId, type Run, type RunEvent, RunRequest } from '../../schemas/run.js';
 import {
   type CallContext,
   type Content,
@@ -25,9 +29,25 @@ const CALL_KEY = 'agent-runner/idempotency-key';
 /** How often a silent run reports progress, since clients time out on a call that reports none. */
 const PROGRESS_MS = 500;
 
+const optionalText = Type.Optional(Type.String());
+/** The REST API's form, or one of MCP's own content blocks: an image or an embedded resource. */
+const AttachmentArgument = Type.Object({
+  ...Type.Partial(AttachmentUpload).properties,
+  mimeType: optionalText,
+  resource: Type.Optional(
+    Type.Object({ uri: optionalText, mimeType: optionalText, blob: optionalText, text: optionalText }),
+  ),
+});
+
 const StartArguments = Type.Object(
   {
     message: { ...RunRequest.properties.message, description: 'What to ask the agent.' },
+    attachments: Type.Optional(
+      Type.Array(AttachmentArgument, {
+        maxItems: LIMITS.attachments,
+        description: 'Files for the agent: each is {name, media_type, data}, an MCP image or an embedded resource.',
+      }),
+    ),
     thread_id: RunRequest.properties.thread_id,
     idempotency_key: Type.Optional({
       ...CallerChosenId,
@@ -59,7 +79,7 @@ async function runAgent(
   runs: Runs,
   caller: Caller,
   agent: string,
-  { idempotency_key, ...request }: Static<typeof StartArguments>,
+  { idempotency_key, attachments, ...request }: Static<typeof StartArguments>,
   context: CallContext,
 ): Promise<McpToolResult> {
   const { signal, traceparent } = context;
@@ -67,6 +87,7 @@ async function runAgent(
   const callKey = idempotency_key === undefined ? callKeyOf(context) : undefined;
   const handle = await runs.submit(caller, {
     ...request,
+    attachments: attachments?.splice(0).map(toInline),
     agent,
     idempotencyKey: idempotency_key ?? callKey,
     traceparent,
@@ -81,6 +102,17 @@ async function runAgent(
     if (callKey !== undefined && signal.aborted) await cancelUnlessApprovalRequested(runs, caller, handle.run.run_id);
     throw error;
   }
+}
+
+function toInline(sent: Static<typeof AttachmentArgument>, index: number): InlineAttachment {
+  const { uri, mimeType: resourceType, blob, text } = sent.resource ?? {};
+  const data = sent.data ?? blob ?? (text === undefined ? undefined : Buffer.from(text).toString('base64'));
+  if (data === undefined) {
+    const message = `attachments[${index}] has no bytes, and no URL is fetched. Send them in 'data', in base64.`;
+    throw new ServiceError('invalid_request', message, { code: 'invalid_attachment' });
+  }
+  const name = sent.name ?? (uri && unescape(basename(uri)));
+  return { name, media_type: sent.media_type ?? sent.mimeType ?? resourceType, data };
 }
 
 function callKeyOf({ meta }: CallContext): string | undefined {

@@ -11,6 +11,7 @@ import { json } from '../http/openapi/responses.js';
 import { type App, disconnectSignal, traceparentOf } from '../http/route.js';
 import { RUN_HEADERS } from '../http/routes/runs.js';
 import { sendEventStream } from '../http/sse.js';
+import { releaseUpload, withAttachments } from '../http/uploads.js';
 import { toChunks, toCompletion } from './completion.js';
 import { openAiError, ParameterError } from './errors.js';
 import { type Chunk, Completion, CompletionRequest, Model, ModelList, OpenAiError } from './schemas.js';
@@ -29,7 +30,8 @@ export function openAiRoutes(app: App, runs: Runs, readiness: Readiness, secrets
     toModel(findAgent(readiness, caller, params.model)),
   );
 
-  app.post('/v1/chat/completions', { schema: createCompletion }, async (request, reply) => {
+  const upload = withAttachments('messages.content.image_url.url', 'messages.content.file.file_data');
+  app.post('/v1/chat/completions', { schema: createCompletion, ...upload }, async (request, reply) => {
     const { caller, body, headers } = request;
     const agent = findAgent(readiness, caller, body.model);
     // An answer that must match a schema may be rejected and retried, so it is not streamed as it is written.
@@ -40,6 +42,7 @@ export function openAiRoutes(app: App, runs: Runs, readiness: Readiness, secrets
       idempotencyKey: headers['idempotency-key'],
       traceparent: traceparentOf(request),
     });
+    releaseUpload(request);
     reply.header('x-run-id', handle.run.run_id);
     const signal = disconnectSignal(reply);
     if (!body.stream) return reply.send(toCompletion(await handle.settled(signal)));

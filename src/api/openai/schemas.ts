@@ -8,10 +8,14 @@ function Unset<T extends TSchema>(schema: T): TOptional<TUnsafe<Static<T> | null
 }
 
 const Part = Type.Object({
-  type: Type.String({ description: '`text`, or `refusal` in an assistant message.' }),
+  type: Type.String({ description: '`text`; `image_url` or `file` from the user; `refusal` from the assistant.' }),
   text: Type.Optional(Type.String()),
   refusal: Type.Optional(Type.String()),
+  image_url: Type.Optional(Type.Unknown({ description: '`{url}`, with a data URL. No other URL is fetched.' })),
+  file: Type.Optional(Type.Unknown({ description: '`{file_data, filename}`, with a data URL or base64.' })),
 });
+
+export type ChatPart = Static<typeof Part>;
 
 const ChatMessage = Type.Object({
   role: StringEnum(['system', 'developer', 'user', 'assistant', 'tool', 'function']),

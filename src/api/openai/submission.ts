@@ -1,3 +1,4 @@
+import { type InlineAttachment, isUrl } from '../../runs/attachments/check.js';
 import type { Submission } from '../../runs/submit.js';
 import type { AgentSummary } from '../../schemas/agent.js';
 import { compileSchema } from '../../lib/json-schema.js';
@@ -6,7 +7,7 @@ import { LIMITS } from '../../schemas/limits.js';
 import { RunRequest } from '../../schemas/run.js';
 import { ParameterError } from './errors.js';
 import { isSameSchema } from './same-schema.js';
-import type { CompletionRequest, ChatMessage } from './schemas.js';
+import type { CompletionRequest, ChatMessage, ChatPart } from './schemas.js';
 
 const OWN_TOOLS = 'An agent calls the tools in its own file, on the server.';
 
@@ -16,28 +17,30 @@ export function toSubmission(request: CompletionRequest, agent: AgentSummary): S
   checkResponseFormat(request, agent);
 
   const instructions: string[] = [];
-  const turns: { role: 'user' | 'assistant'; text: string }[] = [];
+  const turns: { role: 'user' | 'assistant'; text: string; attachments?: InlineAttachment[] }[] = [];
   for (const [index, message] of request.messages.entries()) {
-    const text = textOf(message, `messages[${index}]`);
-    if (message.role === 'user' || message.role === 'assistant') turns.push({ role: message.role, text });
-    else if (text.trim()) instructions.push(text);
+    const content = contentOf(message, `messages[${index}]`);
+    if (message.role === 'user' || message.role === 'assistant') turns.push({ role: message.role, ...content });
+    else if (content.text.trim()) instructions.push(content.text);
   }
 
   const last = turns.pop();
   if (last?.role !== 'user') {
     throw new ParameterError('messages', "The conversation must end with a user's message, for the agent to answer.");
   }
-  if (compileSchema(RunRequest.properties.message)(last.text)) {
+  const isOnlyFiles = last.attachments !== undefined && last.text.trim() === '';
+  if (!isOnlyFiles && compileSchema(RunRequest.properties.message)(last.text)) {
     const message = `The last user message must not be blank, or longer than ${LIMITS.messageChars} characters.`;
     throw new ParameterError('messages', message);
   }
   // Chat UIs keep a blank message for a reply that was stopped, and providers reject blank messages.
   const history = turns
-    .filter(({ text }) => text.trim())
-    .map(({ role, text }) => ({ role, parts: [{ type: 'text' as const, text }] }));
+    .filter(({ text, attachments }) => attachments ?? text.trim())
+    .map(({ text, ...turn }) => ({ ...turn, parts: [{ type: 'text' as const, text }] }));
   return {
     agent: agent.name,
-    message: last.text,
+    message: isOnlyFiles ? '' : last.text,
+    attachments: last.attachments,
     ...(history.length > 0 && { history }),
     ...(instructions.length > 0 && { instructions: instructions.join('\n\n') }),
   };
@@ -75,19 +78,34 @@ function checkResponseFormat({ response_format: format }: CompletionRequest, age
   }
 }
 
-function textOf({ role, content, tool_calls }: ChatMessage, param: string): string {
+function contentOf(
+  { role, content, tool_calls }: ChatMessage,
+  param: string,
+): { text: string; attachments?: InlineAttachment[] } {
   if (role === 'tool' || role === 'function' || tool_calls?.length) {
     throw unsupported(param, `${OWN_TOOLS} Leave tool calls and their results out of the history.`);
   }
-  if (!Array.isArray(content)) return content ?? '';
-  const texts = content.map((part, index) => {
+  if (!Array.isArray(content)) return { text: content ?? '' };
+  const texts: string[] = [];
+  const attachments: InlineAttachment[] = [];
+  for (const [index, part] of content.entries()) {
+    const field = `${param}.content[${index}]`;
     const text = part.type === 'text' || part.type === 'refusal' ? part[part.type] : undefined;
-    if (text !== undefined) return text;
-    const advice =
-      'An agent reads only text, not images, audio or files. Send parts as {"type": "text", "text": "..."}.';
-    throw unsupported(`${param}.content[${index}]`, advice);
-  });
-  return texts.join('\n');
+    if (text !== undefined) texts.push(text);
+    else if (role === 'user') attachments.push(attachmentOf(part, field));
+    else throw unsupported(field, "Only a user's message may hold more than text.");
+  }
+  return { text: texts.join('\n'), ...(attachments.length > 0 && { attachments }) };
+}
+
+function attachmentOf(part: ChatPart, field: string): InlineAttachment {
+  const fields = part.type === 'image_url' || part.type === 'file' ? part[part.type] : undefined;
+  const { url, file_data: data = url, filename } = isJsonObject(fields) ? fields : {};
+  if (typeof data !== 'string') {
+    throw unsupported(field, "Send 'text', 'image_url' with a data URL in 'url', or 'file' with its 'file_data'.");
+  }
+  if (isUrl(data)) throw unsupported(field, "No URL is fetched. Send a data URL, such as 'data:image/png;base64,...'.");
+  return { name: typeof filename === 'string' ? filename : undefined, data, field };
 }
 
 function unsupported(param: string, advice: string): ParameterError {

@@ -1,12 +1,18 @@
 // `run`, `retry` and `runs`.
+import { createReadStream } from 'node:fs';
+import { basename } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
+import { messageOf, ServiceError } from '../../errors.js';
 import type { JsonObject } from '../../schemas/json.js';
-import type { Run, RunsQuery } from '../../schemas/run.js';
+import { LIMITS } from '../../schemas/limits.js';
+import type { Run, RunRequest, RunsQuery } from '../../schemas/run.js';
 import { type Context, jsonObject, positiveInteger, readText, URL_OPTION, validate } from '../command.js';
 import { table } from '../output.js';
 import { reportRun } from '../run-report.js';
 
 interface RunOptions {
+  attach?: string[];
   thread?: string;
   context?: JsonObject;
   skipUnavailable?: boolean;
@@ -20,25 +26,47 @@ export function runCommand(program: Command, context: Context): void {
     .description('run an agent and print its answer; exit 3 when it awaits approval')
     .argument('<agent>')
     .argument('<message...>', 'the message, or - to read it from stdin')
+    .option('--attach <file>', 'an image, PDF or text file for the model; repeat it for more', addPath)
     .option('--thread <id>', 'start or continue this conversation')
     .option('--context <json>', 'an object that the model sees as data', jsonObject)
     .option('--skip-unavailable', 'run without the servers that fail')
     .option('--idempotency-key <key>', 'repeating a key returns the same run, and starts no second one')
     .option(...URL_OPTION)
     .action(async (agent: string, words: string[], options: RunOptions) => {
-      const { CallerChosenId, RunRequest } = await import('../../schemas/run.js');
+      const schemas = await import('../../schemas/run.js');
       const { openClient } = await import('../client.js');
       const { thread: thread_id, skipUnavailable: skip_unavailable, idempotencyKey: key, url } = options;
-      const request = await validate(RunRequest, {
+      const request = await validate(schemas.RunRequest, {
         message: await readText(words),
+        attachments: options.attach && (await readAttachments(options.attach)),
         context: options.context,
         thread_id,
         skip_unavailable,
       });
-      if (key !== undefined) await validate(CallerChosenId, key);
+      if (key !== undefined) await validate(schemas.CallerChosenId, key);
       const client = await openClient(context, url);
       await reportRun(context.out, client, await client.run(agent, request, key), url);
     });
+}
+
+function addPath(path: string, earlier: string[] = []): string[] {
+  return [...earlier, path];
+}
+
+async function readAttachments(paths: readonly string[]): Promise<RunRequest['attachments']> {
+  const { attachmentsTooLarge } = await import('../../runs/attachments/check.js');
+  const { guessType } = await import('../../runs/attachments/file-types.js');
+  const attachments: RunRequest['attachments'] = [];
+  let room: number = LIMITS.attachmentBytes;
+  for (const path of paths) {
+    // One byte past the limit is enough, however large the file is.
+    const bytes = await buffer(createReadStream(path, { end: room })).catch((error: unknown) => {
+      throw new ServiceError('invalid_request', `Cannot attach '${path}': ${messageOf(error)}`);
+    });
+    if ((room -= bytes.length) < 0) throw attachmentsTooLarge();
+    attachments.push({ name: basename(path), media_type: guessType(path, bytes), data: bytes.toString('base64') });
+  }
+  return attachments;
 }
 
 export function retryCommand(program: Command, context: Context): void {

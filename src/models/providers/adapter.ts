@@ -1,7 +1,7 @@
 import { stringifyJson } from '../../lib/json.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { NativeFormat } from '../json-schema/profiles.js';
-import type { MediaPart, ProviderData, ReasoningPart, TextPart, Usage } from '../messages.js';
+import type { ContentPart, MediaPart, ProviderData, ReasoningPart, TextPart, Usage } from '../messages.js';
 import type { ModelTool, ToolSet } from '../tool-set.js';
 
 /** Writes requests in one provider's wire format, for one model, and reads the replies. */
@@ -10,6 +10,8 @@ export interface ProviderAdapter {
   provider: string;
   /** Matches the MIME types that the model accepts. */
   media?: RegExp;
+  /** Whether the model accepts a PDF in a user's message. */
+  takesPdf?: boolean;
   /** Matches the call ids that the provider accepts. */
   callId: RegExp;
   /** Whether to send this output schema as the provider's own response format. */
@@ -36,7 +38,15 @@ export interface Prompt {
   without: ReadonlySet<Feature>;
 }
 
-export type PromptTurn = { role: 'user'; text: string } | AssistantTurn;
+export type PromptTurn = UserTurn | AssistantTurn;
+
+export interface UserTurn {
+  role: 'user';
+  /** It has a placeholder for each media part. */
+  text: string;
+  /** Set only if there are media. No text in it is blank. */
+  parts?: ContentPart[];
+}
 
 export interface AssistantTurn {
   role: 'assistant';
@@ -155,6 +165,20 @@ export function resultText({ result, failed }: PastCall): string {
 
 /** Where tool results can hold only text, their media follow in a user message that starts with this. */
 export const MEDIA_NOTE = 'Attached are the media in the tool results above.';
+
+export function takesAttachment(
+  { media, takesPdf }: Pick<ProviderAdapter, 'media' | 'takesPdf'>,
+  type: string,
+): boolean {
+  return (type === 'application/pdf' ? takesPdf : media?.test(type)) === true;
+}
+
+export function dataUrl({ mime_type, data }: MediaPart): string {
+  return `data:${mime_type};base64,${data}`;
+}
+
+/** OpenAI requires a PDF to have a name. The user's own is in the tag around it, where it is escaped. */
+export const PDF_NAME = 'attachment.pdf';
 
 export const WEB_IMAGES = /^image\/(?:png|jpeg|webp|gif)$/;
 export const SIMPLE_CALL_ID = /^[\w-]{1,64}$/;

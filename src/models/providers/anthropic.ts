@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { JsonObject } from '../../schemas/json.js';
-import type { MediaPart } from '../messages.js';
+import type { ContentPart, MediaPart } from '../messages.js';
 import { claudeModel, defaultMaxTokens } from '../model-limits.js';
 import type { ModelTool } from '../tool-set.js';
 import type { PastCall, Prompt, PromptTurn, ProviderAdapter, ReplyDraft, TurnPart } from './adapter.js';
@@ -79,6 +79,7 @@ export function anthropicAdapter(endpoint: Endpoint): ProviderAdapter {
   return {
     provider: 'anthropic',
     media: WEB_IMAGES,
+    takesPdf: (claudeModel(model)?.version ?? Infinity) >= 3.5,
     callId: SIMPLE_CALL_ID,
     supportsFormat: (format) => hasFormats && format.optionalKeys <= MAX_OPTIONAL_KEYS,
     send: (prompt, draft, signal) => sendUntilComplete(draft, () => request(prompt, draft, signal)),
@@ -123,9 +124,12 @@ function isTurnWithoutThinking(turns: PromptTurn[]): boolean {
 
 /** An error about an image starts with its path, such as `messages.2.content.0.tool_result.content.1.image`. */
 function blamedMedia({ turns }: Prompt, errorText: string): MediaPart | undefined {
-  const path = /messages\.(\d+)\.content\.(\d+)\.(?:tool_result\.)?content\.(\d+)/.exec(errorText);
+  const path = /messages\.(\d+)\.content\.(\d+)(?:\.(?:tool_result\.)?content\.(\d+))?/.exec(errorText);
   const [message = -1, block = -1, part = -1] = path?.slice(1).map(Number) ?? [];
   const result = messagesOf(turns)[message]?.content[block];
+  if ((result?.type === 'image' || result?.type === 'document') && result.source.type === 'base64') {
+    return { type: 'file', mime_type: result.source.media_type, data: result.source.data };
+  }
   if (result?.type !== 'tool_result') return undefined;
   const calls = turns.flatMap((turn) => (turn.role === 'assistant' ? turn.calls : []));
   // A result's text comes before its images.
@@ -142,10 +146,24 @@ function messagesOf(turns: PromptTurn[]): WireMessage[] {
       while (content.at(-1)?.type.endsWith('thinking')) content.pop();
       messages.push({ role: 'assistant', content });
       if (turn.calls.length > 0) messages.push({ role: 'user', content: turn.calls.map(resultOf) });
-    } else if (last?.role === 'user') last.content.push({ type: 'text', text: turn.text });
-    else messages.push({ role: 'user', content: [{ type: 'text', text: turn.text }] });
+      continue;
+    }
+    const content = turn.parts?.map(userBlock) ?? [{ type: 'text', text: turn.text }];
+    if (last?.role === 'user') last.content.push(...content);
+    else messages.push({ role: 'user', content });
   }
   return messages;
+}
+
+function userBlock(part: ContentPart): Anthropic.ContentBlockParam {
+  if (part.type === 'text') return { type: 'text', text: part.text };
+  if (part.type === 'image') return imageBlock(part);
+  return { type: 'document', source: { type: 'base64', media_type: 'application/pdf', data: part.data } };
+}
+
+function imageBlock({ mime_type, data }: MediaPart): Anthropic.ImageBlockParam {
+  const media_type = mime_type as Anthropic.Base64ImageSource['media_type'];
+  return { type: 'image', source: { type: 'base64', media_type, data } };
 }
 
 function blocksOf(part: TurnPart): Anthropic.ContentBlockParam[] {
@@ -158,10 +176,7 @@ function blocksOf(part: TurnPart): Anthropic.ContentBlockParam[] {
 
 function resultOf({ id, result, media, failed }: PastCall): Anthropic.ToolResultBlockParam {
   // A result that is marked as an error may hold only text.
-  const images = (failed ? [] : media).map(({ mime_type, data }): Anthropic.ImageBlockParam => ({
-    type: 'image',
-    source: { type: 'base64', media_type: mime_type as Anthropic.Base64ImageSource['media_type'], data },
-  }));
+  const images = (failed ? [] : media).map(imageBlock);
   const content = images.length > 0 ? [{ type: 'text' as const, text: result }, ...images] : result;
   return { type: 'tool_result', tool_use_id: id, content, ...(failed && { is_error: true }) };
 }

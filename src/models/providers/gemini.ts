@@ -9,7 +9,7 @@ import type {
   Tool,
 } from '@google/genai';
 import { ServiceError } from '../../errors.js';
-import type { TextPart } from '../messages.js';
+import type { ContentPart, TextPart } from '../messages.js';
 import type { PastCall, PromptTurn, ProviderAdapter, ReplyDraft, TurnPart } from './adapter.js';
 import { MEDIA_NOTE, PLACEHOLDER_SIGNATURE, SIMPLE_CALL_ID, toolSerializer } from './adapter.js';
 import { sendUntilComplete } from './continuation.js';
@@ -47,6 +47,7 @@ export function geminiAdapter(endpoint: Endpoint): ProviderAdapter {
   return {
     provider: 'gemini',
     media: /^(?:image\/(?:png|jpeg|webp|hei[cf])|audio\/(?:wav|mp3|mpeg|aiff|aac|ogg|flac))$/,
+    takesPdf: true,
     callId: SIMPLE_CALL_ID,
     // Before Gemini 3, a JSON reply and function calling exclude each other.
     supportsFormat: (_, withTools) => !withTools,
@@ -121,22 +122,24 @@ function resourceName({ name }: Endpoint): string {
 }
 
 function contentsOf(turn: PromptTurn): Content[] {
-  if (turn.role === 'user') return [{ role: 'user', parts: [{ text: turn.text }] }];
+  if (turn.role === 'user') return [{ role: 'user', parts: turn.parts?.map(userPart) ?? [{ text: turn.text }] }];
   const isSigned = turn.calls.some((call) => call.provider_data?.data.thoughtSignature);
   // The API refuses an empty text, unless it carries a signature.
   const kept = turn.parts.filter((part) => part.type !== 'text' || part.text !== '' || part.provider_data);
   const parts = kept.map((part) =>
     !isSigned && part === turn.calls[0] ? { ...partOf(part), thoughtSignature: PLACEHOLDER_SIGNATURE } : partOf(part),
   );
-  const media = turn.calls
-    .flatMap((call) => call.media)
-    .map(({ mime_type, data }): Part => ({ inlineData: { mimeType: mime_type, data } }));
+  const media = turn.calls.flatMap((call) => call.media).map(userPart);
   return [
     { role: 'model', parts },
     // This content must have exactly one part for each call.
     ...(turn.calls.length > 0 ? [{ role: 'user', parts: turn.calls.map(responseOf) }] : []),
     ...(media.length > 0 ? [{ role: 'user', parts: [{ text: MEDIA_NOTE }, ...media] }] : []),
   ];
+}
+
+function userPart(part: ContentPart): Part {
+  return part.type === 'text' ? { text: part.text } : { inlineData: { mimeType: part.mime_type, data: part.data } };
 }
 
 function partOf(part: TurnPart): Part {

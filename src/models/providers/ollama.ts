@@ -63,7 +63,10 @@ export async function ollamaEmbeddings(endpoint: Endpoint, input: string[], sign
 }
 
 function messagesOf(turn: PromptTurn): Message[] {
-  if (turn.role === 'user') return [{ role: 'user', content: turn.text }];
+  if (turn.role === 'user') {
+    const images = turn.parts?.flatMap((part) => (part.type === 'text' ? [] : [part.data]));
+    return [{ role: 'user', content: turn.text, images }];
+  }
   if (turn.calls.length === 0) return [{ role: 'assistant', content: turn.text }];
   const thinking = turn.parts.find((part) => part.provider_data)?.provider_data?.data;
   const calls = turn.calls.map(({ id, name, arguments: args }) => ({ id, function: { name, arguments: args } }));

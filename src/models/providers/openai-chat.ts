@@ -1,8 +1,8 @@
 import type OpenAI from 'openai';
 import { stringifyJson } from '../../lib/json.js';
-import type { ProviderData } from '../messages.js';
+import type { ContentPart, ProviderData } from '../messages.js';
 import type { AssistantTurn, Prompt, PromptTurn, ProviderAdapter } from './adapter.js';
-import { MEDIA_NOTE, resultText, toolSerializer, WEB_IMAGES } from './adapter.js';
+import { dataUrl, MEDIA_NOTE, PDF_NAME, resultText, toolSerializer, WEB_IMAGES } from './adapter.js';
 import { type Endpoint, urlOf } from './endpoint.js';
 import { ProviderFailure } from './failure.js';
 import { type CallData, ChatReply, PORTABLE_CALL_ID, type StoredThinking } from './openai-chat-reply.js';
@@ -46,6 +46,7 @@ export function openAIChatAdapter(endpoint: Endpoint): ProviderAdapter {
   return {
     provider: `openai@${url.host}`,
     media: TEXT_ONLY_MODELS.test(model) ? undefined : WEB_IMAGES,
+    takesPdf: !TEXT_ONLY_MODELS.test(model),
     // An id that this server may refuse is replaced in `assistantMessage`.
     callId: /./,
     // Compatible servers enforce a format by a grammar, which stops the model from calling any tool.
@@ -74,19 +75,20 @@ function requestOf({ name: model, options }: Endpoint, { system, turns, tools, f
 }
 
 function messagesOf(turn: PromptTurn, model: string): ChatMessage[] {
-  if (turn.role === 'user') return [{ role: 'user', content: turn.text }];
+  if (turn.role === 'user') return [{ role: 'user', content: turn.parts?.map(userPart) ?? turn.text }];
   const assistant = assistantMessage(turn, model);
   const results = turn.calls.map((call, index): ChatMessage => {
     return { role: 'tool', tool_call_id: assistant.tool_calls?.[index]?.id ?? call.id, content: resultText(call) };
   });
-  const images = turn.calls
-    .flatMap((call) => call.media)
-    .map(({ mime_type, data }) => ({
-      type: 'image_url' as const,
-      image_url: { url: `data:${mime_type};base64,${data}` },
-    }));
+  const images = turn.calls.flatMap((call) => call.media).map(userPart);
   if (images.length > 0) results.push({ role: 'user', content: [{ type: 'text', text: MEDIA_NOTE }, ...images] });
   return [assistant, ...results];
+}
+
+function userPart(part: ContentPart): OpenAI.ChatCompletionContentPart {
+  if (part.type === 'text') return { type: 'text', text: part.text };
+  if (part.mime_type.startsWith('image/')) return { type: 'image_url', image_url: { url: dataUrl(part) } };
+  return { type: 'file', file: { filename: PDF_NAME, file_data: dataUrl(part) } };
 }
 
 function assistantMessage({ text, parts, calls }: AssistantTurn, model: string): ChatMessage & { role: 'assistant' } {

@@ -138,8 +138,10 @@ const QUIRKS: Quirk[] = [
     refusal: /system role not supported|does not support 'system'|developer instruction is not enabled/i,
     apply({ messages }) {
       const [system, user] = messages;
-      if (system?.role !== 'system' || typeof system.content !== 'string' || typeof user?.content !== 'string') return;
-      messages.splice(0, 2, { role: 'user', content: `${system.content}\n\n${user.content}` });
+      if (system?.role !== 'system' || typeof system.content !== 'string' || user?.role !== 'user') return;
+      if (typeof user.content === 'string') user.content = `${system.content}\n\n${user.content}`;
+      else user.content.unshift({ type: 'text', text: system.content });
+      messages.shift();
     },
   },
   // Gemini 3 needs a signature through its compatible API too.

@@ -3,9 +3,10 @@ import type { Responses } from 'openai/resources/responses/responses';
 import type { ReasoningEffort } from 'openai/resources/shared';
 import { markNumbers, reviveNumbers, stringifyJson } from '../../lib/json.js';
 import type { JsonObject } from '../../schemas/json.js';
+import type { ContentPart } from '../messages.js';
 import type { ModelTool } from '../tool-set.js';
 import type { PastCall, Prompt, PromptTurn, ProviderAdapter, ReplyDraft } from './adapter.js';
-import { resultText, SIMPLE_CALL_ID, WEB_IMAGES } from './adapter.js';
+import { dataUrl, PDF_NAME, resultText, SIMPLE_CALL_ID, WEB_IMAGES } from './adapter.js';
 import type { Endpoint } from './endpoint.js';
 import { ProviderFailure } from './failure.js';
 import { withOpenAIClient } from './openai-client.js';
@@ -25,6 +26,7 @@ export function openAIResponsesAdapter(endpoint: Endpoint): ProviderAdapter {
     // Another host cannot decrypt OpenAI's reasoning, and `openai@<host>` names the data of Chat Completions.
     provider: endpoint.isOfficial ? 'openai' : `openai-responses@${new URL(endpoint.baseUrl).host}`,
     media: profile.imageInputs === false ? undefined : WEB_IMAGES,
+    takesPdf: profile.imageInputs !== false,
     callId: SIMPLE_CALL_ID,
     supportsFormat: () => true,
     async send(prompt, draft, signal) {
@@ -88,7 +90,7 @@ function declare({ alias, description, parameters }: ModelTool): Responses.Funct
 }
 
 function itemsOf(turn: PromptTurn): Responses.ResponseInputItem[] {
-  if (turn.role === 'user') return [{ role: 'user', content: turn.text }];
+  if (turn.role === 'user') return [{ role: 'user', content: turn.parts?.map(userPart) ?? turn.text }];
   // The API refuses a reasoning item unless text or a call follows it.
   const last = turn.parts.findLastIndex((part) => (part.type === 'text' ? part.text : part.type === 'tool_call'));
   const items = turn.parts.slice(0, last + 1).map((part): Responses.ResponseInputItem => {
@@ -99,12 +101,15 @@ function itemsOf(turn: PromptTurn): Responses.ResponseInputItem[] {
   return [...items, ...turn.calls.map(outputOf)];
 }
 
+function userPart(part: ContentPart): Responses.ResponseInputContent {
+  if (part.type === 'text') return { type: 'input_text', text: part.text };
+  if (part.type === 'image') return { type: 'input_image', image_url: dataUrl(part), detail: 'auto' };
+  return { type: 'input_file', filename: PDF_NAME, file_data: dataUrl(part) };
+}
+
 function outputOf(call: PastCall): Responses.ResponseInputItem.FunctionCallOutput {
   const text = resultText(call);
-  const images = call.media.map(({ mime_type, data }) => ({
-    type: 'input_image' as const,
-    image_url: `data:${mime_type};base64,${data}`,
-  }));
+  const images = call.media.map((part) => ({ type: 'input_image' as const, image_url: dataUrl(part) }));
   const output = images.length > 0 ? [{ type: 'input_text' as const, text }, ...images] : text;
   return { type: 'function_call_output', call_id: call.id, output };
 }

@@ -5,6 +5,10 @@ import type { ProviderFailure } from './failure.js';
 const NO_TOOLS =
   /not support (?:tools|tool (?:use|call)|function call)|(?:\btools|tool (?:use|calling)|function calling)\W{0,2} (?:is|are) not (?:supported|enabled)|unsupported parameter: 'tools'|support tool use|enable-auto-tool-choice|requires --jinja/i;
 
+/** How servers refuse a file: by its kind, by the request's size, or as content that is not a string. */
+export const ABOUT_ATTACHMENTS =
+  /image|vision|multi-?modal|pdf|document|\bfile|media|payload|too[ _]large|maximum size|\bcontent\b.{0,40}(?:string|type)|message format/i;
+
 /**
  * Returns the optional part of a request that a failure blames, if any. There is no list of what each compatible server
  * and model supports, so their refusals are the only source. Some servers refuse with status 500.
@@ -17,7 +21,9 @@ export function refusedFeature(failure: ProviderFailure, prompt: Prompt): Featur
   if (!isRefusal && status !== 500 && status !== 501) return undefined;
 
   const replies = prompt.turns.filter((turn) => turn.role === 'assistant');
-  const hasMedia = replies.some(({ calls }) => calls.some(({ media }) => media.length > 0));
+  const hasAttachments = prompt.turns.some((turn) => turn.role === 'user' && turn.parts);
+  const sentMedia = hasAttachments || replies.some(({ calls }) => calls.some(({ media }) => media.length > 0));
+  const hasMedia = sentMedia && !prompt.without.has('media');
   const hasProviderData = replies.some(({ parts }) => parts.some((part) => part.provider_data));
   const named: [Feature, boolean, RegExp][] = [
     ['format', prompt.format !== undefined, /response_?format|json_?schema|output_config|mime type|grammar/i],
@@ -25,6 +31,7 @@ export function refusedFeature(failure: ProviderFailure, prompt: Prompt): Featur
     ['media', hasMedia, /image|audio|vision|multi-?modal/i],
     // Signatures become invalid when a thread moves to another model, account or gateway.
     ['provider_data', hasProviderData, /signature|thinking|reasoning|encrypted/i],
+    ['media', hasAttachments, ABOUT_ATTACHMENTS],
   ];
   const blamed = named.find(
     ([feature, wasSent, words]) => wasSent && !prompt.without.has(feature) && words.test(message),

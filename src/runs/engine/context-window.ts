@@ -3,13 +3,14 @@ import { stringifyJson } from '../../lib/json.js';
 import type { ModelReply } from '../../models/chat-model.js';
 import type { Tool } from '../../tools/tool.js';
 import { assistantText, textOf, toolCallsOf, userMessage } from '../../models/messages.js';
+import { escapeTags } from '../../models/tags.js';
 import { cutText } from '../../lib/text.js';
 import type { RunContext } from './context.js';
 import { leftOut, MEDIA_LIMIT, withoutOldMedia } from './media-window.js';
-import { type JournalMessage, type PastTurn, transcriptOf } from '../journal/transcript.js';
+import { historyOf, type JournalMessage, type PastTurn, transcriptOf } from '../journal/transcript.js';
 
 /** Sizes here are in UTF-8 bytes. Three bytes a token overestimates prose, and is about right for JSON and CJK. */
-const BYTES_PER_TOKEN = 3;
+export const BYTES_PER_TOKEN = 3;
 const MESSAGE_OVERHEAD = 12;
 const MEDIA_SIZE = 1500 * BYTES_PER_TOKEN;
 const LONGEST_SUMMARY = 4000;
@@ -59,7 +60,9 @@ async function fitConversation(context: RunContext, frame: Frame): Promise<Journ
   const current = transcriptOf(run);
   const left = room - bytesOf(sizeOf(current));
   const summarised = (run.parent ? undefined : journal.tree.summary?.through_turn) ?? 0;
-  const past = run.start.history ? splitTurns(run.start.history) : context.past.filter(({ turn }) => turn > summarised);
+  const past = run.start.history
+    ? splitTurns(historyOf(run.start))
+    : context.past.filter(({ turn }) => turn > summarised);
 
   const summary = summaryMessage(context);
   const size = bytesOf(past.map(sizeOfTurn).reduce(plus, sizeOf(summary)));
@@ -146,7 +149,8 @@ export function isOverflow(error: unknown): error is ServiceError {
 /** A summary is made from users' and tools' text, so it goes in a user message and not in the system prompt. */
 function summaryMessage({ run, journal }: RunContext, maxChars = Infinity): JournalMessage[] {
   const summary = run.parent ? undefined : journal.tree.summary;
-  return summary ? [userMessage(`Summary of the conversation so far:\n${cutText(summary.text, maxChars)}`)] : [];
+  if (!summary) return [];
+  return [userMessage(`Summary of the conversation so far:\n${escapeTags(cutText(summary.text, maxChars))}`)];
 }
 
 function splitTurns(history: readonly JournalMessage[]): PastTurn[] {
@@ -201,6 +205,7 @@ function sizeOf(messages: readonly JournalMessage[]): Size {
     for (const part of message.parts) {
       if (part.type === 'text') size.text += Buffer.byteLength(part.text);
       else if (part.type === 'tool_call') size.text += JSON.stringify({ ...part, provider_data: undefined }).length;
+      else if ('name' in part && part.decoded) size.text += part.decoded.size;
       else if (part.type !== 'reasoning') size.media++;
     }
   }

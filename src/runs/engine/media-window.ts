@@ -1,4 +1,4 @@
-// Bounds the images and audio in a model request. It reads only their sizes, so what is left out is never loaded.
+// Bounds the images, audio and attachments in a model request. It reads only their sizes, so what is left out is never loaded.
 import { type TextPart, textOf } from '../../models/messages.js';
 import type { JournalMedia } from '../journal/events.js';
 import type { JournalMessage } from '../journal/transcript.js';
@@ -17,6 +17,7 @@ export const MEDIA_LIMIT: MediaTotal = { count: 20, size: 15 * 1024 * 1024 };
 /** Media of earlier turns are uploaded again with every request, so they start to leave sooner. */
 const HISTORY_LIMIT: MediaTotal = { count: 20, size: 8 * 1024 * 1024 };
 const HALF_LIMIT: MediaTotal = { count: HISTORY_LIMIT.count / 2, size: HISTORY_LIMIT.size / 2 };
+const NO_LIMIT: MediaTotal = { count: Infinity, size: Infinity };
 
 /**
  * Replaces the oldest media with placeholders. Each time that the limit is reached, the oldest are dropped until half
@@ -28,16 +29,16 @@ export function withoutOldMedia(messages: JournalMessage[]): JournalMessage[] {
   let turn = 0;
   const total = (): MediaTotal => shown.reduce((sum, { part }) => withMedia(sum, part), { count: 0, size: 0 });
   for (const message of messages) {
-    if (message.role === 'assistant') {
-      turn++;
-      continue;
-    }
+    if (message.role !== 'tool') turn++;
+    if (message.role === 'assistant') continue;
+    // A message's attachments were checked against their own limit.
+    const turnLimit = message.role === 'user' ? NO_LIMIT : MEDIA_LIMIT;
     for (const part of message.parts) {
       if (part.type === 'text') continue;
       shown.push({ part, turn });
       if (isWithin(total(), HISTORY_LIMIT)) continue;
       // The model has not seen this turn's media yet, so they give way only to the limit on a request.
-      for (; !isWithin(total(), shown[0]?.turn === turn ? MEDIA_LIMIT : HALF_LIMIT); dropped++) shown.shift();
+      for (; !isWithin(total(), shown[0]?.turn === turn ? turnLimit : HALF_LIMIT); dropped++) shown.shift();
     }
   }
   if (dropped === 0) return messages;

@@ -56,6 +56,7 @@ async function askWithinWindow(context: RunContext): Promise<ModelReply & { dura
   const system = systemPrompt(context, tools);
   const frame: Frame = { system, tools, window: reducedWindows.get(run) ?? model.contextTokens };
   let fitted = await fitMessages(context, frame);
+  const needsAttachments = run.start.attachments !== undefined && run.turns.length === 0;
 
   for (let trims = 0; ; trims++) {
     let pieces = 0;
@@ -69,6 +70,7 @@ async function askWithinWindow(context: RunContext): Promise<ModelReply & { dura
         tools,
         outputSchema: agent.output_schema,
         toolsOptional: run.start.skip_unavailable ?? agent.skip_unavailable,
+        needsAttachments,
         signal: context.signal,
         onText: stream || background ? onText : undefined,
         // Subscribers of a background run only watch, so a dropped provider stream can start over without failing the run.
@@ -89,12 +91,19 @@ async function askWithinWindow(context: RunContext): Promise<ModelReply & { dura
       frame.window = smallerWindow(frame, fitted, error.details.contextTokens);
       const trimmed = await fitMessages(context, frame);
       // What is left cannot be trimmed: the prompt, the tools and the user's message.
-      if (isDeepStrictEqual(trimmed, fitted)) throw error;
+      if (isDeepStrictEqual(trimmed, fitted)) throw needsAttachments ? attachmentsOverflow(model.id, error) : error;
       fitted = trimmed;
       reducedWindows.set(run, frame.window);
       journal.warn(run, OVERFLOWED);
     }
   }
+}
+
+/** An error that is transient has come from a fallback, while the agent's own model was down. */
+function attachmentsOverflow(model: string, error: ServiceError): ServiceError {
+  const { transient, providerText } = error.details;
+  const message = `Model '${model}' cannot take the attachments: they overflow its context window. Send less.`;
+  return transient ? error : new ServiceError('invalid_request', message, { code: 'attachment_refused', providerText });
 }
 
 function tooManyCalls(count: number): ServiceError {

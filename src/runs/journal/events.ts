@@ -13,8 +13,15 @@ interface BlobPart extends Omit<MediaPart, 'data'> {
   size: number;
 }
 
+/** A file that came with a user's message. Its blob holds the bytes as they were sent. */
+export interface StoredAttachment extends BlobPart {
+  name: string;
+  /** Set for a text file: its encoding, and its size in UTF-8. */
+  decoded?: { charset: string; size: number };
+}
+
 /** The bytes are inline only in events of format 1, and in the library's journal, which is never stored. */
-export type JournalMedia = BlobPart | MediaPart;
+export type JournalMedia = BlobPart | StoredAttachment | MediaPart;
 
 /** Replaces a thread's turns up to and including `through_turn` in what the model reads. */
 export interface Summary {
@@ -36,11 +43,12 @@ export interface Acceptance {
   summary?: Summary;
 }
 
-export interface RunInput {
+export interface RunInput<Attachment = StoredAttachment> {
   message: string;
+  attachments?: Attachment[];
   context?: JsonObject;
   /** The earlier messages, from a client that keeps its own history. */
-  history?: Message[];
+  history?: (Message & { attachments?: Attachment[] })[];
   instructions?: string;
   skip_unavailable?: boolean;
 }

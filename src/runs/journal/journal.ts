@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import pRetry, { type Options as RetryOptions } from 'p-retry';
 import { stringifyJson } from '../../lib/json.js';
+import { LARGE_BYTES, ownTurn } from '../../lib/large-data.js';
 import { type ContentPart, type Message, textOf, toolCallsOf } from '../../models/messages.js';
 import { StorageError, WriteConflict } from '../../store/backend.js';
 import type { BlobStore, NewBlob } from '../../store/blobs.js';
@@ -18,7 +19,7 @@ import { identifyRun, projectRun } from './projection.js';
 import { type CallState, openCalls, type RunState } from './state.js';
 import { RunTree } from './tree.js';
 import type { Subscribers } from './subscribers.js';
-import type { JournalMessage } from './transcript.js';
+import { attachmentPart, type JournalMessage } from './transcript.js';
 import { parseEvents } from './upcast.js';
 
 export type WriteOptions = Pick<JournalWrite, 'reopen' | 'decider' | 'resolutions' | 'handoff'> & {
@@ -38,7 +39,10 @@ const STORAGE_RETRIES: RetryOptions = {
 export class Journal {
   readonly tree: RunTree;
 
-  constructor(protected readonly events: JournalEvent[]) {
+  constructor(
+    protected readonly events: JournalEvent[],
+    private readonly attachments?: ReadonlyMap<string, Buffer>,
+  ) {
     this.tree = RunTree.of(events);
   }
 
@@ -63,7 +67,19 @@ export class Journal {
 
   /** Returns the messages with the bytes of their media, as a model needs them. */
   async loadMedia(messages: readonly JournalMessage[]): Promise<readonly Message[]> {
-    return messages as readonly Message[];
+    if (!messages.some(({ parts }) => parts.some((part) => 'blob' in part))) return messages as readonly Message[];
+    await this.flush();
+    const blobs = { read: (hash: string) => this.readBlob(hash) };
+    const loaded: Message[] = [];
+    for (const message of messages) {
+      if (message.role === 'assistant') loaded.push(message);
+      else loaded.push({ ...message, parts: await loadParts(blobs, message.parts) });
+    }
+    return loaded;
+  }
+
+  protected async readBlob(hash: string): Promise<Buffer | undefined> {
+    return this.attachments?.get(hash);
   }
 }
 
@@ -138,16 +154,13 @@ export class StoredJournal extends Journal {
     this.dependencies.subscribers.publish(this.id, { kind: 'live', afterSeq: this.tree.seq, run: run.index, event });
   }
 
-  override async loadMedia(messages: readonly JournalMessage[]): Promise<readonly Message[]> {
-    if (!messages.some(({ parts }) => parts.some((part) => 'blob' in part))) return super.loadMedia(messages);
-    await this.flush();
-    const { blobs } = this.dependencies.store;
-    const loaded: Message[] = [];
-    for (const message of messages) {
-      if (message.role === 'assistant') loaded.push(message);
-      else loaded.push({ ...message, parts: await pRetry(() => loadParts(blobs, message.parts), STORAGE_RETRIES) });
-    }
-    return loaded;
+  protected override readBlob(hash: string): Promise<Buffer | undefined> {
+    return pRetry(() => this.dependencies.store.blobs.read(hash), STORAGE_RETRIES);
+  }
+
+  /** Adds the bytes of attachments to the next write. */
+  addBlobs(blobs: ReadonlyMap<string, Buffer>): void {
+    for (const [hash, data] of blobs) this.#unstoredBlobs.push({ hash, data });
   }
 
   override async flush(): Promise<void> {
@@ -238,16 +251,22 @@ function webhookFor(tree: RunTree, events: readonly JournalEvent[]): JournalWrit
 }
 
 /** Replaces references with their bytes. A blob that retention has deleted in the meantime becomes a placeholder. */
-export async function loadParts(blobs: BlobStore, parts: readonly ContentPart<JournalMedia>[]): Promise<ContentPart[]> {
+export async function loadParts(
+  blobs: Pick<BlobStore, 'read'>,
+  parts: readonly ContentPart<JournalMedia>[],
+): Promise<ContentPart[]> {
   const loaded: ContentPart[] = [];
   for (const part of parts) {
     if (!('blob' in part)) {
       loaded.push(part);
       continue;
     }
-    const data = (await blobs.read(part.blob))?.toString('base64');
+    if (part.size >= LARGE_BYTES) await ownTurn();
+    const bytes = await blobs.read(part.blob);
     const { type, mime_type } = part;
-    loaded.push(data === undefined ? { type: 'text', text: textOf([part]) } : { type, mime_type, data });
+    if (!bytes) loaded.push({ type: 'text', text: textOf([part]) });
+    else if (!('name' in part)) loaded.push({ type, mime_type, data: bytes.toString('base64') });
+    else loaded.push(attachmentPart(part, bytes));
   }
   return loaded;
 }

@@ -1,7 +1,9 @@
 // A run as the list of messages that a model reads.
 import { stringifyJson } from '../../lib/json.js';
-import { type Message, type TextPart, userMessage } from '../../models/messages.js';
-import type { JournalMedia, RunInput } from './events.js';
+import { type ContentPart, type Message, type TextPart, textOf, userMessage } from '../../models/messages.js';
+import { escapeTags } from '../../models/tags.js';
+import { decodeText } from '../attachments/file-types.js';
+import type { JournalMedia, RunInput, StoredAttachment } from './events.js';
 import type { CallState, RunState, TurnState } from './state.js';
 
 export type JournalMessage = Message<JournalMedia>;
@@ -14,7 +16,7 @@ export interface PastTurn {
 
 /** Each call is followed by exactly one result, unless its turn is still in progress. */
 export function transcriptOf(run: RunState): JournalMessage[] {
-  return [userMessage(promptOf(run.start)), ...run.turns.flatMap(messagesOf)];
+  return [promptOf(run.start), ...run.turns.flatMap(messagesOf)];
 }
 
 /** Returns an earlier run as the thread's later runs read it. Without the last note, they would take its request as open. */
@@ -22,13 +24,39 @@ export function pastTranscriptOf(run: RunState): JournalMessage[] {
   const status = run.ending?.status;
   if (status !== 'cancelled' && status !== 'failed') return transcriptOf(run);
   const text = `[The request above ${status === 'failed' ? 'failed' : 'was cancelled'} before it was finished. It is not to be continued unless the user asks again.]`;
-  return [...transcriptOf(run), { role: 'assistant', parts: [{ type: 'text', text }] }];
+  // Attachments that the model refused would make the thread's next request fail too.
+  const wasRefused = run.ending?.status === 'failed' && run.ending.error.code === 'attachment_refused';
+  const shown = wasRefused ? { ...run, start: { ...run.start, attachments: undefined } } : run;
+  return [...transcriptOf(shown), { role: 'assistant', parts: [{ type: 'text', text }] }];
 }
 
-function promptOf({ message, context }: RunInput): string {
-  if (!context || Object.keys(context).length === 0) return message;
-  // The escape is valid JSON, and stops the data from closing its own tag.
-  return `${message}\n\n<context>${stringifyJson(context).replaceAll('</', '<\\/')}</context>`;
+/** Returns the messages of a client that keeps its own history. */
+export function historyOf({ history = [] }: RunInput): JournalMessage[] {
+  return history.map((each) =>
+    each.role === 'user' ? promptOf({ message: textOf(each.parts), attachments: each.attachments }) : each,
+  );
+}
+
+/** The attachments come first, each inside a tag, and then the message and its context as one last part. */
+function promptOf({ message, attachments, context }: RunInput): JournalMessage {
+  let text = escapeTags(message);
+  if (context && Object.keys(context).length > 0) {
+    // The escape is valid JSON, and stops the data from closing its own tag.
+    text += `\n\n<context>${stringifyJson(context).replaceAll('</', '<\\/')}</context>`;
+  }
+  if (!attachments) return userMessage(text);
+  const tagged = attachments.flatMap((part): ContentPart<JournalMedia>[] => [
+    { type: 'text', text: `<attachment name=${JSON.stringify(escapeTags(part.name))} type="${part.mime_type}">` },
+    part,
+    { type: 'text', text: '</attachment>' },
+  ]);
+  return { role: 'user', parts: [...tagged, { type: 'text', text }] };
+}
+
+/** Returns what stands inside an attachment's tag, once its bytes are loaded. */
+export function attachmentPart({ type, mime_type, blob, decoded }: StoredAttachment, bytes: Buffer): ContentPart {
+  if (!decoded) return { type, mime_type, data: bytes.toString('base64'), key: blob };
+  return { type: 'text', text: escapeTags(decodeText(bytes, decoded.charset).replace(/\r\n?/g, '\n')) };
 }
 
 function messagesOf(turn: TurnState): JournalMessage[] {

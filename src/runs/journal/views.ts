@@ -2,7 +2,7 @@
 import { versionOf } from '../../agents/version.js';
 import type { ServiceError } from '../../errors.js';
 import { assistantText, noUsage, toolCallsOf } from '../../models/messages.js';
-import type { Attention, Run, RunEvent, ToolCall } from '../../schemas/run.js';
+import type { Attachment, Attention, Run, RunEvent, ToolCall } from '../../schemas/run.js';
 import { runIdOf } from '../ids.js';
 import { shownText } from '../../tools/result.js';
 import type { JournalEvent, LiveEvent } from './events.js';
@@ -45,11 +45,22 @@ export function viewSummary(rootId: string, tree: RunTree, run: RunState): Run {
       agent_version: versionOf(start.definition),
     },
     input: start.message,
+    attachments: viewAttachments(start),
     caller: tree.accepted.caller.name,
     trigger: tree.accepted.caller.trigger,
     created_at: new Date(run.startedAt).toISOString(),
     parent_run_id: run.parent && runIdOf(rootId, run.parent.index),
   };
+}
+
+/** An id is the attachment's place in its message, so it says nothing about the bytes or about who else has sent them. */
+export function viewAttachments({ attachments = [] }: RunStart): Attachment[] {
+  return attachments.map(({ name, mime_type, size }, index) => ({
+    id: `att_${index + 1}`,
+    name,
+    media_type: mime_type,
+    size,
+  }));
 }
 
 function attentionOf({ unknownCalls }: RunTree, run: RunState): Attention[] {

@@ -6,6 +6,7 @@ import { AgentSummary, Validation, ServerStatus } from '../../../schemas/agent.j
 import { ErrorBody, ErrorEnvelope } from '../../../schemas/error.js';
 import { RunEvent } from '../../../schemas/run.js';
 import { isJsonObject } from '../../../schemas/json.js';
+import { LIMITS } from '../../../schemas/limits.js';
 import * as run from '../../../schemas/run.js';
 import * as sales from '../../../schemas/sales.js';
 import { IssuedToken, TokenRequest, TokenSummary } from '../../../schemas/token.js';
@@ -51,6 +52,7 @@ const COMPONENTS: Record<string, TSchema> = {
   AgentSummary,
   Approval: run.Approval,
   ApprovalsRequest: run.ApprovalsRequest,
+  Attachment: run.Attachment,
   ChatCompletion: openAi.Completion,
   ChatCompletionChunk: openAi.Chunk,
   Decision: run.Decision,
@@ -118,7 +120,7 @@ export async function addOpenApi(app: App, version: string): Promise<void> {
 }
 
 /** Adds the security scheme and the errors that follow from a route's access rule and input. */
-function withCommonErrors(schema: FastifySchema | undefined, { config, method, url }: RouteOptions): FastifySchema {
+function withCommonErrors(schema: FastifySchema | undefined, { bodyLimit, config, method, url }: RouteOptions): FastifySchema {
   if (!schema?.operationId) return { hide: true };
   // A rule that depends on the request is documented as public.
   const rule = typeof config?.access === 'function' ? 'public' : (config?.access ?? 'token');
@@ -130,7 +132,8 @@ function withCommonErrors(schema: FastifySchema | undefined, { config, method, u
   if (config?.anyHost) delete causes[403];
   if (readsBody || schema.params || schema.querystring) causes[400] = '`invalid_request`: the input is invalid.';
   if (readsBody) {
-    causes[413] = '`invalid_request`: the body is over 1 MiB.';
+    const attachments = bodyLimit === LIMITS.uploadBodyBytes ? ' without its attachments, or those are over 20 MiB' : '';
+    causes[413] = `\`invalid_request\`: the body is over 1 MiB${attachments}.`;
     causes[415] = '`invalid_request`: the body is not JSON.';
   }
   if (rule !== 'public') {

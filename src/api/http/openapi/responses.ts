@@ -66,6 +66,7 @@ export const RUN: Run = {
     agent_version: '3f9a1c0b7d42',
   },
   input: 'list my notes',
+  attachments: [],
   caller: 'anonymous',
   created_at: '2027-01-04T09:30:00.000Z',
 };

@@ -21,16 +21,19 @@ import { sendJsonList } from '../json-list.js';
 import { empty, errors, json, RUN } from '../openapi/responses.js';
 import { type App, disconnectSignal, traceparentOf } from '../route.js';
 import { sendEventStream } from '../sse.js';
+import { releaseUpload, withAttachments } from '../uploads.js';
 import { agentParams, unknownAgent } from './agents.js';
 
 export function runRoutes(app: App, runs: Runs): void {
-  app.post('/agents/:name/run', { schema: runAgent, links: runLinks }, async (request, reply) => {
+  const runOptions = { schema: runAgent, links: runLinks, ...withAttachments('attachments.data') };
+  app.post('/agents/:name/run', runOptions, async (request, reply) => {
     const handle = await runs.submit(request.caller, {
       ...request.body,
       agent: request.params.name,
       idempotencyKey: request.headers['idempotency-key'],
       traceparent: traceparentOf(request),
     });
+    releaseUpload(request);
     await sendRun(reply, handle, request.body);
   });
 
