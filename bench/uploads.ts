@@ -13,6 +13,7 @@ import {
   startService,
 } from './support/servers.js';
 
+const ADMIN_TOKEN = 'admin-token-for-the-benchmark';
 const DATA = '<data>';
 const pdf = { media_type: 'application/pdf', data: DATA };
 const file = { type: 'file', file: { file_data: `data:application/pdf;base64,${DATA}` } };
@@ -25,25 +26,29 @@ const APIS: Record<string, [path: string, body: object]> = {
 
 export async function uploads({ quick }: Options): Promise<void> {
   const [count, mib] = quick ? [4, 2] : [20, 20];
-  const model = await startModel(1000);
+  const model = await startModel(quick ? 0 : 5000);
   // Each file has a head of its own, so that none is stored already. Both lengths are multiples of three.
   const tail = Buffer.from(randomBytes(Math.floor((mib * 2 ** 20) / 3) * 3 - 24).toString('base64'));
   const rows = [];
-  for (const [api, [path, body]] of Object.entries(APIS)) {
-    const service = await startService(model, agentsFolder({ 'bench.json': { ...AGENT, tools: [] } }), imageEnv());
+  for (const [api, callers] of [...Object.keys(APIS).map((name) => [name, 1] as const), ['REST', count] as const]) {
+    const [path, body] = APIS[api]!;
+    const env = { ...imageEnv(), ADMIN_TOKEN };
+    const service = await startService(model, agentsFolder({ 'bench.json': { ...AGENT, tools: [] } }), env);
+    const tokens = await Promise.all(Array.from({ length: callers }, (_, index) => issueToken(service, index)));
     const [before, after] = JSON.stringify(body).split(DATA);
-    const send = (rest: Buffer) => {
+    const send = (rest: Buffer, index = 0) => {
       const head = Buffer.concat([Buffer.from('%PDF-1.7\n'), randomBytes(15)]).toString('base64');
-      return post(service, path, [Buffer.from(before + head), rest, Buffer.from(after!)]);
+      return post(service, tokens[index % callers]!, path, [Buffer.from(before + head), rest, Buffer.from(after!)]);
     };
     await send(Buffer.alloc(0));
     const idle = await service.usage({ watch: true });
     const began = performance.now();
-    const sent = Promise.all(Array.from({ length: count }, () => send(tail)));
+    const sent = Promise.all(Array.from({ length: count }, (_, index) => send(tail, index)));
     const slowestHealth = await watchHealth(service, sent);
     const { peakMb, stallMs } = await service.usage();
     rows.push({
       API: api,
+      callers,
       errors: (await sent).filter((isAnswered) => !isAnswered).length,
       seconds: (performance.now() - began) / 1000,
       'idle RSS MB': idle.rssMb,
@@ -59,10 +64,20 @@ export async function uploads({ quick }: Options): Promise<void> {
   expectAtMost('longest stall, CPU ms', Math.max(...rows.map((row) => row['longest stall, CPU ms'])), 500);
 }
 
+function headersFor(token: string) {
+  return { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+}
+
+async function issueToken({ http }: Server, index: number): Promise<string> {
+  const body = JSON.stringify({ name: `caller-${index}`, agents: ['*'] });
+  const reply = await http.request({ method: 'POST', path: '/tokens', headers: headersFor(ADMIN_TOKEN), body });
+  return ((await reply.body.json()) as { token: string }).token;
+}
+
 /** Returns whether the model's answer came back. */
-async function post({ http }: Server, path: string, pieces: Buffer[]): Promise<boolean> {
+async function post({ http }: Server, token: string, path: string, pieces: Buffer[]): Promise<boolean> {
   const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
-  const headers = { 'content-type': 'application/json', 'content-length': String(length) };
+  const headers = { ...headersFor(token), 'content-length': String(length) };
   const { body } = await http.request({ method: 'POST', path, headers, body: Readable.from(pieces) });
   const text = await body.text();
   const isAnswered = text.includes('A summary of the conversation.');

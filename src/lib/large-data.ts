@@ -26,13 +26,19 @@ export async function* inBatches<T extends { bytes: number }>(items: readonly T[
   if (batch.length > 0) yield batch;
 }
 
-/** Limits the bytes that are held at once. An owner who holds none is always admitted, so no owner can block another. */
+/**
+ * Limits the bytes that are held at once. An owner who holds none is admitted past `max`, so that no one owner can block
+ * another, but not past `ceiling`.
+ */
 export class ByteBudget {
   #total = 0;
   readonly #held = new Map<string, number>();
   readonly #waiting = new Set<() => void>();
 
-  constructor(private readonly max: number) {}
+  constructor(
+    private readonly max: number,
+    private readonly ceiling = Infinity,
+  ) {}
 
   /** Waits for room, and returns the function that gives it back. */
   take(owner: string, bytes: number, signal: AbortSignal): Promise<() => void> {
@@ -44,7 +50,7 @@ export class ByteBudget {
       };
       const admit = (): void => {
         // The last one in may overshoot. Otherwise a stream of small requests could keep a large one out.
-        if (this.#held.has(owner) && this.#total >= this.max) return;
+        if (this.#total >= (this.#held.has(owner) ? this.max : this.ceiling)) return;
         this.#waiting.delete(admit);
         signal.removeEventListener('abort', abort);
         this.#add(owner, bytes);

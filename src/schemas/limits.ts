@@ -6,7 +6,7 @@ export const LIMITS = {
   attachmentBytes: 20 * 1024 * 1024,
   attachmentsPerRequest: 200,
   attachmentNameChars: 255,
-  transferBytes: 64 * 1024 * 1024,
+  transferBytes: 48 * 1024 * 1024,
   largeInputBytes: 512 * 1024,
   largeRuns: 64,
   jsonDepth: 64,

@@ -43,3 +43,12 @@ test('a cancelled wait takes nothing from the budget', async () => {
   release();
   expect(await isPending(budget.take('noisy', 10, signal))).toBe(false);
 });
+
+test('a budget at its ceiling holds back every owner', async () => {
+  const budget = new ByteBudget(10, 20);
+  const [release] = await Promise.all([budget.take('ann', 10, signal), budget.take('bob', 10, signal)]);
+  const third = budget.take('eve', 1, signal);
+  expect(await isPending(third)).toBe(true);
+  release();
+  expect(await isPending(third)).toBe(false);
+});

@@ -13,7 +13,7 @@ const [QUOTE, BACKSLASH, COLON, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLO
 /** No path is this deep or has so long a key, which bounds the work of comparing them. */
 const [MAX_DEPTH, MAX_KEY_BYTES] = [12, 32];
 
-const budget = new ByteBudget(LIMITS.transferBytes);
+const budget = new ByteBudget(LIMITS.transferBytes, 2 * LIMITS.transferBytes);
 const uploads = new WeakMap<FastifyRequest, Upload>();
 
 /**
@@ -63,7 +63,7 @@ export async function takeRoom(
 ): Promise<() => void> {
   const signal = AbortSignal.any([disconnectSignal(reply), AbortSignal.timeout(ROOM_WAIT_MS)]);
   let giveBack: (() => void) | undefined = await from.take(caller.name, bytes, signal).catch(() => {
-    const message = 'Too many of your attachments are being transferred at once. Try again shortly.';
+    const message = 'Too many attachments are being transferred at once. Try again shortly.';
     throw new ServiceError('overloaded', message, { code: 'transfers_busy' });
   });
   const release = (): void => {

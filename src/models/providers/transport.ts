@@ -66,7 +66,8 @@ export function postJson(request: ProviderRequest, onEvent: (event: unknown) => 
  */
 async function post(request: ProviderRequest, readerFor: (contentType: string) => BodyReader): Promise<void> {
   const { url, headers, signal } = request;
-  const json = withoutLoneSurrogates(bodyText(request));
+  // The client would keep a string in memory beside its bytes until the reply ends.
+  const json = Buffer.from(withoutLoneSurrogates(bodyText(request)));
   let controller: Dispatcher.DispatchController | undefined;
   let reader: BodyReader | undefined;
   let bytes = 0;

@@ -5,7 +5,8 @@ import type { JournalMessage } from '../journal/transcript.js';
 import { type RunContext, throwIfStopping } from './context.js';
 import { withMedia } from './media-window.js';
 
-const budget = new ByteBudget(getHeapStatistics().heap_size_limit / 16);
+const ROOM = getHeapStatistics().heap_size_limit / 16;
+const budget = new ByteBudget(ROOM, 1.5 * ROOM);
 
 /** Calls `request` once there is room for these messages. Small requests never wait. */
 export function withRoomFor<T>(

@@ -54,7 +54,7 @@ export function viewSummary(rootId: string, tree: RunTree, run: RunState): Run {
 }
 
 /** An id is the attachment's place in its message, so it says nothing about the bytes or about who else has sent them. */
-export function viewAttachments({ attachments = [] }: RunStart): Attachment[] {
+export function viewAttachments({ attachments = [] }: RunState['start']): Attachment[] {
   return attachments.map(({ name, mime_type, size }, index) => ({
     id: `att_${index + 1}`,
     name,

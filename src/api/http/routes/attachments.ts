@@ -18,7 +18,7 @@ const NEVER_A_PAGE = {
   'cache-control': 'private, no-store',
 };
 
-const budget = new ByteBudget(LIMITS.transferBytes);
+const budget = new ByteBudget(LIMITS.transferBytes, 2 * LIMITS.transferBytes);
 
 export function attachmentRoutes(app: App, runs: Runs): void {
   app.get('/runs/:id/attachments/:attachment_id', { schema: getAttachment }, async (request, reply) => {
