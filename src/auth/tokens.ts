@@ -17,6 +17,7 @@ export interface Identity {
 
 type Grants = Pick<TokenSummary, 'agents' | 'tenants' | 'external_agents' | 'approve' | 'rate_limit_per_minute'> & {
   max_concurrent_runs?: number;
+  act_for_users?: boolean;
 };
 
 /** A scoped token contains its id, so that the database lookup never depends on the secret part. */
@@ -24,6 +25,7 @@ const SCOPED_TOKEN = /^ar_([0-9a-f]{16})_[\w-]{43}$/;
 const INTERNAL_TOKEN = /^(hop\.([0-9a-f]*)\.(\d{1,15}))\.([\w-]{43})$/;
 /** An orchestration uses one internal token throughout, and its last call may wait behind many slow ones. */
 const INTERNAL_TOKEN_LIFETIME_MS = 3_600_000;
+const USER_TOKEN_SECONDS = 3600;
 const RESERVED_NAMES = [ADMIN_CALLER.name, OPEN_CALLER.name];
 
 /** Nothing is cached, so a revocation takes effect on every replica at once. */
@@ -66,9 +68,10 @@ export class TokenService {
   }
 
   /** An expired token does not count as revoked, so a run that was accepted in time may finish. */
-  async isRevoked({ token_id }: Caller): Promise<boolean> {
+  async isRevoked({ token_id, user_token }: Caller): Promise<boolean> {
     const record = await this.#find(token_id);
-    return record ? record.revoked_at !== null : token_id !== undefined;
+    // A user's token is deleted some time after it expires, unless it was revoked.
+    return record ? record.revoked_at !== null : token_id !== undefined && !user_token;
   }
 
   /**
@@ -78,7 +81,7 @@ export class TokenService {
    */
   internalHeaders(caller: Caller): Record<string, string> {
     // An internal token without a token id authenticates as the admin, so no other caller may get one.
-    if (!this.adminToken || (caller.token_id === undefined && !caller.admin)) return {};
+    if (!this.adminToken || (caller.token_id === undefined && caller.name !== ADMIN_CALLER.name)) return {};
     const claim = `hop.${caller.token_id ?? ''}.${Date.now() + INTERNAL_TOKEN_LIFETIME_MS}`;
     return { authorization: `Bearer ${claim}.${sign(this.adminToken, claim)}` };
   }
@@ -110,8 +113,8 @@ export class TokenService {
   }
 
   /** Returns the tokens that are not revoked, oldest first. */
-  async list(): Promise<TokenSummary[]> {
-    return (await this.store.list()).map(summaryOf);
+  async list(user?: string): Promise<TokenSummary[]> {
+    return (await this.store.list(user)).map(summaryOf);
   }
 
   async revoke(id: string): Promise<void> {
@@ -156,11 +159,13 @@ function unauthorized(code: string, message: string): ServiceError {
 
 function newRecord(id: string, token: string, request: TokenRequest): TokenRecord {
   const now = Date.now();
+  const { user = null, ttl_seconds = user === null ? undefined : USER_TOKEN_SECONDS } = request;
   const grants: Grants = {
     agents: request.agents ?? [],
     tenants: request.tenants ?? [],
     external_agents: request.external_agents ?? [],
-    approve: request.approve ?? false,
+    approve: request.approve === true && user === null,
+    act_for_users: request.act_for_users === true && user === null,
     rate_limit_per_minute: request.rate_limit_per_minute ?? null,
     max_concurrent_runs: request.max_concurrent_runs,
   };
@@ -170,8 +175,9 @@ function newRecord(id: string, token: string, request: TokenRequest): TokenRecor
     hash: hash(token).toString('hex'),
     grants,
     created_at: now,
-    expires_at: request.ttl_seconds === undefined ? null : now + request.ttl_seconds * 1000,
+    expires_at: ttl_seconds === undefined ? null : now + ttl_seconds * 1000,
     revoked_at: null,
+    user_id: user,
   };
 }
 
@@ -185,9 +191,10 @@ function grantsOf(record: TokenRecord): Grants {
 }
 
 function callerOf(record: TokenRecord): Caller {
-  const { agents, tenants, external_agents, approve, max_concurrent_runs } = grantsOf(record);
-  const { name, id: token_id } = record;
-  return { name, admin: false, agents, tenants, external_agents, approve, token_id, max_concurrent_runs };
+  const { agents, tenants, external_agents, approve, max_concurrent_runs, act_for_users } = grantsOf(record);
+  const { name, id: token_id, user_id: user } = record;
+  const caller = { name, admin: false, agents, tenants, external_agents, approve, token_id, max_concurrent_runs };
+  return user === null ? { ...caller, act_for_users } : { ...caller, user, user_token: true };
 }
 
 function summaryOf(record: TokenRecord): TokenSummary {
@@ -195,7 +202,9 @@ function summaryOf(record: TokenRecord): TokenSummary {
     id: record.id,
     name: record.name,
     max_concurrent_runs: null,
+    act_for_users: false,
     ...grantsOf(record),
+    user: record.user_id,
     created_at: new Date(record.created_at).toISOString(),
     expires_at: record.expires_at === null ? null : new Date(record.expires_at).toISOString(),
   };

@@ -24,7 +24,7 @@ export async function retryRefusal(runs: RunStore, { id, tree }: StoredJournal):
   if (latest && latest.id !== id) {
     return conflict('thread_moved_on', `This run's thread has a later run, ${latest.id}. Continue from that one.`, id);
   }
-  const repeat = await runs.laterWithDigest(id, accepted.caller.name, identifyRun(id, tree).digest);
+  const repeat = await runs.laterWithDigest(id, accepted.caller, identifyRun(id, tree).digest);
   if (repeat === undefined) return undefined;
   return conflict('superseded', `The same request has since been sent as run ${repeat}. A retry could repeat it.`, id);
 }

@@ -1,4 +1,5 @@
 import { type Caller, triggerOwnerOf } from '../auth/caller.js';
+import { userToErase } from '../auth/users.js';
 import type { Settings } from '../config/env/environment.js';
 import { conflict, notFound, ServiceError } from '../errors.js';
 import { inBatches } from '../lib/large-data.js';
@@ -33,7 +34,7 @@ import { Schedules } from './scheduler/schedules.js';
 import { announceDeletedAgent, connectReplicas } from './scheduler/replicas.js';
 import { stoppingError, Workers } from './scheduler/workers.js';
 import { type StartTriggered, type Submission, submit } from './submit.js';
-import { type ThreadInBatches, Threads } from './threads.js';
+import { Threads } from './threads.js';
 import { mayRead, owns, readableFilters, requireApprover } from './visibility.js';
 import { UnknownCalls } from './waits/unknown-calls.js';
 
@@ -49,9 +50,9 @@ interface RunsDependencies extends Omit<
 /** What every API and command does with runs. Each method checks the caller's rights, and throws `ServiceError`. */
 export class Runs {
   readonly hooks: Hooks;
+  readonly threads: Threads;
   readonly #subscribers = new Subscribers();
   readonly #journals: Journals;
-  readonly #threads: Threads;
   readonly #workers: Workers;
   readonly #unknownCalls: UnknownCalls;
   readonly #decisions: Decisions;
@@ -71,7 +72,7 @@ export class Runs {
     const execution = { ...engine, definitions: store.definitions, threads, preconditions, unknownCalls };
     const workers: Workers = new Workers({ settings, store, journals, subscribers, log, execution });
     this.#journals = journals;
-    this.#threads = threads;
+    this.threads = threads;
     this.#workers = workers;
     this.#preconditions = preconditions;
     this.#unknownCalls = unknownCalls;
@@ -83,7 +84,7 @@ export class Runs {
 
   async submit(caller: Caller, submission: Submission): Promise<RunHandle> {
     const { config, store } = this.dependencies;
-    const dependencies = { config, store, journals: this.#journals, threads: this.#threads, workers: this.#workers };
+    const dependencies = { config, store, journals: this.#journals, threads: this.threads, workers: this.#workers };
     const { id, tree } = await submit(dependencies, caller, submission);
     return this.#handle(id, tree);
   }
@@ -226,12 +227,13 @@ export class Runs {
     });
   }
 
-  thread(caller: Caller, threadId: string): Promise<ThreadInBatches> {
-    return this.#threads.read(caller, threadId);
-  }
-
-  deleteThread(caller: Caller, threadId: string): Promise<void> {
-    return this.#threads.delete(caller, threadId);
+  /** Cancels a user's unfinished runs, and erases everything that is stored about them. It is safe to repeat. */
+  async eraseUser(caller: Caller, query: { caller?: string; user: string }): Promise<void> {
+    const { store, pool } = this.dependencies;
+    const owner = userToErase(caller, query);
+    await this.threads.deleteAll(owner, (runId) => this.#workers.end(runId, () => true, { status: 'cancelled' }));
+    pool.forgetUser(owner);
+    await store.erase.user(owner);
   }
 
   /** Makes an agent whose file has just been deleted count as removed at once, on every replica. */

@@ -1,6 +1,6 @@
 // Turns a request into a stored run.
 import { currentAgent, requireRunnable, resolveAgent } from '../agents/resolve.js';
-import { type Caller, mayUse } from '../auth/caller.js';
+import { type Caller, mayUse, ownerKeyOf } from '../auth/caller.js';
 import type { Config } from '../config/config.js';
 import { conflict, notFound, userRequired } from '../errors.js';
 import { roundNumbers } from '../lib/json.js';
@@ -14,6 +14,7 @@ import { loadGraph } from './engine/graph.js';
 import { acceptedAt, defaultThreadId, newRunId, threadKeyOf } from './ids.js';
 import type { RunInput } from './journal/events.js';
 import { type Journals, retryOnConflict } from './journal/journal.js';
+import { titleOf } from './journal/projection.js';
 import { RunTree } from './journal/tree.js';
 import { retry, retryRefusal } from './retry.js';
 import type { Workers } from './scheduler/workers.js';
@@ -73,7 +74,9 @@ export async function submit(
   const sent = { message, attachments, context, history, instructions, skip_unavailable };
   const { input, blobs } = await checkAttachments(sent);
   const idempotency =
-    key === undefined ? undefined : { key, digest: requestDigest(agent, submission.thread_id, input) };
+    key === undefined
+      ? undefined
+      : { caller: ownerKeyOf(caller), key, digest: requestDigest(agent, submission.thread_id, input) };
   const findEarlier = async (): Promise<Accepted | undefined> =>
     idempotency && findByKey(dependencies, caller, idempotency, { agent, thread_id: submission.thread_id, ...input });
 
@@ -93,7 +96,8 @@ export async function submit(
     const thread_id = submission.thread_id ?? defaultThreadId(id);
     const thread_key = threadKeyOf(caller, thread_id);
     try {
-      const position = submission.thread_id === undefined ? FIRST_TURN : await threads.nextTurn(thread_key, agent);
+      const { title, ...position } =
+        submission.thread_id === undefined ? FIRST_TURN : await threads.nextTurn(thread_key, agent);
       const journal = journals.create(id, {
         type: 'run.started',
         at: acceptedAt(id),
@@ -107,9 +111,11 @@ export async function submit(
       if (blobs) journal.addBlobs(blobs);
       const accept = {
         caller: caller.name,
+        user_id: caller.user ?? null,
         agent,
         thread_key,
         turn: position.turn,
+        title: title ?? titleOf(message),
         idempotency,
         claim: submission.claim,
       };
@@ -147,7 +153,7 @@ async function findByKey(
   { key, digest }: { key: string; digest: string },
   submission: Pick<Submission, 'agent' | 'thread_id'> & RunInput,
 ): Promise<Accepted | undefined> {
-  const used = await store.runs.idempotencyKey(caller.name, key);
+  const used = await store.runs.idempotencyKey(caller, key);
   if (!used) return undefined;
   // Format 1 rounded a request's long numbers before it hashed them.
   const isSame =

@@ -1,13 +1,16 @@
 import { LRUCache } from 'lru-cache';
-import { type Caller, mayUse } from '../auth/caller.js';
-import { conflict, notFound } from '../errors.js';
+import { type Caller, mayUse, type Owner } from '../auth/caller.js';
+import { pickOwner } from '../auth/users.js';
+import { conflict, notFound, ServiceError } from '../errors.js';
 import { inBatches } from '../lib/large-data.js';
 import { assistantText, textOf } from '../models/messages.js';
-import { isFinished, type Thread } from '../schemas/run.js';
+import { isFinished, type OwnerQuery, type Thread, type ThreadPage, type ThreadsQuery } from '../schemas/run.js';
 import { WriteConflict } from '../store/backend.js';
+import type { RunFilter } from '../store/runs.js';
 import type { Store } from '../store/store.js';
+import type { ThreadFilter } from '../store/threads.js';
 import type { ToolPool } from '../tools/pool/pool.js';
-import { threadKeyOf } from './ids.js';
+import { lowestIdAt, threadKeyOf } from './ids.js';
 import type { Acceptance } from './journal/events.js';
 import { retryOnConflict } from './journal/journal.js';
 import type { RunState } from './journal/state.js';
@@ -15,20 +18,22 @@ import { RunTree } from './journal/tree.js';
 import { pastTranscriptOf, type PastTurn } from './journal/transcript.js';
 import { parseEvents } from './journal/upcast.js';
 import { viewAttachments } from './journal/views.js';
+import { usableAgents } from './visibility.js';
 
 /** Counted in characters of journal text, which is several times the size of what is cached. */
 const CACHE_CHARS = 32 * 1024 * 1024;
 /** A shorter thread is not cached, because reading it again takes about a millisecond. */
 const LONG_THREAD_TURNS = 20;
 
-type ThreadPosition = Pick<Acceptance, 'turn' | 'summary'>;
+type ThreadPosition = Pick<Acceptance, 'turn' | 'summary'> & { title?: string | null };
+type FoundThread = { key: string; agent: string };
 type CachedTurn = PastTurn & { chars: number; seq: number };
 
 export type ThreadInBatches = Omit<Thread, 'messages'> & { batches: AsyncGenerator<Thread['messages']> };
 
 export const FIRST_TURN: ThreadPosition = { turn: 1 };
 
-/** A thread is the sequence of root runs that share a caller and a `thread_id`. */
+/** A thread is the sequence of root runs that share an owner and a `thread_id`. */
 export class Threads {
   /** Past turns, by thread key and then by run id. A retry or a resolution changes a run's length. */
   readonly #cache = new LRUCache<string, Map<string, CachedTurn>>({
@@ -37,13 +42,35 @@ export class Threads {
   });
 
   constructor(
-    private readonly store: Pick<Store, 'runs' | 'journals' | 'erase'>,
+    private readonly store: Pick<Store, 'runs' | 'threads' | 'journals' | 'definitions' | 'erase'>,
     private readonly pool: ToolPool,
   ) {}
 
+  async list(caller: Caller, query: ThreadsQuery): Promise<ThreadPage> {
+    const { cursor, limit = 50 } = query;
+    const after = cursor === undefined ? undefined : parseCursor(cursor);
+    const owner = pickOwner(caller, query);
+    const agents = await usableAgents(this.store, caller, query.agent);
+    const rows = owner ? await this.store.threads.list({ owner, agents, after }, limit + 1) : [];
+    const last = rows.length > limit ? rows[limit - 1] : undefined;
+    return {
+      threads: rows.slice(0, limit).map(({ thread_id, agent, user_id: user, title, status, updated_at }) => ({
+        thread_id,
+        agent,
+        user,
+        title,
+        status,
+        updated_at: new Date(updated_at).toISOString(),
+      })),
+      next_cursor: last ? `${last.updated_at}.${last.id}` : null,
+    };
+  }
+
   /** Returns the whole history, even where the model is shown a summary. */
-  async read(caller: Caller, threadId: string): Promise<ThreadInBatches> {
-    const { key, agent } = await this.#find(caller, threadId);
+  async read(caller: Caller, threadId: string, query: OwnerQuery): Promise<ThreadInBatches> {
+    const found = (await this.#findOwn(caller, threadId, query)) ?? (await this.#findWaiting(caller, threadId, query));
+    if (!found) throw notFound('Thread', threadId);
+    const { key, agent } = found;
     const { journals } = this.store;
     async function* batches(): AsyncGenerator<Thread['messages']> {
       let afterTurn = 0;
@@ -57,13 +84,20 @@ export class Threads {
     return { thread_id: threadId, agent, batches: batches() };
   }
 
-  async delete(caller: Caller, threadId: string): Promise<void> {
-    const { key } = await this.#find(caller, threadId);
-    const outcome = await retryOnConflict(() => this.store.erase.thread(key));
-    if ('unfinished' in outcome) throw threadBusy(outcome.unfinished);
-    this.#cache.delete(key);
-    this.pool.forgetThread(key);
-    await this.store.erase.purge(outcome.deleted);
+  async delete(caller: Caller, threadId: string, query: OwnerQuery): Promise<void> {
+    const found = await this.#findOwn(caller, threadId, query);
+    if (!found) throw notFound('Thread', threadId);
+    const [unfinished] = await this.#erase([found.key]);
+    if (unfinished !== undefined) throw threadBusy(unfinished);
+  }
+
+  /** Deletes the threads that a user has now, after ending their unfinished runs with `cancel`. */
+  async deleteAll(owner: Required<Owner>, cancel: (runId: string) => Promise<void>): Promise<void> {
+    // The margin allows for the clocks of other replicas.
+    const beforeId = lowestIdAt(Date.now() + 10_000);
+    for (let keys; (keys = await this.store.erase.threadsOf(owner, beforeId)).length > 0;) {
+      await Promise.all((await this.#erase(keys)).map(cancel));
+    }
   }
 
   /** Returns what a new run takes over from its thread. Throws if the thread is busy or belongs to another agent. */
@@ -77,7 +111,7 @@ export class Threads {
     if (!isFinished(latest.status)) throw threadBusy(latest.id);
     const rows = await this.store.journals.read(latest.id);
     if (rows.length === 0) throw new WriteConflict();
-    return { turn: latest.turn + 1, summary: RunTree.of(parseEvents(rows)).summary };
+    return { turn: latest.turn + 1, summary: RunTree.of(parseEvents(rows)).summary, title: latest.title };
   }
 
   /** Returns the turns between the thread's summary and this run, oldest first, as the model reads them. */
@@ -105,12 +139,42 @@ export class Threads {
     return [...turns.values()];
   }
 
-  async #find(caller: Caller, threadId: string): Promise<{ key: string; agent: string }> {
-    const key = threadKeyOf(caller, threadId);
-    const latest = await this.store.runs.latestInThread(key);
-    if (!latest || !mayUse(caller, 'agents', latest.agent)) throw notFound('Thread', threadId);
-    return { key, agent: latest.agent };
+  /** Returns the threads' unfinished runs. If there are any, nothing is erased. */
+  async #erase(keys: readonly string[]): Promise<string[]> {
+    const outcome = await retryOnConflict(() => this.store.erase.threads(keys));
+    if ('unfinished' in outcome) return outcome.unfinished;
+    for (const key of keys) {
+      this.#cache.delete(key);
+      this.pool.forgetThread(key);
+    }
+    await this.store.erase.purge(outcome.deleted);
+    return [];
   }
+
+  async #findOwn(caller: Caller, threadId: string, query: OwnerQuery): Promise<FoundThread | undefined> {
+    const owner = pickOwner(caller, query);
+    if (!owner) return undefined;
+    const key = threadKeyOf(owner, threadId);
+    const latest = await this.store.runs.latestInThread(key);
+    return latest && mayUse(caller, 'agents', latest.agent) ? { key, agent: latest.agent } : undefined;
+  }
+
+  /** Finds the thread of a run that waits for this approver. The owner need be named only if several such threads share the id. */
+  async #findWaiting(caller: Caller, threadId: string, query: OwnerQuery): Promise<FoundThread | undefined> {
+    if (!caller.approve || caller.admin) return undefined;
+    const { runs } = this.store;
+    const agents = await usableAgents(this.store, caller, undefined);
+    const filter: RunFilter = { caller: query.caller, user: query.user, threadId, agents, attention: [] };
+    const waiting = await runs.ids({ ...filter, status: 'awaiting_approval' }, 2);
+    const [run] = waiting.length === 1 ? await runs.read(waiting) : [];
+    return run && { key: threadKeyOf({ name: run.caller, user: run.user ?? undefined }, threadId), agent: run.agent };
+  }
+}
+
+function parseCursor(cursor: string): ThreadFilter['after'] {
+  const [, updatedAt, id] = /^(\d{1,15})\.(\w+)$/.exec(cursor) ?? [];
+  if (id !== undefined) return { updated_at: Number(updatedAt), id };
+  throw new ServiceError('invalid_request', '`cursor` must be the `next_cursor` of an earlier page.');
 }
 
 function threadBusy(runId: string): Error {

@@ -7,11 +7,12 @@ import type { RunTree } from './journal/tree.js';
 
 /** Returns the totals of a run so far, by agent and model. A run that has spent nothing is counted under its own model. */
 export function usageRows(run_id: string, { runs, root, accepted }: RunTree): Tables['usage'][] {
+  const { name: caller, user: user_id = null } = accepted.caller;
   const rows = new Map<string, Tables['usage']>();
   const rowOf = (agent: string, model: string): Tables['usage'] => {
     const key = `${agent}\n${model}`;
     const zero = { input_tokens: 0, output_tokens: 0, cost_usd: 0 };
-    const row = rows.get(key) ?? { run_id, agent, model, caller: accepted.caller.name, at: root.startedAt, ...zero };
+    const row = rows.get(key) ?? { run_id, agent, model, caller, user_id, at: root.startedAt, ...zero };
     rows.set(key, row);
     return row;
   };
@@ -34,6 +35,7 @@ export function usageReporter(store: UsageStore): ReportUsage {
       since: since === undefined ? 0 : parseTime('since', since),
       until: until === undefined ? Number.MAX_SAFE_INTEGER : parseTime('until', until),
       caller: caller.admin ? undefined : caller.name,
+      user: caller.user,
       groupBy: group_by,
     });
     // Rounding removes the noise of summing binary fractions.

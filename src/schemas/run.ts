@@ -197,7 +197,9 @@ export const Run = Type.Object({
   }),
   input: Type.String({ description: 'The message that started the run.' }),
   attachments: Type.Array(Attachment, { description: 'The files that came with that message.' }),
+  context: Nullable(AnyObject(), { description: "The request's `context`, which a child run inherits." }),
   caller: Type.String(),
+  user: Nullable(Type.String(), { description: "The caller's end user that the run is for." }),
   trigger: Type.Optional(StringEnum(['schedule', 'hook'], { description: 'What started the run, if no caller did.' })),
   created_at: Timestamp,
   parent_run_id: Type.Optional(Type.String()),
@@ -239,6 +241,32 @@ export const Thread = Type.Object({
   ),
 });
 export type Thread = Static<typeof Thread>;
+
+export const OwnerQuery = Type.Object({
+  caller: Type.Optional(Type.String({ ...printable, description: 'For the admin or an approver: whose data it is.' })),
+  user: Type.Optional(Type.String({ ...printable, description: "One of the caller's users." })),
+});
+export type OwnerQuery = Static<typeof OwnerQuery>;
+
+export const ThreadsQuery = Type.Object({
+  ...OwnerQuery.properties,
+  ...Type.Pick(RunsQuery, ['agent', 'cursor', 'limit']).properties,
+});
+export type ThreadsQuery = Static<typeof ThreadsQuery>;
+
+export const ThreadPage = Type.Object({
+  threads: Type.Array(
+    Type.Object({
+      ...Type.Pick(Run, ['thread_id', 'agent', 'user']).properties,
+      title: Type.String({ description: 'The start of its first message.' }),
+      status: { ...RunStatus, description: 'That of its latest run.' },
+      updated_at: Timestamp,
+    }),
+    { description: 'The most recently updated first.' },
+  ),
+  next_cursor: Nullable(Type.String()),
+});
+export type ThreadPage = Static<typeof ThreadPage>;
 
 export const FINISHED: readonly RunStatus[] = ['completed', 'failed', 'cancelled'];
 

@@ -1,6 +1,7 @@
 import { type Static, type TArray, type TString, Type } from '@sinclair/typebox';
 import { Nullable } from './json.js';
 import { CallerChosenId, Timestamp } from './run.js';
+import { USER_ID_RULE, UserId } from './user.js';
 
 const TEN_YEARS_IN_SECONDS = 10 * 365 * 86_400;
 
@@ -15,6 +16,7 @@ const Grants = Type.Object({
   approve: Type.Boolean({
     description: "Whether it may approve or deny the calls of any caller's runs on its agents.",
   }),
+  act_for_users: Type.Boolean({ description: 'Whether its requests may name a user in `x-agent-user`.' }),
 });
 
 const name: TString = {
@@ -26,8 +28,16 @@ export const TokenRequest = Type.Object(
   {
     name,
     ...Type.Partial(Grants).properties,
+    user: Type.Optional({
+      ...UserId,
+      description: `Makes a token that is always this user, and neither approves nor acts for others. ${USER_ID_RULE}`,
+    }),
     ttl_seconds: Type.Optional(
-      Type.Integer({ minimum: 1, maximum: TEN_YEARS_IN_SECONDS, description: 'Without it, the token never expires.' }),
+      Type.Integer({
+        minimum: 1,
+        maximum: TEN_YEARS_IN_SECONDS,
+        description: "Without it, a user's token lasts an hour, and any other never expires.",
+      }),
     ),
     rate_limit_per_minute: Type.Optional(
       Type.Integer({ minimum: 1, maximum: 1_000_000_000, description: 'Requests per minute, on each replica.' }),
@@ -55,6 +65,7 @@ export const TokenSummary = Type.Object({
   id: Type.String(),
   name,
   ...Grants.properties,
+  user: Nullable(Type.String()),
   rate_limit_per_minute: Nullable(Type.Integer()),
   max_concurrent_runs: Nullable(Type.Integer()),
   created_at: Timestamp,

@@ -10,6 +10,7 @@ export type UsageQuery = Static<typeof UsageQuery>;
 
 const UsageRow = Type.Object({
   key: Nullable(Type.String(), { description: 'A name, or a UTC day as YYYY-MM-DD. Null for runs with no user.' }),
+  caller: Type.Optional(Type.String({ description: "In a user's row: whose user that is." })),
   runs: Type.Integer({ description: 'The root runs that have a share in this row.' }),
   input_tokens: Type.Integer(),
   output_tokens: Type.Integer(),

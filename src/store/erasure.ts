@@ -1,15 +1,18 @@
 // Deletes runs in two steps. Deleting a row of `runs` hides the run at once, and a trigger lists it in `deleted_runs`.
 // Its events, calls and blobs, which may be huge, are then purged in small transactions.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
+import { type Owner, ownerKeyOf } from '../auth/caller.js';
 import { FINISHED, isFinished } from '../schemas/run.js';
 import { type Backend, WriteConflict } from './backend.js';
 import { releaseBlobs } from './blobs.js';
 import { forgetThreads } from './holds.js';
-import type { Db } from './schema.js';
+import type { Db, Tables } from './schema.js';
 
 /** An idempotency key outlives its run, so that a late retry does not start a deleted run again. */
 const KEY_OUTLIVES_RUN_MS = 24 * 60 * 60 * 1000;
+/** For this long, a user's token is refused as expired and not as unknown. */
+const EXPIRED_TOKEN_KEPT_MS = 24 * 60 * 60 * 1000;
 
 /** SQLite overwrites what it deletes, syncs it and copies it in a checkpoint, all on the event loop. */
 const BATCH_BYTES = 1024 * 1024;
@@ -20,6 +23,8 @@ const PAUSE_MS = 5;
 
 /** Neither database reads a value to find its length in bytes. */
 const BYTES = sql<number>`octet_length(data)`.as('bytes');
+
+type Sql = RawBuilder<unknown>;
 
 interface RetentionCutoff {
   endedBefore: number;
@@ -35,24 +40,25 @@ export class Erasure {
 
   constructor(private readonly backend: Backend) {}
 
-  /** Hides a thread in one transaction and returns the runs to purge, unless one of them is unfinished. */
-  thread(threadKey: string): Promise<{ deleted: string[] } | { unfinished: string }> {
+  /** Hides threads in one transaction and returns the runs to purge, unless some of them are unfinished. */
+  threads(threadKeys: readonly string[]): Promise<{ deleted: string[] } | { unfinished: string[] }> {
     return this.#batch(async (tx) => {
-      const inThread = tx.selectFrom('runs').select(['id', 'status']).where('thread_key', '=', threadKey);
+      const inThread = tx.selectFrom('runs').select(['id', 'status']).where('thread_key', 'in', threadKeys);
       // A retry locks its run's row and a new run locks the previous turn's, so neither can interleave with this.
       const runs = await inThread
+        .orderBy('thread_key')
         .orderBy('turn')
         .$if(this.#hasRowLocks, (query) => query.forUpdate())
         .execute();
-      const unfinished = runs.find((run) => !isFinished(run.status));
-      if (unfinished) return { unfinished: unfinished.id };
+      const unfinished = runs.filter((run) => !isFinished(run.status)).map((run) => run.id);
+      if (unfinished.length > 0) return { unfinished };
       // A run that was accepted while this waited for the locks is not among those rows.
       const count = inThread.clearSelect().select((eb) => eb.fn.countAll().as('n'));
       if (Number((await count.executeTakeFirstOrThrow()).n) !== runs.length) throw new WriteConflict();
       await tx.deleteFrom('backfill').where('run_id', 'in', inThread.clearSelect().select('id')).execute();
-      await tx.deleteFrom('runs').where('thread_key', '=', threadKey).execute();
-      await tx.deleteFrom('notes').where('thread_key', '=', threadKey).execute();
-      await forgetThreads(tx, [threadKey]);
+      await tx.deleteFrom('runs').where('thread_key', 'in', threadKeys).execute();
+      await tx.deleteFrom('notes').where('thread_key', 'in', threadKeys).execute();
+      await forgetThreads(tx, threadKeys);
       return { deleted: runs.map((run) => run.id) };
     });
   }
@@ -107,13 +113,46 @@ export class Erasure {
     }
   }
 
-  /** Deletes one batch of expired idempotency keys, and returns whether there may be more. */
-  expiredKeys(now: number): Promise<boolean> {
-    return this.#batch(async (tx) => {
-      const expired = tx.selectFrom('idempotency_keys').select('run_id').where('expires_at', '<=', now);
-      const query = tx.deleteFrom('idempotency_keys').where('run_id', 'in', expired.limit(BATCH_ROWS));
-      return (await query.executeTakeFirst()).numDeletedRows >= BATCH_ROWS;
-    });
+  /** Deletes the expired idempotency keys, and users' tokens. A revoked token stays, since it stops its waiting runs. */
+  async expired(now: number, signal: AbortSignal): Promise<void> {
+    const isStale = sql`user_id is not null and revoked_at is null and expires_at <= ${now - EXPIRED_TOKEN_KEPT_MS}`;
+    await this.#inBatches(sql`delete from idempotency_keys`, 'idempotency_keys', sql`expires_at <= ${now}`, signal);
+    await this.#inBatches(sql`delete from tokens`, 'tokens', isStale, signal);
+  }
+
+  /** Returns the threads of some of a user's runs. */
+  async threadsOf({ name, user }: Required<Owner>, beforeId: string): Promise<string[]> {
+    const rows = await this.backend.db
+      .selectFrom('runs')
+      .select('thread_key')
+      .where('user_id', '=', user)
+      .where('caller', '=', name)
+      .where('id', '<', beforeId)
+      .limit(BATCH_RUNS)
+      .execute();
+    return [...new Set(rows.map((row) => row.thread_key))];
+  }
+
+  /** Removes what a user has outside their threads. Their tokens go last, so that one can repeat a request that failed. */
+  async user(owner: Required<Owner>): Promise<void> {
+    const { name, user } = owner;
+    const key = ownerKeyOf(owner);
+    await this.#inBatches(sql`delete from idempotency_keys`, 'idempotency_keys', sql`caller = ${key}`);
+    await this.#inBatches(sql`delete from memories`, 'memories', sql`owner = ${key}`);
+    await this.#inBatches(sql`update usage set user_id = null`, 'usage', sql`user_id = ${user} and caller = ${name}`);
+    await this.#inBatches(sql`delete from tokens`, 'tokens', sql`user_id = ${user} and name = ${name}`);
+    // Until it is emptied, SQLite's write-ahead log holds earlier copies of the pages.
+    if (!this.#hasRowLocks) await sql`pragma wal_checkpoint(truncate)`.execute(this.backend.db);
+  }
+
+  /** Applies a change to the rows that meet the condition, until none does. */
+  async #inBatches(change: Sql, table: keyof Tables, condition: Sql, signal?: AbortSignal): Promise<void> {
+    const address = sql.ref(this.#hasRowLocks ? 'ctid' : 'rowid');
+    const some = sql`select ${address} from ${sql.table(table)} where ${condition} limit ${BATCH_ROWS}`;
+    for (let changed = BATCH_ROWS; changed >= BATCH_ROWS && !signal?.aborted;) {
+      const result = await this.#batch((tx) => sql`${change} where ${address} in (${some})`.execute(tx));
+      changed = Number(result.numAffectedRows);
+    }
   }
 
   /** Returns whether nothing is left of these runs. */

@@ -22,9 +22,9 @@ export interface JournalWrite extends Pick<Tables['runs'], 'status' | 'wake_at'>
   blobs: readonly NewBlob[];
   projection: RunProjection;
   /** Set on a run's first write. */
-  accept?: Pick<Tables['runs'], 'caller' | 'agent' | 'thread_key' | 'turn'> &
+  accept?: Pick<Tables['runs'], 'caller' | 'user_id' | 'agent' | 'thread_key' | 'turn' | 'title'> &
     RunIdentity & {
-      idempotency?: { key: string; digest: string };
+      idempotency?: Pick<Tables['idempotency_keys'], 'caller' | 'key' | 'digest'>;
       claim?: TriggerClaim;
     };
   /** Set when a failed run is retried. The write conflicts if its thread has a later run. */
@@ -38,9 +38,9 @@ export interface JournalWrite extends Pick<Tables['runs'], 'status' | 'wake_at'>
   handoff?: Handoff;
 }
 
-const INSERT_RUN = `insert into runs 
-  (id, caller, agent, thread_key, turn, digest, agent_version, status, last_seq, wake_at, updated_at, summary, attention)
-  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) on conflict do nothing`;
+const INSERT_RUN = `insert into runs (id, caller, user_id, agent, thread_key, thread_id, turn, title, digest,
+  agent_version, status, last_seq, wake_at, updated_at, summary, attention)
+  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) on conflict do nothing`;
 const UPDATE_RUN = `update runs set status = $1, last_seq = $2, wake_at = $3, updated_at = $4, summary = $5, attention = $6
   where id = $7 and last_seq = $8`;
 const INSERT_NOTICE = `insert into notices (run_id, seq, attempts, due_at)
@@ -150,25 +150,25 @@ async function writeRunRow(tx: Db, write: JournalWrite, summary: string | null):
     if (await later.executeTakeFirst()) throw new WriteConflict();
     return;
   }
-  const { idempotency, caller, agent, thread_key, turn, digest, agent_version } = accept;
+  const { idempotency, caller, user_id, agent, thread_key, thread_id, turn, title, digest, agent_version } = accept;
   if (turn > 1) {
-    // Locks the previous turn's row, so that this write cannot interleave with a retry of it or a deletion of the thread.
+    // This also locks the previous turn's row, so the write cannot interleave with its retry or the thread's deletion.
     const previous = await tx
       .updateTable('runs')
-      .set((eb) => ({ last_seq: eb.ref('last_seq') }))
+      .set({ title: null })
       .where('thread_key', '=', thread_key)
       .where('turn', '=', turn - 1)
       .where('status', 'in', FINISHED)
       .executeTakeFirst();
     if (!previous.numUpdatedRows) throw new WriteConflict();
   }
-  if (!(await executeRaw(tx, INSERT_RUN, [id, caller, agent, thread_key, turn, digest, agent_version, ...state])))
-    throw new WriteConflict();
+  const row = [id, caller, user_id, agent, thread_key, thread_id, turn, title, digest, agent_version, ...state];
+  if (!(await executeRaw(tx, INSERT_RUN, row))) throw new WriteConflict();
   if (accept.claim) await claimTrigger(tx, accept.claim, id);
   if (!idempotency) return;
   const keyed = await tx
     .insertInto('idempotency_keys')
-    .values({ caller, ...idempotency, run_id: id, expires_at: null })
+    .values({ ...idempotency, run_id: id, expires_at: null })
     .onConflict((c) => c.doNothing())
     .executeTakeFirst();
   if (!keyed.numInsertedOrUpdatedRows) throw new WriteConflict();

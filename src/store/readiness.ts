@@ -19,7 +19,7 @@ function sampleRows(id: string): {
 } {
   const at = Date.now();
   const run = { run_id: id };
-  const owner = { caller: id, agent: id };
+  const owner = { caller: id, user_id: id, agent: id };
   return {
     runs: {
       id,
@@ -34,6 +34,8 @@ function sampleRows(id: string): {
       attention: 8,
       digest: id,
       agent_version: id,
+      thread_id: id,
+      title: '',
       detached: 0,
     },
     events: { ...run, seq: 1, format: 0, data: '' },
@@ -61,7 +63,7 @@ function sampleRows(id: string): {
     notices: { ...run, seq: 1, attempts: 0, due_at: at },
     notes: { thread_key: id, name: '', content: '' },
     memories: { owner: id, agent: id, id, content: '', at },
-    tokens: { id, name: id, hash: '', grants: '', created_at: at, expires_at: null, revoked_at: null },
+    tokens: { id, name: id, hash: '', grants: '', created_at: at, expires_at: at, revoked_at: null, user_id: id },
   };
 }
 

@@ -1,4 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
+import { type Owner, ownerKeyOf } from '../auth/caller.js';
 import { parseExactJson } from '../lib/json.js';
 import { type Attention, FINISHED, type Run, type RunStatus, type ToolCall } from '../schemas/run.js';
 import { type Backend, executeRaw, insertRows } from './backend.js';
@@ -7,10 +8,15 @@ import type { Db, Tables } from './schema.js';
 import { upsertUsage } from './usage.js';
 
 const INLINE_SUMMARY_CHARS = 2000;
+/** The ordinals of the rows of `calls` that are not calls. `read` gives a summary in `runs` the ordinal -1. */
+const SUMMARY_ROW = -2;
+const CONTEXT_ROW = -3;
 
 /** What is stored beside a run's events so that it can be read without them, as JSON text. */
 export interface RunProjection {
   summary: string;
+  /** May be large and never changes, so it is given only with a run's first write. */
+  context?: string;
   attention: readonly Attention[];
   /** The calls that are new or have changed, each with its ordinal in the run. */
   calls: readonly (readonly [number, string])[];
@@ -22,19 +28,25 @@ export interface RunProjection {
 export interface RunIdentity {
   digest: string;
   agent_version: string;
+  thread_id: string;
 }
+
+export type BackfilledRun = RunProjection & RunIdentity & Pick<Tables['runs'], 'title'>;
 
 /** These are stored, and a partial index relies on `unknown_call` being the highest. */
 const ATTENTION_BITS: Record<Attention, number> = { stopped_early: 1, tool_error: 2, failed: 4, unknown_call: 8 };
 
+export type LatestRun = Pick<Tables['runs'], 'id' | 'agent' | 'turn' | 'status' | 'title'>;
+
 export interface RunFilter {
   caller?: string;
+  user?: string;
   decider?: string;
   agents?: readonly string[];
   status?: RunStatus;
   /** A run must have all of these. */
   attention: readonly (Attention | 'any')[];
-  threadKeys?: readonly string[];
+  threadId?: string;
   agentVersion?: string;
   fromId?: string;
   beforeId?: string;
@@ -50,22 +62,19 @@ export class RunStore {
 
   /** Returns the matching ids, newest first. */
   async ids(filter: RunFilter, limit: number): Promise<string[]> {
-    const { caller, decider, agents, status, attention, threadKeys, agentVersion, fromId, beforeId } = filter;
+    const { caller, user, decider, agents, status, attention, threadId, agentVersion, fromId, beforeId } = filter;
     if (agents?.length === 0) return [];
     // SQLite has no statistics to choose an index by. Wrapping the other columns in an expression hides theirs from it.
     const index = narrowestIndex(filter);
-    const column = (name: 'caller' | 'agent' | 'status' | 'agent_version' | 'thread_key'): RawBuilder<string> =>
-      name === index ? sql.ref<string>(name) : sql<string>`(${sql.ref(name)} || '')`;
+    const column = (name: keyof Tables['runs']): RawBuilder<string> =>
+      index.includes(name) ? sql.ref<string>(name) : sql<string>`(${sql.ref(name)} || '')`;
 
-    let query = this.db
-      .selectFrom('runs')
-      .select('id')
-      .orderBy(index === 'thread_key' ? sql`id || ''` : 'id', 'desc')
-      .limit(limit);
+    let query = this.db.selectFrom('runs').select('id').orderBy('id', 'desc').limit(limit);
     if (status !== undefined) query = query.where(column('status'), '=', status);
     if (caller !== undefined) query = query.where(column('caller'), '=', caller);
+    if (user !== undefined) query = query.where(column('user_id'), '=', user);
     if (agents !== undefined) query = query.where(column('agent'), 'in', agents);
-    if (threadKeys !== undefined) query = query.where(column('thread_key'), 'in', threadKeys);
+    if (threadId !== undefined) query = query.where(column('thread_id'), '=', threadId);
     if (agentVersion !== undefined) query = query.where(column('agent_version'), '=', agentVersion);
     if (fromId !== undefined) query = query.where('id', '>=', fromId);
     if (beforeId !== undefined) query = query.where('id', '<', beforeId);
@@ -97,10 +106,13 @@ export class RunStore {
       )
       .execute();
     const runs = new Map<string, Run>();
+    const contexts = new Map<string, Run['context']>();
     for (const { run_id, ordinal, data } of rows.sort((a, b) => a.ordinal - b.ordinal)) {
       if (data === null) continue;
-      if (ordinal < 0) runs.set(run_id, { ...(parseExactJson(data) as Run), tool_calls: [] });
-      else runs.get(run_id)?.tool_calls.push(parseExactJson(data) as ToolCall);
+      const value = parseExactJson(data);
+      if (ordinal === CONTEXT_ROW) contexts.set(run_id, value as Run['context']);
+      else if (ordinal >= 0) runs.get(run_id)?.tool_calls.push(value as ToolCall);
+      else runs.set(run_id, { ...(value as Run), context: contexts.get(run_id) ?? null, tool_calls: [] });
     }
     return ids.flatMap((id) => runs.get(id) ?? []);
   }
@@ -148,15 +160,11 @@ export class RunStore {
       .execute();
   }
 
-  /** Returns the id of a later run of this caller whose request had the same digest. */
-  async laterWithDigest(id: string, caller: string, digest: string): Promise<string | undefined> {
+  /** Returns the id of a later run of this owner whose request had the same digest. */
+  async laterWithDigest(id: string, { name, user = '' }: Owner, digest: string): Promise<string | undefined> {
     const query = this.db.selectFrom('runs').select('id').where('digest', '=', digest).where('id', '>', id);
-    return (
-      await query
-        .where(sql`caller || ''`, '=', caller)
-        .limit(1)
-        .executeTakeFirst()
-    )?.id;
+    const isOwn = sql<boolean>`caller || '' = ${name} and coalesce(user_id, '') = ${user}`;
+    return (await query.where(isOwn).limit(1).executeTakeFirst())?.id;
   }
 
   /** Returns false if the run has ended. */
@@ -172,21 +180,21 @@ export class RunStore {
     return result.numUpdatedRows > 0;
   }
 
-  latestInThread(threadKey: string): Promise<Pick<Tables['runs'], 'id' | 'agent' | 'turn' | 'status'> | undefined> {
+  latestInThread(threadKey: string): Promise<LatestRun | undefined> {
     return this.db
       .selectFrom('runs')
-      .select(['id', 'agent', 'turn', 'status'])
+      .select(['id', 'agent', 'turn', 'status', 'title'])
       .where('thread_key', '=', threadKey)
       .orderBy('turn', 'desc')
       .limit(1)
       .executeTakeFirst();
   }
 
-  idempotencyKey(caller: string, key: string): Promise<Tables['idempotency_keys'] | undefined> {
+  idempotencyKey(owner: Owner, key: string): Promise<Tables['idempotency_keys'] | undefined> {
     return this.db
       .selectFrom('idempotency_keys')
       .selectAll()
-      .where('caller', '=', caller)
+      .where('caller', '=', ownerKeyOf(owner))
       .where('key', '=', key)
       .executeTakeFirst();
   }
@@ -204,14 +212,15 @@ export class RunStore {
   }
 
   /** Stores a batch of rebuilt projections, and skips those that another replica has stored meanwhile. */
-  backfill(batch: ReadonlyMap<string, RunProjection & RunIdentity>): Promise<void> {
+  backfill(batch: ReadonlyMap<string, BackfilledRun>): Promise<void> {
     return this.backend.write(async (tx) => {
       for (const [id, projection] of batch) {
-        const { attention, digest, agent_version, holds, usage } = projection;
+        const { attention, digest, agent_version, thread_id, title, holds, usage } = projection;
         const { summary, calls } = placeSummary(projection);
         if (!(await executeRaw(tx, 'delete from backfill where run_id = $1', [id]))) continue;
-        const update = 'update runs set summary = $1, attention = $2, digest = $3, agent_version = $4 where id = $5';
-        await executeRaw(tx, update, [summary, attentionBits(attention), digest, agent_version, id]);
+        const update = `update runs set summary = $1, attention = $2, digest = $3, agent_version = $4, thread_id = $5,
+          title = $6 where id = $7`;
+        await executeRaw(tx, update, [summary, attentionBits(attention), digest, agent_version, thread_id, title, id]);
         // No process has the id 0, so a call that was in flight counts as having lost its worker.
         await changeHolds(tx, holds, 0);
         await upsertCalls(tx, id, calls);
@@ -221,22 +230,16 @@ export class RunStore {
   }
 }
 
-/** Nearly all runs are completed and need no attention, so any other status is rare. */
-function narrowestIndex({
-  threadKeys,
-  status,
-  attention,
-  agentVersion,
-  caller,
-  decider,
-  agents,
-}: RunFilter): string | undefined {
-  if (threadKeys) return 'thread_key';
-  if (status !== undefined && status !== 'completed') return 'status';
-  if (attention.length > 0) return 'attention';
-  if (agentVersion !== undefined) return 'agent_version';
-  if (caller !== undefined) return 'caller';
-  return decider === undefined && agents?.length === 1 ? 'agent' : undefined;
+/** Returns the columns of the best index. Nearly all runs are completed and need no attention, so any other status is rare. */
+function narrowestIndex(filter: RunFilter): (keyof Tables['runs'])[] {
+  const { user, threadId, status, attention, agentVersion, caller, decider, agents } = filter;
+  if (user !== undefined) return ['user_id', 'caller'];
+  if (threadId !== undefined) return ['thread_id'];
+  if (status !== undefined && status !== 'completed') return ['status'];
+  if (attention.length > 0) return [];
+  if (agentVersion !== undefined) return ['agent_version'];
+  if (caller !== undefined) return ['caller'];
+  return decider === undefined && agents?.length === 1 ? ['agent'] : [];
 }
 
 export function attentionBits(reasons: readonly Attention[]): number {
@@ -247,12 +250,13 @@ export function attentionBits(reasons: readonly Attention[]): number {
  * A long summary is stored with the calls, so that rows of `runs` stay small and a whole thread's can be deleted in one
  * transaction. Its ordinal is below that of a summary in `runs`, which therefore replaces it when the run is read.
  */
-export function placeSummary({ summary, calls }: RunProjection): {
+export function placeSummary({ summary, context, calls: changed }: RunProjection): {
   summary: string | null;
   calls: RunProjection['calls'];
 } {
+  const calls: RunProjection['calls'] = context === undefined ? changed : [[CONTEXT_ROW, context], ...changed];
   return summary.length > INLINE_SUMMARY_CHARS
-    ? { summary: null, calls: [[-2, summary], ...calls] }
+    ? { summary: null, calls: [[SUMMARY_ROW, summary], ...calls] }
     : { summary, calls };
 }
 

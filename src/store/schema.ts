@@ -13,6 +13,7 @@ export interface Tables {
     /** Sorts by time of acceptance. */
     id: string;
     caller: string;
+    user_id: string | null;
     agent: string;
     thread_key: string;
     /** Unique within a thread, so two runs cannot be accepted into it at once. */
@@ -27,9 +28,12 @@ export interface Tables {
     summary: string | null;
     /** The run's `attention`, as bits. */
     attention: number;
-    /** Identifies the request. This and `agent_version` are null until the run has been backfilled. */
+    /** Identifies the request. This and the next two are null until the run has been backfilled. */
     digest: string | null;
     agent_version: string | null;
+    thread_id: string | null;
+    /** The thread's title. Only its latest run has it, so the rows with a title are the list of threads. */
+    title: string | null;
     /** 1 if a repeat of its request was answered with 202, which its journal does not show. */
     detached: number;
   };
@@ -46,6 +50,8 @@ export interface Tables {
     agent: string;
     model: string;
     caller: string;
+    /** Null also once the user is erased. */
+    user_id: string | null;
     at: number;
     input_tokens: number;
     output_tokens: number;
@@ -80,7 +86,7 @@ export interface Tables {
   blob_refs: { run_id: string; hash: string };
   /** Each version of an agent that a run has used. */
   definitions: { hash: string; agent: string; body: string };
-  /** `expires_at` is set when the run is deleted. */
+  /** `caller` is an owner's key. `expires_at` is set when the run is deleted. */
   idempotency_keys: { caller: string; key: string; digest: string; run_id: string; expires_at: number | null };
   /** Each schedule's latest tick, whether it was run or skipped, and its latest run. A new one starts from when it was added. */
   schedules: { id: string; agent: string; last_tick: number; run_id: string | null; removed_at: number | null };
@@ -102,6 +108,7 @@ export interface Tables {
     created_at: number;
     expires_at: number | null;
     revoked_at: number | null;
+    user_id: string | null;
   };
 }
 
@@ -150,6 +157,16 @@ const MIGRATIONS: readonly (readonly (string | Partial<Record<DatabaseKind, stri
     'alter table runs add column digest text',
     'alter table runs add column agent_version text',
     'alter table runs add column detached integer not null default 0',
+    'alter table runs add column user_id text',
+    'alter table runs add column thread_id text',
+    'alter table runs add column title text',
+    'create index runs_by_user on runs (user_id, caller, id) where user_id is not null',
+    'create index runs_by_thread_id on runs (thread_id, id)',
+    'create index threads_by_caller on runs (caller, updated_at, agent) where title is not null',
+    'create index threads_by_user on runs (user_id, caller, updated_at) where title is not null and user_id is not null',
+    'alter table tokens add column user_id text',
+    'create index tokens_by_user on tokens (user_id, name)',
+    'create index user_tokens_by_expiry on tokens (expires_at) where user_id is not null and revoked_at is null',
     'create index runs_with_attention on runs (id) where attention > 0',
     'create index runs_with_unknown_call on runs (id) where attention >= 8',
     'create index runs_by_digest on runs (digest, id)',
@@ -168,14 +185,15 @@ const MIGRATIONS: readonly (readonly (string | Partial<Record<DatabaseKind, stri
     'create table blob_refs (run_id text not null, hash text not null, primary key (run_id, hash))',
     'create index blob_refs_by_hash on blob_refs (hash)',
     `create table usage (
-      run_id text not null, agent text not null, model text not null, caller text not null, at bigint not null,
-      input_tokens bigint not null, output_tokens bigint not null, cost_usd double precision,
+      run_id text not null, agent text not null, model text not null, caller text not null, user_id text,
+      at bigint not null, input_tokens bigint not null, output_tokens bigint not null, cost_usd double precision,
       primary key (run_id, agent, model))`,
     'create index usage_by_time on usage (at)',
     'create index usage_by_caller on usage (caller, at)',
     `create table memories (
       owner text not null, agent text not null, id text not null, content text not null, at bigint not null,
       primary key (owner, agent, id))`,
+    'create index usage_by_user on usage (user_id, caller, at) where user_id is not null',
     `create table schedules (
       id text primary key, agent text not null, last_tick bigint not null, run_id text, removed_at bigint)`,
     'create table deliveries (digest text primary key, run_id text not null)',

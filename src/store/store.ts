@@ -9,6 +9,7 @@ import { MemoryStore } from './memories.js';
 import { NoteStore } from './notes.js';
 import { Readiness } from './readiness.js';
 import { RunStore } from './runs.js';
+import { ThreadStore } from './threads.js';
 import { TokenStore } from './tokens.js';
 import { TriggerStore } from './triggers.js';
 import { UsageStore } from './usage.js';
@@ -19,6 +20,7 @@ export interface Store extends Pick<Backend, 'queue' | 'channel' | 'close'> {
   problem(): Promise<string | undefined>;
   journals: JournalStore;
   runs: RunStore;
+  threads: ThreadStore;
   holds: HoldStore;
   blobs: BlobStore;
   definitions: DefinitionStore;
@@ -46,6 +48,7 @@ export async function openStore(
     journals: new JournalStore(readiness.observed(), holds.replicaId),
     holds,
     runs: new RunStore(backend),
+    threads: new ThreadStore(backend.db),
     blobs: new BlobStore(backend.db),
     definitions: new DefinitionStore(readiness.observed()),
     outbox: new WebhookOutbox(backend),

@@ -2,6 +2,8 @@ import type { JsonObject } from '../schemas/json.js';
 import type { Backend } from './backend.js';
 import type { Tables } from './schema.js';
 
+const LISTED_USER_TOKENS = 1000;
+
 export interface TokenRecord {
   id: string;
   name: string;
@@ -13,6 +15,7 @@ export interface TokenRecord {
   created_at: number;
   expires_at: number | null;
   revoked_at: number | null;
+  user_id: string | null;
 }
 
 export class TokenStore {
@@ -33,24 +36,19 @@ export class TokenStore {
     return row && toRecord(row);
   }
 
-  /** Returns the tokens that are not revoked, oldest first. */
-  async list(): Promise<TokenRecord[]> {
-    const rows = await this.backend.db
-      .selectFrom('tokens')
-      .selectAll()
-      .where('revoked_at', 'is', null)
-      .orderBy('created_at')
+  /** Returns the tokens that are not revoked, oldest first. Of users' tokens, those that expire last. */
+  async list(user: string | undefined): Promise<TokenRecord[]> {
+    const all = this.backend.db.selectFrom('tokens').selectAll().where('revoked_at', 'is', null);
+    const ofCallers = user === undefined ? await all.where('user_id', 'is', null).execute() : [];
+    const ofUsers = await (user === undefined ? all.where('user_id', 'is not', null) : all.where('user_id', '=', user))
+      .orderBy('expires_at', 'desc')
+      .limit(LISTED_USER_TOKENS)
       .execute();
-    return rows.map(toRecord);
+    return [...ofCallers, ...ofUsers].sort((a, b) => a.created_at - b.created_at).map(toRecord);
   }
 
   async replaceHash(id: string, hash: string): Promise<void> {
     await this.backend.write((tx) => tx.updateTable('tokens').set({ hash }).where('id', '=', id).execute());
-  }
-
-  /** Returns every name that a token has had, including revoked ones. */
-  async names(): Promise<string[]> {
-    return (await this.backend.db.selectFrom('tokens').select('name').distinct().execute()).map((row) => row.name);
   }
 
   /** Returns false if there is no such token, or it was already revoked. */

@@ -61,8 +61,8 @@ export function errorHandler(secrets: Secrets): (error: unknown, request: Fastif
     const hideSecrets = (_key: string, value: unknown): unknown =>
       typeof value === 'string' ? secrets.redact(value) : value;
     // A 4xx for a caller without a token only echoes their input. Redacting it would confirm a guessed secret.
-    const isAnonymousClientError =
-      error.status < 500 && !request.caller?.admin && request.caller?.token_id === undefined;
+    const { admin, token_id, user } = request.caller ?? {};
+    const isAnonymousClientError = error.status < 500 && !admin && token_id === undefined && user === undefined;
     reply.send(JSON.stringify(format(error, reply), isAnonymousClientError ? undefined : hideSecrets));
   };
 }

@@ -54,23 +54,24 @@ export class LegacyServer {
 
   async #open(context: RequestContext): Promise<Response> {
     const id = randomUUID();
+    const key = sessionKey(id, context);
     const transport = new Transport({
       sessionIdGenerator: () => id,
-      onsessionclosed: () => this.#sessions.end(id),
+      onsessionclosed: () => this.#sessions.end(key),
       keepAliveMs: 0,
     });
     const server = createServer(context.endpoint, transport);
-    if (!this.#sessions.add(id, context.caller.name, { server, transport })) return this.serveStateless(context);
+    if (!this.#sessions.add(key, context.caller.name, { server, transport })) return this.serveStateless(context);
     await server.connect(transport);
     const response = await handle(transport, context);
-    if (!response.ok) this.#sessions.end(id);
+    if (!response.ok) this.#sessions.end(key);
     return response;
   }
 
   #resume(id: string, context: RequestContext): Promise<Response> | Response {
     const { request, body, caller, endpoint, streams, ended } = context;
     const listens = request.method === 'GET';
-    const connection = this.#sessions.use(id, caller.name, listens ? 'listeners' : 'calls', ended);
+    const connection = this.#sessions.use(sessionKey(id, context), caller.name, listens ? 'listeners' : 'calls', ended);
     if (!connection) {
       const message = 'Session not found. It may have expired: send initialize again, without Mcp-Session-Id.';
       return errorResponse(404, new RpcError(RPC.sessionNotFound, message), body);
@@ -85,6 +86,11 @@ export class LegacyServer {
     const wantsJson = request.method === 'POST' && !streams && methodOf(body) !== 'notifications/cancelled';
     return wantsJson ? this.serveStateless(context) : handle(connection.transport, context);
   }
+}
+
+/** A session is for one user, since a request in it can cancel any other. */
+function sessionKey(id: string, { caller }: RequestContext): string {
+  return JSON.stringify([id, caller.user]);
 }
 
 /** The context travels in `authInfo`, which is the only value that the SDK passes from a request to its handler. */

@@ -6,6 +6,8 @@ import type { Readiness } from '../../agents/readiness.js';
 import type { Runs } from '../../runs/service.js';
 import type { AgentSummary } from '../../schemas/agent.js';
 import type { Caller } from '../../auth/caller.js';
+import { actFor } from '../../auth/users.js';
+import { USER_ID, USER_ID_RULE } from '../../schemas/user.js';
 import type { Secrets } from '../../telemetry/secrets.js';
 import { json } from '../http/openapi/responses.js';
 import { type App, disconnectSignal, traceparentOf } from '../http/route.js';
@@ -32,7 +34,8 @@ export function openAiRoutes(app: App, runs: Runs, readiness: Readiness, secrets
 
   const upload = withAttachments('messages.content.image_url.url', 'messages.content.file.file_data');
   app.post('/v1/chat/completions', { schema: createCompletion, ...upload }, async (request, reply) => {
-    const { caller, body, headers } = request;
+    const { body, headers } = request;
+    const caller = withUser(request.caller, body);
     const agent = findAgent(readiness, caller, body.model);
     // An answer that must match a schema may be rejected and retried, so it is not streamed as it is written.
     const live = body.stream === true && !agent.output_schema;
@@ -51,6 +54,13 @@ export function openAiRoutes(app: App, runs: Runs, readiness: Readiness, secrets
     const chunks = toChunks(handle.run, handle.events(signal), { live, includeUsage });
     return sendEventStream(reply, frameData(chunks, request, secrets), (data) => `data: ${data}\n\n`);
   });
+}
+
+/** Clients fill `user` for their own ends, so it names a user only for a token that was made to act for users. */
+function withUser(caller: Caller, { user = null }: CompletionRequest): Caller {
+  if (!caller.act_for_users || user === null) return caller;
+  if (typeof user === 'string' && USER_ID.test(user)) return actFor(caller, user);
+  throw new ParameterError('user', `'user' is not valid. ${USER_ID_RULE}`, { code: 'invalid_user' });
 }
 
 function findAgent(readiness: Readiness, caller: Caller, name: string): AgentSummary {

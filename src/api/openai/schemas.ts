@@ -32,6 +32,9 @@ export const CompletionRequest = Type.Object(
       description: 'The conversation so far. The last message must be from the user.',
     }),
     stream: Unset(Type.Boolean()),
+    user: Type.Optional(
+      Type.Unknown({ description: 'For a token with `act_for_users` that sends no `x-agent-user`: the end user.' }),
+    ),
     stream_options: Unset(Type.Object({ include_usage: Unset(Type.Boolean()) })),
     n: Unset(Type.Integer({ minimum: 1, description: 'Must be 1.' })),
     tools: Unset(Type.Array(Type.Unknown(), { description: 'Ignored: an agent calls its own tools.' })),

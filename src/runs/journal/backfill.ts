@@ -1,11 +1,11 @@
 import type { Resolution } from '../../schemas/run.js';
 import { StorageError } from '../../store/backend.js';
 import type { HoldChange } from '../../store/holds.js';
-import type { RunIdentity, RunProjection } from '../../store/runs.js';
+import type { BackfilledRun } from '../../store/runs.js';
 import type { Store } from '../../store/store.js';
 import type { Logger } from '../../telemetry/logger.js';
 import { threadKeyOf } from '../ids.js';
-import { identifyRun, projectRun } from './projection.js';
+import { identifyRun, projectRun, titleOf } from './projection.js';
 import { RunTree } from './tree.js';
 import { parseEvents } from './upcast.js';
 
@@ -29,16 +29,16 @@ export async function backfillRuns(store: BackfillStore, log: Logger): Promise<v
       log.info({ done }, 'Upgrading the stored runs. If this is interrupted, it continues at the next start.');
       loggedAt = Date.now();
     }
-    const batch = new Map<string, RunProjection & RunIdentity>();
+    const batch = new Map<string, BackfilledRun>();
     let chars = 0;
     for (const id of ids) {
       lastId = id;
       const rows = await store.journals.read(id);
       try {
         const tree = RunTree.of(parseEvents(rows));
-        const projection = projectRun(id, tree, tree.calls.values());
+        const projection = projectRun(id, tree, tree.calls.values(), true);
         const holds = await holdsOfFormat1(store, id, tree, projection.holds);
-        batch.set(id, { ...projection, ...identifyRun(id, tree), holds });
+        batch.set(id, { ...projection, ...identifyRun(id, tree), holds, title: await threadTitle(store, id, tree) });
       } catch (error) {
         if (error instanceof StorageError) throw error;
         log.error({ run_id: id, err: error }, "This run's journal cannot be read, so the run is not listed");
@@ -50,6 +50,15 @@ export async function backfillRuns(store: BackfillStore, log: Logger): Promise<v
     done += batch.size;
   }
   if (done > 0) log.info({ done }, 'Upgraded the stored runs');
+}
+
+/** Returns null unless this is its thread's latest run. */
+async function threadTitle(store: BackfillStore, rootId: string, { accepted, root }: RunTree): Promise<string | null> {
+  const key = threadKeyOf(accepted.caller, accepted.thread_id);
+  if ((await store.runs.latestInThread(key))?.id !== rootId) return null;
+  const [oldest] = accepted.turn === 1 ? [] : await store.runs.inThread(key, 0);
+  const [first] = oldest ? parseEvents((await store.journals.read(oldest.id)).slice(0, 1)) : [];
+  return titleOf((first?.type === 'run.started' ? first : root.start).message);
 }
 
 /**

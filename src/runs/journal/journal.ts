@@ -195,7 +195,7 @@ export class StoredJournal extends Journal {
         afterSeq,
         events: events.map((event) => stringifyJson(event)),
         blobs,
-        projection: projectRun(this.id, tree, changedCalls(tree, events)),
+        projection: projectRun(this.id, tree, changedCalls(tree, events), afterSeq === 0),
         status: tree.status,
         wake_at: wakeAt === Infinity ? null : wakeAt,
         webhook: hasWebhook ? webhookFor(tree, events) : undefined,

@@ -2,6 +2,7 @@
 // rebuilt by themselves: after a change here or to a view, add a migration that puts every run in the `backfill` table.
 import { versionOf } from '../../agents/version.js';
 import { stringifyJson } from '../../lib/json.js';
+import { head, truncate } from '../../lib/text.js';
 import type { HoldChange } from '../../store/holds.js';
 import type { RunIdentity, RunProjection } from '../../store/runs.js';
 import { callDigest, requestDigest } from '../digests.js';
@@ -13,12 +14,19 @@ import { isListedOn, viewCall, viewSummary } from './views.js';
 
 /** How long a call that may have run holds an equal call in any thread. */
 export const EQUAL_HOLD_MS = 24 * 60 * 60 * 1000;
+const TITLE_CHARS = 80;
 
-export function projectRun(rootId: string, tree: RunTree, changedCalls: Iterable<CallState>): RunProjection {
+export function projectRun(
+  rootId: string,
+  tree: RunTree,
+  changedCalls: Iterable<CallState>,
+  isFirst: boolean,
+): RunProjection {
   const changed = [...changedCalls];
-  const summary = viewSummary(rootId, tree, tree.root);
+  const { context, ...summary } = viewSummary(rootId, tree, tree.root);
   return {
     summary: stringifyJson(summary),
+    context: isFirst && context ? stringifyJson(context) : undefined,
     attention: summary.attention,
     calls: changed
       .filter((call) => isListedOn(tree.root, call))
@@ -29,8 +37,15 @@ export function projectRun(rootId: string, tree: RunTree, changedCalls: Iterable
 }
 
 export function identifyRun(rootId: string, { root: { start }, accepted }: RunTree): RunIdentity {
-  const threadId = accepted.thread_id === defaultThreadId(rootId) ? undefined : accepted.thread_id;
-  return { digest: requestDigest(start.agent, threadId, start), agent_version: versionOf(start.definition) };
+  const { thread_id } = accepted;
+  const digest = requestDigest(start.agent, thread_id === defaultThreadId(rootId) ? undefined : thread_id, start);
+  return { digest, agent_version: versionOf(start.definition), thread_id };
+}
+
+/** Returns the title of a thread that starts with this message: its first words, on one line. */
+export function titleOf(message: string): string {
+  const start = head(message.trimStart(), 10 * TITLE_CHARS);
+  return truncate(start.replace(/[\s\p{Cc}\p{Cs}]+/gu, ' ').trim(), TITLE_CHARS - 1);
 }
 
 function holdChange(run_id: string, tree: RunTree, call: CallState): HoldChange | undefined {

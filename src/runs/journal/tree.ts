@@ -242,7 +242,7 @@ export class RunTree {
     const run: RunState = {
       index: this.runs.length,
       parent: call?.run,
-      start,
+      start: call ? { ...start, context: call.run.start.context } : start,
       startedAt: at,
       turns: [],
       warnings: [],

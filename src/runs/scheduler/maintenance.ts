@@ -69,7 +69,7 @@ export function startMaintenance(dependencies: MaintenanceDependencies): () => P
       if (runIds.length === 0) break;
       await erase.purge(runIds, signal);
     }
-    for (let more = true; more && !signal.aborted;) more = await erase.expiredKeys(Date.now());
+    await erase.expired(Date.now(), signal);
     await store.holds.deleteExpired(Date.now());
   }
 

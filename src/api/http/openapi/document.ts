@@ -20,6 +20,7 @@ import { errors, json } from './responses.js';
 const DESCRIPTION = `Runs JSON-defined agents with MCP tools, and ranks publishers' products for AdCP buyers.
 
 An error response is \`{"error": {"type", "message", "status"}}\`. Every response has \`x-request-id\`, and \`x-run-id\` once a run exists.
+A request for one of an application's end users names them in the header \`x-agent-user\`, on any route that needs a token.
 The examples work with the packaged samples.`;
 
 const TAGS = [
@@ -76,6 +77,7 @@ const COMPONENTS: Record<string, TSchema> = {
   ServerStatus,
   TenantSummary: sales.TenantSummary,
   Thread: run.Thread,
+  ThreadPage: run.ThreadPage,
   TokenRequest,
   TokenSummary,
   ToolCall: run.ToolCall,
@@ -126,11 +128,11 @@ function withCommonErrors(schema: FastifySchema | undefined, { bodyLimit, config
   const rule = typeof config?.access === 'function' ? 'public' : (config?.access ?? 'token');
   const readsBody = method !== 'GET';
   const causes: Record<number, string> = {
-    403: `\`forbidden\`: ${rule === 'admin' ? 'the caller is not the admin, or ' : ''}\`Host\` or \`Origin\` is not allowed in open mode.`,
+    403: `\`forbidden\`: ${rule === 'admin' ? 'the caller is not the admin, or ' : ''}${rule === 'public' ? '' : 'the token may not act for this user, or '}\`Host\` or \`Origin\` is not allowed in open mode.`,
     500: '`internal`: see the service log for details.',
   };
   if (config?.anyHost) delete causes[403];
-  if (readsBody || schema.params || schema.querystring) causes[400] = '`invalid_request`: the input is invalid.';
+  if (readsBody || schema.params || schema.querystring || rule !== 'public') causes[400] = '`invalid_request`: the input is invalid.';
   if (readsBody) {
     const attachments = bodyLimit === LIMITS.uploadBodyBytes ? ' without its attachments, or those are over 20 MiB' : '';
     causes[413] = `\`invalid_request\`: the body is over 1 MiB${attachments}.`;

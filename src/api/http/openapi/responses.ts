@@ -67,7 +67,9 @@ export const RUN: Run = {
   },
   input: 'list my notes',
   attachments: [],
+  context: null,
   caller: 'anonymous',
+  user: null,
   created_at: '2027-01-04T09:30:00.000Z',
 };
 

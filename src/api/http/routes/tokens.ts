@@ -14,7 +14,7 @@ export function tokenRoutes(app: App, tokens: TokenService): void {
     return issued;
   });
 
-  app.get('/tokens', { schema: listTokens, config }, async () => ({ tokens: await tokens.list() }));
+  app.get('/tokens', { schema: listTokens, config }, async ({ query }) => ({ tokens: await tokens.list(query.user) }));
 
   app.post('/tokens/:id/rotate', { schema: rotateToken, config }, async (request, reply) => {
     const issued = await tokens.rotate(request.params.id);
@@ -65,6 +65,8 @@ const listTokens = {
   operationId: 'listTokens',
   tags,
   summary: 'List the tokens that are not revoked',
+  description: "Of users' tokens, it lists the 1,000 that expire last.",
+  querystring: Type.Object({ user: Type.Optional({ ...CallerChosenId, description: "Only this user's." }) }),
   response: {
     200: json('Oldest first, without their secrets.', Type.Object({ tokens: Type.Array(TokenSummary) }), {
       tokens: [
@@ -73,6 +75,8 @@ const listTokens = {
           ...example,
           external_agents: [],
           approve: false,
+          act_for_users: false,
+          user: null,
           rate_limit_per_minute: null,
           max_concurrent_runs: null,
           created_at: RUN.created_at,

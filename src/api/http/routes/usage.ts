@@ -11,7 +11,8 @@ const getUsage = {
   operationId: 'getUsage',
   tags: ['Runs'],
   summary: 'Total the tokens and cost of runs',
-  description: 'The admin sees every caller, and any other caller its own runs. Deleting runs does not lower a total.',
+  description:
+    'The admin sees every caller, a caller itself and its users, and a user only their own runs. Deleting runs does not lower a total.',
   querystring: UsageQuery,
   response: {
     200: json('One row for each value of `group_by`.', UsageReport, {
