@@ -11,6 +11,7 @@ import { copyToPostgresCommand, serveCommand } from './commands/serve.js';
 import { testCommand } from './commands/test.js';
 import { tokenCommand } from './commands/token.js';
 import { usageCommand } from './commands/usage.js';
+import { eraseUserCommand, threadsCommand } from './commands/users.js';
 import { Output } from './output.js';
 
 /** In the order of `--help`. A command's action sets `process.exitCode`, or throws to fail with a message. */
@@ -22,6 +23,7 @@ const COMMANDS = [
   mcpTestCommand,
   runCommand,
   runsCommand,
+  threadsCommand,
   approveCommand,
   resolveCommand,
   retryCommand,
@@ -29,6 +31,7 @@ const COMMANDS = [
   rankCommand,
   evalCommand,
   tokenCommand,
+  eraseUserCommand,
   copyToPostgresCommand,
 ];
 

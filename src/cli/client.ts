@@ -4,6 +4,7 @@ import * as http from 'node:http';
 import * as https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { ADMIN_CALLER, OPEN_CALLER } from '../auth/caller.js';
+import { actFor } from '../auth/users.js';
 import { readToolEnvironment } from '../config/env/environment.js';
 import { isHttpUrl } from '../config/env/variables.js';
 import { announcedAddress } from '../config/server-address.js';
@@ -11,7 +12,16 @@ import { messageOf, ServiceError } from '../errors.js';
 import { parseExactJson, stringifyJson } from '../lib/json.js';
 import type { AgentSummary } from '../schemas/agent.js';
 import type { ErrorBody } from '../schemas/error.js';
-import type { ApprovalsRequest, ResolutionsRequest, Run, RunPage, RunRequest, RunsQuery } from '../schemas/run.js';
+import type {
+  ApprovalsRequest,
+  ResolutionsRequest,
+  Run,
+  RunPage,
+  RunRequest,
+  RunsQuery,
+  ThreadPage,
+  ThreadsQuery,
+} from '../schemas/run.js';
 import type { IssuedToken, TokenRequest, TokenSummary } from '../schemas/token.js';
 import type { UsageQuery, UsageReport } from '../schemas/usage.js';
 import { Secrets } from '../telemetry/secrets.js';
@@ -26,6 +36,8 @@ export interface Client {
   retry(runId: string): Promise<Run>;
   resolve(runId: string, request: ResolutionsRequest): Promise<Run>;
   decide(runId: string, request: ApprovalsRequest): Promise<Run>;
+  listThreads(query: ThreadsQuery): Promise<ThreadPage>;
+  eraseUser(user: string, caller: string | undefined): Promise<void>;
   usage(query: UsageQuery): Promise<UsageReport>;
   issueToken(request: TokenRequest): Promise<IssuedToken>;
   listTokens(): Promise<TokenSummary[]>;
@@ -34,21 +46,22 @@ export interface Client {
 }
 
 /** Uses the server at `url`, or else the server that is running on `DATA_DIR`, or else the database itself. */
-export async function openClient(context: Context, url: string | undefined): Promise<Client> {
+export async function openClient(context: Context, url: string | undefined, user?: string): Promise<Client> {
   const { variables, settings } = readToolEnvironment({ secrets: new Secrets() });
   const token = variables.text('ADMIN_TOKEN');
+  // Act as the same caller as through a server, so that a thread can be continued either way.
+  const caller = actFor(token === undefined ? OPEN_CALLER : ADMIN_CALLER, user);
   const signal = context.watchSignals();
-  if (url !== undefined) return httpClient(url, token, signal);
+  if (url !== undefined) return httpClient(url, token, user, signal);
   const announced = announcedAddress(settings.dataDir);
-  if (announced !== undefined && (await isAnswering(announced, signal))) return httpClient(announced, token, signal);
+  if (announced !== undefined && (await isAnswering(announced, signal)))
+    return httpClient(announced, token, user, signal);
 
   // Nothing will listen, so clear HOST, which would need an ADMIN_TOKEN if it were public.
   const overrides = { HOST: '', LOG_LEVEL: variables.text('LOG_LEVEL') ?? 'error' };
   const { openService } = await import('../app/service.js');
   const { runs, tokens, readiness, usage } = context.closeOnExit(await openService({ overrides }, 'command'));
   signal.throwIfAborted();
-  // Act as the same caller as through a server, so that a thread can be continued either way.
-  const caller = token === undefined ? OPEN_CALLER : ADMIN_CALLER;
   return {
     run: async (agent, request, idempotencyKey) =>
       (await runs.submit(caller, { ...request, agent, idempotencyKey })).settled(signal),
@@ -58,6 +71,8 @@ export async function openClient(context: Context, url: string | undefined): Pro
     retry: async (runId) => (await runs.retry(caller, runId, {})).settled(signal),
     resolve: (runId, request) => runs.resolve(caller, runId, request),
     decide: async (runId, request) => (await runs.decide(caller, runId, request)).settled(signal),
+    listThreads: (query) => runs.threads.list(caller, query),
+    eraseUser: (id, name) => runs.eraseUser(caller, { caller: name, user: id }),
     usage: (query) => usage(caller, query),
     issueToken: (request) => tokens.issue(request),
     listTokens: () => tokens.list(),
@@ -80,12 +95,16 @@ async function isAnswering(baseUrl: string, signal: AbortSignal): Promise<boolea
   return reply?.status === 200;
 }
 
-function httpClient(baseUrl: string, token: string | undefined, signal: AbortSignal): Client {
+function httpClient(baseUrl: string, token: string | undefined, user: string | undefined, signal: AbortSignal): Client {
   if (!isHttpUrl(baseUrl)) throw new ServiceError('invalid_request', '--url must start with http:// or https://.');
   const { origin } = new URL(baseUrl);
 
   async function call<T>(method: string, path: string, body?: object, extra?: http.OutgoingHttpHeaders): Promise<T> {
-    const headers = { ...(token !== undefined && { authorization: `Bearer ${token}` }), ...extra };
+    const headers = {
+      ...(token !== undefined && { authorization: `Bearer ${token}` }),
+      ...(user !== undefined && { 'x-agent-user': user }),
+      ...extra,
+    };
     const reply = await sendRequest(baseUrl.replace(/\/+$/, '') + path, { method, headers, body, signal }).catch(
       (error: unknown) => {
         throw new Error(`No answer came from ${origin}: ${messageOf(error) || (error as NodeJS.ErrnoException).code}`, {
@@ -115,6 +134,8 @@ function httpClient(baseUrl: string, token: string | undefined, signal: AbortSig
     retry: (runId) => call('POST', `/runs/${encode(runId)}/retry`),
     resolve: (runId, request) => call('POST', `/runs/${encode(runId)}/resolutions`, request),
     decide: (runId, request) => call('POST', `/runs/${encode(runId)}/approvals`, request),
+    listThreads: (query) => call('GET', `/threads?${queryString(query)}`),
+    eraseUser: (id, caller) => call('DELETE', `/users/${encode(id)}?${queryString({ caller })}`),
     usage: (query) => call('GET', `/usage?${queryString(query)}`),
     issueToken: (request) => call('POST', '/tokens', request),
     listTokens: async () => (await call<{ tokens: TokenSummary[] }>('GET', '/tokens')).tokens,

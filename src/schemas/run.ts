@@ -243,7 +243,7 @@ export const Thread = Type.Object({
 export type Thread = Static<typeof Thread>;
 
 export const OwnerQuery = Type.Object({
-  caller: Type.Optional(Type.String({ ...printable, description: 'For the admin or an approver: whose data it is.' })),
+  caller: Type.Optional(Type.String({ ...CallerName, description: 'For the admin or an approver: whose data it is.' })),
   user: Type.Optional(Type.String({ ...printable, description: "One of the caller's users." })),
 });
 export type OwnerQuery = Static<typeof OwnerQuery>;
@@ -259,10 +259,10 @@ export const ThreadPage = Type.Object({
     Type.Object({
       ...Type.Pick(Run, ['thread_id', 'agent', 'user']).properties,
       title: Type.String({ description: 'The start of its first message.' }),
-      status: { ...RunStatus, description: 'That of its latest run.' },
+      status: RunStatus,
       updated_at: Timestamp,
     }),
-    { description: 'The most recently updated first.' },
+    { description: "The most recently updated first. `status` is that of a thread's latest run." },
   ),
   next_cursor: Nullable(Type.String()),
 });

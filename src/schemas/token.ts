@@ -1,7 +1,7 @@
 import { type Static, type TArray, type TString, Type } from '@sinclair/typebox';
 import { Nullable } from './json.js';
 import { CallerChosenId, Timestamp } from './run.js';
-import { USER_ID_RULE, UserId } from './user.js';
+import { USER_ID, USER_ID_RULE } from './user.js';
 
 const TEN_YEARS_IN_SECONDS = 10 * 365 * 86_400;
 
@@ -28,10 +28,12 @@ export const TokenRequest = Type.Object(
   {
     name,
     ...Type.Partial(Grants).properties,
-    user: Type.Optional({
-      ...UserId,
-      description: `Makes a token that is always this user, and neither approves nor acts for others. ${USER_ID_RULE}`,
-    }),
+    user: Type.Optional(
+      Type.String({
+        pattern: USER_ID.source,
+        description: `${USER_ID_RULE} The token is always this user, and neither approves nor acts for others.`,
+      }),
+    ),
     ttl_seconds: Type.Optional(
       Type.Integer({
         minimum: 1,

@@ -13,6 +13,8 @@ export interface Backend {
   queue: RunQueue;
   /** Present only where there can be replicas. */
   channel?: Channel;
+  /** Empties SQLite's write-ahead log, which holds earlier copies of changed pages, unless another program is reading. */
+  emptyLog?(): void;
   close(): Promise<void>;
 }
 

@@ -141,8 +141,7 @@ export class Erasure {
     await this.#inBatches(sql`delete from memories`, 'memories', sql`owner = ${key}`);
     await this.#inBatches(sql`update usage set user_id = null`, 'usage', sql`user_id = ${user} and caller = ${name}`);
     await this.#inBatches(sql`delete from tokens`, 'tokens', sql`user_id = ${user} and name = ${name}`);
-    // Until it is emptied, SQLite's write-ahead log holds earlier copies of the pages.
-    if (!this.#hasRowLocks) await sql`pragma wal_checkpoint(truncate)`.execute(this.backend.db);
+    this.backend.emptyLog?.();
   }
 
   /** Applies a change to the rows that meet the condition, until none does. */

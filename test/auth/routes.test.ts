@@ -4,10 +4,11 @@ import { operations } from '../api/http/operations.js';
 import { startService } from '../support/service.js';
 
 const PUBLIC = ['GET /health', 'GET /status', 'GET /ready', 'GET /mcp', 'GET /mcp/', 'GET /openapi.json'];
-const ADMINS = [
+const PRIVILEGED = [
   'PUT /tenants/{slug}/products',
   'POST /tokens',
   'GET /tokens',
+  'DELETE /users/{id}',
   'DELETE /tokens/{id}',
   'POST /tokens/{id}/rotate',
   'GET /agents/{name}/definition',
@@ -47,7 +48,7 @@ test("every documented route refuses a missing, expired, revoked or wrong token,
     if (PUBLIC.includes(route)) continue;
 
     const reply = await send(bob.headers);
-    if (ADMINS.includes(route)) expect.soft(reply.status, route).toBe(403);
+    if (PRIVILEGED.includes(route)) expect.soft(reply.status, route).toBe(403);
     else if (template.includes('{')) expect.soft(reply.status, route).toBe(404);
     else if (reply.status === 200) {
       expect.soft(reply.text, route).not.toMatch(new RegExp(`notes|product_id|publisher-b|${run.run_id}`));

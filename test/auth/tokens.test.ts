@@ -47,6 +47,8 @@ test('a token allows what it lists, at its rate, and its secret is shown once an
     tenants: [],
     external_agents: [],
     approve: false,
+    act_for_users: false,
+    user: null,
     rate_limit_per_minute: 3,
   };
   const created_at = expect.any(String);

@@ -36,7 +36,17 @@ async function openDatabase() {
       events: [text],
       blobs: [{ hash: createHash('sha256').update(data).digest('hex'), data }],
       projection: { summary: text, attention: [], calls: [], holds: [], usage: [] },
-      accept: { caller: 'c', agent: 'a', thread_key, turn, digest: '', agent_version: '' },
+      accept: {
+        caller: 'c',
+        user_id: null,
+        agent: 'a',
+        thread_key,
+        thread_id: '',
+        turn,
+        title: '',
+        digest: '',
+        agent_version: '',
+      },
       ...more,
     });
   }
@@ -55,7 +65,7 @@ test('a deleted thread is gone at once, and a purge that was cut short is finish
   await add('second', 't', 2, BIG);
   await store.notes.write('t', 'todo', 'private');
   expect(await store.runs.read(['first'])).toMatchObject([{ message: expect.stringMatching(/^x+$/) }]);
-  expect(await store.erase.thread('t')).toEqual({ deleted: ['first', 'second'] });
+  expect(await store.erase.threads(['t'])).toEqual({ deleted: ['first', 'second'] });
 
   const before = await bytesLeft();
   expect(before).toBeGreaterThan(6 * BIG);
@@ -83,7 +93,7 @@ test('a run that has been retried is deleted neither by retention nor with its t
   await add('old', 'b', 1);
   await retry('retried');
   expect(await store.erase.oldRuns(EVERY_RUN)).toEqual(['old']);
-  expect(await store.erase.thread('a')).toEqual({ unfinished: 'retried' });
+  expect(await store.erase.threads(['a'])).toEqual({ unfinished: ['retried'] });
   expect(await store.runs.read(['retried'])).toMatchObject([{ message: 'x' }]);
 });
 
@@ -103,8 +113,8 @@ test.runIf(POSTGRES).each([
   onTestFinished(() => other.end());
   await other.query(`set search_path to agent_runner; begin; ${write}`);
   expect(await store.erase.oldRuns(EVERY_RUN)).toEqual([]);
-  const deleting = store.erase.thread('t').catch(() => store.erase.thread('t'));
+  const deleting = store.erase.threads(['t']).catch(() => store.erase.threads(['t']));
   await expect.poll(async () => (await other.query('select from pg_locks where not granted')).rowCount).toBeTruthy();
   await other.query('commit');
-  expect(await deleting).toEqual({ unfinished });
+  expect(await deleting).toEqual({ unfinished: [unfinished] });
 });

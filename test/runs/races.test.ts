@@ -29,7 +29,9 @@ async function storedRun() {
   const accepted = { caller: OPEN_CALLER, thread_id: 't', turn: 1, ...delivery };
   const start = { agent: 'teller', definition: '', model: '', targets: [], message: 'hi' };
   const journal = journals.create('run', { type: 'run.started', at: Date.now(), ...start, accepted });
-  await journal.write({ accept: { caller: OPEN_CALLER.name, agent: 'teller', thread_key: 't', turn: 1 } });
+  await journal.write({
+    accept: { caller: OPEN_CALLER.name, user_id: null, agent: 'teller', thread_key: 't', turn: 1, title: '' },
+  });
 
   async function cancelElsewhere() {
     const other = (await replica(new Subscribers()).load('run'))!;
@@ -68,7 +70,7 @@ test('a stream ends when its run is deleted before the reader has read the end',
   const frames = follow();
   expect((await frames.next()).value).toMatchObject({ event: { type: 'run.started' } });
   await cancelElsewhere();
-  await store.erase.thread('t');
+  await store.erase.threads(['t']);
   subscribers.publishLocally('run', { kind: 'stored' });
   expect((await frames.next()).value).toMatchObject({ event: { type: 'run.interrupted' } });
   expect(await frames.next()).toMatchObject({ done: true, value: { status: 404 } });

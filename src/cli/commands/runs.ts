@@ -13,6 +13,7 @@ import { reportRun } from '../run-report.js';
 
 interface RunOptions {
   attach?: string[];
+  user?: string;
   thread?: string;
   context?: JsonObject;
   skipUnavailable?: boolean;
@@ -28,6 +29,7 @@ export function runCommand(program: Command, context: Context): void {
     .argument('<message...>', 'the message, or - to read it from stdin')
     .option('--attach <file>', 'an image, PDF or text file for the model; repeat it for more', addPath)
     .option('--thread <id>', 'start or continue this conversation')
+    .option('--user <id>', 'run it for this end user')
     .option('--context <json>', 'an object that the model sees as data', jsonObject)
     .option('--skip-unavailable', 'run without the servers that fail')
     .option('--idempotency-key <key>', 'repeating a key returns the same run, and starts no second one')
@@ -44,7 +46,7 @@ export function runCommand(program: Command, context: Context): void {
         skip_unavailable,
       });
       if (key !== undefined) await validate(schemas.CallerChosenId, key);
-      const client = await openClient(context, url);
+      const client = await openClient(context, url, options.user);
       await reportRun(context.out, client, await client.run(agent, request, key), url);
     });
 }
@@ -81,7 +83,10 @@ export function retryCommand(program: Command, context: Context): void {
     });
 }
 
-interface ListOptions extends Pick<RunsQuery, 'status' | 'agent' | 'caller' | 'since' | 'until' | 'limit' | 'cursor'> {
+interface ListOptions extends Pick<
+  RunsQuery,
+  'status' | 'agent' | 'caller' | 'user' | 'since' | 'until' | 'limit' | 'cursor'
+> {
   attention?: RunsQuery['attention'] | true;
   agentVersion?: string;
   thread?: string;
@@ -99,6 +104,7 @@ export function runsCommand(program: Command, context: Context): void {
     .option('--agent-version <hash>', 'only those of this version of an agent')
     .option('--thread <id>', "only this thread's")
     .option('--caller <name>', "only this caller's")
+    .option('--user <id>', "only this end user's")
     .option('--since <time>', 'only those accepted from this date or time on, such as 2027-01-05')
     .option('--until <time>', 'only those accepted before this date or time')
     .option('--limit <number>', 'how many to list, up to 100 (default: 50)', positiveInteger)
@@ -113,15 +119,15 @@ export function runsCommand(program: Command, context: Context): void {
       };
       const query = await validate(RunsQuery, { ...same, ...renamed });
       const page = await (await (await import('../client.js')).openClient(context, url)).listRuns(query);
-      const head = ['RUN', 'ACCEPTED', 'AGENT', 'CALLER', 'STATUS', 'ATTENTION'];
+      const head = ['RUN', 'ACCEPTED', 'AGENT', 'CALLER', 'USER', 'STATUS', 'ATTENTION'];
       out.result(page, page.runs.length > 0 ? table([head, ...page.runs.map(rowOf)]) : []);
       if (page.runs.length === 0) out.note('No run matches.');
       if (page.next_cursor) out.note(`For more, add --cursor ${page.next_cursor}`);
     });
 }
 
-function rowOf({ run_id, created_at, agent, caller, status, retry, attention, error }: Run): string[] {
+function rowOf({ run_id, created_at, agent, caller, user, status, retry, attention, error }: Run): string[] {
   const cause = error ?? retry?.last_error;
   const state = `${retry ? 'retrying' : status}${cause ? ` (${cause.code ?? cause.type})` : ''}`;
-  return [run_id, `${created_at.slice(0, 19)}Z`, agent, caller, state, attention.join(',') || '-'];
+  return [run_id, `${created_at.slice(0, 19)}Z`, agent, caller, user ?? '-', state, attention.join(',') || '-'];
 }

@@ -9,6 +9,8 @@ interface CreateOptions {
   tenants?: string[];
   externalAgents?: string[];
   approve?: boolean;
+  actForUsers?: boolean;
+  user?: string;
   ttl?: number;
   rateLimit?: number;
   maxConcurrentRuns?: number;
@@ -31,17 +33,27 @@ export function tokenCommand(program: Command, context: Context): void {
     .option('--tenants <globs>', 'the tenants that it may use (default: none)', globs)
     .option('--external-agents <globs>', 'the external agents that it may orchestrate (default: none)', globs)
     .option('--approve', "let it decide any caller's waiting runs on its agents")
-    .option('--ttl <duration>', 'its lifetime, in seconds or as 15m, 12h or 90d (default: no expiry)', duration)
+    .option('--act-for-users', 'let its requests name an end user in x-agent-user')
+    .option('--user <id>', "make it this one end user's, for their browser")
+    .option(
+      '--ttl <duration>',
+      'its lifetime, such as 90, 15m or 30d (default: 1h with --user, or no expiry)',
+      duration,
+    )
     .option('--rate-limit <number>', 'the most requests a minute', positiveInteger)
     .option('--max-concurrent-runs <number>', 'the most runs at once; the others are queued', positiveInteger)
     .option(...URL_OPTION)
     .action(
-      async (name: string, { url, externalAgents, ttl, rateLimit, maxConcurrentRuns, ...grants }: CreateOptions) => {
+      async (
+        name: string,
+        { url, externalAgents, actForUsers, ttl, rateLimit, maxConcurrentRuns, ...grants }: CreateOptions,
+      ) => {
         const { TokenRequest } = await import('../../schemas/token.js');
         const request = await validate(TokenRequest, {
           name,
           ...grants,
           external_agents: externalAgents,
+          act_for_users: actForUsers,
           ttl_seconds: ttl,
           rate_limit_per_minute: rateLimit,
           max_concurrent_runs: maxConcurrentRuns,
@@ -62,7 +74,7 @@ export function tokenCommand(program: Command, context: Context): void {
     .option(...URL_OPTION)
     .action(async ({ url }: { url?: string }) => {
       const tokens = await (await open(url)).listTokens();
-      const head = ['ID', 'NAME', 'AGENTS', 'TENANTS', 'EXTERNAL', 'APPROVE', 'EXPIRES'];
+      const head = ['ID', 'NAME', 'AGENTS', 'TENANTS', 'EXTERNAL', 'APPROVE', 'EXPIRES', 'USERS'];
       out.result({ tokens }, table([head, ...tokens.map(rowOf)]));
     });
 
@@ -88,9 +100,10 @@ export function tokenCommand(program: Command, context: Context): void {
     });
 }
 
-function rowOf({ id, name, agents, tenants, external_agents, approve, expires_at }: TokenSummary): string[] {
+function rowOf(token: TokenSummary): string[] {
+  const { id, name, agents, tenants, external_agents, approve, expires_at, act_for_users, user } = token;
   const lists = [agents, tenants, external_agents].map((list) => list.join(',') || '-');
-  return [id, name, ...lists, approve ? 'yes' : 'no', expires_at ?? 'never'];
+  return [id, name, ...lists, approve ? 'yes' : 'no', expires_at ?? 'never', act_for_users ? '*' : (user ?? '-')];
 }
 
 /** Accepts a comma-separated list, a repeated flag, or both. */

@@ -20,8 +20,8 @@ export function usageCommand(program: Command, context: Context): void {
     .action(async ({ url, groupBy, ...period }: UsageOptions) => {
       const { openClient } = await import('../client.js');
       const report = await (await openClient(context, url)).usage({ ...period, group_by: groupBy });
-      const rows = report.rows.map(({ key, runs, input_tokens, output_tokens, cost_usd }) => [
-        key ?? '-',
+      const rows = report.rows.map(({ key, caller, runs, input_tokens, output_tokens, cost_usd }) => [
+        caller === undefined ? (key ?? '-') : `${key} (${caller})`,
         ...[runs, input_tokens, output_tokens].map(String),
         dollars(cost_usd),
       ]);

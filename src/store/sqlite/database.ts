@@ -51,22 +51,26 @@ export async function openSqlite(dataDir: string | undefined): Promise<Backend> 
     await write((tx) => migrate(tx, 'sqlite'));
     checkWritable = watchFiles([path, `${path}-wal`]);
     database.exec('pragma busy_timeout = 5');
+    const emptyLog = (): void => {
+      try {
+        database.exec('pragma wal_checkpoint(truncate)');
+      } catch {
+        // On a full disk the log stays, and is still valid.
+      }
+    };
     return {
       kind: 'sqlite',
       db,
       write,
       queue: sqliteQueue(db),
+      emptyLog,
       async close() {
         await new Promise(setImmediate);
         checkWritable = () => {
           throw new StorageError('The service is stopping. Try again shortly.', undefined);
         };
-        // The driver closes lazily, so the write-ahead log is checkpointed explicitly.
-        try {
-          database.exec('pragma wal_checkpoint(truncate)');
-        } catch {
-          // On a full disk the log stays, and the next start reads it.
-        }
+        // The driver closes lazily, and would leave the log.
+        emptyLog();
         database.close();
         unlock();
       },

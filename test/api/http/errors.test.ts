@@ -98,7 +98,7 @@ test('a busy thread and a reused key are 409, and a full queue is 503 with Retry
 test('an unexpected error is hidden from the caller, and logged in full with the request id', async () => {
   const service = await startService({ files: ECHO });
   const database = new Database(join(service.dir, 'data/agent-runner.db'));
-  database.exec("pragma busy_timeout = 10000; insert into tokens values ('a', 'a', 'a', '{', 0, null, null)");
+  database.exec("pragma busy_timeout = 10000; insert into tokens values ('a', 'a', 'a', '{', 0, null, null, null)");
   database.close();
 
   const reply = await service.get('/tokens');

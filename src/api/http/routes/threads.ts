@@ -2,7 +2,7 @@
 import { Type } from '@sinclair/typebox';
 import type { Runs } from '../../../runs/service.js';
 import { CallerChosenId, OwnerQuery, Thread, ThreadPage, ThreadsQuery } from '../../../schemas/run.js';
-import { UserId } from '../../../schemas/user.js';
+import { USER_ID, USER_ID_RULE } from '../../../schemas/user.js';
 import { sendJsonList } from '../json-list.js';
 import { empty, errors, json, RUN } from '../openapi/responses.js';
 import type { App } from '../route.js';
@@ -96,7 +96,7 @@ const eraseUser = {
   summary: 'Erase a user',
   description:
     "Cancels the user's unfinished runs, erases their threads, files, memories, keys and tokens, and takes their id out of the usage records.",
-  params: Type.Object({ id: { ...UserId, examples: ['ann'] } }),
+  params: Type.Object({ id: Type.String({ pattern: USER_ID.source, description: USER_ID_RULE, examples: ['ann'] }) }),
   querystring: Type.Pick(OwnerQuery, ['caller']),
   response: {
     204: empty('Nothing is left of the user, if there was one.'),
