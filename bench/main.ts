@@ -17,6 +17,7 @@ import { startUp } from './start-up.js';
 import { storage } from './storage.js';
 import { streaming } from './streaming.js';
 import { userServers } from './user-servers.js';
+import { users } from './users.js';
 import { CASES } from './support/noisy-cases.js';
 import { cleanUp, type Options } from './support/servers.js';
 import { uploads } from './uploads.js';
@@ -27,6 +28,7 @@ const BENCHMARKS = new Map<string, (options: Options) => Promise<void>>(
     ...DEFAULTS,
     neighbours,
     uploads,
+    users,
     soak,
     replicas,
     outage,

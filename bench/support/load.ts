@@ -13,17 +13,27 @@ export interface Batch {
   latencies: number[];
 }
 
-export function send(server: Server, path: string, body?: object) {
+export function send(server: Server, path: string, body?: object, headers: Record<string, string> = {}) {
   return server.http.request(
     body
-      ? { method: 'POST', path, headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) }
-      : { method: 'GET', path },
+      ? {
+          method: 'POST',
+          path,
+          headers: { 'content-type': 'application/json', ...headers },
+          body: JSON.stringify(body),
+        }
+      : { method: 'GET', path, headers },
   );
 }
 
 /** Returns the parsed response, and throws unless its status is 200. */
-export async function request(server: Server, path: string, body?: object): Promise<any> {
-  const response = await send(server, path, body);
+export async function request(
+  server: Server,
+  path: string,
+  body?: object,
+  headers?: Record<string, string>,
+): Promise<any> {
+  const response = await send(server, path, body, headers);
   const text = await response.body.text();
   if (response.statusCode !== 200)
     throw new Error(`${server.name} answered ${path} with ${response.statusCode}: ${text}`);

@@ -39,7 +39,7 @@ type Env = Record<string, string>;
 export interface Options {
   /** The path of another built checkout, which `cost`, `idle`, `lists` and `neighbours` measure in the same batch. */
   baseline?: string;
-  /** Makes `lists` use PostgreSQL instead of SQLite. */
+  /** Makes `lists` and `users` use PostgreSQL instead of SQLite. */
   postgres?: boolean;
   /** Shortens the benchmarks that support it, to check that they run. */
   quick?: boolean;

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { admin, ADMIN_TOKEN, issue } from '../api/http/fixtures.js';
 import { operations } from '../api/http/operations.js';
 import { INITIALIZE, rpc, STREAMS } from '../api/mcp/clients.js';
-import { agent, charge, obeyOrHang, openBank } from './bank.js';
+import { agent, calls, charge, obeyOrHang, openBank } from './bank.js';
 
 const SECRET = 'private-words';
 const SHARED_NAME = 'main';
@@ -13,7 +13,7 @@ type Headers = Record<string, string>;
 
 test("no route or API shows a user's data to another user, or lets them change it", async () => {
   const bank = await openBank({
-    agents: { teller: agent() },
+    agents: { teller: agent({ tools: ['bank', 'memory'] }) },
     env: { ADMIN_TOKEN },
     model: (body, closed) =>
       body.messages.at(-1).content.startsWith('fail') ? { fail: { status: 400 } } : obeyOrHang(body, closed),
@@ -24,10 +24,15 @@ test("no route or API shows a user's data to another user, or lets them change i
   const ann = { ...app, 'x-agent-user': 'ann' };
 
   const context = { SECRET };
+  const attachments = [{ media_type: 'text/plain', data: btoa(SECRET) }];
   const start = async (message: string, more: object = {}, headers: Headers = {}) =>
     (await bank.run({ message, context, ...more }, { ...ann, ...headers })).headers.get('x-run-id')!;
   const runIds = [
-    await start(SECRET, { thread_id: SHARED_NAME }, { 'idempotency-key': SHARED_NAME }),
+    await start(
+      calls(['memory_remember', { text: SECRET }]),
+      { thread_id: SHARED_NAME, attachments },
+      { 'idempotency-key': SHARED_NAME },
+    ),
     await start('fail'),
     await start(charge(1, { after: 'exit' })),
     await start(charge(1, { after: 'exit' }), { thread_id: 'waiting' }),
@@ -48,6 +53,7 @@ test("no route or API shows a user's data to another user, or lets them change i
   const targets: Record<string, string[]> = {
     runs: runIds,
     threads: [SHARED_NAME, 'waiting'],
+    attachments: [before.at(-1).attachments[0].id],
     users: ['ann'],
     agents: ['teller'],
     models: ['teller'],
@@ -74,8 +80,9 @@ test("no route or API shows a user's data to another user, or lets them change i
   }
 
   const requests: [method: string, path: string, body?: object, headers?: Headers][] = [];
-  for (const { method, path: template, example, parameters = [] } of operations) {
-    if (['/openapi.json', '/health', '/status'].includes(template)) continue;
+  for (const { method, path: template, example, security, parameters = [] } of operations) {
+    // These take no token, and so have no user.
+    if (security.length === 0 && !template.includes('{')) continue;
     const body = example.body && { ...example.body, ...aimed(Object.keys(example.body)) };
     const hasQuery = parameters.some((parameter: any) => parameter.in === 'query');
     const queries = hasQuery ? ['', '?user=ann&caller=app&limit=1&group_by=user', `?thread_id=${SHARED_NAME}`] : [''];
@@ -86,6 +93,9 @@ test("no route or API shows a user's data to another user, or lets them change i
   for (const { name, inputSchema } of tools) {
     requests.push(['POST', '/mcp', rpc('tools/call', { name, arguments: aimed(Object.keys(inputSchema.properties)) })]);
   }
+  requests.push(['POST', '/mcp', rpc('resources/list')]);
+  requests.push(['POST', '/mcp', rpc('resources/read', { uri: `agent-runner://runs/${runIds[0]}` })]);
+  requests.push(['POST', '/agents/teller/run', { message: calls(['memory_recall', { query: 'private' }]) }]);
   requests.push(['POST', '/agents/teller/run', { message: 'hi', thread_id: 'waiting' }]);
 
   const intruders: [caller: string, user: string, headers: () => Promise<Headers>][] = [
@@ -118,5 +128,6 @@ test("no route or API shows a user's data to another user, or lets them change i
   expect(bank.requests.length).toBeGreaterThan(sentByAnn);
   expect(JSON.stringify(bank.requests.slice(sentByAnn))).not.toContain(SECRET);
   expect((await erase('app', 'ann')).status).toBe(204);
-  expect(await Promise.all(intruders.map(observe))).toEqual(withAnn);
+  const withoutAnn = (await Promise.all(intruders.map(observe))).flat();
+  for (const [index, reply] of withAnn.flat().entries()) expect.soft(withoutAnn[index]).toBe(reply);
 });

@@ -55,7 +55,7 @@ test('a user is named on every API, by those who may', async () => {
 
   for (const generation of GENERATIONS) {
     const client = await connect(generation, `${service.url}/mcp`, as(app, generation));
-    await client.call('run', { agent: 'teller', message: 'hi' });
+    await client.call('run_teller', { message: 'hi' });
     expect((await get(`/runs?user=${generation}`, app.headers)).runs).toHaveLength(1);
   }
 
@@ -153,28 +153,28 @@ test('an unknown call and a key count only for their own user', async () => {
 });
 
 test('after a user is erased, no table or file holds their id, text or bytes, and the usage is as it was', async () => {
-  const teller = agent({ tools: ['bank', 'planning'] });
+  const teller = agent({ tools: ['bank', 'planning', 'memory'] });
   const { bank, token, get, erase, app } = await openApplication({ teller });
   const other = await token('other', { act_for_users: true });
   const browser = await token('app', { user: 'zelda' });
   const zelda = as(app, 'zelda');
   const note = 'private-words';
+  const attachments = [{ name: note, media_type: 'text/plain', data: btoa(note) }];
   const messages = [
-    calls(['planning_write_file', { path: note, content: note }]),
-    charge(1, { after: 'exit', note }),
-    charge(2, { note }),
+    calls(['planning_write_file', { path: note, content: note }], ['memory_remember', { text: note }]),
+    charge(1, { after: 'exit', image: note }),
+    charge(2, { image: note }),
   ];
   for (const message of messages) {
-    await bank.run({ message, thread_id: note, context: { note } }, { ...zelda, 'idempotency-key': message });
+    await bank.run(
+      { message, thread_id: note, context: { note }, attachments },
+      { ...zelda, 'idempotency-key': message },
+    );
   }
   await bank.run({ message: 'hang', background: true }, browser.headers);
   const kept = (await bank.run({ message: 'hi', thread_id: 't' }, as(app, 'bob'))).body;
-  expect((await get('/runs', zelda)).runs.map((run: any) => run.status).sort()).toEqual([
-    'awaiting_approval',
-    'completed',
-    'completed',
-    'running',
-  ]);
+  const statuses = (await get('/runs', zelda)).runs.map((run: any) => run.status);
+  expect(statuses).toEqual(['running', 'awaiting_approval', 'completed', 'completed']);
 
   expectFailure(await erase('zelda', (await token('app')).headers), 403, 'forbidden', 'act_for_users');
   expect((await erase('zelda', as(app, 'bob'))).status).toBe(404);
@@ -199,6 +199,7 @@ test('after a user is erased, no table or file holds their id, text or bytes, an
   for (const { name } of tables) {
     expect.soft(JSON.stringify(await bank.sql(`select * from ${name}`)), name).not.toMatch(/zelda|private-words/);
   }
+  expect(await bank.sql('select hash from blobs')).toEqual([]);
   if (bank.databaseUrl) return;
   const data = join(bank.dir, 'data');
   for (const file of readdirSync(data).filter((name) => name.includes('.db'))) {
