@@ -98,7 +98,7 @@ export class InstructionReader {
     if (second !== undefined) throw new Unusable(`${dir} has both ${main} and ${second}. Keep one.`);
     if (main !== undefined) {
       if (found.push(this.#readSkill(dir, main, names)) <= MAX_SKILLS) return;
-      throw new Unusable(`it has over ${MAX_SKILLS} skills, which is the limit.`);
+      throw new Unusable(`${dir} is past the limit of ${MAX_SKILLS} skills for one agent.`);
     }
     // A new skill must be noticed as soon as any other change.
     if (depth === 0) folder.list(dir);

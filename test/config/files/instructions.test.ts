@@ -117,6 +117,7 @@ describe('prompt files and skills', () => {
     [{ 'prompts/a.md': Buffer.from('Café', 'latin1') }, 'prompts/a.md:1:4: this is not UTF-8 text.'],
     [{ 'skills/x/SKILL.md': 'Hello' }, 'a.json:4:5: a skill is unusable: skills/x/SKILL.md:1:1: it must start'],
     [{ 'skills/x/SKILL.md': skillFile('pdf') }, "skills/pdf/SKILL.md and skills/x/SKILL.md are both named 'pdf'."],
+    [Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [`skills/pdf/${n}`, ''])), 'limit of 1000 files'],
     [{ 'a.json': { ...AGENT, skills: ['prompts'] } }, 'prompts has no SKILL.md'],
     [{ 'a.json': { ...AGENT, skills: ['skils'] } }, 'skils does not exist.'],
     [{ 'a.json': { ...AGENT, system_prompt: 'x' } }, "both 'system_prompt' and 'system_prompt_file'"],
