@@ -29,6 +29,18 @@ const NUMBERS: Record<string, number> = {
 };
 /** Matches ages in words, such as "the under-fives" and "over fifties". */
 const AGE_IN_WORDS = new RegExp(String.raw`\b(under|over)[ -](${Object.keys(NUMBERS).join('|')})s\b`, 'g');
+const DECADES = ['twenties', 'thirties', 'forties', 'fifties', 'sixties', 'seventies', 'eighties'];
+const DECADE = String.raw`${DECADES.join('|')}|[2-8]0s`;
+/** Matches "in their thirties" and "in her late 40s or 50s". */
+const IN_DECADES = new RegExp(
+  String.raw`\bin (?:his|her|their) (?:(?:early|mid|late)[ -])?(${DECADE})(?:(?:, | and | or | to )(${DECADE}))*`,
+  'g',
+);
+const AGE_GATE =
+  /\b(?:legal (?:\w+ )?age|lda|age[ -](?:gated|restricted|verified)|(?:pegi|rated) 18\+?|18[ -]rated|m[ -]rated)(?!\w)/g;
+/** The people who buy for children: "parents of toddlers" are adults. */
+export const CARER =
+  /\b(?:parents?|m[ou]ms?|mothers?|dads?|fathers?|families|households?|homes|adults|teachers|grandparents|caregivers|carers) (?:of|with|whose|(?:who|that) have|raising|buying|shopping)\b/;
 const AGE_WORD = /^age(\d+)to(\d+)$/;
 
 /** Parses a range such as `18-34`, `55+` or `under 13`. */
@@ -42,7 +54,11 @@ export function parseAgeRange(folded: string): AgeRange | undefined {
  * negated like anything else. Numbers count as ages only beside a word for age or people, unless `certain`.
  */
 export function markAges(folded: string, certain = false): string {
-  const inDigits = folded.replace(AGE_IN_WORDS, (_, side: string, word: string) => `${side} ${NUMBERS[word]}s`);
+  const decade = (word: string): number => Number.parseInt(word) || 20 + 10 * DECADES.indexOf(word);
+  const inDigits = folded
+    .replace(AGE_IN_WORDS, (_, side: string, word: string) => `${side} ${NUMBERS[word]}s`)
+    .replace(IN_DECADES, (_, first: string, last = first) => `aged ${decade(first)}-${decade(last) + 9}`)
+    .replace(AGE_GATE, `aged ${ADULT}+`);
   if (!/\d/.test(inDigits)) return folded;
   const text = inDigits.replace(
     RANGE_IN_TEXT,
@@ -81,6 +97,16 @@ export function isForMinors(ages: AgeRange | undefined): boolean {
   return ages !== undefined && ages.from < ADULT && ages.to < ADULT + 2;
 }
 
+/** Whether the range is a legal minimum, such as 18+ or 21+. */
+export function isAgeGate(ages: AgeRange | undefined): boolean {
+  return ages?.to === OLDEST && ages.from >= ADULT && ages.from <= 21;
+}
+
+/** Whether over a quarter of the range is under age, which is where advertising codes commonly draw the line. */
+export function skewsUnderAge({ from, to }: AgeRange): boolean {
+  return 4 * (ADULT - from) > to - from + 1;
+}
+
 function rangeOf([low, high, minimum, side, bound]: (string | undefined)[]): AgeRange | undefined {
   if (minimum !== undefined) return { from: Number(minimum), to: OLDEST };
   if (side !== undefined) {
@@ -89,7 +115,9 @@ function rangeOf([low, high, minimum, side, bound]: (string | undefined)[]): Age
   return Number(low) < Number(high) ? { from: Number(low), to: Number(high) } : undefined;
 }
 
-/** Media plans write 18-34, 25-54 and 21+ with no other word. */
+/** Media plans write 18-34, 25-45, 21+, "60 and over" and "under 18" with no other word. */
 function isUsualBracket(written: string, { from, to }: AgeRange): boolean {
-  return /^\d/.test(written) && [18, 21, 25, 35, 45, 55, 65].includes(from) && (to === OLDEST || to % 5 === 4);
+  if (!/^\d/.test(written)) return /\b(?:18|21)$/.test(written);
+  if (/(?:and|or) (?:over|older)/.test(written)) return true;
+  return [18, 21, 25, 35, 45, 55, 65].includes(from) && (to === OLDEST || to % 5 === 4 || to % 5 === 0);
 }

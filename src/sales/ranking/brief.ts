@@ -1,9 +1,10 @@
 import { fold, isStopWord } from '../../search/words.js';
-import { ageOfWord, type AgeRange, isForMinors, markAges, spanOf } from './ages.js';
+import { ageOfWord, type AgeRange, CARER, isAgeGate, isForMinors, markAges, spanOf } from './ages.js';
 import { uncertainExclusions, settled } from './uncertain.js';
 import { type Role, sentencesOf } from './layout.js';
 import { findPriceLimits, type PriceLimit } from './money.js';
 import { type Denial, read } from './negation.js';
+import { withReferents } from './references.js';
 import { type Demand, demandsOf, isOptional, type Requirement, requirementsOf } from './requirements.js';
 import {
   endsClause,
@@ -11,12 +12,13 @@ import {
   isContent,
   isCue,
   isFeature,
+  isSensitive,
   isSubject,
   isTerm,
   splitAt,
   tokensOf,
 } from './tokens.js';
-import type { Mention, Vocabulary } from './vocabulary.js';
+import type { Concept, Mention, Vocabulary } from './vocabulary.js';
 import { has, is } from './wording.js';
 
 /** Something that a brief asks for. Its weight, up to 1, comes from the role of the sentence that it stands in. */
@@ -64,9 +66,6 @@ const AMBIGUOUS_SHARE = 0.4;
 
 const CHEAP =
   /\b(?:cheap(?:est|er|ly)?|inexpensive|cost[ -]e(?:ffective|fficient)|low(?:est)?[ -](?:cost|cpms?|priced?)|(?:small|tight|low|limited|modest) budget|efficient (?:reach|cpms?))\b/;
-const CARER =
-  /\b(?:parents?|m[ou]ms?|mothers?|dads?|fathers?|families|households?|homes|adults|teachers|grandparents|caregivers|carers) (?:of|with|whose|(?:who|that) have|raising|buying|shopping)\b/;
-const ADULTS_ONLY = /^age(?:18|19|21)to99$/;
 
 /** Reads a brief's layout, then each sentence's amounts, exclusions and requirements, and only then its words. */
 export function readBrief(text: string, vocabulary: Vocabulary, isForeign = false): Brief {
@@ -75,16 +74,17 @@ export function readBrief(text: string, vocabulary: Vocabulary, isForeign = fals
   const demands: Demand[] = [];
   const limits: PriceLimit[] = [];
   const toEmbed: string[] = [];
-  const before = { afterSubject: false, afterDenial: false };
+  const before = { afterSubject: false, afterDenial: false, sold: new Set<Concept>() };
   let adultsOnly = false;
+  let previous: Mention[] = [];
 
   const namesTerm = (label: string): boolean => vocabulary.mentions(label).some(({ concept }) => concept);
   for (const sentence of sentencesOf(text, namesTerm)) {
     const money = findPriceLimits(foldWithCountry(sentence.text), sentence.role);
-    const tokens = tokensOf(
-      markAges(money.rest, sentence.role === 'audience' && /^\d\d ?[-–+]/.test(money.rest)),
-      vocabulary,
-    );
+    const marked = markAges(money.rest, sentence.role === 'audience' && /^\d\d\b/.test(money.rest));
+    const written = tokensOf(marked, vocabulary);
+    const tokens = withReferents(written, previous);
+    previous = written;
     const role = roleOf(tokens, sentence.role, before.afterDenial);
     const reading = read(tokens, { isExclusion: role === 'exclusion', afterSubject: before.afterSubject });
     const doubted = uncertainExclusions(reading.stated, role, before);
@@ -104,24 +104,29 @@ export function readBrief(text: string, vocabulary: Vocabulary, isForeign = fals
     demands.push(...demandsOf(stated, role, vocabulary));
     adultsOnly ||= stated.some(
       (token, at) =>
-        ADULTS_ONLY.test(token.text) ||
+        isAgeGate(ageOfWord(token.text)) ||
         (token.concept?.id === 'adults' && has(stated.slice(Math.max(0, at - 2), at + 3), 'only')),
     );
     before.afterSubject ||= own.some((wish) => isSubject(wish) && wish.weight > ROLE_WEIGHT.budget);
     before.afterDenial = denies;
+    for (const { concept } of own.filter(isSensitive)) before.sold.add(concept!);
     if (ROLE_WEIGHT[role] >= ROLE_WEIGHT.condition) {
       toEmbed.push(denies || money.limits.length > 0 ? plainText(stated) : sentence.text);
     }
   }
 
-  const wanted = merged(wishes);
+  // A later sentence may rule out what an earlier one named: "TV is sorted. Leave it out."
+  const ruledOut = new Set(denied.flatMap(({ mentions }) => mentions.map(({ words }) => words)));
+  const wanted = merged(wishes.filter((wish) => !ruledOut.has(wish.words)));
+  const travel = vocabulary.concept('travel')!;
+  const isTravel = wanted.some(({ concept }) => concept && vocabulary.isWithin(concept, travel));
   const folded = fold(text);
   const ages = agesOf(wanted, CARER.test(folded), vocabulary);
   const sellsToAdults = wanted.some(({ concept }) => concept && vocabulary.inherited(concept, 'restricted'));
   return {
     wanted: wanted.filter((wish) => !ageOfWord(wish.text)),
     denied: settled(denied, wanted, vocabulary),
-    required: requirementsOf(demands),
+    required: requirementsOf(demands, isTravel),
     limits,
     wantsCheap: CHEAP.test(folded),
     ...ages,
@@ -191,9 +196,11 @@ function agesOf(
   const implied = counted.flatMap(({ concept }) => (concept && vocabulary.inherited(concept, 'ages')) ?? []);
   const addressed = (ranges: AgeRange[]): AgeRange[] =>
     ranges.filter((range) => !(speaksToCarers && isForMinors(range)));
+  const aimedAt = (ranges: AgeRange[]): AgeRange[] => addressed(ranges).filter((range) => !isAgeGate(range));
   const young = (ranges: AgeRange[]): AgeRange[] => addressed(ranges).filter(isForMinors);
   return {
-    ages: spanOf(addressed(written)) ?? spanOf(addressed(implied)),
+    // "Adults" and "18+" say who may see the ads, and little of who is wanted.
+    ages: spanOf(aimedAt(written)) ?? spanOf(aimedAt(implied)),
     minors: spanOf(young(written)) ?? spanOf(young(implied)),
     concernsMinors: [...written, ...implied].some(isForMinors),
   };

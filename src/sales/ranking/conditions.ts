@@ -1,5 +1,5 @@
 import type { Price } from '../product.js';
-import { ADULT, isForMinors, overlap } from './ages.js';
+import { ADULT, overlap } from './ages.js';
 import type { Brief } from './brief.js';
 import { exclusions, sharedExclusions } from './exclusions.js';
 import type { PriceLimit } from './money.js';
@@ -51,10 +51,12 @@ export function combinedFactor(conditions: readonly Condition[], document: numbe
 /** Excludes adult products from a brief aimed at minors, and products for minors from a brief for adult goods. */
 function ageRestriction({ minors, concernsMinors, restricted }: Brief, index: ProductIndex): Condition | undefined {
   if (!concernsMinors && !restricted) return undefined;
-  const adultsOnly = productsWith(index, [key.restricted]);
   // A brief for adult goods never targets minors, whatever it says of them.
-  if (restricted)
-    return { label: 'nothing made for minors', factor: (document) => (isForMinors(index.ages[document]) ? 0 : 1) };
+  if (restricted) {
+    const underAge = productsWith(index, [key.underAge]);
+    return { label: 'nothing made for minors', factor: (document) => 1 - underAge[document]! };
+  }
+  const adultsOnly = productsWith(index, [key.restricted]);
   if (!minors) return { factor: (document) => (adultsOnly[document] ? FACTOR.adultSubject : 1) };
   return {
     label: 'nothing age-restricted',

@@ -1,7 +1,7 @@
 import { TimeSlicer } from '../../search/slices.js';
 import { stem } from '../../search/words.js';
 import type { Product } from '../product.js';
-import { ageOfWord, markAges } from './ages.js';
+import { ageOfWord, isAgeGate, markAges } from './ages.js';
 import type { Condition } from './conditions.js';
 import type { Denial } from './negation.js';
 import { key, type ProductIndex, productsWith } from './product-index.js';
@@ -122,12 +122,14 @@ function termsFor({ concept, text }: Mention, { vocabulary, ageRanges }: Product
   const ages = concept ? vocabulary.inherited(concept, 'ages') : ageOfWord(text);
   const terms = [concept ? key.about(concept) : stem(text)];
   if (!ages) return terms;
+  // "Nothing 18+" rules out what is age-restricted, and not all that is aimed at adults.
+  if (isAgeGate(ages)) return concept ? terms : [key.restricted];
   const isInside = (range = { from: -1, to: 0 }): boolean => range.from >= ages.from && range.to <= ages.to;
   // "Under 18s" and "kids' content" rule out what is made for children, whether or not it states its ages.
   const young =
     ages.to < 21 ? ['children', 'teenagers', 'kids entertainment'].map((name) => vocabulary.named(name)) : [];
   const implied = young.flatMap((other) => (other && isInside(other.ages) ? key.about(other) : []));
-  return [...terms, ...implied, ...ageRanges.filter(isInside).map(key.ages)];
+  return [...terms, ...implied, ...(ages.to >= 17 && ages.from === 0 ? [key.underAge] : []), ...ageRanges.filter(isInside).map(key.ages)];
 }
 
 /** Whether a product is sold in some of a place, and elsewhere too. */

@@ -74,6 +74,8 @@ const ADDRESS = /(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+|\b(?:https?:\/\/|www\.)\S+/g;
 const INLINE_LIST = /: *\(?[1a][.)] .*/g;
 /** A mail program wraps lines at about 72 characters. */
 const WRAPPED = /\n(?<=^.{55,100}[\p{L},] ?\n)(?=\p{Ll}[^.):])(?![\p{L} ]{1,25}:)/gmu;
+/** The advertisement's own words, in quotation marks. Its negations rule nothing out. */
+const SLOGAN = /\b(?:(?:tag|strap|end|head)? ?line|slogan|copy|message|hook|cta)\b[\w :]{1,15}["“][^"”\n]{9,200}["”]/gi;
 const MAX_SIGNATURE_WORDS = 10;
 
 interface Line {
@@ -132,6 +134,7 @@ function linesOf(brief: string): Line[] {
     .replace(/\r\n?|[\u2028\u2029]|<br ?\/?>|<\/(?:p|li|h\d|div)>/gi, '\n')
     .replace(/[^\S\n]{17,}/g, ' '.repeat(16))
     .replace(/<li>/gi, '- ')
+    .replace(SLOGAN, (slogan) => slogan.replace(/\b(?:no|not|never|nothing|without|\w+n['’]t)\b/gi, ''))
     .replace(/<\/?[a-z]\w*>|\ufe0f|[\u200b\ufeff"“”[\]{}]|^[> ]*> ?/gim, '')
     .replace(/[❌🚫⛔✗✘]/gu, ' no ')
     .replaceAll('：', ':')

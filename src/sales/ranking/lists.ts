@@ -105,7 +105,7 @@ function partEnd(tokens: readonly Mention[], start: number, announced: boolean):
 /** "Video only" and "sports is fine" are statements of their own. */
 function isStatement(part: readonly Mention[]): boolean {
   const approves = has(part, 'be') && part.some((token) => is(token, 'ok') && !is(token, 'want', 'people'));
-  return approves || has(part, 'only', 'must', 'optional') || (startsStatement(part) && part.some(isTerm));
+  return approves || has(part, 'only', 'sole', 'must', 'optional') || (startsStatement(part) && part.some(isTerm));
 }
 
 function startsStatement([first, second]: readonly Mention[]): boolean {
@@ -155,6 +155,9 @@ function itemOf(words: Mention[], { isWeak, ofNoun, announced }: Scope): { item?
   const turns = has(later, 'voice', 'article', 'be', 'only') || later[0]?.text === 'as';
   const qualifies = !turns && (announced || !(isWeak || named.some(isSensitive)));
   const tokens = qualifies ? [...named, ...later.filter(isTerm)] : named;
-  const isSure = named === first || !isWeak || tokens.some(isSensitive);
+  const isSure =
+    named === first ||
+    !isWeak ||
+    tokens.some((token) => isSensitive(token) || (isFeature(token) && !isMedium(token) && !ofNoun));
   return { item: { tokens, isSure }, goesOn: !qualifies && later.some(isContent) };
 }

@@ -58,10 +58,10 @@ const AMOUNT = new RegExp(
 const OVER = '(?:more|higher|greater|dearer) than|over|above|beyond|past|north of|exceed(?:s|ing)?';
 /** The words that make an amount a ceiling. They are cut out, so that "not over $20" negates nothing else. */
 const CEILING = new RegExp(
-  String.raw`\b(?:under|below|beneath|sub|(?:less|lower|cheaper) than|up to|at most|within|max(?:imum|imal)?|cap(?:ped)?|ceiling|limit|tops|or (?:less|lower|cheaper)|unter|moins|menos|(?:no|not|nothing|never|cannot|cant|wont|dont|exclude|avoid|skip|block|without)(?: \w+){0,4} (?:${OVER}))\b|<|≤`,
+  String.raw`\b(?:under|below|beneath|sub|(?:less|lower|cheaper) than|up to|at most|within|max(?:imum|imal)?|cap(?:ped)?|ceiling|limit|tops|the most|or (?:less|lower|cheaper)|unter|moins|menos|(?:no|not|nothing|never|cannot|cant|wont|dont|exclude|avoid|skip|block|without)(?: \w+){0,4} (?:${OVER}))\b|<|≤`,
 );
 const FLOOR = new RegExp(String.raw`\b(?:at least|min(?:imum)?|from|or more|${OVER})\b|>|≥`);
-const REFUSAL = /\b(?:too|out|no|not|excluded|wont|non[ -]starter|deal ?breaker)\b/;
+const REFUSAL = /\b(?:too|out|no|not|excluded|cut|dropped|rejected|off|wont|cant|non[ -]starter|deal ?breaker)\b/;
 const GUIDE =
   /\b(?:around|about|roughly|approx\w*|circa|ish|ideally|prefer\w*|target|aim\w*|average|blended|flexible)\b|~/;
 const HISTORY = /\b(?:paid|was|were|last|previous\w*|benchmark|elsewhere)\b/;
@@ -72,6 +72,9 @@ const GOAL = /\b(?:kpis?|goals?|target|aim\w*)\b/;
 const BUDGET = /\b(?:budget|spend|all in|to work with|total|we have|weve got)\b/;
 const PERIODIC = /\b(?:per|an?|each) (?:day|week|month|quarter|market)\b|\b(?:dai|week|month)ly\b|\/ ?(?:d|w|mo)/;
 const UNIT_BEFORE = new RegExp(String.raw`\b(${UNIT})\b(?:(?!budget|spend)\D){0,40}$`);
+const UNIT_AFTER = new RegExp(String.raw`\b(${UNIT})\b`);
+/** Shows that a ceiling with no unit is on the media's price: "we won't pay over $18", "rate cap: $22". */
+const MEDIA_RATE = /\b(?:rates?|bids?|cpms?|(?:we|wont|not|cant|cannot)(?: \w+)? pay)\b/;
 /** An amount with no unit is a budget above this value. */
 const MAX_LIKELY_CPM = 200;
 const CLAUSE_CHARS = 60;
@@ -86,22 +89,23 @@ export function findPriceLimits(folded: string, role: Role): { limits: PriceLimi
     const end = match.index + match[0].length;
     const before = folded
       .slice(Math.max(readTo, match.index - CLAUSE_CHARS), match.index)
-      .split(/[,;]/)
+      .split(/[,;]|\b(?:and|but) (?=the|our|we|this)/)
       .at(-1)!;
-    const after = folded.slice(end, end + CLAUSE_CHARS).split(/[,;\d$£€]/)[0]!;
-    const model = modelOf(unit ?? UNIT_BEFORE.exec(before)?.[1]);
+    const after = folded.slice(end, end + CLAUSE_CHARS).split(/[,;\d$£€]|\b(?:and|but) (?!under|below|up)/)[0]!;
+    const unitAfter = /^ (?:is|on|as) /.test(after) ? UNIT_AFTER.exec(after) : null;
+    const model = modelOf(unit ?? (UNIT_BEFORE.exec(before) ?? unitAfter)?.[1]);
     const ceiling = CEILING.exec(before);
     const isMoney = sign !== undefined || name !== undefined;
     // A bare number is a price only with its unit after it, or with nothing but a comparison between them.
     const isRate =
       model !== undefined &&
       (unit !== undefined ||
-        (/(?:cp\w+|than|under|below|max\w*|cap|exceed|of|at|to|[:=<≤]) ?$/.test(before) &&
+        (/(?:cp\w+|than|under|below|over|above|max\w*|cap|ceiling|limit|exceed|is|of|at|to|[:=<≤]) ?$/.test(before) &&
           !/(?:m[ae]n|adults|kids|ages?) \w* ?$/.test(before)));
     if (!isMoney && !isRate && !(scale && (role === 'budget' || /budget:? (?:of |is )?$/.test(before)))) continue;
 
     const amount = Number(number!.replace(/[,.](?=\d{3})/g, '').replace(',', '.')) * (SCALES[scale?.[0] ?? ''] ?? 1);
-    const clause = `${before} ${after.split(/\b(?:and|but)\b/)[0]}`;
+    const clause = `${before} ${after}`;
     const isCeiling =
       ceiling !== null || range !== undefined || CEILING.test(after) || (FLOOR.test(before) && REFUSAL.test(after));
     const limit = { amount, currencies: currenciesOf(sign, name), model, certain: !GUIDE.test(clause), clause };
@@ -119,7 +123,7 @@ export function findPriceLimits(folded: string, role: Role): { limits: PriceLimi
       !NOT_A_RATE.test(before) &&
       !NOT_A_RATE.test(after)
     ) {
-      limits.push({ ...limit, model: 'cpm', certain: false });
+      limits.push({ ...limit, model: 'cpm', certain: limit.certain && isCeiling && MEDIA_RATE.test(clause) });
     }
     rest += `${folded.slice(readTo, match.index - (ceiling ? before.length - ceiling.index : 0))} ; `;
     readTo = end;

@@ -103,6 +103,13 @@ export function read(tokens: Mention[], context?: Context): Reading {
       }
     }
 
+    // "We have no stores in Ireland" rules out the place.
+    const places = rest.filter(({ concept }) => concept?.kind === 'place');
+    if (context && places.length > 0 && /^ha(?:s|ve)$/.test(lead.at(-1)?.text ?? '')) {
+      for (const place of places) deny([place], { firm: true });
+      return clauseEnd;
+    }
+
     if (looksBack(negation)) {
       // "Reality TV doesn't sit well with us" may be an exclusion, but "our tyres don't slip" is not.
       const firm = !is(cue, 'not') || !rest.some(isContent) || has(rest, 'ok');
@@ -121,7 +128,7 @@ export function read(tokens: Mention[], context?: Context): Reading {
     }
     const isOrder = is(cue, 'ban', 'dismiss', 'particle');
     const ofNoun = is(cue, 'no', 'without');
-    const isWeak = is(cue, 'without') || (is(cue, 'not') && !has(rest, 'placement', 'want'));
+    const isWeak = is(cue, 'without') || (is(cue, 'not') && !has(rest, 'placement', 'want') && !has(lead, 'must'));
     const lacks = is(cue, 'without') || lead.at(-1)?.text === 'with' || rest[0]?.text.endsWith('ing');
     const mayDescribe = ofNoun && lacks && !has(rest, 'placement', 'except') && !has(lead, 'voice', 'want');
     const unless = rest.some(({ text }) => text === 'other') ? tokens.slice(0, at).filter(isTerm) : undefined;
@@ -129,7 +136,7 @@ export function read(tokens: Mention[], context?: Context): Reading {
       isList: isOrder || afterSubject || lead.some(isSubject),
       isOrder,
       isWeak,
-      ofNoun: ofNoun || !context,
+      ofNoun: (ofNoun && !(cue.text === 'nothing' && describes(rest[0]))) || !context,
     };
     return denyAfter(at + 1, scope, { firm: mood === 'instruction', mayDescribe, unless });
   }
@@ -137,6 +144,11 @@ export function read(tokens: Mention[], context?: Context): Reading {
   let at = context?.isExclusion ? denyAfter(0, { announced: true }, { firm: true }) : 0;
   while (at < tokens.length) at = isCue(tokens[at]!) ? readCue(at) : at + 1;
   return { stated: tokens.filter((token) => !taken.has(token)), denied };
+}
+
+/** Whether the word starts a description, as in "nothing made for children" and "nothing that skews young". */
+function describes(token: Mention | undefined): boolean {
+  return is(token, 'relative') || /(?:ed|ing|made|meant|built)$/.test(token?.text ?? '');
 }
 
 /** Some cues are everyday words, which negate only in the right company. */
@@ -160,9 +172,9 @@ function negates({ cue, lead, rest }: Negation, afterSubject: boolean, isBrief: 
  * Two negations make a requirement: "nothing outside the US", "nothing but podcasts", "non-US traffic is excluded".
  * Returns the word that stands for "only".
  */
-function limitOf({ cue, rest }: Negation, head: Mention[], next: Mention | undefined): Mention | undefined {
+function limitOf({ cue, lead, rest }: Negation, head: Mention[], next: Mention | undefined): Mention | undefined {
   const isOther = (token: Mention): boolean => is(token, 'except') || token.text === 'non';
-  if (isOther(cue))
+  if (isOther(cue) || (is(cue, 'not') && lead[0]?.text === 'anything' && has(lead, 'relative')))
     return has(rest, 'not', 'ban') && has(rest, 'be') && rest.slice(0, 3).some(isFeature) ? cue : undefined;
   return is(cue, 'no') && next?.text === 'but' ? next : head.find(isOther);
 }
@@ -184,7 +196,7 @@ function isIndifferent({ cue, lead, rest }: Negation, head: Mention[]): boolean 
 
 /** Whether the cue is said of what comes before it: "alcohol is not allowed", "leave news out", "radio: no". */
 function looksBack({ cue, lead, rest }: Negation): boolean {
-  if (is(cue, 'without', 'except')) return false;
+  if (is(cue, 'without', 'except') || rest[0]?.text === 'your') return false;
   const afterBe = is(cue, 'be') || has(lead.slice(-3), 'be');
   const hasObject = rest.some(isContent);
   if (!lead.some(isContent)) return lead.length === 0 && (is(cue, 'no') ? rest.length === 0 : !hasObject);

@@ -4,7 +4,7 @@ import { Lexicon } from '../../search/spelling.js';
 import { TextIndex } from '../../search/text-index.js';
 import { fold, isStopWord, stem } from '../../search/words.js';
 import type { Product } from '../product.js';
-import { ageOfWord, type AgeRange, markAges, spanOf } from './ages.js';
+import { ageOfWord, type AgeRange, CARER, markAges, skewsUnderAge, spanOf } from './ages.js';
 import { read, type Reading } from './negation.js';
 import { foldWithCountry, tokensOf } from './tokens.js';
 import { type English, loadEnglish } from './typos.js';
@@ -26,6 +26,8 @@ export const key = {
   ages: ({ from, to }: AgeRange): string => `@${from}-${to}`,
   /** The product has an adult subject, or says that it is for adults only. */
   restricted: '*restricted',
+  /** The product is made for minors, or much of its audience is under age. */
+  underAge: '*under age',
 };
 
 /** The kinds of concept that have their own catalogue columns. */
@@ -53,7 +55,7 @@ export interface ProductIndex {
   lexicon(): Lexicon;
 }
 
-const WEIGHT = { name: 2, description: 1, column: 2, extra: 0.75, policy: 1 };
+const WEIGHT = { name: 2, description: 1, column: 2, audience: 1.5, extra: 0.75, policy: 1 };
 /** How much a mention counts for the next broader concept. */
 const BROADER_WEIGHT = 0.7;
 /** A policy may warn of the product's own content ("Contains strong language") or say whose ads it takes. */
@@ -64,6 +66,9 @@ const MAX_CACHED_VALUES = 2000;
 const MAX_SPELLINGS = 50_000;
 const SENTENCE_END = /[\n•。]|[.!?](?= )/;
 const AGES_IN_PROSE = /\b(?:ages|aged) \d\d? ?(?:-|–|to) ?\d\d?\b/i;
+const AUDIENCE_COLUMN = /audience|\bdemo|reader|listener|viewer|\bwho\b|persona\b/i;
+const FOR_MINORS = /\b(?:kids|children|teens?|tweens?|preschool)\b/i;
+const PARENTS = /\b(?:parent|m[ou]m|mother|dad|father)(?:s|ing)?\b/i;
 const ADULTS_ONLY = /\b(?:18|19|21) ?\+|\badults?[ -]only\b|\bage[ -](?:gated|restricted|verified)\b/i;
 
 export async function indexProducts(products: readonly Product[], vocabulary: Vocabulary): Promise<ProductIndex> {
@@ -71,11 +76,13 @@ export async function indexProducts(products: readonly Product[], vocabulary: Vo
   const agesByText = new Map<string, AgeRange | undefined>();
   const extractor = new TermExtractor(vocabulary);
   const text = await TextIndex.build(products, (product, add) => {
-    const written = `${product.targetedAges ?? ''}, ${AGES_IN_PROSE.exec(product.description)?.[0] ?? ''}`;
+    const written = `${product.targetedAges ?? audienceOf(product)}, ${AGES_IN_PROSE.exec(product.description)?.[0] ?? ''}`;
     if (!agesByText.has(written)) agesByText.set(written, agesOf(written, vocabulary));
     const range = agesByText.get(written);
     ages.push(range);
     if (range) add(key.ages(range), WEIGHT.column);
+    const isUnderAge = range ? skewsUnderAge(range) : FOR_MINORS.test(product.name) && !PARENTS.test(product.description);
+    if (isUnderAge) add(key.underAge, 1);
     return extractor.describe(product, add);
   });
   const ranges = [...agesByText.values()].filter((range) => range !== undefined);
@@ -169,7 +176,9 @@ class TermExtractor {
     const columnsExceptChannel = columns.filter((kind) => kind !== 'channel');
     let length = this.addText(name, WEIGHT.name, columnsExceptChannel, add);
     length += this.addText(description, WEIGHT.description, columns, add);
-    for (const value of Object.values(extra)) length += this.addText(value, WEIGHT.extra, columns, add);
+    for (const [label, value] of Object.entries(extra)) {
+      length += this.addText(value, AUDIENCE_COLUMN.test(label) ? WEIGHT.audience : WEIGHT.extra, columns, add);
+    }
     if (ADULTS_ONLY.test(name) || ADULTS_ONLY.test(description)) add(key.restricted, 1);
 
     // An image on a street screen or in an email is not display advertising.
@@ -258,8 +267,14 @@ function addMarked({ concept, words }: Mention, mark: (term: string) => string, 
   for (const word of words) if (!isStopWord(word)) add(mark(stem(word)), WEIGHT.policy);
 }
 
+function audienceOf({ extra }: Product): string {
+  for (const label in extra) if (AUDIENCE_COLUMN.test(label)) return extra[label]!.slice(0, 200);
+  return '';
+}
+
 function agesOf(written: string, vocabulary: Vocabulary): AgeRange | undefined {
-  const { stated } = readText(markAges(fold(written), true), vocabulary);
+  const folded = fold(written);
+  const { stated } = readText(markAges(folded.slice(0, CARER.exec(folded)?.index), true), vocabulary);
   const numbers = stated.flatMap(({ text }) => ageOfWord(text) ?? []);
   const named = stated.flatMap(({ concept }) => (concept && vocabulary.inherited(concept, 'ages')) ?? []);
   return spanOf(numbers) ?? spanOf(named);

@@ -11,11 +11,18 @@ export interface Requirement {
   implied: boolean;
 }
 
+/** How plainly a brief insists. Of the demands of one kind, only the strongest count: "UK fans, US delivery only". */
+const STRENGTH = { none: 0, named: 1, implied: 2, explicit: 3 };
+
+/** What stands before "in Spain" or "of Spain" when Spain is not the market. */
+const ELSEWHERE =
+  /^(?:made|grown|based|interested|taste|holidays?|vacations?|hotels?|resorts?|trips?|tours?|travel|study|property)$/;
+
 /** One concept that a sentence insists on. Those of one `group` are alternatives. */
 export interface Demand {
   concept: Concept;
   group: string;
-  implied: boolean;
+  strength: number;
 }
 
 /** Finds what a sentence insists on, from what is left of it once its exclusions are taken out. */
@@ -23,34 +30,35 @@ export function demandsOf(stated: readonly Mention[], role: Role, vocabulary: Vo
   const demands: Demand[] = [];
   for (const clause of role === 'optional' ? [] : splitAt(withListsJoined(stated), endsClause)) {
     if (isOptional(clause)) continue;
-    const only = new Set(afterOrBeforeOnly(clause));
-    const must = new Set(afterOrBeforeMust(clause, role));
-    const isImplied = impliedTest(clause, role);
+    const insisted = new Set([...afterOrBeforeOnly(clause), ...afterOrBeforeMust(clause, role)]);
+    const impliedAt = impliedTest(clause, role);
     for (const [at, token] of clause.entries()) {
       const { concept } = token;
       if (!concept) continue;
       // Catalogues seldom list every topic and format, so one that none has may only be unstated.
-      const isExplicit = only.has(token) ? concept.kind !== 'topic' : must.has(token) && concept.kind !== 'format';
-      if (!only.has(token) && !must.has(token) && !isImplied(at)) continue;
+      const stress = concept.kind === 'topic' || concept.kind === 'format' ? STRENGTH.implied : STRENGTH.explicit;
+      let strength = insisted.has(token) ? stress : impliedAt(at);
+      if (strength === STRENGTH.none) continue;
       // "CTV video" is CTV, and not any video.
       const beside = [clause[at - 1]?.concept, clause[at + 1]?.concept];
       if (beside.some((other) => other && other !== concept && vocabulary.isWithin(other, concept))) continue;
       const isAlternative = is(clause[at - 1], 'and') && isMedium(token) && isMedium(clause[at - 2]);
       const last = isAlternative ? demands.at(-1) : undefined;
-      if (last) last.implied &&= !isExplicit;
-      demands.push({ concept, group: last?.group ?? concept.kind, implied: last?.implied ?? !isExplicit });
+      if (last) strength = last.strength = Math.max(last.strength, strength);
+      demands.push({ concept, group: last?.group ?? concept.kind, strength });
     }
   }
   return demands;
 }
 
-/** Joins the demands of a brief. An explicit one replaces the implied ones of its kind: "UK fans, US delivery only". */
-export function requirementsOf(demands: readonly Demand[]): Requirement[] {
-  return [...new Set(demands.map(({ group }) => group))].map((group) => {
+/** Joins the demands of a brief. In one about travel, a place that is only named is where the travellers go. */
+export function requirementsOf(demands: readonly Demand[], isTravel: boolean): Requirement[] {
+  return [...new Set(demands.map(({ group }) => group))].flatMap((group) => {
     const all = demands.filter((demand) => demand.group === group);
-    const implied = all.every((demand) => demand.implied);
-    const concepts = all.filter((demand) => demand.implied === implied).map(({ concept }) => concept);
-    return { concepts: [...new Set(concepts)], implied };
+    const strength = Math.max(...all.map((demand) => demand.strength));
+    if (strength === STRENGTH.named && isTravel) return [];
+    const concepts = all.filter((demand) => demand.strength === strength).map(({ concept }) => concept);
+    return { concepts: [...new Set(concepts)], implied: strength < STRENGTH.explicit };
   });
 }
 
@@ -73,30 +81,40 @@ function withListsJoined(stated: readonly Mention[]): Mention[] {
   return tokens;
 }
 
-/** Returns the terms of "podcasts only" or "only in Canada", but none for "the only bank". */
+/** Returns the terms of "podcasts only" or "we only sell in Canada", but none for "the only bank". */
 function afterOrBeforeOnly(clause: readonly Mention[]): Mention[] {
-  const at = clause.findIndex((token) => is(token, 'only'));
-  if (at < 0 || is(clause[at - 1], 'article') || clause[at - 1]?.text === 'the') return [];
-  const before = clause[at]!.text.endsWith(' to') ? [] : nearestTerms(clause.slice(0, at).reverse());
-  const after = nearestTerms(clause.slice(at + 1));
-  // "We only have a trailer" is no demand for films.
-  // "Adults-only resorts" is none for resorts.
-  if (has(clause, 'article') || clause[at - 1]?.concept?.kind === 'audience' || clause[at]!.text === 'nothing else')
-    return [...before, ...after].filter(isFeature);
-  // "Video only in Canada" insists on both.
-  return before.some(isFeature) ? [...before, ...after.filter(isFeature)] : after.length > 0 ? after : before;
+  if (has(clause, 'sole')) return featuresOf(clause);
+  const opens = /^(?:just|100|pure)$/.test(clause[0]!.text) && isFeature(clause[1]);
+  const at = opens ? 0 : clause.findIndex((token) => is(token, 'only'));
+  const [previous, next] = [clause[at - 1], clause[at + 1]];
+  if (at < 0 || is(previous, 'article') || previous?.text === 'the') return [];
+  // "We only launched on TikTok last year".
+  if (is(previous, 'voice') && next?.text.endsWith('ed') && !next.text.endsWith('eed')) return [];
+  const rest = clause.slice(at + 1);
+  const before = clause[at]!.text.includes(' ') ? [] : nearestFeatures(clause.slice(0, at).reverse());
+  // "We will only book CTV" reaches past its verb, whereas "an online only shop wants video" does not.
+  const isAdverb = (!previous || !isContent(previous) || is(next, 'want')) && !has(rest, 'relative');
+  const after = isAdverb && before.length === 0 ? featuresOf(rest) : nearestFeatures(rest);
+  if (before.length + after.length > 0) return [...before, ...after];
+  // "Golf only" insists on a topic, but "we only have a trailer" and "adults-only resorts" do not.
+  const isBare = clause.every((token) => (token.concept ? token.concept.kind === 'topic' : !isContent(token)));
+  return isBare && !has(clause, 'article', 'auxiliary', 'ambiguous') ? clause.filter(isSubject) : [];
 }
 
-/** Returns the first run of terms. "Golf podcasts only" is about the channel, and "golf only" about the topic. */
-function nearestTerms(tokens: readonly Mention[]): Mention[] {
-  const terms: Mention[] = [];
+/** In "we only have a 30-second radio ad", the length describes the ad and is no demand. */
+function featuresOf(tokens: readonly Mention[]): Mention[] {
+  return tokens.filter((token, at) => isFeature(token) && !(/^\d/.test(token.text) && isMedium(tokens[at + 1])));
+}
+
+/** Returns the first run of features. */
+function nearestFeatures(tokens: readonly Mention[]): Mention[] {
+  const features: Mention[] = [];
   for (const token of tokens) {
-    const kind = token.concept?.kind;
-    if (isFeature(token) ? terms.every(isFeature) : kind === 'topic' && !terms.some(isFeature)) terms.push(token);
-    else if (kind !== 'quality' && isContent(token)) break;
-    else if (terms.length > 0 && isStopWord(token.text) && !is(token, 'and') && token.text !== 'the') break;
+    if (isFeature(token)) features.push(token);
+    else if (token.concept?.kind !== 'quality' && isContent(token)) break;
+    else if (features.length > 0 && isStopWord(token.text) && !is(token, 'and') && token.text !== 'the') break;
   }
-  return terms;
+  return features;
 }
 
 /** Returns the features of "must run in the US" or "guaranteed delivery is essential". */
@@ -108,36 +126,35 @@ function afterOrBeforeMust(clause: readonly Mention[], role: Role): Mention[] {
   return after.length > 0 || isVerb ? after : clause.filter(isFeature);
 }
 
-/** A market is a requirement without "must", and so is a delivery type that the brief needs. */
-function impliedTest(clause: readonly Mention[], role: Role): (at: number) => boolean {
-  const needsDelivery = role === 'condition' || clause.some(({ text }) => /^needs?$/.test(text));
+/** A market is a requirement without "must", and so is the way that the buyer buys. */
+function impliedTest(clause: readonly Mention[], role: Role): (at: number) => number {
+  const buys = role === 'condition' || clause.some(({ text }) => /^(?:needs?|buy(?:ing)?|bought|transact)$/.test(text));
   const listsMarkets =
     role === 'condition' || role === 'audience' || clause.every((token) => isFeature(token) || !isContent(token));
   return (at) => {
     const { kind } = clause[at]!.concept!;
-    if (role === 'boilerplate') return false;
-    return kind === 'place' ? listsMarkets || isMarket(clause, at) : kind === 'delivery' && needsDelivery;
+    if (role === 'boilerplate') return STRENGTH.none;
+    if (kind === 'place') return listsMarkets ? STRENGTH.implied : marketStrength(clause, at);
+    return kind === 'delivery' && buys && clause[at]!.text !== 'guarantee' ? STRENGTH.implied : STRENGTH.none;
   };
 }
 
-/** A place is where the ads run in "fans in Spain" and "UK parents", but not in "flights to Spain" or "made in Italy". */
-function isMarket(clause: readonly Mention[], at: number): boolean {
+/**
+ * A place is where the ads run in "fans in Spain" and "UK parents", and probably in "UK grocer". It is where the goods
+ * come from in "made in Italy" and "French wine".
+ */
+function marketStrength(clause: readonly Mention[], at: number): number {
   const isPlaces = (token: Mention): boolean =>
     token.concept?.kind === 'place' || token.text === 'the' || is(token, 'and');
   const next = clause.slice(at + 1, at + 20).find((token) => !isPlaces(token));
-  if (
-    is(next, 'people', 'placement') ||
-    next?.concept?.kind === 'audience' ||
-    /^(?:market|delivery|traffic|campaign)/.test(next?.text ?? '')
-  )
-    return true;
-  const [preposition, head] = clause
+  const isPeople = is(next, 'people', 'placement') || next?.concept?.kind === 'audience';
+  if (isPeople || /^(?:market|delivery|traffic|campaign|impressions)|(?:ers|ists)$/.test(next?.text ?? '')) return STRENGTH.implied;
+  const [preposition = '', head = ''] = clause
     .slice(Math.max(0, at - 20), at)
-    .filter((token) => !isPlaces(token))
+    .flatMap((token) => (isPlaces(token) ? [] : token.text))
     .reverse();
-  const isDestination =
-    /^(?:made|based|interested|holidays?|vacations?|hotels?|resorts?|trips?|tours?|travel|study|property)$/.test(
-      head?.text ?? '',
-    );
-  return /^(?:in|across|throughout|within)$/.test(preposition?.text ?? '') && !isDestination && !isSubject(next);
+  const { text, concept } = clause[at]!;
+  const isNationality = /(?:ish|an|ese|ch|ie)$/.test(text) && text !== concept!.name.toLowerCase();
+  if (isNationality || /^(?:from|about)$/.test(preposition) || ELSEWHERE.test(head)) return STRENGTH.none;
+  return /^(?:in|across|throughout|within)$/.test(preposition) && !isSubject(next) ? STRENGTH.implied : STRENGTH.named;
 }

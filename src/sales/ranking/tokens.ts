@@ -6,13 +6,15 @@ import { is } from './wording.js';
 const PUNCTUATION = /([,;:()?|、—]|\s[-–]+\s|[!.](?!\w))/;
 const UNITED_STATES =
   /\bU\.S\.(?:A\.)?|(?<=\b(?:the|THE) )(?:us|US)\b|(?<=^|[,.:] )us(?=[ -](?:only|based|market|delivery|traffic)\b)|\bUS\b(?!\$|(?<=[A-Z]{3} US) [A-Z]{3})/g;
+/** Beside the UK, ROI is the Republic of Ireland. */
+const REPUBLIC = /(?<=\b(?:UK|GB|NI) ?(?:and|or|[&+/,]) ?)R[Oo]I\b|\bR[Oo]I(?=[ -]only| ?(?:and|[&+/]) ?(?:UK|GB|NI)\b)/g;
 /** "Gambling-free" is a negation, but these compounds describe goods. */
 const FREE_OF =
   /\b(?!(?:gluten|sugar|dairy|meat|plastic|cookie|screen)-|alcohol-free(?! (?:content|env|inv|pla|prog)))(\w+)-free\b/g;
 
 /** Like `fold`, but first rewrites "US" as "USA", because only its capitals distinguish it from the pronoun. */
 export function foldWithCountry(text: string): string {
-  return fold(text.replace(UNITED_STATES, 'USA').replaceAll('U.K.', 'UK'));
+  return fold(text.replace(UNITED_STATES, 'USA').replaceAll('U.K.', 'UK').replace(REPUBLIC, 'Ireland'));
 }
 
 /** Splits a folded sentence into terms, words and punctuation. A punctuation mark has no `words`. */
@@ -59,6 +61,7 @@ export function isContent(token: Mention): boolean {
     'auxiliary',
     'must',
     'only',
+    'sole',
     'and',
     'likewise',
   );

@@ -3,7 +3,7 @@ import type { Role } from './layout.js';
 import type { Denial } from './negation.js';
 import { isOptional } from './requirements.js';
 import { endsClause, isContent, isFeature, isSensitive, isSubject, isTerm, splitAt } from './tokens.js';
-import type { Mention, Vocabulary } from './vocabulary.js';
+import type { Concept, Mention, Vocabulary } from './vocabulary.js';
 import { has, is } from './wording.js';
 
 /**
@@ -14,7 +14,7 @@ import { has, is } from './wording.js';
 export function uncertainExclusions(
   stated: readonly Mention[],
   role: Role,
-  before: { afterSubject: boolean; afterDenial: boolean },
+  before: { afterSubject: boolean; afterDenial: boolean; sold: ReadonlySet<Concept> },
 ): Denial[] {
   const exclusions: Denial[] = [];
   let { afterSubject } = before;
@@ -34,7 +34,8 @@ export function uncertainExclusions(
         !has(clause, 'only', 'must') &&
         !/safe|friendly/.test(token.text);
       if (!isListed && !(isSuspect && isSensitive(token))) continue;
-      if (isAffirmed(clause, at, isUneasy)) continue;
+      // After "a single malt", "the distillery" is the advertiser.
+      if (before.sold.has(token.concept!) || isAffirmed(clause, at, isUneasy)) continue;
       exclusions.push({
         mentions: [token],
         firm: isSensitive(token) ? isUneasy || isListed : isSubject(token) && clause.length <= 3,
@@ -68,8 +69,10 @@ export function settled(denied: readonly Denial[], wanted: readonly Mention[], v
     const terms = denial.mentions.filter(isTerm);
     const overlaps = terms.filter(({ concept }) => concept && covered.has(concept.id));
     if (overlaps.length === 0) {
-      // "Avoid gloomy news altogether" rules out news. Other words narrow only "games, but no noisy games".
-      const plain = terms.filter(({ concept }) => concept?.kind !== 'quality');
+      // "Avoid gloomy news altogether" rules out news, and "no guaranteed deals" is not about discounts. Other words narrow only "games, but no noisy games".
+      const plain = terms.filter(
+        (term, at) => term.concept?.kind !== 'quality' && !(isFeature(terms[at - 1]) && is(term, 'ambiguous')),
+      );
       return { ...denial, mentions: plain.length > 0 ? plain : terms.length > 0 ? terms : denial.mentions };
     }
     const mentions = denial.mentions.flatMap((mention) => narrowed(mention, wanted));

@@ -298,9 +298,9 @@ topics:
     related: morning
   alcohol:
     synonyms:
-      alcoholic, alcoholic drink, alcoholic beverage, booze, liquor, drinker, adult beverage, legal drinking age, drinks
-      brand, happy hour, boozy, tipple, liquor store, off licence, lda, diageo, alkohol, alcool, alcol, alcolici,
-      bebidas alcoholicas, iab8 5, drunk, hangover
+      alcoholic, alcoholic drink, alcoholic beverage, booze, liquor, drinker, adult beverage, drinks brand, happy
+      hour, boozy, tipple, liquor store, off licence, diageo, alkohol, alcool, alcol, alcolici, bebidas alcoholicas,
+      iab8 5, drunk, hangover
     broader: drinks
     related: nightlife, restaurants, food, music
     restricted: true
@@ -1912,15 +1912,17 @@ qualities:
 delivery:
   guaranteed:
     synonyms:
-      guaranteed delivery, guarantee, reserved, reservation, reserve, programmatic guaranteed, direct deal, direct buy,
-      direct sold, insertion order, upfront, fixed price, fixed cpm, fixed rate, locked in, assured delivery, committed
-      impressions, pg, io, direct io, reserved inventory, firm commitment, fixed delivery, lock in
+      guaranteed delivery, guarantee, reserved, reservation, reserve, programmatic guaranteed, direct deal, direct
+      buy, direct sold, insertion order, upfront, fixed price, fixed cpm, fixed rate, locked in, assured delivery,
+      committed impressions, pg, io, direct io, reserved inventory, firm commitment, fixed delivery, lock in,
+      sponsorship deal, reserved buy, guaranteed impressions, booked direct, direct booking, non preemptible, non pre
+      emptible
   auction:
     synonyms:
       programmatic, non guaranteed, nonguaranteed, not guaranteed, unreserved, non reserved, biddable, bidding, bid,
       rtb, real time bidding, open exchange, open auction, open market, open marketplace, private auction, private
       marketplace, pmp, remnant, floor price, preemptible, deal id, exchange buy, dsp, openrtb, auction based, spot
-      market
+      market, pre emptible, pre empted, preempted, bidded, biddable deal, bid on, unguaranteed
 
 places:
   North America:
@@ -1971,19 +1973,30 @@ places:
     synonyms: anz, australasia
     narrower: AU, NZ, FJ
   US:
-    synonyms: usa, united states of america, america, american, stateside
+    synonyms:
+      usa, united states of america, america, american, stateside, united states, lower 48, continental us, contiguous
+      us
     narrower:
-      New York, NYC, Los Angeles, Chicago, San Francisco, Boston, Seattle, Miami, Dallas, Houston, Atlanta, California,
-      Texas, Florida, Midwest
+      New York, NYC, Los Angeles, Chicago, San Francisco, Boston, Seattle, Miami, Dallas, Houston, Atlanta,
+      California, Texas, Florida, Midwest, Alabama, Alaska, Arizona, Arkansas, Colorado, Connecticut, Delaware,
+      Hawaii, Idaho, Illinois, Indiana, Iowa, Kansas, Kentucky, Louisiana, Maine, Maryland, Massachusetts, Michigan,
+      Minnesota, Mississippi, Missouri, Montana, Nebraska, Nevada, New Hampshire, New Jersey, New Mexico, North
+      Carolina, North Dakota, Ohio, Oklahoma, Oregon, Pennsylvania, Rhode Island, South Carolina, South Dakota,
+      Tennessee, Utah, Vermont, Virginia, Washington, Wisconsin, Wyoming, New England, Pacific Northwest, Denver,
+      Detroit, Philadelphia, Minneapolis, Nashville, Las Vegas, San Diego
   GB:
-    synonyms: uk, britain, great britain, british, brits
-    narrower: England, Scotland, Wales, Northern Ireland, London, Manchester, Birmingham, Glasgow, Edinburgh
+    synonyms: uk, britain, great britain, british, brits, britons, scottish, welsh
+    narrower:
+      England, Scotland, Wales, Northern Ireland, London, Manchester, Birmingham, Glasgow, Edinburgh, Leeds,
+      Liverpool, Bristol, Cardiff, Belfast, Yorkshire, Midlands
   CA:
     synonyms: canadian
-    narrower: Toronto, Vancouver, Montreal, Ontario, Quebec, British Columbia
+    narrower:
+      Toronto, Vancouver, Montreal, Ontario, Quebec, British Columbia, Alberta, Manitoba, Saskatchewan, Nova Scotia,
+      Calgary, Ottawa, Edmonton, Winnipeg
   AU:
     synonyms: australian, aussie
-    narrower: Sydney, Melbourne, Brisbane
+    narrower: Sydney, Melbourne, Brisbane, Perth, Adelaide, Canberra, Queensland, New South Wales, NSW, Tasmania
   DE:
     synonyms: german, deutschland
     narrower: Berlin, Munich, Hamburg, Frankfurt
@@ -1991,19 +2004,19 @@ places:
     synonyms: french
     narrower: Paris, Lyon
   ES:
-    synonyms: espana, spaniards
+    synonyms: espana, spaniards, spanish market, spanish audience, spanish consumers
     narrower: Madrid, Barcelona
   IT:
-    synonyms: italia, italians
+    synonyms: italia, italians, italian market, italian audience, italian consumers
     narrower: Rome, Milan
   NL:
     synonyms: dutch, holland
     narrower: Amsterdam
   IE:
-    synonyms: irish
-    narrower: Dublin
+    synonyms: irish, republic of ireland, eire
+    narrower: Dublin, Galway
   MX:
-    synonyms: mexicans
+    synonyms: mexicans, mexican market, mexican audience, mexican consumers
     narrower: Mexico City
   BR:
     synonyms: brasil, brazilian
@@ -2012,20 +2025,44 @@ places:
     synonyms: japanese
     narrower: Tokyo
   IN:
-    narrower: Mumbai, Delhi
+    synonyms: indian market, indian audience, indian consumers
+    narrower: Mumbai, Delhi, Bangalore, Bengaluru, Chennai
   AE:
     synonyms: uae
     narrower: Dubai, Abu Dhabi
+  NZ:
+    synonyms: nz, aotearoa, new zealander, kiwis
+    narrower: Auckland, Christchurch
+  SG:
+    synonyms: singaporean
+  ZA:
+    synonyms: south african
+    narrower: Johannesburg, Cape Town, Durban
+  CH:
+    synonyms: swiss
+    narrower: Zurich, Geneva
+  BE:
+    synonyms: belgian
+  PT:
+    narrower: Lisbon
+  PL:
+    narrower: Warsaw
+  FI:
+    synonyms: finnish
   KR:
     synonyms: korea, korean
   SE:
     synonyms: swedish
+    narrower: Stockholm
   NO:
     synonyms: norwegian
+    narrower: Oslo
   DK:
     synonyms: danish
+    narrower: Copenhagen
   AT:
     synonyms: austrian
+    narrower: Vienna
   HK:
     synonyms: hong kong
   CZ:
@@ -2061,4 +2098,5 @@ filler:
   game plan, of course, in light of, above average, state of the art, line item, spend money, for money, for the money,
   our website, our site, our app, style of, native speaker, senior level, time slot, in reserve, household, first, second, third, last,
   weekend, weekly, daily, monthly, annual, mind, idea, team, hook, tone, paid, pay, take, think, talk, talking, tell,
-  start, starting, back, test, testing, total, net, gross, global, worldwide, core, whoever, crowd, asset, creative
+  start, starting, back, test, testing, total, net, gross, global, worldwide, core, whoever, crowd, asset, creative,
+  mille, activity, medium

@@ -24,7 +24,9 @@ const CLASSES = {
     opt out, negative keyword, negative keywords, negative targeting, negatively target, negatives, anti target, off limits,
     off the table, off brand, off brief, out of scope, out of bounds, out of the question, no go, no no, hard no, hard pass, zero tolerance,
     no thanks, no way, non starter, deal breaker, dealbreaker, dealbreakers, red line, red lines, unsuitable, inappropriate,
-    unacceptable, unwanted, ineligible, taboo, vermeiden, ausschliessen, ausgeschlossen, eviter, exclure, evitar, excluir,
+    unacceptable, unwanted, ineligible, taboo, rejected, wide berth, a miss, swerve, ruling out, already covered,
+    covered elsewhere, handled elsewhere, handled separately, handled in house, handled by another, bought elsewhere,
+    bought separately, vermeiden, ausschliessen, ausgeschlossen, eviter, exclure, evitar, excluir,
     evitare, escludere, vermijd`,
   /** Rules something out only as a command: compare "drop the news pages" with "drop a dress size". */
   dismiss: `drop, remove, removed, cut, ditch, scrap, lose, kill, ignore, forget, reject, rejects, refuse, refuses, hate,
@@ -39,7 +41,7 @@ const CLASSES = {
     against, opposed, objects, anti, distance, separate, separation, restrict, restricted, restriction, restrictions`,
   /** After a negation, these make it a figure of speech: "not only", "never miss", "no fees". */
   idiom: `only, just, limited, sure, miss, misses, forget, wait, stop, beat, resist, enough, matter, longer, later, earlier,
-    fewer, too, beats, better, run out, average, ordinary, typical, another, one, time, doubt, wonder, hassle, fuss, fee, fees, charge, charges, commission, contract, contracts, deposit,
+    fewer, too, such thing, says, beats, better, run out, average, ordinary, typical, another, one, time, doubt, wonder, hassle, fuss, fee, fees, charge, charges, commission, contract, contracts, deposit,
     added, strings, catch, compromise, minimum, cap, limit, limits`,
   /** After a negation, these say that something does not matter: "we don't mind", "not required". */
   lenient: `mind, fussy, fussed, bothered, picky, required, requirement, essential, necessary, necessarily, mandatory, must,
@@ -71,11 +73,18 @@ const CLASSES = {
   examples: 'such as, including, incl, especially, particularly, namely, eg, e g, ie, i e, for example, for instance',
   /** Carries an exclusion over from the sentence before. */
   likewise: 'or, nor, same, ditto, likewise, that includes, this includes, that means, that goes',
-  only: `only, exclusively, solely, strictly, purely, nothing else, the only channel, the one channel, the only format,
-    the only market, the only option, limited to, restricted to, confined to, nur,
+  only: `only, exclusively, solely, strictly, purely, entirely, limited to, restricted to, confined to, limit to,
+    restrict to, stick to, stick with, keep to, keep it to, limit it to, just need, just want, just after, a pure, nur,
     ausschliesslich, uniquement, seulement, exclusivement, solo, solamente, exclusivamente, apenas, somente, alleen`,
+  /** Says that the channel, place or delivery type beside it is the only one, on whichever side it stands. */
+  sole: `nothing else, nowhere else, or nothing, no exceptions, no other channel, no other channels, no other format,
+    no other formats, no other media, no other market, no other markets, no other countries, only channel, only channels,
+    the one channel, only format, only formats, only medium, only media, only market, only markets, only country,
+    only option, only asset, only assets, only creative, sole channel, sole market, is all we, are all we, all we have,
+    all we can, all we want, all we need, whole budget, entire budget, all of the budget, all spend`,
+  pronoun: 'it, them, that, those, these, there, either, both',
   must: `must, have to, has to, need to, needs to, got to, required, require, requires, requirement, mandatory, essential,
-    non negotiable, insist, insists, compulsory`,
+    non negotiable, insist, insists, compulsory, hard requirement, firm requirement, must have, a must`,
   optional: `ideally, prefer, prefers, preferred, preferably, preference, if possible, where possible, if available,
     nice to have, bonus, optional, open to, maybe, perhaps, possibly, consider, mainly, mostly, primarily, especially`,
   /** The business of a media plan, which says nothing of its subject. */
@@ -94,7 +103,8 @@ const CLASSES = {
     creative, marketing, business, industry, corporate, job, team, lesson, degree, trailer, driver, vehicle, property,
     properties, network, forecast, community, relationship, appetite, culture, design, headline, headlines, payment,
     invoicing, audit, analytics, innovation, healthy, organic, flights, email, phone, mobile, app, custom, comments, deals,
-    shop, art, war, gift, chat, bet, odds, game, planet, vast, wrap, bold, vertical, couple, family, summer, winter`,
+    shop, art, war, gift, chat, bet, odds, game, planet, vast, wrap, bold, vertical, couple, family, summer, winter,
+    artwork, band, bands, transit, festivals, clinic, investment, stores, sticky, guarantee, reserve, evening`,
 };
 
 export type WordClass = keyof typeof CLASSES;
