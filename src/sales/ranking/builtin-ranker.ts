@@ -4,7 +4,7 @@ import type { Brief } from './brief.js';
 import { combinedFactor, type Condition } from './conditions.js';
 import { type Preference, preferencesOf } from './preferences.js';
 import type { ProductIndex } from './product-index.js';
-import { isContent } from './tokens.js';
+import { isContent, isSubject } from './tokens.js';
 
 /** How well each product matches what a brief asks for, before its conditions. */
 export interface Match {
@@ -33,14 +33,18 @@ const FOREIGN_SIMILARITY_WEIGHT = 2;
 const OFF_SUBJECT_SHARE = 0.2;
 /** Below this score for the best subject match, the subject is too faint to decide, and the format counts for more. */
 const CLEAR_SUBJECT = 0.3;
+/** Untargeted products suit any subject a little, so they come before those with only a stray word in common. */
+const BROAD: Clause = ['#run of network', '#broad reach'].map((term) => ({ term, weight: 0.12 }));
 const MAX_NAMED_MATCHES = 4;
 
 /** Scores every product by the brief's words. `similarity` holds each one's embedding similarity, from 0 to 1. */
 export async function matchBrief(index: ProductIndex, brief: Brief, similarity?: Float32Array): Promise<Match> {
   const preferences = preferencesOf(brief, index);
-  const clauses = (isSubject: boolean): Clause[] =>
-    preferences.filter((preference) => preference.isSubject === isSubject).map(({ alternatives }) => alternatives);
-  const scores = await index.text.score(clauses(true));
+  const clauses = (ofSubject: boolean): Clause[] =>
+    preferences.filter((preference) => preference.isSubject === ofSubject).map(({ alternatives }) => alternatives);
+  const subjects = clauses(true);
+  if (subjects.length > 0 && brief.wanted.some(isSubject)) subjects.push(BROAD);
+  const scores = await index.text.score(subjects);
   if (similarity) addSimilarity(scores, similarity, brief.isForeign ? FOREIGN_SIMILARITY_WEIGHT : SIMILARITY_WEIGHT);
   if (clauses(false).length > 0) addForm(scores, await index.text.score(clauses(false)));
   if (asksForNoSubject(brief)) {
@@ -112,11 +116,13 @@ function reasonFor(
   conditions: readonly Condition[],
 ): string {
   const isSimilar = (similarity?.[document] ?? 0) > 0;
+  const isBroad = BROAD.some(({ term }) => index.text.strength(term, document) > 0);
+  const otherwise = isSimilar ? 'is close in meaning to the brief' : isBroad ? 'has broad reach' : undefined;
   const { direct, indirect } = matchesOf(document, index, preferences);
   const phrases = [
     direct.length > 0 ? `matches ${listed(direct)}` : undefined,
     indirect.length > 0 ? `relates to ${listed(indirect)}` : undefined,
-    direct.length + indirect.length === 0 && isSimilar ? 'is close in meaning to the brief' : undefined,
+    direct.length + indirect.length > 0 ? undefined : otherwise,
     ...conditions.map(({ note }) => note?.(document)),
   ].filter((phrase) => phrase !== undefined);
   const sentence = phrases.length > 0 ? phrases.join('; ') : 'is not ruled out by the brief';

@@ -30,13 +30,18 @@ const KIND_WEIGHT: Record<Kind, number> = {
   delivery: 0,
 };
 /** The weight of a literal word match, by the word's role in the vocabulary. */
-const WORD_WEIGHT = { unknown: 0.8, common: 0.4, inConcept: 0.35, filler: 0.05 };
+const WORD_WEIGHT = { unknown: 0.8, common: 0.4, inConcept: 0.45, filler: 0.05 };
+/** In a brief of more than these many words and terms, an everyday word is mostly prose, and counts for half. */
+const MAX_TERSE_WISHES = 8;
+const EVERYDAY_BAND = 35;
 /** The weight of an indirect match, relative to a direct one. */
 const INDIRECT_WEIGHT = {
   broader: 0.65,
-  sibling: 0.3,
+  sibling: 0.42,
   related: 0.45,
-  relatedFrom: 0.25,
+  relatedFrom: 0.3,
+  /** What is left of a relation that only the broader term has. */
+  inherited: 0.6,
   policy: 0.5,
   repeat: 0.3,
 };
@@ -58,6 +63,7 @@ export function preferencesOf(brief: Brief, index: ProductIndex): Preference[] {
     if (alternatives.length > 0 && !preferences.has(id)) preferences.set(id, { ...preference, alternatives });
   };
 
+  const isProse = brief.wanted.length > MAX_TERSE_WISHES && brief.wanted.some(isSubject);
   for (const mention of brief.wanted.toSorted((a, b) => b.weight - a.weight).slice(0, MAX_WISHES)) {
     const { concept, text, words } = mention;
     const about = { isSubject: !concept || isSubject(mention) };
@@ -71,7 +77,8 @@ export function preferencesOf(brief: Brief, index: ProductIndex): Preference[] {
     }
     for (const word of words.filter((candidate) => !isStopWord(candidate))) {
       const term = stem(word);
-      const weight = wordWeight(word, mention, index) * index.text.rarity(term);
+      const isPassing = isProse && !concept && (index.english.bands.get(word) ?? Infinity) <= EVERYDAY_BAND;
+      const weight = wordWeight(word, mention, index) * index.text.rarity(term) * (isPassing ? 0.5 : 1);
       const inPolicy = { term: key.policy(term), weight: weight * INDIRECT_WEIGHT.policy };
       add(term, { ...about, label: word, alternatives: [{ term, weight }, inPolicy] }, mention.weight);
     }
@@ -133,10 +140,11 @@ function conceptAlternatives(concept: Concept, { vocabulary, text }: ProductInde
     consider(key.policy(key.about(above)), above, share * INDIRECT_WEIGHT.policy * rarity);
     if (steps > 1) continue;
 
+    const nearness = steps === 0 ? 1 : share * INDIRECT_WEIGHT.inherited;
     const relate = (ids: readonly string[], termOf: (other: Concept) => string, weight: number): void => {
       for (const other of ids.map((id) => vocabulary.concept(id)!)) {
         // A rare related concept must not outweigh the common concept that the brief asked for.
-        consider(termOf(other), other, share * weight * Math.min(rarity, text.rarity(key.about(other))));
+        consider(termOf(other), other, nearness * weight * Math.min(rarity, text.rarity(key.about(other))));
       }
     };
     relate(above.related, key.about, INDIRECT_WEIGHT.related);

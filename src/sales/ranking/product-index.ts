@@ -55,7 +55,7 @@ export interface ProductIndex {
   lexicon(): Lexicon;
 }
 
-const WEIGHT = { name: 2, description: 1, column: 2, audience: 1.5, extra: 0.75, policy: 1 };
+const WEIGHT = { name: 2, description: 1, column: 2, audience: 1, extra: 0.75, policy: 1 };
 /** How much a mention counts for the next broader concept. */
 const BROADER_WEIGHT = 0.7;
 /** A policy may warn of the product's own content ("Contains strong language") or say whose ads it takes. */

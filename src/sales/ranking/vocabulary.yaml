@@ -4,11 +4,14 @@
 
 topics:
   sports:
-    synonyms: sport, sporting, athlete, athletic, sports fan, supporter, matchday, match day, game day, gameday, league,
-      tournament, championship, playoff, stadium, live scores, box scores, match highlights, iab17, sports team, sports
-      club, fixtures, kick off, half time, halftime, season ticket, espn, ballgame, semifinal, postseason, preseason,
-      pregame, postgame, matchup, sportscast, sports talk, sports radio, sports bar, season opener, sports lover, jock,
-      die hard fan
+    synonyms:
+      sport, sporting, athlete, athletic, sports fan, supporter, matchday, match day, game day, gameday, league,
+      tournament, championship, playoff, stadium, live scores, box scores, match highlights, iab17, sports team,
+      sports club, fixtures, kick off, half time, halftime, season ticket, espn, ballgame, semifinal, postseason,
+      preseason, pregame, postgame, matchup, sportscast, sports talk, sports radio, sports bar, season opener, sports
+      lover, jock, die hard fan, match report, final whistle, full time score, transfer news, transfer window, title
+      race, cup final, grand final, draft night, highlights reel, locker room, scoreboard, standings, hurling, gaelic
+      football, gaa, afl, aussie rules, nrl, rugby league, rugby union, six nations, test match, ipl
     narrower: rugby, cricket, volleyball, handball, lacrosse, netball, badminton, table tennis, darts, snooker, bowling,
       gymnastics, rowing, archery, softball
     related: sportswear, fitness
@@ -21,8 +24,9 @@ topics:
     broader: sports
   soccer:
     synonyms:
-      premier league, champions league, world cup, fifa, uefa, mls, la liga, bundesliga, serie a, epl, futbol, fussball,
-      fa cup, nwsl, liga mx, copa america, europa league, striker, goalkeeper, football club, calcio, voetbal, futebol
+      premier league, champions league, world cup, fifa, uefa, mls, la liga, bundesliga, serie a, epl, futbol,
+      fussball, fa cup, nwsl, liga mx, copa america, europa league, striker, goalkeeper, football club, calcio,
+      voetbal, futebol, five a side, non league, top flight, world cup qualifier
     broader: football
   american football:
     synonyms:
@@ -43,8 +47,10 @@ topics:
     broader: sports
     narrower: padel, pickleball
   golf:
-    synonyms: golfer, golfing, pga, ryder cup, golf club, fairway, golf course, putter, tee time, the masters, titleist,
-      callaway
+    synonyms:
+      golfer, golfing, pga, ryder cup, golf club, fairway, golf course, putter, tee time, the masters, titleist,
+      callaway, fourball, foursome, tee off, back nine, caddie, clubhouse, links course, driving range, birdie, 18
+      holes
     broader: sports
     related: affluent
   motorsport:
@@ -52,12 +58,13 @@ topics:
     broader: sports
     related: automotive
   combat sports:
-    synonyms: boxing, mma, ufc, wrestling, martial arts, fight night, karate, judo, wwe, kickboxing, jiu jitsu, prizefight
+    synonyms:
+      boxing, mma, ufc, wrestling, martial arts, fight night, karate, judo, wwe, kickboxing, jiu jitsu, prizefight
     broader: sports
   winter sports:
     synonyms:
-      ski, skiing, skier, snowboard, snowboarding, snowboarder, ski resort, ice skating, snow sports, slopes, ski pass,
-      apres ski
+      ski, skiing, skier, snowboard, snowboarding, snowboarder, ski resort, ice skating, snow sports, slopes, ski
+      pass, apres ski, lift pass, chalet, piste, powder day, lift ticket, season pass
     broader: sports
     related: outdoors, travel
   water sports:
@@ -80,7 +87,9 @@ topics:
     broader: sports
     related: women
   horse racing:
-    synonyms: racecourse, kentucky derby, equestrian, horse riding
+    synonyms:
+      racecourse, kentucky derby, equestrian, horse riding, racecard, jumps racing, flat racing, grand national,
+      cheltenham, melbourne cup, thoroughbred, jockey, race meeting
     broader: sports
     related: sports betting
   fantasy sports:
@@ -91,23 +100,27 @@ topics:
     synonyms:
       workout, work out, exercise, exercising, gym, gym goer, training plan, personal trainer, active lifestyle, get
       fit, keep fit, getting in shape, health club, cardio, hiit, fitness tracker, treadmill, exercise bike, fitness
-      app, fitness studio, spin class, home workout, active people, active adults, step count, peloton, fitbit, strava,
-      gym membership, athletic training, physical activity, sweat, kettlebell, rowing machine, bootcamp class, muscle,
-      gymnasium
+      app, fitness studio, spin class, home workout, active people, active adults, step count, peloton, fitbit,
+      strava, gym membership, athletic training, physical activity, sweat, kettlebell, rowing machine, bootcamp class,
+      muscle, gymnasium, resolutioner, new year resolution, get in shape, fitness class
     broader: health
     related: sports, sportswear, nutrition, wellness
   running:
     synonyms:
       runner, jogging, jogger, marathon, half marathon, running shoe, trail running, triathlon, triathlete, endurance,
-      5k, 10k, running gear, running club, distance running, sprinter, race day, ultramarathon, parkrun, asics, hoka
+      5k, 10k, running gear, running club, distance running, sprinter, race day, ultramarathon, parkrun, asics, hoka,
+      personal best, couch to 5k, road race, race calendar, trail runner, carbon plated, race entry, ultra runner
     broader: fitness
     related: sportswear, sports
   cycling:
-    synonyms: cyclist, bike, bicycle, biking, e bike, ebike, mountain bike, tour de france, bike helmet
+    synonyms:
+      cyclist, bike, bicycle, biking, e bike, ebike, mountain bike, tour de france, bike helmet, gravel bike, cargo
+      bike, road bike, sportive
     broader: fitness
     related: outdoors, sports
   strength training:
-    synonyms: weightlifting, weight training, bodybuilding, crossfit, powerlifting, dumbbell
+    synonyms:
+      weightlifting, weight training, bodybuilding, crossfit, powerlifting, dumbbell, barbell, deadlift, pre workout
     broader: fitness
     related: supplements
   yoga:
@@ -129,14 +142,16 @@ topics:
     synonyms:
       anxiety, depression, stress, therapy, therapist, counselling, counseling, burnout, mindfulness, meditation,
       psychology, relaxation, anxious, stressed, depressed, overworked, loneliness, lonely, adhd, meditate, mindful,
-      emotional health, headspace, betterhelp, grief, addiction, rehab, psychologist, psychiatry, counsellor, counselor,
-      psychiatrist, psychiatric, psychotherapy, stressful, panic attack, relax, unwind
+      emotional health, headspace, betterhelp, grief, addiction, rehab, psychologist, psychiatry, counsellor,
+      counselor, psychiatrist, psychiatric, psychotherapy, stressful, panic attack, relax, unwind, running on empty,
+      overwhelmed, burnt out, burned out, low mood, talking therapy, mental wellbeing, crisis line, helpline, worn out
     broader: wellness
     related: lifestyle
   sleep:
     synonyms:
       insomnia, bedtime, sleeping, snoring, asleep, awake, sleepless, sleeper, sleep aid, melatonin, weighted blanket,
-      sleep apnea, insomniac, snore, sleepy, slumber
+      sleep apnea, insomniac, snore, sleepy, slumber, restful, night sleep, wind down, sleep story, white noise,
+      tossing and turning, lie awake, lying awake
     broader: wellness
     related: bedding
   nutrition:
@@ -159,12 +174,14 @@ topics:
   medicine:
     synonyms:
       medical, patient, symptom, treatment, disease, illness, health condition, chronic condition, clinic, hospital,
-      diagnosis, clinical, telehealth, telemedicine, statin, insulin, surgery, urgent care, medical device, blood test,
-      wellness check, sufferer, diagnosed, chronic, sickness, ailment, injury, injuries, infection, virus, remedy,
-      eczema, psoriasis, copd, hypertension, alzheimer, epilepsy, osteoporosis, joint pain, chronic pain, cough, cold
-      and flu, heartburn, incontinence, erectile dysfunction, diabetic, glucose, heart disease, chiropractor, physical
-      therapy, primary care, health system, medtech, quit smoking, stop smoking, smoking cessation, fever, headache,
-      diagnostic, disorder, cardiac, influenza, outpatient, surgical, tumor, tumour, nausea, ambulance
+      diagnosis, clinical, telehealth, telemedicine, statin, insulin, surgery, urgent care, medical device, blood
+      test, wellness check, sufferer, diagnosed, chronic, sickness, ailment, injury, injuries, infection, virus,
+      remedy, eczema, psoriasis, copd, hypertension, alzheimer, epilepsy, osteoporosis, joint pain, chronic pain,
+      cough, cold and flu, heartburn, incontinence, erectile dysfunction, diabetic, glucose, heart disease,
+      chiropractor, physical therapy, primary care, health system, medtech, quit smoking, stop smoking, smoking
+      cessation, fever, headache, diagnostic, disorder, cardiac, influenza, outpatient, surgical, tumor, tumour,
+      nausea, ambulance, jab, flu jab, flu shot, check up, checkup, knee replacement, hip replacement, a1c, type 2,
+      glucose monitor, blood sugar, cgm, aches, sore throat, colds, walk in clinic, health check, mammogram
     broader: health
     narrower: diabetes, cancer, oncology, heart health, cardiology, blood pressure, cholesterol, arthritis, asthma,
       migraine, flu, pain relief, back pain, dermatology, dementia, physiotherapy, first aid
@@ -182,26 +199,30 @@ topics:
       colgate, denture, tooth, dentistry, orthodontist
     broader: medicine
   eye care:
-    synonyms: optician, eyewear, eyeglasses, contact lens, spectacles, optometrist, glasses, eye test, lasik, eyesight
+    synonyms:
+      optician, eyewear, eyeglasses, contact lens, spectacles, optometrist, glasses, eye test, lasik, eyesight,
+      varifocal, reading glasses, eye exam, cataract
     broader: medicine
   allergies:
     synonyms: allergy, hay fever, hayfever, antihistamine, sneezing, sneezy, allergy sufferer, pollen count
     broader: medicine
     related: weather
   hearing:
-    synonyms: hearing aid, hearing loss, audiology
+    synonyms: hearing aid, hearing loss, audiology, hearing test, audiologist, hard of hearing, deaf, tinnitus
     broader: medicine
     related: seniors
   womens health:
     synonyms:
       women health, menopause, fertility, period care, menstrual, femtech, ivf, tampon, menstruation, contraception,
-      contraceptive, birth control, perimenopause
+      contraceptive, birth control, perimenopause, hot flush, hot flash, hrt, pelvic floor, period pain, egg freezing
     broader: medicine
     related: women
   senior care:
     synonyms:
       elder care, care home, assisted living, home care, nursing home, mobility aid, stairlift, healthy aging, healthy
-      ageing, retirement community, retirement home, senior living, medical alert, mobility scooter, walk in tub
+      ageing, retirement community, retirement home, senior living, medical alert, mobility scooter, walk in tub, in
+      home care, caregiving, memory care, ageing parent, aging parent, elderly parent, hospice, fall detection, aged
+      care
     broader: medicine
     related: seniors
   food and drink:
@@ -216,18 +237,21 @@ topics:
     related: cooking, groceries
   cooking:
     synonyms:
-      cook, recipe, home cook, chef, cookery, cookbook, meal planning, meal prep, ingredient, weeknight dinner, cooking
-      show, home cooking, cooking contest, cook along, cooked, home cooked, homemade, cookalong, sous vide, masterchef,
-      food network, cuisine lover, kochen, rezepte, recetas, cocina, recettes, ricette, receitas
+      cook, recipe, home cook, chef, cookery, cookbook, meal planning, meal prep, ingredient, weeknight dinner,
+      cooking show, home cooking, cooking contest, cook along, cooked, home cooked, homemade, cookalong, sous vide,
+      masterchef, food network, cuisine lover, kochen, rezepte, recetas, cocina, recettes, ricette, receitas, midweek
+      meal, weeknight, dinner party, dinner idea, test kitchen, batch cooking, leftovers, roast,
+      marinade, stock cube, from scratch, entertaining at home, one pan
     broader: food
     related: kitchenware, groceries
   baking:
     synonyms:
-      bake, baker, bakery, cake, bread, pastry, dessert, flour, baked, sourdough, cookie dough, cupcake, bake off, pie,
-      dough, loaf, pancake
+      bake, baker, bakery, cake, bread, pastry, dessert, flour, baked, sourdough, cookie dough, cupcake, bake off,
+      pie, dough, loaf, pancake, yeast, icing, frosting, brownie, muffin, cookie recipe
     broader: cooking
   barbecue:
-    synonyms: bbq, grilling, grill, cookout, charcoal
+    synonyms:
+      bbq, grilling, grill, cookout, charcoal, smoker grill, pellet grill, brisket, pitmaster, griddle
     broader: cooking
   meal kits:
     synonyms:
@@ -237,10 +261,11 @@ topics:
     related: groceries, food delivery
   groceries:
     synonyms:
-      grocery, grocer, supermarket, weekly shop, food shopping, pantry, main shopper, grocery delivery, grocery shopper,
-      shopping list, tesco, kroger, aldi, lidl, sainsbury, safeway, instacart, carrefour, convenience store, egg,
-      poultry, beef, pork, bacon, sausage, ketchup, mayonnaise, seasoning, granola, oatmeal, peanut butter, honey, fresh
-      produce
+      grocery, grocer, supermarket, weekly shop, food shopping, pantry, main shopper, grocery delivery, grocery
+      shopper, shopping list, tesco, kroger, aldi, lidl, sainsbury, safeway, instacart, carrefour, convenience store,
+      egg, poultry, beef, pork, bacon, sausage, ketchup, mayonnaise, seasoning, granola, oatmeal, peanut butter,
+      honey, fresh produce, big shop, grocery run, grocery aisle, on shelf, trolley, basket size, store cupboard, own
+      brand, private label, hot sauce, salsa
     broader: food
     narrower:
       pasta, olive oil, sauce, condiment, spice, cereal, dairy, cheese, yogurt, yoghurt, milk, butter, meat, seafood,
@@ -253,8 +278,10 @@ topics:
     broader: food
     related: video games, movies, sports
   restaurants:
-    synonyms: restaurant, dining, dine, diner, eating out, eatery, bistro, cafe, fine dining, michelin, brunch, sushi,
-      steakhouse, pizzeria, brasserie, restaurateur, opentable
+    synonyms:
+      restaurant, dining, dine, diner, eating out, eatery, bistro, cafe, fine dining, michelin, brunch, sushi,
+      steakhouse, pizzeria, brasserie, restaurateur, opentable, table booking, book a table, tasting menu, food scene,
+      eat out
     broader: food
     related: local, nightlife
   fast food:
@@ -293,7 +320,8 @@ topics:
   coffee:
     synonyms:
       espresso, latte, barista, coffee shop, cold brew, tea, coffee machine, coffee roaster, coffee bean, caffeine,
-      starbucks, nespresso, cappuccino, dunkin, matcha, coffee pod
+      starbucks, nespresso, cappuccino, dunkin, matcha, coffee pod, roastery, roaster, flat white, single origin, pour
+      over
     broader: drinks
     related: morning
   alcohol:
@@ -309,13 +337,15 @@ topics:
     synonyms:
       lager, ale, ipa, craft beer, brewery, brewer, stout, cider, hard seltzer, homebrew, homebrewing, home brewing,
       hops, pilsner, pint, taproom, brewpub, microbrewery, heineken, budweiser, bud light, guinness, carlsberg, coors,
-      stella artois, modelo, peroni, white claw, bier, cerveza, biere, birra, cerveja
+      stella artois, modelo, peroni, white claw, bier, cerveza, biere, birra, cerveja, brewing, keg, six pack, tap
+      list, pale ale
     broader: alcohol
     related: sports
   wine:
     synonyms:
       winery, vineyard, champagne, prosecco, sommelier, sparkling wine, wine tasting, vintner, merlot, chardonnay,
-      pinot, cabernet, sauvignon, rioja, bordeaux, wine cellar, moet, wein, vino, vinho, iab8 18
+      pinot, cabernet, sauvignon, rioja, bordeaux, wine cellar, moet, wein, vino, vinho, iab8 18, wine club, cellar
+      door, shiraz, malbec, riesling, rose wine, tasting notes, wine pairing
     broader: alcohol
     related: food
   spirits:
@@ -323,33 +353,38 @@ topics:
       whisky, whiskey, bourbon, scotch, single malt, vodka, gin, rum, tequila, brandy, cognac, liqueur, distillery,
       distiller, cocktail, mixology, aperitif, mezcal, vermouth, martini, margarita, bartender, smirnoff, absolut,
       bacardi, jack daniels, jack daniel, johnnie walker, jameson, hennessy, baileys, captain morgan, aperol, campari,
-      grey goose, tanqueray
+      grey goose, tanqueray, dram, cask, negroni, spritz, highball, agave
     broader: alcohol
     related: nightlife, luxury
   travel:
     synonyms:
       traveller, traveler, travelling, traveling, trip, vacation, holiday, holidaymaker, getaway, tourism, tourist,
       tourist board, destination, itinerary, sightseeing, tour operator, travel agent, wanderlust, abroad, city break,
-      weekend break, package holiday, staycation, travel guide, iab20, jet setter, globetrotter, travel booking, booking
-      site, tour guide, holiday booking, vacationer, vacationing, honeymooner, excursion, overseas, bucket list,
-      expedia, tripadvisor, booking com, dmo, visitors bureau, layover, travel agency, hertz, amtrak, eurostar, ferry,
-      reisen, urlaub, viajes, voyages, viaggi, viagens
+      weekend break, package holiday, staycation, travel guide, iab20, jet setter, globetrotter, travel booking,
+      booking site, tour guide, holiday booking, vacationer, vacationing, honeymooner, excursion, overseas, bucket
+      list, expedia, tripadvisor, booking com, dmo, visitors bureau, layover, travel agency, hertz, amtrak, eurostar,
+      ferry, reisen, urlaub, viajes, voyages, viaggi, viagens, fares, where to go, escorted tour, guided tour, long
+      weekend, weekend away, time off, pto, visitor economy, shoulder season, half board, sunseeker, rail pass,
+      stopover, trip planner, trip planning, jet lag
     narrower: luggage, suitcase, passport, car rental, car hire, road trip, rail travel
     related: lifestyle
   air travel:
     synonyms:
       airline, flights, airfare, airport, flying, flyer miles, air miles, frequent flyer, long haul, aviation, plane
-      ticket, in flight, airways, air carrier, nonstop flight, low cost carrier, ryanair, easyjet, lufthansa, emirates,
-      jetblue, qantas, british airways, american airlines, aircraft, airplane, aeroplane
+      ticket, in flight, airways, air carrier, nonstop flight, low cost carrier, ryanair, easyjet, lufthansa,
+      emirates, jetblue, qantas, british airways, american airlines, aircraft, airplane, aeroplane, direct flight, new
+      route, legroom, premium economy, points and miles, boarding pass, cabin crew
     broader: travel
   hotels:
     synonyms:
-      hotel, resort, accommodation, lodging, hospitality, vacation rental, holiday rental, holiday let, hostel, bed and
-      breakfast, villa, all inclusive, airbnb, vrbo, marriott, hilton, hyatt, motel, inn, lodge, guesthouse, hotelier
+      hotel, resort, accommodation, lodging, hospitality, vacation rental, holiday rental, holiday let, hostel, bed
+      and breakfast, villa, all inclusive, airbnb, vrbo, marriott, hilton, hyatt, motel, inn, lodge, guesthouse,
+      hotelier, room nights, overnight stay, cottage, cabin rental, bnb
     broader: travel
     related: lifestyle
   cruises:
-    synonyms: cruise, cruise line, cruising, river cruise, ocean voyage
+    synonyms:
+      cruise, cruise line, cruising, river cruise, ocean voyage, sailings, shore excursion, stateroom, ocean liner
     broader: travel
     related: seniors
   business travel:
@@ -363,10 +398,12 @@ topics:
     broader: travel, luxury
     related: affluent, hotels
   family travel:
-    synonyms: family holiday, family vacation, theme park, amusement park, days out, family day out, zoo, water park,
-      disneyland, disney world, legoland
+    synonyms:
+      family holiday, family vacation, theme park, amusement park, days out, family day out, zoo, water park,
+      disneyland, disney world, legoland, safari park, wildlife park, holiday park, half term, school
+      holidays, school break, day out, day trip, family attraction, soft play, kids club
     broader: travel
-    related: families
+    related: families, tickets, parenting
   adventure travel:
     synonyms: backpacking, backpacker, expedition, gap year
     broader: travel
@@ -377,21 +414,25 @@ topics:
   outdoors:
     synonyms:
       outdoor, outdoorsy, great outdoors, adventure, adventurer, wilderness, national park, outdoor gear, outdoor
-      enthusiast, outdoor apparel, waterproofs, backcountry, patagonia, north face, off grid, trail
+      enthusiast, outdoor apparel, waterproofs, backcountry, patagonia, north face, off grid, trail, outdoor kit,
+      outdoor clothing, all weather, bushcraft, overlanding
     related: travel, nature, fitness
   hiking:
     synonyms:
       hike, hiker, trekking, hiking trail, rambling, hillwalking, mountaineering, climbing, climber, mountain, hiking
-      boot, backpack, trek, walking boots, rucksack, alpine, bouldering
+      boot, backpack, trek, walking boots, rucksack, alpine, bouldering, walking route, fell walking, waterproof
+      jacket, rain jacket, rain shell, base layer, trailhead, bushwalking, thru hike, tramping, gore tex
     broader: outdoors
   camping:
-    synonyms: camper, tent, campsite, campground, glamping, caravan, rv, campervan, motorhome, sleeping bag
+    synonyms:
+      camper, tent, campsite, campground, glamping, caravan, rv, campervan, motorhome, sleeping bag, campfire, camp
+      stove, van life, caravanning, rver
     broader: outdoors
   fishing:
-    synonyms: angler, angling, fly fishing, fisherman, fishermen, trout, bass fishing
+    synonyms: angler, angling, fly fishing, fisherman, fishermen, trout, bass fishing, rod and reel, fishfinder
     broader: outdoors
   hunting:
-    synonyms: game hunting, deer hunting, bowhunting
+    synonyms: game hunting, deer hunting, bowhunting, deer season, waterfowl, camo, whitetail, trail camera
     broader: outdoors
   boating:
     synonyms: boat, sailing, sailor, marina, powerboat, sail, nautical, sailboat, speedboat, maritime
@@ -402,24 +443,27 @@ topics:
       test drive, showroom, road test, petrolhead, gearhead, iab2, car enthusiast, car brand, car owner, driving test,
       behind the wheel, in car, toyota, ford, honda, chevrolet, chevy, nissan, hyundai, kia, volkswagen, vw, subaru,
       mazda, volvo, renault, peugeot, jeep, horsepower, car maker, car lover, car show, voiture, coche, engine,
-      motorway, driveway
+      motorway, driveway, motors, mileage, miles per gallon, mpg, ute, estate car, three row, awd, all wheel drive
     narrower: sedan, hatchback, suv, crossover, minivan, convertible, coupe, sports car, classic car
     related: motorsport, commuters, technology
   car buying:
     synonyms:
-      car buyer, car shopper, auto intender, auto shopper, new car, used car, car review, car leasing, car finance, auto
-      loan, trade in, car listing, pre owned, car purchase, new vehicle, lease deal, carmax, autotrader, carvana
+      car buyer, car shopper, auto intender, auto shopper, new car, used car, car review, car leasing, car finance,
+      auto loan, trade in, car listing, pre owned, car purchase, new vehicle, lease deal, carmax, autotrader, carvana,
+      part exchange, nearly new, forecourt, dealer visit, next car, car search, certified pre owned, second hand car,
+      secondhand car, sticker price, msrp, car valuation
     broader: automotive
     related: in market
   electric vehicles:
     synonyms:
       ev, electric car, electric suv, electric truck, plug in hybrid, hybrid car, phev, ev charging, charging station,
       ev charger, zero emission, e mobility, tesla, rivian, polestar, wallbox, home charger, home charging, electric
-      van, battery electric, gone electric, going electric
+      van, battery electric, gone electric, going electric, mile range, range anxiety, charge point, chargepoint, fast
+      charging, battery powered car, electric crossover, electric pickup, electric hatchback, go electric
     broader: automotive
     related: sustainability, clean energy, technology
   trucks:
-    synonyms: truck, pickup, pickup truck, van, 4x4, off road, commercial vehicle
+    synonyms: truck, pickup, pickup truck, van, 4x4, off road, commercial vehicle, towing, half ton, truck bed
     broader: automotive
     related: tradespeople, sports, outdoors, country music
   motorcycles:
@@ -429,7 +473,8 @@ topics:
     synonyms:
       auto parts, car parts, tyre, tire, car repair, auto repair, car maintenance, motor oil, mechanic, aftermarket,
       roadside assistance, breakdown cover, car wash, petrol, gasoline, fuel, oil change, brakes, windshield,
-      windscreen, car battery, gas station, petrol station, dash cam, goodyear, autozone
+      windscreen, car battery, gas station, petrol station, dash cam, goodyear, autozone, mot, servicing, wiper, auto
+      glass, collision repair, body shop, snow tire, winter tyre
     broader: automotive
     related: weather
   luxury cars:
@@ -450,14 +495,15 @@ topics:
     synonyms:
       budgeting, money management, household finances, money saving, financial planning, financial literacy, cost of
       living, money advice, saver, iab13, personal finances, side hustle, save money, saving money, paycheck, payday,
-      financial wellness, financial freedom, spending habits, money tips
+      financial wellness, financial freedom, spending habits, money tips, bills, money matters, money tip, finances,
+      credit builder, emergency fund, rainy day fund, switching guide, make ends meet, apr, apy
     broader: finance
   banking:
     synonyms:
       bank, bank account, current account, checking account, savings, savings account, neobank, digital bank, credit
       union, building society, debit card, isa, interest rate, overdraft, banker, high yield savings, online banking,
       mobile banking, wells fargo, barclays, hsbc, citibank, bank of america, capital one, revolut, monzo, jpmorgan,
-      deposits, atm, bank branch
+      deposits, atm, bank branch, cd rate, term deposit, cash isa, direct deposit, switching bonus, tfsa
     broader: personal finance
     related: business news
   credit cards:
@@ -472,15 +518,18 @@ topics:
       later, bnpl, payday loan, borrow, financing, line of credit, debt relief, klarna, lend, bankruptcy
     broader: personal finance
   mortgages:
-    synonyms: mortgage, home loan, remortgage, refinance, refinancing, home equity, equity release, heloc, down payment,
-      mortgage rate
+    synonyms:
+      mortgage, home loan, remortgage, refinance, refinancing, home equity, equity release, heloc, down payment,
+      mortgage rate, decision in principle, pre approval, preapproval, first home buyer, fixed rate mortgage,
+      repayment calculator, mortgage broker, refi
     broader: personal finance
     related: real estate, home buying
   retirement:
     synonyms:
       pension, retire, retiring, 401k, ira, annuity, retirement planning, estate planning, superannuation, social
       security, life after work, downsizing, nest egg, retirement savings, roth, rrsp, inheritance, will writing,
-      turning 65
+      turning 65, wills, legacy gift, drawdown, annuities, pension pot, super fund, nearly retired, pre retiree,
+      funeral plan, final expense, probate
     broader: personal finance
     related: seniors, investing
   tax:
@@ -519,7 +568,9 @@ topics:
       markets, wall street, dividend, commodities, forex, robo advisor, portfolio, market data, day trader, retail
       investor, stock trading, trading app, trading platform, investment fund, ipo, nasdaq, ftse, vanguard, blackrock,
       schwab, robinhood, etoro, fidelity investments, shareholder, stock picks, options trading, treasuries, gold
-      bullion, capital markets, investment bank, securities, bloomberg, stockbroker, stock exchange, investment app
+      bullion, capital markets, investment bank, securities, bloomberg, stockbroker, stock exchange, investment app,
+      investable assets, opening bell, closing bell, market open, bull market, bear market, watchlist, ticker, fixed
+      income, asx, tsx, dow, self directed
     broader: finance
     related: business news, affluent, news, executives
   wealth management:
@@ -530,7 +581,8 @@ topics:
     synonyms:
       crypto, bitcoin, ethereum, blockchain, web3, nft, defi, digital asset, stablecoin, btc, eth, ether, altcoin,
       coinbase, binance, digital coin, digital currency, virtual currency, hardware wallet, self custody, crypto
-      exchange, crypto wallet, krypto, criptomonedas, cryptomonnaie
+      exchange, crypto wallet, krypto, criptomonedas, cryptomonnaie, token holder, on chain, onchain, cold storage,
+      staking, hodl, seed phrase
     broader: investing
     related: technology
     sensitive: true
@@ -558,16 +610,18 @@ topics:
     related: decision makers, professionals, business news, lead generation
   small business:
     synonyms:
-      smb, sme, small firm, small company, local business, main street, franchise, small and medium businesses, mom and
-      pop, independent business, independent shop, microbusiness, shopify, squarespace, website builder
+      smb, sme, small firm, small company, local business, main street, franchise, small and medium businesses, mom
+      and pop, independent business, independent shop, microbusiness, shopify, squarespace, website builder, small
+      shop, small employer, mom and pop shop, cash flow, smbs, small team, sole proprietor, llc
     broader: business
     related: business owners, b2b, accounting, business news
   startups:
     synonyms:
-      startup, start up, scaleup, venture capital, vc, entrepreneurship, private equity, fundraising round, seed stage,
-      angel investor, y combinator, accelerator
+      startup, start up, scaleup, venture capital, vc, entrepreneurship, private equity, fundraising round, seed
+      stage, angel investor, y combinator, accelerator, seed round, early stage, cap table, share option, stock
+      option, term sheet, raising money, raising capital, pitch deck, funding round, scale up, bootstrapped
     broader: business
-    related: business owners, technology, business news
+    related: business owners, technology, business news, executives
   leadership:
     synonyms: management, business strategy, corporate strategy, governance, executive education, executive coaching
     broader: business
@@ -575,7 +629,7 @@ topics:
   accounting:
     synonyms:
       accountancy, bookkeeping, invoicing, payroll, expense management, audit, accounting software, quickbooks, xero,
-      accounts payable, corporate card
+      accounts payable, corporate card, vat, gst, month end, year end close, expenses, spend management
     broader: business
     related: small business, finance leaders, b2b
   marketing:
@@ -593,21 +647,29 @@ topics:
   logistics:
     synonyms:
       supply chain, freight, shipping, warehouse, warehousing, courier, haulage, trucking, fleet, fedex, dhl, parcel,
-      last mile, trucker
+      last mile, trucker, cargo, 3pl, fulfilment, fulfillment, forklift, telematics, fleet manager, distribution
+      centre, distribution center, exporter, exporting
     broader: business
     related: b2b
   manufacturing:
-    synonyms: industrial, factory, machinery, engineering, aerospace, chemicals, mining, manufacturing plant, semiconductor, cnc
+    synonyms:
+      industrial, factory, machinery, engineering, aerospace, chemicals, mining, manufacturing plant, semiconductor,
+      cnc, plant manager, shop floor, production line, machine shop, machinist, welding, oem, predictive maintenance
     broader: business
     related: b2b
   construction:
-    synonyms: building materials, building trade, civil engineering, heavy equipment
+    synonyms:
+      building materials, building trade, civil engineering, heavy equipment, jobsite, job site, building site,
+      builders merchant, lumber, timber, excavator, scaffolding, workwear, work boots, trade counter
     broader: business
     related: tradespeople, home improvement
   agriculture:
     synonyms:
       farm, farmer, farming, agribusiness, crop, livestock, tractor, ranch, rancher, agtech, fertiliser, fertilizer,
-      grower, cattle, harvest, john deere, dairy farmer, agricultural, farmland
+      grower, cattle, harvest, john deere, dairy farmer, agricultural, farmland, herd, milking, dairy herd, dairy
+      farm, tillage, arable, agri, acre, acreage, soybean, corn grower, seed corn, herbicide, fungicide, pesticide,
+      irrigation, combine harvester, agronomy, agronomist, grazier, paddock, sheep, calving, lambing, silage, feedlot,
+      row crop, smallholder, orchard
     broader: business
     related: rural
   office supplies:
@@ -620,7 +682,10 @@ topics:
       recruit, hiring, vacancy, employment, resume, cv, internship, apprenticeship, employer brand, salary, career
       change, iab4, first job, job interview, graduate scheme, staffing, job opening, job hunter, job candidate,
       applicants, apprentice, unemployed, ziprecruiter, glassdoor, graduate job, career advice, army recruitment,
-      unemployment, vocational, trainee
+      unemployment, vocational, trainee, shifts, shift work, sign on bonus, signing bonus, no experience, experience
+      necessary, job application, cost per application, cost per hire, open roles, job fair, career fair, retraining,
+      new hires, hires, hourly workers, seasonal staff, seasonal workers, looking for work, job ad, job switcher, new
+      career, cdl
     related: professionals, online learning, students
   law:
     synonyms:
@@ -630,10 +695,12 @@ topics:
   technology:
     synonyms:
       tech, high tech, innovation, digital life, iab19, silicon valley, big tech, tech industry, tech news, microsoft,
-      technologie, tecnologia
+      technologie, tecnologia, techy
     related: early adopters, science
   consumer electronics:
-    synonyms: electronics, gadget, consumer tech, personal tech, devices, samsung, sony, charger, power bank, gizmo
+    synonyms:
+      electronics, gadget, consumer tech, personal tech, devices, samsung, sony, charger, power bank, gizmo, e ink,
+      tech review, gadget review
     broader: technology
     related: reviews, early adopters, video games
   smartphones:
@@ -687,9 +754,10 @@ topics:
   cybersecurity:
     synonyms:
       cyber security, cyber, infosec, information security, security software, security team, ransomware, malware,
-      antivirus, firewall, vpn, password manager, phishing, zero trust, data breach, identity theft, endpoint security,
-      network security, hacker, hacking, encryption, online privacy, data privacy, fraud prevention, scam, threat
-      detection, siem, nordvpn, norton, mcafee, crowdstrike, password, hack, data security
+      antivirus, firewall, vpn, password manager, phishing, zero trust, data breach, identity theft, endpoint
+      security, network security, hacker, hacking, encryption, online privacy, data privacy, fraud prevention, scam,
+      threat detection, siem, nordvpn, norton, mcafee, crowdstrike, password, hack, data security, threat
+      intelligence, pen test, penetration testing, breach, mfa, edr, zero day, soc 2
     broader: enterprise technology
     related: it decision makers, b2b
   data analytics:
@@ -698,9 +766,11 @@ topics:
       data pipeline, snowflake, etl
     broader: enterprise technology
   software development:
-    synonyms: coding, devops, developer tool, open source, api, web development, programming language, kubernetes,
+    synonyms:
+      coding, devops, developer tool, open source, api, web development, programming language, kubernetes,
       observability, javascript, python, no code, low code, github, gitlab, sdk, ci cd, source code, codebase,
-      debugging, backend, frontend, docker, linux, hackathon, ide
+      debugging, backend, frontend, docker, linux, hackathon, ide, pull request, code review, microservices,
+      typescript, compiler, ship code, repo
     broader: technology
     related: developers, enterprise technology
   artificial intelligence:
@@ -714,16 +784,19 @@ topics:
       telco, telecommunications, broadband, fibre, fiber internet, internet provider, isp, 5g, mobile network, mobile
       carrier, wireless carrier, phone plan, data plan, sim, wifi, wi fi, prepaid wireless, prepaid plan, mobile plan,
       wireless plan, esim, roaming, verizon, t mobile, vodafone, comcast, xfinity, home internet, internet service,
-      cellular, unlimited data, mvno, prepaid, router, mobile operator, cell plan
+      cellular, unlimited data, mvno, prepaid, router, mobile operator, cell plan, full fibre, full fiber, gigabit,
+      buffering, mbps, nbn, sim only, family plan, unlimited plan, internet plan
     broader: technology
-    related: smartphones, utilities, entertainment, sports
+    related: smartphones, utilities, entertainment, sports, movers, video games, consumer electronics
   video games:
     synonyms:
-      gaming, gamer, game, videogame, computer game, game studio, game publisher, gameplay, multiplayer, rpg, mmo, first
-      person shooter, battle royale, indie game, twitch, game streamer, fortnite, minecraft, roblox, walkthrough, game
-      launch, games console, in game item, loot, speedrun, shooter, fps, co op game, open world, role playing game,
-      platformer, dlc, battle pass, game pass, steam deck, call of duty, league of legends, pokemon, ubisoft,
-      activision, electronic arts, discord, game developer, videospiele, videojuegos, jeux video, arcade
+      gaming, gamer, game, videogame, computer game, game studio, game publisher, gameplay, multiplayer, rpg, mmo,
+      first person shooter, battle royale, indie game, twitch, game streamer, fortnite, minecraft, roblox,
+      walkthrough, game launch, games console, in game item, loot, speedrun, shooter, fps, co op game, open world,
+      role playing game, platformer, dlc, battle pass, game pass, steam deck, call of duty, league of legends,
+      pokemon, ubisoft, activision, electronic arts, discord, game developer, videospiele, videojuegos, jeux video,
+      arcade, online player, pegi, esrb, wishlist on steam, roguelike, sandbox game, loot box, game trailer, patch
+      notes
     broader: entertainment
     related: gaming channel, young adults, technology
   esports:
@@ -749,18 +822,20 @@ topics:
     synonyms:
       movie, film, cinema, moviegoer, cinemagoer, filmgoer, cinephile, box office, blockbuster, hollywood, trailer,
       theatrical release, film studio, premiere, oscars, film festival, movie theater, movie night, movie lover, film
-      lover, western movie, rom com, romcom, action movie, feature film, sequel, box office hit, screenplay, filmmaker,
-      in theatres, opening weekend, sundance, cannes, indie film, marvel, warner bros, imax, film buff, peliculas, kino,
-      actor, actress, filmmaking, action film
+      lover, western movie, rom com, romcom, action movie, feature film, sequel, box office hit, screenplay,
+      filmmaker, in theatres, opening weekend, sundance, cannes, indie film, marvel, warner bros, imax, film buff,
+      peliculas, kino, actor, actress, filmmaking, action film, showtimes, big screen release, wide
+      release, matinee, horror film, studio release
     broader: entertainment
     related: tv shows, cinema channel
   tv shows:
     synonyms:
-      tv series, television series, television show, series, drama, sitcom, soap opera, box set, binge, binge watching,
-      season finale, scripted, streaming service, original series, talk show, game show, telenovela, prestige drama,
-      period drama, costume drama, miniseries, rerun, classic tv, netflix, hulu, hbo, paramount plus, disney plus, prime
-      video, binge watcher, bingeing, bingeable, binge worthy, new season, hit show, hit series, limited series, emmy,
-      showrunner, tv fan, tv drama
+      tv series, television series, television show, series, drama, sitcom, soap opera, box set, binge, binge
+      watching, season finale, scripted, streaming service, original series, talk show, game show, telenovela,
+      prestige drama, period drama, costume drama, miniseries, rerun, classic tv, netflix, hulu, hbo, paramount plus,
+      disney plus, prime video, binge watcher, bingeing, bingeable, binge worthy, new season, hit show, hit series,
+      limited series, emmy, showrunner, tv fan, tv drama, season two, new series, season premiere, episode recap, what
+      to watch
     broader: entertainment
     related: movies, television, celebrities
   reality tv:
@@ -796,9 +871,10 @@ topics:
   true crime:
     synonyms:
       murder mystery, crime drama, detective, cold case, crime series, crime story, mystery, serial killer, unsolved,
-      whodunit, whodunnit, sleuth, forensic, heist, police procedural
+      whodunit, whodunnit, sleuth, forensic, heist, police procedural, crime novel, crime thriller, crime fiction,
+      reinvestigation, missing person, disappearance
     broader: entertainment
-    related: crime, documentaries
+    related: crime, documentaries, books
     sensitive: true
   celebrities:
     synonyms:
@@ -808,11 +884,12 @@ topics:
     related: fashion
   music:
     synonyms:
-      musician, band, album, song, singer, record label, dj, vinyl, music video, musical instrument, guitar, piano, top
-      40, chart hits, songwriter, music lover, karaoke, sing along, spotify, apple music, tunes, rapper, pop star, hit
-      music, new single, lyrics, soundtrack, r and b, rnb, classic rock, alternative rock, punk, blues, gospel, reggae,
-      techno, oldies, adult contemporary, music fan, musik, musica, musique, choir, composer, violin, guitarist,
-      pianist, drummer, melody, vocalist, orchestral, rock band, rock station, rock fan, classical
+      musician, band, album, song, singer, record label, dj, vinyl, music video, musical instrument, guitar, piano,
+      top 40, chart hits, songwriter, music lover, karaoke, sing along, spotify, apple music, tunes, rapper, pop star,
+      hit music, new single, lyrics, soundtrack, r and b, rnb, classic rock, alternative rock, punk, blues, gospel,
+      reggae, techno, oldies, adult contemporary, music fan, musik, musica, musique, choir, composer, violin,
+      guitarist, pianist, drummer, melody, vocalist, orchestral, rock band, rock station, rock fan, classical, new
+      music, debut album, listening party
     broader: entertainment
     narrower:
       hip hop, rap, pop music, rock music, rock and roll, country music, jazz, classical music, electronic music, dance
@@ -821,13 +898,14 @@ topics:
   concerts:
     synonyms:
       concert, gig, live music, music festival, festival, festival goer, on tour, tour dates, coachella, glastonbury,
-      live nation, arena tour, stadium tour, concertgoer
+      live nation, arena tour, stadium tour, concertgoer, weekender, headliner, headline act, presale, amphitheater,
+      amphitheatre, music venue, wristband
     broader: music
     related: tickets
   tickets:
     synonyms:
-      ticket, ticketing, things to do, event listing, what on, going out, ticketmaster, stubhub, eventbrite, box office
-      tickets
+      ticket, ticketing, things to do, event listing, what on, going out, ticketmaster, stubhub, eventbrite, box
+      office tickets, whats on, weekend plans, event guide, events calendar
     broader: entertainment
     related: local, concerts
   nightlife:
@@ -853,7 +931,7 @@ topics:
   arts and culture:
     synonyms:
       arts, art, culture, cultural, artist, museum, gallery, exhibition, painting, sculpture, heritage, art lover,
-      culture vulture, highbrow, cultured, curator, contemporary art, artistic, artwork, mural, sculptor
+      culture vulture, highbrow, cultured, curator, contemporary art, artistic, mural, sculptor
     related: books, affluent
   performing arts:
     synonyms: theatre, theater, opera, ballet, dance, orchestra, symphony, broadway, west end, musical, theatregoer,
@@ -862,10 +940,11 @@ topics:
     related: tickets
   books:
     synonyms:
-      book, novel, author, literature, literary, fiction, non fiction, nonfiction, bestseller, bookshop, bookstore, book
-      club, bookworm, ebook, e reader, audiobook, poetry, memoir, paperback, avid reader, well read, novelist, book
-      lover, book review, kindle, audible, publishing house, hardcover, library, booktok, literary festival, poem, poet,
-      biography, autobiography, writer
+      book, novel, author, literature, literary, fiction, non fiction, nonfiction, bestseller, bookshop, bookstore,
+      book club, bookworm, ebook, e reader, audiobook, poetry, memoir, paperback, avid reader, well read, novelist,
+      book lover, book review, kindle, audible, publishing house, hardcover, library, booktok, literary festival,
+      poem, poet, biography, autobiography, writer, hardback, hardcover release, page turner, debut novel, romantasy,
+      reading list, tbr, bookseller
     broader: arts and culture
     related: education, puzzles
   design:
@@ -873,7 +952,8 @@ topics:
     broader: arts and culture
     related: interior design
   photography:
-    synonyms: photographer, camera, photo, lens, dslr, mirrorless, drone, videography, nikon, gopro, photograph, photographic
+    synonyms:
+      photographer, camera, photo, lens, dslr, mirrorless, drone, videography, nikon, gopro, photograph, photographic
     broader: arts and culture
     related: consumer electronics
   history:
@@ -885,8 +965,10 @@ topics:
   hobbies:
     synonyms: hobby, hobbyist, pastime, leisure, iab9
   crafts:
-    synonyms: crafting, crafter, handmade, knitting, sewing, crochet, quilting, scrapbooking, pottery, art supplies,
-      woodworking, etsy, yarn, embroidery, cricut
+    synonyms:
+      crafting, crafter, handmade, knitting, sewing, crochet, quilting, scrapbooking, pottery, art supplies,
+      woodworking, etsy, yarn, embroidery, cricut, knitter, quilter, maker community, needlework, fabric store, sewing
+      machine
     broader: hobbies
     related: diy
   puzzles:
@@ -907,31 +989,36 @@ topics:
     broader: hobbies
   toys:
     synonyms:
-      toy, doll, action figure, lego, building blocks, plush, stuffed animal, playset, toymaker, playtime, construction
-      set, toy store, toy shop, toy brand, building set, ride on toy, barbie, hasbro, mattel, hot wheels, fisher price,
-      teddy bear, nerf, play doh, playmobil, spielzeug, juguetes, jouets
+      toy, doll, action figure, lego, building blocks, plush, stuffed animal, playset, toymaker, playtime,
+      construction set, toy store, toy shop, toy brand, building set, ride on toy, barbie, hasbro, mattel, hot wheels,
+      fisher price, teddy bear, nerf, play doh, playmobil, spielzeug, juguetes, jouets, train set, wooden toy, stem
+      kit, science kit, craft kit, plushie, dollhouse, toy box
     related: children, kids entertainment, parents, families, family entertainment
   parenting:
     synonyms:
       parenthood, raising children, raising kids, family life, childcare, daycare, child development, motherhood,
       fatherhood, iab6, family advice, school run, babysitter, babysitting, nanny, potty training, parental, parental
-      controls
+      controls, school gate, packed lunch, lunch box, tantrum, screen time, pocket money, playdate, carpool, summer
+      camp, after school
     related: parents, families
   pregnancy:
     synonyms:
       pregnant, maternity, prenatal, antenatal, expecting, childbirth, baby shower, trimester, due date, postpartum,
-      midwife, baby registry, expectant
+      midwife, baby registry, expectant, mum to be, mom to be, baby on the way, ultrasound
     broader: parenting
     related: new parents, babies
   babies:
     synonyms:
-      baby, newborn, infant, diaper, nappy, stroller, pushchair, pram, baby food, baby formula, breastfeeding, weaning,
-      crib, cot, car seat, pampers, huggies, baby monitor, baby wipes, infant formula, teething, bassinet, high chair,
-      baby carrier
+      baby, newborn, infant, diaper, nappy, stroller, pushchair, pram, baby food, baby formula, breastfeeding,
+      weaning, crib, cot, car seat, pampers, huggies, baby monitor, baby wipes, infant formula, teething, bassinet,
+      high chair, baby carrier, nappies, onesie, babygrow, swaddle, sleep regression, night feed, breast pump, buggy,
+      first steps, diaper bag
     broader: parenting
     related: new parents, pregnancy, families, parents
   child safe:
-    synonyms: coppa, kid safe, kidsafe, child friendly, kid friendly, safe for kids, safe for children, age appropriate, gdpr k
+    synonyms:
+      coppa, kid safe, kidsafe, child friendly, kid friendly, safe for kids, safe for children, age appropriate, gdpr
+      k
     related: children, brand safe
     ages: 0-12
   education:
@@ -953,7 +1040,8 @@ topics:
       university, college, degree, admissions, enrolment, enrollment, scholarship, mba, business school, graduate
       school, study abroad, college prep, college bound, college application, open day, prospective student, tuition,
       alumni, masters degree, bachelor degree, phd, law school, community college, financial aid, ucas, diploma,
-      doctorate, enroll, enrol, fraternity
+      doctorate, enroll, enrol, fraternity, clearing, results day, campus visit, campus tour, fafsa, undergraduate
+      degree, postgraduate degree, semester, atar, prospectus
     broader: education
     related: students, careers, young adults, teenagers
   online learning:
@@ -964,7 +1052,9 @@ topics:
     broader: education
     related: careers, technology, professionals
   language learning:
-    synonyms: learn a language, language app, language course, language school, duolingo, babbel, rosetta stone
+    synonyms:
+      learn a language, language app, language course, language school, duolingo, babbel, rosetta stone, fluent,
+      fluency, learn spanish, learn french, learn english, esl
     broader: education
     related: travel
   science:
@@ -984,19 +1074,22 @@ topics:
       reusable, planet, circular economy, fair trade, environmentalist, eco minded, environmentally conscious, green
       minded, low carbon, carbon offset, secondhand, resale, compostable, biodegradable, refillable, upcycled, carbon
       neutral, carbon footprint, pollution, global warming, b corp, eco warrior, environmentally friendly,
-      decarbonisation, decarbonization, nachhaltigkeit, recycle, ecological, recyclable, go green, greener
+      decarbonisation, decarbonization, nachhaltigkeit, recycle, ecological, recyclable, go green, greener, peat free,
+      second hand, preloved, pre loved, thrift, thrifting, plastic waste, landfill
     related: nature, electric vehicles, science, documentaries
   clean energy:
     synonyms:
       renewable, renewable energy, green energy, solar, solar panel, wind power, heat pump, energy efficiency, energy
       efficient, home battery, cleantech, energy transition, photovoltaic, wind farm, wind turbine, solar power,
-      hydrogen, geothermal, battery storage
+      hydrogen, geothermal, battery storage, rooftop solar, solar install, air source, ground source, electrification,
+      net metering, retrofit
     broader: sustainability, utilities
     related: homeowners, home improvement
   utilities:
     synonyms:
-      utility, energy, energy supplier, energy bill, electricity, oil and gas, power company, household bills, gas bill,
-      electric bill, natural gas, fossil fuel, power grid, smart meter, energy provider, energy company
+      utility, energy, energy supplier, energy bill, electricity, oil and gas, power company, household bills, gas
+      bill, electric bill, natural gas, fossil fuel, power grid, smart meter, energy provider, energy company, power
+      bill, heating bill, utility bill, kilowatt, kwh
     related: homeowners, personal finance
   news:
     synonyms:
@@ -1019,8 +1112,9 @@ topics:
       political candidate, white house, westminster, geopolitics, democrat, republican, gop, senator, governor, mayor,
       presidential, midterm, primaries, super pac, capitol hill, get out the vote, vote, electoral, electorate, ballot
       measure, left wing, right wing, conservative, liberal, politik, politica, politique, politiek, iab11 4, mayoral,
-      gubernatorial, candidacy, congressman, congresswoman, parliamentary, democracy, bipartisan, constituency, turnout,
-      prime minister, president, activist
+      gubernatorial, candidacy, congressman, congresswoman, parliamentary, democracy, bipartisan, constituency,
+      turnout, prime minister, president, activist, minister, cabinet minister, holyrood, downing street, statehouse,
+      state legislature, campaign trail, polling, pollster, councillor, by election, swing state, lobby correspondent
     broader: news
     related: government, policymakers, local news, opinion
     sensitive: true
@@ -1041,15 +1135,18 @@ topics:
   government:
     synonyms:
       public sector, public policy, public affairs, advocacy, lobbying, public service, public information, council,
-      civic, defence, defense, iab11, trade association, think tank, legislation, legislative, lobbyist, policy debate,
-      town hall, federal, municipal, psa, public service announcement, public awareness, census, ministry, government
-      agency, legislature, municipality, governmental
+      civic, defence, defense, iab11, trade association, think tank, legislation, legislative, lobbyist, policy
+      debate, town hall, federal, municipal, psa, public service announcement, public awareness, census, ministry,
+      government agency, legislature, municipality, governmental, trade body, industry body, industry association,
+      regulatory, appropriations, public comment
     related: policymakers, politics, news, local news
   charity:
-    synonyms: charitable, non profit, nonprofit, not for profit, ngo, donation, donor, donate, fundraising, fundraiser,
+    synonyms:
+      charitable, non profit, nonprofit, not for profit, ngo, donation, donor, donate, fundraising, fundraiser,
       philanthropy, volunteer, volunteering, good cause, social impact, humanitarian, appeal for donations, food bank,
-      legacy giving, animal welfare, unicef, red cross, oxfam, givers, giving tuesday, cause marketing, disaster relief,
-      philanthropic, philanthropist, generosity, homelessness, poverty, refugee
+      legacy giving, animal welfare, unicef, red cross, oxfam, givers, giving tuesday, cause marketing, disaster
+      relief, philanthropic, philanthropist, generosity, homelessness, poverty, refugee, regular giving, monthly
+      giving, year end giving, gift aid, bequest, legacies, sponsor a child, telethon, emergency appeal, good causes
     related: news, documentaries, sustainability
   religion:
     synonyms:
@@ -1062,11 +1159,13 @@ topics:
     synonyms: modern living, trending
     related: fashion, beauty, food, home and garden, wellness, travel
   fashion:
-    synonyms: clothing, clothes, apparel, outfit, wardrobe, style, stylish, fashionista, runway, catwalk, fashion week,
-      womenswear, menswear, kidswear, boutique, iab18, fast fashion, trendsetter, fashion forward, zara, uniqlo, shein,
-      asos, levis, vogue, garment, t shirt, shirt, sweater, coat, loungewear, plus size, fashionable, trendy, chic,
-      ootd, styling, new collection, fall collection, spring collection, moda, gown, skirt, blouse, attire, textile,
-      glamour, trousers
+    synonyms:
+      clothing, clothes, apparel, outfit, wardrobe, style, stylish, fashionista, runway, catwalk, fashion week,
+      womenswear, menswear, kidswear, boutique, iab18, fast fashion, trendsetter, fashion forward, zara, uniqlo,
+      shein, asos, levis, vogue, garment, t shirt, shirt, sweater, coat, loungewear, plus size, fashionable, trendy,
+      chic, ootd, styling, new collection, fall collection, spring collection, moda, gown, skirt, blouse, attire,
+      textile, glamour, trousers, capsule wardrobe, lookbook, high street fashion, tailored suit, blazer,
+      occasionwear, try on
     narrower: dress, denim, jeans, knitwear, outerwear, jacket, lingerie, underwear, swimwear, sunglasses, vintage clothing
     related: beauty, shopping, lifestyle, celebrities, reality tv, influencer
   footwear:
@@ -1084,9 +1183,11 @@ topics:
     broader: fashion
     related: fitness, sports
   jewellery:
-    synonyms: jewelry, jeweller, jeweler, diamond, necklace, bracelet, earring, cartier, tiffany, gemstone, pendant
+    synonyms:
+      jewelry, jeweller, jeweler, diamond, necklace, bracelet, earring, cartier, tiffany, gemstone, pendant, lab grown
+      diamond, carat, rings, fine jewelry, fine jewellery
     broader: fashion
-    related: luxury, gifts
+    related: luxury, gifts, weddings
   luxury fashion:
     synonyms:
       couture, haute couture, high fashion, designer fashion, designer label, designer brand, handbag, leather goods,
@@ -1155,10 +1256,11 @@ topics:
     related: sleep
   home improvement:
     synonyms:
-      renovation, renovate, renovating, renovator, remodel, remodeling, remodelling, refurbishment, home makeover, home
-      repair, home project, fixer upper, home services, doing up, loft conversion, house extension, new kitchen, kitchen
-      remodel, decking, siding, home depot, lowes, replacement windows, gutter, cabinets, countertop, tiles, carpet,
-      furnace, water heater, home reno, makeover show
+      renovation, renovate, renovating, renovator, remodel, remodeling, remodelling, refurbishment, home makeover,
+      home repair, home project, fixer upper, home services, doing up, loft conversion, house extension, new kitchen,
+      kitchen remodel, decking, siding, home depot, lowes, replacement windows, gutter, cabinets, countertop, tiles,
+      carpet, furnace, water heater, home reno, makeover show, home improver, contractor quote, bath remodel,
+      basement, attic, garage door, new roof, windows and doors, kitchen renovation, reno
     broader: home and garden
     narrower:
       flooring, roofing, plumbing, insulation, double glazing, hvac, air conditioning, boiler, bathroom, paint, fitted
@@ -1172,8 +1274,10 @@ topics:
   gardening:
     synonyms:
       garden, gardener, plants, lawn, lawn care, lawnmower, mower, landscaping, backyard, patio, houseplant, seeds,
-      allotment, horticulture, compost, garden centre, garden center, outdoor living, planting, greenhouse, compost bin,
-      weed killer, hedge trimmer, flower bed, shrub, green thumb, yard, botanical, horticultural, planter, turf
+      allotment, horticulture, compost, garden centre, garden center, outdoor living, planting, greenhouse, compost
+      bin, weed killer, hedge trimmer, flower bed, shrub, green thumb, yard, botanical, horticultural, planter, turf,
+      roses, sow, sowing, prune, pruning, seedling, bare root, mulch, raised bed, veg patch, vegetable patch, potting,
+      weeds, nursery plants, pollinator, lawn feed
     broader: home and garden
     related: homeowners
   appliances:
@@ -1198,33 +1302,40 @@ topics:
   real estate:
     synonyms:
       property, housing, housing market, realtor, estate agent, realty, property listing, apartment, condo, landlord,
-      homebuilder, housebuilder, commercial property, iab21, property developer, zillow, redfin, rightmove, open house,
-      condominium, townhouse, home seller, immobilien, immobilier
+      homebuilder, housebuilder, commercial property, iab21, property developer, zillow, redfin, rightmove, open
+      house, condominium, townhouse, home seller, immobilien, immobilier, sold prices, mls listing, homes to rent,
+      rental property, buy to let, property investor, realtors
     related: mortgages, movers, home and garden, personal finance, local
   home buying:
     synonyms:
       home buyer, homebuyer, house hunter, house hunting, first time buyer, buying a home, buying a house, buy a home,
       buy a house, homes for sale, first home, new home, house prices, first time homebuyer, starter home, property
-      ladder
+      ladder, three bed, new build, show home, model home, open home, for sale listing, conveyancing, stamp duty,
+      closing costs
     broader: real estate
     related: mortgages
   renting:
-    synonyms: renter, rent, rental, lettings, roommate, flatshare
+    synonyms:
+      renter, rent, rental, lettings, roommate, flatshare, renting out, tenant, tenancy, apartment hunter, apartment
+      hunting
     broader: real estate
   pets:
     synonyms:
-      pet, pet owner, pet parent, pet food, pet care, vet, veterinary, veterinarian, animal lover, furry friend, animal
-      shelter, pet adoption, iab16, purina, petco, petsmart, chewy, flea, pet lover, pet sitting, pet supplies,
-      haustiere, mascotas
+      pet, pet owner, pet parent, pet food, pet care, vet, veterinary, veterinarian, animal lover, furry friend,
+      animal shelter, pet adoption, iab16, purina, petco, petsmart, chewy, flea, pet lover, pet sitting, pet supplies,
+      haustiere, mascotas, rehoming, fur baby, pet health, flea and tick, paws, vet bill
     narrower: aquarium, rabbit, hamster, horse, reptile
     related: nature, families, lifestyle
   dogs:
     synonyms:
-      dog, puppy, canine, dog food, kibble, dog walking, dog owner, pup, doggy, pooch, leash, labrador, dog treat, four
-      legged, beagle, bulldog, poodle, spaniel, terrier, dachshund
+      dog, puppy, canine, dog food, kibble, dog walking, dog owner, pup, doggy, pooch, leash, labrador, dog treat,
+      four legged, beagle, bulldog, poodle, spaniel, terrier, dachshund, retriever, collie, dog breed, dog park,
+      walkies, chew toy, doodle, pug, rescue dog, dog parent
     broader: pets
   cats:
-    synonyms: cat, kitten, feline, cat food, cat litter, cat owner, kitty, litter box, catnip
+    synonyms:
+      cat, kitten, feline, cat food, cat litter, cat owner, kitty, litter box, catnip, moggy, tabby, scratching post,
+      hairball, whiskers, litter tray
     broader: pets
   shopping:
     synonyms:
@@ -1279,13 +1390,17 @@ topics:
   weddings:
     synonyms:
       wedding, bride, bridal, groom, engaged couple, engagement ring, honeymoon, getting married, bridesmaid, newly
-      engaged, fiance, fiancee, wedding registry, wedding planner, marry, wedding venue
+      engaged, fiance, fiancee, wedding registry, wedding planner, marry, wedding venue, about to propose, pop the
+      question, popping the question, said yes, wedding band, big day, tie the knot, tying the knot, bridesmaids,
+      groomsmen, hen do, stag do, bachelorette party, save the date, newly weds, walk down the aisle, just engaged,
+      recently engaged, vows
     broader: relationships
     related: jewellery, couples, fashion, lifestyle
   dating:
     synonyms:
       dating app, online dating, singles, matchmaking, dating site, tinder, bumble, hinge, eharmony, hookup, single
-      people, find love, condom, sexual wellness, sexual health, iab14 1
+      people, find love, condom, sexual wellness, sexual health, iab14 1, swiping, unattached, first date, single
+      adults, daters, matchmaker, singleton, soulmate
     broader: relationships
     related: young adults, reality tv, comedy
     restricted: true
@@ -1300,14 +1415,16 @@ topics:
     sensitive: true
   casino:
     synonyms:
-      online casino, slot machine, online slots, slot game, roulette, blackjack, poker, baccarat, jackpot, bingo, table
-      games, slots app, social casino, craps, kasino
+      online casino, slot machine, online slots, slot game, roulette, blackjack, poker, baccarat, jackpot, bingo,
+      table games, slots app, social casino, craps, kasino, 90 ball, 75 ball, instant win, free spins, live dealer,
+      pokies, slots player, wagering requirement, high roller
     broader: gambling
   sports betting:
     synonyms:
       sportsbook, bookmaker, bookie, odds, betting odds, parlay, accumulator, tipster, in play betting, draftkings,
       fanduel, bet365, betmgm, paddy power, ladbrokes, william hill, point spread, prop bet, racing tips, sportwetten,
-      paris sportifs, dfs
+      paris sportifs, dfs, acca, free bet, moneyline, money line, over under, bet slip, betslip, same game parlay,
+      first time depositor, betting lines, picks and lines
     broader: gambling
     related: sports, fantasy sports
   lottery:
@@ -1320,7 +1437,8 @@ topics:
     restricted: true
     sensitive: true
   cannabis:
-    synonyms: marijuana, cbd, thc, dispensary, recreational drugs, illegal drugs, narcotics, hemp, drug use, cocaine, heroin
+    synonyms:
+      marijuana, cbd, thc, dispensary, recreational drugs, illegal drugs, narcotics, hemp, drug use, cocaine, heroin
     related: comedy, music
     restricted: true
     sensitive: true
@@ -1345,8 +1463,10 @@ topics:
     related: breaking news, opinion
     sensitive: true
   crime:
-    synonyms: criminal, murder, homicide, court case, policing, police, shootings, robbery, assault, kidnapping, prison,
-      burglary, kriminalitat, crimen, theft, arson, felony, murderer, jail, hostage, prosecution
+    synonyms:
+      criminal, murder, homicide, court case, policing, police, shootings, robbery, assault, kidnapping, prison,
+      burglary, kriminalitat, crimen, theft, arson, felony, murderer, jail, hostage, prosecution, stabbing, inquest,
+      court report, trial report, crime scene, arrest, mugshot, police blotter, blotter, manhunt, shooting incident
     broader: sensitive content
     narrower: true crime
   profanity:
@@ -1427,14 +1547,15 @@ audiences:
       senior citizen, older adults, older people, older audience, older viewers, older readers, older listeners, older
       consumers, elderly, pensioner, retiree, retired, baby boomer, boomer, silver surfer, mature audience, empty
       nester, grandparent, later life, golden years, older, grandma, grandpa, grandmother, grandfather, grandchildren,
-      grandkids, aging, ageing, aarp, old age, older generation, senioren
+      grandkids, aging, ageing, aarp, old age, older generation, senioren, snowbird, octogenarian, medicare eligible,
+      grandad, granny, nana, third age, state pension
     related: retirement, senior care, gardening, cruises, news, health, travel, history
     ages: 55+
   students:
     synonyms:
       student, undergraduate, undergrad, college student, university student, fresher, freshman, freshmen, campus,
       graduate, postgraduate, school leaver, dorm, sophomore, grad, college kid, student life, uni, studenten,
-      estudiantes, etudiants
+      estudiantes, etudiants, sixth former, finals week, halls of residence, student discount, freshers week, coed
     related: higher education, young adults, music, video games
     ages: 17-25
   families:
@@ -1443,7 +1564,9 @@ audiences:
       family time, familien, familias, familles, famiglie
     related: parenting, family entertainment, family travel, kids entertainment, cooking
   parents:
-    synonyms: parent, caregiver, carer, guardian, eltern, padres, genitori
+    synonyms:
+      parent, caregiver, carer, guardian, eltern, padres, genitori, school mum, school mom, mums and dads, moms and
+      dads
     broader: families
     related: parenting, children, family entertainment, kids entertainment
   mothers:
@@ -1472,9 +1595,11 @@ audiences:
   affluent:
     synonyms:
       wealthy, wealthier, wealthiest, richest, rich people, well off, well heeled, high income, higher income, high
-      earner, high earning, high net worth, hnw, hnwi, uhnw, ultra high net worth, millionaire, upscale, upmarket, abc1,
-      big spender, disposable income, mass affluent, rich, high spending, high spender, six figure, top earner, deep
-      pockets, well to do, elite, high hhi, moneyed, accredited investor, educated, highly educated, college educated
+      earner, high earning, high net worth, hnw, hnwi, uhnw, ultra high net worth, millionaire, upscale, upmarket,
+      abc1, big spender, disposable income, mass affluent, rich, high spending, high spender, six figure, top earner,
+      deep pockets, well to do, elite, high hhi, moneyed, accredited investor, educated, highly educated, college
+      educated, comfortably off, well to do household, high value customer, second home, country club, private school
+      parent, top decile, money to spend, high household income
     related: luxury, wealth management, executives, investing, golf, business news, travel, arts and culture
   bargain hunters:
     synonyms:
@@ -1496,10 +1621,11 @@ audiences:
   executives:
     synonyms:
       executive, exec, c suite, c level, ceo, coo, chief executive, business leader, senior leader, senior management,
-      board member, boardroom, vp, managing director, company director, senior executive, finance chief, corner office,
-      top management, chairman, board director, senior decision maker, bosses, chief officer, cxo
+      board member, boardroom, vp, managing director, company director, senior executive, finance chief, corner
+      office, top management, chairman, board director, senior decision maker, bosses, chief officer, cxo, directors,
+      senior manager, company boss, chief financial officer, business leaders, leadership team
     broader: decision makers
-    related: leadership, business news, affluent, b2b, news
+    related: leadership, business news, affluent, b2b, news, business owners
   it decision makers:
     synonyms:
       itdm, cio, cto, ciso, it leader, it manager, it director, it buyer, it professional, it pro, it admin, it team, it
@@ -1508,7 +1634,9 @@ audiences:
     broader: decision makers
     related: enterprise technology, cybersecurity, developers
   finance leaders:
-    synonyms: cfo, finance director, finance team, treasurer, financial controller, accountant, bookkeeper, finance professional
+    synonyms:
+      cfo, finance director, finance team, treasurer, financial controller, accountant, bookkeeper, finance
+      professional, fd, finance manager, head of finance, vp finance
     broader: decision makers
     related: accounting, finance
   marketers:
@@ -1516,7 +1644,9 @@ audiences:
     broader: decision makers
     related: marketing
   hr leaders:
-    synonyms: hr, hr manager, recruiter, hiring manager, chro, people team, employer
+    synonyms:
+      hr, hr manager, recruiter, hiring manager, chro, people team, employer, people leader, head of people, people
+      ops, benefits manager, hr director, talent acquisition
     broader: decision makers
     related: human resources
   developers:
@@ -1528,7 +1658,8 @@ audiences:
   healthcare professionals:
     synonyms:
       hcp, doctor, physician, nurse, clinician, pharmacist, surgeon, gp, medical professional, prescriber, health
-      professional, oncologist, cardiologist, pediatrician, paediatrician, nursing, healthcare worker
+      professional, oncologist, cardiologist, pediatrician, paediatrician, nursing, healthcare worker, rn, nurse
+      practitioner, dermatologists, primary care physician, family doctor, paramedic, dietitians, specialist physician
     broader: professionals
     related: medicine, pharmaceuticals
   teachers:
@@ -1543,7 +1674,8 @@ audiences:
     synonyms:
       policymaker, policy maker, lawmaker, legislator, civil servant, government official, opinion leader, opinion
       former, regulator, hill staffer, congressional staff, elected official, policy influencer, beltway, mps, thought
-      leader
+      leader, officials, special adviser, policy adviser, policy staff, whitehall, staffer, committee staff, members
+      of congress, policy wonk
     broader: professionals
     related: politics, government
   designers:
@@ -1552,26 +1684,31 @@ audiences:
     related: design
   business owners:
     synonyms:
-      business owner, small business owner, entrepreneur, founder, sole trader, self employed, freelancer, solopreneur,
-      shop owner, owner operator, shopkeeper, proprietor, business founder, side hustler, gig worker
-    related: small business, startups, b2b
+      business owner, small business owner, entrepreneur, founder, sole trader, self employed, freelancer,
+      solopreneur, shop owner, owner operator, shopkeeper, proprietor, business founder, side hustler, gig worker,
+      company owner, owner manager, small firm owner, restaurant owner, store owner, practice owner, run their own
+      business, own boss, co founder, cofounder
+    related: small business, startups, b2b, executives, business news
   tradespeople:
     synonyms:
       tradesperson, tradesman, tradesmen, contractor, builder, plumber, electrician, carpenter, blue collar, skilled
-      trades, roofer, tradie, welder
+      trades, roofer, tradie, welder, sparky, sparkie, joiner, chippy, bricklayer, plasterer, trades, the trades, hvac
+      tech, van driver, general contractor, landscaper, site manager, foreman
     related: construction, diy, trucks
   homeowners:
-    synonyms: homeowner, home owner, householder
+    synonyms: homeowner, home owner, householder, owner occupier, own their home, own their own home, own home
     related: home improvement, home and garden, real estate, personal finance
   movers:
     synonyms:
       home mover, new mover, moving house, moving home, relocating, relocation, removals, move in, moving in, recently
-      moved, new homeowner, self storage
+      moved, new homeowner, self storage, move house, about to move, just moved, moving company, moving day, change of
+      address, moving truck
     related: real estate, furniture, utilities
   commuters:
     synonyms:
       commuter, commute, commuting, rush hour, on the way to work, passenger, drive to work, driving to work, way to
-      work, morning drive, afternoon drive, in their cars, in the car, stuck in traffic
+      work, morning drive, afternoon drive, in their cars, in the car, stuck in traffic, drive home, way home from
+      work, traffic report, traffic update, morning rush, daily commute, park and ride
     related: public transport, out of home, radio, podcast, news, automotive
   urban:
     synonyms:
@@ -1639,14 +1776,16 @@ channels:
       satellite tv, terrestrial tv
     broader: television
   cinema channel:
-    synonyms: cinema advertising, cinema ad, in cinema, cinema screen, movie theater ad, cinema spot, in cinemas, in theaters
+    synonyms:
+      cinema advertising, cinema ad, in cinema, cinema screen, movie theater ad, cinema spot, in cinemas, in theaters
     broader: video
   audio:
     synonyms:
       audio ad, audio spot, digital audio, listener, listening, sonic, spoken word, screenless, screen free, daast,
-      ears, audio first, audio creative, voice ad
+      ears, audio first, audio creative, voice ad, radio script, audio script
   podcast:
-    synonyms: podcasting, podcaster, podcast listener, audio show, audio series, podcast network, podcast host, podcast ad
+    synonyms:
+      podcasting, podcaster, podcast listener, audio show, audio series, podcast network, podcast host, podcast ad
     broader: audio
   streaming audio:
     synonyms:
@@ -1668,7 +1807,8 @@ channels:
     synonyms:
       dooh, digital ooh, digital billboard, digital signage, digital screen, public screen, digital poster, digital
       outdoor, outdoor screen, in store screen, venue screen, station screen, airport screen, elevator screen, mall
-      screen, gym screen, roadside screen, street screen, pdooh, public displays
+      screen, gym screen, roadside screen, street screen, pdooh, public displays, six sheet, 6 sheet, d6, 48 sheet,
+      d48, digital panel, digital bulletin, gas station tv, out of home screen
     broader: out of home
   email:
     synonyms:
@@ -1707,7 +1847,9 @@ channels:
 
 formats:
   banner:
-    synonyms: banner ad, standard banner, iab standard, iab sizes, standard display, static ad, image ad
+    synonyms:
+      banner ad, standard banner, iab standard, iab sizes, standard display, static ad, image ad, statics, static
+      banner, static creative, display banner
     broader: display
   leaderboard:
     synonyms: 728x90, 970x90, super leaderboard
@@ -1802,8 +1944,9 @@ formats:
     related: connected tv
   host read:
     synonyms:
-      read by the host, read by hosts, host endorsement, endorsement, live read, baked in, host voiced, presenter read,
-      trusted voice, presenter, hosts read, read the ad, personal recommendation, talent read, dj read
+      read by the host, read by hosts, host endorsement, endorsement, live read, baked in, host voiced, presenter
+      read, trusted voice, presenter, hosts read, read the ad, personal recommendation, talent read, dj read,
+      presenter endorsement, host reads, personal endorsement
     related: podcast, sponsorship
   sponsorship:
     synonyms:
@@ -1849,7 +1992,9 @@ qualities:
     synonyms: in person event, conference, summit, trade show, expo, experiential, activation
     related: sponsorship
   run of network:
-    synonyms: ron, run of site, ros, network wide, site wide, sitewide, all sections, untargeted, across the network
+    synonyms:
+      ron, run of site, ros, network wide, site wide, sitewide, all sections, untargeted, across the network, run of
+      service, run of station, run of channel, all sites, run of schedule, run of app, run of platform
     related: broad reach
   retargeting:
     synonyms:
@@ -1884,12 +2029,14 @@ qualities:
     synonyms:
       brand awareness, branding, upper funnel, top of funnel, brand building, brand lift, fame, visibility, buzz, top of
       mind, get noticed, name recognition
-    related: broad reach
+    related: broad reach, high impact, run of network
   broad reach:
     synonyms:
-      mass reach, mass market, mass audience, wide reach, maximum reach, at scale, high volume, general audience, broad
-      audience, as many people as possible, national reach, nationwide, eyeballs, everybody, mass appeal, mainstream,
-      wide audience, widest reach, broadest reach, general market
+      mass reach, mass market, mass audience, wide reach, maximum reach, at scale, high volume, general audience,
+      broad audience, as many people as possible, national reach, nationwide, eyeballs, everybody, mass appeal,
+      mainstream, wide audience, widest reach, broadest reach, general market, tonnage, whole country, mass awareness,
+      broad awareness, household name, all adults, everyone in the country, blanket coverage, cheap reach
+    related: run of network
   premium:
     synonyms:
       flagship, award winning, acclaimed, prestige, prestigious, top tier, high quality, best in class, high attention,
@@ -2069,34 +2216,37 @@ places:
     synonyms: czech republic
 
 filler:
-  ad, advert, advertise, advertiser, advertising, advertisement, campaign, brand, branded, client, customer, buyer, buy,
-  buying, media, inventory, placement, package, product, option, opportunity, solution, offer, offering, want, wanted,
-  wanting, need, needed, needing, look, looking, seek, seeking, find, show, give, get, got, make, making, help, let,
-  use, using, used, run, launch, launching, launched, promote, promoting, promotion, sell, selling, reach, reaching,
-  target, targeting, targeted, aim, aimed, aiming, audience, people, person, user, viewer, reader, visitor, consumer,
-  folk, anyone, everyone, someone, interested, interest, love, loving, lover, enthusiast, fan, fanatic, buff, keen,
-  passionate, follow, following, follower, watch, watching, read, reading, browse, browsing, engaged, engage, engaging,
-  content, context, environment, site, website, page, section, channel, format, unit, slot, space, platform, publisher,
-  network, programming, coverage, story, topic, category, material, stuff, thing, kind, type, sort, next, near,
-  alongside, beside, adjacent, adjacency, against, related, relating, relevant, associated, involving, featuring,
-  regarding, appear, appearing, place, placed, serve, served, shown, suitable, appropriate, new, good, great, best,
-  better, ideal, ideally, right, perfect, strong, top, main, key, major, big, large, small, high, low, well, really,
-  highly, mostly, mainly, primarily, especially, particularly, only, exclusively, strictly, prefer, preferably,
-  preferred, preference, anything, everything, something, nothing, whatever, whatsoever, anywhere, everywhere,
-  available, possible, ok, okay, fine, welcome, allowed, accepted, permitted, required, budget, spend, cost, price,
-  priced, pricing, rate, cpm, ceiling, cap, max, maximum, minimum, min, under, below, above, less, least, dollar, usd,
-  gbp, eur, impression, deal, delivery, basis, cheap, cheapest, cheaper, inexpensive, efficient, effective, efficiently,
-  tight, limited, company, firm, maker, manufacturer, provider, service, range, line, chain, market, sector, day, week,
-  month, year, quarter, q1, q2, q3, q4, time, date, flight, upcoming, ahead, soon, now, today, currently, current,
-  drive, driving, boost, build, building, increase, grow, raise, goal, objective, plan, planning, focus, focused, based,
-  front, keep, put, try, trying, hope, hoping, go, going, come, coming, know, one, two, several, many, few, lot, plus,
-  even, still, already, always, often, actively, likely, aged, age, old, hi, hello, thanks, thank, dear, recommend,
-  recommendation, suggest, list, brief, request, catalogue, catalog, got, ve, ll, re, m, d, s, t, running a, running an,
-  running from, running in, running on, running for, running across, running until, running through, running ad, running
-  our, are running, be running, re running, to book, book a, book an, book now, in house, house ad, our business, our
-  store, our shop, go live, goes live, going live, who live, that live, live in, live by, i bet, best bet, game changer,
-  game plan, of course, in light of, above average, state of the art, line item, spend money, for money, for the money,
-  our website, our site, our app, style of, native speaker, senior level, time slot, in reserve, household, first, second, third, last,
-  weekend, weekly, daily, monthly, annual, mind, idea, team, hook, tone, paid, pay, take, think, talk, talking, tell,
-  start, starting, back, test, testing, total, net, gross, global, worldwide, core, whoever, crowd, asset, creative,
-  mille, activity, medium
+  ad, advert, advertise, advertiser, advertising, advertisement, campaign, brand, branded, client, customer, buyer,
+  buy, buying, media, inventory, placement, package, product, option, opportunity, solution, offer, offering, want,
+  wanted, wanting, need, needed, needing, look, looking, seek, seeking, find, show, give, get, got, make, making,
+  help, let, use, using, used, run, launch, launching, launched, promote, promoting, promotion, sell, selling, reach,
+  reaching, target, targeting, targeted, aim, aimed, aiming, audience, people, person, user, viewer, reader, visitor,
+  consumer, folk, anyone, everyone, someone, interested, interest, love, loving, lover, enthusiast, fan, fanatic,
+  buff, keen, passionate, follow, following, follower, watch, watching, read, reading, browse, browsing, engaged,
+  engage, engaging, content, context, environment, site, website, page, section, channel, format, unit, slot, space,
+  platform, publisher, network, programming, coverage, story, topic, category, material, stuff, thing, kind, type,
+  sort, next, near, alongside, beside, adjacent, adjacency, against, related, relating, relevant, associated,
+  involving, featuring, regarding, appear, appearing, place, placed, serve, served, shown, suitable, appropriate, new,
+  good, great, best, better, ideal, ideally, right, perfect, strong, top, main, key, major, big, large, small, high,
+  low, well, really, highly, mostly, mainly, primarily, especially, particularly, only, exclusively, strictly, prefer,
+  preferably, preferred, preference, anything, everything, something, nothing, whatever, whatsoever, anywhere,
+  everywhere, available, possible, ok, okay, fine, welcome, allowed, accepted, permitted, required, budget, spend,
+  cost, price, priced, pricing, rate, cpm, ceiling, cap, max, maximum, minimum, min, under, below, above, less, least,
+  dollar, usd, gbp, eur, impression, deal, delivery, basis, cheap, cheapest, cheaper, inexpensive, efficient,
+  effective, efficiently, tight, limited, company, firm, maker, manufacturer, provider, service, range, line, chain,
+  market, sector, day, week, month, year, quarter, q1, q2, q3, q4, time, date, flight, upcoming, ahead, soon, now,
+  today, currently, current, drive, driving, boost, build, building, increase, grow, raise, goal, objective, plan,
+  planning, focus, focused, based, front, keep, put, try, trying, hope, hoping, go, going, come, coming, know, one,
+  two, several, many, few, lot, plus, even, still, already, always, often, actively, likely, aged, age, old, hi,
+  hello, thanks, thank, dear, recommend, recommendation, suggest, list, brief, request, catalogue, catalog, ve, ll,
+  re, m, d, s, t, running a, running an, running from, running in, running on, running for, running across, running
+  until, running through, running ad, running our, are running, be running, re running, to book, book a, book an, book
+  now, in house, house ad, our business, our store, our shop, go live, goes live, going live, who live, that live,
+  live in, live by, i bet, best bet, game changer, game plan, of course, in light of, above average, state of the art,
+  line item, spend money, for money, for the money, our website, our site, our app, style of, native speaker, senior
+  level, time slot, in reserve, household, first, second, third, last, weekend, weekly, daily, monthly, annual, mind,
+  idea, team, hook, tone, paid, pay, take, think, talk, talking, tell, start, starting, back, test, testing, total,
+  net, gross, global, worldwide, core, whoever, crowd, asset, creative, mille, activity, medium, online, pre, nearly,
+  covering, including, session, pushing, release, releasing, opening, artwork, copy, burst, fall campaign, readership,
+  price hike, creative asset, quick one, heads up, sign off, go to market, to market, run up, drop date, on board,
+  lead time, end of play, flight date, ball park, ballpark figure

@@ -104,7 +104,7 @@ const CLASSES = {
     properties, network, forecast, community, relationship, appetite, culture, design, headline, headlines, payment,
     invoicing, audit, analytics, innovation, healthy, organic, flights, email, phone, mobile, app, custom, comments, deals,
     shop, art, war, gift, chat, bet, odds, game, planet, vast, wrap, bold, vertical, couple, family, summer, winter,
-    artwork, band, bands, transit, festivals, clinic, investment, stores, sticky, guarantee, reserve, evening`,
+    band, bands, transit, festivals, clinic, investment, stores, sticky, guarantee, reserve, evening`,
 };
 
 export type WordClass = keyof typeof CLASSES;
