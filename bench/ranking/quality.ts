@@ -1,8 +1,9 @@
 // nDCG@10 and conditions obeyed, for plain BM25, the built-in ranker and, with --hybrid, the built-in ranker with
-// embeddings. Usage: tsx bench/ranking/quality.ts [options] [<labelled briefs>...]
+// embeddings. Usage: tsx bench/ranking/quality.ts [options] [<set>...]
+// A set is a folder with products.csv and briefs.json, or a file of briefs.
 //   --hybrid            adds embeddings from --model, which is local:Xenova/all-MiniLM-L6-v2 unless given
 //   --base-url <url>    the OpenAI-compatible server for --model openai:<name>
-//   --catalogue <file>  for briefs that name no sample tenant; agency/products.csv unless given
+//   --catalogue <file>  for a file of briefs that name no sample tenant; agency/products.csv unless given
 //   --esci <folder>     has products.json, and queries.json: [{"brief", "relevant": {"<product_id>": <grade>}}]
 import { readFileSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -106,7 +107,11 @@ async function measure(set: Labelled[], catalogue: string) {
 }
 
 const readJson = (path: string) => JSON.parse(readFileSync(path, 'utf8'));
-const sets = positionals.map((path): [string, Labelled[], string] => [path, readJson(path), values.catalogue]);
+const sets = positionals.map((path): [string, Labelled[], string] =>
+  statSync(path).isDirectory()
+    ? [basename(path), readJson(join(path, 'briefs.json')), join(path, 'products.csv')]
+    : [basename(path), readJson(path), values.catalogue],
+);
 if (values.esci) {
   const queries: { brief: string; relevant: Labelled['grades'] }[] = readJson(join(values.esci, 'queries.json'));
   const set = queries.map(({ brief, relevant }) => ({ brief, grades: relevant }));

@@ -12,23 +12,9 @@ const RANGE = String.raw`(\d\d?)\s*(?:-|–|to|and)\s*(\d\d?)|(\d\d?)\s*(?:\+|pl
 const UNIT = String.raw`[ -]{0,3}(?:%|[.,]\d|k\b|(?:sec|min|hour|day|week|month|percent|million|dollar|euro|pound|[ap]m\b|cp[a-z]))`;
 const BARE_RANGE = new RegExp(`^(?:${RANGE})s?$`);
 const RANGE_IN_TEXT = new RegExp(
-  String.raw`(?=[\daobuy])(?<=(\b(?:aged?|ages|${PEOPLE})[ :(]{1,3}(?:(?:who|are|mostly|mainly|all|between|from) ){0,3}|\b[awmfp])|[^\w$£€.,-]|^)(?:${RANGE})(?!\d|${UNIT})(s\b|[ -]*(?:years?[ -]olds?|years? of age|y/?o)\b|(?=\s+(?:only|${PEOPLE})\b))?`,
+  String.raw`(?=[\daobuy])(?<=(\b(?:aged?|ages|${PEOPLE})[ :(]{1,3}(?:(?:who|are|mostly|mainly|all|between|from) ){0,3}|\b[awmfp])|[^\w$£€.,-]|^)(?:${RANGE})(?!\d|${UNIT})(?=(s\b|[ -]*(?:years?[ -]olds?|years? of age|y/?o|only|audiences?|demo|crowd|(?:wo)?men|adults)\b)?)(?:s\b|[ -]*(?:years?[ -]olds?|years? of age|y/?o)\b)?`,
   'g',
 );
-const NUMBERS: Record<string, number> = {
-  five: 5,
-  ten: 10,
-  twelve: 12,
-  thirteen: 13,
-  sixteen: 16,
-  eighteen: 18,
-  thirtie: 30,
-  fortie: 40,
-  fiftie: 50,
-  sixtie: 60,
-};
-/** Matches ages in words, such as "the under-fives" and "over fifties". */
-const AGE_IN_WORDS = new RegExp(String.raw`\b(under|over)[ -](${Object.keys(NUMBERS).join('|')})s\b`, 'g');
 const DECADES = ['twenties', 'thirties', 'forties', 'fifties', 'sixties', 'seventies', 'eighties'];
 const DECADE = String.raw`${DECADES.join('|')}|[2-8]0s`;
 /** Matches "in their thirties" and "in her late 40s or 50s". */
@@ -37,7 +23,7 @@ const IN_DECADES = new RegExp(
   'g',
 );
 const AGE_GATE =
-  /\b(?:legal (?:\w+ )?age|lda|age[ -](?:gated|restricted|verified)|(?:pegi|rated) 18\+?|18[ -]rated|m[ -]rated)(?!\w)/g;
+  /\b(?:legal (?:\w+ )?age|lda|min(?:imum)? age:? (?:of |is )?(?:18|19|21)\+?|old enough to (?:drink|bet|gamble|vote)|age[ -](?:gated|restricted|verified)|(?:pegi|rated) 18\+?|rated [mr]|(?:18|[mr])[ -]rated(?! content))(?!\w)/g;
 /** The people who buy for children: "parents of toddlers" are adults. */
 export const CARER =
   /\b(?:parents?|m[ou]ms?|mothers?|dads?|fathers?|families|households?|homes|adults|teachers|grandparents|caregivers|carers) (?:of|with|whose|(?:who|that) have|raising|buying|shopping)\b/;
@@ -56,7 +42,6 @@ export function parseAgeRange(folded: string): AgeRange | undefined {
 export function markAges(folded: string, certain = false): string {
   const decade = (word: string): number => Number.parseInt(word) || 20 + 10 * DECADES.indexOf(word);
   const inDigits = folded
-    .replace(AGE_IN_WORDS, (_, side: string, word: string) => `${side} ${NUMBERS[word]}s`)
     .replace(IN_DECADES, (_, first: string, last = first) => `aged ${decade(first)}-${decade(last) + 9}`)
     .replace(AGE_GATE, `aged ${ADULT}+`);
   if (!/\d/.test(inDigits)) return folded;
@@ -117,7 +102,7 @@ function rangeOf([low, high, minimum, side, bound]: (string | undefined)[]): Age
 
 /** Media plans write 18-34, 25-45, 21+, "60 and over" and "under 18" with no other word. */
 function isUsualBracket(written: string, { from, to }: AgeRange): boolean {
-  if (!/^\d/.test(written)) return /\b(?:18|21)$/.test(written);
+  if (!/^\d/.test(written)) return /\b(?:13|16|18|21)$/.test(written);
   if (/(?:and|or) (?:over|older)/.test(written)) return true;
   return [18, 21, 25, 35, 45, 55, 65].includes(from) && (to === OLDEST || to % 5 === 4 || to % 5 === 0);
 }

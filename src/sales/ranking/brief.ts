@@ -5,7 +5,7 @@ import { type Role, sentencesOf } from './layout.js';
 import { findPriceLimits, type PriceLimit } from './money.js';
 import { type Denial, read } from './negation.js';
 import { withReferents } from './references.js';
-import { type Demand, demandsOf, isOptional, type Requirement, requirementsOf } from './requirements.js';
+import { type Demand, demandsOf, isAside, isOptional, type Requirement, requirementsOf } from './requirements.js';
 import {
   endsClause,
   foldWithCountry,
@@ -17,6 +17,7 @@ import {
   isTerm,
   splitAt,
   tokensOf,
+  withDigits,
 } from './tokens.js';
 import type { Concept, Mention, Vocabulary } from './vocabulary.js';
 import { has, is } from './wording.js';
@@ -80,7 +81,7 @@ export function readBrief(text: string, vocabulary: Vocabulary, isForeign = fals
 
   const namesTerm = (label: string): boolean => vocabulary.mentions(label).some(({ concept }) => concept);
   for (const sentence of sentencesOf(text, namesTerm)) {
-    const money = findPriceLimits(foldWithCountry(sentence.text), sentence.role);
+    const money = findPriceLimits(withDigits(foldWithCountry(sentence.text)), sentence.role);
     const marked = markAges(money.rest, sentence.role === 'audience' && /^\d\d\b/.test(money.rest));
     const written = tokensOf(marked, vocabulary);
     const tokens = withReferents(written, previous);
@@ -143,10 +144,16 @@ function roleOf(tokens: readonly Mention[], role: Role, afterDenial: boolean): R
     if (isProse && has(tokens, 'want') && !tokens.some(isCue)) return 'prose';
     return isProse || has(tokens, 'must', 'only') ? 'caution' : role;
   }
-  if (afterDenial && is(tokens[0], 'likewise')) return 'exclusion';
+  if (afterDenial && (is(tokens[0], 'likewise', 'ditto') || isAfterthought(tokens))) return 'exclusion';
   const namesSomething = tokens.some((token) => (isSubject(token) || isFeature(token)) && !is(token, 'ambiguous'));
   const isAdmin = tokens.some((token) => is(token, 'admin') && !isSubject(token));
   return role === 'prose' && isAdmin && !namesSomething ? 'boilerplate' : role;
+}
+
+/** "Dating too" and "podcasts as well", after an exclusion. */
+function isAfterthought(tokens: readonly Mention[]): boolean {
+  const words = tokens.filter((token) => token.words.length > 0 && !isTerm(token) && !is(token, 'and'));
+  return /^(?:too|also|as well|either)$/.test(words.map(({ text }) => text).join(' '));
 }
 
 function wishesOf(clause: readonly Mention[], role: Role): Wish[] {
@@ -154,6 +161,9 @@ function wishesOf(clause: readonly Mention[], role: Role): Wish[] {
   return clause.flatMap((token, at) => {
     if (!token.concept && (isStopWord(token.text) || is(token, 'not', 'no', 'without', 'except', 'admin'))) return [];
     if (is(token, 'ambiguous') && (role === 'boilerplate' || isVerb(clause, at))) return [];
+    // "Jan 20" is a date, and no 20-second spot.
+    const isDay = /^\d\d?(?:st|nd|rd|th)?$/.test(token.text) && has(clause.slice(Math.max(0, at - 1), at + 2), 'date');
+    if (isDay || (!token.concept && is(token, 'date')) || isAside(clause, at)) return [];
     if (weight === 0 || (role === 'boilerplate' && !isSubject(token))) return [];
 
     const isAmbiguous =
@@ -199,8 +209,8 @@ function agesOf(
   const aimedAt = (ranges: AgeRange[]): AgeRange[] => addressed(ranges).filter((range) => !isAgeGate(range));
   const young = (ranges: AgeRange[]): AgeRange[] => addressed(ranges).filter(isForMinors);
   return {
-    // "Adults" and "18+" say who may see the ads, and little of who is wanted.
-    ages: spanOf(aimedAt(written)) ?? spanOf(aimedAt(implied)),
+    // "Adults" and "18+" say who may see the ads, and count only if no other age is given.
+    ages: spanOf(aimedAt(written)) ?? spanOf(aimedAt(implied)) ?? [...written, ...implied].find(isAgeGate),
     minors: spanOf(young(written)) ?? spanOf(young(implied)),
     concernsMinors: [...written, ...implied].some(isForMinors),
   };

@@ -77,9 +77,10 @@ function termsMeeting(concept: Concept, { vocabulary }: ProductIndex): string[] 
  * Leaves out what does not have one of the concepts. As in the filters, a product with no countries is sold everywhere,
  * and one with no delivery type is not guaranteed.
  */
-function requirementCondition({ concepts, implied }: Requirement, index: ProductIndex): Condition | undefined {
+function requirementCondition({ concepts, minShare }: Requirement, index: ProductIndex): Condition | undefined {
   const terms = concepts.flatMap((concept) => termsMeeting(concept, index));
-  if (implied && terms.every((term) => index.text.having(term).length === 0)) return undefined;
+  const most = Math.max(...terms.map((term) => index.text.having(term).length));
+  if (minShare !== undefined && most <= minShare * index.text.size) return undefined;
   const meets = productsWith(index, terms);
   const { place, delivery, channel } = index.valueCounts;
   const isPlace = concepts[0]!.kind === 'place';

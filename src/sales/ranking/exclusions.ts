@@ -1,11 +1,11 @@
 import { TimeSlicer } from '../../search/slices.js';
 import { stem } from '../../search/words.js';
 import type { Product } from '../product.js';
-import { ageOfWord, isAgeGate, markAges } from './ages.js';
+import { ADULT, ageOfWord, isAgeGate, isForMinors, markAges } from './ages.js';
 import type { Condition } from './conditions.js';
 import type { Denial } from './negation.js';
 import { key, type ProductIndex, productsWith } from './product-index.js';
-import { foldWithCountry, isContent, isSensitive, isSubject, splitAt, tokensOf } from './tokens.js';
+import { foldWithCountry, isContent, isSensitive, isSubject, splitAt, tokensOf, withDigits } from './tokens.js';
 import { correctTypos } from './typos.js';
 import type { Concept, Mention } from './vocabulary.js';
 import { is } from './wording.js';
@@ -32,7 +32,7 @@ export async function denialsOf(subjects: readonly string[], index: ProductIndex
   const denials: Denial[] = [];
   const slicer = new TimeSlicer();
   for (const subject of new Set([...subjects, ...text.split('\n')])) {
-    const tokens = tokensOf(markAges(foldWithCountry(subject)), index.vocabulary);
+    const tokens = tokensOf(markAges(withDigits(foldWithCountry(subject))), index.vocabulary);
     for (const item of splitAt(tokens, (token) => token.words.length === 0 || is(token, 'and'))) {
       denials.push({ mentions: item.some(isContent) ? item.filter(isContent) : item, firm: true, isFilter: true });
     }
@@ -82,6 +82,9 @@ function apply({ mentions, firm, isFilter, unless = [] }: Denial, kept: Uint8Arr
       (one) => concept && one.concept && one.concept !== concept && index.vocabulary.isWithin(concept, one.concept),
     );
   const exceptions = unless.filter(isException).flatMap((mention) => termsFor(mention, index));
+  // "No kids' content" leaves in what speaks to parents about children.
+  const ages = mentions[0]!.concept && index.vocabulary.inherited(mentions[0]!.concept, 'ages');
+  if (!isFilter && isForMinors(ages)) exceptions.push(key.forParents);
   const spared = exceptions.length > 0 ? productsWith(index, exceptions) : undefined;
   const required = others.map((terms) => productsWith(index, terms));
   const place = isFilter ? undefined : mentions.find(({ concept }) => concept?.kind === 'place')?.concept;
@@ -121,6 +124,9 @@ export function sharedExclusions(denied: readonly Denial[], index: ProductIndex)
 function termsFor({ concept, text }: Mention, { vocabulary, ageRanges }: ProductIndex): string[] {
   const ages = concept ? vocabulary.inherited(concept, 'ages') : ageOfWord(text);
   const terms = [concept ? key.about(concept) : stem(text)];
+  // Breaking news carries crime, war, disasters and politics, whether or not its description says so.
+  const headlines = vocabulary.concept('breaking news')!;
+  if (concept && [...headlines.related, 'sensitive content'].includes(concept.id)) terms.push(key.about(headlines));
   if (!ages) return terms;
   // "Nothing 18+" rules out what is age-restricted, and not all that is aimed at adults.
   if (isAgeGate(ages)) return concept ? terms : [key.restricted];
@@ -129,7 +135,12 @@ function termsFor({ concept, text }: Mention, { vocabulary, ageRanges }: Product
   const young =
     ages.to < 21 ? ['children', 'teenagers', 'kids entertainment'].map((name) => vocabulary.named(name)) : [];
   const implied = young.flatMap((other) => (other && isInside(other.ages) ? key.about(other) : []));
-  return [...terms, ...implied, ...(ages.to >= 17 && ages.from === 0 ? [key.underAge] : []), ...ageRanges.filter(isInside).map(key.ages)];
+  return [
+    ...terms,
+    ...implied,
+    ...(ages.from === 0 && ages.to >= ADULT - 1 ? [key.underAge] : []),
+    ...ageRanges.filter(isInside).map(key.ages),
+  ];
 }
 
 /** Whether a product is sold in some of a place, and elsewhere too. */

@@ -24,7 +24,7 @@ const HEADINGS = (
   [
     [
       'exclusion',
-      String.raw`exclu(?!siv)\w*|excl|avoid\w*|block(?:ed|s|ing)?|(?:block|black|deny|stop) ?list\w*|negatives?|banned|prohibited|forbidden|disallowed|unsuitable|unacceptable|unwanted|suppress\w*|skip|omit|don'?ts|no[ -]gos?|no[ -]nos|off[ -]limits|out of scope|(?:keep|leave|rule)d? (?:out|off)|away from|clear of|red (?:lines?|flags?)|deal[ -]?breakers?|dislikes?|anti[ -]target\w*|dn[abr]`,
+      String.raw`exclu(?!siv)\w*|excl|avoid\w*|block(?:ed|s|ing)?|(?:block|black|deny|stop) ?list\w*|negatives?|banned|prohibited|forbidden|disallowed|unsuitable|unacceptable|unwanted|suppress\w*|skip|omit|don'?ts|no[ -]gos?|no[ -]nos|off[ -]limits|out of scope|(?:keep|leave|rule)d? (?:out|off)|away from|clear of|red (?:lines?|flags?)|deal[ -]?breakers?|dislikes?|hates?|keep clear|off the (?:plan|table)|^out$|anti[ -]target\w*|dn[abr]`,
     ],
     [
       'caution',
@@ -33,7 +33,7 @@ const HEADINGS = (
     ['optional', 'nice[ -]to[ -]haves?|optional|bonus|secondary|prefer(?:red|ences?)|wish ?list'],
     [
       'requirement',
-      'must(?:[ -]haves?|s)?|mandator(?:y|ies)|require(?:d|ments?)|non[ -]negotiables?|constraints?|conditions?',
+      'must(?:[ -]haves?|s)?|mandator(?:y|ies)|require(?:d|ments?)|non[ -]negotiables?|constraints?|conditions?|(?:channel|format|market)s? only',
     ],
     [
       'boilerplate',

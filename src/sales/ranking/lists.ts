@@ -82,8 +82,8 @@ export function listBefore(tokens: readonly Mention[], end: number, isList: bool
   const reachesBack = isList || items.length > 1;
   for (let comma = end - lead.length - 1; own < 0 && tokens[comma]?.text === ',';) {
     const part = clauseAround(tokens, comma).lead;
-    if (part.length > 2 || !part.every(isContent) || part.some(isFeature) || !(reachesBack || part.some(isSensitive)))
-      break;
+    const isOtherKind = part.some(isFeature) && !(items.length > 1 && items[0]!.some(isFeature));
+    if (part.length > 2 || !part.every(isContent) || isOtherKind || !(reachesBack || part.some(isSensitive))) break;
     items.unshift(part);
     comma -= part.length + 1;
   }

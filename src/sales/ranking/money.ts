@@ -52,15 +52,19 @@ const NUMBER = String.raw`\d{1,3}(?:[,.]\d{3})+(?:[.,]\d\d?)?|\d{1,12}(?:[.,]\d\
 const UNIT = String.raw`[ev]?cp(?:m|cv|c|v|a|p)s?|tkp|(?:cost )?(?:per|a) (?:thousand|mille|1,?000|click)`;
 /** Of a range, such as "$10-15" or "$10 to $15", this takes the upper end. */
 const AMOUNT = new RegExp(
-  String.raw`(?<![\w.,])(?<range>(?:(?<first>${SIGN}) ?)?(?:${NUMBER})k? ?(?:-|–|to|and) ?)?(?:(?<sign>${SIGN}) ?)?(?<number>${NUMBER})(?: ?(?<scale>k|mm?|mn|bn?|mil(?:lion)?|billion|thousand|grand)\b)?(?: ?(?<name>[£€$¥]|(?:${CODE}|(?:${Object.keys(NAMES).join('|')})s?)\b))?(?: ?(?:net |gross |max |/ ?)?(?<unit>${UNIT}))?(?![\w%]|[.,]\d)`,
+  String.raw`(?<![\w.,])(?<range>(?:(?<first>${SIGN}) ?)?(?:${NUMBER})k? ?(?:-|–|to|and) ?)?(?:(?<sign>${SIGN}) ?)?(?<number>${NUMBER})(?: ?(?<scale>k|mm?|mn|bn?|mil(?:lion)?|billion|thousand|grand)\b)?(?:[ -]?(?<name>[£€$¥]|(?:${CODE}|(?:${Object.keys(NAMES).join('|')})s?)\b))?(?: ?(?:net |gross |max |/ ?)?(?<unit>${UNIT}))?(?![\w%]|[.,]\d)`,
   'g',
 );
-const OVER = '(?:more|higher|greater|dearer) than|over|above|beyond|past|north of|exceed(?:s|ing)?';
+const OVER =
+  '(?:more|higher|greater|dearer|pricier|costlier|more expensive) than|over|above|beyond|past|north of|exceed(?:s|ing)?';
 /** The words that make an amount a ceiling. They are cut out, so that "not over $20" negates nothing else. */
 const CEILING = new RegExp(
-  String.raw`\b(?:under|below|beneath|sub|(?:less|lower|cheaper) than|up to|at most|within|max(?:imum|imal)?|cap(?:ped)?|ceiling|limit|tops|the most|or (?:less|lower|cheaper)|unter|moins|menos|(?:no|not|nothing|never|cannot|cant|wont|dont|exclude|avoid|skip|block|without)(?: \w+){0,4} (?:${OVER}))\b|<|≤`,
+  String.raw`\b(?:under|below|beneath|sub|(?:less|lower|cheaper) than|up to|at most|within|max(?:imum|imal)?|cap(?:ped)?|ceiling|limit|tops|the most|as high as|or (?:less|lower|cheaper)|unter|moins|menos|(?:no|not|nothing|never|cannot|cant|wont|dont|exclude|avoid|skip|block|without)(?: \w+){0,4} (?:${OVER}))\b|<|≤`,
 );
 const FLOOR = new RegExp(String.raw`\b(?:at least|min(?:imum)?|from|or more|${OVER})\b|>|≥`);
+const IS_OVER = new RegExp(String.raw`\b(?:${OVER})\b|>`);
+const WILLING =
+  /\b(?:happy|willing|prepared|fine|ok|okay|expect\w*|want|can|could|(?:will|ll|to) (?:pay|go)|premium|only)\b/;
 const REFUSAL = /\b(?:too|out|no|not|excluded|cut|dropped|rejected|off|wont|cant|non[ -]starter|deal ?breaker)\b/;
 const GUIDE =
   /\b(?:around|about|roughly|approx\w*|circa|ish|ideally|prefer\w*|target|aim\w*|average|blended|flexible)\b|~/;
@@ -74,7 +78,8 @@ const PERIODIC = /\b(?:per|an?|each) (?:day|week|month|quarter|market)\b|\b(?:da
 const UNIT_BEFORE = new RegExp(String.raw`\b(${UNIT})\b(?:(?!budget|spend)\D){0,40}$`);
 const UNIT_AFTER = new RegExp(String.raw`\b(${UNIT})\b`);
 /** Shows that a ceiling with no unit is on the media's price: "we won't pay over $18", "rate cap: $22". */
-const MEDIA_RATE = /\b(?:rates?|bids?|cpms?|(?:we|wont|not|cant|cannot)(?: \w+)? pay)\b/;
+const MEDIA_RATE =
+  /\b(?:rates?|bids?|cpms?|ceiling|cap(?:ped)?|max(?:imum)?|(?:we|wont|not|cant|cannot)(?: \w+)? pay)\b/;
 /** An amount with no unit is a budget above this value. */
 const MAX_LIKELY_CPM = 200;
 const CLAUSE_CHARS = 60;
@@ -106,8 +111,10 @@ export function findPriceLimits(folded: string, role: Role): { limits: PriceLimi
 
     const amount = Number(number!.replace(/[,.](?=\d{3})/g, '').replace(',', '.')) * (SCALES[scale?.[0] ?? ''] ?? 1);
     const clause = `${before} ${after}`;
-    const isCeiling =
-      ceiling !== null || range !== undefined || CEILING.test(after) || (FLOOR.test(before) && REFUSAL.test(after));
+    // A buyer names what is over a rate in order to refuse it, unless it says that it will pay.
+    const isRefused =
+      IS_OVER.test(before) && (model ? !WILLING.test(clause) && !HISTORY.test(clause) : REFUSAL.test(after));
+    const isCeiling = ceiling !== null || range !== undefined || CEILING.test(after) || isRefused;
     const limit = { amount, currencies: currenciesOf(sign, name), model, certain: !GUIDE.test(clause), clause };
     if (!isCeiling && (FLOOR.test(before) || /^ ?(?:\+|or more|and up|min)/.test(after) || HISTORY.test(clause))) {
       // A floor, or what was paid before, limits nothing.

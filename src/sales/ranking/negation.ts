@@ -70,11 +70,12 @@ export function read(tokens: Mention[], context?: Context): Reading {
     const clauseEnd = at + 1 + rest.length;
     const afterSubject = context?.afterSubject === true || (firstSubject >= 0 && firstSubject < at - lead.length);
     if (!negates(negation, afterSubject, context !== undefined)) return at + 1;
+    if (is(cue, 'ditto')) return denied.length > 0 ? denyAfter(at + 1, { isList: true }, { firm: true }) : at + 1;
     const stop = rest.findIndex((token) => isTerm(token) || is(token, 'and'));
     const head = stop < 0 ? rest : rest.slice(0, stop);
     const limit = limitOf(negation, head, tokens[at + 1]);
     if (limit) {
-      for (const token of [cue, ...rest].filter((one) => isCue(one) || is(one, 'ok'))) taken.add(token);
+      for (const token of [cue, ...rest].filter((one) => isCue(one) || is(one, 'ok', 'spurn'))) taken.add(token);
       tokens[tokens.indexOf(limit, at)] = { text: 'limited to', words: ['limited', 'to'], isFiller: true };
       return clauseEnd;
     }
@@ -92,7 +93,9 @@ export function read(tokens: Mention[], context?: Context): Reading {
       return clauseEnd;
     }
     if (is(cue, 'not', 'no', 'without')) {
-      const figure = has(head, 'placement') ? undefined : head.slice(0, 3).find((token) => is(token, 'idiom'));
+      const figure = head
+        .slice(0, 3)
+        .find((token) => is(token, 'sole') || (is(token, 'idiom') && !has(head, 'placement')));
       if (figure) {
         taken.add(cue).add(figure);
         return tokens.indexOf(figure, at) + 1;
@@ -110,9 +113,14 @@ export function read(tokens: Mention[], context?: Context): Reading {
       return clauseEnd;
     }
 
-    if (looksBack(negation)) {
+    // "Standard exclusions (news, sport)".
+    const introduces =
+      is(cue, 'ban') && /^(?:exclusions?|blocks|negatives)$/.test(cue.text) && tokens[at + 1]?.text === '(';
+    if (!introduces && looksBack(negation)) {
       // "Reality TV doesn't sit well with us" may be an exclusion, but "our tyres don't slip" is not.
-      const firm = !is(cue, 'not') || !rest.some(isContent) || has(rest, 'ok');
+      const isOfMedia =
+        afterSubject && lead.filter(isContent).every(isFeature) && !has(lead, 'article') && !has(rest, 'optional');
+      const firm = !is(cue, 'not') || !rest.some(isContent) || has(rest, 'ok') || isOfMedia || isRule(negation);
       if (firm ? is(cue, 'ban') || !has(lead, 'relative') : afterSubject && !has(lead, 'article', 'relative')) {
         const end = /^[:?]$/.test(tokens[at - 1]?.text ?? '') ? at - 1 : at;
         for (const item of listBefore(tokens, end, context?.afterSubject === true)) deny(item, { firm });
@@ -128,7 +136,10 @@ export function read(tokens: Mention[], context?: Context): Reading {
     }
     const isOrder = is(cue, 'ban', 'dismiss', 'particle');
     const ofNoun = is(cue, 'no', 'without');
-    const isWeak = is(cue, 'without') || (is(cue, 'not') && !has(rest, 'placement', 'want') && !has(lead, 'must'));
+    // "We don't have the budget for TV", but not "we aren't known on TikTok".
+    const declines = has(lead, 'voice') && !is(cue, 'be') && !has(lead, 'be') && isFeature(rest.find(isTerm));
+    const isWeak =
+      is(cue, 'without') || (is(cue, 'not') && !has(rest, 'placement', 'want') && !isRule(negation) && !declines);
     const lacks = is(cue, 'without') || lead.at(-1)?.text === 'with' || rest[0]?.text.endsWith('ing');
     const mayDescribe = ofNoun && lacks && !has(rest, 'placement', 'except') && !has(lead, 'voice', 'want');
     const unless = rest.some(({ text }) => text === 'other') ? tokens.slice(0, at).filter(isTerm) : undefined;
@@ -141,9 +152,14 @@ export function read(tokens: Mention[], context?: Context): Reading {
     return denyAfter(at + 1, scope, { firm: mood === 'instruction', mayDescribe, unless });
   }
 
-  let at = context?.isExclusion ? denyAfter(0, { announced: true }, { firm: true }) : 0;
+  let at = context?.isExclusion ? denyAfter(is(tokens[0], 'ditto') ? 1 : 0, { announced: true }, { firm: true }) : 0;
   while (at < tokens.length) at = isCue(tokens[at]!) ? readCue(at) : at + 1;
   return { stated: tokens.filter((token) => !taken.has(token)), denied };
+}
+
+/** "Must not" and "should never" give an order, whoever their subject is. */
+function isRule({ cue, lead }: Negation): boolean {
+  return /^(?:must|should|shall)/.test(lead.at(-1)?.text ?? '') || /^(?:must|should)nt$/.test(cue.text);
 }
 
 /** Whether the word starts a description, as in "nothing made for children" and "nothing that skews young". */
@@ -175,7 +191,7 @@ function negates({ cue, lead, rest }: Negation, afterSubject: boolean, isBrief: 
 function limitOf({ cue, lead, rest }: Negation, head: Mention[], next: Mention | undefined): Mention | undefined {
   const isOther = (token: Mention): boolean => is(token, 'except') || token.text === 'non';
   if (isOther(cue) || (is(cue, 'not') && lead[0]?.text === 'anything' && has(lead, 'relative')))
-    return has(rest, 'not', 'ban') && has(rest, 'be') && rest.slice(0, 3).some(isFeature) ? cue : undefined;
+    return has(rest, 'not', 'no', 'ban', 'spurn') && rest.slice(0, 3).some(isFeature) ? cue : undefined;
   return is(cue, 'no') && next?.text === 'but' ? next : head.find(isOther);
 }
 

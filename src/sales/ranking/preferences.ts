@@ -1,6 +1,6 @@
 import type { Clause } from '../../search/text-index.js';
 import { isStopWord, stem } from '../../search/words.js';
-import { type AgeRange, describeAges, overlap } from './ages.js';
+import { type AgeRange, describeAges, isAgeGate, overlap } from './ages.js';
 import type { Brief } from './brief.js';
 import { key, type ProductIndex } from './product-index.js';
 import { isSubject } from './tokens.js';
@@ -83,7 +83,7 @@ export function preferencesOf(brief: Brief, index: ProductIndex): Preference[] {
       add(term, { ...about, label: word, alternatives: [{ term, weight }, inPolicy] }, mention.weight);
     }
   }
-  if (brief.ages) add(key.ages(brief.ages), agePreference(brief.ages, index));
+  if (brief.ages && !isAgeGate(brief.ages)) add(key.ages(brief.ages), agePreference(brief.ages, index));
 
   const top = ({ alternatives }: Preference): number => Math.max(...alternatives.map(({ weight }) => weight));
   const all = [...preferences.values()];

@@ -28,6 +28,8 @@ export const key = {
   restricted: '*restricted',
   /** The product is made for minors, or much of its audience is under age. */
   underAge: '*under age',
+  /** The product speaks to parents, and not to their children. */
+  forParents: '*for parents',
 };
 
 /** The kinds of concept that have their own catalogue columns. */
@@ -67,7 +69,8 @@ const MAX_SPELLINGS = 50_000;
 const SENTENCE_END = /[\n•。]|[.!?](?= )/;
 const AGES_IN_PROSE = /\b(?:ages|aged) \d\d? ?(?:-|–|to) ?\d\d?\b/i;
 const AUDIENCE_COLUMN = /audience|\bdemo|reader|listener|viewer|\bwho\b|persona\b/i;
-const FOR_MINORS = /\b(?:kids|children|teens?|tweens?|preschool)\b/i;
+const MINORS = /\b(?:kids|children|teens?|tweens?|preschool)\b/i;
+const MADE_FOR_MINORS = /(?<!\bno |\bnot |\bnothing )\b(?:made[ -]for[ -](?:kids|children)|child-directed)/i;
 const PARENTS = /\b(?:parent|m[ou]m|mother|dad|father)(?:s|ing)?\b/i;
 const ADULTS_ONLY = /\b(?:18|19|21) ?\+|\badults?[ -]only\b|\bage[ -](?:gated|restricted|verified)\b/i;
 
@@ -81,8 +84,10 @@ export async function indexProducts(products: readonly Product[], vocabulary: Vo
     const range = agesByText.get(written);
     ages.push(range);
     if (range) add(key.ages(range), WEIGHT.column);
-    const isUnderAge = range ? skewsUnderAge(range) : FOR_MINORS.test(product.name) && !PARENTS.test(product.description);
-    if (isUnderAge) add(key.underAge, 1);
+    const isForParents = PARENTS.test(product.name) || PARENTS.test(written) || /parenting/i.test(product.description);
+    const saysMinors = MINORS.test(product.name) || MADE_FOR_MINORS.test(product.description);
+    if (range ? skewsUnderAge(range) : saysMinors && !isForParents) add(key.underAge, 1);
+    else if (isForParents && !saysMinors) add(key.forParents, 1);
     return extractor.describe(product, add);
   });
   const ranges = [...agesByText.values()].filter((range) => range !== undefined);

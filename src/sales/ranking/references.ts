@@ -15,13 +15,17 @@ export function withReferents(tokens: readonly Mention[], previous: readonly Men
   let start = text.length;
   const endClause = (): void => {
     const clause = text.slice(start);
-    if (clause.some((token) => isTerm(token) || isContent(token))) return;
+    if (clause.some((token) => isTerm(token) || (isContent(token) && !is(token, 'admin')))) return;
     const pronoun = clause.findLastIndex((token) => is(token, 'pronoun'));
-    const insists = has(clause, 'sole') || is(clause.at(-1), 'must') || (has(clause, 'must', 'only') && isThere(clause));
+    const insists =
+      has(clause, 'sole') ||
+      is(clause.at(-1), 'must') ||
+      (clause.length === 1 && is(clause[0], 'only')) ||
+      (has(clause, 'must', 'only') && isThere(clause));
     if (!insists && !(pronoun >= 0 && refuses(clause))) return;
     const earlier = text.slice(Math.max(0, start - MAX_TOKENS_BACK), start);
-    const terms = referentsOf(earlier, isThere(clause), insists).flatMap((term) => [OR, term]);
-    if (terms.length > 0) text.splice(start + Math.max(0, pronoun), pronoun < 0 ? 0 : 1, ...terms.slice(1));
+    const terms = referentsOf(earlier, isThere(clause), insists);
+    if (terms.length > 0) text.splice(start + Math.max(0, pronoun), pronoun < 0 ? 0 : 1, ...terms);
   };
   for (const token of tokens) {
     // "And the ads must run there" is a clause of its own.
@@ -58,6 +62,8 @@ function referentsOf(earlier: readonly Mention[], isPlace: boolean, insists: boo
   const head = last ?? (insists || isPlace ? undefined : plain.findLast(isSensitive));
   if (!head || (insists && has(plain, 'optional', 'not', 'no', 'ban'))) return [];
   const upTo = plain.slice(0, plain.lastIndexOf(head) + 1);
-  const isListed = (token: Mention): boolean => kindOf(token) === kindOf(head) || is(token, 'and') || token.text === ',';
-  return upTo.slice(upTo.findLastIndex((token) => !isListed(token)) + 1).filter((token) => token.concept);
+  const isListed = (token: Mention): boolean =>
+    kindOf(token) === kindOf(head) || is(token, 'and') || token.text === ',';
+  const list = upTo.slice(upTo.findLastIndex((token) => !isListed(token)) + 1);
+  return list.slice(list.findIndex(isTerm)).map((token) => (token.concept ? token : OR));
 }

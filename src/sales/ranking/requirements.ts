@@ -1,4 +1,5 @@
 import { isStopWord } from '../../search/words.js';
+import { ageOfWord } from './ages.js';
 import type { Role } from './layout.js';
 import { endsClause, isContent, isFeature, isMedium, isSubject, splitAt } from './tokens.js';
 import type { Concept, Mention, Vocabulary } from './vocabulary.js';
@@ -7,12 +8,17 @@ import { has, is } from './wording.js';
 /** A product must have one of these concepts. */
 export interface Requirement {
   concepts: Concept[];
-  /** The brief only implies it, as "runners in Canada" does. It then holds only if some product meets it. */
-  implied: boolean;
+  /**
+   * It holds only if more than this share of the catalogue meets it. That is 0 where the brief implies it, as "runners
+   * in Canada" does, and unset where the brief insists.
+   */
+  minShare?: number;
 }
 
 /** How plainly a brief insists. Of the demands of one kind, only the strongest count: "UK fans, US delivery only". */
 const STRENGTH = { none: 0, named: 1, implied: 2, explicit: 3 };
+/** A place that is only named may be no market, so it must not leave out most of the catalogue. */
+const MIN_SHARE = { [STRENGTH.named]: 1 / 3, [STRENGTH.implied]: 0 };
 
 /** What stands before "in Spain" or "of Spain" when Spain is not the market. */
 const ELSEWHERE =
@@ -58,13 +64,18 @@ export function requirementsOf(demands: readonly Demand[], isTravel: boolean): R
     const strength = Math.max(...all.map((demand) => demand.strength));
     if (strength === STRENGTH.named && isTravel) return [];
     const concepts = all.filter((demand) => demand.strength === strength).map(({ concept }) => concept);
-    return { concepts: [...new Set(concepts)], implied: strength < STRENGTH.explicit };
+    return { concepts: [...new Set(concepts)], minShare: MIN_SHARE[strength] };
   });
 }
 
 /** "Ideally video", "news is fine". */
 export function isOptional(clause: readonly Mention[]): boolean {
   return has(clause, 'optional') || clause.some(({ text }) => /^(?:ok|okay|fine|welcome|acceptable)$/.test(text));
+}
+
+/** Whether the token is a place that is named in passing: "headquartered in Geneva", "Canada next year". */
+export function isAside(clause: readonly Mention[], at: number): boolean {
+  return clause[at]!.concept?.kind === 'place' && has(clause.slice(Math.max(0, at - 3), at + 3), 'aside');
 }
 
 /** Reads the commas of "US, UK and Canada only" as "or". */
@@ -85,20 +96,32 @@ function withListsJoined(stated: readonly Mention[]): Mention[] {
 function afterOrBeforeOnly(clause: readonly Mention[]): Mention[] {
   if (has(clause, 'sole')) return featuresOf(clause);
   const opens = /^(?:just|100|pure)$/.test(clause[0]!.text) && isFeature(clause[1]);
-  const at = opens ? 0 : clause.findIndex((token) => is(token, 'only'));
+  // "Keep it biddable".
+  const keeps = (at: number): boolean =>
+    clause[at - 1]?.text === 'keep' && /^(?:it|everything)$/.test(clause[at]!.text);
+  const at = opens ? 0 : clause.findIndex((token, place) => is(token, 'only') || keeps(place));
+  if (at > 0 && keeps(at)) return nearestFeatures(clause.slice(at + 1));
   const [previous, next] = [clause[at - 1], clause[at + 1]];
   if (at < 0 || is(previous, 'article') || previous?.text === 'the') return [];
   // "We only launched on TikTok last year".
   if (is(previous, 'voice') && next?.text.endsWith('ed') && !next.text.endsWith('eed')) return [];
   const rest = clause.slice(at + 1);
-  const before = clause[at]!.text.includes(' ') ? [] : nearestFeatures(clause.slice(0, at).reverse());
+  // In "video for members only" and "on TV for one week only", it is not the channel that is limited.
+  const lead = clause.slice(0, at).slice(clause.slice(0, at).findLastIndex(({ text }) => text === 'for') + 1);
+  const near = clause[at]!.text.includes(' ') ? [] : nearestFeatures(lead.toReversed());
+  const before = near.length > 0 || next || isAudience(previous) ? near : featuresOf(lead);
   // "We will only book CTV" reaches past its verb, whereas "an online only shop wants video" does not.
-  const isAdverb = (!previous || !isContent(previous) || is(next, 'want')) && !has(rest, 'relative');
+  const isCompound = previous && !is(previous, 'voice') && (isContent(previous) || is(clause[at - 2], 'article'));
+  const isAdverb = (!isCompound || is(next, 'want')) && !has(rest, 'relative');
   const after = isAdverb && before.length === 0 ? featuresOf(rest) : nearestFeatures(rest);
   if (before.length + after.length > 0) return [...before, ...after];
   // "Golf only" insists on a topic, but "we only have a trailer" and "adults-only resorts" do not.
   const isBare = clause.every((token) => (token.concept ? token.concept.kind === 'topic' : !isContent(token)));
   return isBare && !has(clause, 'article', 'auxiliary', 'ambiguous') ? clause.filter(isSubject) : [];
+}
+
+function isAudience(token: Mention | undefined): boolean {
+  return token !== undefined && (token.concept?.kind === 'audience' || ageOfWord(token.text) !== undefined);
 }
 
 /** In "we only have a 30-second radio ad", the length describes the ad and is no demand. */
@@ -133,7 +156,7 @@ function impliedTest(clause: readonly Mention[], role: Role): (at: number) => nu
     role === 'condition' || role === 'audience' || clause.every((token) => isFeature(token) || !isContent(token));
   return (at) => {
     const { kind } = clause[at]!.concept!;
-    if (role === 'boilerplate') return STRENGTH.none;
+    if (role === 'boilerplate' || isAside(clause, at)) return STRENGTH.none;
     if (kind === 'place') return listsMarkets ? STRENGTH.implied : marketStrength(clause, at);
     return kind === 'delivery' && buys && clause[at]!.text !== 'guarantee' ? STRENGTH.implied : STRENGTH.none;
   };
@@ -147,8 +170,12 @@ function marketStrength(clause: readonly Mention[], at: number): number {
   const isPlaces = (token: Mention): boolean =>
     token.concept?.kind === 'place' || token.text === 'the' || is(token, 'and');
   const next = clause.slice(at + 1, at + 20).find((token) => !isPlaces(token));
-  const isPeople = is(next, 'people', 'placement') || next?.concept?.kind === 'audience';
-  if (isPeople || /^(?:market|delivery|traffic|campaign|impressions)|(?:ers|ists)$/.test(next?.text ?? '')) return STRENGTH.implied;
+  const isPeople = is(next, 'people', 'placement') || isAudience(next);
+  if (
+    isPeople ||
+    /^(?:market|delivery|traffic|campaign|impressions|launch|wide|geo)|(?:ers|ors|ists)$/.test(next?.text ?? '')
+  )
+    return STRENGTH.implied;
   const [preposition = '', head = ''] = clause
     .slice(Math.max(0, at - 20), at)
     .flatMap((token) => (isPlaces(token) ? [] : token.text))
@@ -156,5 +183,8 @@ function marketStrength(clause: readonly Mention[], at: number): number {
   const { text, concept } = clause[at]!;
   const isNationality = /(?:ish|an|ese|ch|ie)$/.test(text) && text !== concept!.name.toLowerCase();
   if (isNationality || /^(?:from|about)$/.test(preposition) || ELSEWHERE.test(head)) return STRENGTH.none;
-  return /^(?:in|across|throughout|within)$/.test(preposition) && !isSubject(next) ? STRENGTH.implied : STRENGTH.named;
+  return /^(?:in|across|throughout|within|covering|serving|targeting|target|reach|for)$/.test(preposition) &&
+    !isSubject(next)
+    ? STRENGTH.implied
+    : STRENGTH.named;
 }

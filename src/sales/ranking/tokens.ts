@@ -1,20 +1,44 @@
 import { fold, isStopWord } from '../../search/words.js';
 import { ageOfWord } from './ages.js';
 import type { Mention, Vocabulary } from './vocabulary.js';
-import { is } from './wording.js';
+import { is, NUMBERS } from './wording.js';
 
 const PUNCTUATION = /([,;:()?|、—]|\s[-–]+\s|[!.](?!\w))/;
 const UNITED_STATES =
   /\bU\.S\.(?:A\.)?|(?<=\b(?:the|THE) )(?:us|US)\b|(?<=^|[,.:] )us(?=[ -](?:only|based|market|delivery|traffic)\b)|\bUS\b(?!\$|(?<=[A-Z]{3} US) [A-Z]{3})/g;
 /** Beside the UK, ROI is the Republic of Ireland. */
-const REPUBLIC = /(?<=\b(?:UK|GB|NI) ?(?:and|or|[&+/,]) ?)R[Oo]I\b|\bR[Oo]I(?=[ -]only| ?(?:and|[&+/]) ?(?:UK|GB|NI)\b)/g;
+const REPUBLIC =
+  /(?<=\b(?:UK|GB|NI) ?(?:and|or|[&+/,]) ?)R[Oo]I\b|\bR[Oo]I(?=[ -]only| ?(?:and|[&+/]) ?(?:UK|GB|NI)\b)/g;
+const MAY_BE_SHORTHAND = /[-/&]| (?:else|bar|save|one|it|period)\b/;
+/** "Don't send anything else", "and that's it" and ", period". */
+const NOTHING_ELSE =
+  /\b(?:dont|do not|cant|cannot|wont|not)(?: \w+){0,3} any(?:thing|where) else\b|(?:\bthat it|(?<=, )period)(?=[.!]?$)/g;
+/** "Any channel bar social". */
+const ALL_BAR = /\b((?:any|every)(?:thing|where)|all|channels?|formats?|markets?|categories) (?:bar|save for)(?= )/g;
 /** "Gambling-free" is a negation, but these compounds describe goods. */
 const FREE_OF =
   /\b(?!(?:gluten|sugar|dairy|meat|plastic|cookie|screen)-|alcohol-free(?! (?:content|env|inv|pla|prog)))(\w+)-free\b/g;
 
+const NUMBER = NUMBERS.join('|').replaceAll('y', '(?:y|ie)');
+const NUMBER_IN_WORDS = new RegExp(
+  String.raw`\b(?:(?:${NUMBER})[ -])?(?:${NUMBER})(?=[ -](?:dollar|buck|pound|quid|euro|cpm))|(?<=\b(?:under|over|aged)[ -])(?:${NUMBER})(?=s?\b)`,
+  'g',
+);
+
 /** Like `fold`, but first rewrites "US" as "USA", because only its capitals distinguish it from the pronoun. */
 export function foldWithCountry(text: string): string {
   return fold(text.replace(UNITED_STATES, 'USA').replaceAll('U.K.', 'UK').replace(REPUBLIC, 'Ireland'));
+}
+
+/** Writes the numbers of prices and ages in digits: "twenty-five dollars", "the under-fives", "over fifties". */
+export function withDigits(folded: string): string {
+  const valueOf = (word: string): number => {
+    const at = NUMBERS.indexOf(word.replace(/ie$/, 'y'));
+    return at < 20 ? at + 1 : 10 * (at - 17);
+  };
+  return folded.replace(NUMBER_IN_WORDS, (number) =>
+    String(number.split(/[ -]/).reduce((sum, word) => sum + valueOf(word), 0)),
+  );
 }
 
 /** Splits a folded sentence into terms, words and punctuation. A punctuation mark has no `words`. */
@@ -28,22 +52,25 @@ export function tokensOf(folded: string, vocabulary: Vocabulary): Mention[] {
 }
 
 function spelledOut(folded: string): string {
-  if (!/[-/&]/.test(folded)) return folded;
+  if (!MAY_BE_SHORTHAND.test(folded)) return folded;
   return folded
     .replace(/\bw\/o\b/g, 'without')
     .replace(/(?<=[a-z]) ?\/ ?(?=[a-z])/g, ' or ')
     .replaceAll(' & ', ' and ')
     .replace(/(?<=\w) -(?=[a-z])/g, '; no ')
-    .replace(FREE_OF, 'non $1');
+    .replace(FREE_OF, 'non $1')
+    .replace(NOTHING_ELSE, 'nothing else')
+    .replace(ALL_BAR, '$1 except')
+    .replace(/\bno one (?= ?age)/g, 'nobody ');
 }
 
 export function endsClause(token: Mention): boolean {
-  return token.words.length === 0 || is(token, 'connective');
+  return token.words.length === 0 || is(token, 'connective', 'ditto');
 }
 
 /** Whether the token may negate something. */
 export function isCue(token: Mention): boolean {
-  return is(token, 'not', 'no', 'without', 'except', 'ban', 'dismiss', 'particle');
+  return is(token, 'not', 'no', 'without', 'except', 'ban', 'dismiss', 'particle', 'ditto');
 }
 
 /** Whether the token names something, as opposed to holding the sentence together. */

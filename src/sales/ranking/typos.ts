@@ -54,6 +54,8 @@ const MAX_COST = [
   { letters: 3, plain: 0.9, name: 0.8 },
 ];
 
+const PHRASE_BONUS = -0.2;
+
 /** Corrects the words that neither English, the vocabulary nor the catalogue has, and says whether most are such. */
 export async function correctTypos(brief: string, index: ProductIndex): Promise<{ text: string; isForeign: boolean }> {
   const {
@@ -77,7 +79,8 @@ export async function correctTypos(brief: string, index: ProductIndex): Promise<
   const corrections = new Map<string, string | undefined>();
   const slicer = new TimeSlicer();
   for (const word of [...new Set(written.filter((one) => misspelt.has(fold(one))))].slice(0, MAX_CORRECTIONS)) {
-    corrections.set(word, correctionOf(word, isForeign, index));
+    const at = written.indexOf(word);
+    corrections.set(word, correctionOf(word, [all[at - 1], all[at + 1]], isForeign, index));
     if (slicer.isDue()) await slicer.yield();
   }
   return {
@@ -92,7 +95,12 @@ function withEnglishCues(text: string): string {
   return (isPortuguese ? text.replace(/\bno\b/gi, 'em') : text).replace(/\bs(?:in|em)\b/gi, 'sans');
 }
 
-function correctionOf(written: string, isForeign: boolean, index: ProductIndex): string | undefined {
+function correctionOf(
+  written: string,
+  [before, after]: (string | undefined)[],
+  isForeign: boolean,
+  index: ProductIndex,
+): string | undefined {
   const typed = fold(written);
   const { vocabulary } = index;
   // Words that were run together: "truecrime".
@@ -106,9 +114,12 @@ function correctionOf(written: string, isForeign: boolean, index: ProductIndex):
   const { plain, name } = MAX_COST.find(({ letters }) => typed.length >= letters)!;
   const limit = isForeign ? 1.2 : /^\p{Lu}\p{Ll}/u.test(written) ? name : plain;
   const lexicons = isForeign ? [vocabulary] : [vocabulary, index.lexicon(), index.english.common];
+  // A word that completes a phrase is the likeliest: "non-startr" is not "non start".
+  const isPhrase = (text: string): boolean => vocabulary.isFiller(text) || vocabulary.named(text) !== undefined;
+  const completes = (word: string): boolean => isPhrase(`${before} ${word}`) || isPhrase(`${word} ${after}`);
   const ranked = lexicons
     .flatMap((lexicon) => lexicon.near(typed, limit))
-    .map(({ word, cost }) => ({ word, cost: cost + handicapOf(word, index) }));
+    .map(({ word, cost }) => ({ word, cost: cost + (completes(word) ? PHRASE_BONUS : handicapOf(word, index)) }));
   return ranked.sort((a, b) => a.cost - b.cost)[0]?.word;
 }
 

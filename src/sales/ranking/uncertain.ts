@@ -1,8 +1,9 @@
 import { isStopWord, stem } from '../../search/words.js';
+import { ageOfWord } from './ages.js';
 import type { Role } from './layout.js';
 import type { Denial } from './negation.js';
 import { isOptional } from './requirements.js';
-import { endsClause, isContent, isFeature, isSensitive, isSubject, isTerm, splitAt } from './tokens.js';
+import { endsClause, isContent, isFeature, isMedium, isSensitive, isSubject, isTerm, splitAt } from './tokens.js';
 import type { Concept, Mention, Vocabulary } from './vocabulary.js';
 import { has, is } from './wording.js';
 
@@ -27,7 +28,14 @@ export function uncertainExclusions(
     // "It would be wrong for us to appear with news" is unease about where the ads run.
     const misgiving =
       has(clause, 'placement') && has(clause, 'voice') ? clause.findIndex((token) => is(token, 'wary')) : -1;
+    const isSpurned = afterSubject && has(clause, 'spurn') && !has(clause, 'people', 'relative', 'not', 'no');
     for (const [at, token] of clause.entries()) {
+      const isOwn = before.sold.has(token.concept!) || is(clause[at - 1], 'article');
+      const isGuarded = isUneasy && afterSubject && ageOfWord(token.text)?.from === 0 && has(clause, 'wary');
+      if (isGuarded || (isSpurned && !isOwn && (isSensitive(token) || isMedium(token)))) {
+        exclusions.push({ mentions: [token], firm: true });
+        continue;
+      }
       const isListed =
         (role === 'caution' || (misgiving >= 0 && at > misgiving)) &&
         (isSubject(token) || isFeature(token)) &&

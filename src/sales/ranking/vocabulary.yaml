@@ -4,14 +4,14 @@
 
 topics:
   sports:
-    synonyms:
-      sport, sporting, athlete, athletic, sports fan, supporter, matchday, match day, game day, gameday, league,
+    synonyms: sport, sporting, athlete, athletic, sports fan, supporter, matchday, match day, game day, gameday, league,
       tournament, championship, playoff, stadium, live scores, box scores, match highlights, iab17, sports team,
       sports club, fixtures, kick off, half time, halftime, season ticket, espn, ballgame, semifinal, postseason,
       preseason, pregame, postgame, matchup, sportscast, sports talk, sports radio, sports bar, season opener, sports
       lover, jock, die hard fan, match report, final whistle, full time score, transfer news, transfer window, title
       race, cup final, grand final, draft night, highlights reel, locker room, scoreboard, standings, hurling, gaelic
-      football, gaa, afl, aussie rules, nrl, rugby league, rugby union, six nations, test match, ipl
+      football, gaa, afl, aussie rules, nrl, rugby league, rugby union, six nations, test match, ipl, ball game, ball
+      sports
     narrower: rugby, cricket, volleyball, handball, lacrosse, netball, badminton, table tennis, darts, snooker, bowling,
       gymnastics, rowing, archery, softball
     related: sportswear, fitness
@@ -23,8 +23,7 @@ topics:
     synonyms: footy, footballer
     broader: sports
   soccer:
-    synonyms:
-      premier league, champions league, world cup, fifa, uefa, mls, la liga, bundesliga, serie a, epl, futbol,
+    synonyms: premier league, champions league, world cup, fifa, uefa, mls, la liga, bundesliga, serie a, epl, futbol,
       fussball, fa cup, nwsl, liga mx, copa america, europa league, striker, goalkeeper, football club, calcio,
       voetbal, futebol, five a side, non league, top flight, world cup qualifier
     broader: football
@@ -47,10 +46,9 @@ topics:
     broader: sports
     narrower: padel, pickleball
   golf:
-    synonyms:
-      golfer, golfing, pga, ryder cup, golf club, fairway, golf course, putter, tee time, the masters, titleist,
+    synonyms: golfer, golfing, pga, ryder cup, golf club, fairway, golf course, putter, tee time, the masters, titleist,
       callaway, fourball, foursome, tee off, back nine, caddie, clubhouse, links course, driving range, birdie, 18
-      holes
+      holes, irons, forged irons, country club set
     broader: sports
     related: affluent
   motorsport:
@@ -58,8 +56,7 @@ topics:
     broader: sports
     related: automotive
   combat sports:
-    synonyms:
-      boxing, mma, ufc, wrestling, martial arts, fight night, karate, judo, wwe, kickboxing, jiu jitsu, prizefight
+    synonyms: boxing, mma, ufc, wrestling, martial arts, fight night, karate, judo, wwe, kickboxing, jiu jitsu, prizefight
     broader: sports
   winter sports:
     synonyms:
@@ -87,8 +84,7 @@ topics:
     broader: sports
     related: women
   horse racing:
-    synonyms:
-      racecourse, kentucky derby, equestrian, horse riding, racecard, jumps racing, flat racing, grand national,
+    synonyms: racecourse, kentucky derby, equestrian, horse riding, racecard, jumps racing, flat racing, grand national,
       cheltenham, melbourne cup, thoroughbred, jockey, race meeting
     broader: sports
     related: sports betting
@@ -102,14 +98,15 @@ topics:
       fit, keep fit, getting in shape, health club, cardio, hiit, fitness tracker, treadmill, exercise bike, fitness
       app, fitness studio, spin class, home workout, active people, active adults, step count, peloton, fitbit,
       strava, gym membership, athletic training, physical activity, sweat, kettlebell, rowing machine, bootcamp class,
-      muscle, gymnasium, resolutioner, new year resolution, get in shape, fitness class
+      muscle, gymnasium, resolutioner, new year resolution, get in shape, fitness class, lifters, gym rat
     broader: health
     related: sports, sportswear, nutrition, wellness
   running:
     synonyms:
       runner, jogging, jogger, marathon, half marathon, running shoe, trail running, triathlon, triathlete, endurance,
       5k, 10k, running gear, running club, distance running, sprinter, race day, ultramarathon, parkrun, asics, hoka,
-      personal best, couch to 5k, road race, race calendar, trail runner, carbon plated, race entry, ultra runner
+      personal best, couch to 5k, road race, race calendar, trail runner, carbon plated, race entry, ultra runner,
+      racing shoe, carbon plate, race shoe
     broader: fitness
     related: sportswear, sports
   cycling:
@@ -119,8 +116,7 @@ topics:
     broader: fitness
     related: outdoors, sports
   strength training:
-    synonyms:
-      weightlifting, weight training, bodybuilding, crossfit, powerlifting, dumbbell, barbell, deadlift, pre workout
+    synonyms: weightlifting, weight training, bodybuilding, crossfit, powerlifting, dumbbell, barbell, deadlift, pre workout
     broader: fitness
     related: supplements
   yoga:
@@ -199,8 +195,7 @@ topics:
       colgate, denture, tooth, dentistry, orthodontist
     broader: medicine
   eye care:
-    synonyms:
-      optician, eyewear, eyeglasses, contact lens, spectacles, optometrist, glasses, eye test, lasik, eyesight,
+    synonyms: optician, eyewear, eyeglasses, contact lens, spectacles, optometrist, glasses, eye test, lasik, eyesight,
       varifocal, reading glasses, eye exam, cataract
     broader: medicine
   allergies:
@@ -236,8 +231,7 @@ topics:
     broader: food and drink
     related: cooking, groceries
   cooking:
-    synonyms:
-      cook, recipe, home cook, chef, cookery, cookbook, meal planning, meal prep, ingredient, weeknight dinner,
+    synonyms: cook, recipe, home cook, chef, cookery, cookbook, meal planning, meal prep, ingredient, weeknight dinner,
       cooking show, home cooking, cooking contest, cook along, cooked, home cooked, homemade, cookalong, sous vide,
       masterchef, food network, cuisine lover, kochen, rezepte, recetas, cocina, recettes, ricette, receitas, midweek
       meal, weeknight, dinner party, dinner idea, test kitchen, batch cooking, leftovers, roast,
@@ -250,8 +244,7 @@ topics:
       pie, dough, loaf, pancake, yeast, icing, frosting, brownie, muffin, cookie recipe
     broader: cooking
   barbecue:
-    synonyms:
-      bbq, grilling, grill, cookout, charcoal, smoker grill, pellet grill, brisket, pitmaster, griddle
+    synonyms: bbq, grilling, grill, cookout, charcoal, smoker grill, pellet grill, brisket, pitmaster, griddle
     broader: cooking
   meal kits:
     synonyms:
@@ -260,8 +253,7 @@ topics:
     broader: cooking
     related: groceries, food delivery
   groceries:
-    synonyms:
-      grocery, grocer, supermarket, weekly shop, food shopping, pantry, main shopper, grocery delivery, grocery
+    synonyms: grocery, grocer, supermarket, weekly shop, food shopping, pantry, main shopper, grocery delivery, grocery
       shopper, shopping list, tesco, kroger, aldi, lidl, sainsbury, safeway, instacart, carrefour, convenience store,
       egg, poultry, beef, pork, bacon, sausage, ketchup, mayonnaise, seasoning, granola, oatmeal, peanut butter,
       honey, fresh produce, big shop, grocery run, grocery aisle, on shelf, trolley, basket size, store cupboard, own
@@ -278,8 +270,7 @@ topics:
     broader: food
     related: video games, movies, sports
   restaurants:
-    synonyms:
-      restaurant, dining, dine, diner, eating out, eatery, bistro, cafe, fine dining, michelin, brunch, sushi,
+    synonyms: restaurant, dining, dine, diner, eating out, eatery, bistro, cafe, fine dining, michelin, brunch, sushi,
       steakhouse, pizzeria, brasserie, restaurateur, opentable, table booking, book a table, tasting menu, food scene,
       eat out
     broader: food
@@ -383,8 +374,7 @@ topics:
     broader: travel
     related: lifestyle
   cruises:
-    synonyms:
-      cruise, cruise line, cruising, river cruise, ocean voyage, sailings, shore excursion, stateroom, ocean liner
+    synonyms: cruise, cruise line, cruising, river cruise, ocean voyage, sailings, shore excursion, stateroom, ocean liner
     broader: travel
     related: seniors
   business travel:
@@ -398,8 +388,7 @@ topics:
     broader: travel, luxury
     related: affluent, hotels
   family travel:
-    synonyms:
-      family holiday, family vacation, theme park, amusement park, days out, family day out, zoo, water park,
+    synonyms: family holiday, family vacation, theme park, amusement park, days out, family day out, zoo, water park,
       disneyland, disney world, legoland, safari park, wildlife park, holiday park, half term, school
       holidays, school break, day out, day trip, family attraction, soft play, kids club
     broader: travel
@@ -496,7 +485,7 @@ topics:
       budgeting, money management, household finances, money saving, financial planning, financial literacy, cost of
       living, money advice, saver, iab13, personal finances, side hustle, save money, saving money, paycheck, payday,
       financial wellness, financial freedom, spending habits, money tips, bills, money matters, money tip, finances,
-      credit builder, emergency fund, rainy day fund, switching guide, make ends meet, apr, apy
+      credit builder, emergency fund, rainy day fund, switching guide, make ends meet, apy
     broader: finance
   banking:
     synonyms:
@@ -518,8 +507,7 @@ topics:
       later, bnpl, payday loan, borrow, financing, line of credit, debt relief, klarna, lend, bankruptcy
     broader: personal finance
   mortgages:
-    synonyms:
-      mortgage, home loan, remortgage, refinance, refinancing, home equity, equity release, heloc, down payment,
+    synonyms: mortgage, home loan, remortgage, refinance, refinancing, home equity, equity release, heloc, down payment,
       mortgage rate, decision in principle, pre approval, preapproval, first home buyer, fixed rate mortgage,
       repayment calculator, mortgage broker, refi
     broader: personal finance
@@ -616,8 +604,7 @@ topics:
     broader: business
     related: business owners, b2b, accounting, business news
   startups:
-    synonyms:
-      startup, start up, scaleup, venture capital, vc, entrepreneurship, private equity, fundraising round, seed
+    synonyms: startup, start up, scaleup, venture capital, vc, entrepreneurship, private equity, fundraising round, seed
       stage, angel investor, y combinator, accelerator, seed round, early stage, cap table, share option, stock
       option, term sheet, raising money, raising capital, pitch deck, funding round, scale up, bootstrapped
     broader: business
@@ -658,8 +645,7 @@ topics:
     broader: business
     related: b2b
   construction:
-    synonyms:
-      building materials, building trade, civil engineering, heavy equipment, jobsite, job site, building site,
+    synonyms: building materials, building trade, civil engineering, heavy equipment, jobsite, job site, building site,
       builders merchant, lumber, timber, excavator, scaffolding, workwear, work boots, trade counter
     broader: business
     related: tradespeople, home improvement
@@ -725,7 +711,8 @@ topics:
     related: fitness
   smart home:
     synonyms: home automation, iot, internet of things, connected home, smart thermostat, video doorbell, home security,
-      security camera, burglar alarm, home alarm, alarm system, smart lock, doorbell, thermostat, alexa, simplisafe, adt
+      security camera, burglar alarm, home alarm, alarm system, smart lock, doorbell, thermostat, alexa, simplisafe,
+      adt, break ins, burglars, intruder
     broader: consumer electronics
     related: homeowners, home and garden, true crime
   home cinema:
@@ -766,8 +753,7 @@ topics:
       data pipeline, snowflake, etl
     broader: enterprise technology
   software development:
-    synonyms:
-      coding, devops, developer tool, open source, api, web development, programming language, kubernetes,
+    synonyms: coding, devops, developer tool, open source, api, web development, programming language, kubernetes,
       observability, javascript, python, no code, low code, github, gitlab, sdk, ci cd, source code, codebase,
       debugging, backend, frontend, docker, linux, hackathon, ide, pull request, code review, microservices,
       typescript, compiler, ship code, repo
@@ -829,8 +815,7 @@ topics:
     broader: entertainment
     related: tv shows, cinema channel
   tv shows:
-    synonyms:
-      tv series, television series, television show, series, drama, sitcom, soap opera, box set, binge, binge
+    synonyms: tv series, television series, television show, series, drama, sitcom, soap opera, box set, binge, binge
       watching, season finale, scripted, streaming service, original series, talk show, game show, telenovela,
       prestige drama, period drama, costume drama, miniseries, rerun, classic tv, netflix, hulu, hbo, paramount plus,
       disney plus, prime video, binge watcher, bingeing, bingeable, binge worthy, new season, hit show, hit series,
@@ -903,8 +888,7 @@ topics:
     broader: music
     related: tickets
   tickets:
-    synonyms:
-      ticket, ticketing, things to do, event listing, what on, going out, ticketmaster, stubhub, eventbrite, box
+    synonyms: ticket, ticketing, things to do, event listing, what on, going out, ticketmaster, stubhub, eventbrite, box
       office tickets, whats on, weekend plans, event guide, events calendar
     broader: entertainment
     related: local, concerts
@@ -924,7 +908,8 @@ topics:
       kids show, kids tv, children tv, kids content, children content, children programming, kids programming, kids
       channel, nursery rhyme, bedtime story, storytime, kids game, kids app, nickelodeon, cartoon network, sesame
       street, peppa pig, paw patrol, cocomelon, bluey, children show, children channel, kids cartoon, kids video,
-      preschool show, kids podcast, children media
+      preschool show, kids podcast, children media, children programme, kids programme, children television, kids
+      television, saturday morning cartoon, children audio, kids audio
     broader: family entertainment
     related: children, families, toys
     ages: 0-12
@@ -952,8 +937,7 @@ topics:
     broader: arts and culture
     related: interior design
   photography:
-    synonyms:
-      photographer, camera, photo, lens, dslr, mirrorless, drone, videography, nikon, gopro, photograph, photographic
+    synonyms: photographer, camera, photo, lens, dslr, mirrorless, drone, videography, nikon, gopro, photograph, photographic
     broader: arts and culture
     related: consumer electronics
   history:
@@ -965,8 +949,7 @@ topics:
   hobbies:
     synonyms: hobby, hobbyist, pastime, leisure, iab9
   crafts:
-    synonyms:
-      crafting, crafter, handmade, knitting, sewing, crochet, quilting, scrapbooking, pottery, art supplies,
+    synonyms: crafting, crafter, handmade, knitting, sewing, crochet, quilting, scrapbooking, pottery, art supplies,
       woodworking, etsy, yarn, embroidery, cricut, knitter, quilter, maker community, needlework, fabric store, sewing
       machine
     broader: hobbies
@@ -988,8 +971,7 @@ topics:
     synonyms: horoscope, zodiac, tarot
     broader: hobbies
   toys:
-    synonyms:
-      toy, doll, action figure, lego, building blocks, plush, stuffed animal, playset, toymaker, playtime,
+    synonyms: toy, doll, action figure, lego, building blocks, plush, stuffed animal, playset, toymaker, playtime,
       construction set, toy store, toy shop, toy brand, building set, ride on toy, barbie, hasbro, mattel, hot wheels,
       fisher price, teddy bear, nerf, play doh, playmobil, spielzeug, juguetes, jouets, train set, wooden toy, stem
       kit, science kit, craft kit, plushie, dollhouse, toy box
@@ -1008,8 +990,7 @@ topics:
     broader: parenting
     related: new parents, babies
   babies:
-    synonyms:
-      baby, newborn, infant, diaper, nappy, stroller, pushchair, pram, baby food, baby formula, breastfeeding,
+    synonyms: baby, newborn, infant, diaper, nappy, stroller, pushchair, pram, baby food, baby formula, breastfeeding,
       weaning, crib, cot, car seat, pampers, huggies, baby monitor, baby wipes, infant formula, teething, bassinet,
       high chair, baby carrier, nappies, onesie, babygrow, swaddle, sleep regression, night feed, breast pump, buggy,
       first steps, diaper bag
@@ -1052,8 +1033,7 @@ topics:
     broader: education
     related: careers, technology, professionals
   language learning:
-    synonyms:
-      learn a language, language app, language course, language school, duolingo, babbel, rosetta stone, fluent,
+    synonyms: learn a language, language app, language course, language school, duolingo, babbel, rosetta stone, fluent,
       fluency, learn spanish, learn french, learn english, esl
     broader: education
     related: travel
@@ -1094,12 +1074,14 @@ topics:
   news:
     synonyms:
       journalism, journalist, headline, current affairs, current events, newsroom, newspaper, reporting, bulletin,
-      newscast, iab12, cnn, bbc news, reuters, fox news, new york times, washington post, newsreader, news junkie, well
+      iab12, cnn, bbc news, reuters, fox news, new york times, washington post, newsreader, news junkie, well
       informed, stay informed, informed citizens, reporter, news anchor, talk radio, news talk, nachrichten, noticias,
       actualites, notizie, nieuws, correspondent, newscaster, newsworthy
     narrower: world news, international news, national news, investigative journalism
   breaking news:
-    synonyms: hard news, developing story, live news, news alert, rolling news
+    synonyms:
+      hard news, developing story, live news, news alert, rolling news, headline news, live blog, top stories, news
+      wire, newswire, front line reporting, newscast
     broader: news
     related: crime, conflict, disasters, politics
   opinion:
@@ -1141,8 +1123,7 @@ topics:
       regulatory, appropriations, public comment
     related: policymakers, politics, news, local news
   charity:
-    synonyms:
-      charitable, non profit, nonprofit, not for profit, ngo, donation, donor, donate, fundraising, fundraiser,
+    synonyms: charitable, non profit, nonprofit, not for profit, ngo, donation, donor, donate, fundraising, fundraiser,
       philanthropy, volunteer, volunteering, good cause, social impact, humanitarian, appeal for donations, food bank,
       legacy giving, animal welfare, unicef, red cross, oxfam, givers, giving tuesday, cause marketing, disaster
       relief, philanthropic, philanthropist, generosity, homelessness, poverty, refugee, regular giving, monthly
@@ -1159,8 +1140,7 @@ topics:
     synonyms: modern living, trending
     related: fashion, beauty, food, home and garden, wellness, travel
   fashion:
-    synonyms:
-      clothing, clothes, apparel, outfit, wardrobe, style, stylish, fashionista, runway, catwalk, fashion week,
+    synonyms: clothing, clothes, apparel, outfit, wardrobe, style, stylish, fashionista, runway, catwalk, fashion week,
       womenswear, menswear, kidswear, boutique, iab18, fast fashion, trendsetter, fashion forward, zara, uniqlo,
       shein, asos, levis, vogue, garment, t shirt, shirt, sweater, coat, loungewear, plus size, fashionable, trendy,
       chic, ootd, styling, new collection, fall collection, spring collection, moda, gown, skirt, blouse, attire,
@@ -1320,8 +1300,7 @@ topics:
       hunting
     broader: real estate
   pets:
-    synonyms:
-      pet, pet owner, pet parent, pet food, pet care, vet, veterinary, veterinarian, animal lover, furry friend,
+    synonyms: pet, pet owner, pet parent, pet food, pet care, vet, veterinary, veterinarian, animal lover, furry friend,
       animal shelter, pet adoption, iab16, purina, petco, petsmart, chewy, flea, pet lover, pet sitting, pet supplies,
       haustiere, mascotas, rehoming, fur baby, pet health, flea and tick, paws, vet bill
     narrower: aquarium, rabbit, hamster, horse, reptile
@@ -1437,8 +1416,7 @@ topics:
     restricted: true
     sensitive: true
   cannabis:
-    synonyms:
-      marijuana, cbd, thc, dispensary, recreational drugs, illegal drugs, narcotics, hemp, drug use, cocaine, heroin
+    synonyms: marijuana, cbd, thc, dispensary, recreational drugs, illegal drugs, narcotics, hemp, drug use, cocaine, heroin
     related: comedy, music
     restricted: true
     sensitive: true
@@ -1463,8 +1441,7 @@ topics:
     related: breaking news, opinion
     sensitive: true
   crime:
-    synonyms:
-      criminal, murder, homicide, court case, policing, police, shootings, robbery, assault, kidnapping, prison,
+    synonyms: criminal, murder, homicide, court case, policing, police, shootings, robbery, assault, kidnapping, prison,
       burglary, kriminalitat, crimen, theft, arson, felony, murderer, jail, hostage, prosecution, stabbing, inquest,
       court report, trial report, crime scene, arrest, mugshot, police blotter, blotter, manhunt, shooting incident
     broader: sensitive content
@@ -1488,7 +1465,11 @@ topics:
       catastrophe, fatalities, suicide
     broader: sensitive content
   user generated content:
-    synonyms: ugc, user generated, forum, message board, comment section, comments, reddit, unmoderated, user content
+    synonyms:
+      ugc, user generated, forum, message board, comment section, comments, reddit, unmoderated, user content, user
+      post, user submitted, user made, user created, user upload, user uploaded, viewer submitted, reader submitted,
+      member posted, community posted, amateur clip, amateur video, amateur content, uploaded by, unvetted, discussion
+      board, chat room, open comments, fan made
     related: social channel
 
 audiences:
@@ -1540,7 +1521,7 @@ audiences:
     related: lifestyle, comedy
     ages: 25-44
   gen x:
-    synonyms: generation x, middle aged, midlife
+    synonyms: generation x, middle aged, midlife, adult children, sandwich generation
     ages: 44-60
   seniors:
     synonyms:
@@ -1634,8 +1615,7 @@ audiences:
     broader: decision makers
     related: enterprise technology, cybersecurity, developers
   finance leaders:
-    synonyms:
-      cfo, finance director, finance team, treasurer, financial controller, accountant, bookkeeper, finance
+    synonyms: cfo, finance director, finance team, treasurer, financial controller, accountant, bookkeeper, finance
       professional, fd, finance manager, head of finance, vp finance
     broader: decision makers
     related: accounting, finance
@@ -1683,8 +1663,7 @@ audiences:
     broader: professionals
     related: design
   business owners:
-    synonyms:
-      business owner, small business owner, entrepreneur, founder, sole trader, self employed, freelancer,
+    synonyms: business owner, small business owner, entrepreneur, founder, sole trader, self employed, freelancer,
       solopreneur, shop owner, owner operator, shopkeeper, proprietor, business founder, side hustler, gig worker,
       company owner, owner manager, small firm owner, restaurant owner, store owner, practice owner, run their own
       business, own boss, co founder, cofounder
@@ -1754,7 +1733,9 @@ audiences:
 
 channels:
   video:
-    synonyms: video ad, video advertising, sight sound and motion, moving image
+    synonyms:
+      video ad, video advertising, sight sound and motion, moving image, sound and motion, moving pictures, video
+      creative, video assets
   online video:
     synonyms:
       olv, digital video, web video, mobile video, desktop video, video player, video clips, vast, vpaid, youtube, web
@@ -1776,16 +1757,14 @@ channels:
       satellite tv, terrestrial tv
     broader: television
   cinema channel:
-    synonyms:
-      cinema advertising, cinema ad, in cinema, cinema screen, movie theater ad, cinema spot, in cinemas, in theaters
+    synonyms: cinema advertising, cinema ad, in cinema, cinema screen, movie theater ad, cinema spot, in cinemas, in theaters
     broader: video
   audio:
     synonyms:
       audio ad, audio spot, digital audio, listener, listening, sonic, spoken word, screenless, screen free, daast,
       ears, audio first, audio creative, voice ad, radio script, audio script
   podcast:
-    synonyms:
-      podcasting, podcaster, podcast listener, audio show, audio series, podcast network, podcast host, podcast ad
+    synonyms: podcasting, podcaster, podcast listener, audio show, audio series, podcast network, podcast host, podcast ad
     broader: audio
   streaming audio:
     synonyms:
@@ -1802,13 +1781,14 @@ channels:
   out of home:
     synonyms:
       ooh, outdoor advertising, outdoor ad, outdoor media, billboard advertising, roadside, hoarding, poster, street
-      furniture, bus shelter, transit advertising, bus side, street level, place based, taxi top, bus wrap
+      furniture, bus shelter, transit advertising, bus side, street level, place based, taxi top, bus wrap, billboard
   digital out of home:
     synonyms:
       dooh, digital ooh, digital billboard, digital signage, digital screen, public screen, digital poster, digital
       outdoor, outdoor screen, in store screen, venue screen, station screen, airport screen, elevator screen, mall
       screen, gym screen, roadside screen, street screen, pdooh, public displays, six sheet, 6 sheet, d6, 48 sheet,
-      d48, digital panel, digital bulletin, gas station tv, out of home screen
+      d48, digital panel, digital bulletin, gas station tv, out of home screen, physical screen, real world screen,
+      screens in the real world, screens in public, screens in the wild, place based screen
     broader: out of home
   email:
     synonyms:
@@ -1876,7 +1856,7 @@ formats:
     broader: high impact
     related: homepage, sponsorship
   masthead:
-    synonyms: 970x250, billboard, marquee, hero unit
+    synonyms: 970x250, marquee, hero unit, billboard unit, billboard banner, billboard format
     broader: high impact
   skin:
     synonyms: wallpaper ad, page skin, site skin, wrap
@@ -1994,7 +1974,8 @@ qualities:
   run of network:
     synonyms:
       ron, run of site, ros, network wide, site wide, sitewide, all sections, untargeted, across the network, run of
-      service, run of station, run of channel, all sites, run of schedule, run of app, run of platform
+      service, run of station, run of channel, all sites, run of schedule, run of app, run of platform, blind network,
+      blind buy, blind inventory, network buy, blind placement, network rotation
     related: broad reach
   retargeting:
     synonyms:
@@ -2063,13 +2044,15 @@ delivery:
       buy, direct sold, insertion order, upfront, fixed price, fixed cpm, fixed rate, locked in, assured delivery,
       committed impressions, pg, io, direct io, reserved inventory, firm commitment, fixed delivery, lock in,
       sponsorship deal, reserved buy, guaranteed impressions, booked direct, direct booking, non preemptible, non pre
-      emptible
+      emptible, assured, fixed volume, committed volume, committed delivery, contracted volume, booked in advance,
+      tenancy deal
   auction:
     synonyms:
       programmatic, non guaranteed, nonguaranteed, not guaranteed, unreserved, non reserved, biddable, bidding, bid,
       rtb, real time bidding, open exchange, open auction, open market, open marketplace, private auction, private
       marketplace, pmp, remnant, floor price, preemptible, deal id, exchange buy, dsp, openrtb, auction based, spot
-      market, pre emptible, pre empted, preempted, bidded, biddable deal, bid on, unguaranteed
+      market, pre emptible, pre empted, preempted, bidded, biddable deal, bid on, unguaranteed, spot buy, the
+      exchange, exchanges, programmatic pipes, bidstream
 
 places:
   North America:
@@ -2122,9 +2105,8 @@ places:
   US:
     synonyms:
       usa, united states of america, america, american, stateside, united states, lower 48, continental us, contiguous
-      us
-    narrower:
-      New York, NYC, Los Angeles, Chicago, San Francisco, Boston, Seattle, Miami, Dallas, Houston, Atlanta,
+      us, 50 states, fifty states, the states, untied states
+    narrower: New York, NYC, Los Angeles, Chicago, San Francisco, Boston, Seattle, Miami, Dallas, Houston, Atlanta,
       California, Texas, Florida, Midwest, Alabama, Alaska, Arizona, Arkansas, Colorado, Connecticut, Delaware,
       Hawaii, Idaho, Illinois, Indiana, Iowa, Kansas, Kentucky, Louisiana, Maine, Maryland, Massachusetts, Michigan,
       Minnesota, Mississippi, Missouri, Montana, Nebraska, Nevada, New Hampshire, New Jersey, New Mexico, North
@@ -2133,8 +2115,7 @@ places:
       Detroit, Philadelphia, Minneapolis, Nashville, Las Vegas, San Diego
   GB:
     synonyms: uk, britain, great britain, british, brits, britons, scottish, welsh
-    narrower:
-      England, Scotland, Wales, Northern Ireland, London, Manchester, Birmingham, Glasgow, Edinburgh, Leeds,
+    narrower: England, Scotland, Wales, Northern Ireland, London, Manchester, Birmingham, Glasgow, Edinburgh, Leeds,
       Liverpool, Bristol, Cardiff, Belfast, Yorkshire, Midlands
   CA:
     synonyms: canadian

@@ -9,7 +9,7 @@ const CLASSES = {
   not: `not, never, dont, doesnt, didnt, wont, cant, cannot, mustnt, shouldnt, wouldnt, couldnt, isnt, arent, havent,
     under no circumstances, at no point, on no account, nicht, pas, nao, niet`,
   /** Negates a noun. */
-  no: `no, nope, neither, nothing, none, nowhere, nobody, kein, keine, keinen, keinem, keiner, nichts, aucun, aucune, rien,
+  no: `no, nope, not one for, neither, nothing, none, nowhere, nobody, kein, keine, keinen, keinem, keiner, nichts, aucun, aucune, rien,
     nada, ningun, ninguna, niente, nessun, nessuna, nenhum, nenhuma, geen`,
   /** As often part of a description as an instruction. */
   without: 'without, sans, minus, zero, non, free of, free from, ohne, senza, zonder',
@@ -26,30 +26,36 @@ const CLASSES = {
     no thanks, no way, non starter, deal breaker, dealbreaker, dealbreakers, red line, red lines, unsuitable, inappropriate,
     unacceptable, unwanted, ineligible, taboo, rejected, wide berth, a miss, swerve, ruling out, already covered,
     covered elsewhere, handled elsewhere, handled separately, handled in house, handled by another, bought elsewhere,
-    bought separately, vermeiden, ausschliessen, ausgeschlossen, eviter, exclure, evitar, excluir,
+    bought separately, covered by another, policy bars, bars us, bars any, bars marketing, bars advertising, preclude, precludes, vermeiden, ausschliessen, ausgeschlossen, eviter, exclure, evitar, excluir,
     evitare, escludere, vermijd`,
   /** Rules something out only as a command: compare "drop the news pages" with "drop a dress size". */
   dismiss: `drop, remove, removed, cut, ditch, scrap, lose, kill, ignore, forget, reject, rejects, refuse, refuses, hate,
-    hates, dislike, dislikes, deny, eliminate, dodge, bypass, pass on, rid of, less, fewer, stop, minimise, minimize, deprioritise, deprioritize,
+    hates, dislike, dislikes, deny, eliminate, dodge, bypass, pass on, rid of, carve out, weed out, less, fewer, stop, minimise, minimize, deprioritise, deprioritize,
     wary, worried, concerned, nervous, uncomfortable, uneasy, allergic, averse, beware`,
   /** Rules something out after a `keep` word or a `be` word: "leave news out", "news is out". */
   particle: 'out, off',
   keep: 'keep, keeps, keeping, kept, leave, leaving, left, stay, stays, staying, rule, rules, ruled, filter, filtered, take, count, strip, screen',
+  /** Rules out a channel or a sensitive subject, but of other things it is sales talk: "tired of bad sleep?" */
+  spurn: `too expensive, too pricey, too dear, too costly, too much, overpriced, out of budget, out of reach, impossible,
+    irrelevant, pointless, useless, no use, waste, wasted, flopped, failed, underperformed, done with, had enough,
+    had our fill, tired of, sick of, taken care of, lack, lacks, lacking, spare us, hold back, be a disaster,
+    need not apply, draw the line, draws the line, last thing, trouble, backlash, pulls, have a fit`,
   /** Shows unease, which is enough to rule out a sensitive subject. */
   wary: `worry, worries, concern, concerns, careful, cautious, frowns, embarrass, damage, harm, harmful,
     sensitive, sensitivity, risk, risky, unsafe, problem, problematic, issue, bad, wrong, toxic,
+    company policy, our policy, brand policy, client policy, brand guidelines, flagged, complained, complaints,
     against, opposed, objects, anti, distance, separate, separation, restrict, restricted, restriction, restrictions`,
   /** After a negation, these make it a figure of speech: "not only", "never miss", "no fees". */
   idiom: `only, just, limited, sure, miss, misses, forget, wait, stop, beat, resist, enough, matter, longer, later, earlier,
     fewer, too, such thing, says, beats, better, run out, average, ordinary, typical, another, one, time, doubt, wonder, hassle, fuss, fee, fees, charge, charges, commission, contract, contracts, deposit,
     added, strings, catch, compromise, minimum, cap, limit, limits`,
   /** After a negation, these say that something does not matter: "we don't mind", "not required". */
-  lenient: `mind, fussy, fussed, bothered, picky, required, requirement, essential, necessary, necessarily, mandatory, must,
+  lenient: `mind, fussy, fussed, bothered, picky, required, requirement, essential, necessary, necessarily, mandatory, priority, focus, crucial, critical, vital, important, must,
     have to, has to, need to, preference, objection, objections, problem, issue, concern, concerns, restriction,
     restrictions, opposed, averse, against`,
   /** Approves of something. */
   ok: `ok, okay, fine, allowed, accepted, acceptable, permitted, welcome, wanted, needed, suitable, appropriate, fit, work,
-    works, option, relevant, right, good, target, audience, interest, approved, eligible, happy`,
+    works, option, relevant, right, good, target, audience, interest, approved, eligible, happy, scope, plan, table, cards`,
   /** The buyer or the advertiser, speaking of itself. */
   voice: 'we, i, us, our, my, client, brand, advertiser, company, campaign, agency, please, pls, plz',
   want: `want, wants, wanting, need, needs, looking, seeking, seek, like, likes, love, loves, prefer, prefers, target,
@@ -59,7 +65,7 @@ const CLASSES = {
   placement: `content, inventory, placement, placements, programming, programmes, programs, shows, site, sites, page, pages, section, sections,
     channels, environment, environments, context, contexts, coverage, stories, articles, titles, topics, categories,
     products, packages, anything, something, anywhere, media, ads, adjacent, adjacency, adjacencies, next to, near, alongside,
-    beside, around, appear, appearing, run, serve, served, place, placed, shown, include, advertise, associated, related`,
+    beside, around, seen, showing, show up, turn up, end up, appear, appearing, run, serve, served, place, placed, shown, include, advertise, associated, related`,
   people: `people, folks, fans, lovers, enthusiasts, audience, audiences, viewers, readers, listeners, users, customers,
     consumers, buyers, households, residents, players, anyone, those, they, you`,
   /** Starts a description of the goods or of their users. */
@@ -71,22 +77,29 @@ const CLASSES = {
   /** Ends a clause, as punctuation does. */
   connective: 'but, so, because, since, however, although, though, whereas, while, unless, otherwise, aber, mais, pero',
   examples: 'such as, including, incl, especially, particularly, namely, eg, e g, ie, i e, for example, for instance',
+  /** Carries an exclusion over to what follows: "news is out, and so is dating". */
+  ditto: 'so is, so are, as is, as are, neither is, neither are, nor is, nor are, same for, same with, same goes for',
   /** Carries an exclusion over from the sentence before. */
   likewise: 'or, nor, same, ditto, likewise, that includes, this includes, that means, that goes',
   only: `only, exclusively, solely, strictly, purely, entirely, limited to, restricted to, confined to, limit to,
-    restrict to, stick to, stick with, keep to, keep it to, limit it to, just need, just want, just after, a pure, nur,
+    restrict to, stick to, stick with, keep to, limit it to, just need, just want, just after, a pure, nur,
     ausschliesslich, uniquement, seulement, exclusivement, solo, solamente, exclusivamente, apenas, somente, alleen`,
   /** Says that the channel, place or delivery type beside it is the only one, on whichever side it stands. */
   sole: `nothing else, nowhere else, or nothing, no exceptions, no other channel, no other channels, no other format,
     no other formats, no other media, no other market, no other markets, no other countries, only channel, only channels,
     the one channel, only format, only formats, only medium, only media, only market, only markets, only country,
     only option, only asset, only assets, only creative, sole channel, sole market, is all we, are all we, all we have,
-    all we can, all we want, all we need, whole budget, entire budget, all of the budget, all spend`,
-  pronoun: 'it, them, that, those, these, there, either, both',
+    all we can, all we want, all we need, whole budget, entire budget, all of the budget, all spend, full stop,
+    end of story, or bust, that is it, only unit, only units, only thing, only place, only way`,
+  /** Stands for something that has just been named. */
+  pronoun: 'it, them, that, those, these, there',
   must: `must, have to, has to, need to, needs to, got to, required, require, requires, requirement, mandatory, essential,
     non negotiable, insist, insists, compulsory, hard requirement, firm requirement, must have, a must`,
   optional: `ideally, prefer, prefers, preferred, preferably, preference, if possible, where possible, if available,
     nice to have, bonus, optional, open to, maybe, perhaps, possibly, consider, mainly, mostly, primarily, especially`,
+  /** Shows that a place is where the advertiser sits, or where it is not advertising yet. */
+  aside: `headquartered, headquarters, hq, head office, office, offices, founded, born, colleagues, might, may expand,
+    could expand, next year, last year, later, eventually, phase two, phase 2, down the line`,
   /** The business of a media plan, which says nothing of its subject. */
   admin: `kpi, kpis, measurement, measure, measured, lift, brand lift study, brand study, lift study, case study,
     attribution, verification, tags, tracking, pixel, pixels, benchmark, benchmarks, metrics, report, reports, dashboard,
@@ -97,6 +110,8 @@ const CLASSES = {
   date: `january, february, march, april, may, june, july, august, september, october, november, december, jan, feb, mar,
     apr, jun, jul, aug, sep, sept, oct, nov, dec, q1, q2, q3, q4, h1, h2, monday, tuesday, wednesday, thursday, friday,
     next, early, late, mid, during, between, until, till, throughout, over, all, this, now`,
+  number: `one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve, thirteen, fourteen, fifteen, sixteen,
+    seventeen, eighteen, nineteen, twenty, thirty, forty, fifty, sixty, seventy, eighty, ninety`,
   /** Vocabulary terms that have an everyday sense as well. */
   ambiguous: `running, study, studying, learn, learning, learnings, book, live, home, house, series, review, course, store,
     style, markets, reporting, management, manager, executive, energy, legal, compliance, portfolio, shares, performance,
@@ -116,6 +131,9 @@ for (const [name, list] of Object.entries(CLASSES) as [WordClass, string][]) {
 
 /** Every word and phrase that has a class. */
 export const WORDING = [...classesOf.keys()];
+
+/** The words for 1 to 20, and then for 30, 40 and so on. */
+export const NUMBERS = CLASSES.number.split(/,\s+/);
 
 export function is(mention: Pick<Mention, 'text'> | undefined, ...classes: WordClass[]): boolean {
   const own = mention && classesOf.get(mention.text);
