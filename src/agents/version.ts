@@ -32,7 +32,10 @@ export function versionOf(hash: string): string {
 
 /** The order of keys counts only where a model sees it, since a formatter may sort them. */
 function hashOf(agent: AgentDefinition): string {
-  const entries = Object.entries(agent).map(([key, value]) => [key, key === 'output_schema' ? value : sorted(value)]);
+  const entries = Object.entries(agent).map(([key, value]: [string, unknown]) => [
+    key,
+    key === 'output_schema' ? value : sorted(value),
+  ]);
   return createHash('sha256')
     .update(stringifyJson(Object.fromEntries(entries)))
     .digest('base64url');

@@ -180,7 +180,7 @@ function attachmentsIn({ content }: BaseMessage): InlineAttachment[] | undefined
   if (blocks.length === 0) return undefined;
   return blocks.map((block) => {
     const nested = [block.metadata, block.image_url, block.file].filter(isJsonObject);
-    const fields: JsonObject = Object.assign({}, ...nested, block);
+    const fields = Object.assign({}, ...nested, block) as JsonObject;
     const pick = (...keys: string[]): string | undefined =>
       keys.map((key) => fields[key]).find((value) => typeof value === 'string');
     const text = pick('text');

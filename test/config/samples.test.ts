@@ -25,7 +25,7 @@ describe('the schemas for editors', () => {
 
   it.each([
     ['agent.json', 'lead-qualification.json', { system_prompt: 'x', tool: [] }],
-    ['mcp-servers.json', 'mcp_servers.yaml', { servers: { s: { scope: 'user' } } }],
+    ['mcp-servers.json', 'mcp_servers.yaml', { servers: { s: { scope: 'everyone' } } }],
     ['script.json', 'scripts/notes.json', { rules: [] }],
     ['tenant.json', 'tenants/publisher-a/tenant.json', { public: 'sometimes' }],
   ])('%s accepts its sample and refuses a mistake', (schema, sample, mistake) => {
