@@ -1,7 +1,7 @@
 // What a test's runs get in place of tool servers: the real tool lists where they can be had, and the case's results.
 import { matchesTool } from '../agents/toolbox.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
-import type { ServerDefinition } from '../config/servers/definition.js';
+import { needsUser, type ServerDefinition } from '../config/servers/definition.js';
 import { messageOf } from '../errors.js';
 import { matchesGlob } from '../lib/glob.js';
 import { ExactNumber, stringifyJson } from '../lib/json.js';
@@ -31,8 +31,9 @@ export class ToolLists {
 
   /** Returns the server's tools, or the reason why they are not known. */
   get(server: ServerDefinition, scope: RunScope, signal: AbortSignal): Promise<Listing | string> {
-    const listing = this.#lists.get(server.name) ?? this.#ask(server, scope, signal).catch(messageOf);
-    this.#lists.set(server.name, listing);
+    const key = needsUser(server) ? `${server.name}/${scope.caller.user}` : server.name;
+    const listing = this.#lists.get(key) ?? this.#ask(server, scope, signal).catch(messageOf);
+    this.#lists.set(key, listing);
     return listing;
   }
 

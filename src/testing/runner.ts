@@ -1,5 +1,6 @@
 // Runs test cases through the service's own engine, with mock servers in place of the pool.
-import { OPEN_CALLER } from '../auth/caller.js';
+import { blockingProblem, resolveAgent } from '../agents/resolve.js';
+import { type Caller, OPEN_CALLER } from '../auth/caller.js';
 import { actFor } from '../auth/users.js';
 import type { Config, Snapshot } from '../config/config.js';
 import { type ModelChoice, parseModel, withInheritedOptions } from '../config/env/models.js';
@@ -41,7 +42,7 @@ interface RunnerDependencies {
   config: Config;
   pool: ToolPool;
   redact: Redact;
-  /** Returns runs that are kept only in memory. They last until the next call. */
+  /** Returns runs that are kept only in memory. */
   openRuns(config: Config, pool: ToolPool): Runs;
 }
 
@@ -60,6 +61,12 @@ export class TestRunner {
     const agents = agentsUnderTest(snapshot, suite.agent);
     const fixed = { ...config, current: () => snapshot, onChange: () => () => {} };
     for (const testCase of suite.cases) {
+      // Servers start before the run does, so that this counts against neither its time nor its time limit.
+      const scope = { caller: callersOf(testCase).requester, threadKey: 'test', runId: 'test' };
+      const runnable = agents.map((agent) => resolveAgent(fixed, agent)).filter((agent) => !blockingProblem(agent));
+      const servers = runnable.flatMap((agent) => agent.servers.filter((server) => typeof server !== 'string'));
+      await Promise.all(servers.map((server) => this.#lists.get(server, scope, signal)));
+
       const attempts: Attempt[] = [];
       while (attempts.length < repeat) {
         const acquire = mockServers({
@@ -115,11 +122,16 @@ export class TestRunner {
   }
 }
 
+function callersOf({ caller: name = 'test', user }: TestCase): { requester: Caller; approver: Caller } {
+  const approver = { ...OPEN_CALLER, name };
+  return { requester: actFor(approver, user), approver };
+}
+
 async function attempt(runs: Runs, agent: string, testCase: TestCase, signal: AbortSignal): Promise<Attempt> {
-  const { message, context, caller: name = 'test', user, decisions = [], expect = {} } = testCase;
+  const { message, context, decisions = [], expect = {} } = testCase;
   const started = performance.now();
   const elapsed = (): number => Math.round(performance.now() - started);
-  const approver = { ...OPEN_CALLER, name };
+  const { requester, approver } = callersOf(testCase);
   const getRun = (id: string): Promise<Run> => runs.get(approver, id);
   // A failed run is thrown, but it is an outcome like any other.
   const settle = (handle: RunHandle): Promise<Run> => handle.settled(signal).catch(() => getRun(handle.run.run_id));
@@ -131,7 +143,7 @@ async function attempt(runs: Runs, agent: string, testCase: TestCase, signal: Ab
   let run: Run | undefined;
   let error: string | undefined;
   try {
-    run = await settle(await runs.submit(actFor(approver, user), { agent, message, context, history }));
+    run = await settle(await runs.submit(requester, { agent, message, context, history }));
     while (run.status === 'awaiting_approval') {
       const pending = run.tool_calls.filter(({ status }) => status === 'pending');
       const answers = pending.flatMap((call): Decision[] => {
