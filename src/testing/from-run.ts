@@ -3,15 +3,13 @@ import { Document, isMap, type ScalarTag, visit } from 'yaml';
 import { ServiceError } from '../errors.js';
 import { ExactNumber, isContainer } from '../lib/json.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
-import type { Run as StoredRun, RunsQuery } from '../schemas/run.js';
+import type { Run, RunPage, RunsQuery } from '../schemas/run.js';
 import { traceCalls, type TracedCall } from './expectations.js';
 import type { Expectation, MockResult, TestCase, TestFile } from './schema.js';
 
-type Run = StoredRun & { context?: JsonObject | null; user?: string | null };
-
 interface RunSource {
   getRun(runId: string): Promise<Run>;
-  listRuns(query: RunsQuery): Promise<{ runs: Run[] }>;
+  listRuns(query: RunsQuery): Promise<RunPage>;
 }
 
 const HISTORY_RUNS = 20;

@@ -10,7 +10,9 @@ test('of writes with one ETag only one wins, and a deleted agent is removed at o
   const url = '/agents/teller/definition';
   const headers = { ...admin, 'if-match': (await first.get(url, admin)).headers.get('etag')! };
   const writes = await Promise.all(
-    [0, 1, 2, 3].map((n) => bank.replicas[n % replicas]!.request('PUT', url, { ...gated, description: `${n}` }, headers)),
+    [0, 1, 2, 3].map((n) =>
+      bank.replicas[n % replicas]!.request('PUT', url, { ...gated, description: `${n}` }, headers),
+    ),
   );
   expect(writes.map(({ status }) => status).sort((a, b) => a - b)).toEqual([200, 412, 412, 412]);
   expect((await last.get(url, admin)).body.description).toBe(`${writes.findIndex(({ status }) => status === 200)}`);

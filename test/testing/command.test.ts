@@ -51,9 +51,15 @@ test('cases run through gates and subagents, no call reaches a server, and nothi
     },
   });
   const ledger = join(workspace(), 'ledger');
-  writeFiles(dir, { 'agents/mcp_servers.yaml': { servers: { bank: { ...toolServer('bank'), env: { LEDGER: ledger } } } } });
+  writeFiles(dir, {
+    'agents/mcp_servers.yaml': { servers: { bank: { ...toolServer('bank'), env: { LEDGER: ledger } } } },
+  });
 
-  const env = { OPENAI_BASE_URL: model.url, WEBHOOK_URL: `${model.url}/hook`, WEBHOOK_SECRET: 'whsec_c2VjcmV0c2VjcmV0c2VjcmV0c2VjcmV0' };
+  const env = {
+    OPENAI_BASE_URL: model.url,
+    WEBHOOK_URL: `${model.url}/hook`,
+    WEBHOOK_SECRET: 'whsec_c2VjcmV0c2VjcmV0c2VjcmV0c2VjcmV0',
+  };
   const { code, json } = await cli(dir, ['test', '--json'], env);
   expect(unmetOf(json)).toEqual({
     waits: [],
@@ -104,15 +110,20 @@ test('models are compared over repeats, a server needs no credentials, and JUnit
   parser.on('opentag', ({ name, attributes }) => tags.push(name === 'testcase' ? String(attributes.name) : name));
   parser.write(readFileSync(join(dir, 'out/j.xml'), 'utf8')).close();
   expect(tags.filter((tag) => !/^(testsuites?|system-out)$/.test(tag))).toEqual([
-    ...['a <b> \\u001b', 'failure', 'a <b> \\u001b', 'failure'],
-    ...['tests/b.yaml', 'error'],
+    'a <b> \\u001b',
+    'failure',
+    'a <b> \\u001b',
+    'failure',
+    'tests/b.yaml',
+    'error',
   ]);
 });
 
 test('check names a bad test, and what else a folder named tests holds keeps its meaning', async () => {
   const dir = workspace({
     'agents/tests.json': { system_prompt: 'Help.', model: 'script:tests/script.yaml', tools: ['math'] },
-    'agents/tests/script.yaml': 'rules:\n  - match: add\n    call: { tool: math/add, arguments: {} }\n  - reply: "{agent: hi}"\n',
+    'agents/tests/script.yaml':
+      'rules:\n  - match: add\n    call: { tool: math/add, arguments: {} }\n  - reply: "{agent: hi}"\n',
     'agents/tests/fixture.yaml': 'colour: blue\n',
     'agents/tests/good.yml': 'agent: tests\ncases: [{ name: a, message: 42, expect: { no_calls: [add] } }]\n',
     'agents/tests/typo.yaml': '\nagent: test\ncases: [{ name: a, message: b }]\n',

@@ -41,7 +41,10 @@ test('a test made from a run passes, and fails once the script is changed', asyn
     },
   });
   await service.post('/agents/a/run', { message: 'earlier', thread_id: 't' });
-  const waiting = await service.post('/agents/a/run', `{"message": "go", "thread_id": "t", "context": {"id": ${LONG}}}`);
+  const waiting = await service.post(
+    '/agents/a/run',
+    `{"message": "go", "thread_id": "t", "context": {"id": ${LONG}}}`,
+  );
   const { run_id, tool_calls } = waiting.body;
   const [edited, denied] = tool_calls.filter((call: any) => call.status === 'pending');
   const decisions = [
@@ -66,32 +69,70 @@ test('a test made from a run passes, and fails once the script is changed', asyn
 });
 
 test('whatever a run held is read back as it was', () => {
-  const pieces = ['\n', '\r', ' ', '\t', '#', ': ', '-', '"', "'", '1', '1e5', 'true', 'tRue', 'null', '<<', '~', '---'];
-  const unit = fc.oneof(fc.constantFrom(...pieces, '\u0000', '\u0085', '\u202e', '\ufffd', '\ufeff', '\ud800', 'é'), fc.string());
+  const pieces = [
+    '\n',
+    '\r',
+    ' ',
+    '\t',
+    '#',
+    ': ',
+    '-',
+    '"',
+    "'",
+    '1',
+    '1e5',
+    'true',
+    'tRue',
+    'null',
+    '<<',
+    '~',
+    '---',
+  ];
+  const unit = fc.oneof(
+    fc.constantFrom(...pieces, '\u0000', '\u0085', '\u202e', '\ufffd', '\ufeff', '\ud800', 'é'),
+    fc.string(),
+  );
   const text = fc.string({ unit, maxLength: 5 });
-  const leaf = fc.oneof(text, fc.double({ noNaN: true, noDefaultInfinity: true }), fc.constantFrom(null, true, new ExactNumber(LONG)));
-  const data = fc.dictionary(text, fc.oneof(leaf, fc.array(leaf), fc.dictionary(text, leaf, { maxKeys: 2 })), { maxKeys: 3 });
+  const leaf = fc.oneof(
+    text,
+    fc.double({ noNaN: true, noDefaultInfinity: true }),
+    fc.constantFrom(null, true, new ExactNumber(LONG)),
+  );
+  const data = fc.dictionary(text, fc.oneof(leaf, fc.array(leaf), fc.dictionary(text, leaf, { maxKeys: 2 })), {
+    maxKeys: 3,
+  });
   fc.assert(
     fc.property(text, data, (message, given) => {
       const context = parseExactJson(stringifyJson(given)) as Record<string, unknown>;
       const expectation = { message, calls: [{ tool: 'a/b', arguments: context }] };
-      const file = { agent: 'a', cases: [{ name: 'a', message: 'a', context, tool_results: { 'a/b': message }, expect: expectation }] };
+      const file = {
+        agent: 'a',
+        cases: [{ name: 'a', message: 'a', context, tool_results: { 'a/b': message }, expect: expectation }],
+      };
       const printed = Buffer.from(escapeControls(toYaml(file))).toString();
       expect(printed).not.toContain('\ufffd');
       const parsed = parseTestFile('a.yaml', printed);
       expect(parsed.ok ? parsed.value.file : parsed.problem).toEqual(file);
     }),
-    { seed: 18, numRuns: Number(process.env.RUNS ?? 60) },
+    { seed: 18, numRuns: 60 },
   );
 });
 
 test('an unquoted value is a number only where JSON data is expected, and only as JSON writes it', () => {
-  const text = 'agent: 1\r\ncases:\r\n- { name: 1.10, message: 007, context: { a: 1.10, b: 007, c: +1555, d: "2", e: no }, tool_results: { a/b: 1.10 } }';
+  const text =
+    'agent: 1\r\ncases:\r\n- { name: 1.10, message: 007, context: { a: 1.10, b: 007, c: +1555, d: "2", e: no }, tool_results: { a/b: 1.10 } }';
   expect(parseTestFile('a.yaml', text)).toMatchObject({
     value: {
       file: {
         agent: '1',
-        cases: [{ name: '1.10', message: '007', context: { a: 1.1, b: '007', c: '+1555', d: '2', e: 'no' }, tool_results: { 'a/b': '1.10' } }],
+        cases: [
+          {
+            name: '1.10',
+            message: '007',
+            context: { a: 1.1, b: '007', c: '+1555', d: '2', e: 'no' },
+            tool_results: { 'a/b': '1.10' },
+          },
+        ],
       },
     },
   });

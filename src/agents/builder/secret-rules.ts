@@ -111,7 +111,9 @@ export function secretProblems(draft: unknown, onDisk: unknown, surroundings: Su
     problems.push(`'hook.secret_env' cannot be set or changed. ${ONLY_ON_DISK}`);
   const { system_prompt_file: promptFile } = now;
   if (typeof promptFile === 'string' && promptFile !== then.system_prompt_file && isAgentFile(root, promptFile))
-    problems.push("'system_prompt_file' cannot be an agent's file, which may hold a key.");
+    problems.push(
+      "'system_prompt_file' cannot be an agent's file, nor any other JSON file beside it, which may hold a key.",
+    );
   return problems;
 }
 

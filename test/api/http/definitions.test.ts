@@ -90,7 +90,7 @@ test('a definition or draft that is wrong, or could reach a secret, is refused a
     ['plain', agent({ model: 'script:../outside.json' }), 'leads out'],
     ['plain', agent({ fallback_models: [' Script : link.txt'] }), 'leads out'],
     ['plain', agent({ model: 'script:MCP_servers.json' }), 'own files'],
-    ['plain', { system_prompt_file: './mcp_servers.json' }, 'own files'],
+    ['plain', { system_prompt_file: './external_agents.yaml' }, 'own files'],
     ['plain', { system_prompt_file: 'x/../keyed.json' }, "an agent's file"],
     ['plain', agent({ skills: ['tenants'] }), 'own files'],
     ['mcp_servers', scripted, 'another name'],
@@ -107,7 +107,10 @@ test('a definition or draft that is wrong, or could reach a secret, is refused a
   for (const name of ['mcp_servers', 'echo', 'Keyed', '..%2Foutside'])
     expect([(await builder.read(name)).status, (await builder.remove(name)).status], name).toEqual([404, 404]);
   expect((await builder.read('credentials')).text).not.toContain(SECRET);
-  expect((await builder.draft('new', { ...scripted, tools: ['math'] })).body).toMatchObject({ valid: true, available_tools: ['math'] });
+  expect((await builder.draft('new', { ...scripted, tools: ['math'] })).body).toMatchObject({
+    valid: true,
+    available_tools: ['math'],
+  });
   expect(builder.names().map(builder.file)).toEqual(before);
 
   const { headers } = await issue(builder, { name: 'app', agents: ['*'] });
@@ -119,9 +122,12 @@ test('a definition or draft that is wrong, or could reach a secret, is refused a
 
 test('open mode has no builder, but checks a server on a new connection each time', async () => {
   let isDown = false;
-  const mock = await httpMock({ intercept: (_, response) => isDown && Boolean(response.writeHead(403).end()) });
+  const mock = await httpMock({ intercept: ({ response }) => isDown && Boolean(response.writeHead(403).end()) });
   const service = await startService({
-    files: { 'agents/a.json': agent(), 'agents/mcp_servers.yaml': { servers: { remote: { url: mock.url, transport: 'http' } } } },
+    files: {
+      'agents/a.json': agent(),
+      'agents/mcp_servers.yaml': { servers: { remote: { url: mock.url, transport: 'http' } } },
+    },
   });
   for (const method of ['GET', 'PUT', 'DELETE'])
     expectFailure(await service.request(method, '/agents/a/definition'), 403, 'forbidden', 'ADMIN_TOKEN');
