@@ -27,12 +27,11 @@ test("no route or API shows a user's data to another user, or lets them change i
   const attachments = [{ media_type: 'text/plain', data: btoa(SECRET) }];
   const start = async (message: string, more: object = {}, headers: Headers = {}) =>
     (await bank.run({ message, context, ...more }, { ...ann, ...headers })).headers.get('x-run-id')!;
+  const remember = { message: calls(['memory_remember', { text: SECRET }]), thread_id: 'gone' };
+  expect((await bank.run(remember, ann)).body.message).toContain('Saved');
+  await service.request('DELETE', '/threads/gone', undefined, ann);
   const runIds = [
-    await start(
-      calls(['memory_remember', { text: SECRET }]),
-      { thread_id: SHARED_NAME, attachments },
-      { 'idempotency-key': SHARED_NAME },
-    ),
+    await start(SECRET, { thread_id: SHARED_NAME, attachments }, { 'idempotency-key': SHARED_NAME }),
     await start('fail'),
     await start(charge(1, { after: 'exit' })),
     await start(charge(1, { after: 'exit' }), { thread_id: 'waiting' }),

@@ -166,28 +166,27 @@ test('after a user is erased, no table or file holds their id, text or bytes, an
     charge(2, { image: note }),
   ];
   for (const message of messages) {
-    await bank.run(
-      { message, thread_id: note, context: { note }, attachments },
-      { ...zelda, 'idempotency-key': message },
-    );
+    await bank.run({ message, thread_id: note, context: { note } }, { ...zelda, 'idempotency-key': message });
   }
+  await bank.run({ message: note, attachments }, zelda);
   await bank.run({ message: 'hang', background: true }, browser.headers);
   const kept = (await bank.run({ message: 'hi', thread_id: 't' }, as(app, 'bob'))).body;
   const statuses = (await get('/runs', zelda)).runs.map((run: any) => run.status);
-  expect(statuses).toEqual(['running', 'awaiting_approval', 'completed', 'completed']);
+  expect(statuses).toEqual(['running', 'completed', 'awaiting_approval', 'completed', 'completed']);
+  expect(await bank.sql('select id from memories union all select hash from blobs')).toHaveLength(2);
 
   expectFailure(await erase('zelda', (await token('app')).headers), 403, 'forbidden', 'act_for_users');
   expect((await erase('zelda', as(app, 'bob'))).status).toBe(404);
   expect((await erase('zelda?caller=app', other.headers)).status).toBe(404);
   expect([(await erase('zelda', other.headers)).status, (await erase('zelda', admin)).status]).toEqual([204, 204]);
-  expect((await get('/runs', zelda)).runs).toHaveLength(4);
+  expect((await get('/runs', zelda)).runs).toHaveLength(5);
 
   expect((await erase('zelda', browser.headers)).status).toBe(204);
   expect((await erase('zelda?caller=app', admin)).status).toBe(204);
   expect((await bank.service.get('/threads', browser.headers)).status).toBe(401);
   expect((await get('/runs', admin)).runs).toEqual([kept]);
   expect((await get('/usage?group_by=user', admin)).rows).toMatchObject([
-    { key: null, runs: 4 },
+    { key: null, runs: 5 },
     { key: 'bob', runs: 1 },
   ]);
   const tables = await bank.sql(
