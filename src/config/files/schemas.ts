@@ -174,7 +174,8 @@ export const ServerBlock = Type.Object(
     call_timeout_seconds: Type.Optional(Seconds('Seconds that a call may go without a result or progress.', 30)),
     scope: Type.Optional(
       StringEnum(['shared', 'caller', 'user', 'thread', 'run'], {
-        description: "Who shares a connection and its state. Default: the run's user, or its caller if it has no user.",
+        default: 'caller',
+        description: "Who shares a connection and its state. If it is not set, a user's run has that user's own.",
       }),
     ),
     max_concurrency: Type.Optional(

@@ -111,7 +111,7 @@ describe('a server block', () => {
     [{ url, type: 'sse', transport: 'http' }, 'disagree'],
     [{ url, type: 'websocket' }, 'must be stdio, http or sse'],
     [{ url: 'docs.example/mcp' }, 'must start with http'],
-    [{ url, scope: 'user' }, 'must be one of: shared, caller, thread, run'],
+    [{ url, scope: 'person' }, 'must be one of: shared, caller, user, thread, run'],
     [{ url, headers: { 'X-A': 'a\r\nX-B: b' } }, 'HTTP forbids'],
     [{ url, auth_token: '${input:key}' }, '${input:key} is not supported'],
     [{ url, auth_token: '${OPEN' }, 'not supported'],
