@@ -42,7 +42,7 @@ export function parseAgeRange(folded: string): AgeRange | undefined {
 export function markAges(folded: string, certain = false): string {
   const decade = (word: string): number => Number.parseInt(word) || 20 + 10 * DECADES.indexOf(word);
   const inDigits = folded
-    .replace(IN_DECADES, (_, first: string, last = first) => `aged ${decade(first)}-${decade(last) + 9}`)
+    .replace(IN_DECADES, (_, first: string, last: string = first) => `aged ${decade(first)}-${decade(last) + 9}`)
     .replace(AGE_GATE, `aged ${ADULT}+`);
   if (!/\d/.test(inDigits)) return folded;
   const text = inDigits.replace(

@@ -63,7 +63,7 @@ export async function correctTypos(brief: string, index: ProductIndex): Promise<
     english: { bands },
   } = index;
   const isEnglish = (word: string): boolean => bands.has(word) || isStopWord(word) || vocabulary.hasWord(word);
-  const written = brief.match(WORD) ?? [];
+  const written: string[] = brief.match(WORD) ?? [];
   const all = written.map(fold);
   const unknown = all.filter((word) => !isEnglish(word));
   const foreignWords = all.filter((word) => FOREIGN_WORD.test(word)).length;
