@@ -12,6 +12,7 @@ import { neighbours } from './neighbours.js';
 import { promptCache } from './prompt-cache.js';
 import { replicas } from './replicas.js';
 import { scale } from './scale.js';
+import { schedules } from './schedules.js';
 import { soak } from './soak.js';
 import { startUp } from './start-up.js';
 import { storage } from './storage.js';
@@ -32,6 +33,7 @@ const BENCHMARKS = new Map<string, (options: Options) => Promise<void>>(
     soak,
     replicas,
     outage,
+    schedules,
     'prompt-cache': promptCache,
     'user-servers': userServers,
   }),

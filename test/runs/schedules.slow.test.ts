@@ -114,3 +114,16 @@ test('a tick that cannot start is logged once and runs when it can, but not for 
   const counts = await Promise.all(['broken', 'keyless', 'removed'].map(async (name) => (await runs(name)).length));
   expect(counts).toEqual([1, 1, 0]);
 });
+
+test('ticks that the database cannot take share one line of the log, and run once it can', async () => {
+  const { bank, runs, logged, setClock } = await openTimed({ one: timer(hourly('go')), two: timer(hourly('go')) });
+  await bank.sql('alter table schedules rename to away');
+  setClock(1);
+  await expect.poll(() => logged('A scheduled run could not start')).toBe(1);
+  // Long enough for a retry to fail too.
+  await sleep(1500);
+  await bank.sql('alter table away rename to schedules');
+  await expect.poll(async () => [...(await runs('one')), ...(await runs('two'))]).toHaveLength(2);
+  expect(logged('A scheduled run could not start')).toBe(1);
+  expect(logged('"agent_count":3')).toBe(1);
+});

@@ -54,9 +54,11 @@ function cronProblem(cron: string, timezone: string | undefined): string | undef
     if (probes.every((probe) => nextTick({ cron: probe, timezone }, Date.now()) < Infinity)) return undefined;
     return 'names a time that never comes.';
   } catch (error) {
-    const { field, value } = error as { field?: string; value?: string };
+    const { field, value = '' } = error as { field?: string; value?: string };
     const cause = messageOf(error).replace(/^CronPattern: (?:Syntax error, )?|\.$/g, '');
-    return `is not valid${field ? ` in its ${field} field, '${value}'` : ''}: ${cause}.`;
+    if (field === undefined) return `is not valid: ${cause}.`;
+    const advice = /[a-z]{4}/i.test(value) ? 'a name has three letters, such as MON or JAN' : cause;
+    return `is not valid in its ${field} field, '${value}': ${advice}.`;
   }
 }
 

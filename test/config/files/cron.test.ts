@@ -12,6 +12,7 @@ test.each([
   [{ cron: '0 0 9 * * * 2030' }, 'needs five fields'],
   [{ cron: '2030-01-01T09:00:00' }, 'needs five fields'],
   [{ cron: '0 24 * * *' }, "is not valid in its hour field, '24'"],
+  [{ cron: '0 9 * * Monday' }, 'a name has three letters'],
   [{ cron: '@reboot' }, 'is not supported'],
   [{ cron: '0 0 30 2 *' }, 'never comes'],
   [{ cron: '* * 2 * 3 0L', timezone: 'Europe/Berlin' }, 'never comes'],
