@@ -9,7 +9,11 @@ import { Secrets } from '../telemetry/secrets.js';
 import type { ConnectOptions } from './mcp-client.js';
 
 /** A server's settings as they were written: `${VAR}` is not expanded. */
-export type ServerConfig = ServerBlock & { name: string };
+export type ServerConfig = Omit<ServerBlock, 'scope'> & {
+  name: string;
+  /** A file may also say `user`, which the library cannot use. Listing it would break programs typed against this. */
+  scope?: Exclude<ServerBlock['scope'], 'user'>;
+};
 
 export interface ToolValidation {
   valid: boolean;
