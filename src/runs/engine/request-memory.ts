@@ -18,6 +18,8 @@ export function withRoomFor<T>(
   for (const { parts } of messages) {
     for (const part of parts) {
       if (part.type === 'text') total.size += part.text.length;
+      // Attachments count double, since one message's may be larger than any other request.
+      else if ('name' in part) total = withMedia(withMedia(total, part), part);
       else if (part.type !== 'tool_call' && part.type !== 'reasoning') total = withMedia(total, part);
     }
   }
