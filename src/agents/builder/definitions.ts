@@ -10,10 +10,10 @@ import { defaultModel } from '../../config/env/models.js';
 import type { AgentDefinition } from '../../config/files/agent-file.js';
 import type { CheckedAgent } from '../../config/files/agents.js';
 import { type Loaded, parseDocument } from '../../config/files/document.js';
-import { Folder, LARGEST_FILE_BYTES } from '../../config/files/folder.js';
+import { Folder } from '../../config/files/folder.js';
 import { conflict, notFound, ServiceError } from '../../errors.js';
 import { READ_ONLY_CODES, syncFolder, whileLocked } from '../../lib/folder-lock.js';
-import { stringifyJson } from '../../lib/json.js';
+import { isContainer, stringifyJson } from '../../lib/json.js';
 import type { AgentSummary, Validation } from '../../schemas/agent.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Readiness } from '../readiness.js';
@@ -33,6 +33,8 @@ interface FileOnDisk {
 
 /** Hidden, so that the service does not look at what it holds. */
 const LOCK = '.definitions.lock';
+const MAX_ENTRIES = 500;
+const MAX_VALUES = 10_000;
 
 export class Definitions {
   constructor(
@@ -139,10 +141,8 @@ export class Definitions {
       problems,
     });
     if (!isJsonObject(draft)) return refuse(['A definition is a JSON object, with the keys of an agent file.']);
-    if (Array.isArray(draft.fallback_models) && draft.fallback_models.length > 100)
-      return refuse(["'fallback_models' has too many entries."]);
-    if (Buffer.byteLength(textOf(draft)) > LARGEST_FILE_BYTES)
-      return refuse(['Its file would be over the limit of 5 MB.']);
+    const excess = sizeProblem(draft);
+    if (excess) return refuse([excess]);
 
     const label = `${name}.json`.toLowerCase();
     const other = file ? undefined : new Folder(root).list('').names.find((each) => each.toLowerCase() === label);
@@ -179,6 +179,20 @@ export class Definitions {
       throw explain(error);
     }
   }
+}
+
+/** Checking a definition blocks the event loop, and some checks compare each entry of a list with each of another. */
+function sizeProblem(draft: JsonObject): string | undefined {
+  const long = ['tools', 'approval', 'subagents', 'fallback_models'].find(
+    (key) => Array.isArray(draft[key]) && draft[key].length > MAX_ENTRIES,
+  );
+  if (long) return `'${long}' is over the limit of ${MAX_ENTRIES} entries.`;
+  const values: unknown[] = [draft];
+  for (const value of values) {
+    for (const inner of isContainer(value) ? Object.values(value) : [])
+      if (values.push(inner) > MAX_VALUES) return `It is over the limit of ${MAX_VALUES} values.`;
+  }
+  return undefined;
 }
 
 /** U+FFFD is escaped, because in a file it is taken for a sign of a wrong encoding. */

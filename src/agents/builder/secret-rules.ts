@@ -25,6 +25,8 @@ interface WrittenModel {
 }
 
 const ROUTE_KEYS = ['base_url', 'api_key_env', 'headers'];
+/** The search for credentials is slow on long text, so a long value with one near its start is hidden whole. */
+const SEARCHED_CHARS = 500;
 const ONLY_ON_DISK = "Only an edit of the agent's file can do that.";
 
 function objectOf(value: unknown): JsonObject {
@@ -53,7 +55,9 @@ function isUnset(value: unknown): boolean {
 function masked<T>(value: T): T {
   return mapLeaves(value, (leaf, key) => {
     if (typeof leaf !== 'string') return leaf;
-    const secrets = secretsInSetting(key, leaf).filter((secret) => secret !== '' && !secret.includes('${'));
+    const found = secretsInSetting(key, leaf.slice(0, SEARCHED_CHARS));
+    const secrets = found.filter((secret) => secret !== '' && !secret.includes('${'));
+    if (secrets.length > 0 && leaf.length > SEARCHED_CHARS) return REDACTED;
     return secrets.reduce((text, secret) => text.replaceAll(secret, REDACTED), leaf);
   });
 }

@@ -12,7 +12,7 @@ export interface FileRef {
   version: string;
 }
 
-export const LARGEST_FILE_BYTES = 5 * 1024 * 1024;
+const LARGEST_FILE_BYTES = 5 * 1024 * 1024;
 /** Some file systems have timestamps this coarse, so a more recent file can change again without a new timestamp. */
 const TIMESTAMP_RESOLUTION_MS = 2000;
 const CHECKS_PER_TICK = 200;

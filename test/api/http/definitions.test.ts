@@ -75,6 +75,8 @@ test('a definition or draft that is wrong, or could reach a secret, is refused a
     ['plain', agent({ tool: [] }), "Did you mean 'tools'?"],
     ['plain', agent({ tools: ['nowhere'] }), 'nowhere'],
     ['plain', agent({ subagents: ['plain'] }), 'cycle'],
+    ['plain', agent({ tools: Array(501).fill('math') }), 'limit of 500'],
+    ['plain', agent({ metadata: Array(10_000).fill(0) }), 'limit of 10000'],
     ['plain', agent({ max_cost_usd: 1 }), 'price'],
     ['plain', options({ base_url: route.base_url }), 'base_url'],
     ['plain', options({ api_key_env: 'ADMIN_TOKEN' }), 'api_key_env'],
