@@ -181,6 +181,7 @@ test("a hook's run has an owner of its own, may delegate, and waits for an appro
     expect((await service.get('/usage', other)).body.rows).toEqual([]);
   }
   expect(await listed(byCaller)).toEqual([run_id]);
+  expect((await service.get(`/threads/${run.thread_id}?${byCaller}`, admin)).body.agent).toBe('desk');
   expect(await listed(`thread_id=${run.thread_id}`)).toEqual([run_id]);
   expect((await service.get('/usage?group_by=caller', admin)).body.rows).toMatchObject([{ key: run.caller }]);
 
