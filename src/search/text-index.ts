@@ -17,6 +17,9 @@ export type Clause = readonly { term: string; weight: number }[];
 
 /** An immutable BM25 index, which takes five bytes per term per document. Documents are identified by position. */
 export class TextIndex {
+  /** All zeros between clauses, so concurrent queries can share it. */
+  private scratch?: Float32Array;
+
   private constructor(
     readonly size: number,
     private readonly termIds: ReadonlyMap<string, number>,
@@ -28,7 +31,11 @@ export class TextIndex {
 
   static async build<T>(sources: readonly T[], describe: Describe<T>): Promise<TextIndex> {
     const builder = new IndexBuilder();
-    await inSlices(sources.length, (at) => builder.endDocument(describe(sources[at]!, builder.add)));
+    const slicer = new TimeSlicer();
+    for (const source of sources) {
+      builder.endDocument(describe(source, builder.add));
+      if (slicer.isDue()) await slicer.yield();
+    }
 
     const starts = new Uint32Array(builder.termIds.size + 1);
     builder.frequencies.forEach((frequency, term) => (starts[term + 1] = starts[term]! + frequency));
@@ -89,7 +96,7 @@ export class TextIndex {
   /** Returns every document's score: the sum of weight times strength over the clauses. It works in time slices. */
   async score(clauses: readonly Clause[]): Promise<Float32Array> {
     const scores = new Float32Array(this.size);
-    const best = new Float32Array(this.size);
+    const best = (this.scratch ??= new Float32Array(this.size));
     const slicer = new TimeSlicer();
     for (const clause of clauses) {
       if (clause.length === 1) {

@@ -72,11 +72,12 @@ export function adcpTools(seller: SellerContext): AdcpTool[] {
     description: task.description,
     inputSchema: task.inputSchema,
     async call(args, signal) {
-      // Python clients write null for a field that is not set.
-      const request = withoutNulls(args);
-      if (isJsonObject(args.targeting_overlay)) request.targeting_overlay = withoutNulls(args.targeting_overlay);
+      const request = withoutBlanks(args);
+      for (const key of ['filters', 'pagination', 'targeting_overlay']) {
+        if (isJsonObject(args[key])) request[key] = withoutBlanks(args[key]);
+      }
       if (Array.isArray(args.refine))
-        request.refine = args.refine.map((entry: unknown) => (isJsonObject(entry) ? withoutNulls(entry) : entry));
+        request.refine = args.refine.map((entry: unknown) => (isJsonObject(entry) ? withoutBlanks(entry) : entry));
       const body = await perform(task, request, seller, signal);
       const text = stringifyJson({
         status: body instanceof AdcpError ? 'failed' : 'completed',
@@ -89,8 +90,10 @@ export function adcpTools(seller: SellerContext): AdcpTool[] {
   }));
 }
 
-function withoutNulls(object: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== null));
+/** Python clients write null for a field that is not set, and models and forms write "". */
+function withoutBlanks(object: JsonObject): JsonObject {
+  const isBlank = (value: unknown): boolean => value === null || (typeof value === 'string' && value.trim() === '');
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => !isBlank(value)));
 }
 
 async function perform(

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { CsvError, type Options, parse } from 'csv-parse';
 import { parse as parseAtOnce } from 'csv-parse/sync';
 import type { RowProblem } from '../../schemas/sales.js';
+import { TimeSlicer } from '../../search/slices.js';
 import { BadFile, type Column, columnFor, HEADER_SEARCH_ROWS, headerScore, type RowSource } from './columns.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -99,6 +100,11 @@ function unquoted(cell: string | undefined): string | undefined {
   return cell?.startsWith('"') ? cell.replace(/^"([^"]*)" +$/, '$1') : cell;
 }
 
-function* chunks(bytes: Buffer): Generator<Buffer> {
-  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
+/** A long cell yields no row for many chunks, so the time slices are kept here too. */
+async function* chunks(bytes: Buffer): AsyncGenerator<Buffer> {
+  const slicer = new TimeSlicer();
+  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
+    yield bytes.subarray(at, at + CHUNK_BYTES);
+    if (slicer.isDue()) await slicer.yield();
+  }
 }

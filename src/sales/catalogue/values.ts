@@ -90,6 +90,9 @@ export function unpack(value: unknown): unknown {
   }
 }
 
+/** A list is read in one step, so a longer one would block other requests. */
+const MAX_LIST_ITEMS = 10_000;
+
 const PYTHON_WORDS: Record<string, string> = { True: 'true', False: 'false', None: 'null' };
 
 /** Parses a list or a dictionary as Python prints it, which is what pandas exports. Returns undefined for other text. */
@@ -105,11 +108,9 @@ export function unpackPython(text: string): unknown {
 export function readList(cell: unknown): unknown[] {
   const value = unpack(cell);
   if (typeof value !== 'string') return Array.isArray(value) ? (value as unknown[]) : [value];
-  return value
-    .replace(/^[[{](.*)[\]}]$/s, '$1')
-    .split(/[|,;\n]/)
-    .map((item) => item.trim().replace(/^['"‘“](.*)['"’”]$/, '$1'))
-    .filter(Boolean);
+  const items = value.replace(/^[[{](.*)[\]}]$/s, '$1').split(/[|,;\n]/, MAX_LIST_ITEMS + 1);
+  if (items.length > MAX_LIST_ITEMS) throw new BadValue('has over 10,000 items. Shorten it.');
+  return items.map((item) => item.trim().replace(/^['"‘“](.*)['"’”]$/, '$1')).filter(Boolean);
 }
 
 const CODES = new Set(Intl.supportedValuesOf('currency'));

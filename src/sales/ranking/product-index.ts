@@ -63,6 +63,8 @@ const BROADER_WEIGHT = 0.7;
 /** A policy may warn of the product's own content ("Contains strong language") or say whose ads it takes. */
 const ABOUT_CONTENT = /\b(?:content|coverage|contains|describes|language|themes|scenes|rated)\b/i;
 const ABOUT_ADVERTISERS = /\b(?:ads?\b|advert|creative|accept|allow|permit|restrict|approv|review)/i;
+/** About as much as a cell of a spreadsheet holds. */
+const MAX_INDEXED_CHARS = 32_768;
 const MAX_CACHED_VALUES = 2000;
 /** Bounds the search for a typo's correction. */
 const MAX_SPELLINGS = 50_000;
@@ -78,7 +80,8 @@ export async function indexProducts(products: readonly Product[], vocabulary: Vo
   const ages: (AgeRange | undefined)[] = [];
   const agesByText = new Map<string, AgeRange | undefined>();
   const extractor = new TermExtractor(vocabulary);
-  const text = await TextIndex.build(products, (product, add) => {
+  const text = await TextIndex.build(products, (whole, add) => {
+    const product = clipped(whole);
     const written = `${product.targetedAges ?? audienceOf(product)}, ${AGES_IN_PROSE.exec(product.description)?.[0] ?? ''}`;
     if (!agesByText.has(written)) agesByText.set(written, agesOf(written, vocabulary));
     const range = agesByText.get(written);
@@ -106,6 +109,22 @@ export async function indexProducts(products: readonly Product[], vocabulary: Vo
     valueCounts: { channel: countsOf('channel'), place: countsOf('place'), delivery: countsOf('delivery') },
     english: await loadEnglish(),
     lexicon: () => (lexicon ??= new Lexicon(spellings)),
+  };
+}
+
+/** A product is indexed in one step, so only the start of a very long text is. */
+function clipped(product: Product): Product {
+  const { name, description, targetedAges, policyCompliance, extra } = product;
+  const texts = [name, description, targetedAges, policyCompliance, ...Object.values(extra ?? {})];
+  if (texts.every((text = '') => text.length <= MAX_INDEXED_CHARS)) return product;
+  const clip = (text = ''): string => text.slice(0, MAX_INDEXED_CHARS);
+  return {
+    ...product,
+    name: clip(name),
+    description: clip(description),
+    targetedAges: targetedAges && clip(targetedAges),
+    policyCompliance: clip(policyCompliance),
+    extra: Object.fromEntries(Object.entries(extra ?? {}).map(([label, text]) => [label, clip(text)])),
   };
 }
 

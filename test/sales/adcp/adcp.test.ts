@@ -27,6 +27,15 @@ async function seller(service: Service, slug = 'p') {
   };
 }
 
+test('a blank optional argument counts as left out', async () => {
+  const call = await seller(await startService({ files: FILES }));
+  const blanks = { adcp_version: '', filters: { delivery_type: '' }, pagination: { cursor: '' }, fields: '' };
+  expect(await call('get_products', { ...blanks, buying_mode: 'wholesale', brief: ' ' })).toEqual(
+    await call('get_products', { buying_mode: 'wholesale' }),
+  );
+  expect((await call('get_products', { buying_mode: '', brief: '' })).adcp_error.field).toBe('brief');
+});
+
 test('a buyer finds the capabilities, ranked products with their reasons, and the formats', async () => {
   const call = await seller(await startService({ files: FILES, env: { SERVICE_BASE_URL: 'http://127.0.0.1:8000' } }));
   const agent_url = 'http://127.0.0.1:8000/mcp/agents/p';

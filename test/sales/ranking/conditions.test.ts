@@ -127,3 +127,9 @@ test('an untargeted product follows the matches, and is not offered when nothing
 test('a typo is corrected to the word that completes a phrase', async () => {
   expect(await hard('Sofas. News is a non-startr.')).toBe('no news');
 });
+
+test('only the start of a very long text is indexed', async () => {
+  const long = product('long', `Golf ${'and '.repeat(10_000)}knitting`);
+  const { text } = await indexProducts([long], await loadVocabulary());
+  expect([text.having('golf').length, text.having('knit').length]).toEqual([1, 0]);
+});
