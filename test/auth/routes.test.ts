@@ -4,6 +4,8 @@ import { operations } from '../api/http/operations.js';
 import { startService } from '../support/service.js';
 
 const PUBLIC = ['GET /health', 'GET /status', 'GET /ready', 'GET /mcp', 'GET /mcp/', 'GET /openapi.json'];
+/** These take a signature, and no token stands in for one. */
+const SIGNED = ['POST /agents/{name}/hook'];
 const PRIVILEGED = [
   'PUT /tenants/{slug}/products',
   'POST /tokens',
@@ -39,7 +41,7 @@ test("every documented route refuses a missing, expired, revoked or wrong token,
     const path = template.includes('{id}') ? template.replace('{id}', id) : example.path;
     const send = (headers: Record<string, string>) => service.request(method, path, example.body, headers);
 
-    expect(security.length === 0, route).toBe(PUBLIC.includes(route));
+    expect(security.length === 0, route).toBe([...PUBLIC, ...SIGNED].includes(route));
     for (const headers of [{}, expired.headers, revoked.headers, forged, forgedInternal]) {
       const reply = await send(headers);
       expect.soft(reply.status, route).toBe(PUBLIC.includes(route) ? 200 : 401);
@@ -49,6 +51,7 @@ test("every documented route refuses a missing, expired, revoked or wrong token,
 
     const reply = await send(bob.headers);
     if (PRIVILEGED.includes(route)) expect.soft(reply.status, route).toBe(403);
+    else if (SIGNED.includes(route)) expect.soft([reply.status, (await send(admin)).status], route).toEqual([401, 401]);
     else if (template.includes('{')) expect.soft(reply.status, route).toBe(404);
     else if (reply.status === 200) {
       expect.soft(reply.text, route).not.toMatch(new RegExp(`notes|product_id|publisher-b|${run.run_id}`));

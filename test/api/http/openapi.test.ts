@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Validator } from '@seriousme/openapi-schema-validator';
@@ -7,6 +8,8 @@ import { startService } from '../../support/service.js';
 import { ROOT, workspace } from '../../support/workspace.js';
 import { admin, ADMIN_TOKEN, framesOf } from './fixtures.js';
 import { document, operations } from './operations.js';
+
+const HOOK_SECRET = 'secret-of-the-example-hook';
 
 const ajv = new Ajv({ strict: false, validateFormats: false });
 function expectToMeet(schema: object, value: unknown, what: string) {
@@ -34,16 +37,23 @@ test('the committed document is valid OpenAPI 3.1, and each example meets its sc
 
 test('the service serves the committed document, and its examples work on the samples', async () => {
   // The packaged samples are read-only, and one example saves an agent.
-  const dir = workspace();
+  const hooked = { system_prompt: 'Hi.', model: 'script:scripts/notes.json', hook: { secret_env: 'HOOK_SECRET' } };
+  const dir = workspace({ 'agents/hooked.json': hooked });
   cpSync(join(ROOT, 'agents'), join(dir, 'agents'), { recursive: true });
-  const service = await startService({ dir, env: { ADMIN_TOKEN } });
+  const service = await startService({ dir, env: { ADMIN_TOKEN, HOOK_SECRET } });
+  function deliver(body: object) {
+    const signature = createHmac('sha256', HOOK_SECRET).update(JSON.stringify(body)).digest('hex');
+    return service.post('/agents/hooked/hook', body, { 'x-hub-signature-256': `sha256=${signature}` });
+  }
   expect((await service.get('/openapi.json')).body, 'The document is stale: npm run openapi').toEqual(document);
 
   // These need the id of an existing run or token, which an example cannot have.
   for (const operation of operations.filter(({ path }) => !path.includes('{id}'))) {
     const { method, example, operationId, responses } = operation;
     if (/^\/mcp\/?$|^\/mcp\/agents\/\{tenant\}$/.test(operation.path) && method !== 'GET') continue;
-    const reply = await service.request(method, example.path, example.body, admin);
+    const reply = await (operationId === 'receiveHook'
+      ? deliver(example.body)
+      : service.request(method, example.path, example.body, admin));
     expect.soft(reply.status, `${operationId}: ${reply.text}`).toBeLessThan(300);
     if (reply.body) expectToMeet(responses[reply.status].content['application/json'].schema, reply.body, operationId);
   }
