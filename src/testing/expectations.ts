@@ -32,7 +32,7 @@ export function askedFor({ server, tool_name, arguments: args, approval }: ToolC
   return { tool: server ? `${server}/${tool_name}` : tool_name, arguments: approval?.original_arguments ?? args };
 }
 
-export function selects(selector: CallSelector, call: MadeCall): boolean {
+function selects(selector: CallSelector, call: MadeCall): boolean {
   const [server = '', ...name] = call.tool.split('/');
   return matchesTool(selector.tool, server, name.join('/')) && isSubset(selector.arguments ?? {}, call.arguments);
 }
