@@ -40,7 +40,7 @@ export interface Prompt {
 
 export type PromptTurn = UserTurn | AssistantTurn;
 
-export interface UserTurn {
+interface UserTurn {
   role: 'user';
   /** It has a placeholder for each media part. */
   text: string;
