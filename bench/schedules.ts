@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { echoRun, request } from './support/load.js';
 import { printTable } from './support/report.js';
-import { AGENT, agentsFolder, type Options, startModel, startService } from './support/servers.js';
+import { agentsFolder, type Options, startModel, startService } from './support/servers.js';
 
 const DAY_MS = 86_400_000;
 const REST_MS = 10_000;
@@ -16,10 +16,13 @@ export async function schedules({ quick }: Options): Promise<void> {
   const day = new Date(Date.now() + 2 * DAY_MS);
   const files = Array.from({ length: count }, (_, n) => {
     const cron = `${n % 60} ${Math.floor(n / 60)} ${day.getUTCDate()} ${day.getUTCMonth() + 1} *`;
-    const schedule = { cron, timezone: 'Europe/Berlin', message: 'call echo {"message":"tick"}' };
-    return [`agent-${n}.json`, { ...AGENT, schedules: [schedule] }] as const;
+    const schedule = { cron, timezone: 'Europe/Berlin', message: 'Report.' };
+    return [
+      `agent-${n}.json`,
+      { system_prompt: 'Hi.', model: 'script:scripts/ok.json', schedules: [schedule] },
+    ] as const;
   });
-  const dir = agentsFolder(Object.fromEntries(files));
+  const dir = agentsFolder({ ...Object.fromEntries(files), 'scripts/ok.json': { rules: [{ reply: 'Done.' }] } });
   const service = await startService(await startModel(), dir);
   await echoRun(service);
 

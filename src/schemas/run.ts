@@ -16,7 +16,7 @@ export const PERIOD = {
 const printable = { minLength: 1, maxLength: 255, pattern: NO_CONTROL_CHARACTERS };
 export const CallerChosenId = Type.String(printable);
 /** A run's `caller`: a token's name, or the owner of an agent's scheduled and hook runs. */
-export const CallerName = Type.String({ ...printable, pattern: `^(?:trigger\\t)?${NO_CONTROL_CHARACTERS.slice(1)}` });
+const CallerName = Type.String({ ...printable, pattern: `^(?:trigger\\t)?${NO_CONTROL_CHARACTERS.slice(1)}` });
 
 const delivery = {
   stream: Type.Optional(Type.Boolean({ description: 'Respond with server-sent events.' })),
