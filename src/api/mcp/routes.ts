@@ -1,4 +1,5 @@
 // The HTTP routes of the MCP endpoints. The SDKs use the Fetch API, so this converts to `Request` and from `Response`.
+import { setImmediate } from 'node:timers/promises';
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest, FastifySchema } from 'fastify';
 import { unmarkNumbers } from '../../lib/json.js';
@@ -52,7 +53,7 @@ export function mcpRoutes(app: App, services: McpServices, secrets: Secrets, log
       log,
       secrets,
     };
-    const server = await (loading ??= import('./server.js').then(({ McpServer }) => new McpServer()));
+    const server = await (loading ??= loadServer());
     await sendResponse(reply, await server.serve(context, { sessions: !stateless }), runKnown, signal);
   }
 
@@ -215,3 +216,14 @@ const getServiceInfo = {
     }),
   },
 };
+
+/** Loads the SDKs one at a time, because loading them in one step would block other requests for 200 ms. */
+async function loadServer(): Promise<McpServer> {
+  await import('@modelcontextprotocol/sdk/types.js');
+  await setImmediate();
+  await import('@modelcontextprotocol/sdk/server/index.js');
+  await setImmediate();
+  await import('@modelcontextprotocol/server');
+  await setImmediate();
+  return new (await import('./server.js')).McpServer();
+}

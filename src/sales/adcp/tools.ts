@@ -90,7 +90,7 @@ export function adcpTools(seller: SellerContext): AdcpTool[] {
   }));
 }
 
-/** Python clients write null for a field that is not set, and models and forms write "". */
+/** Python clients write null for a field that is not set, and models and forms write a blank. */
 function withoutBlanks(object: JsonObject): JsonObject {
   const isBlank = (value: unknown): boolean => value === null || (typeof value === 'string' && value.trim() === '');
   return Object.fromEntries(Object.entries(object).filter(([, value]) => !isBlank(value)));
