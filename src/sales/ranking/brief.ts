@@ -23,7 +23,7 @@ import type { Concept, Mention, Vocabulary } from './vocabulary.js';
 import { has, is } from './wording.js';
 
 /** Something that a brief asks for. Its weight, up to 1, comes from the role of the sentence that it stands in. */
-export interface Wish extends Mention {
+interface Wish extends Mention {
   weight: number;
   /** It may be meant in its everyday sense, as "study" is in "we need a study". */
   isAmbiguous: boolean;

@@ -167,7 +167,7 @@ export function productsWith({ text }: ProductIndex, terms: readonly string[]): 
 }
 
 /** Returns a product's values for a facet, as the catalogue has them. */
-export function facetValues(product: Product, facet: Facet): readonly string[] {
+function facetValues(product: Product, facet: Facet): readonly string[] {
   if (facet === 'channel') return product.channels;
   if (facet === 'place') return product.countries;
   return product.deliveryType ? [product.deliveryType] : [];
