@@ -231,9 +231,12 @@ export class Runs {
   async eraseUser(caller: Caller, query: { caller?: string; user: string }): Promise<void> {
     const { store, pool } = this.dependencies;
     const owner = userToErase(caller, query);
-    await this.threads.deleteAll(owner, (runId) => this.#workers.end(runId, () => true, { status: 'cancelled' }));
-    pool.forgetUser(owner);
+    const cancel = (runId: string): Promise<void> => this.#workers.end(runId, () => true, { status: 'cancelled' });
+    await this.threads.deleteAll(owner, cancel);
     await store.erase.user(owner);
+    // A run that started before the tokens and memories were gone may have read those memories, or saved more.
+    if (await this.threads.deleteAll(owner, cancel)) await store.erase.user(owner);
+    pool.forgetUser(owner);
   }
 
   /** Makes an agent whose file has just been deleted count as removed at once, on every replica. */

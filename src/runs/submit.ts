@@ -115,9 +115,10 @@ export async function submit(
         agent,
         thread_key,
         turn: position.turn,
-        title: title ?? titleOf(message),
+        title: title ?? titleOf(message || (input.attachments?.[0]?.name ?? '')),
         idempotency,
         claim: submission.claim,
+        userToken: caller.user_token ? caller.token_id : undefined,
       };
       await workers.dispatch(journal, { accept, agent: resolved });
       return { id, tree: journal.tree };

@@ -91,11 +91,13 @@ export class Threads {
     if (unfinished !== undefined) throw threadBusy(unfinished);
   }
 
-  /** Deletes the threads that a user has now, after ending their unfinished runs with `cancel`. */
-  async deleteAll(owner: Required<Owner>, cancel: (runId: string) => Promise<void>): Promise<void> {
+  /** Deletes the threads that a user has now, after ending unfinished runs with `cancel`. Returns whether there were any. */
+  async deleteAll(owner: Required<Owner>, cancel: (runId: string) => Promise<void>): Promise<boolean> {
     // The margin allows for the clocks of other replicas.
     const beforeId = lowestIdAt(Date.now() + 10_000);
-    for (let keys; (keys = await this.store.erase.threadsOf(owner, beforeId)).length > 0;) {
+    for (let found = false; ; found = true) {
+      const keys = await this.store.erase.threadsOf(owner, beforeId);
+      if (keys.length === 0) return found;
       await Promise.all((await this.#erase(keys)).map(cancel));
     }
   }

@@ -30,12 +30,13 @@ export function usageRows(run_id: string, { runs, root, accepted }: RunTree): Ta
 export type ReportUsage = (caller: Caller, query: UsageQuery) => Promise<UsageReport>;
 
 export function usageReporter(store: UsageStore): ReportUsage {
-  return async (caller, { since, until, group_by = 'agent' }) => {
+  return async (caller, { since, until, user = caller.user, group_by = 'agent' }) => {
+    if (user !== (caller.user ?? user)) return { rows: [] };
     const rows = await store.totals({
       since: since === undefined ? 0 : parseTime('since', since),
       until: until === undefined ? Number.MAX_SAFE_INTEGER : parseTime('until', until),
       caller: caller.admin ? undefined : caller.name,
-      user: caller.user,
+      user,
       groupBy: group_by,
     });
     // Rounding removes the noise of summing binary fractions.

@@ -1,9 +1,10 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { Nullable, StringEnum } from './json.js';
-import { PERIOD } from './run.js';
+import { OwnerQuery, PERIOD } from './run.js';
 
 export const UsageQuery = Type.Object({
   ...PERIOD,
+  user: OwnerQuery.properties.user,
   group_by: Type.Optional(StringEnum(['agent', 'model', 'caller', 'user', 'day'], { default: 'agent' })),
 });
 export type UsageQuery = Static<typeof UsageQuery>;

@@ -137,6 +137,8 @@ export class Erasure {
   async user(owner: Required<Owner>): Promise<void> {
     const { name, user } = owner;
     const key = ownerKeyOf(owner);
+    // A deletion that was cut off, or is still under way, has hidden runs that no longer say whose they were.
+    for (let runIds; (runIds = await this.unpurged()).length > 0;) await this.purge(runIds);
     await this.#inBatches(sql`delete from idempotency_keys`, 'idempotency_keys', sql`caller = ${key}`);
     await this.#inBatches(sql`delete from memories`, 'memories', sql`owner = ${key}`);
     await this.#inBatches(sql`update usage set user_id = null`, 'usage', sql`user_id = ${user} and caller = ${name}`);

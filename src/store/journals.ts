@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { ServiceError } from '../errors.js';
 import { FINISHED } from '../schemas/run.js';
 import { type Backend, executeRaw, insertRows, WriteConflict } from './backend.js';
 import { insertBlobs, type NewBlob } from './blobs.js';
@@ -26,6 +27,8 @@ export interface JournalWrite extends Pick<Tables['runs'], 'status' | 'wake_at'>
     RunIdentity & {
       idempotency?: Pick<Tables['idempotency_keys'], 'caller' | 'key' | 'digest'>;
       claim?: TriggerClaim;
+      /** The id of the user's own token that sent the request, which may have been erased since it was checked. */
+      userToken?: string;
     };
   /** Set when a failed run is retried. The write conflicts if its thread has a later run. */
   reopen?: Pick<Tables['runs'], 'thread_key' | 'turn'>;
@@ -59,6 +62,7 @@ export class JournalStore {
     const rows = events.map((data, i) => [afterSeq + i + 1, data] as const);
     const { summary, calls } = placeSummary(write.projection);
     const claim = await this.backend.write(async (tx) => {
+      if (write.accept?.userToken) await this.#requireToken(tx, write.accept.userToken);
       await writeRunRow(tx, write, summary);
       await insertRows(tx, run_id, rows, insertEvents);
       await upsertCalls(tx, run_id, calls);
@@ -120,6 +124,14 @@ export class JournalStore {
       journals.get(row.run_id)?.push(row);
     }
     return journals;
+  }
+
+  /** The lock makes an erasure wait for this run, so that it finds it. */
+  async #requireToken(tx: Db, id: string): Promise<void> {
+    const token = tx.selectFrom('tokens').select('id').where('id', '=', id);
+    if (await (this.backend.kind === 'postgres' ? token.forKeyShare() : token).executeTakeFirst()) return;
+    const message = "The token's user was erased while this request was on its way. Nothing was stored.";
+    throw new ServiceError('unauthorized', message, { code: 'token_invalid' });
   }
 }
 

@@ -1,8 +1,11 @@
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import { request as httpRequest } from 'node:http';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { titleOf } from '../../src/runs/journal/projection.js';
+import { Erasure } from '../../src/store/erasure.js';
 import { admin, ADMIN_TOKEN, expectFailure, issue } from '../api/http/fixtures.js';
 import { connect, GENERATIONS } from '../api/mcp/clients.js';
 import { agent, calls, charge, openBank } from './bank.js';
@@ -62,6 +65,12 @@ test('a user is named on every API, by those who may', async () => {
   const usage = await get('/usage?group_by=user', admin);
   expect(usage.rows).toContainEqual(expect.objectContaining({ key: 'ann', caller: 'app', runs: 2 }));
   expect((await get('/usage?group_by=user', browser.headers)).rows).toMatchObject([{ key: 'ann', runs: 2 }]);
+  expect((await get('/usage?user=ann', app.headers)).rows).toMatchObject([{ key: 'teller', runs: 2 }]);
+  expect((await get('/usage?user=bob', browser.headers)).rows).toEqual([]);
+
+  const content = [{ type: 'file', file: { filename: 'list.txt', file_data: btoa('tea') } }];
+  await service.post('/v1/chat/completions', { model: 'teller', messages: [{ role: 'user', content }] }, as(app, 'di'));
+  expect((await get('/threads?user=di', app.headers)).threads).toMatchObject([{ title: 'list.txt' }]);
 });
 
 test('threads are listed by their last update, with the start of their first message', async () => {
@@ -203,5 +212,34 @@ test('after a user is erased, no table or file holds their id, text or bytes, an
   const data = join(bank.dir, 'data');
   for (const file of readdirSync(data).filter((name) => name.includes('.db'))) {
     expect.soft(/zelda|private-words/.test(readFileSync(join(data, file), 'latin1')), file).toBe(false);
+  }
+});
+
+test("an erasure leaves nothing of the user's requests that overlap it, or of an earlier one that was cut off", async () => {
+  const { bank, token, erase, app } = await openApplication({ teller: agent({ tools: ['memory'] }) });
+  const { headers } = await token('app', { user: 'ann' });
+  const remember = (text: string) => bank.run({ message: calls(['memory_remember', { text }]) }, headers);
+  await remember('first');
+  onTestFinished(() => void vi.restoreAllMocks());
+  vi.spyOn(Erasure.prototype, 'purge').mockRejectedValueOnce(new Error('cut off'));
+  expect((await erase('ann', app.headers)).status).toBe(500);
+
+  // The service asks for this body, and by the time that it has answered another request it has checked the token.
+  const upload = httpRequest(`${bank.service.url}/agents/teller/run`, {
+    method: 'POST',
+    headers: { ...headers, 'content-type': 'application/json', expect: '100-continue' },
+  });
+  await once(upload, 'continue');
+  await bank.service.get('/threads', headers);
+  vi.spyOn(Erasure.prototype, 'user').mockImplementationOnce(async function (this: Erasure, owner) {
+    expect((await remember('second')).status).toBe(200);
+    await this.user(owner);
+  });
+  expect((await erase('ann', app.headers)).status).toBe(204);
+
+  const [response] = await once(upload.end(JSON.stringify({ message: 'late' })), 'response');
+  expect(response.resume().statusCode).toBe(401);
+  for (const table of ['runs', 'events', 'calls', 'memories']) {
+    expect(await bank.sql(`select * from ${table}`), table).toEqual([]);
   }
 });
