@@ -122,8 +122,16 @@ function* guesses(sent: SentMedia[], { status, message }: ProviderFailure): Gene
     for (let kept = sent.length >> 1; kept > 0; kept >>= 1) yield sent.slice(kept);
     return;
   }
-  if (TEXT_ONLY.test(message) && !ABOUT_ONE_FILE.test(message)) return;
+  if (!TEXT_ONLY.test(message) || ABOUT_ONE_FILE.test(message)) yield* faultyParts(sent, message);
+  // Many servers take images and no PDF, and some gateways read a PDF for a model that takes no images.
+  const images = sent.filter(({ part }) => part.type === 'image');
+  if (images.length === 0 || images.length === sent.length) return;
+  yield sent.filter((each) => !images.includes(each));
+  yield images;
+}
 
+/** The guesses for a server that takes these kinds of media, but not these very files. */
+function* faultyParts(sent: SentMedia[], message: string): Generator<SentMedia[], undefined> {
   const unreadable = sent.filter(({ part }) => part.type === 'image' && !imageType(part));
   if (unreadable.length > 0 && unreadable.length < sent.length) yield unreadable;
   const fresh = sent.filter(({ isNew }) => isNew);

@@ -65,6 +65,21 @@ test.each(ALL)(
   },
 );
 
+test.each([
+  ['PDFs', 'file', 'image_url', 'invalid message format'],
+  ['images', 'image_url', 'file', 'No endpoints found that support image input'],
+])(
+  'a server that takes no %s is still shown the other attachments of the thread',
+  async (_, refused, kept, message) => {
+    const has = (body: unknown, type: string): boolean => JSON.stringify(body).includes(`"type":"${type}"`);
+    const model = await setUp('openai', (body) =>
+      has(body, refused) ? { fail: { status: 400, message } } : { text: has(body, kept) ? 'Seen.' : 'Nothing.' },
+    );
+    const reply = await model.ask({ messages: [withFiles(png(), pdf()), answer, user('And?')] });
+    expect(reply.text).toBe('Seen.');
+  },
+);
+
 test('an error that is not about attachments is reported as it is', async () => {
   const model = await setUp('openai', [{ fail: { status: 400, message: 'temperature is out of range' } }]);
   const error = await failureOf(model.ask({ messages: [withFiles(png())], needsAttachments: true }));
