@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { unescape } from 'node:querystring';
 
 const CREDENTIAL_WORD =
-  /(^|_)(\w*(token|secret|password|passwd)|(api|access|private)?key|pass|passphrase|auth|authorization|bearer|cookie|credentials?|jwt|pat|sig|signature|account_sid|\w+_pwd)(_|$)/;
+  /(token|secret|password|passwd|\w_pwd|(^|_)((api|access|private)?key|pass|passphrase|auth|authorization|bearer|cookie|credentials?|jwt|pat|sig|signature|account_sid))(_|$)/;
 
 /** A name that only describes a credential (`TOKEN_URL`), or uses a credential word in another sense (`SORT_KEY`). */
 const ORDINARY_NAME =
@@ -13,11 +13,14 @@ const ORDINARY_NAME =
 /** Formats that are always credentials. The last is Twilio's `SID/KEY:SECRET` argument. */
 const KNOWN_FORMAT = /^(?:(?:sk|tvly|pat|glpat|xox[a-z])-|(?:sk|gh[opsu]|github_pat)_)[\w-]{16,}$|^AC\w+\/SK\w+:(\w+)$/;
 
+/** How far settings are followed inside settings, as in `url=https://host?token=x`. */
+const MAX_DEPTH = 5;
+
 /** Finds the secrets in a named value: a variable, a header, a flag or a URL parameter. */
-export function secretsInSetting(name: string, value: string): string[] {
+export function secretsInSetting(name: string, value: string, depth = 0): string[] {
   const words = snakeCase(name);
   const named = CREDENTIAL_WORD.test(words) && !ORDINARY_NAME.test(words) && !isFilePath(value);
-  return [...(named ? withParts(value) : []), ...secretsInText(value)];
+  return [...(named ? withParts(value) : []), ...(depth < MAX_DEPTH ? secretsInText(value, depth) : [])];
 }
 
 /**
@@ -43,19 +46,19 @@ export function secretsInArguments(args: readonly string[]): string[] {
 }
 
 /** Finds the secrets in unnamed text: a URL's password and parameters, or fields of a connection string or of JSON. */
-export function secretsInText(text: string): string[] {
+export function secretsInText(text: string, depth = 0): string[] {
   const known = KNOWN_FORMAT.exec(text);
   if (known) return [known[1] ?? text];
   const [, user = '', password] = /:\/\/([^\s/:@]*)(?::([^\s/]*))?@/.exec(text) ?? [];
   // With no password, a long user name is a token: `https://TOKEN@host`.
   const found = password ? [password] : user.length >= 20 ? [user] : [];
   for (const [, name = '', value = ''] of text.matchAll(/(?:^|[?&;,\s])([\w-]+)=([^&;,#\s]+)/g)) {
-    found.push(...secretsInSetting(name, value));
+    found.push(...secretsInSetting(name, value, depth + 1));
   }
   for (const [, name = '', value = ''] of text.matchAll(/"([\w-]+)"\s*:\s*"([^"]+)"/g)) {
-    found.push(...secretsInSetting(name, value));
+    found.push(...secretsInSetting(name, value, depth + 1));
   }
-  return found.flatMap((secret) => [secret, unescape(secret)]);
+  return [...new Set(found.flatMap((secret) => [secret, unescape(secret)]))];
 }
 
 /** Finds the parts that a server may echo alone: a token without its scheme, or one cookie of several. */

@@ -65,6 +65,17 @@ test('an agent is created, served at once, read back exactly, replaced whole and
   expect(JSON.parse(builder.file('keyed.json'))).toEqual({ ...edited, model_options: route });
 });
 
+test('the search for credentials ends on long names and on settings nested in settings', async () => {
+  const builder = await startBuilder();
+  const extra_body = {
+    ['a_'.repeat(400_000)]: 'x',
+    nested: `${'a='.repeat(200)}token=x`,
+    next: `to=/?token=${SECRET}`,
+  };
+  expect((await builder.put('plain', agent({ model_options: { extra_body } }))).status).toBe(200);
+  expect((await builder.read('plain')).body.model_options.extra_body.next).toBe('to=/?token=[redacted]');
+});
+
 test('a definition or draft that is wrong, or could reach a secret, is refused and nothing is written', async () => {
   const builder = await startBuilder();
   symlinkSync('../outside.json', join(builder.dir, 'agents/link.txt'));
