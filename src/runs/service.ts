@@ -269,6 +269,7 @@ export class Runs {
         config,
         store: store.triggers,
         start: this.#startTriggered,
+        preconditions: this.#preconditions,
         enabled: settings.mcpEnabled,
         log,
       }),

@@ -39,6 +39,11 @@ export class Preconditions {
     if (!this.config.current().agents.has(name)) this.#missingSince.set(name, -Infinity);
   }
 
+  /** Whether an absent agent was deleted through the API. */
+  wasDeleted(name: string): boolean {
+    return this.#missingSince.get(name) === -Infinity;
+  }
+
   /** Throws while an agent's file is broken or absent, because the calls that it gates are then unknown. */
   requireFile(name: string): void {
     const file = this.config.current().agents.get(name);

@@ -7,7 +7,7 @@ import { messageOf } from '../../errors.js';
 import { isFinished } from '../../schemas/run.js';
 import { AlreadyClaimed, type TriggerStore } from '../../store/triggers.js';
 import type { Logger } from '../../telemetry/logger.js';
-import { REMOVED_AFTER_MS } from '../engine/preconditions.js';
+import { type Preconditions, REMOVED_AFTER_MS } from '../engine/preconditions.js';
 import type { StartTriggered } from '../submit.js';
 
 /** Schedules are handled a few at a time, so that thousands of them do not stall the event loop. */
@@ -34,6 +34,7 @@ interface SchedulesDependencies {
   config: Config;
   store: TriggerStore;
   start: StartTriggered;
+  preconditions: Preconditions;
   /** False with `MCP_ENABLED=false`. */
   enabled: boolean;
   log: Logger;
@@ -95,11 +96,13 @@ export class Schedules {
 
   /** Makes the stored schedules match the files. It writes only if a schedule was added or removed. */
   async #sync(agents: Snapshot['agents']): Promise<void> {
-    const { store, enabled } = this.dependencies;
+    const { store, enabled, preconditions } = this.dependencies;
     const rows = await store.schedules();
     const now = Date.now();
     const absent = [...rows, ...this.#entries.values()].filter(({ agent }) => !agents.has(agent));
-    this.#absentSince = new Map(absent.map(({ agent }) => [agent, this.#absentSince.get(agent) ?? now]));
+    const sinceOf = (agent: string): number =>
+      preconditions.wasDeleted(agent) ? -Infinity : (this.#absentSince.get(agent) ?? now);
+    this.#absentSince = new Map(absent.map(({ agent }) => [agent, sinceOf(agent)]));
     const expiryOf = (agent: string): number => (this.#absentSince.get(agent) ?? Infinity) + REMOVED_AFTER_MS;
     for (const { id, agent } of this.#entries.values()) if (expiryOf(agent) <= now) this.#entries.delete(id);
 
