@@ -80,6 +80,19 @@ export function summarise(results: readonly CaseResult[]): string[] {
   });
 }
 
+/** Explains the failures that say nothing about the agent, as on a machine with no key. */
+export function adviceOn(results: readonly CaseResult[]): string[] {
+  const unstarted = results.filter(({ attempts }) => attempts.some(({ lacksModel }) => lacksModel));
+  if (unstarted.length === 0) return [];
+  const others = [...new Set(results.map(({ file }) => file))]
+    .filter((file) => !unstarted.some((result) => result.file === file))
+    .map((file) => (/^[\w./-]+$/.test(file) ? file : `"${file}"`));
+  const cause = `${count(unstarted.length, 'case')} failed without running, because a model or its key is not set. Set it in .env`;
+  return others.length === 0
+    ? [`${cause}.`]
+    : [`${cause}, or run only the other files:`, `  agent-runner test ${others.join(' ')}`];
+}
+
 export function headingOf({ file, agent, model }: CaseResult): string {
   return `${file} (${[agent, ...(model === undefined ? [] : [model])].join(', ')})`;
 }

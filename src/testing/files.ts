@@ -1,4 +1,5 @@
 // Finds, reads and checks test files. The service never reads them, so a bad one stops no agent.
+import { existsSync } from 'node:fs';
 import { join, normalize, resolve } from 'node:path';
 import { parseDocument as parseYaml, visit } from 'yaml';
 import { serversOf } from '../agents/toolbox.js';
@@ -30,11 +31,14 @@ const YAML_FILE = /\.ya?ml$/i;
 /** A folder named tests may be older than this feature, and hold other YAML. */
 const LOOKS_LIKE_A_TEST = /(?:^|[{,])\s*["']?(?:agent|cases)["']?\s*:/m;
 
-/** Reads the files at `paths`, or with none, those in the `tests` folder. */
+/**
+ * Reads the files at `paths`, or with none, those in the `tests` folder. A path starts at the working directory, or
+ * else at the agents folder, like those in a report.
+ */
 export function loadTests(config: Config, paths: readonly string[] = []): TestFiles {
   const snapshot = config.current();
   const isGiven = paths.length > 0;
-  const folder = new Folder(isGiven ? resolve() : config.root());
+  const folder = new Folder(config.root());
   const { names, problem } = isGiven ? { names: [], problem: undefined } : folder.list('tests');
   const found: TestFiles = { suites: [], broken: [], warnings: problem ? [problem] : [] };
   const scripts = scriptsOf(snapshot);
@@ -44,7 +48,8 @@ export function loadTests(config: Config, paths: readonly string[] = []): TestFi
     .filter((label) => folder.ref(label));
 
   for (const label of new Set([...paths, ...listed])) {
-    const text = folder.read(label, (_, value) => ({ ok: true, value }));
+    const from = isGiven && existsSync(label) ? new Folder(resolve()) : folder;
+    const text = from.read(label, (_, value) => ({ ok: true, value }));
     if (!isGiven && text.ok && !LOOKS_LIKE_A_TEST.test(text.value)) {
       found.warnings.push(`${label} is not run as a test, because it has no 'agent' and no 'cases'.`);
       continue;

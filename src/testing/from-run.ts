@@ -155,7 +155,7 @@ export function toYaml(file: TestFile): string {
     Scalar(_, node) {
       const text = node.value;
       if (typeof text !== 'string') return;
-      const isOdd = text.search(NEEDS_ESCAPE) >= 0 || /^\s|\n\s*\n$|[ \t]$|^(?:true|false|<<)$/i.test(text);
+      const isOdd = text.search(NEEDS_ESCAPE) >= 0 || /^\s|\n\s*\n$| $|\t|^(?:true|false|<<)$/i.test(text);
       if (isOdd) node.type = 'QUOTE_DOUBLE';
     },
   });

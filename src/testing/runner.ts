@@ -26,6 +26,8 @@ export interface Attempt {
   run?: Run;
   calls: TracedCall[];
   error?: string;
+  /** Set if no run could start because a model, or its key, is not set. */
+  lacksModel?: boolean;
   duration_ms: number;
 }
 
@@ -141,7 +143,7 @@ async function attempt(runs: Runs, agent: string, testCase: TestCase, signal: Ab
   }));
   const nextDecision = inTurn(decisions);
   let run: Run | undefined;
-  let error: string | undefined;
+  let refusal: ServiceError | undefined;
   try {
     run = await settle(await runs.submit(requester, { agent, message, context, history }));
     while (run.status === 'awaiting_approval') {
@@ -155,9 +157,13 @@ async function attempt(runs: Runs, agent: string, testCase: TestCase, signal: Ab
     }
   } catch (thrown) {
     if (!(thrown instanceof ServiceError)) throw thrown;
-    error = thrown.message;
+    refusal = thrown;
   }
-  if (!run) return { unmet: ['a run that starts'], calls: [], error, duration_ms: elapsed() };
+  const error = refusal?.message;
+  if (!run) {
+    const lacksModel = refusal?.type === 'ai_config_error';
+    return { unmet: ['a run that starts'], calls: [], error, lacksModel, duration_ms: elapsed() };
+  }
   const calls = await traceCalls(run, getRun);
   const missed = error === undefined ? unmet(expect, run, calls) : ['decisions that can be applied'];
   return { unmet: missed, run, calls, error: error ?? run.error?.message, duration_ms: elapsed() };

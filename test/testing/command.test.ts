@@ -138,9 +138,13 @@ test('check names a bad test, and what else a folder named tests holds keeps its
   expect((await cli(dir, ['test', 'agents/tests/good.yml'])).code).toBe(0);
 });
 
-test('the tests of the notes sample pass with no key', async () => {
+test('with no key, the report gives the command for the samples that need none, and those pass', async () => {
   const dir = workspace();
   await cli(dir, ['init']);
-  const { code, stdout } = await cli(dir, ['test', 'agents/tests/notes.yaml'], { MCP_ENABLED: 'false' });
-  expect([code, stdout]).toEqual([0, expect.stringContaining('4 passed, 0 failed, cost $0.')]);
+  const all = await cli(dir, ['test'], { MCP_ENABLED: 'false' });
+  expect([all.code, all.stdout]).toEqual([1, expect.stringContaining('a model or its key is not set')]);
+  const [, advised = ''] = /^ {2}agent-runner (.*)$/m.exec(all.stdout) ?? [];
+  expect(advised).toBe('test tests/assistant.yaml tests/notes.yaml');
+  const { code, stdout } = await cli(dir, advised.split(' '), { MCP_ENABLED: 'false' });
+  expect([code, stdout]).toEqual([0, expect.stringContaining('5 passed, 0 failed, cost $0.')]);
 });

@@ -43,7 +43,7 @@ async function runTests(context: Context, paths: string[], { model, repeat = 1, 
   const { out } = context;
   const { openTestRunner } = await import('../../app/test-runner.js');
   const { loadTests } = await import('../../testing/files.js');
-  const { caseAsJson, costOf, describeCase, hasPassed, headingOf, junitXml, summarise } =
+  const { adviceOn, caseAsJson, costOf, describeCase, hasPassed, headingOf, junitXml, summarise } =
     await import('../test-report.js');
   const signal = context.watchSignals();
   const { runner, config } = context.closeOnExit(await openTestRunner());
@@ -79,6 +79,7 @@ async function runTests(context: Context, paths: string[], { model, repeat = 1, 
     ...notes.map((note) => `warning: ${note}`),
     ...problems.map((problem) => `error: ${problem}`),
     ...summarise(results),
+    ...adviceOn(results),
     ...(problems.length > 0 ? [`${count(problems.length, 'file')} could not be run.`] : []),
   ]);
   if (!ok) process.exitCode = EXIT.failed;
