@@ -184,7 +184,9 @@ async function findEarlier({ run, call }: Found, signal: AbortSignal): Promise<F
     }
     if (cursor === null || pages === PAGES_SEARCHED) return null;
     const page: RunPage = await fetchJson(withQuery('runs', { agent: run.agent, cursor, limit: '100' }), { signal });
-    candidates = page.runs.filter((each) => each.thread_id === run.thread_id && each.caller === run.caller);
+    candidates = page.runs.filter(
+      (each) => each.thread_id === run.thread_id && each.caller === run.caller && each.user === run.user,
+    );
     cursor = page.next_cursor;
   }
 }

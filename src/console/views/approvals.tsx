@@ -43,7 +43,7 @@ function WaitingRun({ run }: { run: Run }): JSX.Element {
       <div class="row">
         <h2>{run.agent}</h2>
         <span class="aside">
-          for {run.caller}, started <When at={run.created_at} />
+          for {run.user === null ? run.caller : `${run.user} (${run.caller})`}, started <When at={run.created_at} />
         </span>
         <a class="aside end" href={link('runs', run.run_id)}>
           Open the run

@@ -41,6 +41,7 @@ export function RunView({ id }: { id: string }): JSX.Element {
                   'Model calls': run.metadata.turns,
                   Started: dateAndTime(run.created_at),
                   Caller: run.caller,
+                  ...(run.user !== null && { User: run.user }),
                   Thread: <code>{run.thread_id}</code>,
                 }}
               />
