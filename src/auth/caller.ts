@@ -48,3 +48,7 @@ export function triggerOwnerOf(agent: string): string {
 export function mayUse(caller: Caller, kind: 'agents' | 'tenants' | 'external_agents', name: string): boolean {
   return caller[kind].some((pattern) => matchesGlob(pattern, name));
 }
+
+export function mayActForUsers(caller: Caller): boolean {
+  return caller.admin || caller.act_for_users === true;
+}

@@ -1,5 +1,4 @@
 import { type Caller, triggerOwnerOf } from '../auth/caller.js';
-import { userToErase } from '../auth/users.js';
 import type { Settings } from '../config/env/environment.js';
 import { conflict, notFound, ServiceError } from '../errors.js';
 import { inBatches } from '../lib/large-data.js';
@@ -35,7 +34,7 @@ import { announceDeletedAgent, connectReplicas } from './scheduler/replicas.js';
 import { stoppingError, Workers } from './scheduler/workers.js';
 import { type StartTriggered, type Submission, submit } from './submit.js';
 import { Threads } from './threads.js';
-import { mayRead, owns, readableFilters, requireApprover } from './visibility.js';
+import { mayRead, owns, readableFilters, requireApprover, userToErase } from './visibility.js';
 import { UnknownCalls } from './waits/unknown-calls.js';
 
 interface RunsDependencies extends Omit<

@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache';
 import { type Caller, mayUse, type Owner } from '../auth/caller.js';
-import { pickOwner } from '../auth/users.js';
 import { conflict, notFound, ServiceError } from '../errors.js';
 import { inBatches } from '../lib/large-data.js';
 import { assistantText, textOf } from '../models/messages.js';
@@ -18,7 +17,7 @@ import { RunTree } from './journal/tree.js';
 import { pastTranscriptOf, type PastTurn } from './journal/transcript.js';
 import { parseEvents } from './journal/upcast.js';
 import { viewAttachments } from './journal/views.js';
-import { usableAgents } from './visibility.js';
+import { pickOwner, usableAgents } from './visibility.js';
 
 /** Counted in characters of journal text, which is several times the size of what is cached. */
 const CACHE_CHARS = 32 * 1024 * 1024;

@@ -1,6 +1,5 @@
-// Who may read, cancel and decide a run. The rights to a child run are those to its root.
-import { type Caller, mayUse } from '../auth/caller.js';
-import { pickOwner, speaksFor } from '../auth/users.js';
+// Who may read, cancel, decide and erase a run. The rights to a child run are those to its root.
+import { type Caller, mayActForUsers, mayUse, type Owner } from '../auth/caller.js';
 import { conflict, notFound, ServiceError } from '../errors.js';
 import { parseTime } from '../lib/dates.js';
 import type { Run, RunsQuery } from '../schemas/run.js';
@@ -8,6 +7,30 @@ import type { RunFilter } from '../store/runs.js';
 import type { Store } from '../store/store.js';
 import { lowestIdAt, parseRunId } from './ids.js';
 import type { StoredJournal } from './journal/journal.js';
+
+/**
+ * Returns the owner that a request's `caller` and `user` parameters pick, or undefined if that one's data is not the
+ * requester's to see. An owner with no `user` may stand for all of a caller's users.
+ */
+export function pickOwner(requester: Caller, query: { caller?: string; user?: string }): Owner | undefined {
+  const { caller: name = requester.name, user = requester.user } = query;
+  return speaksFor(requester, { name, user }) ? { name, user } : undefined;
+}
+
+/** The admin speaks for everyone, a caller for itself and its users, and a user for nobody else. */
+function speaksFor(requester: Caller, { name, user }: Owner): boolean {
+  return requester.admin || (requester.name === name && (requester.user ?? user) === user);
+}
+
+/** Returns the user that a request may erase. */
+export function userToErase(requester: Caller, query: { caller?: string; user: string }): Required<Owner> {
+  if (requester.user === undefined && !mayActForUsers(requester)) {
+    throw new ServiceError('forbidden', 'This token may not erase users. Use one with `act_for_users`.');
+  }
+  const owner = pickOwner(requester, query);
+  if (!owner) throw notFound('User', query.user);
+  return { name: owner.name, user: query.user };
+}
 
 export function owns(caller: Caller, run: Pick<Run, 'caller' | 'user' | 'agent'>): boolean {
   return speaksFor(caller, { name: run.caller, user: run.user ?? undefined }) && mayUse(caller, 'agents', run.agent);
