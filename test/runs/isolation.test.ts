@@ -113,7 +113,7 @@ test("no route or API shows a user's data to another user, or lets them change i
       const { status, text } = await service.request(method, path, body, { ...own, ...headers });
       expect.soft(text, `${method} ${path}`).not.toContain(SECRET);
       // The intruder's own ids and times differ from one pass to the next.
-      replies.push(`${method} ${path} ${status} ${text.replace(/(run|thread|call)_[\da-f]+|\d+/g, '_')}`);
+      replies.push(`${method} ${path} ${status} ${text.replace(/(run|thread|call)_[\da-f]+|[\da-f-]{36}|\d+/g, '_')}`);
     }
     const inSession = await service.post('/mcp', rpc('ping'), { ...own, ...STREAMS, 'mcp-session-id': session });
     expect(inSession.status).toBe(404);
