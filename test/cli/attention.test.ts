@@ -14,7 +14,7 @@ test('the command line lists what needs a look, resolves an unknown call and ret
 
   const rows = (await run('runs', '--attention')).stdout.trim().split('\n');
   expect(rows.slice(1)).toEqual([
-    expect.stringMatching(/teller +anonymous +failed \(ai_request_error\) +unknown_call,failed$/),
+    expect.stringMatching(/teller +anonymous +- +failed \(ai_request_error\) +unknown_call,failed$/),
   ]);
   expect((await run('runs', '--since', 'yesterday')).code).toBe(1);
   expect((await run('resolve')).stdout).toContain(`bank/charge {"amount":1,"ms":${FOREVER}}`);

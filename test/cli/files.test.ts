@@ -11,7 +11,10 @@ describe('init', () => {
     expect(statSync(join(dir, '.env')).mode & 0o077).toBe(0);
     const [plain, strict] = await Promise.all([cli(dir, ['check', '--json']), cli(dir, ['check', '--strict'])]);
     expect(plain).toMatchObject({ code: 0, json: { ok: true, problems: [], warnings: [] } });
-    expect(plain.json.agents.filter((agent: any) => agent.ready).map((agent: any) => agent.name)).toEqual(['notes']);
+    expect(plain.json.agents.filter((agent: any) => agent.ready).map((agent: any) => agent.name)).toEqual([
+      'assistant',
+      'notes',
+    ]);
     expect(strict).toMatchObject({ code: 1, stdout: expect.stringContaining('Missing TAVILY_API_KEY') });
     expect(existsSync(join(dir, 'data'))).toBe(false);
   });
