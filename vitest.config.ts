@@ -5,7 +5,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 /** These suites need more than Node, or many minutes. TEST_SUITE names the one to run. */
 const SEPARATE_SUITES = ['postgres', 'browser', 'package', 'deploy', 'storm'];
 
-/** Tests that wait for real time-outs or restart a process many times. They are the suite `slow`. */
+/** Most tests that wait out real time, or whose subject is a process. They are the suite `slow`. */
 const SLOW_TESTS = 'test/**/*.slow.test.ts';
 
 const suite = process.env.TEST_SUITE;
@@ -44,11 +44,15 @@ const npmTest: TestUserConfig = {
   exclude: ['**/node_modules/**', SLOW_TESTS, ...SEPARATE_SUITES.map((name) => `test/${name}/**`)],
 };
 
-const slow: TestUserConfig = { include: [SLOW_TESTS], testTimeout: 240_000, maxWorkers: 3 };
+const slow: TestUserConfig = { include: [SLOW_TESTS], testTimeout: 240_000, maxWorkers: 4 };
 
 /** The run tests are repeated on PostgreSQL, where each takeover waits for a heartbeat to expire. */
 const postgres: TestUserConfig = {
-  include: ['test/{postgres,runs}/**/*.test.ts', 'test/compatibility/database.test.ts', 'test/store/migration.test.ts'],
+  include: [
+    'test/{postgres,runs}/**/*.test.ts',
+    'test/compatibility/database.test.ts',
+    'test/store/migration.slow.test.ts',
+  ],
   globalSetup: ['test/support/bundles.ts', 'test/support/postgres.ts'],
   testTimeout: 240_000,
   // Removing the server's databases blocks the process that waits for the last worker to exit.

@@ -35,11 +35,11 @@ export async function startService({ files, dir = workspace(files), env = {} }: 
 }
 
 /**
- * Returns the program to start as a process. In `npm test` it is a bundle of the source, which starts in half the time.
- * The separate suites, which repeat the crash tests on PostgreSQL, start `dist/`.
+ * Returns the program to start as a process. In `npm test` and the slow suite it is a bundle of the source, which starts
+ * in half the time. The other suites, which repeat the crash tests on PostgreSQL, start `dist/`.
  */
 export async function mainProgram() {
-  return process.env.TEST_SUITE ? MAIN : bundledMain();
+  return (process.env.TEST_SUITE ?? 'slow') === 'slow' ? bundledMain() : MAIN;
 }
 
 /**
