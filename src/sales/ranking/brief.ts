@@ -4,11 +4,11 @@ import { uncertainExclusions, settled } from './uncertain.js';
 import { type Role, sentencesOf } from './layout.js';
 import { findPriceLimits, type PriceLimit } from './money.js';
 import { type Denial, read } from './negation.js';
+import { plainly } from './paraphrases.js';
 import { withReferents } from './references.js';
 import { type Demand, demandsOf, isAside, isOptional, type Requirement, requirementsOf } from './requirements.js';
 import {
   endsClause,
-  foldWithCountry,
   isContent,
   isCue,
   isFeature,
@@ -17,7 +17,6 @@ import {
   isTerm,
   splitAt,
   tokensOf,
-  withDigits,
 } from './tokens.js';
 import type { Concept, Mention, Vocabulary } from './vocabulary.js';
 import { has, is } from './wording.js';
@@ -77,15 +76,15 @@ export function readBrief(text: string, vocabulary: Vocabulary, isForeign = fals
   const toEmbed: string[] = [];
   const before = { afterSubject: false, afterDenial: false, sold: new Set<Concept>() };
   let adultsOnly = false;
-  let previous: Mention[] = [];
+  let previous = { tokens: [] as Mention[], afterSubject: false };
 
   const namesTerm = (label: string): boolean => vocabulary.mentions(label).some(({ concept }) => concept);
   for (const sentence of sentencesOf(text, namesTerm)) {
-    const money = findPriceLimits(withDigits(foldWithCountry(sentence.text)), sentence.role);
+    const money = findPriceLimits(plainly(sentence.text, vocabulary), sentence.role);
     const marked = markAges(money.rest, sentence.role === 'audience' && /^\d\d\b/.test(money.rest));
     const written = tokensOf(marked, vocabulary);
-    const tokens = withReferents(written, previous);
-    previous = written;
+    const tokens = withReferents(written, previous.tokens, previous.afterSubject);
+    previous = { tokens: written, afterSubject: before.afterSubject };
     const role = roleOf(tokens, sentence.role, before.afterDenial);
     const reading = read(tokens, { isExclusion: role === 'exclusion', afterSubject: before.afterSubject });
     const doubted = uncertainExclusions(reading.stated, role, before);

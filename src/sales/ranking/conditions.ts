@@ -144,7 +144,7 @@ const MAX_PRICE_LIMITS = 6;
 function priceConditions(limits: readonly PriceLimit[], index: ProductIndex): Condition[] {
   const known = index.currencies;
   const currencyOf = ({ currencies }: PriceLimit): string =>
-    currencies.find((code) => known.includes(code)) ?? currencies[0] ?? known[0] ?? 'USD';
+    known.find((code) => currencies.includes(code)) ?? currencies[0] ?? known[0] ?? 'USD';
   const limited = new Set(limits.filter(({ model }) => model).map(currencyOf));
   const units = new Set<string>();
   const conditions: Condition[] = [];

@@ -24,7 +24,7 @@ const HEADINGS = (
   [
     [
       'exclusion',
-      String.raw`exclu(?!siv)\w*|excl|avoid\w*|block(?:ed|s|ing)?|(?:block|black|deny|stop) ?list\w*|negatives?|banned|prohibited|forbidden|disallowed|unsuitable|unacceptable|unwanted|suppress\w*|skip|omit|don'?ts|no[ -]gos?|no[ -]nos|off[ -]limits|out of scope|(?:keep|leave|rule)d? (?:out|off)|away from|clear of|red (?:lines?|flags?)|deal[ -]?breakers?|dislikes?|hates?|keep clear|off the (?:plan|table)|^out$|anti[ -]target\w*|dn[abr]`,
+      String.raw`exclu(?!siv)\w*|excl|avoid\w*|block(?:ed|s|ing)?|(?:block|black|deny|stop) ?list\w*|negatives?|banned|prohibited|forbidden|disallowed|unsuitable|unacceptable|unwanted|suppress\w*|skip|omit|don'?ts|no[ -]gos?|no[ -]nos|off[ -]limits|out of scope|(?:keep|leave|rule)d? (?:out|off)|away from|clear of|steer around|red (?:lines?|flags?)|deal[ -]?breakers?|dislikes?|hates?|keep clear|off the (?:plan|table)|^out$|anti[ -]target\w*|dn[abr]`,
     ],
     [
       'caution',
@@ -52,7 +52,7 @@ const HEADINGS = (
   ] as const
 ).map(([role, words]) => ({ role, words: new RegExp(String.raw`\b(?:${words})\b`, 'g') }));
 
-const QUALIFIER = /\b(?:target|key|primary|core|main|total|other|additional|our|the|and)\b|&/g;
+const QUALIFIER = /\b(?:target|key|primary|core|main|total|other|additional|our|the|and|what|things)\b|&/g;
 const NEGATION = /\b(?:no|not|never|nothing|none|dont|doesnt|cannot|cant|wont|mustnt|shouldnt|without|except)\b/;
 const POINTS_TO_LIST = /\b(?:following|these|below)\b/;
 const LAST_CLAUSE = /^(.*(?:[,;]|\bbut\b))?(.*)$/s;
@@ -62,7 +62,7 @@ const BULLET =
   /^(?:[-–—*+](?=\s|\p{L})|[•·▪◦‣●○■►➤→✓✔✅☐]|o(?=\s\s|\t)|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-z]|[ivx]{2,4})[.)](?!\d|\w\.))\s*/iu;
 const LABEL = /^(.{1,200}?)\s*(?::(?!\d\d)|\s[-–—=]+>?\s|=|\t|\s\|\s|$)\s*(.*)$/s;
 const SENTENCE_END =
-  /(?<=[!?。！？])(?!\s*(?:no|nope|never)(?: thanks| way)?\s*(?:[.!,]|$))|(?<=\.)(?<!\b(?:[a-z]\.[a-z]|max|min|approx|incl|excl|vs|mrs?|dr|st)\.)(?=\s)|[;,|]\s*(?=[\p{L} -]{2,30}:\s*\S)|•/iu;
+  /(?<=[!?。！？])(?!\s*(?:no?|nope|never)(?: thanks| way)?\s*(?:[.!,]|$))|(?<=\.)(?<!\b(?:[a-z]\.[a-z]|max|min|approx|incl|excl|vs|mrs?|dr|st)\.)(?=\s)|[;,|]\s*(?=[\p{L} -]{2,30}:\s*\S)|•/iu;
 const GREETING =
   /^(?:hi|hello|hey|dear|good (?:morning|afternoon|evening)|morning(?= (?:all|team)|,))\b[^,.!:]{0,30}(?:[,!:]|$)/i;
 const PLEASANTRY =
@@ -206,6 +206,8 @@ function labelOf(
     return plain;
 
   const negated = NEGATION.test(words);
+  // "No commitments: open exchange" is a statement, and what follows it is wanted.
+  if (!named && body !== '' && /^no (?!thanks|way|ads)\w+$/.test(words)) return plain;
   if (named === 'exclusion' && negated && !/\bno[ -][gn]o|\bdon'?ts/.test(words)) return plain;
   if (named === 'exclusion' || (negated && (pointsToList || (isBare && (hasColon || label.search(/\w{5,}/) < 0))))) {
     return isBare || pointsToList || body === '' || isShort ? { role: 'exclusion', lead, label, body } : plain;

@@ -2,7 +2,7 @@ import type { Role } from './layout.js';
 
 export interface PriceLimit {
   amount: number;
-  /** The currencies that the brief may mean, likeliest first: `$` is any dollar. Empty if it names none. */
+  /** The currencies that the brief may mean, with the default first: `$` is any dollar. Empty if it names none. */
   currencies: readonly string[];
   /** `cpm`, `cpc`, ... Undefined for a budget. */
   model?: string;
@@ -49,7 +49,7 @@ const CODE =
   'usd|gbp|eur|cad|aud|nzd|chf|jpy|cny|krw|inr|sek|nok|dkk|pln|czk|brl|mxn|sgd|hkd|zar|aed|sar|ils|thb|idr|myr';
 const SIGN = String.raw`(?:us|ca?|au?|nz|s|hk|mx|r)?\$|[£€¥₹₩]|${CODE}`;
 const NUMBER = String.raw`\d{1,3}(?:[,.]\d{3})+(?:[.,]\d\d?)?|\d{1,12}(?:[.,]\d\d?)?`;
-const UNIT = String.raw`[ev]?cp(?:m|cv|c|v|a|p)s?|tkp|(?:cost )?(?:per|a) (?:thousand|mille|1,?000|click)`;
+const UNIT = String.raw`[ev]?cp(?:m|cv|c|v|a|p)s?|tkp|(?:cost |for )?(?:per|a|every) (?:thousand|mille|1,?000|click)`;
 /** Of a range, such as "$10-15" or "$10 to $15", this takes the upper end. */
 const AMOUNT = new RegExp(
   String.raw`(?<![\w.,])(?<range>(?:(?<first>${SIGN}) ?)?(?:${NUMBER})k? ?(?:-|–|to|and) ?)?(?:(?<sign>${SIGN}) ?)?(?<number>${NUMBER})(?: ?(?<scale>k|mm?|mn|bn?|mil(?:lion)?|billion|thousand|grand)\b)?(?:[ -]?(?<name>[£€$¥]|(?:${CODE}|(?:${Object.keys(NAMES).join('|')})s?)\b))?(?: ?(?:net |gross |max |/ ?)?(?<unit>${UNIT}))?(?![\w%]|[.,]\d)`,
@@ -59,7 +59,7 @@ const OVER =
   '(?:more|higher|greater|dearer|pricier|costlier|more expensive) than|over|above|beyond|past|north of|exceed(?:s|ing)?';
 /** The words that make an amount a ceiling. They are cut out, so that "not over $20" negates nothing else. */
 const CEILING = new RegExp(
-  String.raw`\b(?:under|below|beneath|sub|(?:less|lower|cheaper) than|up to|at most|within|max(?:imum|imal)?|cap(?:ped)?|ceiling|limit|tops|the most|as high as|or (?:less|lower|cheaper)|unter|moins|menos|(?:no|not|nothing|never|cannot|cant|wont|dont|exclude|avoid|skip|block|without)(?: \w+){0,4} (?:${OVER}))\b|<|≤`,
+  String.raw`\b(?:under|below|beneath|sub|inside|south of|(?:less|lower|cheaper) than|up to|at most|within|max(?:imum|imal)?|cap(?:ped)?|ceiling|limit|tops|the (?:\w+ )?most|as high as|or (?:less|lower|cheaper)|unter|moins|menos|(?:no|not|nothing|never|cannot|cant|wont|dont|exclude|avoid|skip|block|without)(?: \w+){0,4} (?:${OVER}))\b|<|≤`,
 );
 const FLOOR = new RegExp(String.raw`\b(?:at least|min(?:imum)?|from|or more|${OVER})\b|>|≥`);
 const IS_OVER = new RegExp(String.raw`\b(?:${OVER})\b|>`);
@@ -67,8 +67,11 @@ const WILLING =
   /\b(?:happy|willing|prepared|fine|ok|okay|expect\w*|want|can|could|(?:will|ll|to) (?:pay|go)|premium|only)\b/;
 const REFUSAL = /\b(?:too|out|no|not|excluded|cut|dropped|rejected|off|wont|cant|non[ -]starter|deal ?breaker)\b/;
 const GUIDE =
-  /\b(?:around|about|roughly|approx\w*|circa|ish|ideally|prefer\w*|target|aim\w*|average|blended|flexible)\b|~/;
-const HISTORY = /\b(?:paid|was|were|last|previous\w*|benchmark|elsewhere)\b/;
+  /\b(?:around|about|roughly|approx\w*|circa|ish|ideally|prefer\w*|(?:target|aim\w*)(?!.*\b(?:no|not|cant|must)\b)|region of|ballpark|or so|average|blended|flexible|usually|typically|would be (?:great|nice|good|ideal))\b|~/;
+/** Softens a limit from anywhere in its sentence. */
+const LOOSE =
+  /\b(?:(?:not|isnt) a (?:hard|firm|strict)|(?<!\bno |\bzero )(?:wiggle room|leeway)|give or take|soft (?:cap|ceiling|limit)|(?<!non[ -]|not )negotiable)\b/;
+const HISTORY = /\b(?:paid|(?:was|were)(?! (?:told|asked|given|clear))|last|previous\w*|saw|benchmark|elsewhere)\b/;
 /** The amount is a campaign's goal, or the price of the advertiser's own goods. */
 const NOT_A_RATE =
   /\b(?:kpis?|goals?|roas|cp[ail]|cac|cost[ -]per|per|each|an? (?:day|week|month|year|night|head)|our|priced|sells?|earn\w*|income|hhi|off)\b|^\/|^ for /;
@@ -89,6 +92,7 @@ export function findPriceLimits(folded: string, role: Role): { limits: PriceLimi
   const limits: PriceLimit[] = [];
   let rest = '';
   let readTo = 0;
+  const isLoose = LOOSE.test(folded);
   for (const match of folded.matchAll(AMOUNT)) {
     const { range, first, sign = first, number, scale, name, unit } = match.groups!;
     const end = match.index + match[0].length;
@@ -115,7 +119,8 @@ export function findPriceLimits(folded: string, role: Role): { limits: PriceLimi
     const isRefused =
       IS_OVER.test(before) && (model ? !WILLING.test(clause) && !HISTORY.test(clause) : REFUSAL.test(after));
     const isCeiling = ceiling !== null || range !== undefined || CEILING.test(after) || isRefused;
-    const limit = { amount, currencies: currenciesOf(sign, name), model, certain: !GUIDE.test(clause), clause };
+    const isGuide = isLoose || GUIDE.test(`${before.split(' but ').at(-1)} ${after}`);
+    const limit = { amount, currencies: currenciesOf(sign, name), model, certain: !isGuide, clause };
     if (!isCeiling && (FLOOR.test(before) || /^ ?(?:\+|or more|and up|min)/.test(after) || HISTORY.test(clause))) {
       // A floor, or what was paid before, limits nothing.
     } else if (model !== undefined) {
@@ -130,7 +135,11 @@ export function findPriceLimits(folded: string, role: Role): { limits: PriceLimi
       !NOT_A_RATE.test(before) &&
       !NOT_A_RATE.test(after)
     ) {
-      limits.push({ ...limit, model: 'cpm', certain: limit.certain && isCeiling && MEDIA_RATE.test(clause) });
+      limits.push({
+        ...limit,
+        model: 'cpm',
+        certain: limit.certain && isCeiling && (MEDIA_RATE.test(clause) || UNIT_AFTER.test(folded)),
+      });
     }
     rest += `${folded.slice(readTo, match.index - (ceiling ? before.length - ceiling.index : 0))} ; `;
     readTo = end;

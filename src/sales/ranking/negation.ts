@@ -32,6 +32,9 @@ export interface Context {
 }
 
 const MAX_ITEMS_WITH_EXCEPTION = 10;
+/** How many tokens after an "if" clause are read as its outcome. */
+const MAX_OUTCOME = 10;
+const LIMITED_TO: Mention = { text: 'limited to', words: ['limited', 'to'], isFiller: true };
 
 /** A word that negates, with the rest of its clause. */
 interface Negation {
@@ -71,12 +74,21 @@ export function read(tokens: Mention[], context?: Context): Reading {
     const afterSubject = context?.afterSubject === true || (firstSubject >= 0 && firstSubject < at - lead.length);
     if (!negates(negation, afterSubject, context !== undefined)) return at + 1;
     if (is(cue, 'ditto')) return denied.length > 0 ? denyAfter(at + 1, { isList: true }, { firm: true }) : at + 1;
+    if (context && is(cue, 'not') && lead[0]?.text === 'if') {
+      // "If it isn't video, don't send it" insists on video, and "if it isn't video, that's fine" says nothing.
+      const outcome = tokens.slice(clauseEnd, clauseEnd + MAX_OUTCOME).filter((token) => !isTerm(token));
+      const refuses = has([...rest, ...outcome], 'not', 'no', 'ban', 'dismiss', 'particle', 'spurn');
+      if (!refuses || !rest.some(isFeature) || has(outcome, 'lenient')) return clauseEnd;
+      for (const token of outcome) taken.add(token);
+      tokens[at] = { ...LIMITED_TO };
+      return clauseEnd + outcome.length;
+    }
     const stop = rest.findIndex((token) => isTerm(token) || is(token, 'and'));
     const head = stop < 0 ? rest : rest.slice(0, stop);
     const limit = limitOf(negation, head, tokens[at + 1]);
     if (limit) {
       for (const token of [cue, ...rest].filter((one) => isCue(one) || is(one, 'ok', 'spurn'))) taken.add(token);
-      tokens[tokens.indexOf(limit, at)] = { text: 'limited to', words: ['limited', 'to'], isFiller: true };
+      tokens[tokens.indexOf(limit, at)] = { ...LIMITED_TO };
       return clauseEnd;
     }
     if (cue.text === 'non') {
@@ -97,8 +109,12 @@ export function read(tokens: Mention[], context?: Context): Reading {
         .slice(0, 3)
         .find((token) => is(token, 'sole') || (is(token, 'idiom') && !has(head, 'placement')));
       if (figure) {
-        taken.add(cue).add(figure);
-        return tokens.indexOf(figure, at) + 1;
+        const end = tokens.indexOf(figure, at) + 1;
+        for (const token of [cue, figure, ...head.slice(0, head.indexOf(figure)).filter((one) => is(one, 'must'))])
+          taken.add(token);
+        // "Not too risky".
+        if (is(tokens[end], 'wary', 'verdict')) taken.add(tokens[end]!);
+        return end;
       }
       if (isIndifferent(negation, head)) {
         if (context) for (const token of is(cue, 'not') && stop < 0 ? [...lead, ...rest] : rest) taken.add(token);
@@ -169,16 +185,28 @@ function describes(token: Mention | undefined): boolean {
 
 /** Some cues are everyday words, which negate only in the right company. */
 function negates({ cue, lead, rest }: Negation, afterSubject: boolean, isBrief: boolean): boolean {
+  // "We have never tried podcasts" is history.
+  if (
+    is(cue, 'not') &&
+    /^(?:tried|used|tested|explored|bought)$/.test(rest[0]?.text ?? '') &&
+    !has(lead.slice(-1), 'be')
+  )
+    return false;
   if (cue.text === 'outside') return rest.slice(0, 3).some(({ concept }) => concept?.kind === 'place');
-  // "Leave news out" and "news is out", but not "the game is out in May".
+  // "Leave news out" and "news is out", but not "the game is out in May" or "take the stress out of cooking".
   if (is(cue, 'particle'))
     return (
-      has(lead, 'keep') ||
+      (has(lead, 'keep') && !(lead.at(-3)?.text === 'take' && rest[0]?.text === 'of' && isSubject(rest[1]))) ||
       (/^(?:it|us)$/.test(lead.at(-1)?.text ?? '') && cue.text === 'off') ||
       (has(lead.slice(-2), 'be') && !rest.some(isContent) && !has(rest, 'date'))
     );
   if (is(cue, 'dismiss')) {
-    return afterSubject && rest[0]?.text !== 'a' && !lead.some(isContent) && !has(lead, 'people', 'relative');
+    return (
+      afterSubject &&
+      !/^(?:a|for)$/.test(rest[0]?.text ?? '') &&
+      !lead.some(isContent) &&
+      !has(lead, 'people', 'relative')
+    );
   }
   // In a product's text these are names: "Entertainment Block", "skip button".
   return isBrief || !/^(?:block|skip|ban)s?$/.test(cue.text);
@@ -191,7 +219,12 @@ function negates({ cue, lead, rest }: Negation, afterSubject: boolean, isBrief: 
 function limitOf({ cue, lead, rest }: Negation, head: Mention[], next: Mention | undefined): Mention | undefined {
   const isOther = (token: Mention): boolean => is(token, 'except') || token.text === 'non';
   if (isOther(cue) || (is(cue, 'not') && lead[0]?.text === 'anything' && has(lead, 'relative')))
-    return has(rest, 'not', 'no', 'ban', 'spurn') && rest.slice(0, 3).some(isFeature) ? cue : undefined;
+    return (has(rest, 'not', 'no', 'ban', 'spurn') || has(lead, 'spurn')) && rest.slice(0, 3).some(isFeature)
+      ? cue
+      : undefined;
+  // "Nothing that isn't a podcast".
+  const second = head.find((token, at) => is(token, 'not') && has(head.slice(Math.max(0, at - 2), at), 'relative'));
+  if (second && isFeature(rest.find(isTerm))) return second;
   return is(cue, 'no') && next?.text === 'but' ? next : head.find(isOther);
 }
 
@@ -212,7 +245,9 @@ function isIndifferent({ cue, lead, rest }: Negation, head: Mention[]): boolean 
 
 /** Whether the cue is said of what comes before it: "alcohol is not allowed", "leave news out", "radio: no". */
 function looksBack({ cue, lead, rest }: Negation): boolean {
-  if (is(cue, 'without', 'except') || rest[0]?.text === 'your') return false;
+  // In "it is for CTV and can't be moved", the cue has another subject.
+  if (is(cue, 'without', 'except') || rest[0]?.text === 'your' || (is(cue, 'not') && is(lead.at(-1), 'and')))
+    return false;
   const afterBe = is(cue, 'be') || has(lead.slice(-3), 'be');
   const hasObject = rest.some(isContent);
   if (!lead.some(isContent)) return lead.length === 0 && (is(cue, 'no') ? rest.length === 0 : !hasObject);

@@ -1,4 +1,4 @@
-import { endsClause, isContent, isFeature, isMedium, isSensitive, isSubject, isTerm } from './tokens.js';
+import { clauseAround, endsClause, isContent, isFeature, isMedium, isSensitive, isSubject, isTerm } from './tokens.js';
 import type { Mention } from './vocabulary.js';
 import { has, is } from './wording.js';
 
@@ -8,9 +8,14 @@ const MAX_TOKENS_BACK = 40;
 
 /**
  * Spells out what an instruction points back to, so that "podcasts didn't work, so leave them off" is read as "leave
- * podcasts off", and "Podcasts. Nothing else." as "podcasts and nothing else". `previous` is the sentence before.
+ * podcasts off", and "Podcasts. Nothing else." as "podcasts and nothing else". `previous` is the sentence before,
+ * and `afterSubject` says that the brief gave its subject before that one.
  */
-export function withReferents(tokens: readonly Mention[], previous: readonly Mention[]): Mention[] {
+export function withReferents(
+  tokens: readonly Mention[],
+  previous: readonly Mention[],
+  afterSubject: boolean,
+): Mention[] {
   const text = [...previous];
   let start = text.length;
   const endClause = (): void => {
@@ -24,7 +29,7 @@ export function withReferents(tokens: readonly Mention[], previous: readonly Men
       (has(clause, 'must', 'only') && isThere(clause));
     if (!insists && !(pronoun >= 0 && refuses(clause))) return;
     const earlier = text.slice(Math.max(0, start - MAX_TOKENS_BACK), start);
-    const terms = referentsOf(earlier, isThere(clause), insists);
+    const terms = referentsOf(earlier, isThere(clause), insists, afterSubject);
     if (terms.length > 0) text.splice(start + Math.max(0, pronoun), pronoun < 0 ? 0 : 1, ...terms);
   };
   for (const token of tokens) {
@@ -51,16 +56,26 @@ function refuses(clause: readonly Mention[]): boolean {
 }
 
 /** Returns the nearest list of the terms that a pronoun most likely means. */
-function referentsOf(earlier: readonly Mention[], isPlace: boolean, insists: boolean): Mention[] {
+function referentsOf(
+  earlier: readonly Mention[],
+  isPlace: boolean,
+  insists: boolean,
+  afterSubject: boolean,
+): Mention[] {
   const plain = earlier.filter((token) => !(isSubject(token) && is(token, 'ambiguous')));
   const kindOf = (token?: Mention): string | undefined => (isMedium(token) ? 'medium' : token?.concept?.kind);
-  const opening = plain.find(isSubject);
+  const opening = afterSubject ? undefined : plain.find(isSubject);
   // The subject that a text opens with is what it advertises.
   const last = plain.findLast((token) =>
     isPlace ? kindOf(token) === 'place' : isFeature(token) || (!insists && isSubject(token) && token !== opening),
   );
   const head = last ?? (insists || isPlace ? undefined : plain.findLast(isSensitive));
-  if (!head || (insists && has(plain, 'optional', 'not', 'no', 'ban'))) return [];
+  if (
+    !head ||
+    (insists &&
+      has(isPlace ? clauseAround(plain, plain.lastIndexOf(head)).lead : plain, 'optional', 'not', 'no', 'ban'))
+  )
+    return [];
   const upTo = plain.slice(0, plain.lastIndexOf(head) + 1);
   const isListed = (token: Mention): boolean =>
     kindOf(token) === kindOf(head) || is(token, 'and') || token.text === ',';

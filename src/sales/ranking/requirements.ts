@@ -35,7 +35,8 @@ export interface Demand {
 export function demandsOf(stated: readonly Mention[], role: Role, vocabulary: Vocabulary): Demand[] {
   const demands: Demand[] = [];
   for (const clause of role === 'optional' ? [] : splitAt(withListsJoined(stated), endsClause)) {
-    if (isOptional(clause)) continue;
+    if (isOptional(clause) || isHistory(clause)) continue;
+    if (/^(?:meaning|namely|ie|i e)$/.test(clause[0]!.text)) narrow(demands, clause, vocabulary);
     const insisted = new Set([...afterOrBeforeOnly(clause), ...afterOrBeforeMust(clause, role)]);
     const impliedAt = impliedTest(clause, role);
     for (const [at, token] of clause.entries()) {
@@ -57,6 +58,15 @@ export function demandsOf(stated: readonly Mention[], role: Role, vocabulary: Vo
   return demands;
 }
 
+/** "Video only, meaning CTV" insists on CTV. */
+function narrow(demands: Demand[], clause: readonly Mention[], vocabulary: Vocabulary): void {
+  const last = demands.at(-1);
+  const concepts = clause.flatMap(({ concept }) =>
+    concept && last && vocabulary.isWithin(concept, last.concept) ? concept : [],
+  );
+  if (concepts.length > 0) demands.splice(-1, 1, ...concepts.map((concept) => ({ ...last!, concept })));
+}
+
 /** Joins the demands of a brief. In one about travel, a place that is only named is where the travellers go. */
 export function requirementsOf(demands: readonly Demand[], isTravel: boolean): Requirement[] {
   return [...new Set(demands.map(({ group }) => group))].flatMap((group) => {
@@ -71,6 +81,13 @@ export function requirementsOf(demands: readonly Demand[], isTravel: boolean): R
 /** "Ideally video", "news is fine". */
 export function isOptional(clause: readonly Mention[]): boolean {
   return has(clause, 'optional') || clause.some(({ text }) => /^(?:ok|okay|fine|welcome|acceptable)$/.test(text));
+}
+
+/** "Last year was display only", but not "display only, as last year". */
+function isHistory(clause: readonly Mention[]): boolean {
+  return (
+    has(clause, 'past') && !has(clause, 'must') && clause.some(({ text }) => /^(?:was|were|ran|did|bought)$/.test(text))
+  );
 }
 
 /** Whether the token is a place that is named in passing: "headquartered in Geneva", "Canada next year". */
@@ -151,7 +168,8 @@ function afterOrBeforeMust(clause: readonly Mention[], role: Role): Mention[] {
 
 /** A market is a requirement without "must", and so is the way that the buyer buys. */
 function impliedTest(clause: readonly Mention[], role: Role): (at: number) => number {
-  const buys = role === 'condition' || clause.some(({ text }) => /^(?:needs?|buy(?:ing)?|bought|transact)$/.test(text));
+  const buys =
+    role === 'condition' || clause.some(({ text }) => /^(?:needs?|buy(?:ing)?|booking|bought|transact)$/.test(text));
   const listsMarkets =
     role === 'condition' || role === 'audience' || clause.every((token) => isFeature(token) || !isContent(token));
   return (at) => {

@@ -9,10 +9,7 @@ const UNITED_STATES =
 /** Beside the UK, ROI is the Republic of Ireland. */
 const REPUBLIC =
   /(?<=\b(?:UK|GB|NI) ?(?:and|or|[&+/,]) ?)R[Oo]I\b|\bR[Oo]I(?=[ -]only| ?(?:and|[&+/]) ?(?:UK|GB|NI)\b)/g;
-const MAY_BE_SHORTHAND = /[-/&]| (?:else|bar|save|one|it|period)\b/;
-/** "Don't send anything else", "and that's it" and ", period". */
-const NOTHING_ELSE =
-  /\b(?:dont|do not|cant|cannot|wont|not)(?: \w+){0,3} any(?:thing|where) else\b|(?:\bthat it|(?<=, )period)(?=[.!]?$)/g;
+const MAY_BE_SHORTHAND = /[-/&]| (?:bar|save) /;
 /** "Any channel bar social". */
 const ALL_BAR = /\b((?:any|every)(?:thing|where)|all|channels?|formats?|markets?|categories) (?:bar|save for)(?= )/g;
 /** "Gambling-free" is a negation, but these compounds describe goods. */
@@ -21,7 +18,7 @@ const FREE_OF =
 
 const NUMBER = NUMBERS.join('|').replaceAll('y', '(?:y|ie)');
 const NUMBER_IN_WORDS = new RegExp(
-  String.raw`\b(?:(?:${NUMBER})[ -])?(?:${NUMBER})(?=[ -](?:dollar|buck|pound|quid|euro|cpm))|(?<=\b(?:under|over|aged)[ -])(?:${NUMBER})(?=s?\b)`,
+  String.raw`\b(?:(?:${NUMBER})[ -])?(?:${NUMBER})(?=[ -](?:dollar|buck|pound|quid|euro|(?:on )?cpm|(?:a|per) (?:thousand|mille)|plus|(?:and|or) (?:over|older|up)))|(?<=\bcpms? (?:\w+ ){0,4})(?:(?:${NUMBER})[ -])?(?:${NUMBER})\b(?! \w)|(?<=\b(?:under|over|aged|at least|younger than)[ -])(?:${NUMBER})(?=s?\b)`,
   'g',
 );
 
@@ -57,11 +54,9 @@ function spelledOut(folded: string): string {
     .replace(/\bw\/o\b/g, 'without')
     .replace(/(?<=[a-z]) ?\/ ?(?=[a-z])/g, ' or ')
     .replaceAll(' & ', ' and ')
-    .replace(/(?<=\w) -(?=[a-z])/g, '; no ')
+    .replace(/(?<=\w|; ) -(?=[a-z])/g, '; no ')
     .replace(FREE_OF, 'non $1')
-    .replace(NOTHING_ELSE, 'nothing else')
-    .replace(ALL_BAR, '$1 except')
-    .replace(/\bno one (?= ?age)/g, 'nobody ');
+    .replace(ALL_BAR, '$1 except');
 }
 
 export function endsClause(token: Mention): boolean {

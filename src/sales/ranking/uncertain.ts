@@ -20,19 +20,38 @@ export function uncertainExclusions(
   const exclusions: Denial[] = [];
   let { afterSubject } = before;
   for (const clause of splitAt(stated, endsClause)) {
-    const isUneasy = has(clause, 'wary', 'not', 'no', 'dismiss', 'ban');
+    const isUneasy =
+      has(clause, 'wary', 'spurn', 'not', 'no', 'dismiss', 'ban') ||
+      (has(clause, 'verdict') && clause.some(({ text }) => text === 'would'));
     const isUnclear = before.afterDenial || clause.some((token) => !token.concept && isContent(token));
     const isSuspect = isUneasy
       ? afterSubject || has(clause, 'placement')
       : before.afterSubject && isUnclear && role === 'prose';
     // "It would be wrong for us to appear with news" is unease about where the ads run.
     const misgiving =
-      has(clause, 'placement') && has(clause, 'voice') ? clause.findIndex((token) => is(token, 'wary')) : -1;
-    const isSpurned = afterSubject && has(clause, 'spurn') && !has(clause, 'people', 'relative', 'not', 'no');
+      has(clause, 'placement') && has(clause, 'voice') ? clause.findIndex((token) => is(token, 'wary', 'verdict')) : -1;
+    const isSpurned =
+      afterSubject &&
+      has(clause, 'spurn') &&
+      !has(clause, 'people', 'relative') &&
+      !has(
+        clause.slice(
+          0,
+          clause.findIndex((token) => is(token, 'spurn')),
+        ),
+        'not',
+        'no',
+      );
     for (const [at, token] of clause.entries()) {
       const isOwn = before.sold.has(token.concept!) || is(clause[at - 1], 'article');
-      const isGuarded = isUneasy && afterSubject && ageOfWord(token.text)?.from === 0 && has(clause, 'wary');
-      if (isGuarded || (isSpurned && !isOwn && (isSensitive(token) || isMedium(token)))) {
+      const isMinors =
+        ageOfWord(token.text)?.from === 0 || (token.concept?.id === 'children' && clause[at - 1]?.text === 'to');
+      const isGuarded = afterSubject && isMinors && has(clause, 'wary', 'spurn');
+      const isInventory =
+        isSensitive(token) ||
+        isNews(token) ||
+        (isMedium(token) && !(is(token, 'ambiguous') && isSubject(clause[at - 1])));
+      if (isGuarded || (!isOwn && ((isSpurned && isInventory) || (afterSubject && isCondemned(clause, at))))) {
         exclusions.push({ mentions: [token], firm: true });
         continue;
       }
@@ -52,6 +71,28 @@ export function uncertainExclusions(
     afterSubject ||= clause.some(isSubject);
   }
   return exclusions;
+}
+
+function isNews({ concept }: Mention): boolean {
+  return concept?.id === 'news' || concept?.id === 'breaking news';
+}
+
+/** Whether the clause opens with a kind of inventory and judges it badly: "social is too risky", "news makes us nervous". */
+function isCondemned(clause: readonly Mention[], at: number): boolean {
+  const token = clause[at]!;
+  if (at > 1 || (at === 1 && (!isTerm(clause[0]!) || isMedium(token)))) return false;
+  const hasNoun = is(clause[at + 1], 'placement') || isMedium(clause[at + 1]);
+  const [verb, ...verdict] = clause.slice(at + (hasNoun ? 2 : 1));
+  const isContext =
+    hasNoun || token.concept?.id === 'kids entertainment' || (isSensitive(token) && has(verdict, 'voice'));
+  if (!isFeature(token) && !isNews(token) && !(isSubject(token) && isContext)) return false;
+  const links = is(verb, 'be') || /^(?:would|makes?|feels?|gets?)$/.test(verb?.text ?? '');
+  // It must be the last word on the matter, unlike "sensitive" in "video is sensitive to load times".
+  const isFinal = (next?: Mention): boolean => !next || next.text === 'for' || is(next, 'voice', 'article', 'and');
+  const judged = verdict.findIndex(
+    (word, place) => is(word, 'spurn', 'wary', 'verdict') && isFinal(verdict[place + 1]),
+  );
+  return links && judged >= 0 && !has(verdict.slice(0, judged), 'not', 'no', 'people', 'relative', 'want', 'ok');
 }
 
 function isAffirmed(clause: readonly Mention[], at: number, isUneasy: boolean): boolean {

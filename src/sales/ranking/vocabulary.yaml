@@ -740,7 +740,7 @@ topics:
     broader: enterprise technology
   cybersecurity:
     synonyms:
-      cyber security, cyber, infosec, information security, security software, security team, ransomware, malware,
+      cyber crime, cyber security, cyber, infosec, information security, security software, security team, ransomware, malware,
       antivirus, firewall, vpn, password manager, phishing, zero trust, data breach, identity theft, endpoint
       security, network security, hacker, hacking, encryption, online privacy, data privacy, fraud prevention, scam,
       threat detection, siem, nordvpn, norton, mcafee, crowdstrike, password, hack, data security, threat
@@ -2045,14 +2045,14 @@ delivery:
       committed impressions, pg, io, direct io, reserved inventory, firm commitment, fixed delivery, lock in,
       sponsorship deal, reserved buy, guaranteed impressions, booked direct, direct booking, non preemptible, non pre
       emptible, assured, fixed volume, committed volume, committed delivery, contracted volume, booked in advance,
-      tenancy deal
+      tenancy deal, certainty of delivery, delivery certainty, firm booking
   auction:
     synonyms:
       programmatic, non guaranteed, nonguaranteed, not guaranteed, unreserved, non reserved, biddable, bidding, bid,
       rtb, real time bidding, open exchange, open auction, open market, open marketplace, private auction, private
       marketplace, pmp, remnant, floor price, preemptible, deal id, exchange buy, dsp, openrtb, auction based, spot
       market, pre emptible, pre empted, preempted, bidded, biddable deal, bid on, unguaranteed, spot buy, the
-      exchange, exchanges, programmatic pipes, bidstream
+      exchange, exchanges, programmatic pipes, bidstream, best effort, best efforts
 
 places:
   North America:
@@ -2114,7 +2114,7 @@ places:
       Tennessee, Utah, Vermont, Virginia, Washington, Wisconsin, Wyoming, New England, Pacific Northwest, Denver,
       Detroit, Philadelphia, Minneapolis, Nashville, Las Vegas, San Diego
   GB:
-    synonyms: uk, britain, great britain, british, brits, britons, scottish, welsh
+    synonyms: uk, blighty, britain, great britain, british, brits, britons, scottish, welsh
     narrower: England, Scotland, Wales, Northern Ireland, London, Manchester, Birmingham, Glasgow, Edinburgh, Leeds,
       Liverpool, Bristol, Cardiff, Belfast, Yorkshire, Midlands
   CA:

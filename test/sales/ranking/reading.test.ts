@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { indexProducts } from '../../../src/sales/ranking/product-index.js';
 import { TenantRanker } from '../../../src/sales/ranking/tenant-ranker.js';
 import { loadVocabulary } from '../../../src/sales/ranking/vocabulary.js';
-import { product, tenant } from './fixtures.js';
+import { product, tenant, testRanker } from './fixtures.js';
 
 const priced = (currency: string, amount: number, minSpend?: number) => ({
   prices: [{ model: 'cpm', currency, fixed: true, amount, minSpend }],
@@ -59,6 +59,12 @@ const EXCLUSIONS = [
   '. X content must not appear next to our ads.',
   '. Leave X out of the plan.',
   '. Keep us off X.',
+  '. Stay out of X.',
+  '. Please strike X from the list.',
+  '. X content would be awkward for us.',
+  '. Our one condition is that X is kept off the plan.',
+  '\nX content OK? N',
+  "\n\nWhat we don't want\n- X",
   '. Please steer well clear of anything to do with X.',
   ". We'd rather not be associated with X.",
   '. Under no circumstances should ads appear beside X.',
@@ -286,6 +292,49 @@ describe('amounts', () => {
 
   test('a budget leaves out a product with a higher minimum spend', async () => {
     expect(await football('Football. Budget: $10k')).toEqual(['gb', 'jp', 'us']);
+  });
+});
+
+describe('roundabout wording', () => {
+  const hard = async (brief: string) => {
+    const { exclusions, conditions } = (await rank(`Football. ${brief}`)).interpretation;
+    return [...exclusions.map((subject) => `no ${subject}`), ...conditions.filter((one) => !one.startsWith('prefer'))];
+  };
+
+  test.each([
+    ["If it isn't video, don't send it", 'only video'],
+    ["We won't look at anything that isn't a podcast", 'only podcast'],
+    ['Every dollar goes to CTV', 'only connected tv'],
+    ['Video only, meaning CTV', 'only connected tv'],
+    ['Confine the plan to audio', 'only audio'],
+    ['We only handle Japanese tax, so no overseas delivery', 'only Japan'],
+    ["We don't operate beyond the UK", 'only United Kingdom'],
+    ['Territory: GB', 'only United Kingdom'],
+    ['Another agency has social', 'no social'],
+    ["We'd prefer not to haggle but can't go above twenty-five on CPM", 'at most 25 USD CPM'],
+    ['Viewers must be at least 21', 'nothing made for minors'],
+  ])('%j means %s', async (brief, condition) => {
+    expect(await hard(brief)).toContain(condition);
+  });
+
+  test.each([
+    "If it isn't video, that's fine",
+    "Don't rule out podcasts",
+    'We have never tried CTV',
+    "It isn't limited to video",
+    'Last year was display only',
+    'Video is sensitive to load times',
+    'We take the stress out of cooking',
+    'Under $20 CPM, but it is not a hard cap',
+  ])('%j leaves nothing out', async (brief) => {
+    expect(await hard(brief)).toEqual([]);
+  });
+
+  test("a dollar sign means the catalogue's commonest dollar", async () => {
+    const products = [priced('USD', 5), priced('AUD', 10), priced('AUD', 40)].map((rest, at) =>
+      product(`${at}`, 'Golf', rest),
+    );
+    expect(await (await testRanker(products)).ids('Golf under $20 CPM')).toEqual(['1', '0']);
   });
 });
 
