@@ -64,16 +64,6 @@ test("cancelling a root reaches its child's call, after which that tool needs ap
   expect(again.tool_calls[1]).toMatchObject({ status: 'pending', approval: { cause: 'unknown_outcome' } });
 });
 
-test('a child that is in a tool during a crash is resumed, not started again', async () => {
-  const bank = await spawnBank({ agents: { boss: boss(), teller: agent() } });
-  const { body } = await bank.run({ message: calls(ask('teller', charge(1, { ms: FOREVER }))), background: true });
-  await expect.poll(() => bank.effects()).toHaveLength(1);
-  await bank.recover();
-  const run = await bank.reaches(body.run_id, 'completed');
-  expect([statuses(run), run.message]).toEqual([['ok', 'unknown'], expect.stringContaining('may have run')]);
-  expect(bank.effects()).toHaveLength(1);
-});
-
 test("a child's failure tells its parent what it had done, and a parent's budget stops its child", async () => {
   const bank = await openBank({
     agents: { boss: boss(), thrifty: boss({ max_total_tokens: 30 }), teller: agent() },

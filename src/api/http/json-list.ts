@@ -12,7 +12,8 @@ export async function sendJsonList(
   key: string,
   batches: AsyncGenerator<readonly unknown[]>,
 ): Promise<void> {
-  const first = (await batches.next()).value ?? [];
+  const opening = await batches.next();
+  const first = opening.done ? [] : opening.value;
   const second = await batches.next();
   if (second.done) return reply.send({ ...fields, [key]: first });
 
