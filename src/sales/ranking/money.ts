@@ -67,7 +67,7 @@ const WILLING =
   /\b(?:happy|willing|prepared|fine|ok|okay|expect\w*|want|can|could|(?:will|ll|to) (?:pay|go)|premium|only)\b/;
 const REFUSAL = /\b(?:too|out|no|not|excluded|cut|dropped|rejected|off|wont|cant|non[ -]starter|deal ?breaker)\b/;
 const GUIDE =
-  /\b(?:around|about|roughly|approx\w*|circa|ish|ideally|prefer\w*|(?:target|aim\w*)(?!.*\b(?:no|not|cant|must)\b)|region of|ballpark|or so|average|blended|flexible|usually|typically|would be (?:great|nice|good|ideal))\b|~/;
+  /\b(?:around|about|roughly|approx\w*|circa|ish|ideally|prefer\w*|(?:target|aim\w*)(?!.*\b(?:no|not|cant|must)\b)|near|hop(?:e|ing)|region of|ballpark|or so|average|blended|flexible|usually|typically|would be (?:great|nice|good|ideal))\b|~/;
 /** Softens a limit from anywhere in its sentence. */
 const LOOSE =
   /\b(?:(?:not|isnt) a (?:hard|firm|strict)|(?<!\bno |\bzero )(?:wiggle room|leeway)|give or take|soft (?:cap|ceiling|limit)|(?<!non[ -]|not )negotiable)\b/;

@@ -18,7 +18,7 @@ const PARAPHRASES = (
     [String.raw`\b(?:dont|do not|cant|cannot|wont|not)(?: \w+){0,3} any(?:thing|where) else\b`, 'nothing else'],
     [String.raw`(?:\bthat (?:is )?(?:it|all|the lot)|(?<=, )period|\bplain and simple)${CLAUSE_END}`, 'nothing else'],
     [
-      String.raw`\b(?:no|none of the|(?:not|dont)(?: \w+)?(?: any)?) (?:other (?:${MEDIA})s?\b|(?:others|substitut\w+|alternatives)${CLAUSE_END})`,
+      String.raw`\b(?:no|none of the|(?:not|dont|wont|cant)(?! (?:mind|rule|exclude|forget|ignore))(?: \w+){0,3}) (?:other (?:${MEDIA})s?\b|(?:others|substitut\w+|alternatives)${CLAUSE_END})`,
       'nothing else',
     ],
     [String.raw`\b(?:the|our) (?:only|sole|one|single) (?:${MEDIA})s?\b`, 'nothing else'],
@@ -46,6 +46,7 @@ const PARAPHRASES = (
     ],
     [String.raw`\bnothing (?:visual|on a screen)\b`, 'audio only'],
     [String.raw`(?<=\b(?:not|dont|cant|no|nothing|never|wont)(?: \w+){0,3} )beyond(?! (?:an? )?\w*[$£€\d])`, 'outside'],
+    [String.raw`\b(?:expects?|needs?|requires?)((?: \w+){1,2}) to be\b`, '$1 must be'],
     // Refusals.
     [String.raw`\b(?:make sure|ensure)(?: that)?((?: \w+){1,3}) (?:cant|cannot|dont|do not|never)\b`, '$1 must not'],
     [String.raw`\b(?:is|note|said|says|asked|requested|decided|clear|adamant) that(?= \w+ \w)`, ';'],
@@ -55,7 +56,7 @@ const PARAPHRASES = (
     ],
     [String.raw`\b(?:ok|okay|allowed|permitted|acceptable) ?[?:] ?(?:n|no|false)${CLAUSE_END}`, 'is banned'],
     [
-      String.raw`(?:${CLAUSE_START}please (?:dont|do not)|\b(?:said|says|answer is) no|\b(?:exclude|avoid|block) accordingly)${CLAUSE_END}`,
+      String.raw`(?:${CLAUSE_START}(?:please (?:dont|do not)|(?:not|never) again)|\b(?:said|says|answer is) no|\b(?:exclude|avoid|block) accordingly)${CLAUSE_END}`,
       '; avoid that',
     ],
     [
@@ -63,7 +64,7 @@ const PARAPHRASES = (
       'exclude',
     ],
     [
-      String.raw`\b(?:already (?:booked|bought|sorted|placed)|(?:booked|bought|handled|covered|managed|run|sits?) (?:by|through|via|with) (?:another|a different|a separate|someone else|our (?:other|distributor|partner|in))\w*)`,
+      String.raw`\b(?:already (?:booked|bought|sorted|placed)|(?:booked|bought|handled|covered|managed|run|sits?|is(?= with (?:an?|\w+) \w* ?agency)) (?:by|through|via|with) (?:another|a different|a separate|someone else|our (?:other|distributor|partner|in))\w*)`,
       'handled elsewhere',
     ],
     [String.raw`\b(?:an)?other (?:agency|team|vendor|partner) (?:has|handles|runs|owns|buys|covers|does)\b`, 'exclude'],

@@ -2048,7 +2048,7 @@ delivery:
       tenancy deal, certainty of delivery, delivery certainty, firm booking
   auction:
     synonyms:
-      programmatic, non guaranteed, nonguaranteed, not guaranteed, unreserved, non reserved, biddable, bidding, bid,
+      programmatic, programmatically, non guaranteed, nonguaranteed, not guaranteed, unreserved, non reserved, biddable, bidding, bid,
       rtb, real time bidding, open exchange, open auction, open market, open marketplace, private auction, private
       marketplace, pmp, remnant, floor price, preemptible, deal id, exchange buy, dsp, openrtb, auction based, spot
       market, pre emptible, pre empted, preempted, bidded, biddable deal, bid on, unguaranteed, spot buy, the

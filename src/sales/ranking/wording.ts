@@ -39,7 +39,7 @@ const CLASSES = {
   keep: 'keep, keeps, keeping, kept, leave, leaving, left, stay, stays, staying, stayed, rule, rules, ruled, filter, filtered, take, count, strip, screen',
   /** Rules out a channel or a sensitive subject, but of other things it is sales talk: "tired of bad sleep?" */
   spurn: `too expensive, too pricey, too dear, too costly, too much, overpriced, out of budget, out of reach, impossible,
-    irrelevant, pointless, useless, no use, waste, wasted, flopped, failed, underperformed, done with, had enough,
+    irrelevant, pointless, useless, no use, waste, wasted, flopped, bombed, tanked, failed, underperformed, done with, had enough,
     had our fill, tired of, sick of, taken care of, lack, lacks, lacking, spare us, hold back, be a disaster,
     need not apply, draw the line, draws the line, last thing, trouble, backlash, pulls, have a fit, for another time, burned, burnt,
     quit, gave up, given up, were over, we re over, we are over, too far, has to go, sit this one out, sent back, bounced, thrown out, turned down,
@@ -99,7 +99,7 @@ const CLASSES = {
   sole: `nothing else, nowhere else, or nothing, nothing more, the whole plan, the whole buy, no exceptions, the extent of, only channel, only channels,
     only format, only formats, only medium, only media, only market, only markets, only country,
     only option, only asset, only assets, only creative, is all we, are all we, all we have,
-    all we can, all we want, all we need, whole budget, entire budget, all of the budget, all spend, full stop,
+    all we can, all we want, all we want to see, is all that, all we need, whole budget, entire budget, all of the budget, all spend, full stop,
     end of story, or bust, only unit, only units, only thing, only place, only way`,
   /** Stands for something that has just been named. */
   pronoun: 'it, them, that, those, these, there',
