@@ -121,6 +121,7 @@ async function longestWait(products: number) {
     writeFileSync(join(dir, `agents/tenants/t${tenant}/products.csv`), catalogue(size));
   }
   const phrases = [
+    () => 'a. ',
     () => `no ${pick(topics)}, `,
     () => `no ${pick(topics)} ${pick(['video', 'audio', 'display'])}. `,
     () => `${pick(topics)} for ${pick(audiences)} `,

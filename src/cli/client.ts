@@ -12,16 +12,8 @@ import { messageOf, ServiceError } from '../errors.js';
 import { parseExactJson, stringifyJson } from '../lib/json.js';
 import type { AgentSummary } from '../schemas/agent.js';
 import type { ErrorBody } from '../schemas/error.js';
-import type {
-  ApprovalsRequest,
-  ResolutionsRequest,
-  Run,
-  RunPage,
-  RunRequest,
-  RunsQuery,
-  ThreadPage,
-  ThreadsQuery,
-} from '../schemas/run.js';
+import type { ApprovalsRequest, ResolutionsRequest, Run, RunPage, RunRequest, RunsQuery } from '../schemas/run.js';
+import type { ThreadPage, ThreadsQuery } from '../schemas/thread.js';
 import type { IssuedToken, TokenRequest, TokenSummary } from '../schemas/token.js';
 import type { UsageQuery, UsageReport } from '../schemas/usage.js';
 import { Secrets } from '../telemetry/secrets.js';

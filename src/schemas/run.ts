@@ -16,7 +16,7 @@ export const PERIOD = {
 const printable = { minLength: 1, maxLength: 255, pattern: NO_CONTROL_CHARACTERS };
 export const CallerChosenId = Type.String(printable);
 /** A run's `caller`: a token's name, or the owner of an agent's scheduled and hook runs. */
-const CallerName = Type.String({ ...printable, pattern: `^(?:trigger\\t)?${NO_CONTROL_CHARACTERS.slice(1)}` });
+export const CallerName = Type.String({ ...printable, pattern: `^(?:trigger\\t)?${NO_CONTROL_CHARACTERS.slice(1)}` });
 
 const delivery = {
   stream: Type.Optional(Type.Boolean({ description: 'Respond with server-sent events.' })),
@@ -225,48 +225,6 @@ export const RunPage = Type.Object({
   next_cursor: Nullable(Type.String()),
 });
 export type RunPage = Static<typeof RunPage>;
-
-export const Thread = Type.Object({
-  thread_id: Type.String(),
-  agent: Type.String(),
-  messages: Type.Array(
-    Type.Object({
-      role: StringEnum(['user', 'assistant', 'tool']),
-      content: Type.String(),
-      attachments: Type.Optional(Type.Array(Attachment)),
-      run_id: Type.String(),
-      tool_calls: Type.Optional(Type.Array(Type.Pick(ToolCall, ['id', 'server', 'tool_name', 'arguments']))),
-      call_id: Type.Optional(Type.String({ description: 'The call that a `tool` message answers.' })),
-    }),
-  ),
-});
-export type Thread = Static<typeof Thread>;
-
-export const OwnerQuery = Type.Object({
-  caller: Type.Optional(Type.String({ ...CallerName, description: 'For the admin or an approver: whose data it is.' })),
-  user: Type.Optional(Type.String({ ...printable, description: "One of the caller's users." })),
-});
-export type OwnerQuery = Static<typeof OwnerQuery>;
-
-export const ThreadsQuery = Type.Object({
-  ...OwnerQuery.properties,
-  ...Type.Pick(RunsQuery, ['agent', 'cursor', 'limit']).properties,
-});
-export type ThreadsQuery = Static<typeof ThreadsQuery>;
-
-export const ThreadPage = Type.Object({
-  threads: Type.Array(
-    Type.Object({
-      ...Type.Pick(Run, ['thread_id', 'agent', 'user']).properties,
-      title: Type.String({ description: 'The start of its first message.' }),
-      status: RunStatus,
-      updated_at: Timestamp,
-    }),
-    { description: "The most recently updated first. `status` is that of a thread's latest run." },
-  ),
-  next_cursor: Nullable(Type.String()),
-});
-export type ThreadPage = Static<typeof ThreadPage>;
 
 export const FINISHED: readonly RunStatus[] = ['completed', 'failed', 'cancelled'];
 

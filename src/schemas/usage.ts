@@ -1,6 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { Nullable, StringEnum } from './json.js';
-import { OwnerQuery, PERIOD } from './run.js';
+import { PERIOD } from './run.js';
+import { OwnerQuery } from './thread.js';
 
 export const UsageQuery = Type.Object({
   ...PERIOD,

@@ -1,6 +1,6 @@
 // `threads` and `erase-user`.
 import type { Command } from 'commander';
-import type { ThreadsQuery } from '../../schemas/run.js';
+import type { ThreadsQuery } from '../../schemas/thread.js';
 import { USER_ID, USER_ID_RULE } from '../../schemas/user.js';
 import { ServiceError } from '../../errors.js';
 import { type Context, positiveInteger, URL_OPTION, validate } from '../command.js';
@@ -18,7 +18,7 @@ export function threadsCommand(program: Command, context: Context): void {
     .option('--cursor <cursor>', 'continue an earlier list')
     .option(...URL_OPTION)
     .action(async ({ url, ...given }: ThreadsQuery & { url?: string }) => {
-      const query = await validate((await import('../../schemas/run.js')).ThreadsQuery, given);
+      const query = await validate((await import('../../schemas/thread.js')).ThreadsQuery, given);
       const page = await (await (await import('../client.js')).openClient(context, url)).listThreads(query);
       const rows = page.threads.map(({ thread_id, updated_at, agent, user, status, title }) => [
         thread_id,

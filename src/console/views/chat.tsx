@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Thread } from '../../schemas/run.js';
+import type { Thread } from '../../schemas/thread.js';
 import { fetchJson, notifyRunsChanged, randomId, readStored, writeStored, request, toApiError } from '../api/client.js';
 import { useAction, useResource } from '../api/hooks.js';
 import { hasEnded, useRunFeed } from '../api/run-feed.js';

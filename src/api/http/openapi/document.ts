@@ -9,6 +9,7 @@ import { isJsonObject } from '../../../schemas/json.js';
 import { LIMITS } from '../../../schemas/limits.js';
 import * as run from '../../../schemas/run.js';
 import * as sales from '../../../schemas/sales.js';
+import { Thread, ThreadPage } from '../../../schemas/thread.js';
 import { IssuedToken, TokenRequest, TokenSummary } from '../../../schemas/token.js';
 import { RpcReply } from '../../mcp/json-rpc.js';
 import * as openAi from '../../openai/schemas.js';
@@ -76,8 +77,8 @@ const COMPONENTS: Record<string, TSchema> = {
   RunRequest: run.RunRequest,
   ServerStatus,
   TenantSummary: sales.TenantSummary,
-  Thread: run.Thread,
-  ThreadPage: run.ThreadPage,
+  Thread,
+  ThreadPage,
   TokenRequest,
   TokenSummary,
   ToolCall: run.ToolCall,

@@ -1,7 +1,8 @@
 // Lists, reads and deletes threads, and erases all that a user has.
 import { Type } from '@sinclair/typebox';
 import type { Runs } from '../../../runs/service.js';
-import { CallerChosenId, OwnerQuery, Thread, ThreadPage, ThreadsQuery } from '../../../schemas/run.js';
+import { CallerChosenId } from '../../../schemas/run.js';
+import { OwnerQuery, Thread, ThreadPage, ThreadsQuery } from '../../../schemas/thread.js';
 import { USER_ID, USER_ID_RULE } from '../../../schemas/user.js';
 import { sendJsonList } from '../json-list.js';
 import { empty, errors, json, RUN } from '../openapi/responses.js';
