@@ -27,7 +27,7 @@ type GetInvocation = () => { context: RunContext; convert?: Convert<unknown> };
 export async function runGraph(context: RunContext): Promise<void> {
   const { noCallbacks } = await loadGraph();
   // The service's readers follow the journal. In this mode the graph spends no CPU on a stream of its own.
-  await invoke(() => ({ context }), { streamMode: 'custom', callbacks: noCallbacks });
+  await invoke(() => ({ context }), { streamMode: 'custom', callbacks: noCallbacks() });
 }
 
 /** Like `runGraph`, as a subgraph of the node that has this config. Returns the messages that the run has added. */
@@ -96,7 +96,7 @@ function isOverCost({ agent, run }: RunContext): boolean {
 
 interface CompiledGraph {
   graph: Pregel<never, never>;
-  noCallbacks: RunnableConfig['callbacks'];
+  noCallbacks: () => RunnableConfig['callbacks'];
   enter: (entry: NodeName, config: GraphConfig) => Promise<unknown>;
 }
 
@@ -154,7 +154,8 @@ async function compile(): Promise<CompiledGraph> {
     .compile({ checkpointer: false, name: 'run' });
   return {
     graph: graph as never,
-    noCallbacks: new NoCallbacks(),
+    // Any manager makes LangGraph serialise the graph for it, so one is passed only if LangChain would add a handler.
+    noCallbacks: () => CallbackManager.configure() && new NoCallbacks(),
     enter: (entry, config) => graph.invoke(new Command({ goto: entry }), config),
   };
 }
