@@ -9,7 +9,7 @@ let stallMs = 0;
 /** Records the most CPU time between two turns of the event loop, which other work on the machine does not inflate. */
 function watchForStalls() {
   // Node 20 can count only all the threads together.
-  const used = () => process.threadCpuUsage?.() ?? process.cpuUsage();
+  const used = (since) => process.threadCpuUsage?.(since) ?? process.cpuUsage(since);
   let before = used();
   setInterval(() => {
     const { user, system } = used(before);
