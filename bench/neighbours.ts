@@ -43,7 +43,7 @@ export async function neighbours({ baseline, cases = [] }: Options): Promise<voi
   printTable(rows);
 }
 
-async function measure({ env, prepare, restartWith, act, neighbour }: NoisyCase, checkout?: string) {
+async function measure({ env, prepare, restartWith, beginsAtStart, act, neighbour }: NoisyCase, checkout?: string) {
   const model = await startModel();
   const dir = agentsFolder(AGENT_FILES);
   // Of two values for one flag, V8 takes the later.
@@ -60,7 +60,8 @@ async function measure({ env, prepare, restartWith, act, neighbour }: NoisyCase,
   await prepare?.(noisy);
   if (restartWith) {
     await service.stop();
-    service = noisy.service = await start(restartWith);
+    service = noisy.service = other.service = await start(restartWith);
+    if (!beginsAtStart) await other.run('call read {}');
   }
 
   const before = await service.usage({ watch: true });

@@ -14,6 +14,8 @@ export interface NoisyCase {
   prepare?: (noisy: Caller) => Promise<unknown>;
   /** Restarts the service after `prepare`, with these variables added. */
   restartWith?: Record<string, string>;
+  /** The restart itself sets the case off, so there is no time to warm up. */
+  beginsAtStart?: boolean;
   /** Returns a description of the outcome, and throws unless it is the documented one. */
   act: (noisy: Caller) => Promise<string>;
   /** `onlyAfterwards` is for a case in which the other caller's successes would hide the fault. */
@@ -231,6 +233,7 @@ export const CASES: Record<string, NoisyCase> = {
   retention: {
     prepare: (noisy) => times(300, 2, () => noisy.complete(`call ${screenshot(3)}`)),
     restartWith: { RUN_RETENTION_DAYS: '0.000001' },
+    beginsAtStart: true,
     async act(noisy) {
       await until(async () => (await noisy.json('/runs?limit=1')).runs.length === 0);
       return '300 runs are deleted';

@@ -32,6 +32,8 @@ interface Waiter extends Claim {
   /** Its run is under way: it made calls, or it or an ancestor has held a process while it waited. */
   underWay: boolean;
   overdue: boolean;
+  /** Another caller got a place that came free while it waited. */
+  passedOver?: boolean;
   settle(permit?: Permit): void;
 }
 
@@ -101,6 +103,7 @@ export class ProcessCap {
       const [next] = this.#inTurn();
       if (!next) break;
       next.settle(this.#issue(next));
+      for (const waiter of this.#waiting) waiter.passedOver ||= waiter.caller !== next.caller;
     }
     for (const [permit, evict] of this.#idle) {
       if (this.#held.size - this.#stopping.size + this.#waiting.size <= this.max) break;
@@ -159,12 +162,17 @@ export class ProcessCap {
   #breakDeadlock(waiters: readonly Waiter[]): void {
     const inUse = this.#inUse();
     const blocked = new Set(waiters.flatMap(({ user }) => lineageOf(user)));
-    const isDeadlock = inUse.every((claim) => overlaps(runsOf([claim]), blocked));
+    const willFree = new Set(inUse.filter((claim) => !overlaps(runsOf([claim]), blocked)).map(({ caller }) => caller));
+    // A child counts its parent's processes, so each place that another caller frees may go to one that holds fewer.
+    const isStuck = ({ user, caller, overdue, passedOver }: Waiter): boolean =>
+      overdue ||
+      willFree.size === 0 ||
+      (passedOver === true && !willFree.has(caller) && [...user.holders].some(({ parent }) => parent));
     // While the limit is exceeded, only the run that last exceeded it, or a descendant, may go further.
     const last = this.#overLimit.at(-1);
     const lastClaim = last && this.#held.get(last);
     const holding = runsOf(lastClaim ? [lastClaim] : inUse);
-    const next = waiters.find(({ user, overdue }) => (isDeadlock || overdue) && overlaps(lineageOf(user), holding));
+    const next = waiters.find((waiter) => isStuck(waiter) && overlaps(lineageOf(waiter.user), holding));
     if (!next) return;
     const permit = this.#issue(next);
     this.#overLimit.push(permit);

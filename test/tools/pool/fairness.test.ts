@@ -101,6 +101,19 @@ describe('processes', () => {
     expect([seen.finished, seen.peak, await late]).toEqual([['hog0', 'other', 'hog1'], 2, 'late timed out']);
   });
 
+  test('reach the children of one caller while another keeps taking the last place', async () => {
+    const { run, pause, finish, seen } = simulation(3);
+    const others = many(400, (n) => pause(90 * n).then(() => run(scopeOf({ caller: 'bob', run: `b${n}` }), 1)));
+    const parents = many(3, async (n) => {
+      const scope = scopeOf({ run: `parent${n}` });
+      await pause(1);
+      await run(scope, 1, () => run(childOf(scope, 'child'), 1));
+    });
+    await finish([...others, ...parents]);
+    expect(seen.finished.slice(0, 30).filter((id) => id.startsWith('parent'))).toHaveLength(6);
+    expect(seen.peak).toBeLessThanOrEqual(4);
+  });
+
   test('are never half given to many runs that each need several', async () => {
     const { run, finish, seen } = simulation(5);
     await finish(many(30, (n) => run(scopeOf({ caller: `c${n % 7}`, run: `r${n}` }), 3)));
