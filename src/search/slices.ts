@@ -15,6 +15,14 @@ export class TimeSlicer {
     return performance.now() > this.#sliceEnds;
   }
 
+  /** Runs a generator to its end, pausing where it yields once the slice is used up. */
+  async run<T>(steps: Generator<void, T>): Promise<T> {
+    for (let step = steps.next(); ; step = steps.next()) {
+      if (step.done) return step.value;
+      if (this.isDue()) await this.yield();
+    }
+  }
+
   /** Yields to the event loop. Throws the signal's reason if the job has been aborted. */
   async yield(): Promise<void> {
     await setImmediate();

@@ -67,8 +67,11 @@ const AMBIGUOUS_SHARE = 0.4;
 const CHEAP =
   /\b(?:cheap(?:est|er|ly)?|inexpensive|cost[ -]e(?:ffective|fficient)|low(?:est)?[ -](?:cost|cpms?|priced?)|(?:small|tight|low|limited|modest) budget|efficient (?:reach|cpms?))\b/;
 
-/** Reads a brief's layout, then each sentence's amounts, exclusions and requirements, and only then its words. */
-export function readBrief(text: string, vocabulary: Vocabulary, isForeign = false): Brief {
+/**
+ * Reads a brief's layout, then each sentence's amounts, exclusions and requirements, and only then its words. It yields
+ * before each sentence, since there may be thousands.
+ */
+export function* readBrief(text: string, vocabulary: Vocabulary, isForeign = false): Generator<void, Brief> {
   const wishes: Wish[] = [];
   const denied: Denial[] = [];
   const demands: Demand[] = [];
@@ -80,6 +83,7 @@ export function readBrief(text: string, vocabulary: Vocabulary, isForeign = fals
 
   const namesTerm = (label: string): boolean => vocabulary.mentions(label).some(({ concept }) => concept);
   for (const sentence of sentencesOf(text, namesTerm)) {
+    yield;
     const money = findPriceLimits(plainly(sentence.text, vocabulary), sentence.role);
     const marked = markAges(money.rest, sentence.role === 'audience' && /^\d\d\b/.test(money.rest));
     const written = tokensOf(marked, vocabulary);

@@ -99,7 +99,7 @@ export class TenantRanker {
     const { index } = this;
     const slicer = new TimeSlicer();
     const { text, isForeign } = await correctTypos(query.brief, index);
-    const brief = readBrief(text, index.vocabulary, isForeign);
+    const brief = await slicer.run(readBrief(text, index.vocabulary, isForeign));
     brief.denied = brief.denied.concat(await denialsOf(query.exclude ?? [], index));
     if (slicer.isDue()) await slicer.yield();
     const conditions = await conditionsOf(brief, index);

@@ -4,7 +4,10 @@ import { readBrief } from '../../../src/sales/ranking/brief.js';
 import { loadVocabulary } from '../../../src/sales/ranking/vocabulary.js';
 
 const vocabulary = await loadVocabulary();
-const read = (text: string) => readBrief(text, vocabulary);
+function read(text: string) {
+  const steps = readBrief(text, vocabulary);
+  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+}
 const denied = (text: string) => read(text).denied.map(({ mentions }) => mentions.map((m) => m.text).join(' '));
 const wanted = (text: string) => read(text).wanted.flatMap((mention) => (mention.concept ? mention.text : []));
 
