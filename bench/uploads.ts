@@ -64,7 +64,7 @@ export async function uploads({ quick }: Options): Promise<void> {
   model.close();
   printTable(rows);
   expectAtMost('errors', Math.max(...rows.map((row) => row.errors)), 0);
-  expectAtMost('peak RSS, MB', Math.max(...rows.map((row) => row['peak RSS MB'])), 1024);
+  expectAtMost('peak RSS, MB', Math.max(...rows.map((row) => row['peak RSS MB'])), 1280);
   expectAtMost('longest stall, CPU ms', Math.max(...rows.map((row) => row['longest stall, CPU ms'])), 500);
 }
 

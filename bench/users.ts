@@ -86,7 +86,9 @@ async function serviceWithUsers(model: Server, count: number, clusterUrl: string
     ${numbers} insert into events (run_id, seq, format, data) select ${id}, seq, format, data ${copies('events', 'run_id')};
     ${numbers} insert into usage (run_id, agent, model, caller, user_id, at, input_tokens, output_tokens)
     select ${id}, agent, model, caller, ${user}, at - 10000000 + n, input_tokens, output_tokens ${copies('usage', 'run_id')};
-    ${url ? 'analyze' : 'pragma wal_checkpoint(truncate)'}`,
+    ${url ? '' : 'pragma wal_checkpoint(truncate)'}`,
   );
+  // Autovacuum would have done this long before the table grew so large.
+  if (url) await queryDatabase({ dir, url }, 'vacuum analyze');
   return start();
 }
