@@ -149,3 +149,7 @@ export function errorBody(error: ServiceError, audience: 'caller' | 'outside' = 
     ...(runId !== undefined && { run_id: runId }),
   };
 }
+
+export function invalidCursor(): ServiceError {
+  return new ServiceError('invalid_request', '`cursor` must be the `next_cursor` of an earlier page.');
+}

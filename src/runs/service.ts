@@ -1,6 +1,6 @@
 import { type Caller, triggerOwnerOf } from '../auth/caller.js';
 import type { Settings } from '../config/env/environment.js';
-import { conflict, notFound, ServiceError } from '../errors.js';
+import { conflict, invalidCursor, notFound, ServiceError } from '../errors.js';
 import { inBatches } from '../lib/large-data.js';
 import type { ContentPart } from '../models/messages.js';
 import type {
@@ -155,7 +155,7 @@ export class Runs {
     const { store } = this.dependencies;
     const { cursor, status, limit = 50 } = query;
     if (cursor !== undefined && parseRunId(cursor)?.index !== 0) {
-      throw new ServiceError('invalid_request', '`cursor` must be the `next_cursor` of an earlier page.');
+      throw invalidCursor();
     }
     const filters = await readableFilters(store, caller, query);
     const found = await Promise.all(filters.map((filter) => store.runs.ids(filter, limit + 1)));

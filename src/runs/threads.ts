@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { type Caller, mayUse, type Owner } from '../auth/caller.js';
-import { conflict, notFound, ServiceError } from '../errors.js';
+import { conflict, invalidCursor, notFound } from '../errors.js';
 import { inBatches } from '../lib/large-data.js';
 import { assistantText, textOf } from '../models/messages.js';
 import { isFinished } from '../schemas/run.js';
@@ -176,7 +176,7 @@ export class Threads {
 function parseCursor(cursor: string): ThreadFilter['after'] {
   const [, updatedAt, id] = /^(\d{1,15})\.(\w+)$/.exec(cursor) ?? [];
   if (id !== undefined) return { updated_at: Number(updatedAt), id };
-  throw new ServiceError('invalid_request', '`cursor` must be the `next_cursor` of an earlier page.');
+  throw invalidCursor();
 }
 
 function threadBusy(runId: string): Error {

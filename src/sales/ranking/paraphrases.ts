@@ -68,7 +68,7 @@ const PARAPHRASES = (
       'handled elsewhere',
     ],
     [String.raw`\b(?:an)?other (?:agency|team|vendor|partner) (?:has|handles|runs|owns|buys|covers|does)\b`, 'exclude'],
-    // Two negations that only leave the door open.
+    // Two negations that allow something without asking for it.
     [
       String.raw`\b(?:not|dont|wouldnt|wont|never|arent) (?:say(?:ing)? no to|(?:rul(?:e|ing)|filter|screen|leave)(?: anything)? out|turn down|object to)\b`,
       'open to',
