@@ -1,4 +1,4 @@
-// Stores an approver's decisions, and resumes the run once none is missing.
+// Stores decisions on held calls, and resumes the run once none is missing.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Caller } from '../auth/caller.js';
@@ -41,9 +41,10 @@ export class Decisions {
       const journal = authorize(await this.#load(rootId));
       const { tree } = journal;
       const afterId = tree.seq;
-      const calls = request.decisions.map((decision) => recordDecision(journal, decision, caller.name));
+      const who = { by: caller.name, by_user: caller.approve ? undefined : (true as const) };
+      const calls = request.decisions.map((decision) => recordDecision(journal, decision, who));
       await this.#requireEffect(rootId, tree);
-      const approved = calls.filter((call) => call.decided?.decision === 'approve');
+      const approved = calls.filter((call) => caller.approve && call.decided?.decision === 'approve');
       const resolutions = await this.unknownCalls.resolveByApproval(journal, approved, caller.name);
       await resumeIfAnswered(this.workers, journal, request, { decider: caller.name, resolutions });
       if (tree.status === 'awaiting_approval' && tree.waitingSeq) this.#partlyDecided.set(rootId, journal);

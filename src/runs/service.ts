@@ -34,7 +34,7 @@ import { announceDeletedAgent, connectReplicas } from './scheduler/replicas.js';
 import { stoppingError, Workers } from './scheduler/workers.js';
 import { type StartTriggered, type Submission, submit } from './submit.js';
 import { Threads } from './threads.js';
-import { mayRead, owns, readableFilters, requireApprover, userToErase } from './visibility.js';
+import { mayRead, owns, readableFilters, requireApprover, requireDecider, userToErase } from './visibility.js';
 import { UnknownCalls } from './waits/unknown-calls.js';
 
 interface RunsDependencies extends Omit<
@@ -94,7 +94,7 @@ export class Runs {
       caller,
       parseRunId(runId)?.rootId ?? '',
       request,
-      (journal) => requireApprover(caller, runId, journal),
+      (journal) => requireDecider(caller, runId, journal),
       ({ id, tree }, afterId) => this.#handle(id, tree, afterId),
     );
   }

@@ -2,11 +2,13 @@
 import { type Caller, mayActForUsers, mayUse, type Owner } from '../auth/caller.js';
 import { conflict, notFound, ServiceError } from '../errors.js';
 import { parseTime } from '../lib/dates.js';
-import type { Run, RunsQuery } from '../schemas/run.js';
+import type { Run, RunsQuery, ToolCall } from '../schemas/run.js';
 import type { RunFilter } from '../store/runs.js';
 import type { Store } from '../store/store.js';
 import { lowestIdAt, parseRunId } from './ids.js';
 import type { StoredJournal } from './journal/journal.js';
+
+type RunIdentity = Pick<Run, 'caller' | 'user' | 'agent'>;
 
 /**
  * Returns the owner that a request's `caller` and `user` parameters pick, or undefined if that one's data is not the
@@ -32,12 +34,22 @@ export function userToErase(requester: Caller, query: { caller?: string; user: s
   return { name: owner.name, user: query.user };
 }
 
-export function owns(caller: Caller, run: Pick<Run, 'caller' | 'user' | 'agent'>): boolean {
+export function owns(caller: Caller, run: RunIdentity): boolean {
   return speaksFor(caller, { name: run.caller, user: run.user ?? undefined }) && mayUse(caller, 'agents', run.agent);
 }
 
 function mayDecide(caller: Caller, run: Pick<Run, 'agent'>): boolean {
   return caller.approve && mayUse(caller, 'agents', run.agent);
+}
+
+/** Whether the request is by the run's own user, or by its caller if it has no user. */
+function isOwnUser(caller: Caller, run: RunIdentity): boolean {
+  return caller.name === run.caller && (caller.user ?? null) === run.user && mayUse(caller, 'agents', run.agent);
+}
+
+/** Whether this requester has the right to decide a call of this root run. The call need not be pending any more. */
+export function mayDecideCall(caller: Caller, run: RunIdentity, { approval }: Pick<ToolCall, 'approval'>): boolean {
+  return mayDecide(caller, run) || (approval?.decider === 'user' && isOwnUser(caller, run));
 }
 
 /** Besides its own runs, an approver reads those that await a decision or a resolution, and those that it has decided. */
@@ -89,11 +101,24 @@ function idAt(name: string, time: string | undefined): string | undefined {
   return time === undefined ? undefined : lowestIdAt(parseTime(name, time));
 }
 
+/** Like `requireApprover`, but also admits the run's own user, once a call has been put to that user. */
+export function requireDecider(caller: Caller, runId: string, journal: StoredJournal | undefined): StoredJournal {
+  if (journal?.id !== runId || caller.approve) return requireApprover(caller, runId, journal);
+  const run = identityOf(journal);
+  const asksUser = [...journal.tree.calls.values()].some((call) => call.approval?.decider === 'user');
+  if (!asksUser || !owns(caller, run)) return requireApprover(caller, runId, journal);
+  if (isOwnUser(caller, run)) return journal;
+  throw new ServiceError(
+    'forbidden',
+    "Only the run's own user or an approver may decide. Name the user in x-agent-user.",
+  );
+}
+
 /** Returns the journal if the caller may decide and resolve the calls of this run. */
 export function requireApprover(caller: Caller, runId: string, journal: StoredJournal | undefined): StoredJournal {
   if (!journal?.tree.runs[parseRunId(runId)?.index ?? 0]) throw notFound('Run', runId);
-  const { accepted, root, calls, unknownCalls } = journal.tree;
-  const run = { caller: accepted.caller.name, user: accepted.caller.user ?? null, agent: root.start.agent };
+  const { calls, unknownCalls } = journal.tree;
+  const run = identityOf(journal);
   // An approver who comes too late is told so, even though it can no longer read the run.
   const wasShown = (): boolean => unknownCalls.length > 0 || [...calls.values()].some((call) => call.approval);
   if (!owns(caller, run) && !(mayDecide(caller, run) && wasShown())) throw notFound('Run', runId);
@@ -102,4 +127,8 @@ export function requireApprover(caller: Caller, runId: string, journal: StoredJo
   }
   if (runId === journal.id) return journal;
   throw conflict('child_run', `A child run's calls are decided on its root run, ${journal.id}.`, journal.id);
+}
+
+function identityOf({ tree: { accepted, root } }: StoredJournal): RunIdentity {
+  return { caller: accepted.caller.name, user: accepted.caller.user ?? null, agent: root.start.agent };
 }

@@ -120,6 +120,14 @@ export const Approval = Type.Object({
     description:
       "`gated`: the agent's `approval` matches the call. `unknown_outcome`: an earlier call to this tool may or may not have run.",
   }),
+  decider: StringEnum(['approver', 'user'], {
+    description: "Who may decide. `user`: an approver, and also the run's own user (or its caller, if it has no user).",
+  }),
+  explanation: Type.Optional(
+    Type.String({
+      description: "Why the call is held, if a rule could not be evaluated or the user's confirmation was not enough.",
+    }),
+  ),
   unknown_call: Type.Optional(
     Type.Object(
       { run_id: Type.String(), call_id: Type.String() },

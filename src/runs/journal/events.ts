@@ -78,16 +78,21 @@ export interface CallResult {
   abandoned?: boolean;
 }
 
+/** Why a call is held. Format 1 has no `decider`, which is then `approver`. */
+export type HoldReason = Pick<Approval, 'cause'> & Partial<Pick<Approval, 'decider' | 'explanation' | 'unknown_call'>>;
+
 /** What a run waits for. */
 export type WaitRequest =
   /** A decision on a call. `schema` is the tool's, so that edited arguments can be checked without a connection. */
-  | ({ kind: 'approval'; call_id: string; schema: JsonObject } & Pick<Approval, 'cause' | 'unknown_call'>)
+  | ({ kind: 'approval'; call_id: string; schema: JsonObject } & HoldReason)
   /** The next attempt after an outage, at the wait's `wake_at`. */
   | { kind: 'retry'; error: ErrorBody };
 
 export interface ApprovalAnswer {
   decision: 'approve' | 'deny';
   by: string;
+  /** Set if the run's own user decided, with no right to approve. */
+  by_user?: true;
   /** Replaces the model's arguments. */
   arguments?: JsonObject;
   reason?: string;

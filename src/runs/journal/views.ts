@@ -102,12 +102,14 @@ export function viewCall(rootId: string, call: CallState, listedOn: RunState): T
     ...(approval && {
       approval: {
         cause: approval.cause,
+        decider: approval.decider ?? 'approver',
+        explanation: approval.explanation,
         unknown_call: approval.unknown_call,
         expires_at: new Date(approval.wake_at).toISOString(),
         decision,
         by,
         reason,
-        original_arguments: call.decided?.arguments && request.arguments,
+        original_arguments: call.arguments === request.arguments ? undefined : request.arguments,
       },
     }),
     ...(resolution && { resolution }),

@@ -2,10 +2,11 @@
 import { matchesTool } from '../../agents/toolbox.js';
 import { conflict, ServiceError } from '../../errors.js';
 import type { JsonObject } from '../../schemas/json.js';
-import type { Approval, Decision } from '../../schemas/run.js';
+import type { Decision } from '../../schemas/run.js';
 import { checkArguments } from '../../tools/arguments.js';
 import type { Tool } from '../../tools/tool.js';
 import type { RunContext } from '../engine/context.js';
+import type { ApprovalAnswer, HoldReason } from '../journal/events.js';
 import type { StoredJournal } from '../journal/journal.js';
 import { type CallState, lineage } from '../journal/state.js';
 import type { RunTree } from '../journal/tree.js';
@@ -13,7 +14,7 @@ import { type EarlierCall, earlierInTree } from './unknown-calls.js';
 import { endWait, isDue, type NewWait } from './waits.js';
 
 /** A call that is not sent until someone approves it. */
-export interface HeldCall extends Pick<Approval, 'cause' | 'unknown_call'> {
+export interface HeldCall extends HoldReason {
   call: CallState;
   tool: Tool;
   timeoutSeconds: number;
@@ -72,7 +73,11 @@ export function approvalWaits(held: Iterable<HeldCall>): NewWait[] {
 }
 
 /** Records one decision, and returns its call. Throws if the call is not pending, or its edited arguments are invalid. */
-export function recordDecision(journal: StoredJournal, decision: Decision, by: string): CallState {
+export function recordDecision(
+  journal: StoredJournal,
+  decision: Decision,
+  who: Pick<ApprovalAnswer, 'by' | 'by_user'>,
+): CallState {
   const { tree, id } = journal;
   const { call_id, reason } = decision;
   const call = tree.calls.get(call_id);
@@ -82,6 +87,10 @@ export function recordDecision(journal: StoredJournal, decision: Decision, by: s
     throw new ServiceError('invalid_request', message, { code: 'unknown_call', runId: id });
   }
   const { approval, decided } = call;
+  if (who.by_user && approval && approval.decider !== 'user') {
+    const message = `Call '${call_id}' needs an approver. Ask someone whose token has \`approve\`.`;
+    throw new ServiceError('forbidden', message, { runId: id });
+  }
   if (decided) {
     const verdict = decided.decision === 'deny' ? 'denied' : 'approved';
     throw conflict('already_decided', `Call '${call_id}' was already ${verdict}.`, id);
@@ -93,7 +102,7 @@ export function recordDecision(journal: StoredJournal, decision: Decision, by: s
     throw conflict('already_decided', `Call '${call_id}' was not decided in time, and so is denied.`, id);
   }
   const edited = editedArguments(call, approval.schema, decision);
-  endWait(journal, approval, { decision: decision.decision, by, reason, arguments: edited });
+  endWait(journal, approval, { decision: decision.decision, ...who, reason, arguments: edited });
   return call;
 }
 
