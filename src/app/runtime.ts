@@ -10,6 +10,7 @@ import { type Memories, memoryServer, unstoredMemories } from '../search/memory.
 import { createLogger, type Logger } from '../telemetry/logger.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { Secrets } from '../telemetry/secrets.js';
+import { askUserServer } from '../tools/builtin/ask-user.js';
 import { mathServer } from '../tools/builtin/math.js';
 import { skillsServer } from '../tools/builtin/skills.js';
 import { createToolPool, type ToolPool } from '../tools/pool/pool.js';
@@ -58,6 +59,7 @@ export function assembleRuntime({ environment, config, notes, memories, metrics,
     local: [
       mathServer,
       skillsServer,
+      askUserServer,
       knowledgeServer(() => config.current().knowledge),
       catalogServer(sales),
       planningServer(notes),

@@ -59,6 +59,7 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
       return {
         queued: await store.runs.count('queued'),
         awaiting_approval: await store.runs.count('awaiting_approval'),
+        awaiting_input: await store.runs.count('awaiting_input'),
       };
     },
   };

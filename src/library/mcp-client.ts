@@ -9,7 +9,7 @@ import { toolAliases } from '../models/aliases.js';
 import { OPEN_CALLER } from '../auth/caller.js';
 import type { JsonObject } from '../schemas/json.js';
 import { RedactionGuard, writesMarker } from '../tools/redaction-guard.js';
-import type { Tool, Lease } from '../tools/tool.js';
+import { type Lease, NOBODY_TO_ASK, type Tool } from '../tools/tool.js';
 import { textOf } from '../models/messages.js';
 import { contentOf } from './messages.js';
 import { openRuntime } from '../app/runtime.js';
@@ -114,6 +114,7 @@ async function call(
   const refusal = roundedNumber(args) ?? (writesMarker(tool, args) ? guard.refusal(args) : undefined);
   if (refusal) throw new Error(`This call was not sent: ${refusal}`);
   const outcome = await lease.call(tool, args, { signal, idempotencyKey: randomUUID() });
+  if (outcome.kind === 'needs_input') throw new Error(NOBODY_TO_ASK);
   if (outcome.kind === 'not_sent') throw new Error(`This call was not sent: ${outcome.reason}`);
   if (outcome.kind === 'unanswered') throw new Error(`No result came, and the call may have run: ${outcome.reason}`);
   guard.addResult(outcome.parts);

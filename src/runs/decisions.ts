@@ -1,17 +1,26 @@
-// Stores decisions on held calls, and resumes the run once none is missing.
+// Stores decisions on calls and responses to input requests, and resumes the run once none is missing.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Caller } from '../auth/caller.js';
 import { errorBody, ServiceError } from '../errors.js';
-import type { ApprovalsRequest } from '../schemas/run.js';
+import { paced } from '../lib/time-limit.js';
+import { type ApprovalsRequest, isAwaiting, type ResponsesRequest } from '../schemas/run.js';
 import { WriteConflict } from '../store/backend.js';
 import type { Preconditions } from './engine/preconditions.js';
 import { type Journals, retryOnConflict, type StoredJournal } from './journal/journal.js';
 import type { RunTree } from './journal/tree.js';
 import type { Workers } from './scheduler/workers.js';
 import { recordDecision } from './waits/approvals.js';
+import { recordResponse } from './waits/input.js';
 import type { UnknownCalls } from './waits/unknown-calls.js';
-import { resumeIfAnswered } from './waits/waits.js';
+import { type Decided, type Delivery, resumeIfAnswered } from './waits/waits.js';
+
+interface Access<T> {
+  /** Throws unless the caller may end these waits. */
+  authorize: (journal: StoredJournal | undefined) => StoredJournal;
+  /** Called before any later request changes the journal, with its length before this request. */
+  respond: (journal: StoredJournal, afterId: number) => T;
+}
 
 export class Decisions {
   /** Reading a journal again for each of its many calls would take time in proportion to their square. */
@@ -26,30 +35,42 @@ export class Decisions {
     private readonly unknownCalls: UnknownCalls,
   ) {}
 
-  /**
-   * Stores all of a request's decisions, or none. `authorize` throws unless the caller may decide the run. `respond` is
-   * called before any later request changes the journal, and gets its length before these decisions.
-   */
-  decide<T>(
-    caller: Caller,
+  /** Stores all of a request's decisions, or none. */
+  decide<T>(caller: Caller, rootId: string, request: ApprovalsRequest, access: Access<T>): Promise<T> {
+    return this.#inTurn(rootId, request, access, async (journal) => {
+      const who = { by: caller.name, by_user: caller.approve ? undefined : (true as const) };
+      const calls = request.decisions.map((decision) => recordDecision(journal, decision, who));
+      await this.#requireEffect(rootId, journal.tree);
+      const approved = calls.filter((call) => caller.approve && call.decided?.decision === 'approve');
+      const resolutions = await this.unknownCalls.resolveByApproval(journal, approved, caller.name);
+      return { decider: caller.name, resolutions };
+    });
+  }
+
+  /** Stores all of a request's responses, or none. */
+  answer<T>(caller: Caller, rootId: string, request: ResponsesRequest, access: Access<T>): Promise<T> {
+    return this.#inTurn(rootId, request, access, async (journal) => {
+      for (const response of request.responses) await paced(() => recordResponse(journal, response, caller.name));
+      await this.#requireEffect(rootId, journal.tree);
+      return {};
+    });
+  }
+
+  #inTurn<T>(
     rootId: string,
-    request: ApprovalsRequest,
-    authorize: (journal: StoredJournal | undefined) => StoredJournal,
-    respond: (journal: StoredJournal, afterId: number) => T,
+    delivery: Delivery,
+    { authorize, respond }: Access<T>,
+    endWaits: (journal: StoredJournal) => Promise<Decided>,
   ): Promise<T> {
     const attempt = async (): Promise<T> => {
       const journal = authorize(await this.#load(rootId));
       const { tree } = journal;
       const afterId = tree.seq;
-      const who = { by: caller.name, by_user: caller.approve ? undefined : (true as const) };
-      const calls = request.decisions.map((decision) => recordDecision(journal, decision, who));
-      await this.#requireEffect(rootId, tree);
-      const approved = calls.filter((call) => caller.approve && call.decided?.decision === 'approve');
-      const resolutions = await this.unknownCalls.resolveByApproval(journal, approved, caller.name);
-      await resumeIfAnswered(this.workers, journal, request, { decider: caller.name, resolutions });
-      if (tree.status === 'awaiting_approval' && tree.waitingSeq) this.#partlyDecided.set(rootId, journal);
+      const decided = await endWaits(journal);
+      await resumeIfAnswered(this.workers, journal, delivery, decided);
+      if (isAwaiting(tree.status) && tree.waitingSeq) this.#partlyDecided.set(rootId, journal);
       const response = respond(journal, afterId);
-      if (resolutions.length > 0) void this.unknownCalls.recordResolutions().catch(() => {});
+      if (decided.resolutions?.length) void this.unknownCalls.recordResolutions().catch(() => {});
       return response;
     };
     const decided = (this.#turns.get(rootId) ?? Promise.resolve()).then(() => retryOnConflict(attempt));
@@ -87,7 +108,7 @@ export class Decisions {
       }
       const refusal = new ServiceError(type, message, { ...details, runId });
       if (!details.transient) {
-        const isWaiting = ({ status }: RunTree): boolean => status === 'awaiting_approval';
+        const isWaiting = ({ status }: RunTree): boolean => isAwaiting(status);
         await this.workers.end(runId, isWaiting, { status: 'failed', error: errorBody(refusal) });
       }
       throw refusal;

@@ -1,5 +1,5 @@
 import { errorBody, ServiceError } from '../errors.js';
-import type { EventFrame, Run } from '../schemas/run.js';
+import { type EventFrame, isAwaiting, type Run } from '../schemas/run.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Ending } from './journal/events.js';
 import type { Feeds } from './journal/feed.js';
@@ -11,7 +11,7 @@ import { stoppingError, type Workers } from './scheduler/workers.js';
 const QUEUE_WAIT_MS = 30_000;
 
 /**
- * A run that a caller has just submitted, decided or retried. Call at most one of `settled` and `events`, and do so at once. Their
+ * A run that a caller has just submitted, decided, answered or retried. Call at most one of `settled` and `events`, and do so at once. Their
  * `signal` aborts when the caller disconnects, which cancels the run unless it outlives its caller.
  */
 export class RunHandle {
@@ -30,8 +30,8 @@ export class RunHandle {
 
   /** Resolves when the run has ended or waits. Throws the error of a failed run. */
   async settled(signal: AbortSignal): Promise<Run> {
-    // Other calls are still to be decided, so there is nothing to follow.
-    if (this.afterId > 0 && this.run.status === 'awaiting_approval') return this.run;
+    // Other waits are still open, so there is nothing to follow.
+    if (this.afterId > 0 && isAwaiting(this.run.status)) return this.run;
     const detach = this.#attachToCaller(signal);
     const frames = this.#follow(signal);
     let run: Run | undefined;

@@ -7,6 +7,7 @@ import type {
   ApprovalsRequest,
   EventFrame,
   ResolutionsRequest,
+  ResponsesRequest,
   RetryRequest,
   Run,
   RunPage,
@@ -90,13 +91,22 @@ export class Runs {
 
   /** Stores all of a request's decisions, or none. While other calls are undecided, the handle settles at once. */
   decide(caller: Caller, runId: string, request: ApprovalsRequest): Promise<RunHandle> {
-    return this.#decisions.decide(
-      caller,
-      parseRunId(runId)?.rootId ?? '',
-      request,
-      (journal) => requireDecider(caller, runId, journal),
-      ({ id, tree }, afterId) => this.#handle(id, tree, afterId),
-    );
+    return this.#decisions.decide(caller, parseRunId(runId)?.rootId ?? '', request, {
+      authorize: (journal) => requireDecider(caller, runId, journal),
+      respond: ({ id, tree }, afterId) => this.#handle(id, tree, afterId),
+    });
+  }
+
+  /** Stores all of a request's responses, or none. While other waits are open, the handle settles at once. */
+  async answer(caller: Caller, runId: string, request: ResponsesRequest): Promise<RunHandle> {
+    await this.#findOwnRoot(caller, runId, 'answer', 'child_run');
+    return this.#decisions.answer(caller, runId, request, {
+      authorize(journal) {
+        if (!journal) throw notFound('Run', runId);
+        return journal;
+      },
+      respond: ({ id, tree }, afterId) => this.#handle(id, tree, afterId),
+    });
   }
 
   /** Stores what a person has found out about unknown calls: all of a request's resolutions, or none. */
@@ -116,11 +126,7 @@ export class Runs {
 
   /** Continues a failed run under the same id. */
   async retry(caller: Caller, runId: string, request: RetryRequest): Promise<RunHandle> {
-    const { root, index } = await this.#findRoot(caller, runId);
-    const rootId = root.run_id;
-    if (!owns(caller, root))
-      throw new ServiceError('forbidden', "Only the run's own caller or the admin may retry it.");
-    if (index > 0) throw conflict('not_retryable', `A child run is retried through its root run, ${rootId}.`, rootId);
+    const rootId = await this.#findOwnRoot(caller, runId, 'retry', 'not_retryable');
     await loadGraph();
     return retryOnConflict(async () => {
       const journal = await this.#journals.load(rootId);
@@ -305,6 +311,17 @@ export class Runs {
     const root = id && (await this.#readRoot(id.rootId));
     if (!id || !root || !mayRead(caller, root)) throw notFound('Run', runId);
     return { root, index: id.index };
+  }
+
+  /** Returns the id of a root run that is the caller's own. `childCode` is the error's code if it is a child run. */
+  async #findOwnRoot(caller: Caller, runId: string, verb: string, childCode: string): Promise<string> {
+    const { root, index } = await this.#findRoot(caller, runId);
+    const rootId = root.run_id;
+    if (!owns(caller, root)) {
+      throw new ServiceError('forbidden', `Only the run's own caller or the admin may ${verb} it.`);
+    }
+    if (index > 0) throw conflict(childCode, `This is a child run. You can ${verb} its root run, ${rootId}.`, rootId);
+    return rootId;
   }
 
   /** A run that is executing here is read from memory, so that it stays readable while the database is down. */

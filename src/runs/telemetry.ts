@@ -20,7 +20,7 @@ export function countEvents(metrics: Metrics, tree: RunTree, events: readonly Jo
       const { request, sent } = tree.call(event.call_id);
       metrics.toolCalled(request.server, request.tool_name, event.status, sent && Math.max(0, event.at - sent.at));
     } else if (event.type === 'wait.ended' && tree.callOf(event)) {
-      metrics.decided(agent, event.answer?.decision ?? 'expired');
+      metrics.decided(agent, event.answer && 'decision' in event.answer ? event.answer.decision : 'expired');
     } else if (event.type === 'run.ended') {
       metrics.runEnded(agent, event.status, reasonOf(event), run.workedMs);
     }

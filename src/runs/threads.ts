@@ -180,7 +180,7 @@ function parseCursor(cursor: string): ThreadFilter['after'] {
 }
 
 function threadBusy(runId: string): Error {
-  const message = `This thread has an unfinished run, ${runId}. Wait for it, decide its calls, or cancel it.`;
+  const message = `This thread has an unfinished run, ${runId}. Wait for it, give it what it waits for, or cancel it.`;
   return conflict('thread_busy', message, runId);
 }
 

@@ -80,6 +80,22 @@ export type Decision = Static<typeof Decision>;
 export const ApprovalsRequest = Type.Object({ decisions: Type.Array(Decision, { minItems: 1 }), ...delivery }, closed);
 export type ApprovalsRequest = Static<typeof ApprovalsRequest>;
 
+const InputResponse = Type.Object(
+  {
+    id: Type.String({ minLength: 1, maxLength: 255, description: "The `id` of one of the run's `input_requests`." }),
+    action: StringEnum(['accept', 'decline']),
+    content: Type.Optional(AnyObject({ description: "With `accept`: a value that meets the request's `schema`." })),
+  },
+  closed,
+);
+export type InputResponse = Static<typeof InputResponse>;
+
+export const ResponsesRequest = Type.Object(
+  { responses: Type.Array(InputResponse, { minItems: 1 }), ...delivery },
+  closed,
+);
+export type ResponsesRequest = Static<typeof ResponsesRequest>;
+
 export const RetryRequest = Type.Object(delivery, closed);
 export type RetryRequest = Static<typeof RetryRequest>;
 
@@ -101,7 +117,15 @@ export const ResolutionsRequest = Type.Object(
 );
 export type ResolutionsRequest = Static<typeof ResolutionsRequest>;
 
-export const RunStatus = StringEnum(['queued', 'running', 'awaiting_approval', 'completed', 'failed', 'cancelled']);
+export const RunStatus = StringEnum([
+  'queued',
+  'running',
+  'awaiting_approval',
+  'awaiting_input',
+  'completed',
+  'failed',
+  'cancelled',
+]);
 export type RunStatus = Static<typeof RunStatus>;
 
 export const StopReason = StringEnum(['answer', 'max_turns', 'max_total_tokens', 'max_cost', 'length', 'refusal']);
@@ -172,6 +196,19 @@ export const ToolCall = Type.Object({
 });
 export type ToolCall = Static<typeof ToolCall>;
 
+export const InputRequest = Type.Object({
+  id: Type.String({ description: 'Unique within its run.' }),
+  kind: StringEnum(['question', 'form', 'url', 'sign_in']),
+  message: Type.String(),
+  choices: Type.Optional(Type.Array(Type.String(), { description: 'Suggested answers to a `question`.' })),
+  schema: Type.Optional(AnyObject({ description: "The JSON Schema of the response's `content`." })),
+  url: Type.Optional(Type.String({ description: 'The page for the person to open.' })),
+  server: Type.String({ description: 'The tool server that asks.' }),
+  call_id: Type.Optional(Type.String({ description: 'The call that waits for the answer.' })),
+  expires_at: Timestamp,
+});
+export type InputRequest = Static<typeof InputRequest>;
+
 export const Run = Type.Object({
   run_id: Type.String(),
   thread_id: Type.String(),
@@ -193,6 +230,7 @@ export const Run = Type.Object({
     ),
   ),
   attention: Type.Array(StringEnum(ATTENTION), { description: 'Why someone should look at the run.' }),
+  input_requests: Type.Array(InputRequest, { description: 'What the run, or a child of it, waits to be told.' }),
   tool_calls: Type.Array(ToolCall),
   metadata: Type.Object({
     model: Type.String(),
@@ -240,6 +278,11 @@ export function isFinished(status: RunStatus): boolean {
   return FINISHED.includes(status);
 }
 
+/** Whether the run waits for a person. */
+export function isAwaiting(status: RunStatus): status is 'awaiting_approval' | 'awaiting_input' {
+  return status === 'awaiting_approval' || status === 'awaiting_input';
+}
+
 const common = { run_id: Type.String(), at: Timestamp };
 
 function event<N extends string, P extends TProperties>(
@@ -280,6 +323,7 @@ export const RunEvent = Type.Union([
     reason: Type.Optional(Type.String()),
   }),
   event('run.awaiting_approval', 'The run is waiting for approval.', { run: Run }),
+  event('run.awaiting_input', 'The run is waiting for input; see `run.input_requests`.', { run: Run }),
   event('run.retrying', 'The run met an outage, and will try again; see `run.retry`.', { run: Run }),
   event('run.completed', 'The run completed.', { run: Run }),
   event('run.failed', 'The run failed; see `run.error`.', { run: Run }),

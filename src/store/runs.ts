@@ -130,7 +130,7 @@ export class RunStore {
     return ids.map((id) => ({ id, bytes: sizes.get(id) ?? 0 }));
   }
 
-  async count(status: 'queued' | 'awaiting_approval'): Promise<number> {
+  async count(status: RunStatus): Promise<number> {
     const query = this.db
       .selectFrom('runs')
       .select((eb) => eb.fn.countAll().as('n'))

@@ -11,7 +11,7 @@ const UNKNOWN_TOOL = { server: '(unknown)', tool: '(unknown)' };
 const MAX_LABEL_NAMES = 200;
 const MAX_LABEL_CHARS = 128;
 
-type Waiting = Record<'queued' | 'awaiting_approval', number>;
+type Waiting = Record<'queued' | 'awaiting_approval' | 'awaiting_input', number>;
 
 /** The sources of the values that are read at each scrape. */
 export interface Gauges {

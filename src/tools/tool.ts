@@ -1,12 +1,14 @@
 import type { Caller } from '../auth/caller.js';
 import type { JsonObject } from '../schemas/json.js';
+import type { InputRequest as ListedRequest } from '../schemas/run.js';
 import type { ContentPart } from '../models/messages.js';
 
 /** The servers that run inside the service, and whose names no other server may take. */
 export const IN_PROCESS_SERVERS = ['math', 'knowledge', 'catalog', 'planning'] as const;
 export const SKILLS_SERVER = 'skills';
+export const ASK_USER_SERVER = 'ask_user';
 /** These run inside the service too, unless a configured server has the name. `Snapshot.inProcess` says which do. */
-export const REPLACEABLE_SERVERS = ['memory', SKILLS_SERVER] as const;
+export const REPLACEABLE_SERVERS = ['memory', SKILLS_SERVER, ASK_USER_SERVER] as const;
 /** An agent's `subagents` appear as tools of this server. */
 export const SUBAGENT_SERVER = 'subagent';
 
@@ -53,6 +55,18 @@ export interface ToolProgress {
   message?: string;
 }
 
+/** What a server needs from a person before it can go on. */
+export interface InputRequest extends Pick<ListedRequest, 'kind' | 'message' | 'choices' | 'schema' | 'url'> {
+  /** The server's own name for the request. */
+  key?: string;
+}
+
+export interface InputAnswer {
+  /** `cancel` means that the request expired. */
+  action: 'accept' | 'decline' | 'cancel';
+  content?: JsonObject;
+}
+
 /** A tool that runs in this process. If `run` throws, the model sees the message as the tool's error. */
 export interface LocalTool {
   name: string;
@@ -60,7 +74,11 @@ export interface LocalTool {
   inputSchema: JsonObject;
   repeatable: boolean;
   readOnly: boolean;
-  run(args: JsonObject, context: RunScope & { signal: AbortSignal }): Promise<string> | string;
+  /** If it returns a request, it is run again with the `answer`. */
+  run(
+    args: JsonObject,
+    context: RunScope & { signal: AbortSignal; answer?: InputAnswer },
+  ): Promise<string> | string | InputRequest;
 }
 
 export interface LocalServer {
@@ -83,11 +101,15 @@ export interface CallOptions {
    */
   beforeSend?: () => Promise<void>;
   onProgress?: (progress: ToolProgress) => void;
+  /** Continues a call that has needed input `round` times. The answers are in the order of the latest requests. */
+  resume?: { state?: string; round: number; answers: (InputAnswer & Pick<InputRequest, 'key'>)[] };
 }
 
 export type CallOutcome =
   /** The server answered. The result is redacted, cut to its limit, and never empty. */
   | ({ kind: 'result' } & ToolResult)
+  /** The server ended the request to ask a person. The call continues when it is sent again with `resume`. */
+  | { kind: 'needs_input'; requests: InputRequest[]; state?: string }
   /** The call certainly did not run. It is `transient` if the server was down or busy, and may take the call later. */
   | { kind: 'not_sent'; reason: string; transient?: boolean }
   /** The call may have run: it timed out, was cancelled or lost its connection. The pool never resends it. */
@@ -111,3 +133,4 @@ export interface Lease {
 }
 
 export const CANCELLED = 'The call was cancelled.';
+export const NOBODY_TO_ASK = 'This call stopped to ask for input, and nobody is here to give it.';

@@ -9,6 +9,7 @@ export const STATUSES: Record<Status, [label: string, tone: 'good' | 'warn' | 'b
   queued: ['Queued', 'plain'],
   running: ['Running', 'busy'],
   awaiting_approval: ['Awaiting approval', 'warn'],
+  awaiting_input: ['Awaiting input', 'warn'],
   completed: ['Completed', 'good'],
   failed: ['Failed', 'bad'],
   cancelled: ['Cancelled', 'plain'],

@@ -26,6 +26,7 @@ import { type CallState, lineage, type RunState } from '../journal/state.js';
 import { endRunSpan, spanAttributes } from '../telemetry.js';
 import type { Threads } from '../threads.js';
 import { approvalWaits, type HeldCall } from '../waits/approvals.js';
+import { inputWaits } from '../waits/input.js';
 import { DEFAULT_RETRY_FOR_SECONDS, isTransient, retryWait } from '../waits/outages.js';
 import type { EarlierCall, UnknownCalls } from '../waits/unknown-calls.js';
 import { startWaits } from '../waits/waits.js';
@@ -110,7 +111,9 @@ export class Execution implements ExecutionScope {
       if (agent) this.#agents.set(tree.root, agent);
       else await this.#awaitFiles(this.#controller.signal, () => this.#prepareToResume());
       await this.#runAgent(tree.root, this.#controller, span);
-      if (!tree.root.ending) startWaits(journal, approvalWaits(this.held.values()));
+      if (tree.root.ending) return;
+      const asked = [...this.#agents].flatMap(([run, each]) => inputWaits(run, each.agent.approval_timeout_seconds));
+      startWaits(journal, [...approvalWaits(this.held.values()), ...asked]);
     } catch (error) {
       if (error instanceof StorageError || error instanceof WriteConflict) throw error;
       if (!(error instanceof Interruption)) return this.#fail(tree.root, error);
@@ -154,7 +157,7 @@ export class Execution implements ExecutionScope {
     return this.dependencies.unknownCalls.holding(this.journal, calls);
   }
 
-  /** Connects to the agent's tools and runs the graph. Returns when the run has ended, or has a call held for approval. */
+  /** Connects to the agent's tools and runs the graph. Returns when the run has ended, or has a call that waits for a person. */
   async #runAgent(run: RunState, controller: AbortController, span?: RunSpan, parent?: RunContext): Promise<void> {
     const { journal } = this;
     const { models, pool, threads } = this.dependencies;

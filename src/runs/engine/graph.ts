@@ -23,7 +23,7 @@ type Convert<M> = (messages: JournalMessage[]) => Promise<M[]>;
 /** Passed to the nodes in `configurable`. It is a function because LangGraph never copies or serialises one. */
 type GetInvocation = () => { context: RunContext; convert?: Convert<unknown> };
 
-/** Takes a run from wherever its journal stands to its end, which it records, or to a call that needs approval. */
+/** Takes a run from wherever its journal stands to its end, which it records, or to a call that waits for a person. */
 export async function runGraph(context: RunContext): Promise<void> {
   const { noCallbacks } = await loadGraph();
   // The service's readers follow the journal. In this mode the graph spends no CPU on a stream of its own.
@@ -60,7 +60,7 @@ async function toolsStep(context: RunContext): Promise<NodeName | undefined> {
   // The model step does this too, but by then this step's messages would be in the state without the note.
   if (openCalls(context.run).length === 0) reportLostConnections(context);
   const next = route(context);
-  // A call that is still open needs approval.
+  // A call that is still open waits for a person.
   return next === 'tools' ? undefined : next;
 }
 

@@ -68,6 +68,7 @@ export function endRun(journal: Journal, run: RunState, ending: Ending): void {
     const { child, sent } = call;
     if (child && !child.ending) endRun(journal, child, { status: 'cancelled' });
     let result = deniedResult(call) ?? textResult('error', `This call was not sent: ${reason}`);
+    if (call.paused) result = textResult('error', `This call stopped to ask for input, and did not finish: ${reason}`);
     if (sent) result = child ? subagentResult(child) : unansweredResult(sent.repeatable, reason);
     recordResult(journal, call, result.status === 'error' ? { ...result, abandoned: true } : result);
   }

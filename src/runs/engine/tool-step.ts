@@ -4,10 +4,11 @@ import { paced } from '../../lib/time-limit.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { ToolSpan } from '../../telemetry/tracing.js';
 import { checkArguments } from '../../tools/arguments.js';
-import { type CallOutcome, type Lease, SUBAGENT_SERVER, type Tool } from '../../tools/tool.js';
+import { type CallOutcome, type Lease, NOBODY_TO_ASK, SUBAGENT_SERVER, type Tool } from '../../tools/tool.js';
 import type { CallResult } from '../journal/events.js';
 import { type CallState, openCalls, toolPath } from '../journal/state.js';
 import { callsToHold, type HeldCall } from '../waits/approvals.js';
+import { lacksInput, resumptionOf } from '../waits/input.js';
 import { type RunContext, throwIfStopping } from './context.js';
 import { secretOverwrite } from './hidden-secrets.js';
 import { deniedResult, recordResult, STOPPED_DURING_CALL, textResult, unansweredResult } from './results.js';
@@ -90,8 +91,8 @@ function validate(context: RunContext, call: CallState): ValidCall | void {
   if (denied) return recordResult(journal, call, denied);
   if (problem !== undefined) return fail(problem);
   if (!tool) {
-    // `skip_unavailable` may have left its server out, but that must not spend an approval.
-    const outage = call.decided && context.execution?.outageOf(context, server);
+    // `skip_unavailable` may have left its server out, but that must not spend an approval or an answer.
+    const outage = (call.decided ?? call.paused) && context.execution?.outageOf(context, server);
     if (outage) throw outage;
     return fail(`The tool ${toolPath(call.request)} is not available now.`);
   }
@@ -112,6 +113,7 @@ function hold({ execution, journal }: RunContext, held: HeldCall): void {
 
 async function execute(context: RunContext, valid: ValidCall): Promise<void> {
   const { call, tool } = valid;
+  if (lacksInput(call)) return;
   const lease = tool.server === SUBAGENT_SERVER ? undefined : context.toolbox.lease(tool.server);
   const span = context.span?.tool(tool, call.request.id);
   try {
@@ -126,8 +128,11 @@ async function execute(context: RunContext, valid: ValidCall): Promise<void> {
   }
 }
 
-/** A call that gets no answer is sent a second time only if its tool is safe to repeat. */
-async function sendWithRetry(context: RunContext, lease: Lease, valid: ValidCall): Promise<CallResult> {
+/**
+ * A call that gets no answer is sent a second time only if its tool is safe to repeat. Returns undefined if the call
+ * has paused for input.
+ */
+async function sendWithRetry(context: RunContext, lease: Lease, valid: ValidCall): Promise<CallResult | void> {
   const { call, tool } = valid;
   let outcome = await send(context, lease, valid);
   if (outcome.kind === 'unanswered' && tool.repeatable && !context.signal.aborted) {
@@ -135,11 +140,19 @@ async function sendWithRetry(context: RunContext, lease: Lease, valid: ValidCall
     if (second.kind !== 'not_sent') outcome = second;
   }
   if (outcome.kind === 'result') return { status: outcome.isError ? 'error' : 'ok', parts: outcome.parts };
+  if (outcome.kind === 'needs_input') {
+    if (!context.execution) return textResult('error', NOBODY_TO_ASK);
+    const { requests, state } = outcome;
+    return context.journal.record(call.run, { type: 'tool.paused', call_id: call.request.id, requests, state });
+  }
   // If the run was interrupted, the call stays open for whoever ends or resumes the run.
   context.signal.throwIfAborted();
   if (outcome.kind === 'unanswered') return unansweredResult(tool.repeatable, outcome.reason);
-  if (!call.decided || !outcome.transient) return textResult('error', `This call was not sent: ${outcome.reason}`);
-  const message = `The approved call to ${toolPath(call.request)} could not be sent: ${outcome.reason}`;
+  // An outage must not throw away a person's approval or answer.
+  if (!(call.decided ?? call.paused) || !outcome.transient) {
+    return textResult('error', `This call was not sent: ${outcome.reason}`);
+  }
+  const message = `The ${call.decided ? 'approved' : 'answered'} call to ${toolPath(call.request)} could not be sent: ${outcome.reason}`;
   throw new ServiceError('mcp_connection_error', message, { transient: true });
 }
 
@@ -155,6 +168,7 @@ async function send(context: RunContext, lease: Lease, valid: ValidCall): Promis
   const outcome = await lease.call(tool, args, {
     signal,
     idempotencyKey: call_id,
+    resume: resumptionOf(call),
     traceparent: span?.traceparent ?? journal.tree.accepted.traceparent,
     onProgress: (progress) => journal.publish(run, { type: 'tool.progress', call_id, ...progress }),
     // Stores the intent. The write is fenced, so it also proves that this process still holds the run.

@@ -5,7 +5,7 @@ import type { AssistantMessage, ContentPart, MediaPart, Message, Spend, Usage } 
 import type { ErrorBody } from '../../schemas/error.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { Approval, Resolution, StopReason } from '../../schemas/run.js';
-import type { ToolProgress } from '../../tools/tool.js';
+import type { InputAnswer, InputRequest, ToolProgress } from '../../tools/tool.js';
 
 /** Media whose bytes are in the blob table, under the hash `blob`. */
 interface BlobPart extends Omit<MediaPart, 'data'> {
@@ -85,6 +85,8 @@ export type HoldReason = Pick<Approval, 'cause'> & Partial<Pick<Approval, 'decid
 export type WaitRequest =
   /** A decision on a call. `schema` is the tool's, so that edited arguments can be checked without a connection. */
   | ({ kind: 'approval'; call_id: string; schema: JsonObject } & HoldReason)
+  /** A response from the run's owner. `part_of` is its place among the requests of a paused call. */
+  | { kind: 'input'; server: string; request: InputRequest; part_of?: { call_id: string; index: number } }
   /** The next attempt after an outage, at the wait's `wake_at`. */
   | { kind: 'retry'; error: ErrorBody };
 
@@ -99,6 +101,8 @@ export interface ApprovalAnswer {
   /** Set on reading format 1, where an approval resolved every unknown call to its tool, and never lapsed. */
   format_1?: true;
 }
+
+export type WaitAnswer = ApprovalAnswer | (InputAnswer & { by: string });
 
 /** Format 1 names no model, which is then the run's own, and no cost. */
 export type Billed = Partial<Spend> & { usage: Usage };
@@ -124,12 +128,14 @@ export type EventBody =
   | { type: 'tool.started'; call_id: string; repeatable: boolean; connection?: string }
   /** The call is known not to have been sent after all. */
   | { type: 'tool.withdrawn'; call_id: string }
+  /** The server answered that it needs input. The call is no longer in flight, and is sent again with the answers. */
+  | { type: 'tool.paused'; call_id: string; requests: InputRequest[]; state?: string }
   | ({ type: 'tool.completed'; call_id: string } & CallResult)
   /** A person settled what became of an unknown call. This may follow the end of its run. */
   | { type: 'call.resolved'; call_id: string; resolution: Resolution }
   | ({ type: 'wait.started'; wait_id: string; wake_at: number } & WaitRequest)
   /** With no `answer`, the wait reached its `wake_at`. */
-  | { type: 'wait.ended'; wait_id: string; answer?: ApprovalAnswer }
+  | { type: 'wait.ended'; wait_id: string; answer?: WaitAnswer }
   /** The run has open waits, and no worker. */
   | { type: 'run.waiting' }
   /** Every wait has ended, and the run needs a worker again. */

@@ -243,9 +243,12 @@ function changedCalls(tree: RunTree, events: readonly JournalEvent[]): Set<CallS
   );
 }
 
-/** A run sends a webhook when it asks for approval, and when it ends if it has ever answered 202. */
+/** A run sends a webhook when it asks for approval or input, and when it ends if it has ever answered 202. */
 function webhookFor(tree: RunTree, events: readonly JournalEvent[]): JournalWrite['webhook'] {
-  if (events.some((event) => event.type === 'wait.started' && event.kind === 'approval')) return 'always';
+  if (events.some((event) => event.type === 'wait.started' && event.kind !== 'retry')) return 'always';
+  // A run that waited for both has had its last decision.
+  const isDecision = (event: JournalEvent): boolean => event.type === 'wait.ended' && !!tree.callOf(event);
+  if (tree.status === 'awaiting_input' && events.some(isDecision)) return 'always';
   if (!events.some((event) => event.type === 'run.ended' && !event.run)) return undefined;
   return tree.hasDetached ? 'always' : tree.accepted.has_key ? 'if_detached' : undefined;
 }

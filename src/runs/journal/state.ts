@@ -2,9 +2,19 @@
 import type { AssistantMessage, ToolCallPart, Usage } from '../../models/messages.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { Resolution } from '../../schemas/run.js';
+import type { InputAnswer, InputRequest } from '../../tools/tool.js';
 import type { ApprovalAnswer, CallResult, Ending, FinishReason, RunStart, WaitRequest } from './events.js';
 
-export type WaitState = WaitRequest & { run: RunState; wait_id: string; at: number; wake_at: number };
+export type WaitState = WaitRequest & {
+  run: RunState;
+  wait_id: string;
+  at: number;
+  wake_at: number;
+  /** Set once a wait for input has been answered, or has expired. */
+  answer?: InputAnswer;
+};
+
+export type InputWait = WaitState & { kind: 'input' };
 
 /** `by` is null if the approval expired. */
 export type CallDecision = Omit<ApprovalAnswer, 'by'> & { by: string | null };
@@ -26,6 +36,8 @@ export interface CallState {
   sent?: { at: number; repeatable: boolean; connection?: string };
   /** Whether it has ever had an intent that would make it `unknown` after a crash. */
   wasRisky?: boolean;
+  /** What its server last asked for, and the answers so far. It stays set once the call continues. */
+  paused?: { requests: InputRequest[]; answers: (InputAnswer | undefined)[]; state?: string; round: number };
   result?: CallResult & { at: number };
   resolution?: Resolution;
   child?: RunState;

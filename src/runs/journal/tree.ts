@@ -2,7 +2,7 @@
 import { addUsage, noUsage, toolCallsOf } from '../../models/messages.js';
 import type { ErrorBody } from '../../schemas/error.js';
 import { isFinished, type Resolution, type RunStatus } from '../../schemas/run.js';
-import type { Acceptance, Billed, CallResult, JournalEvent, RunStart, Summary } from './events.js';
+import type { Acceptance, Billed, CallResult, JournalEvent, RunStart, Summary, WaitAnswer } from './events.js';
 import {
   type CallDecision,
   type CallState,
@@ -33,7 +33,8 @@ export class RunTree {
   readonly unknownCalls: CallState[] = [];
   /** The tools, as `server/tool`, whose earlier unknown calls an approval of format 1 has resolved. */
   readonly clearedTools = new Map<string, Resolution>();
-  readonly #waits = new Map<string, WaitState>();
+  /** Every wait, by its id. */
+  readonly waits = new Map<string, WaitState>();
   summary: Summary | undefined;
   status: RunStatus = 'queued';
   /** While the run waits, the position of the event that says so. */
@@ -84,7 +85,7 @@ export class RunTree {
 
   /** Returns the call that an applied event is about, if it is about one. */
   callOf(event: JournalEvent): CallState | undefined {
-    const subject = event.type === 'wait.ended' ? this.#waits.get(event.wait_id) : event;
+    const subject = event.type === 'wait.ended' ? this.waits.get(event.wait_id) : event;
     return subject && 'call_id' in subject && subject.call_id !== undefined ? this.call(subject.call_id) : undefined;
   }
 
@@ -152,6 +153,15 @@ export class RunTree {
       case 'tool.withdrawn':
         this.call(event.call_id).sent = undefined;
         break;
+      case 'tool.paused': {
+        const call = this.call(event.call_id);
+        const round = (call.paused?.round ?? 0) + 1;
+        call.paused = { requests: event.requests, answers: [], state: event.state, round };
+        call.sent = undefined;
+        this.crashes = 0;
+        this.retry = undefined;
+        break;
+      }
       case 'tool.completed':
         this.#complete(this.call(event.call_id), event);
         break;
@@ -161,15 +171,11 @@ export class RunTree {
       case 'wait.started':
         this.#startWait({ ...event, run });
         break;
-      case 'wait.ended': {
-        const wait = this.#waits.get(event.wait_id);
-        if (!wait) throw new Error(`The journal names an unknown wait, ${event.wait_id}`);
-        this.openWaits.delete(wait);
-        if (wait.kind === 'approval') this.#decide(this.call(wait.call_id), event.answer ?? EXPIRED, event.at);
+      case 'wait.ended':
+        this.#endWait(event.wait_id, event.answer, event.at);
         break;
-      }
       case 'run.waiting':
-        this.status = this.retry ? 'queued' : 'awaiting_approval';
+        this.status = this.retry ? 'queued' : awaitedStatus(this.openWaits);
         this.waitingSeq = this.seq;
         this.hasDetached = true;
         break;
@@ -211,11 +217,13 @@ export class RunTree {
   }
 
   #startWait(wait: WaitState): void {
-    this.#waits.set(wait.wait_id, wait);
+    this.waits.set(wait.wait_id, wait);
     this.openWaits.add(wait);
     if (wait.kind === 'approval') {
       // A call whose approval has lapsed is asked about again.
       Object.assign(this.call(wait.call_id), { approval: wait, wasHeld: true, decided: undefined, sendBy: undefined });
+    }
+    if (wait.kind !== 'retry') {
       this.retry = undefined;
       return;
     }
@@ -223,6 +231,20 @@ export class RunTree {
     this.retry = { attempts: attempts + 1, since, next_at: wait.wake_at, error: wait.error };
     // The attempt that failed does not count as work, or a model that hangs would use up the run's time limit.
     for (const run of this.runs) run.countedTo = wait.at;
+  }
+
+  #endWait(id: string, answer: WaitAnswer | undefined, at: number): void {
+    const wait = this.waits.get(id);
+    if (!wait) throw new Error(`The journal names an unknown wait, ${id}`);
+    this.openWaits.delete(wait);
+    if (wait.kind === 'approval') {
+      this.#decide(this.call(wait.call_id), answer && 'decision' in answer ? answer : EXPIRED, at);
+    } else if (wait.kind === 'input') {
+      wait.answer = answer && 'action' in answer ? answer : { action: 'cancel' };
+      const { part_of } = wait;
+      const answers = part_of && this.call(part_of.call_id).paused?.answers;
+      if (answers) answers[part_of.index] = wait.answer;
+    }
   }
 
   #decide(call: CallState, decided: CallDecision, at: number): void {
@@ -257,6 +279,11 @@ export class RunTree {
     this.runs.push(run);
     return run;
   }
+}
+
+/** A run that waits for both shows that it waits for approval, because that is how approvers find it. */
+function awaitedStatus(waits: ReadonlySet<WaitState>): RunStatus {
+  return [...waits].some(({ kind }) => kind === 'approval') ? 'awaiting_approval' : 'awaiting_input';
 }
 
 /** Undoes the end of a run, and of the calls and children that were given up with it. */

@@ -2,7 +2,15 @@
 import { versionOf } from '../../agents/version.js';
 import type { ServiceError } from '../../errors.js';
 import { assistantText, noUsage, toolCallsOf } from '../../models/messages.js';
-import type { Attachment, Attention, Run, RunEvent, ToolCall } from '../../schemas/run.js';
+import {
+  type Attachment,
+  type Attention,
+  type InputRequest,
+  isAwaiting,
+  type Run,
+  type RunEvent,
+  type ToolCall,
+} from '../../schemas/run.js';
 import { runIdOf } from '../ids.js';
 import { shownText } from '../../tools/result.js';
 import type { JournalEvent, LiveEvent } from './events.js';
@@ -34,6 +42,7 @@ export function viewSummary(rootId: string, tree: RunTree, run: RunState): Run {
       last_error: retry.error,
     },
     attention: attentionOf(tree, run),
+    input_requests: viewInputRequests(tree, run),
     tool_calls: [],
     metadata: {
       model: start.model,
@@ -63,6 +72,16 @@ export function viewAttachments({ attachments = [] }: RunState['start']): Attach
     media_type: mime_type,
     size,
   }));
+}
+
+/** A run lists its descendants' requests too. */
+function viewInputRequests({ openWaits }: RunTree, run: RunState): InputRequest[] {
+  return [...openWaits].flatMap((wait) => {
+    if (wait.kind !== 'input' || !lineage(wait.run).includes(run)) return [];
+    const { key: _, ...request } = wait.request;
+    const expires_at = new Date(wait.wake_at).toISOString();
+    return { id: wait.wait_id, ...request, server: wait.server, call_id: wait.part_of?.call_id, expires_at };
+  });
 }
 
 function attentionOf({ unknownCalls }: RunTree, run: RunState): Attention[] {
@@ -137,6 +156,8 @@ export function viewEvent(rootId: string, tree: RunTree, run: RunState, event: J
     }
     case 'tool.started':
     case 'tool.completed':
+      // A call that continues after a pause has already started.
+      if (call?.paused && !call.result) return undefined;
       return call && { type: event.type, ...head, call: viewCall(rootId, call, run) };
     case 'wait.started':
       return call && { type: 'approval.requested', ...head, call: viewCall(rootId, call, run) };
@@ -146,9 +167,11 @@ export function viewEvent(rootId: string, tree: RunTree, run: RunState, event: J
       const call_id = call.request.id;
       return { type: 'approval.decided', ...head, call_id, decision, by, arguments: call.arguments, reason };
     }
-    case 'run.waiting':
+    case 'run.waiting': {
       if (run.ending) return undefined;
-      return { type: tree.retry ? 'run.retrying' : 'run.awaiting_approval', ...head, run: viewRun(rootId, tree, run) };
+      const type = isAwaiting(tree.status) ? (`run.${tree.status}` as const) : 'run.retrying';
+      return { type, ...head, run: viewRun(rootId, tree, run) };
+    }
     case 'run.ended':
       return isOwn ? { type: `run.${event.status}`, ...head, run: viewRun(rootId, tree, run) } : undefined;
     default:
@@ -168,13 +191,17 @@ export function viewInterruption(run_id: string, { status, message, details }: S
 }
 
 /** Describes a run to a reader who gets only text, such as a chat user or a model that called the agent as a tool. */
-export function describeRun({ run_id, status, stop_reason, error, retry, tool_calls }: Run): string {
+export function describeRun({ run_id, status, stop_reason, error, retry, tool_calls, input_requests }: Run): string {
   const sent = toolNames(tool_calls.filter((call) => call.status === 'ok' || call.status === 'unknown'));
   const effects = sent && ` It had already called ${sent}, so running it again may repeat that.`;
   switch (status) {
     case 'awaiting_approval': {
       const pending = toolNames(tool_calls.filter((call) => call.status === 'pending'));
       return `Run ${run_id} is awaiting approval (status: awaiting_approval) to call ${pending}. It continues once someone decides, in the console or with POST /runs/${run_id}/approvals.`;
+    }
+    case 'awaiting_input': {
+      const asked = input_requests.map((request) => `${describeRequest(request)} (request ${request.id})`).join('\n');
+      return `${asked}\n\nRun ${run_id} is awaiting input (status: awaiting_input). It continues once that is answered, in the console or with POST /runs/${run_id}/input.`;
     }
     case 'failed':
       return `Run ${run_id} failed (${error?.type}): ${error?.message}${effects}${effects && ` POST /runs/${run_id}/retry continues it without that.`}`;
@@ -189,6 +216,10 @@ export function describeRun({ run_id, status, stop_reason, error, retry, tool_ca
         ? `Run ${run_id} is waiting out an outage (status: ${status}), and tries again by itself at ${retry.next_at}. Do not send the request again: read the run later. The cause: ${retry.last_error.message}`
         : `Run ${run_id} is ${status}.`;
   }
+}
+
+export function describeRequest({ message, choices, url }: InputRequest): string {
+  return [message, choices && `Choices: ${choices.join(' | ')}`, url].filter(Boolean).join('\n');
 }
 
 function toolNames(calls: readonly ToolCall[]): string {

@@ -57,8 +57,8 @@ function isGated(context: RunContext, { request }: CallState): boolean {
   });
 }
 
-function hasLapsed({ wasRetried }: RunTree, { decided, sent, sendBy = Infinity }: CallState): boolean {
-  return !sent && Date.now() > sendBy && (wasRetried || !decided?.format_1);
+function hasLapsed({ wasRetried }: RunTree, { decided, sent, paused, sendBy = Infinity }: CallState): boolean {
+  return !sent && !paused && Date.now() > sendBy && (wasRetried || !decided?.format_1);
 }
 
 /** Returns a wait for each held call, except those of a child run that has since ended. */

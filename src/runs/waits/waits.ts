@@ -1,6 +1,6 @@
 // The one way in which a run waits. A wait is a pair of journal events, so a waiting run holds no memory, connection or
 // slot. It ends with an answer or at its `wake_at`, and the run resumes when its last wait has ended.
-import type { ApprovalAnswer, WaitRequest } from '../journal/events.js';
+import type { WaitAnswer, WaitRequest } from '../journal/events.js';
 import {
   type Journal,
   type Journals,
@@ -27,7 +27,7 @@ export interface Delivery {
 }
 
 /** What is stored together with a decision. */
-type Decided = Pick<WriteOptions, 'decider' | 'resolutions'>;
+export type Decided = Pick<WriteOptions, 'decider' | 'resolutions'>;
 
 /** The part of the scheduler that stores a run which needs work, and starts or queues it. */
 export interface Dispatcher {
@@ -45,7 +45,7 @@ export function startWaits(journal: Journal, waits: Iterable<NewWait>): void {
 }
 
 /** Without an answer, the wait has expired. Call `resumeIfAnswered` afterwards. */
-export function endWait(journal: Journal, { run, wait_id }: WaitState, answer?: ApprovalAnswer): void {
+export function endWait(journal: Journal, { run, wait_id }: WaitState, answer?: WaitAnswer): void {
   journal.record(run, { type: 'wait.ended', wait_id, answer });
 }
 

@@ -66,7 +66,9 @@ export class InProcessServer {
     const redact = (text: string): string => this.secrets.redactContent(text);
     this.#callsInFlight += 1;
     try {
-      return { kind: 'result', ...textResult(await tool.run(args, { ...scope, signal }), false, redact) };
+      const reply = await tool.run(args, { ...scope, signal, answer: options.resume?.answers[0] });
+      if (typeof reply !== 'string') return { kind: 'needs_input', requests: [reply] };
+      return { kind: 'result', ...textResult(reply, false, redact) };
     } catch (error) {
       if (signal.aborted) return { kind: 'unanswered', reason: CANCELLED };
       return { kind: 'result', ...textResult(messageOf(error), true, redact) };

@@ -67,6 +67,7 @@ export const RUN: Run = {
   },
   input: 'list my notes',
   attachments: [],
+  input_requests: [],
   context: null,
   caller: 'anonymous',
   user: null,

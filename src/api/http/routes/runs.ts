@@ -1,4 +1,4 @@
-// Starts, reads, follows, approves, resolves, retries and cancels runs.
+// Starts, reads, follows, approves, answers, resolves, retries and cancels runs.
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply } from 'fastify';
 import { stringifyJson } from '../../../lib/json.js';
@@ -10,6 +10,7 @@ import {
   type EventFrame,
   isFinished,
   ResolutionsRequest,
+  ResponsesRequest,
   RetryRequest,
   Run,
   RunEvent,
@@ -63,6 +64,10 @@ export function runRoutes(app: App, runs: Runs): void {
 
   app.post('/runs/:id/approvals', { schema: decideCalls }, async ({ caller, params, body }, reply) => {
     await sendRun(reply, await runs.decide(caller, params.id, body), body);
+  });
+
+  app.post('/runs/:id/input', { schema: answerRun }, async ({ caller, params, body }, reply) => {
+    await sendRun(reply, await runs.answer(caller, params.id, body), body);
   });
 
   app.post('/runs/:id/resolutions', { schema: resolveCalls }, async ({ caller, params, body }, reply) => {
@@ -148,7 +153,7 @@ const RUN_RESPONSES = {
     content: { ...json('', Run, RUN).content, ...EVENT_STREAM },
   },
   202: json(
-    'The run is not finished: it runs in the `background`, or is waiting for approval or for an outage to end.',
+    'The run is not finished: it runs in the `background`, or is waiting for approval, for input or for an outage to end.',
     Run,
   ),
   ...errors({
@@ -165,7 +170,7 @@ const runAgent = {
   tags: ['Agents'],
   summary: 'Run an agent',
   description:
-    'Disconnecting cancels the run, unless it runs in the `background`, has an `Idempotency-Key` or has waited for approval.',
+    'Disconnecting cancels the run, unless it runs in the `background`, has an `Idempotency-Key` or has waited for a person.',
   params: agentParams,
   headers: RUN_HEADERS,
   body: { ...RunRequest, examples: [{ message: RUN.input }] },
@@ -184,7 +189,7 @@ function linksBy(field: string, operationIds: string[]): Record<string, { operat
 }
 
 const nextSteps = {
-  ...linksBy('run_id', ['getRun', 'followRun', 'cancelRun', 'decideCalls', 'resolveCalls', 'retryRun']),
+  ...linksBy('run_id', ['getRun', 'followRun', 'cancelRun', 'decideCalls', 'answerRun', 'resolveCalls', 'retryRun']),
   ...linksBy('thread_id', ['getThread', 'deleteThread']),
 };
 const runLinks = { 200: nextSteps, 202: nextSteps };
@@ -250,6 +255,26 @@ const decideCalls = {
     ...errors({
       403: '`forbidden`: the token lacks `approve`, or the one that started the run was revoked.',
       409: '`invalid_request`: the call is already decided, or the run is not waiting for approval.',
+    }),
+  },
+};
+
+const answerRun = {
+  operationId: 'answerRun',
+  tags,
+  summary: "Answer a run's input requests",
+  description: 'The run continues once every request is answered or declined.',
+  params: runParams,
+  body: {
+    ...ResponsesRequest,
+    examples: [{ responses: [{ id: 'wait_6', action: 'accept', content: { answer: 'The second one' } }] }],
+  },
+  response: {
+    ...notFound,
+    ...RUN_RESPONSES,
+    ...errors({
+      403: "`forbidden`: it is another caller's run, or the token that started it was revoked.",
+      409: '`invalid_request`, with the code `already_answered`, `request_expired` or `not_pending`.',
     }),
   },
 };

@@ -1,0 +1,73 @@
+// Input: the waits that ask a run's owner for something, and the responses that answer them.
+import { conflict, ServiceError } from '../../errors.js';
+import type { JsonObject } from '../../schemas/json.js';
+import type { InputResponse } from '../../schemas/run.js';
+import { checkArguments } from '../../tools/arguments.js';
+import type { CallOptions } from '../../tools/tool.js';
+import type { StoredJournal } from '../journal/journal.js';
+import { type CallState, type InputWait, openCalls, type RunState } from '../journal/state.js';
+import { endWait, isDue, type NewWait } from './waits.js';
+
+/** Returns a wait for each request of the run's paused calls that has no answer yet. */
+export function inputWaits(run: RunState, seconds: number): NewWait[] {
+  return openCalls(run).flatMap(({ request: { id: call_id, server }, paused }) =>
+    (paused?.requests ?? []).flatMap((request, index): NewWait[] =>
+      paused?.answers[index]
+        ? []
+        : [{ run, seconds, request: { kind: 'input', server, request, part_of: { call_id, index } } }],
+    ),
+  );
+}
+
+/** Whether the call has paused, and cannot continue yet. */
+export function lacksInput({ paused }: CallState): boolean {
+  return paused !== undefined && paused.requests.some((_, index) => !paused.answers[index]);
+}
+
+/** Returns what a paused call is sent again with. */
+export function resumptionOf({ paused }: CallState): CallOptions['resume'] {
+  if (!paused) return undefined;
+  const answers = paused.requests.map(({ key }, index) => {
+    const { action = 'cancel', content } = paused.answers[index] ?? {};
+    return { key, action, content };
+  });
+  return { state: paused.state, round: paused.round, answers };
+}
+
+/** Records one response. Throws if its request is not open, or its content is not what was asked for. */
+export function recordResponse(journal: StoredJournal, response: InputResponse, by: string): void {
+  const { tree, id: runId } = journal;
+  const { id, action } = response;
+  const wait = tree.waits.get(id);
+  if (wait?.kind !== 'input') {
+    const open = [...tree.openWaits].flatMap((each) => (each.kind === 'input' ? [each.wait_id] : []));
+    const message = `This run has no input request '${id}'. Its open requests: ${open.join(', ') || 'none'}.`;
+    throw new ServiceError('invalid_request', message, { code: 'unknown_request', runId });
+  }
+  if (wait.answer && wait.answer.action !== 'cancel') {
+    const verb = wait.answer.action === 'accept' ? 'answered' : 'declined';
+    throw conflict('already_answered', `Request '${id}' was already ${verb}.`, runId);
+  }
+  if (wait.answer || (tree.openWaits.has(wait) && isDue(wait))) {
+    throw conflict('request_expired', `Request '${id}' was not answered in time, and has expired.`, runId);
+  }
+  if (!tree.openWaits.has(wait)) {
+    throw conflict('not_pending', `Request '${id}' is no longer open: the run is ${tree.status}.`, runId);
+  }
+  endWait(journal, wait, { action, content: checkedContent(wait, response, runId), by });
+}
+
+function checkedContent({ request }: InputWait, response: InputResponse, runId: string): JsonObject | undefined {
+  const { id, action, content = {} } = response;
+  const refuse = (problem: string): never => {
+    const message = `Request '${id}' is still open. ${problem}`;
+    throw new ServiceError('invalid_request', message, { code: 'invalid_content', runId });
+  };
+  if (action === 'accept' && request.kind === 'sign_in') refuse('Open its `url`: the run then continues by itself.');
+  if (action === 'accept' && request.schema) {
+    const checked = checkArguments({ inputSchema: request.schema }, content);
+    return checked.ok ? checked.arguments : refuse(`In its content, ${checked.problem}.`);
+  }
+  if (Object.keys(content).length === 0) return undefined;
+  return refuse(action === 'accept' ? 'It takes no `content`.' : '`content` goes only with `accept`.');
+}
