@@ -165,7 +165,8 @@ export class Runs {
     }
     const filters = await readableFilters(store, caller, query);
     const found = await Promise.all(filters.map((filter) => store.runs.ids(filter, limit + 1)));
-    const ids = [...new Set(found.flat())].sort().reverse();
+    const ids = [...new Set(found.flat())].sort();
+    if (!query.oldest_first) ids.reverse();
     async function* batches(): AsyncGenerator<Run[]> {
       for await (const batch of inBatches(await store.runs.sizes(ids.slice(0, limit)))) {
         const runs = await store.runs.read(batch.map(({ id }) => id));

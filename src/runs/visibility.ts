@@ -66,7 +66,7 @@ export async function readableFilters(
   caller: Caller,
   query: RunsQuery,
 ): Promise<RunFilter[]> {
-  const { agent, status, attention, thread_id, agent_version, since, until, cursor } = query;
+  const { agent, status, attention, thread_id, agent_version, since, until, cursor, oldest_first } = query;
   const base: RunFilter = {
     agents: await usableAgents(store, caller, agent),
     status,
@@ -76,7 +76,9 @@ export async function readableFilters(
     threadId: thread_id,
     agentVersion: agent_version,
     fromId: idAt('since', since),
-    beforeId: [cursor, idAt('until', until)].filter((id) => id !== undefined).sort()[0],
+    beforeId: [oldest_first ? undefined : cursor, idAt('until', until)].filter((id) => id !== undefined).sort()[0],
+    afterId: oldest_first ? cursor : undefined,
+    oldestFirst: oldest_first,
   };
   if (caller.admin) return [base];
   const owner = pickOwner(caller, query);

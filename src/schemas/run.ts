@@ -261,13 +261,16 @@ export const RunsQuery = Type.Object({
   user: Type.Optional(CallerChosenId),
   agent_version: Type.Optional(CallerChosenId),
   ...PERIOD,
+  oldest_first: Type.Optional(Type.Boolean({ description: 'Reverses the order. Send it with every page.' })),
   cursor: Type.Optional(Type.String({ maxLength: 255, description: 'The `next_cursor` of the previous page.' })),
   limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 100, default: 50 })),
 });
 export type RunsQuery = Static<typeof RunsQuery>;
 
 export const RunPage = Type.Object({
-  runs: Type.Array(Run, { description: 'Newest first. Child runs are reached through their parents.' }),
+  runs: Type.Array(Run, {
+    description: 'Newest first, unless `oldest_first`. Child runs are reached through their parents.',
+  }),
   next_cursor: Nullable(Type.String()),
 });
 export type RunPage = Static<typeof RunPage>;

@@ -50,6 +50,8 @@ export interface RunFilter {
   agentVersion?: string;
   fromId?: string;
   beforeId?: string;
+  afterId?: string;
+  oldestFirst?: boolean;
 }
 
 /** Finds and reads root runs without reading their journals. `JournalStore.append` writes these rows. */
@@ -60,7 +62,7 @@ export class RunStore {
     this.db = backend.db;
   }
 
-  /** Returns the matching ids, newest first. */
+  /** Returns the matching ids, newest first unless the filter says otherwise. */
   async ids(filter: RunFilter, limit: number): Promise<string[]> {
     const { caller, user, decider, agents, status, attention, threadId, agentVersion, fromId, beforeId } = filter;
     if (agents?.length === 0) return [];
@@ -69,7 +71,8 @@ export class RunStore {
     const column = (name: keyof Tables['runs']): RawBuilder<string> =>
       index.includes(name) ? sql.ref<string>(name) : sql<string>`(${sql.ref(name)} || '')`;
 
-    let query = this.db.selectFrom('runs').select('id').orderBy('id', 'desc').limit(limit);
+    const order = filter.oldestFirst ? 'asc' : 'desc';
+    let query = this.db.selectFrom('runs').select('id').orderBy('id', order).limit(limit);
     if (status !== undefined) query = query.where(column('status'), '=', status);
     if (caller !== undefined) query = query.where(column('caller'), '=', caller);
     if (user !== undefined) query = query.where(column('user_id'), '=', user);
@@ -78,6 +81,7 @@ export class RunStore {
     if (agentVersion !== undefined) query = query.where(column('agent_version'), '=', agentVersion);
     if (fromId !== undefined) query = query.where('id', '>=', fromId);
     if (beforeId !== undefined) query = query.where('id', '<', beforeId);
+    if (filter.afterId !== undefined) query = query.where('id', '>', filter.afterId);
     for (const reason of attention) {
       // A partial index is used only if the query repeats its condition.
       query = query.where(reason === 'unknown_call' ? sql<boolean>`attention >= 8` : sql<boolean>`attention > 0`);

@@ -56,7 +56,7 @@ test('the queue holds MAX_CONCURRENT_RUNS runs and refuses the next, and a freed
   expect((await waiting).body.message).toBe('You said: hello');
 });
 
-test('runs are listed newest first, by page, agent and status', async () => {
+test('runs are listed newest or oldest first, by page, agent and status', async () => {
   const bank = await openBank({ agents: { ...chat, other: chat.teller } });
   const ids: string[] = [];
   for (const name of ['teller', 'other', 'teller', 'other', 'teller'])
@@ -68,6 +68,10 @@ test('runs are listed newest first, by page, agent and status', async () => {
   const first = await list('status=completed&limit=3');
   const second = await list(`status=completed&limit=3&cursor=${first.next_cursor}`);
   expect([...idsOf(first), ...idsOf(second), second.next_cursor]).toEqual([...ids, null]);
+  const oldest = await list('status=completed&limit=3&oldest_first=true');
+  const later = await list(`status=completed&limit=3&oldest_first=true&cursor=${oldest.next_cursor}`);
+  expect([...idsOf(oldest), ...idsOf(later), later.next_cursor]).toEqual([...ids.toReversed(), null]);
+  expect(idsOf(await list(`oldest_first=true&until=2000-01-01&cursor=${oldest.next_cursor}`))).toEqual([]);
   expect(idsOf(await list('agent=other'))).toEqual([hanging, ids[1], ids[3]]);
   expect(idsOf(await list('agent=other&status=running'))).toEqual([hanging]);
   expect((await list('cursor=nonsense')).error.status).toBe(400);

@@ -32,6 +32,11 @@ test('a user is named on every API, by those who may', async () => {
   expect((await bank.run(hi, as(app, 'auth0|ann@x.io'))).body).toMatchObject({ caller: 'app', user: 'auth0|ann@x.io' });
   expect((await bank.run(hi, browser.headers)).body).toMatchObject({ caller: 'app', user: 'ann' });
   expect((await bank.run(hi, app.headers)).body).toMatchObject({ user: null, context: null });
+  const none = { user: null, admin: false, approve: false, act_for_users: false };
+  expect(await get('/me', plain.headers)).toEqual({ ...none, caller: 'plain' });
+  expect(await get('/me', app.headers)).toEqual({ ...none, caller: 'app', approve: true, act_for_users: true });
+  expect(await get('/me', as(app, 'bob'))).toEqual({ ...none, caller: 'app', user: 'bob' });
+  expect(await get('/me', admin)).toMatchObject({ caller: 'admin', admin: true, act_for_users: true });
   expectFailure(await bank.run(hi, as(plain, 'ann')), 403, 'forbidden', 'act_for_users');
   expectFailure(await bank.run(hi, as(browser, 'bob')), 403, 'forbidden', 'another user');
   for (const id of ['', '-x', 'a b', '../a', 'a'.repeat(129)]) {

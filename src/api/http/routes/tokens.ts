@@ -1,12 +1,18 @@
 import { Type } from '@sinclair/typebox';
+import { mayActForUsers } from '../../../auth/caller.js';
 import type { TokenService } from '../../../auth/tokens.js';
 import { CallerChosenId } from '../../../schemas/run.js';
-import { IssuedToken, TokenRequest, TokenSummary } from '../../../schemas/token.js';
+import { Identity, IssuedToken, TokenRequest, TokenSummary } from '../../../schemas/token.js';
 import { AGENT, empty, errors, json, RUN, TENANT } from '../openapi/responses.js';
 import type { App } from '../route.js';
 
 export function tokenRoutes(app: App, tokens: TokenService): void {
   const config = { access: 'admin' } as const;
+
+  app.get('/me', { schema: getIdentity, config: { quiet: true } }, ({ caller }) => {
+    const { name, user = null, admin, approve } = caller;
+    return { caller: name, user, admin, approve, act_for_users: user === null && mayActForUsers(caller) };
+  });
 
   app.post('/tokens', { schema: createToken, config }, async ({ body }, reply) => {
     const issued = await tokens.issue(body);
@@ -35,6 +41,22 @@ const params = Type.Object({ id: { ...CallerChosenId, description: "The token's 
 const issuing = {
   201: json('The token.', IssuedToken, { id, token: `ar_${id}_<secret>`, expires_at: null }),
   ...errors({ 403: '`forbidden`: the caller is not the admin, or `ADMIN_TOKEN` is not set.' }),
+};
+
+const getIdentity = {
+  operationId: 'getIdentity',
+  tags,
+  summary: 'Say who the request is from',
+  description: 'Any token may ask. A front end can use it to offer only what would be allowed.',
+  response: {
+    200: json('The caller and its rights.', Identity, {
+      caller: example.name,
+      user: null,
+      admin: false,
+      approve: false,
+      act_for_users: false,
+    }),
+  },
 };
 
 const createToken = {
