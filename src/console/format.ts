@@ -42,3 +42,23 @@ export function tokens({ input_tokens, output_tokens }: { input_tokens: number; 
 export function toolName({ server, tool_name }: ToolCall): string {
   return server ? `${server}/${tool_name}` : tool_name;
 }
+
+/** Small amounts keep two significant digits, since one run often costs less than a cent. */
+export function usd(amount: number | null): string {
+  if (amount === null) return 'Unknown';
+  const digits = amount > 0 && amount < 0.1 ? { maximumSignificantDigits: 2 } : {};
+  return amount.toLocaleString('en', { style: 'currency', currency: 'USD', ...digits });
+}
+
+/** Names a run's caller. That of a schedule or a hook has a tab in it. */
+export function callerName(caller: string): string {
+  return caller.replace(/^trigger\t(.*)/, 'the triggers of $1');
+}
+
+/** An error may quote the web page that a proxy sent in place of a reply. Only that page's title is of any use. */
+export function causeOf(message: string): string {
+  const start = message.search(/<(?:!doctype html|html|head|body)\b/i);
+  if (start < 0) return message;
+  const title = /<(?:title|h1)>([^<]{1,200})/i.exec(message)?.[1]?.trim();
+  return `${message.slice(0, start)}a web page${title ? ` that says "${title}"` : ''}, probably from a proxy.`;
+}

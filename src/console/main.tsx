@@ -1,11 +1,13 @@
 import { type JSX, render } from 'preact';
 import type { RunPage } from '../schemas/run.js';
+import type { Identity } from '../schemas/token.js';
 import { signOut, useSession } from './api/client.js';
 import { type Resource, useGet } from './api/hooks.js';
+import { Me } from './api/rights.js';
 import { link, type Route, useRoute } from './route.js';
 import { Brand, Icon } from './ui/icon.js';
 import { Announcements, focusHeading, Page } from './ui/page.js';
-import { Empty } from './ui/states.js';
+import { Empty, Loaded } from './ui/states.js';
 import { AgentsView, AgentView } from './views/agents.js';
 import { ApprovalsView } from './views/approvals.js';
 import { RunView } from './views/run.js';
@@ -94,10 +96,23 @@ function View({ route, waiting }: { route: Route; waiting: Resource<RunPage> }):
   }
 }
 
+function SignedIn(): JSX.Element {
+  const me = useGet<Identity>('me', () => true);
+  return me.data ? (
+    <Me.Provider value={me.data}>
+      <Shell />
+    </Me.Provider>
+  ) : (
+    <main class="sign-in">
+      <Loaded resource={me}>{() => null}</Loaded>
+    </main>
+  );
+}
+
 function Console(): JSX.Element {
   const { token, refusal } = useSession();
   // The key discards everything that was loaded with another token.
-  return refusal === undefined ? <Shell key={token} /> : <SignIn refusal={refusal} />;
+  return refusal === undefined ? <SignedIn key={token} /> : <SignIn refusal={refusal} />;
 }
 
 render(<Console />, document.getElementById('console') ?? document.body);

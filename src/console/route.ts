@@ -29,3 +29,9 @@ export function withQuery(path: string, parameters: Record<string, string | null
   const given = Object.entries(parameters).filter((entry): entry is [string, string] => Boolean(entry[1]));
   return given.length > 0 ? `${path}?${new URLSearchParams(given).toString()}` : path;
 }
+
+/** Returns the current address with these parameters changed. One that is empty or undefined is removed. */
+export function linkWith(change: Record<string, string | null | undefined>): string {
+  const [, path = '', query] = /^([^?]*)\??(.*)/.exec(location.hash) ?? [];
+  return withQuery(path || '#/', { ...Object.fromEntries(new URLSearchParams(query)), ...change });
+}

@@ -1,13 +1,15 @@
 import { parseExactJson, stringifyJson } from '../../lib/json.js';
-import type { ErrorEnvelope } from '../../schemas/error.js';
-import { Store, useStore } from '../store.js';
+import type { ErrorBody, ErrorEnvelope } from '../../schemas/error.js';
+import { causeOf } from '../format.js';
+import { forgetStored, readStored, Store, useStore, writeStored } from '../store.js';
 
 export class ApiError extends Error {
-  /** A `status` of 0 means that no reply came. */
+  /** A `status` of 0 means that no reply came. `body` is missing unless the service itself gave the error. */
   constructor(
     message: string,
     readonly status = 0,
     readonly retryAfterMs = 0,
+    readonly body?: ErrorBody,
   ) {
     super(message);
   }
@@ -20,7 +22,9 @@ export class ApiError extends Error {
 
 interface Options {
   signal: AbortSignal;
-  /** Makes the request a POST. */
+  /** By default POST if there is a body, and otherwise GET. */
+  method?: 'PUT' | 'DELETE';
+  /** A `Blob` is sent as it is, and anything else as JSON. */
   body?: object;
   headers?: Record<string, string>;
   /** Used instead of the session's token. */
@@ -35,20 +39,25 @@ export function notifyRunsChanged(): void {
 }
 
 export async function fetchJson<T>(path: string, options: Options): Promise<T> {
-  return parseExactJson(await (await request(path, options)).text()) as T;
+  const response = await request(path, options);
+  if (!response.headers.get('content-type')?.includes('json')) {
+    throw new ApiError('Something other than the service answered, such as the sign-in page of a proxy.', 502);
+  }
+  return parseExactJson(await response.text()) as T;
 }
 
 /**
  * Sends a request, and throws unless it succeeds. `path` is relative, so the console also works under a proxy's prefix.
  */
-export async function request(path: string, { signal, body, headers, token }: Options): Promise<Response> {
+export async function request(path: string, { signal, method, body, headers, token }: Options): Promise<Response> {
   const bearer = token ?? session.value.token;
   const response = await fetch(path, {
     signal,
     cache: 'no-store',
-    ...(body && { method: 'POST', body: stringifyJson(body) }),
+    method: method ?? (body ? 'POST' : 'GET'),
+    body: body instanceof Blob ? body : body && stringifyJson(body),
     headers: {
-      ...(body && { 'content-type': 'application/json' }),
+      ...(body && !(body instanceof Blob) && { 'content-type': 'application/json' }),
       ...(bearer !== undefined && { authorization: `Bearer ${bearer}` }),
       ...headers,
     },
@@ -64,8 +73,9 @@ export async function request(path: string, { signal, body, headers, token }: Op
 async function errorOf(response: Response): Promise<ApiError> {
   // An error from a proxy does not have the service's error format.
   const envelope = (await response.json().catch(() => null)) as Partial<ErrorEnvelope> | null;
-  const message = envelope?.error?.message ?? `The service, or a proxy before it, answered ${response.status}.`;
-  return new ApiError(message, response.status, Number(response.headers.get('retry-after')) * 1000 || 0);
+  const body = typeof envelope?.error?.type === 'string' ? envelope.error : undefined;
+  const message = body ? causeOf(body.message) : `The service, or a proxy before it, answered ${response.status}.`;
+  return new ApiError(message, response.status, Number(response.headers.get('retry-after')) * 1000 || 0, body);
 }
 
 export function toApiError(error: unknown): ApiError {
@@ -78,15 +88,11 @@ export function randomId(): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
 }
 
-// The token and each agent's open thread are kept in `sessionStorage`, so closing the tab forgets them.
-
 interface Session {
   token?: string;
   /** Set while a token is required. It is the reason that the last token was rejected, or empty if none was sent. */
   refusal?: string;
 }
-
-const PREFIX = 'agent-runner:';
 
 const session = new Store<Session>({ token: readStored('token') });
 
@@ -99,27 +105,13 @@ export function signIn(token: string): void {
   session.set({ token });
 }
 
+/** Also leaves the page, whose address may name a conversation. */
 export function signOut(): void {
   requireToken('');
+  history.replaceState(null, '', location.pathname);
 }
 
 function requireToken(refusal: string): void {
-  writeStored('token', undefined);
+  forgetStored();
   session.set({ refusal });
-}
-
-// A browser that blocks site data throws on any use of its storage. The console then forgets its state on reload.
-export function readStored(key: string): string | undefined {
-  try {
-    return sessionStorage.getItem(PREFIX + key) ?? undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-export function writeStored(key: string, value: string | undefined): void {
-  try {
-    if (value === undefined) sessionStorage.removeItem(PREFIX + key);
-    else sessionStorage.setItem(PREFIX + key, value);
-  } catch {}
 }

@@ -11,7 +11,7 @@ export interface Resource<T> {
   reload: () => void;
 }
 
-/** Loads the path, and reloads it periodically until `isFinal` returns true. */
+/** Loads the path, and reloads it periodically until `isFinal` returns true. A change to a run always reloads it. */
 export function useGet<T>(path: string, isFinal: (data: T) => boolean = () => false): Resource<T> {
   return useResource(path, (signal) => fetchJson<T>(path, { signal }), isFinal);
 }
@@ -21,18 +21,21 @@ export function useResource<T>(
   key: string,
   load: (signal: AbortSignal) => Promise<T>,
   isFinal: (data: T) => boolean,
+  everyMs = REFRESH_MS,
 ): Resource<T> {
-  const [state, setState] = useState<{ key: string; data?: T; error?: ApiError; final?: boolean }>({ key });
+  const [state, setState] = useState<{ key: string; data?: T; error?: ApiError }>({ key });
   const [attempt, setAttempt] = useState(0);
   const changeCount = useStore(changes);
-  const { data, error, final = false } = state.key === key ? state : ({} as typeof state);
+  const { data, error } = state.key === key ? state : ({} as typeof state);
 
   async function refresh(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      let wait = REFRESH_MS;
+      let wait = everyMs;
       try {
         const loaded = await load(signal);
-        if (!signal.aborted) setState({ key, data: loaded, final: isFinal(loaded) });
+        if (signal.aborted) return;
+        setState({ key, data: loaded });
+        if (isFinal(loaded)) return;
       } catch (thrown) {
         if (signal.aborted) return;
         const failure = toApiError(thrown);
@@ -48,7 +51,7 @@ export function useResource<T>(
     }
   }
 
-  useEffect(() => (final ? undefined : whileVisible(refresh)), [key, final, attempt, changeCount]);
+  useEffect(() => whileVisible(refresh), [key, everyMs, attempt, changeCount]);
   return { data, error, reload: () => setAttempt((last) => last + 1) };
 }
 

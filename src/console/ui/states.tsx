@@ -2,6 +2,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { ApiError } from '../api/client.js';
 import type { Resource } from '../api/hooks.js';
+import { causeOf } from '../format.js';
 import { Icon, type IconName } from './icon.js';
 
 interface LoadedProps<T> {
@@ -82,7 +83,7 @@ export function Messages({ lines, ...notice }: NoticeProps & { lines: readonly s
     <Notice {...notice}>
       <ul class="lines">
         {lines.map((line) => (
-          <li>{line}</li>
+          <li>{causeOf(line)}</li>
         ))}
       </ul>
     </Notice>

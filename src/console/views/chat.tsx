@@ -1,12 +1,13 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Thread } from '../../schemas/thread.js';
-import { fetchJson, notifyRunsChanged, randomId, readStored, writeStored, request, toApiError } from '../api/client.js';
+import { fetchJson, notifyRunsChanged, randomId, request, toApiError } from '../api/client.js';
 import { useAction, useResource } from '../api/hooks.js';
 import { hasEnded, useRunFeed } from '../api/run-feed.js';
 import { CallCard } from '../calls/call-card.js';
 import { count, duration } from '../format.js';
 import { link } from '../route.js';
+import { readStored, writeStored } from '../store.js';
 import { announce } from '../ui/page.js';
 import { Empty, Failure, Loaded, Working } from '../ui/states.js';
 import { CancelRun, FeedError, Outcome } from './run-status.js';
