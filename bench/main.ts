@@ -22,6 +22,7 @@ import { users } from './users.js';
 import { CASES } from './support/noisy-cases.js';
 import { cleanUp, type Options } from './support/servers.js';
 import { uploads } from './uploads.js';
+import { waiting } from './waiting.js';
 
 const DEFAULTS = { cost, crowd, lists, streaming, 'start-up': startUp, scale, idle, storage };
 const BENCHMARKS = new Map<string, (options: Options) => Promise<void>>(
@@ -33,6 +34,7 @@ const BENCHMARKS = new Map<string, (options: Options) => Promise<void>>(
     soak,
     replicas,
     outage,
+    waiting,
     schedules,
     'prompt-cache': promptCache,
     'user-servers': userServers,

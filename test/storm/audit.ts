@@ -29,7 +29,7 @@ export async function calmDown(world: World) {
 
 async function waitForRest(world: World) {
   const queries = UNFINISHED.map((status) => `status=${status}`);
-  if (world.hasRecoveryRoutes) queries.push('attention=unknown_call');
+  if (world.hasRecoveryRoutes) queries.push('status=awaiting_input', 'attention=unknown_call');
   // A run can move between two lists while they are read, so they must be empty several times in a row.
   for (let quiet = 0, end = Date.now() + CALM_MS; quiet < 3 && Date.now() < end; await sleep(200)) {
     const lists = await Promise.all(queries.map((query) => world.list(query)));
@@ -50,6 +50,7 @@ export async function audit(world: World) {
       for (const call of run.tool_calls) {
         if (call.child_run_id) family.push(await world.get(`/runs/${call.child_run_id}`));
         else if (call.server === 'bank') calls.set(call.id, { ...call, root });
+        else if (call.server === 'ask_user') auditQuestion(world, root, call);
       }
     }
     world.tally.count('Child runs', family.length - 1);
@@ -67,14 +68,26 @@ function auditRuns(world: World, runs: any[]) {
   for (const id of world.accepted) if (!stored.has(id)) tally.violation('Accepted runs lost', id);
   for (const run of runs) {
     const order = world.orderOf(run);
-    const outlivesCaller = order.outlivesCaller || run.tool_calls.some((call: any) => call.approval?.decision);
+    const hasWaited = run.tool_calls.some((call: any) => call.approval?.decision || world.questions.has(call.id));
+    const outlivesCaller = order.outlivesCaller || hasWaited;
     tally.count(`Runs ${run.status}`);
-    if (UNFINISHED.includes(run.status)) tally.violation('Runs that never ended', run);
+    if ([...UNFINISHED, 'awaiting_input'].includes(run.status)) tally.violation('Runs that never ended', run);
     if (run.status === 'cancelled' && outlivesCaller && !order.cancelled) tally.violation('Accepted runs lost', run);
     if (run.status === 'failed' && outlivesCaller && !order.resent) tally.violation('Runs failed for good', run);
     if (world.hasRecoveryRoutes && run.tool_calls.some(isUnresolved)) {
       tally.violation('Unknown calls that could not be found or resolved', run);
     }
+  }
+}
+
+function auditQuestion({ tally, questions }: World, run: any, call: any) {
+  const question = questions.get(call.id);
+  if (!question || run.status === 'cancelled') return;
+  const { ids, sent, accepted } = question;
+  tally.count('Questions answered');
+  if (ids.size > 1) tally.violation('Questions asked twice', run);
+  if (!sent.includes(call.result) || accepted.some((text) => text !== call.result)) {
+    tally.violation('Answers lost', { run, sent, accepted });
   }
 }
 

@@ -33,6 +33,7 @@ export async function runClient(world: World, random: Random, name: string, isOp
       insists: random.chance(0.75),
       addsCall: !isSingle && random.chance(0.5),
       delegates,
+      asks: !isSingle && world.hasRecoveryRoutes && random.chance(0.15),
     };
     const order = { task, ...fields };
     world.orders.push(order);
@@ -40,7 +41,7 @@ export async function runClient(world: World, random: Random, name: string, isOp
   }
 
   async function submit({ task }: Order, { api = 'REST', key, leaveAfterMs, ...fields }: Delivery) {
-    const agent = task.delegates ? 'manager' : 'teller';
+    const agent = task.delegates ? 'manager' : task.asks ? 'asker' : 'teller';
     const message = messageFor(task);
     const completion = { model: agent, messages: [{ role: 'user', content: message }], stream: fields.stream };
     const params = { name: `run_${agent}`, arguments: { message, idempotency_key: key, thread_id: fields.thread_id } };

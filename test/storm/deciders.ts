@@ -1,4 +1,4 @@
-// People who approve, deny, edit and resolve. They check the ledger first, so that no repeat is their fault.
+// People who approve, deny, edit, answer and resolve. They check the ledger first, so that no repeat is their fault.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NEVER, NOT_NOW } from './model.js';
 import { effectOf, type Entry } from './processes.js';
@@ -37,6 +37,22 @@ export async function runDeciders(world: World, random: Random, isOpen: () => bo
       await world.send(`/runs/${run.run_id}/approvals`, { decisions, background: random.chance(0.7) });
   }
 
+  /** Sometimes two different answers race. */
+  async function answer({ run_id, input_requests: [{ id, call_id }] }: any) {
+    const question = world.questions.get(call_id) ?? { ids: new Set<string>(), sent: [], accepted: [] };
+    world.questions.set(call_id, question);
+    question.ids.add(id);
+    async function send() {
+      const text = `Account ${question.sent.length}`;
+      const responses = [{ id, action: 'accept', content: { answer: text } }];
+      question.sent.push(text);
+      const { status = 500 } = await world.send(`/runs/${run_id}/input`, { responses, background: random.chance(0.7) });
+      if (status < 300) question.accepted.push(text);
+      if (status === 409) tally.count('Second answers refused');
+    }
+    await Promise.all([send(), random.chance(0.3) && send()]);
+  }
+
   async function resolve(run: any) {
     const { effects } = await ledger.readSettled();
     const resolutions = run.tool_calls.filter(isUnresolved).map((call: any) => {
@@ -61,6 +77,7 @@ export async function runDeciders(world: World, random: Random, isOpen: () => bo
     // Resolutions are rare, so that most repeats meet a call that is still unresolved.
     if (world.hasRecoveryRoutes && random.chance(0.1)) await handleAll('attention=unknown_call', resolve);
     await handleAll('status=awaiting_approval', decide);
+    if (world.hasRecoveryRoutes) await handleAll('status=awaiting_input', answer);
     await sleep(150);
   }
   await Promise.all(inHand.values());

@@ -17,6 +17,9 @@ const inputSchema = {
 const options = { capabilities: { tools: {} }, jsonSchemaValidator: new AjvJsonSchemaValidator() };
 /** One promise for each call that has arrived and may still take effect. */
 const undecided = new Set();
+/** The first call for one order in this many loses its connection before it takes effect, which a kill seldom achieves. */
+const DROP_EVERY = 20;
+const dropped = new Set();
 let requests = 0;
 
 /** The pauses before and after the effect let a call be cut off on either side of it. Equal calls are never merged. */
@@ -25,6 +28,10 @@ async function call({ name: tool, arguments: args, _meta }, response) {
   undecided.add(pause);
   await pause;
   undecided.delete(pause);
+  if (Number(args.item) % DROP_EVERY === 0 && !dropped.has(args.item)) {
+    dropped.add(args.item);
+    response.destroy();
+  }
   if (response.destroyed) return { content: [] };
   const entry = { tool, args, call_id: _meta['agent-runner/idempotency-key'] };
   record({ type: 'effect', ...entry });

@@ -7,6 +7,7 @@ export const AGENTS = {
   teller: { ...agent, approval: ['bank/refund'] },
   manager: { ...agent, approval: ['bank/refund'], subagents: ['clerk'] },
   clerk: agent,
+  asker: { ...agent, approval: ['bank/refund'], tools: ['bank', 'ask_user'] },
 };
 
 /** What a message asks for. Each item belongs to one order, so each effect is wanted at most once. */
@@ -19,6 +20,8 @@ export interface Task {
   /** With that repeat, it asks for a charge for another item. */
   addsCall?: boolean;
   delegates?: boolean;
+  /** The model begins with a question. */
+  asks?: boolean;
 }
 
 /** Reasons for a denial. After the first the model gives up, and after the second it asks again. */
@@ -49,6 +52,10 @@ export function respond({ messages }: any): Turn {
     const asks = reports.length === 0 || (reports.length === 1 && reports[0]!.includes(UNSURE));
     const message = messageFor({ ...task, amount: latestAmount(task, reports), delegates: false });
     return asks ? { calls: [{ name: 'subagent_clerk', args: { message } }] } : { text: 'Delegated.' };
+  }
+
+  if (task.asks && resultsOf('ask_user_ask').length === 0) {
+    return { calls: [{ name: 'ask_user_ask', args: { question: 'Which account?' } }] };
   }
 
   const wanted = task.tools.map((tool) => ({ name: `bank_${tool}`, item: `${task.order}` }));

@@ -52,6 +52,8 @@ const REQUIRED = [
   'Approvals',
   'Approvals with an edit',
   'Denials',
+  'Questions answered',
+  'Second answers refused',
   'Unknown calls resolved as `ran`',
   'Unknown calls resolved as `did_not_run`',
   'Unknown calls resolved as `repeat_approved`',
@@ -64,6 +66,8 @@ const PROMISES = [
   'Runs failed for good',
   'Effects repeated',
   'Calls sent without their approval',
+  'Questions asked twice',
+  'Answers lost',
 ];
 
 test(

@@ -63,7 +63,9 @@ export class World {
   /** The arguments with which each call was approved. */
   readonly approvals = new Map<string, object[]>();
   readonly editedCalls = new Set<string>();
-  /** Whether the service has the routes for retries and resolutions. An older build is tested without them. */
+  /** For each call that asked a question: the ids of its requests, and the answers that were sent and that were accepted. */
+  readonly questions = new Map<string, { ids: Set<string>; sent: string[]; accepted: string[] }>();
+  /** Whether the service has the routes for retries, resolutions and input. An older build is tested without them. */
   hasRecoveryRoutes = true;
   isClosed = false;
   #turn = 0;
