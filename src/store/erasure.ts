@@ -150,9 +150,9 @@ export class Erasure {
   async #inBatches(change: Sql, table: keyof Tables, condition: Sql, signal?: AbortSignal): Promise<void> {
     const address = sql.ref(this.#hasRowLocks ? 'ctid' : 'rowid');
     const some = sql`select ${address} from ${sql.table(table)} where ${condition} limit ${BATCH_ROWS}`;
-    for (let changed = BATCH_ROWS; changed >= BATCH_ROWS && !signal?.aborted;) {
-      const result = await this.#batch((tx) => sql`${change} where ${address} in (${some})`.execute(tx));
-      changed = Number(result.numAffectedRows);
+    // A short batch does not mean the end: PostgreSQL skips a row whose address another writer has just changed.
+    while (!signal?.aborted && (await some.execute(this.backend.db)).rows.length > 0) {
+      await this.#batch((tx) => sql`${change} where ${address} in (${some})`.execute(tx));
     }
   }
 
