@@ -75,6 +75,7 @@ export async function readableFilters(
     user: query.user,
     threadId: thread_id,
     agentVersion: agent_version,
+    model: query.model,
     fromId: idAt('since', since),
     beforeId: [oldest_first ? undefined : cursor, idAt('until', until)].filter((id) => id !== undefined).sort()[0],
     afterId: oldest_first ? cursor : undefined,

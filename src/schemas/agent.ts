@@ -57,5 +57,11 @@ export const ServerStatus = Type.Object({
   protocol_version: Nullable(Type.String()),
   breaker: StringEnum(['closed', 'open', 'half_open']),
   last_error: Nullable(Type.String()),
+  last_error_at: Type.Optional(
+    Type.String({
+      format: 'date-time',
+      description: 'When it happened. Absent for a problem of the configuration, which still holds.',
+    }),
+  ),
 });
 export type ServerStatus = Static<typeof ServerStatus>;

@@ -260,6 +260,7 @@ export const RunsQuery = Type.Object({
   caller: Type.Optional(CallerName),
   user: Type.Optional(CallerChosenId),
   agent_version: Type.Optional(CallerChosenId),
+  model: Type.Optional(CallerChosenId),
   ...PERIOD,
   oldest_first: Type.Optional(Type.Boolean({ description: 'Reverses the order. Send it with every page.' })),
   cursor: Type.Optional(Type.String({ maxLength: 255, description: 'The `next_cursor` of the previous page.' })),

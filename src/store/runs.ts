@@ -48,6 +48,7 @@ export interface RunFilter {
   attention: readonly (Attention | 'any')[];
   threadId?: string;
   agentVersion?: string;
+  model?: string;
   fromId?: string;
   beforeId?: string;
   afterId?: string;
@@ -79,6 +80,12 @@ export class RunStore {
     if (agents !== undefined) query = query.where(column('agent'), 'in', agents);
     if (threadId !== undefined) query = query.where(column('thread_id'), '=', threadId);
     if (agentVersion !== undefined) query = query.where(column('agent_version'), '=', agentVersion);
+    if (filter.model !== undefined) {
+      // With `exists`, SQLite may start from the usage table and sort all of a model's runs.
+      query = query.where(
+        sql<boolean>`(select 1 from usage where run_id = runs.id and model = ${filter.model} limit 1) = 1`,
+      );
+    }
     if (fromId !== undefined) query = query.where('id', '>=', fromId);
     if (beforeId !== undefined) query = query.where('id', '<', beforeId);
     if (filter.afterId !== undefined) query = query.where('id', '>', filter.afterId);

@@ -10,6 +10,7 @@ export async function openRelay(target: string) {
   const seen: { path: string; headers: IncomingHttpHeaders }[] = [];
   const server = createServer((incoming, response) => {
     const { method, headers } = incoming;
+    if (!incoming.url!.startsWith(`${PREFIX}/`)) return void response.writeHead(404).end();
     const path = incoming.url!.slice(PREFIX.length);
     seen.push({ path, headers });
     const onward = request(target + path, { method, headers }, (reply) => {

@@ -1,6 +1,7 @@
-import { test } from 'vitest';
+import { expect, test } from 'vitest';
 import { startService } from '../support/service.js';
 import { button, link, shows, visit } from './browser.js';
+import { openRelay } from './relay.js';
 
 test('"Try it out" runs a packaged sample with the example as it stands', async () => {
   const service = await startService();
@@ -13,10 +14,11 @@ test('"Try it out" runs a packaged sample with the example as it stands', async 
   await shows(operation.locator('.live-responses-table'), /200[^]*"status": "completed"[^]*welcome\.md/);
 });
 
-test('"Try it out" sends the token given to "Authorize"', async () => {
+test('"Try it out" sends the token given to "Authorize", and stays inside a path prefix', async () => {
   const ADMIN_TOKEN = 'the-admin-token-for-tests';
   const service = await startService({ env: { ADMIN_TOKEN } });
-  const page = await visit(`${service.url}/docs`);
+  const relay = await openRelay(service.url);
+  const page = await visit(`${relay.url}/docs/`);
   await button(page, 'Authorize').click();
   const dialog = page.locator('.modal-ux');
   await dialog.getByRole('textbox').fill(ADMIN_TOKEN);
@@ -27,4 +29,5 @@ test('"Try it out" sends the token given to "Authorize"', async () => {
   await button(operation, 'Try it out').click();
   await button(operation, 'Execute').click();
   await shows(operation.locator('.live-responses-table'), /200[^]*"product_id"/);
+  expect(relay.seen.find(({ path }) => path.endsWith('/rank'))?.headers.authorization).toBe(`Bearer ${ADMIN_TOKEN}`);
 });

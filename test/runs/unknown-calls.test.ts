@@ -174,6 +174,7 @@ test('attention, and the other filters, find the runs that need a look', async (
   for (const reason of all) expect(await found(`attention=${reason}`)).toEqual([reason]);
   expect(await found(`since=${middle.created_at}&until=${last.created_at}`)).toEqual(['tool_error', 'unknown_call']);
   expect(await found(`agent_version=${last.metadata.agent_version}`)).toEqual(['stopped_early']);
+  expect([await found('model=openai:fake&attention=any'), await found('model=openai:other')]).toEqual([all, []]);
   expect(await found('thread_id=t&caller=anonymous&since=2020-01-01')).toEqual(['tool_error']);
   expect([await found('caller=nobody'), await found('user=ann'), await found('until=2020-01-01')]).toEqual([
     [],

@@ -85,7 +85,7 @@ export function retryCommand(program: Command, context: Context): void {
 
 interface ListOptions extends Pick<
   RunsQuery,
-  'status' | 'agent' | 'caller' | 'user' | 'since' | 'until' | 'limit' | 'cursor'
+  'status' | 'agent' | 'model' | 'caller' | 'user' | 'since' | 'until' | 'limit' | 'cursor'
 > {
   attention?: RunsQuery['attention'] | true;
   agentVersion?: string;
@@ -102,6 +102,7 @@ export function runsCommand(program: Command, context: Context): void {
     .option('--status <status>', 'only those with this status')
     .option('--agent <name>', "only this agent's")
     .option('--agent-version <hash>', 'only those of this version of an agent')
+    .option('--model <id>', 'only those that used this model')
     .option('--thread <id>', "only this thread's")
     .option('--caller <name>', "only this caller's")
     .option('--user <id>', "only this end user's")

@@ -94,7 +94,9 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
     const live = servers.get(keyOf(entry.definition))?.status();
     const status = { ...DEFAULT_STATUS, name, scope, transport: launch.transport, ...live, ...load };
     const problem = status.state === 'idle' ? launchProblem(entry.definition) : undefined;
-    return problem === undefined ? status : { ...status, state: 'failed', last_error: problem };
+    return problem === undefined
+      ? status
+      : { ...status, state: 'failed', last_error: problem, last_error_at: undefined };
   }
 
   return {
@@ -149,8 +151,12 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
       const found = await pooledServer(entry.definition)
         .probe(signal, true)
         .then(
-          (status) => ({ ...status, last_error: null }),
-          (error: unknown) => ({ state: 'failed' as const, last_error: messageOf(error) }),
+          (status) => ({ ...status, last_error: null, last_error_at: undefined }),
+          (error: unknown) => ({
+            state: 'failed' as const,
+            last_error: messageOf(error),
+            last_error_at: new Date().toISOString(),
+          }),
         );
       return { ...statusOf(entry), ...found };
     },

@@ -47,7 +47,7 @@ export class Reconnector {
   #handshake?: Handshake;
   #connecting = 0;
   #latest?: Session;
-  #lastError?: string;
+  #lastError?: { message: string; at: number };
   #failed = false;
   #unreachable?: string;
   #failedAt = -Infinity;
@@ -118,7 +118,8 @@ export class Reconnector {
         tools: latest.list.tools.map((tool) => tool.name),
       }),
       breaker: !this.#isTripped ? 'closed' : this.#trial ? 'half_open' : 'open',
-      last_error: this.#lastError ?? null,
+      last_error: this.#lastError?.message ?? null,
+      last_error_at: this.#lastError && new Date(this.#lastError.at).toISOString(),
     };
   }
 
@@ -145,7 +146,7 @@ export class Reconnector {
     if (this.#trial && !request.force) await atMost(BREAKER_OPEN_MS, this.#trial);
     if (!this.#isTripped || request.force) return this.#connect(request);
     if (this.#trial || this.#openMs > 0) {
-      const problem = `its breaker is open after repeated failures, and it will be tried again within seconds. The last failure: ${this.#lastError}`;
+      const problem = `its breaker is open after repeated failures, and it will be tried again within seconds. The last failure: ${this.#lastError?.message}`;
       throw this.#withAdvice(new MCPConnectionError(this.definition.name, problem));
     }
     const trial = this.#connect(request).finally(() => (this.#trial = undefined));
@@ -165,7 +166,7 @@ export class Reconnector {
       if (request.signal.aborted) throw new MCPConnectionError(name, 'the service is shutting down.');
       if (!(error instanceof MCPIntegrationError)) throw new MCPConnectionError(name, error);
       if (!(error instanceof ProcessCapError)) throw this.#recordConnectFailure(error);
-      (this.only?.server ?? this).#lastError = error.message;
+      (this.only?.server ?? this).#noteError(error.message);
       this.options.log.warn({ server: name, problem: error.message }, 'No process was free for a tool server');
       throw error;
     } finally {
@@ -263,7 +264,7 @@ export class Reconnector {
     session.monitor({
       onRetired: (problem) => {
         if (problem !== undefined && isPrivate && !this.only) {
-          this.#lastError = USER_FAILED;
+          this.#noteError(USER_FAILED);
           this.options.log.warn({ server: this.definition.name, problem }, LOST);
         } else if (problem !== undefined) {
           this.#recordFailure(problem, LOST);
@@ -282,9 +283,13 @@ export class Reconnector {
 
   #recordFailure(problem: string, event: string): void {
     this.#failed = true;
-    this.#lastError = problem;
-    if (this.only) this.only.server.#lastError = USER_FAILED;
+    this.#noteError(problem);
+    if (this.only) this.only.server.#noteError(USER_FAILED);
     this.options.log.warn({ server: this.definition.name, problem }, event);
+  }
+
+  #noteError(message: string): void {
+    this.#lastError = { message, at: Date.now() };
   }
 
   /** A server that dies once restarts at once. One that keeps dying soon after it starts waits longer each time. */

@@ -149,9 +149,14 @@ test('open mode has no builder, but checks a server on a new connection each tim
   const check = async (name = 'remote') => (await service.post(`/mcp/servers/${name}/check`)).body;
   expect(await check()).toMatchObject({ name: 'remote', state: 'connected', tool_count: expect.any(Number) });
   isDown = true;
-  expect(await check()).toMatchObject({ state: 'failed', last_error: expect.stringContaining('403') });
+  const before = new Date().toISOString();
+  const dated = { last_error: expect.stringContaining('403'), last_error_at: expect.toSatisfy((at) => at >= before) };
+  expect(await check()).toMatchObject({ state: 'failed', ...dated });
   isDown = false;
-  expect(await check()).toMatchObject({ state: 'connected', last_error: null });
+  const recovered = await check();
+  expect(recovered).toMatchObject({ state: 'connected', last_error: null });
+  expect(recovered).not.toHaveProperty('last_error_at');
+  expect((await service.get('/mcp/status')).body.servers).toContainEqual(expect.objectContaining(dated));
   expect([(await check('math')).state, (await check('crm')).state]).toEqual(['connected', 'missing_credentials']);
   expect((await check('nowhere')).error.status).toBe(404);
 });

@@ -1,9 +1,11 @@
 import { createHmac } from 'node:crypto';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
+import { isJsonObject } from '../../../src/schemas/json.js';
 import { startService } from '../../support/service.js';
 import { ROOT, workspace } from '../../support/workspace.js';
 import { admin, ADMIN_TOKEN, framesOf } from './fixtures.js';
@@ -15,6 +17,21 @@ const ajv = new Ajv({ strict: false, validateFormats: false });
 function expectToMeet(schema: object, value: unknown, what: string) {
   const validate = ajv.compile({ ...schema, components: document.components });
   expect.soft(validate(value) || validate.errors, what).toBe(true);
+}
+
+/** Fields that differ from one run or build to the next. Only their type is compared. */
+const VARYING = /^(?:id|(?:run|thread|context)_id|token|(?:agent_)?version|commit_hash|created|duration_ms|\w+_at)$/;
+
+/** Cuts a real reply down to what its example shows: a list in an example may leave items out, but not all of them. */
+function abridge(real: any, example: any, key = ''): unknown {
+  if (VARYING.test(key) && typeof real === typeof example) return example;
+  if (Array.isArray(real) && Array.isArray(example) && example.length > 0) {
+    return example.map((item, index) =>
+      real.some((each) => isDeepStrictEqual(abridge(each, item), item)) ? item : abridge(real[index], item),
+    );
+  }
+  if (!isJsonObject(real) || !isJsonObject(example)) return real;
+  return Object.fromEntries(Object.entries(real).map(([name, value]) => [name, abridge(value, example[name], name)]));
 }
 
 test('the committed document is valid OpenAPI 3.1, and each example meets its schema', async () => {
@@ -35,7 +52,7 @@ test('the committed document is valid OpenAPI 3.1, and each example meets its sc
   }
 });
 
-test('the service serves the committed document, and its examples work on the samples', async () => {
+test('the service serves the committed document, and its examples work on the samples and match their replies', async () => {
   // The packaged samples are read-only, and one example saves an agent.
   const hooked = { system_prompt: 'Hi.', model: 'script:scripts/notes.json', hook: { secret_env: 'HOOK_SECRET' } };
   const dir = workspace({ 'agents/hooked.json': hooked });
@@ -55,7 +72,10 @@ test('the service serves the committed document, and its examples work on the sa
       ? deliver(example.body)
       : service.request(method, example.path, example.body, admin));
     expect.soft(reply.status, `${operationId}: ${reply.text}`).toBeLessThan(300);
-    if (reply.body) expectToMeet(responses[reply.status].content['application/json'].schema, reply.body, operationId);
+    if (!reply.body) continue;
+    const { schema, example: shown } = responses[reply.status].content['application/json'];
+    expectToMeet(schema, reply.body, operationId);
+    if (shown) expect.soft(abridge(reply.body, shown), `The example of ${operationId}`).toEqual(shown);
   }
 
   const stream = await service.post('/agents/notes/run', { message: 'list my notes', stream: true }, admin);

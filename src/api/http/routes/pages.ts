@@ -53,7 +53,13 @@ const SWAGGER_PAGE = `<!doctype html>
 <link rel="stylesheet" href="docs/swagger-ui.css">
 <div id="api"></div>
 <script src="docs/swagger-ui-bundle.js"></script>
-<script>SwaggerUIBundle({ url: 'openapi.json', dom_id: '#api', deepLinking: true, validatorUrl: null });</script>
+<script>
+fetch('openapi.json').then((response) => response.json()).then((document) => {
+  // The document names "/" as its server, which is outside a proxy's path prefix.
+  const servers = [{ url: new URL('.', location.href).href.slice(0, -1) }];
+  SwaggerUIBundle({ spec: { ...document, servers }, dom_id: '#api', deepLinking: true, validatorUrl: null });
+});
+</script>
 </html>
 `;
 
