@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type Caller, mayUse } from '../auth/caller.js';
 import type { Config } from '../config/config.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
+import { approvalPatterns, ruleOf, ruleWarning } from '../config/files/approval-rules.js';
 import { nextTick, type Timing } from '../config/files/cron.js';
 import type { Loaded } from '../config/files/document.js';
 import { notFound, toServiceError } from '../errors.js';
@@ -14,6 +15,8 @@ import { versionOf } from './version.js';
 
 /** Marks a message of `validate` that is not an error. */
 export const NOT_CHECKED = ': not checked.';
+/** Starts a message that does not make an agent invalid. */
+export const WARNING = 'warning: ';
 const NOT_CONNECTED = { failed: [], messages: [], notes: [] };
 
 type Outage = Pick<AgentProblem, 'server' | 'lines'>;
@@ -65,7 +68,7 @@ export class Readiness {
       valid: messages.length === 0,
       available_tools: serversOf(agent).filter((server) => !missing.has(server)),
       missing_tools: serversOf(agent).filter((server) => missing.has(server)),
-      messages: [...messages, ...live.notes],
+      messages: [...messages, ...ruleWarnings(agent), ...live.notes],
     };
   }
 
@@ -82,7 +85,7 @@ export class Readiness {
     }
     const resolved = resolveAgent(this.config, file.value);
     const outages = this.#outages(resolved);
-    const { description, model, script, tools, approval, subagents, stratum, output_schema, extras } = file.value;
+    const { description, model, script, tools, subagents, stratum, output_schema, extras } = file.value;
     return {
       name,
       description,
@@ -90,7 +93,7 @@ export class Readiness {
       model: resolved.model?.id ?? model ?? null,
       scripted: script !== undefined,
       tools,
-      approval,
+      approval: approvalPatterns(file.value),
       subagents,
       skills: file.value.skills?.map((skill) => skill.name),
       stratum,
@@ -100,7 +103,10 @@ export class Readiness {
       schedules: file.value.schedules?.map((schedule) => this.#describeSchedule(schedule)),
       hook: file.value.hook && true,
       ready: !blockingProblem(resolved) && (outages.length === 0 || file.value.skip_unavailable),
-      messages: [...resolved.problems, ...outages].flatMap((problem) => problem.lines),
+      messages: [
+        ...[...resolved.problems, ...outages].flatMap((problem) => problem.lines),
+        ...ruleWarnings(file.value),
+      ],
     };
   }
 
@@ -151,6 +157,7 @@ export class Readiness {
     }
     try {
       messages.push(...toolbox.unmatched('tools'), ...toolbox.unmatched('approval'));
+      notes.push(...toolbox.unknownRuleArguments().map((line) => WARNING + line));
       if (resolved.model) messages.push(...this.models.chat(resolved.model).checkTools(toolbox.tools()));
     } catch (error) {
       messages.push(`model: ${toServiceError(error).message}`);
@@ -160,4 +167,8 @@ export class Readiness {
     }
     return { failed, messages, notes };
   }
+}
+
+function ruleWarnings({ approval }: AgentDefinition): string[] {
+  return approval.flatMap((entry) => ruleWarning(ruleOf(entry)) ?? []).map((line) => WARNING + line);
 }

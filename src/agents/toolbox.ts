@@ -1,7 +1,10 @@
 import { ServiceError, toServiceError } from '../errors.js';
 import type { ChatModel } from '../models/chat-model.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
+import { approvalPatterns, argumentsNamed, ruleOf } from '../config/files/approval-rules.js';
 import { matchesGlob } from '../lib/glob.js';
+import { suggestion } from '../lib/text.js';
+import { isJsonObject } from '../schemas/json.js';
 import type { ServerDefinition } from '../config/servers/definition.js';
 import {
   type RunScope,
@@ -101,7 +104,7 @@ export class Toolbox {
     const skipped = serversOf(agent).filter((name) => !this.leases.has(name));
     if (subagentTools.length < agent.subagents.length) skipped.push(SUBAGENT_SERVER);
     const tools = this.tools();
-    return agent[key]
+    return (key === 'tools' ? agent.tools : approvalPatterns(agent))
       .filter((pattern) => !tools.some((tool) => matchesTool(pattern, tool.server, tool.name)))
       .filter((pattern) => !skipped.some((server) => matchesGlob(serverPart(pattern), server)))
       .map(
@@ -121,6 +124,22 @@ export class Toolbox {
   requireApprovalMatches(): void {
     const problems = this.unmatched('approval');
     if (problems.length > 0) throw new ServiceError('agent_config_error', problems.join(' '));
+  }
+
+  /** Returns a warning for each argument that a rule names and a tool of that rule lacks. */
+  unknownRuleArguments(): string[] {
+    return this.sources.agent.approval.map(ruleOf).flatMap(({ tool: pattern, when }) => {
+      if (when === undefined) return [];
+      const tools = this.tools().filter((tool) => matchesTool(pattern, tool.server, tool.name));
+      return argumentsNamed(when).flatMap((name) => {
+        const lacking = tools.filter((tool) => argumentsOf(tool)?.includes(name) === false);
+        // A rule for several tools may test which of them has the argument.
+        if (!lacking[0] || (lacking.length < tools.length && /\bhas\s*\(|\bin\s+args\b/.test(when))) return [];
+        const others = lacking.length > 1 ? `, like ${lacking.length - 1} more of its tools` : '';
+        const advice = suggestion(name, argumentsOf(lacking[0]) ?? []);
+        return `the approval rule for '${pattern}' names the argument '${name}', which ${lacking[0].server}/${lacking[0].name} lacks${others}.${advice}`;
+      });
+    });
   }
 
   close(): void {
@@ -145,6 +164,12 @@ export function matchesTool(pattern: string, server: string, tool: string): bool
 
 export function serversOf(agent: AgentDefinition): string[] {
   return [...new Set(agent.tools.map(serverPart))];
+}
+
+/** Returns undefined if the schema may declare arguments elsewhere than in its own `properties`. */
+function argumentsOf({ inputSchema }: Tool): string[] | undefined {
+  if (['$ref', 'allOf', 'anyOf', 'oneOf', 'patternProperties'].some((key) => key in inputSchema)) return undefined;
+  return isJsonObject(inputSchema.properties) ? Object.keys(inputSchema.properties) : [];
 }
 
 function serverPart(pattern: string): string {

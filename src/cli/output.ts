@@ -28,8 +28,9 @@ export class Output {
   }
 }
 
-/** Aligns the cells in columns. */
-export function table(rows: readonly (readonly string[])[], indent = ''): string[] {
+/** Aligns the cells in columns. A tab, as in the name of a trigger's owner, becomes a space. */
+export function table(cells: readonly (readonly string[])[], indent = ''): string[] {
+  const rows = cells.map((row) => row.map((cell) => cell.replaceAll('\t', ' ')));
   const widths: number[] = [];
   for (const row of rows) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
   return rows.map(

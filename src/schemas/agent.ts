@@ -5,7 +5,9 @@ export const Validation = Type.Object({
   valid: Type.Boolean({ description: 'False when anything that the agent names cannot be used.' }),
   available_tools: Type.Array(Type.String(), { description: 'Servers that can be used.' }),
   missing_tools: Type.Array(Type.String(), { description: 'Servers that cannot be used.' }),
-  messages: Type.Array(Type.String(), { description: 'One line for each problem.' }),
+  messages: Type.Array(Type.String(), {
+    description: 'One line for each problem. One that starts with `warning:` leaves it valid.',
+  }),
 });
 export type Validation = Static<typeof Validation>;
 
@@ -18,7 +20,7 @@ export const AgentSummary = Type.Object({
   model: Nullable(Type.String()),
   scripted: Type.Boolean({ description: 'True when the model is a script.' }),
   tools: Type.Array(Type.String()),
-  approval: Type.Array(Type.String()),
+  approval: Type.Array(Type.String(), { description: 'The tools whose calls may wait. A rule shows as its `tool`.' }),
   subagents: Type.Array(Type.String()),
   skills: Type.Optional(Type.Array(Type.String(), { description: "Its skills' names, if it has any." })),
   stratum: Nullable(Type.String()),
@@ -41,7 +43,9 @@ export const AgentSummary = Type.Object({
     description:
       'Whether a run can start, as far as is known without connecting. A run may be started even if it is false.',
   }),
-  messages: Type.Array(Type.String(), { description: 'Why the agent is not ready.' }),
+  messages: Type.Array(Type.String(), {
+    description: 'Why the agent is not ready. A line that starts with `warning:` does not stop it.',
+  }),
 });
 export type AgentSummary = Static<typeof AgentSummary>;
 

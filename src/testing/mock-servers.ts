@@ -1,6 +1,7 @@
 // What a test's runs get in place of tool servers: the real tool lists where they can be had, and the case's results.
 import { matchesTool } from '../agents/toolbox.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
+import { approvalPatterns } from '../config/files/approval-rules.js';
 import { needsUser, type ServerDefinition } from '../config/servers/definition.js';
 import { messageOf } from '../errors.js';
 import { matchesGlob } from '../lib/glob.js';
@@ -109,14 +110,14 @@ function assumedTools(
   const scripted = agents.flatMap(({ script }) => script?.rules.flatMap(({ call }) => call ?? []) ?? []);
   const mentioned = [
     ...[...declared, ...selectors, ...scripted].map(({ tool }) => tool),
-    ...agents.flatMap(({ tools, approval }) => [...tools, ...approval]),
+    ...agents.flatMap((agent) => [...agent.tools, ...approvalPatterns(agent)]),
   ];
   const prefix = `${server}/`;
   const names = new Set(
     mentioned.filter((path) => path.startsWith(prefix) && !path.includes('*')).map((path) => path.slice(prefix.length)),
   );
   // A run refuses to start while an approval pattern matches no tool.
-  for (const pattern of agents.flatMap(({ approval }) => approval)) {
+  for (const pattern of agents.flatMap(approvalPatterns)) {
     const [owner = '', name = '*'] = pattern.split(/\/(.*)/s);
     const isMatched = [...names].some((each) => matchesTool(pattern, server, each));
     if (!isMatched && matchesGlob(owner, server)) names.add(name.replaceAll('*', 'any'));

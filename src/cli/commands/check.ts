@@ -35,15 +35,22 @@ export function checkCommand(program: Command, context: Context): void {
       const notes = [...variables.warnings, ...warnings, ...tests.warnings];
       if (environment.settings.servingSamples) notes.push('There is no ./agents, so these are the packaged samples.');
 
-      const { NOT_CHECKED } = await import('../../agents/readiness.js');
+      const { NOT_CHECKED, WARNING } = await import('../../agents/readiness.js');
       const agents: AgentReport[] = [];
       for (const { name, ready, messages } of readiness.list(ADMIN_CALLER)) {
         const live = connect
           ? await readiness.validate(caller, name, { connect, signal: context.watchSignals() })
           : { messages };
-        const found = live.messages.filter((message) => !messages.includes(message) && !message.includes(NOT_CHECKED));
+        const isWarning = (message: string): boolean => message.startsWith(WARNING);
+        const added = live.messages.filter((message) => !messages.includes(message) && !message.includes(NOT_CHECKED));
+        const found = added.filter((message) => !isWarning(message));
+        notes.push(...added.filter(isWarning).map((message) => `${name}.json: ${message.slice(WARNING.length)}`));
         errors.push(...found.map((message) => `${name}.json: ${message}`));
-        agents.push({ name, ready: ready && found.length === 0, messages: live.messages });
+        agents.push({
+          name,
+          ready: ready && found.length === 0,
+          messages: live.messages.filter((it) => !isWarning(it)),
+        });
       }
 
       const tenants = await sales.tenants(ADMIN_CALLER);

@@ -5,10 +5,11 @@ import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import { type ModelChoice, modelHeaderIssues } from '../env/models.js';
 import { Script } from '../../schemas/script.js';
 import { TOP_KEYS } from '../servers/files.js';
+import { ruleOf, ruleWarning, syntaxProblem } from './approval-rules.js';
 import { timingIssue } from './cron.js';
 import { type Document, invalid, type Issue, type Loaded, parseDocument } from './document.js';
 import type { SkillSummary } from './instructions.js';
-import { AgentFile, coerce, type Schedule, schemaIssues } from './schemas.js';
+import { AgentFile, type ApprovalRule, coerce, type Schedule, schemaIssues } from './schemas.js';
 
 /** An agent file with its defaults filled in. Each run stores the definition that it started with. */
 export interface AgentDefinition extends ModelChoice {
@@ -20,7 +21,7 @@ export interface AgentDefinition extends ModelChoice {
   /** Each with its own options, as written. */
   fallback_models?: ModelChoice[];
   tools: string[];
-  approval: string[];
+  approval: (string | ApprovalRule)[];
   approval_timeout_seconds: number;
   subagents: string[];
   output_schema?: JsonObject;
@@ -70,7 +71,12 @@ export function defineAgent(name: string, document: Document): Loaded<ParsedAgen
     return { model: model.trim(), model_options };
   });
   const schedules = (file.schedules ?? []).map((each) => ({ ...each, cron: each.cron.trim().replace(/\s+/g, ' ') }));
+  const approval = (file.approval ?? []).map((entry) =>
+    typeof entry === 'string' ? entry.trim() : { ...entry, tool: entry.tool.trim() },
+  );
+  const rules = approval.map(ruleOf);
   issues.push(
+    ...rules.flatMap(conditionIssues),
     ...outputSchemaIssues(file),
     ...schedules.flatMap(scheduleIssues),
     ...modelHeaderIssues(file.model_options?.headers),
@@ -90,7 +96,7 @@ export function defineAgent(name: string, document: Document): Loaded<ParsedAgen
     model_options: file.model_options ?? {},
     ...(fallbacks.length > 0 && { fallback_models: fallbacks }),
     tools: distinct(file.tools),
-    approval: distinct(file.approval),
+    approval: [...new Set(approval)],
     approval_timeout_seconds: file.approval_timeout_seconds ?? 86_400,
     subagents: distinct(file.subagents),
     ...(file.output_schema && { output_schema: file.output_schema }),
@@ -110,6 +116,8 @@ export function defineAgent(name: string, document: Document): Loaded<ParsedAgen
     message: `'name' differs from the file's name. The agent is served as '${name}'.`,
   };
   const warnings = (file.name ?? name) === name ? [] : [document.describe(misnamed)];
+  for (const [index, message] of rules.map(ruleWarning).entries())
+    if (message) warnings.push(document.describe({ path: ['approval', index, 'when'], message }));
   const paths = { promptFile: file.system_prompt_file, skillFolders: file.skills ?? [] };
   return { ok: true, value: { definition, ...paths, document, warnings } };
 }
@@ -129,6 +137,11 @@ function outputSchemaIssues({ output_schema }: AgentFile): Issue[] {
   } catch (error) {
     return [{ path: ['output_schema'], message: `'output_schema' is not a usable JSON Schema: ${messageOf(error)}` }];
   }
+}
+
+function conditionIssues({ tool, when }: ApprovalRule, index: number): Issue[] {
+  const problem = when && syntaxProblem(when);
+  return problem ? [{ path: ['approval', index, 'when'], message: `the approval rule for '${tool}' ${problem}` }] : [];
 }
 
 function scheduleIssues(schedule: Schedule, index: number): Issue[] {

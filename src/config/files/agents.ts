@@ -8,6 +8,7 @@ import { defaultModel, type ModelChoice, parseModel } from '../env/models.js';
 import { SERVER_FILES } from '../servers/files.js';
 import type { Servers } from '../servers/servers.js';
 import { type AgentDefinition, parseAgentFile, type ParsedAgent, parseScript } from './agent-file.js';
+import { ruleOf } from './approval-rules.js';
 import { invalid, type Issue, type Loaded } from './document.js';
 import { EXTERNAL_AGENT_FILES } from './external-agents.js';
 import type { Folder } from './folder.js';
@@ -236,7 +237,7 @@ function descendants(name: string, agents: ParsedAgents): Map<string, string | u
 function approvalIssues({ definition: { tools, subagents, approval }, skillFolders }: ParsedAgent): Issue[] {
   const usable = [...tools, ...subagents.map((child) => `${SUBAGENT_SERVER}/${child}`)];
   if (skillFolders.length > 0) usable.push(`${SKILLS_SERVER}/load_skill`);
-  return approval.flatMap((pattern, index) => {
+  return approval.map(ruleOf).flatMap(({ tool: pattern }, index) => {
     const [server, tool] = split(pattern);
     if (usable.map(split).some(([itsServer, itsTool]) => overlap(server, itsServer) && overlap(tool, itsTool)))
       return [];

@@ -36,7 +36,33 @@ const NotBlank = { pattern: '\\S' };
 const PathInFolder = { ...NotBlank, maxLength: 1000 };
 const ToolPattern = Type.String({ pattern: '^[^/]+(/.+)?$', patternErrorMessage: '"server" or "server/tool"' });
 
+export interface ApprovalRule {
+  tool: string;
+  when?: string;
+  by?: 'approver' | 'user';
+}
+
 /** One schema for both forms, because a union would report the errors of each. */
+const ApprovalEntry = Type.Unsafe<string | ApprovalRule>({
+  ...ToolPattern,
+  type: ['string', 'object'],
+  properties: {
+    tool: ToolPattern,
+    when: Type.String({
+      ...NotBlank,
+      maxLength: 2000,
+      description: 'A CEL condition over args, context, user and caller. The call waits unless it gives false.',
+      examples: ['args.amount > 100'],
+    }),
+    by: StringEnum(['approver', 'user'], {
+      default: 'approver',
+      description: "With user, the run's own user may also decide.",
+    }),
+  },
+  required: ['tool'],
+  ...closed,
+});
+
 const FallbackModel = Type.Unsafe<string | { model: string; model_options?: ModelOptions }>({
   type: ['string', 'object'],
   ...NotBlank,
@@ -107,7 +133,7 @@ export const AgentFile = Type.Object(
       Type.Array(ToolPattern, { description: '"server" for all its tools, or "server/tool" with * globs.' }),
     ),
     approval: Type.Optional(
-      Type.Array(ToolPattern, { description: 'Tools whose calls wait for approval. Same patterns as in tools.' }),
+      Type.Array(ApprovalEntry, { description: 'Calls that wait for approval: patterns as in tools, or rules.' }),
     ),
     approval_timeout_seconds: Type.Optional(
       Seconds('Seconds before an undecided call is denied.', 86_400, 365 * 86_400),

@@ -1,6 +1,9 @@
 // Approvals: which calls need one, the wait that asks for it, and the decision that answers it.
 import { matchesTool } from '../../agents/toolbox.js';
+import { evaluateConditions, ruleOf } from '../../config/files/approval-rules.js';
+import type { ApprovalRule } from '../../config/files/schemas.js';
 import { conflict, ServiceError } from '../../errors.js';
+import { paced } from '../../lib/time-limit.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { Decision } from '../../schemas/run.js';
 import { checkArguments } from '../../tools/arguments.js';
@@ -20,41 +23,82 @@ export interface HeldCall extends HoldReason {
   timeoutSeconds: number;
 }
 
+/** Who has to decide a call that the agent's `approval` holds. */
+type Gate = Required<Pick<HoldReason, 'decider'>> & Pick<HoldReason, 'explanation'>;
+
 /**
  * Returns those of these calls that need approval: because an earlier call may have run, because the agent gates them,
- * or because they were held before and have no approval in force. Without `askStore`, other runs are consulted only for
- * a call that is held anyway.
+ * or because they were held before and have no approval in force. A user's confirmation is in force only while nothing
+ * asks for an approver. Without `askStore`, other runs are consulted only for a call that is held anyway.
  */
 export async function callsToHold(
   context: RunContext,
-  calls: readonly { call: CallState; tool: Tool }[],
+  calls: readonly { call: CallState; tool: Tool; args: JsonObject }[],
   { askStore }: { askStore: boolean },
 ): Promise<HeldCall[]> {
   const { execution, agent, journal } = context;
   const { tree } = journal;
-  const undecided = calls.filter(({ call }) => !call.child && (!call.decided || hasLapsed(tree, call)));
+  const isUndecided = (call: CallState): boolean => !call.decided || hasLapsed(tree, call);
+  const open = calls.filter(({ call }) => !call.child && (isUndecided(call) || (call.decided?.by_user && !call.sent)));
+  const gates = new Map<CallState, Gate>();
+  for (const { call, args } of open) {
+    const rules = rulesFor(context, call);
+    const gate = rules.length > 0 ? await paced(() => gateOf(tree, rules, args)) : undefined;
+    if (!isUndecided(call)) {
+      if (gate?.decider === 'approver') gates.set(call, beyondUser(call, gate));
+    } else if (gate || call.wasHeld) gates.set(call, gate ?? { decider: call.approval?.decider ?? 'approver' });
+  }
   const inTree = (call: CallState): EarlierCall[] => earlierInTree(execution?.rootId ?? '', tree, call);
-  const isHeld = (call: CallState): boolean =>
-    call.wasHeld === true || inTree(call).length > 0 || isGated(context, call);
-  const risky = undecided.filter(({ call, tool }) => !tool.repeatable && (askStore || isHeld(call)));
+  const risky = open.filter(
+    ({ call, tool }) => !tool.repeatable && (askStore || gates.has(call) || inTree(call).length > 0),
+  );
   const elsewhere = await execution?.earlierCalls(risky.map(({ call }) => call));
 
-  return undecided.flatMap(({ call, tool }): HeldCall[] => {
-    const held = { call, tool, timeoutSeconds: agent.approval_timeout_seconds };
+  return open.flatMap(({ call, tool }): HeldCall[] => {
+    const gate = gates.get(call);
+    const held = { call, tool, timeoutSeconds: agent.approval_timeout_seconds, ...gate };
     const earlier = [...(elsewhere?.get(call) ?? []), ...inTree(call)];
     const { run_id, call_id } = earlier.findLast((each) => each.isEqual && each.run_id) ?? earlier.at(-1) ?? {};
-    if (!call_id) return isHeld(call) ? [{ ...held, cause: 'gated' }] : [];
-    return [{ ...held, cause: 'unknown_outcome', unknown_call: run_id ? { run_id, call_id } : undefined }];
+    if (!call_id) return gate ? [{ ...held, cause: 'gated' }] : [];
+    const unknown_call = run_id ? { run_id, call_id } : undefined;
+    return [{ ...held, cause: 'unknown_outcome', decider: 'approver', unknown_call }];
   });
 }
 
-/** The patterns of the run's agent and its ancestors count, both as the run started with them and as they are now. */
-function isGated(context: RunContext, { request }: CallState): boolean {
-  const matches = (pattern: string): boolean => matchesTool(pattern, request.server, request.tool_name);
-  return lineage(context).some(({ agent, execution }) => {
+/** The rules of the run's agent and its ancestors count, both as the run started with them and as they are now. */
+function rulesFor(context: RunContext, { request }: CallState): ApprovalRule[] {
+  return lineage(context).flatMap(({ agent, execution }) => {
     const file = execution?.config.current().agents.get(agent.name);
-    return agent.approval.some(matches) || (file?.ok === true && file.value.approval.some(matches));
+    const isChanged = file?.ok === true && file.value.approval !== agent.approval;
+    const entries = isChanged ? [...agent.approval, ...file.value.approval] : agent.approval;
+    return entries.map(ruleOf).filter(({ tool }) => matchesTool(tool, request.server, request.tool_name));
   });
+}
+
+/** Returns the strictest gate that these rules put on a call. Only a condition that gives `false` lets it through. */
+function gateOf({ accepted: { caller }, root }: RunTree, rules: ApprovalRule[], args: JsonObject): Gate | undefined {
+  if (rules.some(({ when, by }) => when === undefined && by !== 'user')) return { decider: 'approver' };
+  const isTrusted = !caller.user_token && caller.trigger !== 'hook';
+  const context = isTrusted ? (root.start.context ?? {}) : undefined;
+  const input = { args, context, user: caller.user ?? null, caller: caller.name };
+  const conditions = [...new Set(rules.flatMap(({ when }) => when ?? []))];
+  const results = conditions.length > 0 ? evaluateConditions(conditions, input) : [];
+  const gates = rules.flatMap(({ tool, when, by: decider = 'approver' }): Gate[] => {
+    const result = when === undefined || (results[conditions.indexOf(when)] ?? true);
+    if (typeof result === 'boolean') return result ? [{ decider }] : [];
+    return [{ decider, explanation: `The rule for '${tool}' could not be evaluated: ${result.failure}.` }];
+  });
+  const decider = gates.some((gate) => gate.decider === 'approver') ? 'approver' : 'user';
+  const strictest = gates.filter((gate) => gate.decider === decider);
+  return strictest.find((gate) => gate.explanation) ?? strictest[0];
+}
+
+/** Explains why a call that its user has confirmed waits again. */
+function beyondUser({ decided }: CallState, gate: Gate): Gate {
+  const cause = decided?.arguments
+    ? 'The user edited the arguments, and the new ones need an approver.'
+    : 'The user confirmed this call, but it now needs an approver.';
+  return { ...gate, explanation: gate.explanation ? `${cause} ${gate.explanation}` : cause };
 }
 
 function hasLapsed({ wasRetried }: RunTree, { decided, sent, paused, sendBy = Infinity }: CallState): boolean {
