@@ -33,6 +33,8 @@ export interface ModelRequest {
   signal: AbortSignal;
   /** When set, the reply is streamed. */
   onText?: (piece: string) => void;
+  /** Gets the reasoning that the provider shows. `first` is set on the first piece of each attempt. */
+  onReasoning?: (piece: string, first: boolean) => void;
   /** Allows a retry after some text has been streamed. The text then starts over. */
   mayRestart?: boolean;
   /** Called for each attempt that was billed but is not the reply, even if `complete` then rejects. */

@@ -79,7 +79,7 @@ export class ProviderModel implements ChatModel {
     const { request, adapter, without, refusedMedia } = call;
     const tools = this.#toolSet(without.has('tools') ? NO_TOOLS : request.tools);
     const prompt = promptOf(call, tools);
-    const draft = new ReplyDraft(adapter.provider, request.onText);
+    const draft = new ReplyDraft(adapter.provider, request.onText, request.onReasoning);
     try {
       await adapter.send(prompt, draft, signal);
       return this.#reply(call, prompt, draft, tools);

@@ -2,10 +2,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Caller } from '../auth/caller.js';
-import { errorBody, ServiceError } from '../errors.js';
+import { conflict, errorBody, ServiceError } from '../errors.js';
 import { paced } from '../lib/time-limit.js';
 import { type ApprovalsRequest, isAwaiting, type ResponsesRequest } from '../schemas/run.js';
 import { WriteConflict } from '../store/backend.js';
+import { messageIdempotency } from './digests.js';
 import type { Preconditions } from './engine/preconditions.js';
 import { type Journals, retryOnConflict, type StoredJournal } from './journal/journal.js';
 import type { RunTree } from './journal/tree.js';
@@ -14,6 +15,11 @@ import { recordDecision } from './waits/approvals.js';
 import { recordResponse } from './waits/input.js';
 import type { UnknownCalls } from './waits/unknown-calls.js';
 import { type Decided, type Delivery, resumeIfAnswered } from './waits/waits.js';
+
+export interface Answers extends ResponsesRequest {
+  /** The chat message that gives the answer. If it is submitted later, it finds this run and starts no other. */
+  message?: { id: string; text: string };
+}
 
 interface Access<T> {
   /** Throws unless the caller may end these waits. */
@@ -48,11 +54,19 @@ export class Decisions {
   }
 
   /** Stores all of a request's responses, or none. */
-  answer<T>(caller: Caller, rootId: string, request: ResponsesRequest, access: Access<T>): Promise<T> {
+  answer<T>(caller: Caller, rootId: string, request: Answers, access: Access<T>): Promise<T> {
     return this.#inTurn(rootId, request, access, async (journal) => {
-      for (const response of request.responses) await paced(() => recordResponse(journal, response, caller.name));
-      await this.#requireEffect(rootId, journal.tree);
-      return {};
+      const { tree } = journal;
+      const { responses, message } = request;
+      if (message && [...tree.waits.values()].some(({ answer }) => answer?.message_id === message.id)) {
+        throw conflict('already_answered', `Message '${message.id}' has already answered a question.`, rootId);
+      }
+      const sender = { by: caller.name, message_id: message?.id };
+      for (const response of responses) await paced(() => recordResponse(journal, response, sender));
+      await this.#requireEffect(rootId, tree);
+      if (!message) return {};
+      const place = { agent: tree.root.start.agent, thread_id: tree.accepted.thread_id, messageId: message.id };
+      return { idempotency: messageIdempotency(tree.accepted.caller, place, { message: message.text }) };
     });
   }
 

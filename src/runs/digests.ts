@@ -1,6 +1,6 @@
 // Hashes that say whether two requests, or two calls, are the same. They are stored, so what is hashed must not change.
 import { createHash } from 'node:crypto';
-import { ownerKeyOf } from '../auth/caller.js';
+import { type Owner, ownerKeyOf } from '../auth/caller.js';
 import { stringifyJson } from '../lib/json.js';
 import { assistantText, textOf } from '../models/messages.js';
 import { isJsonObject } from '../schemas/json.js';
@@ -25,6 +25,21 @@ export function requestDigest(agent: string, threadId: string | undefined, input
     skip_unavailable,
   };
   return digest([agent, threadId, request], () => true);
+}
+
+/** The idempotency key of a chat client's message. No caller can send it as a key of its own, since it holds a tab. */
+export function messageKey(threadId: string | undefined, messageId: string): string {
+  return `message\t${digest([threadId, messageId], () => true)}`;
+}
+
+/** A message that is sent again is the same one if its text and files are, whatever context comes with it. */
+export function messageIdempotency(
+  owner: Owner,
+  { agent, thread_id, messageId }: { agent: string; thread_id?: string; messageId: string },
+  { message, attachments }: RunInput,
+): { caller: string; key: string; digest: string } {
+  const sent = requestDigest(agent, thread_id, { message, attachments });
+  return { caller: ownerKeyOf(owner), key: messageKey(thread_id, messageId), digest: sent };
 }
 
 function identityOf({ name, mime_type, blob }: StoredAttachment): string[] {

@@ -7,14 +7,13 @@ import type {
   ApprovalsRequest,
   EventFrame,
   ResolutionsRequest,
-  ResponsesRequest,
   RetryRequest,
   Run,
   RunPage,
   RunsQuery,
 } from '../schemas/run.js';
 import type { Store } from '../store/store.js';
-import { Decisions } from './decisions.js';
+import { type Answers, Decisions } from './decisions.js';
 import type { ExecutionDependencies } from './engine/execution.js';
 import { loadGraph } from './engine/graph.js';
 import { Preconditions } from './engine/preconditions.js';
@@ -23,6 +22,7 @@ import { parseRunId } from './ids.js';
 import type { StoredAttachment } from './journal/events.js';
 import { Feeds } from './journal/feed.js';
 import { Journals, loadParts, retryOnConflict } from './journal/journal.js';
+import type { Update } from './journal/readers.js';
 import type { RunState } from './journal/state.js';
 import type { RunTree } from './journal/tree.js';
 import { Subscribers } from './journal/subscribers.js';
@@ -98,7 +98,7 @@ export class Runs {
   }
 
   /** Stores all of a request's responses, or none. While other waits are open, the handle settles at once. */
-  async answer(caller: Caller, runId: string, request: ResponsesRequest): Promise<RunHandle> {
+  async answer(caller: Caller, runId: string, request: Answers): Promise<RunHandle> {
     await this.#findOwnRoot(caller, runId, 'answer', 'child_run');
     return this.#decisions.answer(caller, runId, request, {
       authorize(journal) {
@@ -231,6 +231,20 @@ export class Runs {
       wholeMessages: false,
       signal,
     });
+  }
+
+  /**
+   * Yields the journal of a root run that the caller owns: all of it so far, and then each write and delta. It ends only
+   * when `signal` aborts or the service stops, and returns the reason for the latter. Leaving never cancels the run.
+   */
+  async *watch(caller: Caller, runId: string, signal: AbortSignal): AsyncGenerator<Update, ServiceError | undefined> {
+    const { root, index } = await this.#findRoot(caller, runId);
+    if (index > 0 || !owns(caller, root)) throw notFound('Run', runId);
+    try {
+      return yield* this.#feeds.watch(runId, signal, this.#workers.journalOf(runId));
+    } finally {
+      if (signal.aborted) this.#workers.callerLeft(runId);
+    }
   }
 
   /** Cancels a user's unfinished runs, and erases everything that is stored about them. It is safe to repeat. */

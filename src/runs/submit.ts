@@ -9,7 +9,7 @@ import { WriteConflict } from '../store/backend.js';
 import type { Store } from '../store/store.js';
 import type { TriggerClaim } from '../store/triggers.js';
 import { checkAttachments, type InlineAttachment, requireModelTakes } from './attachments/check.js';
-import { requestDigest } from './digests.js';
+import { messageIdempotency, requestDigest } from './digests.js';
 import { loadGraph } from './engine/graph.js';
 import { acceptedAt, defaultThreadId, newRunId, threadKeyOf } from './ids.js';
 import type { RunInput } from './journal/events.js';
@@ -24,6 +24,8 @@ export interface Submission extends Omit<RunRequest, 'attachments'> {
   agent: string;
   attachments?: InlineAttachment[];
   idempotencyKey?: string;
+  /** A chat client's id for the message, which serves as its idempotency key within the thread. */
+  messageId?: string;
   /** The messages before `message`, from a client that keeps its own history. */
   history?: RunInput<InlineAttachment>['history'];
   /** A client's own system messages. They follow the agent's `system_prompt`, and never replace it. */
@@ -69,14 +71,16 @@ export async function submit(
     skip_unavailable,
     idempotencyKey: key,
   } = submission;
-  const { background = false, stream = false, traceparent } = submission;
+  const { background = false, stream = false, messageId, traceparent } = submission;
   if (!mayUse(caller, 'agents', agent)) throw notFound('Agent', agent);
   const sent = { message, attachments, context, history, instructions, skip_unavailable };
   const { input, blobs } = await checkAttachments(sent);
   const idempotency =
-    key === undefined
-      ? undefined
-      : { caller: ownerKeyOf(caller), key, digest: requestDigest(agent, submission.thread_id, input) };
+    messageId !== undefined
+      ? messageIdempotency(caller, { ...submission, messageId }, input)
+      : key === undefined
+        ? undefined
+        : { caller: ownerKeyOf(caller), key, digest: requestDigest(agent, submission.thread_id, input) };
   const findEarlier = async (): Promise<Accepted | undefined> =>
     idempotency && findByKey(dependencies, caller, idempotency, { agent, thread_id: submission.thread_id, ...input });
 
@@ -106,7 +110,16 @@ export async function submit(
         model: model.id,
         targets: resolved.targets,
         ...input,
-        accepted: { caller, thread_id, ...position, background, stream, has_key: key !== undefined, traceparent },
+        accepted: {
+          caller,
+          thread_id,
+          ...position,
+          background,
+          stream,
+          has_key: idempotency !== undefined,
+          message_id: messageId,
+          traceparent,
+        },
       });
       if (blobs) journal.addBlobs(blobs);
       const accept = {
@@ -116,11 +129,10 @@ export async function submit(
         thread_key,
         turn: position.turn,
         title: title ?? titleOf(message || (input.attachments?.[0]?.name ?? '')),
-        idempotency,
         claim: submission.claim,
         userToken: caller.user_token ? caller.token_id : undefined,
       };
-      await workers.dispatch(journal, { accept, agent: resolved });
+      await workers.dispatch(journal, { accept, idempotency, agent: resolved });
       return { id, tree: journal.tree };
     } catch (error) {
       // The run that made the thread busy, or took the last slot, may be this same request sent twice at once.

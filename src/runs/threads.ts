@@ -6,12 +6,13 @@ import { assistantText, textOf } from '../models/messages.js';
 import { isFinished } from '../schemas/run.js';
 import { type OwnerQuery, type Thread, type ThreadPage, type ThreadsQuery } from '../schemas/thread.js';
 import { WriteConflict } from '../store/backend.js';
-import type { RunFilter } from '../store/runs.js';
+import type { LatestRun, RunFilter } from '../store/runs.js';
 import type { Store } from '../store/store.js';
 import type { ThreadFilter } from '../store/threads.js';
 import type { ToolPool } from '../tools/pool/pool.js';
+import { messageKey } from './digests.js';
 import { lowestIdAt, threadKeyOf } from './ids.js';
-import type { Acceptance } from './journal/events.js';
+import type { Acceptance, JournalEvent } from './journal/events.js';
 import { retryOnConflict } from './journal/journal.js';
 import type { RunState } from './journal/state.js';
 import { RunTree } from './journal/tree.js';
@@ -27,6 +28,7 @@ const LONG_THREAD_TURNS = 20;
 
 type ThreadPosition = Pick<Acceptance, 'turn' | 'summary'> & { title?: string | null };
 type FoundThread = { key: string; agent: string };
+type JournalView<T> = (runId: string, events: JournalEvent[]) => T[];
 type CachedTurn = PastTurn & { chars: number; seq: number };
 
 export type ThreadInBatches = Omit<Thread, 'messages'> & { batches: AsyncGenerator<Thread['messages']> };
@@ -70,18 +72,25 @@ export class Threads {
   async read(caller: Caller, threadId: string, query: OwnerQuery): Promise<ThreadInBatches> {
     const found = (await this.#findOwn(caller, threadId, query)) ?? (await this.#findWaiting(caller, threadId, query));
     if (!found) throw notFound('Thread', threadId);
-    const { key, agent } = found;
-    const { journals } = this.store;
-    async function* batches(): AsyncGenerator<Thread['messages']> {
-      let afterTurn = 0;
-      for await (const batch of inBatches(await journals.sizesInThread(key))) {
-        const throughTurn = batch.at(-1)?.turn ?? 0;
-        const runs = await journals.readThread(key, afterTurn, throughTurn);
-        afterTurn = throughTurn;
-        yield [...runs].flatMap(([runId, rows]) => viewMessages(runId, RunTree.of(parseEvents(rows)).root));
-      }
-    }
-    return { thread_id: threadId, agent, batches: batches() };
+    const batches = this.#view(found.key, (runId, events) => viewMessages(runId, RunTree.of(events).root));
+    return { thread_id: threadId, agent: found.agent, batches };
+  }
+
+  /** Yields what `view` makes of each journal in the caller's own thread, oldest first and a few at a time. */
+  viewOwn<T>(caller: Caller, threadId: string, view: JournalView<T>): AsyncGenerator<T[]> {
+    return this.#view(threadKeyOf(caller, threadId), view);
+  }
+
+  /** Returns the latest run of the caller's own thread. Throws if the thread belongs to another agent. */
+  async latest(caller: Caller, threadId: string, agent: string): Promise<LatestRun | undefined> {
+    const latest = await this.store.runs.latestInThread(threadKeyOf(caller, threadId));
+    if (latest && latest.agent !== agent) throw otherAgent(latest.agent);
+    return latest;
+  }
+
+  /** Returns the id of the run that a chat client's message has started or answered. */
+  async runOfMessage(caller: Caller, threadId: string | undefined, messageId: string): Promise<string | undefined> {
+    return (await this.store.runs.idempotencyKey(caller, messageKey(threadId, messageId)))?.run_id;
   }
 
   async delete(caller: Caller, threadId: string, query: OwnerQuery): Promise<void> {
@@ -106,10 +115,7 @@ export class Threads {
   async nextTurn(threadKey: string, agent: string): Promise<ThreadPosition> {
     const latest = await this.store.runs.latestInThread(threadKey);
     if (!latest) return FIRST_TURN;
-    if (latest.agent !== agent) {
-      const message = `This thread belongs to agent '${latest.agent}'. Choose another thread_id.`;
-      throw conflict('thread_agent_mismatch', message);
-    }
+    if (latest.agent !== agent) throw otherAgent(latest.agent);
     if (!isFinished(latest.status)) throw threadBusy(latest.id);
     const rows = await this.store.journals.read(latest.id);
     if (rows.length === 0) throw new WriteConflict();
@@ -139,6 +145,17 @@ export class Threads {
     if (turns.size >= LONG_THREAD_TURNS) this.#cache.set(key, turns);
     else this.#cache.delete(key);
     return [...turns.values()];
+  }
+
+  async *#view<T>(key: string, view: JournalView<T>): AsyncGenerator<T[]> {
+    const { journals } = this.store;
+    let afterTurn = 0;
+    for await (const batch of inBatches(await journals.sizesInThread(key))) {
+      const throughTurn = batch.at(-1)?.turn ?? 0;
+      const runs = await journals.readThread(key, afterTurn, throughTurn);
+      afterTurn = throughTurn;
+      yield [...runs].flatMap(([runId, rows]) => view(runId, parseEvents(rows)));
+    }
   }
 
   /** Returns the threads' unfinished runs. If there are any, nothing is erased. */
@@ -177,6 +194,10 @@ function parseCursor(cursor: string): ThreadFilter['after'] {
   const [, updatedAt, id] = /^(\d{1,15})\.(\w+)$/.exec(cursor) ?? [];
   if (id !== undefined) return { updated_at: Number(updatedAt), id };
   throw invalidCursor();
+}
+
+function otherAgent(agent: string): Error {
+  return conflict('thread_agent_mismatch', `This thread belongs to agent '${agent}'. Choose another thread_id.`);
 }
 
 function threadBusy(runId: string): Error {

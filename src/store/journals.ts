@@ -25,11 +25,12 @@ export interface JournalWrite extends Pick<Tables['runs'], 'status' | 'wake_at'>
   /** Set on a run's first write. */
   accept?: Pick<Tables['runs'], 'caller' | 'user_id' | 'agent' | 'thread_key' | 'turn' | 'title'> &
     RunIdentity & {
-      idempotency?: Pick<Tables['idempotency_keys'], 'caller' | 'key' | 'digest'>;
       claim?: TriggerClaim;
       /** The id of the user's own token that sent the request, which may have been erased since it was checked. */
       userToken?: string;
     };
+  /** The key of the request that these events record. The write conflicts if it is taken. */
+  idempotency?: Pick<Tables['idempotency_keys'], 'caller' | 'key' | 'digest'>;
   /** Set when a failed run is retried. The write conflicts if its thread has a later run. */
   reopen?: Pick<Tables['runs'], 'thread_key' | 'turn'>;
   /** The caller whose decisions these events record. */
@@ -64,6 +65,7 @@ export class JournalStore {
     const claim = await this.backend.write(async (tx) => {
       if (write.accept?.userToken) await this.#requireToken(tx, write.accept.userToken);
       await writeRunRow(tx, write, summary);
+      if (write.idempotency) await claimKey(tx, write.idempotency, run_id);
       await insertRows(tx, run_id, rows, insertEvents);
       await upsertCalls(tx, run_id, calls);
       await changeHolds(tx, write.projection.holds, this.replicaId);
@@ -162,7 +164,7 @@ async function writeRunRow(tx: Db, write: JournalWrite, summary: string | null):
     if (await later.executeTakeFirst()) throw new WriteConflict();
     return;
   }
-  const { idempotency, caller, user_id, agent, thread_key, thread_id, turn, title, digest, agent_version } = accept;
+  const { caller, user_id, agent, thread_key, thread_id, turn, title, digest, agent_version } = accept;
   if (turn > 1) {
     // This also locks the previous turn's row, so the write cannot interleave with its retry or the thread's deletion.
     const previous = await tx
@@ -177,10 +179,12 @@ async function writeRunRow(tx: Db, write: JournalWrite, summary: string | null):
   const row = [id, caller, user_id, agent, thread_key, thread_id, turn, title, digest, agent_version, ...state];
   if (!(await executeRaw(tx, INSERT_RUN, row))) throw new WriteConflict();
   if (accept.claim) await claimTrigger(tx, accept.claim, id);
-  if (!idempotency) return;
+}
+
+async function claimKey(tx: Db, idempotency: NonNullable<JournalWrite['idempotency']>, run_id: string): Promise<void> {
   const keyed = await tx
     .insertInto('idempotency_keys')
-    .values({ ...idempotency, run_id: id, expires_at: null })
+    .values({ ...idempotency, run_id, expires_at: null })
     .onConflict((c) => c.doNothing())
     .executeTakeFirst();
   if (!keyed.numInsertedOrUpdatedRows) throw new WriteConflict();

@@ -91,10 +91,12 @@ export class ReplyDraft {
   readonly response: { id?: string; model?: string } = {};
   /** `unstated` means that the reply ended normally but named no reason. `broken` means that it never ended. */
   finish: 'stop' | 'length' | 'refusal' | 'unstated' | 'broken' = 'broken';
+  #shownPieces = 0;
 
   constructor(
     private readonly provider: string,
     private readonly onText?: (piece: string) => void,
+    private readonly onReasoning?: (piece: string, first: boolean) => void,
   ) {}
 
   addText(piece: unknown): void {
@@ -111,6 +113,11 @@ export class ReplyDraft {
     this.calls.push(call);
     this.parts.push(call);
     return call;
+  }
+
+  /** Passes on reasoning for a person to read. What goes back to the provider is added with `addReasoning`. */
+  showReasoning(piece: unknown): void {
+    if (typeof piece === 'string' && piece !== '') this.onReasoning?.(piece, this.#shownPieces++ === 0);
   }
 
   addReasoning(data: JsonObject, index = this.parts.length): void {

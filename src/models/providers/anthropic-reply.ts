@@ -30,6 +30,7 @@ export function eventReader(
     else {
       const thought = { ...block };
       draft.addReasoning(thought);
+      if (block.type === 'thinking') draft.showReasoning(block.thinking);
       thoughts.set(index, thought);
     }
   }
@@ -44,6 +45,7 @@ export function eventReader(
     // A tool that Anthropic runs itself, which `extra_body` can add, streams its input as a call does.
     if (thought && 'partial_json' in delta) inputs.set(index, (inputs.get(index) ?? '') + delta.partial_json);
     if (thought && 'thinking' in delta) thought.thinking = stringOf(thought.thinking) + stringOf(delta.thinking);
+    if ('thinking' in delta) draft.showReasoning(delta.thinking);
     if (thought && 'signature' in delta) thought.signature = stringOf(thought.signature) + stringOf(delta.signature);
   }
 

@@ -187,6 +187,7 @@ function addPart(draft: ReplyDraft, part: Part): void {
     const call = draft.addCall(functionCall.id, functionCall.name, functionCall.args);
     if (thoughtSignature) call.provider_data = draft.providerData({ thoughtSignature });
   } else if (thought) {
+    draft.showReasoning(text);
     if (thoughtSignature) draft.addReasoning({ ...part });
   } else if (thoughtSignature) {
     const signed: TextPart = { type: 'text', text: '' };

@@ -92,6 +92,7 @@ function eventReader(draft: ReplyDraft, model: string): (event: unknown) => void
     const { message, done, done_reason, prompt_eval_count, eval_count } = reply;
     draft.setResponse(undefined, reply.model);
     thinking += message?.thinking ?? '';
+    draft.showReasoning(message?.thinking);
     if (thinking) tags.expectNone();
     tags.add(message?.content);
     const calls: (Partial<ToolCall> & { id?: string })[] = message?.tool_calls ?? [];

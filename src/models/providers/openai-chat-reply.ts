@@ -113,6 +113,8 @@ export class ChatReply {
       thinking[key] = (thinking[key] ?? '') + delta[key];
       this.#tags.expectNone();
     }
+    // Some servers send the same text in both fields.
+    this.draft.showReasoning(delta.reasoning_content || delta.reasoning);
     // An empty list is kept too, because DeepSeek through OpenRouter expects it back.
     if (delta.reasoning_details) addBlocks((thinking.reasoning_details ??= []), delta.reasoning_details, isWhole);
     if (delta.thinking_blocks?.length) addBlocks((thinking.thinking_blocks ??= []), delta.thinking_blocks, isWhole);
@@ -129,7 +131,11 @@ export class ChatReply {
 
   #readChunk({ type, text, thinking }: ContentChunk): void {
     if (type === 'text') this.#tags.add(text);
-    else if (Array.isArray(thinking)) this.#chunkText += thinking.map((part) => stringOf(part.text)).join('');
+    else if (Array.isArray(thinking)) {
+      const piece = thinking.map((part) => stringOf(part.text)).join('');
+      this.#chunkText += piece;
+      this.draft.showReasoning(piece);
+    }
   }
 
   #readCall(delta: CallDelta, isWhole: boolean): void {

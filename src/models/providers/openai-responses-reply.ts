@@ -27,6 +27,13 @@ export class ResponsesReply {
     else if (event.type === 'response.output_text.delta' || event.type === 'response.refusal.delta') {
       this.#hasDeltas = true;
       this.#tags.add(event.delta);
+    } else if (
+      event.type === 'response.reasoning_summary_text.delta' ||
+      event.type === 'response.reasoning_text.delta'
+    ) {
+      this.draft.showReasoning(event.delta);
+    } else if (event.type === 'response.reasoning_summary_part.added' && event.summary_index > 0) {
+      this.draft.showReasoning('\n\n');
     } else if (event.type === 'response.output_item.added' && event.item.type === 'function_call') {
       this.#openCalls.set(event.output_index, this.#addCall(event.item));
     } else if (event.type === 'response.function_call_arguments.delta') {

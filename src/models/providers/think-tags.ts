@@ -71,6 +71,7 @@ export class ThinkTags {
     if (tag) {
       this.#state = 'thinking';
       this.#closingTag = tag[1];
+      this.#takeThinking(this.#held.length - text.length + tag[0].length);
       return true;
     }
     if (this.#tags.some(([open]) => open.startsWith(text))) return false;
@@ -84,13 +85,14 @@ export class ThinkTags {
       const end = endOfOpenedThinking(this.#held);
       if (end === 0) return false;
       this.#thinking = '<think>';
+      this.draft.showReasoning(this.#held.slice(0, this.#held.lastIndexOf('</think>', end - 1)));
       this.#takeThinking(end);
     } else {
       const at = this.#held.indexOf(this.#closingTag);
       // Only what may be the start of the tag is kept for the next search.
-      this.#takeThinking(
-        at < 0 ? Math.max(0, this.#held.length - this.#closingTag.length) : at + this.#closingTag.length,
-      );
+      const length = at < 0 ? Math.max(0, this.#held.length - this.#closingTag.length) : at;
+      this.draft.showReasoning(this.#held.slice(0, length));
+      this.#takeThinking(at < 0 ? length : at + this.#closingTag.length);
       if (at < 0) return false;
     }
     this.#state = 'start';

@@ -13,6 +13,8 @@ import { type RunContext, throwIfStopping } from './context.js';
 import { withRoomFor } from './request-memory.js';
 import { systemPrompt } from './system-prompt.js';
 
+type TimedReply = ModelReply & { duration_ms: number; reasoning?: string };
+
 const MAX_TRIMS = 8;
 const OVERFLOWED =
   "A request overflowed the model's context window, and was trimmed. Set model_options.context_tokens lower to avoid that.";
@@ -30,14 +32,14 @@ export async function callModel(context: RunContext): Promise<void> {
   const memories = memory && (await memory.memories?.(context.model.contextTokens / 2));
   if (memories) journal.record(run, { type: 'memories.shown', text: memories });
 
-  const { message, finish, model, usage, cost_usd, warnings, duration_ms } = await askWithinWindow(context);
+  const { message, finish, model, usage, cost_usd, warnings, duration_ms, reasoning } = await askWithinWindow(context);
   for (const text of warnings) journal.warn(run, text);
   const calls = toolCallsOf(message).length;
   if (calls > LIMITS.callsPerTurn) {
     journal.record(run, { type: 'model.discarded', model, usage, cost_usd });
     throw tooManyCalls(calls);
   }
-  journal.record(run, { type: 'message.completed', message, finish, model, usage, cost_usd, duration_ms });
+  journal.record(run, { type: 'message.completed', message, finish, model, usage, cost_usd, duration_ms, reasoning });
 
   const isAnswer = finish === 'stop' && calls === 0;
   if (!isAnswer || !agent.output_schema || run.turns.some((turn) => turn.rejection !== undefined)) return;
@@ -49,9 +51,10 @@ export async function callModel(context: RunContext): Promise<void> {
 }
 
 /** Asks the model. If the provider finds the request too long, trims it and asks again. */
-async function askWithinWindow(context: RunContext): Promise<ModelReply & { duration_ms: number }> {
+async function askWithinWindow(context: RunContext): Promise<TimedReply> {
   const { run, agent, journal, model } = context;
-  const { stream, background } = journal.tree;
+  const { stream, background, accepted } = journal.tree;
+  const isChat = accepted.message_id !== undefined && !run.parent;
   const tools = context.toolbox.tools();
   const system = systemPrompt(context, tools);
   const frame: Frame = { system, tools, window: reducedWindows.get(run) ?? model.contextTokens };
@@ -60,8 +63,12 @@ async function askWithinWindow(context: RunContext): Promise<ModelReply & { dura
 
   for (let trims = 0; ; trims++) {
     let pieces = 0;
-    const onText = (text: string): void => journal.publish(run, { type: 'message.delta', text, first: pieces++ === 0 });
-    const ask = async (): Promise<ModelReply & { duration_ms: number }> => {
+    const draft = isChat ? (journal.draft = { reasoning: '', text: '' }) : undefined;
+    const onText = (text: string): void => {
+      if (draft) draft.text += text;
+      journal.publish(run, { type: 'message.delta', text, first: pieces++ === 0 });
+    };
+    const ask = async (): Promise<TimedReply> => {
       const messages = await journal.loadMedia(fitted);
       const began = performance.now();
       const reply = await model.complete({
@@ -73,6 +80,12 @@ async function askWithinWindow(context: RunContext): Promise<ModelReply & { dura
         needsAttachments,
         signal: context.signal,
         onText: stream || background ? onText : undefined,
+        onReasoning:
+          draft &&
+          ((text, first) => {
+            draft.reasoning = first ? text : draft.reasoning + text;
+            journal.publish(run, { type: 'reasoning.delta', text, first });
+          }),
         // Subscribers of a background run only watch, so a dropped provider stream can start over without failing the run.
         mayRestart: !stream,
         onDiscarded: (spend) => journal.record(run, { type: 'model.discarded', ...spend }),
@@ -81,7 +94,7 @@ async function askWithinWindow(context: RunContext): Promise<ModelReply & { dura
           return journal.loadMedia(await fitMessages({ ...context, model: fallback }, { ...frame, window }));
         },
       });
-      return { ...reply, duration_ms: Math.round(performance.now() - began) };
+      return { ...reply, duration_ms: Math.round(performance.now() - began), reasoning: draft?.reasoning || undefined };
     };
     try {
       return await withRoomFor(context, fitted, ask);
@@ -95,6 +108,8 @@ async function askWithinWindow(context: RunContext): Promise<ModelReply & { dura
       fitted = trimmed;
       reducedWindows.set(run, frame.window);
       journal.warn(run, OVERFLOWED);
+    } finally {
+      if (draft) journal.draft = undefined;
     }
   }
 }

@@ -37,6 +37,8 @@ export interface Acceptance {
   background: boolean;
   has_key: boolean;
   stream: boolean;
+  /** A chat client's id for the message. Only such a run streams and stores the text of its model's reasoning. */
+  message_id?: string;
   traceparent?: string;
   /** Only in format 1: the tools, as `server/tool`, that had an unresolved unknown call earlier in the thread. */
   doubts?: string[];
@@ -102,7 +104,7 @@ export interface ApprovalAnswer {
   format_1?: true;
 }
 
-export type WaitAnswer = ApprovalAnswer | (InputAnswer & { by: string });
+export type WaitAnswer = ApprovalAnswer | (InputAnswer & { by: string; message_id?: string });
 
 /** Format 1 names no model, which is then the run's own, and no cost. */
 export type Billed = Partial<Spend> & { usage: Usage };
@@ -117,7 +119,13 @@ export type EventBody =
   /** What the `memory` server held when the run began, as the model reads it. */
   | { type: 'memories.shown'; text: string }
   | ({ type: 'thread.summarised'; summary: Summary } & Billed)
-  | ({ type: 'message.completed'; message: AssistantMessage; finish: FinishReason; duration_ms: number } & Billed)
+  | ({
+      type: 'message.completed';
+      message: AssistantMessage;
+      finish: FinishReason;
+      duration_ms: number;
+      reasoning?: string;
+    } & Billed)
   /** A model call that was billed, and whose reply was not used. */
   | ({ type: 'model.discarded' } & Billed)
   /** The answer did not meet `output_schema`. `text` asks the model for another. */
@@ -150,7 +158,12 @@ export type EventBody =
  */
 export type JournalEvent = EventBody & { at: number; run?: number };
 
-/** An event that subscribers see but that is never stored. `first` marks the start of a message. */
-export type LiveEvent =
-  | { type: 'message.delta'; text: string; first: boolean }
-  | ({ type: 'tool.progress'; call_id: string } & ToolProgress);
+/** A piece of a model's text or reasoning. `first` marks the start of either, also when the model starts over. */
+export interface Delta {
+  type: 'message.delta' | 'reasoning.delta';
+  text: string;
+  first: boolean;
+}
+
+/** An event that subscribers see but that is never stored. */
+export type LiveEvent = Delta | ({ type: 'tool.progress'; call_id: string } & ToolProgress);

@@ -1,23 +1,21 @@
 // Streams a run's events. All the readers of one run share one fold of its journal, and one copy of its events.
 import { notFound, type ServiceError } from '../../errors.js';
-import { type EventFrame, isFinished } from '../../schemas/run.js';
+import type { EventFrame } from '../../schemas/run.js';
 import { StorageError } from '../../store/backend.js';
 import { runIdOf } from '../ids.js';
-import type { JournalEvent, LiveEvent } from './events.js';
+import type { JournalEvent } from './events.js';
+import type { Journal } from './journal.js';
+import { FrameReader, JournalReader, type Reader, type StoredFrame, type Update } from './readers.js';
 import { RunTree } from './tree.js';
 import type { Notification, Subscribers } from './subscribers.js';
 import { viewEvent, viewInterruption, viewLiveEvent } from './views.js';
 
-/** How many characters of deltas and progress may queue for one reader. Stored events are bounded by the run itself. */
-const LIVE_BACKLOG = 1024 * 1024;
-const LIVE_OVERHEAD = 100;
 /** The event of each wait holds the whole run. Once a replay has listed this many calls so, it omits waits that are over. */
 const REPLAYED_CALLS = 2000;
 
 type ReadEvents = (rootId: string, afterSeq: number) => Promise<readonly JournalEvent[]>;
-type StoredFrame = Required<EventFrame>;
 
-export interface FollowOptions {
+interface FollowOptions {
   afterId: number;
   /** For a reader that joins deltas into the answer, and so must not get only the second half of a message. */
   wholeMessages: boolean;
@@ -52,23 +50,38 @@ export class Feeds {
     index: number,
     options: FollowOptions,
   ): AsyncGenerator<EventFrame, ServiceError | undefined> {
+    const reader = new FrameReader(options.afterId, options.wholeMessages);
+    const error = yield* this.#serve(rootId, index, reader, options.signal);
+    if (error) yield { event: viewInterruption(runIdOf(rootId, index), error) };
+    return error;
+  }
+
+  /** Yields a root run's journal, and the deltas of its own model. `local` is the journal, if it is executing here. */
+  watch(rootId: string, signal: AbortSignal, local?: Journal): AsyncGenerator<Update, ServiceError | undefined> {
+    return this.#serve(rootId, 0, new JournalReader(), signal, local);
+  }
+
+  async *#serve<T>(
+    rootId: string,
+    index: number,
+    reader: Reader<T>,
+    signal: AbortSignal,
+    local?: Journal,
+  ): AsyncGenerator<T, ServiceError | undefined> {
     const { feed, release } = this.#acquire(rootId, index);
-    const reader = new Reader(options);
-    options.signal.addEventListener('abort', reader.wake);
+    signal.addEventListener('abort', reader.wake);
     try {
-      feed.add(reader);
+      feed.add(reader, local);
       if (this.subscribers.closed) feed.notify(this.subscribers.closed);
-      while (!options.signal.aborted) {
-        const frames = reader.take();
-        if (frames.length > 0) yield* frames;
+      while (!signal.aborted) {
+        const items = reader.take();
+        if (items.length > 0) yield* items;
         else if (reader.outcome) break;
         else await reader.wait();
       }
-      const error = options.signal.aborted ? undefined : reader.outcome?.();
-      if (error) yield { event: viewInterruption(runIdOf(rootId, index), error) };
-      return error;
+      return signal.aborted ? undefined : reader.outcome?.();
     } finally {
-      options.signal.removeEventListener('abort', reader.wake);
+      signal.removeEventListener('abort', reader.wake);
       feed.remove(reader);
       release();
     }
@@ -93,6 +106,8 @@ export class Feeds {
 /** The shared fold of one run. It handles notifications one at a time, in order. */
 class Feed {
   tree: RunTree | undefined;
+  /** The events that `tree` has applied. */
+  #events: JournalEvent[] = [];
   /** The public events after `#framesFrom`. Earlier ones are not built until a reader asks for them. */
   #frames: StoredFrame[] = [];
   #framesFrom = Infinity;
@@ -108,9 +123,18 @@ class Feed {
     private readonly read: ReadEvents,
   ) {}
 
-  add(reader: Reader): void {
+  /** If `local` has a draft, the reader gets it as the start of the message that is being written. */
+  add(reader: Reader, local?: Journal): void {
     this.#joining.add(reader);
     this.notify({ kind: 'stored' });
+    if (!local?.draft) return;
+    const { seq } = local.tree;
+    const { reasoning, text } = local.draft;
+    void this.#enqueue(() => {
+      if (seq !== this.tree?.seq) return;
+      if (reasoning) reader.putLive({ type: 'reasoning.delta', text: reasoning, first: true });
+      if (text) reader.putLive({ type: 'message.delta', text, first: true });
+    });
   }
 
   remove(reader: Reader): void {
@@ -147,8 +171,9 @@ class Feed {
     if (notification.kind === 'stored') return this.#catchUp(notification);
     if (notification.kind === 'interrupted') return this.#endAll(() => notification.error);
     if (notification.run !== this.index || notification.afterSeq < (this.tree?.seq ?? 0)) return;
-    const frame = { event: viewLiveEvent(runIdOf(this.rootId, this.index), notification.event) };
-    for (const reader of this.#readers) reader.putLive(frame, notification.event);
+    const event = viewLiveEvent(runIdOf(this.rootId, this.index), notification.event);
+    const frame = event && { event };
+    for (const reader of this.#readers) reader.putLive(notification.event, frame);
   }
 
   async #catchUp({ afterSeq = Infinity, events: given }: Notification & { kind: 'stored' }): Promise<void> {
@@ -162,6 +187,7 @@ class Feed {
       given && afterSeq <= seq && joining.length === 0 ? given.slice(seq - afterSeq) : await this.#readAfter(seq);
     if (seq === 0 || !events) {
       this.tree = undefined;
+      this.#events = [];
       this.#frames = [];
     }
     if (!events) return this.#endAll(() => notFound('Run', runIdOf(this.rootId, this.index)));
@@ -174,7 +200,7 @@ class Feed {
     }
     const lastId = this.tree?.runs[this.index]?.endSeq ?? this.tree?.waitingSeq;
     for (const reader of joining) if (this.#joining.delete(reader)) this.#readers.add(reader);
-    for (const reader of this.#readers) reader.putStored(this.#frames, lastId);
+    for (const reader of this.#readers) reader.putStored({ events: this.#events, frames: this.#frames, lastId });
   }
 
   /** Returns undefined if the run does not exist. Reading one known event again tells that apart from "nothing new". */
@@ -187,6 +213,7 @@ class Feed {
   #apply(stored: JournalEvent, isShown: boolean): void {
     if (this.tree) this.tree.apply(stored);
     else this.tree = new RunTree(stored);
+    this.#events.push(stored);
     const { tree } = this;
     const run = tree.runs[this.index];
     const event = isShown && tree.seq > this.#framesFrom && run && viewEvent(this.rootId, tree, run, stored);
@@ -195,63 +222,5 @@ class Feed {
 
   #endAll(outcome: () => ServiceError): void {
     for (const reader of [...this.#readers, ...this.#joining]) reader.end(outcome);
-  }
-}
-
-/** One reader's position in a feed, and the frames that it has not taken yet. */
-class Reader {
-  afterId: number;
-  /** Set when no more frames will come. It returns, or throws, the reason for a stream that was cut short. */
-  outcome: (() => ServiceError | undefined) | undefined;
-  #queue: EventFrame[] = [];
-  #liveBacklog = 0;
-  #skipsDeltas: boolean;
-  #resolve: (() => void) | undefined;
-
-  constructor({ afterId, wholeMessages }: FollowOptions) {
-    this.afterId = afterId;
-    this.#skipsDeltas = wholeMessages;
-  }
-
-  readonly wake = (): void => this.#resolve?.();
-
-  wait(): Promise<void> {
-    return new Promise((resolve) => (this.#resolve = resolve));
-  }
-
-  take(): EventFrame[] {
-    this.#liveBacklog = 0;
-    return this.#queue.splice(0);
-  }
-
-  /** `lastId` is the event that has ended the run, or started the wait that it is in. It ends the stream. */
-  putStored(frames: readonly StoredFrame[], lastId: number | undefined): void {
-    for (const frame of frames.slice(frames.findLastIndex(({ id }) => id <= this.afterId) + 1)) {
-      const { id, event } = frame;
-      // An end that a retry has undone is left out, because a client would stop reading at it.
-      if (id === lastId || !('run' in event && isFinished(event.run.status))) this.#put(frame);
-      this.afterId = id;
-      if (id === lastId) this.end(() => undefined);
-    }
-  }
-
-  putLive(frame: EventFrame, event: LiveEvent): void {
-    const isFull = this.#liveBacklog >= LIVE_BACKLOG;
-    const isDelta = event.type === 'message.delta';
-    if (isDelta) this.#skipsDeltas = isFull || (this.#skipsDeltas && !event.first);
-    if (isDelta ? this.#skipsDeltas : isFull) return;
-    this.#liveBacklog += LIVE_OVERHEAD + ((isDelta ? event.text : event.message)?.length ?? 0);
-    this.#put(frame);
-  }
-
-  end(outcome: () => ServiceError | undefined): void {
-    this.outcome ??= outcome;
-    this.wake();
-  }
-
-  #put(frame: EventFrame): void {
-    if (this.outcome) return;
-    this.#queue.push(frame);
-    this.wake();
   }
 }

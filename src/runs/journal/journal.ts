@@ -22,7 +22,7 @@ import type { Subscribers } from './subscribers.js';
 import { attachmentPart, type JournalMessage } from './transcript.js';
 import { parseEvents } from './upcast.js';
 
-export type WriteOptions = Pick<JournalWrite, 'reopen' | 'decider' | 'resolutions' | 'handoff'> & {
+export type WriteOptions = Pick<JournalWrite, 'idempotency' | 'reopen' | 'decider' | 'resolutions' | 'handoff'> & {
   accept?: Omit<NonNullable<JournalWrite['accept']>, keyof RunIdentity>;
 };
 
@@ -38,6 +38,8 @@ const STORAGE_RETRIES: RetryOptions = {
 /** A journal that is kept only in memory, as the library's is. The service uses `StoredJournal`. */
 export class Journal {
   readonly tree: RunTree;
+  /** While a chat's model writes, what it has written so far, for a reader who joins late. */
+  draft: { reasoning: string; text: string } | undefined;
 
   constructor(
     protected readonly events: JournalEvent[],

@@ -179,9 +179,10 @@ export function viewEvent(rootId: string, tree: RunTree, run: RunState, event: J
   }
 }
 
-export function viewLiveEvent(run_id: string, event: LiveEvent): RunEvent {
+export function viewLiveEvent(run_id: string, event: LiveEvent): RunEvent | undefined {
   const at = new Date().toISOString();
-  return event.type === 'message.delta' ? { type: event.type, run_id, at, text: event.text } : { ...event, run_id, at };
+  if (event.type === 'tool.progress') return { ...event, run_id, at };
+  return event.type === 'message.delta' ? { type: event.type, run_id, at, text: event.text } : undefined;
 }
 
 export function viewInterruption(run_id: string, { status, message, details }: ServiceError): RunEvent {
@@ -218,7 +219,7 @@ export function describeRun({ run_id, status, stop_reason, error, retry, tool_ca
   }
 }
 
-export function describeRequest({ message, choices, url }: InputRequest): string {
+export function describeRequest({ message, choices, url }: Pick<InputRequest, 'message' | 'choices' | 'url'>): string {
   return [message, choices && `Choices: ${choices.join(' | ')}`, url].filter(Boolean).join('\n');
 }
 

@@ -35,7 +35,11 @@ export function resumptionOf({ paused }: CallState): CallOptions['resume'] {
 }
 
 /** Records one response. Throws if its request is not open, or its content is not what was asked for. */
-export function recordResponse(journal: StoredJournal, response: InputResponse, by: string): void {
+export function recordResponse(
+  journal: StoredJournal,
+  response: InputResponse,
+  sender: { by: string; message_id?: string },
+): void {
   const { tree, id: runId } = journal;
   const { id, action } = response;
   const wait = tree.waits.get(id);
@@ -54,7 +58,7 @@ export function recordResponse(journal: StoredJournal, response: InputResponse, 
   if (!tree.openWaits.has(wait)) {
     throw conflict('not_pending', `Request '${id}' is no longer open: the run is ${tree.status}.`, runId);
   }
-  endWait(journal, wait, { action, content: checkedContent(wait, response, runId), by });
+  endWait(journal, wait, { action, content: checkedContent(wait, response, runId), ...sender });
 }
 
 function checkedContent({ request }: InputWait, response: InputResponse, runId: string): JsonObject | undefined {

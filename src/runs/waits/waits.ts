@@ -27,7 +27,7 @@ export interface Delivery {
 }
 
 /** What is stored together with a decision. */
-export type Decided = Pick<WriteOptions, 'decider' | 'resolutions'>;
+export type Decided = Pick<WriteOptions, 'decider' | 'resolutions' | 'idempotency'>;
 
 /** The part of the scheduler that stores a run which needs work, and starts or queues it. */
 export interface Dispatcher {
