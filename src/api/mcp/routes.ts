@@ -143,11 +143,7 @@ function metaTraceparent(body: unknown): unknown {
 const tags = ['MCP'];
 const session = Type.String({ description: 'From the response to `initialize`. 2025 revisions only.' });
 const body = { ...RpcMessage, examples: [{ jsonrpc: '2.0', id: 1, method: 'tools/list' }] };
-const answered = json("The method's result or error.", RpcReply, {
-  jsonrpc: '2.0',
-  id: 1,
-  result: { tools: [] },
-});
+const answered = json("The method's result or error.", RpcReply);
 const accepted = empty('A notification was accepted.');
 
 const callMcp = {

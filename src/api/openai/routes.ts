@@ -9,7 +9,7 @@ import type { Caller } from '../../auth/caller.js';
 import { actFor } from '../../auth/users.js';
 import { USER_ID, USER_ID_RULE } from '../../schemas/user.js';
 import type { Secrets } from '../../telemetry/secrets.js';
-import { json } from '../http/openapi/responses.js';
+import { json, RUN } from '../http/openapi/responses.js';
 import { type App, disconnectSignal, traceparentOf } from '../http/route.js';
 import { RUN_HEADERS } from '../http/routes/runs.js';
 import { sendEventStream } from '../http/sse.js';
@@ -117,7 +117,7 @@ const completed = json('The answer, or a text that says that the run is waiting 
   choices: [
     {
       index: 0,
-      message: { role: 'assistant', content: 'Your notes: welcome.md', refusal: null },
+      message: { role: 'assistant', content: RUN.message, refusal: null },
       logprobs: null,
       finish_reason: 'stop',
     },

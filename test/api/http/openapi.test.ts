@@ -31,7 +31,9 @@ function abridge(real: any, example: any, key = ''): unknown {
     );
   }
   if (!isJsonObject(real) || !isJsonObject(example)) return real;
-  return Object.fromEntries(Object.entries(real).map(([name, value]) => [name, abridge(value, example[name], name)]));
+  // The document's generator drops every `$schema`, even from an example.
+  const fields = Object.entries(real).filter(([name]) => name !== '$schema');
+  return Object.fromEntries(fields.map(([name, value]) => [name, abridge(value, example[name], name)]));
 }
 
 test('the committed document is valid OpenAPI 3.1, and each example meets its schema', async () => {
@@ -64,13 +66,19 @@ test('the service serves the committed document, and its examples work on the sa
   }
   expect((await service.get('/openapi.json')).body, 'The document is stale: npm run openapi').toEqual(document);
 
-  // These need the id of an existing run or token, which an example cannot have.
-  for (const operation of operations.filter(({ path }) => !path.includes('{id}'))) {
-    const { method, example, operationId, responses } = operation;
-    if (/^\/mcp\/?$|^\/mcp\/agents\/\{tenant\}$/.test(operation.path) && method !== 'GET') continue;
+  // An example cannot have the id of an existing run or token. Those that only read get the ids of the example's run.
+  const ids: Record<string, string> = {};
+  for (const { method, path, example, operationId, responses } of operations) {
+    if ((path.includes('{id}') && !ids[operationId]) || operationId.startsWith('endMcpSession')) continue;
     const reply = await (operationId === 'receiveHook'
       ? deliver(example.body)
-      : service.request(method, example.path, example.body, admin));
+      : service.request(
+          method,
+          ids[operationId] ? path.replace('{id}', ids[operationId]) : example.path,
+          example.body,
+          admin,
+        ));
+    if (operationId === 'runAgent') Object.assign(ids, { getRun: reply.body.run_id, getThread: reply.body.thread_id });
     expect.soft(reply.status, `${operationId}: ${reply.text}`).toBeLessThan(300);
     if (!reply.body) continue;
     const { schema, example: shown } = responses[reply.status].content['application/json'];

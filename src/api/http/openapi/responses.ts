@@ -1,4 +1,5 @@
-// Helpers and examples with which routes describe their responses. The examples are shortened from the samples.
+// Helpers and examples with which routes describe their responses. The examples are the samples' real replies, with
+// shorter lists, which a test checks.
 import { type TSchema, Type } from '@sinclair/typebox';
 import type { AgentSummary } from '../../../schemas/agent.js';
 import { ErrorEnvelope } from '../../../schemas/error.js';
@@ -25,7 +26,7 @@ export function errors(causes: Record<number, string>, schema: TSchema = ErrorEn
 
 export const AGENT: AgentSummary = {
   name: 'notes',
-  description: 'Reads and writes notes in a folder.',
+  description: 'Lists, reads and writes notes in one folder. Scripted, so it needs no key. Try "list my notes".',
   version: '3f9a1c0b7d42',
   model: 'script:scripts/notes.json',
   scripted: true,
@@ -43,7 +44,7 @@ export const RUN: Run = {
   agent: 'notes',
   status: 'completed',
   stop_reason: 'answer',
-  message: 'Your notes:\n[FILE] welcome.md',
+  message: 'Your notes:\n[FILE] go-live.md\n[FILE] welcome.md',
   attention: [],
   tool_calls: [
     {
@@ -51,7 +52,7 @@ export const RUN: Run = {
       server: 'notes',
       tool_name: 'list_directory',
       arguments: { path: '.' },
-      result: '[FILE] welcome.md',
+      result: '[FILE] go-live.md\n[FILE] welcome.md',
       status: 'ok',
       duration_ms: 3,
     },
@@ -69,7 +70,7 @@ export const RUN: Run = {
   attachments: [],
   input_requests: [],
   context: null,
-  caller: 'anonymous',
+  caller: 'admin',
   user: null,
   created_at: '2027-01-04T09:30:00.000Z',
 };
@@ -79,7 +80,7 @@ export const TENANT: TenantSummary = {
   name: 'Harborlight News Group',
   model: 'builtin',
   public: false,
-  product_count: 30,
+  product_count: 31,
   skipped_count: 0,
   skipped_rows: [],
   ready: true,

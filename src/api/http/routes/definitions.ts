@@ -56,7 +56,17 @@ function conditionsOf({ headers }: FastifyRequest): Conditions {
 }
 
 const tags = ['Agents'];
-const DEFINITION = { description: 'Greets people.', system_prompt: 'Greet the user in their language.' };
+const { description, model, tools, approval } = AGENT;
+const NOTES = {
+  name: AGENT.name,
+  description,
+  system_prompt: `You keep the user's notes, which are Markdown files in the folder ".". List the folder before you guess at a file name, and read a note before you replace it.`,
+  model,
+  tools,
+  approval,
+};
+const READER = { description: 'Reads notes.', model, tools: ['notes/list_directory', 'notes/read_text_file'] };
+const SAVED = { ...AGENT, ...READER, name: 'reader', approval: [] };
 const Definition = AnyObject({ description: "The content of an agent's file." });
 
 const nameParam = (example: string): TObject<{ name: TString }> =>
@@ -79,7 +89,7 @@ const getDefinition = {
   summary: "Get an agent's definition",
   params: nameParam(AGENT.name),
   response: {
-    200: withETag(json('The definition, without comments.', Definition, DEFINITION)),
+    200: withETag(json('The definition, without comments.', Definition, NOTES)),
     ...errors({
       ...forbidden,
       ...missing,
@@ -93,15 +103,15 @@ const putDefinition = {
   tags,
   summary: 'Create or replace an agent',
   description: 'The body replaces the whole file. It cannot set or change where a key is sent.',
-  params: nameParam('greeter'),
+  params: nameParam(SAVED.name),
   headers: Type.Object({
     'if-match': IfMatch,
     'if-none-match': Type.Optional(Type.String({ description: 'With `*`, go on only if there is no such agent.' })),
   }),
-  body: { ...Definition, examples: [DEFINITION] },
+  body: { ...Definition, examples: [{ ...READER, system_prompt: 'Answer from the notes.' }] },
   response: {
-    200: withETag(json('The agent was replaced, and is served.', AgentSummary, AGENT)),
-    201: withETag(json('The agent was created, and is served.', AgentSummary, AGENT)),
+    200: withETag(json('The agent was replaced, and is served.', AgentSummary, SAVED)),
+    201: withETag(json('The agent was created, and is served.', AgentSummary, SAVED)),
     ...errors({
       400: '`invalid_request`, with the code `invalid_definition`: the message lists the errors. Nothing was written.',
       ...forbidden,
@@ -115,7 +125,7 @@ const deleteDefinition = {
   tags,
   summary: 'Delete an agent',
   description: 'Its unfinished runs send no further call, and fail with `agent_removed`.',
-  params: nameParam('greeter'),
+  params: nameParam(SAVED.name),
   headers: Type.Object({ 'if-match': IfMatch }),
   response: { 204: empty('The agent is no longer served.'), ...errors({ ...forbidden, ...missing, ...unchanged }) },
 };

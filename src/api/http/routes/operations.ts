@@ -92,7 +92,7 @@ const getServerStatus = {
           scope: 'shared',
           connections: 1,
           calls_in_flight: 0,
-          tool_count: 2,
+          tool_count: 14,
           tools: ['list_directory', 'write_file'],
           protocol_version: '2025-11-25',
           breaker: 'closed',

@@ -63,7 +63,11 @@ const BRIEF: RankRequest = { brief: 'Football and basketball fans, under $10 CPM
 
 const RANKING: Ranking = {
   items: [
-    { product_id: 'sports_scores', reason: 'Matches football and basketball, within the price ceiling.', score: 0.92 },
+    {
+      product_id: 'sports_scores',
+      reason: 'Matches "basketball"; relates to "football" through sports; is within the price limit at 5.5 USD CPM.',
+      score: 0.714,
+    },
   ],
 };
 

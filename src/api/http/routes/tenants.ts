@@ -132,7 +132,7 @@ const replaceProducts = {
     },
   },
   response: {
-    200: json('The tenant, with the new catalogue.', TenantSummary, TENANT),
+    200: json('The tenant, with the new catalogue.', TenantSummary, { ...TENANT, product_count: 1 }),
     ...unknownTenant,
     ...errors({
       400: '`invalid_request`: the file cannot be read, or gives no product.',

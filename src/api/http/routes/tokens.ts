@@ -50,11 +50,11 @@ const getIdentity = {
   description: 'Any token may ask. A front end can use it to offer only what would be allowed.',
   response: {
     200: json('The caller and its rights.', Identity, {
-      caller: example.name,
+      caller: RUN.caller,
       user: null,
-      admin: false,
-      approve: false,
-      act_for_users: false,
+      admin: true,
+      approve: true,
+      act_for_users: true,
     }),
   },
 };
