@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { VERSION } from '../config/package-info.js';
 import { errorBody, messageOf, ServiceError } from '../errors.js';
 import { Context, EXIT } from './command.js';
+import { answerCommand } from './commands/answer.js';
 import { approveCommand, resolveCommand } from './commands/approvals.js';
 import { checkCommand, mcpTestCommand } from './commands/check.js';
 import { initCommand } from './commands/init.js';
@@ -25,6 +26,7 @@ const COMMANDS = [
   runsCommand,
   threadsCommand,
   approveCommand,
+  answerCommand,
   resolveCommand,
   retryCommand,
   usageCommand,

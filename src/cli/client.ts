@@ -12,7 +12,15 @@ import { messageOf, ServiceError } from '../errors.js';
 import { parseExactJson, stringifyJson } from '../lib/json.js';
 import type { AgentSummary } from '../schemas/agent.js';
 import type { ErrorBody } from '../schemas/error.js';
-import type { ApprovalsRequest, ResolutionsRequest, Run, RunPage, RunRequest, RunsQuery } from '../schemas/run.js';
+import type {
+  ApprovalsRequest,
+  ResolutionsRequest,
+  ResponsesRequest,
+  Run,
+  RunPage,
+  RunRequest,
+  RunsQuery,
+} from '../schemas/run.js';
 import type { ThreadPage, ThreadsQuery } from '../schemas/thread.js';
 import type { IssuedToken, TokenRequest, TokenSummary } from '../schemas/token.js';
 import type { UsageQuery, UsageReport } from '../schemas/usage.js';
@@ -28,6 +36,7 @@ export interface Client {
   retry(runId: string): Promise<Run>;
   resolve(runId: string, request: ResolutionsRequest): Promise<Run>;
   decide(runId: string, request: ApprovalsRequest): Promise<Run>;
+  answer(runId: string, request: ResponsesRequest): Promise<Run>;
   listThreads(query: ThreadsQuery): Promise<ThreadPage>;
   eraseUser(user: string, caller: string | undefined): Promise<void>;
   usage(query: UsageQuery): Promise<UsageReport>;
@@ -63,6 +72,7 @@ export async function openClient(context: Context, url: string | undefined, user
     retry: async (runId) => (await runs.retry(caller, runId, {})).settled(signal),
     resolve: (runId, request) => runs.resolve(caller, runId, request),
     decide: async (runId, request) => (await runs.decide(caller, runId, request)).settled(signal),
+    answer: async (runId, request) => (await runs.answer(caller, runId, request)).settled(signal),
     listThreads: (query) => runs.threads.list(caller, query),
     eraseUser: (id, name) => runs.eraseUser(caller, { caller: name, user: id }),
     usage: (query) => usage(caller, query),
@@ -71,6 +81,17 @@ export async function openClient(context: Context, url: string | undefined, user
     rotateToken: (id) => tokens.rotate(id),
     revokeToken: (id) => tokens.revoke(id),
   };
+}
+
+export async function listAll(client: Client, query: RunsQuery): Promise<Run[]> {
+  const runs: Run[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await client.listRuns({ ...query, cursor });
+    runs.push(...page.runs);
+    cursor = page.next_cursor ?? undefined;
+  } while (cursor !== undefined);
+  return runs;
 }
 
 interface HttpRequest {
@@ -126,6 +147,7 @@ function httpClient(baseUrl: string, token: string | undefined, user: string | u
     retry: (runId) => call('POST', `/runs/${encode(runId)}/retry`),
     resolve: (runId, request) => call('POST', `/runs/${encode(runId)}/resolutions`, request),
     decide: (runId, request) => call('POST', `/runs/${encode(runId)}/approvals`, request),
+    answer: (runId, request) => call('POST', `/runs/${encode(runId)}/input`, request),
     listThreads: (query) => call('GET', `/threads?${queryString(query)}`),
     eraseUser: (id, caller) => call('DELETE', `/users/${encode(id)}?${queryString({ caller })}`),
     usage: (query) => call('GET', `/usage?${queryString(query)}`),

@@ -8,7 +8,7 @@ import { isContainer, tryParseExactJson } from '../lib/json.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { Output } from './output.js';
 
-export const EXIT = { ok: 0, failed: 1, usage: 2, awaitingApproval: 3, retrying: 4, interrupted: 130 } as const;
+export const EXIT = { ok: 0, failed: 1, usage: 2, awaiting: 3, retrying: 4, interrupted: 130 } as const;
 
 export const URL_OPTION = ['--url <url>', 'use the server at this address, with ADMIN_TOKEN as the token'] as const;
 

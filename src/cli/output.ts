@@ -7,6 +7,16 @@ const CONTROL = /(?![\n\t]|\r\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 export class Output {
   constructor(private readonly wantsJson: () => boolean) {}
 
+  /** Whether a person is there to be asked. */
+  get isInteractive(): boolean {
+    return process.stdin.isTTY && process.stderr.isTTY && !this.wantsJson();
+  }
+
+  /** Prints the start of a line that the person completes. */
+  prompt(text: string): void {
+    process.stderr.write(escapeControls(text));
+  }
+
   result(value: unknown, lines: readonly string[]): void {
     if (this.wantsJson()) process.stdout.write(`${stringifyJson(value, undefined, 2)}\n`);
     else write(process.stdout, lines);

@@ -1,12 +1,30 @@
 // Prints a run for a person, with the command that takes it further.
 import { stringifyJson } from '../lib/json.js';
-import type { Run, ToolCall } from '../schemas/run.js';
+import type { InputRequest, Run, ToolCall } from '../schemas/run.js';
 import type { Client } from './client.js';
-import { EXIT } from './command.js';
-import { dollars, type Output } from './output.js';
+import { type Context, EXIT } from './command.js';
+import { dollars } from './output.js';
+import { answerOnTerminal, describeRequest } from './questions.js';
 
-/** Prints only the answer to stdout, so that it can be piped, and sets the exit code. `url` is the value of `--url`. */
-export async function reportRun(out: Output, client: Client, run: Run, url: string | undefined): Promise<void> {
+/** What follows `agent-runner answer <run>` for each kind of request. A sign-in needs no command. */
+const ANSWERS: Partial<Record<InputRequest['kind'], string>> = {
+  question: '"your answer"',
+  form: `--content '{"field": "value"}'`,
+  url: '--accept',
+};
+
+/**
+ * Asks the run's questions if a person is there. Then prints only the answer to stdout, so that it can be piped, and sets
+ * the exit code. `url` and `user` are the values of those flags.
+ */
+export async function reportRun(
+  context: Context,
+  client: Client,
+  returned: Run,
+  { url, user }: { url?: string; user?: string },
+): Promise<void> {
+  const { out } = context;
+  const run = await answerOnTerminal(context, client, returned);
   const command = (...words: string[]): string =>
     ['agent-runner', ...words, ...(url === undefined ? [] : ['--url', url])].join(' ');
   const settled = run.tool_calls.filter(({ status }) => status !== 'pending' && status !== 'running');
@@ -17,11 +35,28 @@ export async function reportRun(out: Output, client: Client, run: Run, url: stri
     out.note(`warning: Call ${id} may or may not have run. Find out, then: ${resolve}`);
   }
 
-  if (run.status === 'awaiting_approval') {
-    out.result(run, describeWaiting(run));
-    const approve = command('approve', run.run_id, ...pendingCalls(run).map(({ id }) => id));
-    out.note('', `To approve: ${approve}`, 'Add --deny to refuse.');
-    process.exitCode = EXIT.awaitingApproval;
+  if (run.status === 'awaiting_approval' || run.status === 'awaiting_input') {
+    const pending = pendingCalls(run).map(({ id }) => id);
+    const requests = run.input_requests;
+    out.result(run, [
+      ...(pending.length > 0 ? describeWaiting(run) : []),
+      ...(requests.length > 0 ? describeAsking(run) : []),
+    ]);
+    if (pending.length > 0)
+      out.note('', `To approve: ${command('approve', run.run_id, ...pending)}`, 'Add --deny to refuse.');
+    for (const { id, kind } of requests) {
+      const which = [
+        run.run_id,
+        ...(requests.length > 1 ? ['--request', id] : []),
+        ...(user ? [`--user '${user}'`] : []),
+      ];
+      const answer = ANSWERS[kind];
+      const how = answer
+        ? `To answer: ${command('answer', ...which, answer)}`
+        : 'Open the address to sign in. A running server then continues the run.';
+      out.note('', how, `To decline: ${command('answer', ...which, '--decline')}`);
+    }
+    process.exitCode = EXIT.awaiting;
   } else if (run.retry) {
     out.result(run, []);
     out.note(run.retry.last_error.message, `${run.run_id} is stored, and a running server will try it again.`);
@@ -62,6 +97,13 @@ export function unresolvedCalls(run: Run): ToolCall[] {
 export function describeWaiting(run: Run): string[] {
   const calls = pendingCalls(run).map(describeCall);
   return [`${run.run_id} (agent ${run.agent}, caller ${run.caller}) awaits approval:`, ...calls];
+}
+
+export function describeAsking(run: Run): string[] {
+  return [
+    `${run.run_id} (agent ${run.agent}, caller ${run.caller}) awaits input:`,
+    ...run.input_requests.flatMap(describeRequest),
+  ];
 }
 
 /** Arguments are never shortened, since they are what the user approves or looks up. */

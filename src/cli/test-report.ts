@@ -60,9 +60,10 @@ function describeAttempt({ run, calls, error }: Attempt): string[] {
   const answer =
     run.output === undefined ? `message ${stringifyJson(run.message)}` : `output ${stringifyJson(run.output)}`;
   return [
-    ...calls.map(({ tool, arguments: args, depth, call: { status, result } }) => {
+    ...calls.map(({ tool, arguments: args, depth, call: { status, result, approval } }) => {
+      const held = approval ? `, held for the ${approval.decider}` : '';
       const cause = status === 'error' ? `: ${truncate(result ?? '', SHOWN_CHARS).replace(/\s+/g, ' ')}` : '';
-      return `${'  '.repeat(depth)}call ${tool} ${truncate(stringifyJson(args), SHOWN_CHARS)} (${status}${cause})`;
+      return `${'  '.repeat(depth)}call ${tool} ${truncate(stringifyJson(args), SHOWN_CHARS)} (${status}${held}${cause})`;
     }),
     ...(calls.length === 0 ? ['no calls'] : []),
     `status ${run.status}${stop}`,

@@ -93,7 +93,9 @@ function unmetCalls({ calls: wanted = [], other_calls = true }: Expectation, cal
   let previous = -1;
   for (const each of wanted) {
     const fits = (made: TracedCall): boolean =>
-      selects(each, made) && made.call.status === (each.status ?? made.call.status);
+      selects(each, made) &&
+      made.call.status === (each.status ?? made.call.status) &&
+      (each.decider === undefined || each.decider === made.call.approval?.decider);
     const index = calls.findIndex((made, at) => at > previous && fits(made));
     const found = calls[index];
     if (found) {
@@ -102,8 +104,11 @@ function unmetCalls({ calls: wanted = [], other_calls = true }: Expectation, cal
       continue;
     }
     const args = each.arguments && `with ${stringifyJson(each.arguments)}`;
+    const decider = each.decider && `that is held for the ${each.decider}`;
     const order = calls.some(fits) && `after the call to ${calls[previous]?.tool}`;
-    missed.push([`a call to ${each.tool}`, args, each.status && `(${each.status})`, order].filter(Boolean).join(' '));
+    missed.push(
+      [`a call to ${each.tool}`, args, each.status && `(${each.status})`, decider, order].filter(Boolean).join(' '),
+    );
   }
   if (other_calls || missed.length > 0) return missed;
   return [...others].map((made) => `no other call, such as ${made.tool} with ${stringifyJson(made.arguments)}`);

@@ -45,6 +45,7 @@ export async function testFromRun(source: RunSource, runId: string): Promise<{ f
   const notes = [
     !isScripted(run) && 'A model words things anew each time, so no prose is expected. Add message_contains.',
     run.attachments.length > 0 && 'The message had attachments, which the test leaves out.',
+    run.input_requests.some(({ kind }) => kind !== 'question') && 'A tool server asked for input. In a test none does.',
     run.status === 'failed' && 'The run failed, so the test expects that. Change it to what should have happened.',
     calls.some(({ call }) => call.status === 'unknown') && 'A call had an unknown outcome. In the test it is an error.',
   ];

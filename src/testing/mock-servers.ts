@@ -9,7 +9,7 @@ import { ExactNumber, stringifyJson } from '../lib/json.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { ToolPool } from '../tools/pool/pool.js';
 import { type Redact, textResult } from '../tools/result.js';
-import { type Lease, type RunScope, SKILLS_SERVER, type Tool } from '../tools/tool.js';
+import { ASK_USER_SERVER, type Lease, type RunScope, SKILLS_SERVER, type Tool } from '../tools/tool.js';
 import { inTurn } from './expectations.js';
 import { mockResultsOf, type Suite } from './files.js';
 import type { TestCase } from './schema.js';
@@ -89,8 +89,8 @@ export function mockServers({
   return async (server, scope, signal) => {
     if (typeof server === 'string') {
       const own = await pool.acquire(server, scope, signal);
-      // Skills are a part of the agent, like its prompt.
-      const isReal = server === SKILLS_SERVER || suite.real_servers?.some((name) => name === server);
+      // Skills are a part of the agent, like its prompt, and a question reaches nobody.
+      const isReal = [SKILLS_SERVER, ASK_USER_SERVER, ...(suite.real_servers ?? [])].includes(server);
       return lease({ tools: own.tools(), instructions: own.instructions?.() }, isReal ? own : undefined);
     }
     const listing = await lists.get(server, scope, signal);

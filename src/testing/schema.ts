@@ -1,7 +1,7 @@
 // The schema of a test file. scripts/schemas.ts publishes it for editors.
 import { type Static, type TString, Type } from '@sinclair/typebox';
 import { AnyObject, StringEnum } from '../schemas/json.js';
-import { RunRequest, RunStatus, StopReason, ToolCall } from '../schemas/run.js';
+import { Approval, RunRequest, RunStatus, StopReason, ToolCall } from '../schemas/run.js';
 import { USER_ID } from '../schemas/user.js';
 
 const closed = { additionalProperties: false };
@@ -43,9 +43,19 @@ const Expectation = Type.Object(
     status: Type.Optional(RunStatus),
     stop_reason: Type.Optional(StopReason),
     calls: Type.Optional(
-      Type.Array(Type.Object({ ...selector, status: Type.Optional(ToolCall.properties.status) }, closed), {
-        description: 'Calls that the model makes, in this order.',
-      }),
+      Type.Array(
+        Type.Object(
+          {
+            ...selector,
+            status: Type.Optional(ToolCall.properties.status),
+            decider: Type.Optional(Approval.properties.decider),
+          },
+          closed,
+        ),
+        {
+          description: 'Calls that the model makes, in this order.',
+        },
+      ),
     ),
     other_calls: Type.Optional(Type.Boolean({ default: true, description: 'False allows only the listed calls.' })),
     no_calls: Type.Optional(Type.Array(ToolPattern(), { description: 'Tools that the model must not call.' })),

@@ -2,8 +2,7 @@
 import { type Command, Option } from 'commander';
 import { conflict, ServiceError } from '../../errors.js';
 import type { JsonObject } from '../../schemas/json.js';
-import type { Decision, Run, RunsQuery } from '../../schemas/run.js';
-import type { Client } from '../client.js';
+import type { Decision, Run } from '../../schemas/run.js';
 import { type Context, jsonObject, URL_OPTION, validate } from '../command.js';
 import { describeCall, describeWaiting, pendingCalls, reportRun, unresolvedCalls } from '../run-report.js';
 
@@ -28,7 +27,7 @@ export function approveCommand(program: Command, context: Context): void {
       async (runId: string | undefined, named: string[], { url, ...choice }: ApproveOptions, command: Command) => {
         if (runId === undefined && Object.keys(choice).length > 0) command.error('error: name the run to decide');
         const { ApprovalsRequest } = await import('../../schemas/run.js');
-        const { openClient } = await import('../client.js');
+        const { listAll, openClient } = await import('../client.js');
         const client = await openClient(context, url);
         if (runId === undefined) {
           const runs = await listAll(client, { status: 'awaiting_approval' });
@@ -47,12 +46,9 @@ export function approveCommand(program: Command, context: Context): void {
           decision: deny ? 'deny' : 'approve',
           ...details,
         }));
-        await reportRun(
-          context.out,
-          client,
-          await client.decide(runId, await validate(ApprovalsRequest, { decisions })),
+        await reportRun(context, client, await client.decide(runId, await validate(ApprovalsRequest, { decisions })), {
           url,
-        );
+        });
       },
     );
 }
@@ -84,7 +80,8 @@ export function resolveCommand(program: Command, context: Context): void {
       if (runId === undefined && Object.keys(found).length > 0) command.error('error: name the run to resolve');
       if (runId !== undefined && !found.outcome) command.error('error: add --outcome ran or --outcome did_not_run');
       const { ResolutionsRequest } = await import('../../schemas/run.js');
-      const client = await (await import('../client.js')).openClient(context, url);
+      const { listAll, openClient } = await import('../client.js');
+      const client = await openClient(context, url);
       if (runId === undefined) {
         const runs = await listAll(client, { attention: 'unknown_call' });
         out.result({ runs }, runs.flatMap(describeUnresolved));
@@ -117,15 +114,4 @@ function onlyUnresolvedId(run: Run): string {
 function describeUnresolved(run: Run): string[] {
   const calls = unresolvedCalls(run).map(describeCall);
   return [`${run.run_id} (agent ${run.agent}, caller ${run.caller}) may or may not have made:`, ...calls];
-}
-
-async function listAll(client: Client, query: RunsQuery): Promise<Run[]> {
-  const runs: Run[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await client.listRuns({ ...query, cursor });
-    runs.push(...page.runs);
-    cursor = page.next_cursor ?? undefined;
-  } while (cursor !== undefined);
-  return runs;
 }

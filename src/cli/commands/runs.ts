@@ -24,7 +24,7 @@ interface RunOptions {
 export function runCommand(program: Command, context: Context): void {
   program
     .command('run')
-    .description('run an agent and print its answer; exit 3 when it awaits approval')
+    .description('run an agent and print its answer; exit 3 when it awaits approval or input')
     .argument('<agent>')
     .argument('<message...>', 'the message, or - to read it from stdin')
     .option('--attach <file>', 'an image, PDF or text file for the model; repeat it for more', addPath)
@@ -47,7 +47,7 @@ export function runCommand(program: Command, context: Context): void {
       });
       if (key !== undefined) await validate(schemas.CallerChosenId, key);
       const client = await openClient(context, url, options.user);
-      await reportRun(context.out, client, await client.run(agent, request, key), url);
+      await reportRun(context, client, await client.run(agent, request, key), options);
     });
 }
 
@@ -79,7 +79,7 @@ export function retryCommand(program: Command, context: Context): void {
     .option(...URL_OPTION)
     .action(async (runId: string, { url }: { url?: string }) => {
       const client = await (await import('../client.js')).openClient(context, url);
-      await reportRun(context.out, client, await client.retry(runId), url);
+      await reportRun(context, client, await client.retry(runId), { url });
     });
 }
 

@@ -1,6 +1,7 @@
 import OpenAI from 'openai';
 import { expect, it } from 'vitest';
 import { ADD, ADMIN_TOKEN, agentFile, startChatService } from '../../support/chat-service.js';
+import { startService } from '../../support/service.js';
 
 const clientOf = (service: { url: string }, apiKey = 'unused') => new OpenAI({ baseURL: `${service.url}/v1`, apiKey });
 const ask = (content: string, model = 'helper') => ({ model, messages: [{ role: 'user' as const, content }] });
@@ -164,5 +165,20 @@ it("isolates callers, and returns every error in OpenAI's format", async () => {
     [() => ann.get('/chat/completions'), { ...invalid, status: 405 }],
   ] as const) {
     await expect(attempt()).rejects.toMatchObject(expected);
+  }
+});
+
+it("gives a question and the run's id as text, plain and streamed", async () => {
+  const service = await startService();
+  const client = clientOf(service);
+  const request = ask('claim a trip', 'mileage');
+  const replies = [
+    await client.chat.completions.create(request),
+    await client.chat.completions.stream(request).finalChatCompletion(),
+  ];
+  for (const reply of replies) {
+    const runId = reply.id.replace('chatcmpl-', '');
+    expect(contentOf(reply)).toMatch(new RegExp(`^How far did you drive\\?\n.*30 km.*POST /runs/${runId}/input`, 's'));
+    expect(reply.choices[0]!.finish_reason).toBe('stop');
   }
 });
