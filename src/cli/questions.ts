@@ -39,6 +39,7 @@ export async function answerOnTerminal(context: Context, client: Client, waiting
     out.prompt(prompt);
     const line = await lines.next();
     signal.throwIfAborted();
+    if (line.done) out.note('');
     return line.done ? undefined : line.value.trim();
   };
   let run = waiting;

@@ -111,6 +111,7 @@ export function describeCall({ id, server, tool_name, arguments: args, approval 
   const earlier = approval?.unknown_call && `: ${approval.unknown_call.call_id} of ${approval.unknown_call.run_id}`;
   const isHeld = approval?.cause === 'unknown_outcome' && !approval.decision;
   const warning = isHeld ? `  (an earlier call to this tool may have run${earlier ?? ''})` : '';
+  const decider = approval?.decider === 'user' && !approval.decision ? '  (the user may confirm it)' : '';
   const explanation = approval?.explanation && !approval.decision ? `  (${approval.explanation})` : '';
-  return `  ${id}  ${server}/${tool_name} ${stringifyJson(args)}${warning}${explanation}`;
+  return `  ${id}  ${server}/${tool_name} ${stringifyJson(args)}${warning}${decider}${explanation}`;
 }

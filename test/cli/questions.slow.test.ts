@@ -24,7 +24,10 @@ test("the sample's question is shown, listed and answered, with or without a ser
   expect((await cli(dir, ['answer'])).stdout).toBe(asked.stdout);
   expect(await cli(dir, ['answer', id])).toMatchObject({ code: 3, stdout: asked.stdout });
   expect((await cli(dir, ['answer', id, '30', '--decline'])).code).toBe(2);
-  expect(await cli(dir, ['answer', id, '--accept'])).toMatchObject({ code: 1, stderr: expect.stringContaining('answer') });
+  expect(await cli(dir, ['answer', id, '--accept'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('answer'),
+  });
 
   writeFiles(dir, { 'made.yaml': (await cli(dir, ['test', '--from-run', id])).stdout });
   expect((await cli(dir, ['test', 'made.yaml', 'tests/mileage.yaml'])).code).toBe(0);
@@ -69,5 +72,10 @@ test("a form is filled in field by field, in each field's type", async () => {
 });
 
 test("a trigger's owner does not misalign a table", () => {
-  expect(table([['trigger\treport', 'a'], ['app', 'b']])).toEqual(['trigger report  a', 'app             b']);
+  expect(
+    table([
+      ['trigger\treport', 'a'],
+      ['app', 'b'],
+    ]),
+  ).toEqual(['trigger report  a', 'app             b']);
 });

@@ -43,7 +43,8 @@ export function syntaxProblem(when: string): string | undefined {
   } catch (error) {
     const start = (error as Cel.ParseError).range?.start;
     const place = start === undefined ? '' : start < when.length ? ` at character ${start + 1}` : ' at its end';
-    const hint = /[“”‘’]/.test(when) ? ' Text needs straight quotes.' : '';
+    const words = /\s(?:and|or)\s/i.test(when) ? " CEL writes 'and' as &&, and 'or' as ||." : '';
+    const hint = /[“”‘’]/.test(when) ? ' Text needs straight quotes.' : words;
     return `does not parse${place}: ${summaryOf(error)}.${hint}`;
   }
 }

@@ -53,6 +53,7 @@ test.each([
   [{ tool: 'shop/refund', when: 'args.amount >' }, /^a.json:3:23: .*'shop\/refund' does not parse at its end/],
   [{ tool: 'shop/refund', when: 'args.amount = 5' }, /does not parse at character 13/],
   [{ tool: 'shop/refund', when: 'user == “ann”' }, /straight quotes/],
+  [{ tool: 'shop/refund', when: 'args.a > 1 and args.b > 1' }, /&&/],
   [{ tool: 'shop/refund', when: '('.repeat(900) }, /does not parse/],
   [{ tool: 'shop/refund', when: ' ' }, /when/],
   [{ tool: 'shop/refund', whem: 'true' }, /Did you mean 'when'/],
