@@ -91,6 +91,33 @@ export class MCPCredentialError extends MCPIntegrationError {
   }
 }
 
+/** A server cannot be used until a person signs in to it. */
+export class SignInRequired extends MCPIntegrationError {
+  readonly perUser: boolean;
+  /** When the sign-in that is not good enough was made, if there is one. */
+  readonly signedInAt?: number;
+  /** The scope that it lacks. */
+  readonly scope?: string;
+
+  constructor(
+    { name, signIn }: { name: string; signIn: { per: 'service' | 'user' } },
+    { signedInAt, scope, cause }: { signedInAt?: number; scope?: string; cause?: string } = {},
+  ) {
+    const perUser = signIn.per === 'user';
+    const sentences = [
+      `MCP server '${name}' needs ${perUser ? 'its user to sign in' : 'a sign-in'}.`,
+      scope ? `It asks for the scope '${scope}'.` : cause,
+      !perUser && `Run: agent-runner mcp login ${name}`,
+    ];
+    super(name, sentences.filter(Boolean).join(' '), 'mcp_credential_error');
+    // Until the admin has signed in, a run waits as in an outage, and so keeps its approvals.
+    Object.assign(this.details, { code: 'sign_in_required', transient: !perUser });
+    this.perUser = perUser;
+    this.signedInAt = signedInAt;
+    this.scope = scope;
+  }
+}
+
 export class MCPConnectionError extends MCPIntegrationError {
   constructor(toolName: string, cause: unknown) {
     super(

@@ -5,7 +5,7 @@ import type { AgentDefinition } from '../config/files/agent-file.js';
 import { approvalPatterns, ruleOf, ruleWarning } from '../config/files/approval-rules.js';
 import { nextTick, type Timing } from '../config/files/cron.js';
 import type { Loaded } from '../config/files/document.js';
-import { notFound, toServiceError } from '../errors.js';
+import { notFound, SignInRequired, toServiceError } from '../errors.js';
 import type { Models } from '../models/models.js';
 import type { AgentSummary, Validation } from '../schemas/agent.js';
 import type { ToolPool } from '../tools/pool/pool.js';
@@ -148,7 +148,12 @@ export class Readiness {
     const messages: string[] = [];
     const notes: string[] = [];
     for (const [server, error] of toolbox.failures) {
-      if (error.details.code === 'user_required') {
+      const { code } = error.details;
+      if (
+        code === 'user_required' ||
+        code === 'sign_in_unavailable' ||
+        (error instanceof SignInRequired && error.perUser)
+      ) {
         notes.push(`${server}${NOT_CHECKED} ${error.message}`);
         continue;
       }

@@ -1,4 +1,4 @@
-import { ServiceError, toServiceError } from '../errors.js';
+import { ServiceError, SignInRequired, toServiceError } from '../errors.js';
 import type { ChatModel } from '../models/chat-model.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
 import { approvalPatterns, argumentsNamed, ruleOf } from '../config/files/approval-rules.js';
@@ -28,6 +28,14 @@ export interface ToolSources {
   problems: readonly { lines: string[] }[];
 }
 
+interface OpenOptions {
+  signal: AbortSignal;
+  skipUnavailable: boolean;
+  verify?: boolean;
+  /** Called for a server that the user has to sign in to. It is left out, with the returned error as the reason. */
+  onSignIn?: (need: SignInRequired) => ServiceError;
+}
+
 /** Runs of one agent share one array while its servers' tool lists are unchanged, so its conversion for the model is reused. */
 const selections = new WeakMap<ToolSources, { lists: (readonly Tool[])[]; tools: readonly Tool[] }>();
 
@@ -41,13 +49,8 @@ export class Toolbox {
   ) {}
 
   /** Connects to the servers concurrently. Without `skipUnavailable`, throws as soon as one of them fails. */
-  static async open(
-    pool: ToolPool,
-    sources: ToolSources,
-    scope: RunScope,
-    options: { signal: AbortSignal; skipUnavailable: boolean; verify?: boolean },
-  ): Promise<Toolbox> {
-    const { signal, skipUnavailable, verify } = options;
+  static async open(pool: ToolPool, sources: ToolSources, scope: RunScope, options: OpenOptions): Promise<Toolbox> {
+    const { signal, skipUnavailable, verify, onSignIn } = options;
     const failures = new Map<string, ServiceError>();
     const attempts = sources.servers.map(async (server): Promise<[string, Lease][]> => {
       const name = typeof server === 'string' ? server : server.name;
@@ -55,8 +58,9 @@ export class Toolbox {
       try {
         return [[name, await pool.acquire(server, itsScope, signal, verify)]];
       } catch (error) {
-        if (!skipUnavailable || signal.aborted) throw error;
-        failures.set(name, toServiceError(error));
+        const failure = error instanceof SignInRequired && error.perUser ? onSignIn?.(error) : undefined;
+        if (!(skipUnavailable || failure) || signal.aborted) throw error;
+        failures.set(name, failure ?? toServiceError(error));
         return [];
       }
     });

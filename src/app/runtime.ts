@@ -14,6 +14,7 @@ import { askUserServer } from '../tools/builtin/ask-user.js';
 import { mathServer } from '../tools/builtin/math.js';
 import { skillsServer } from '../tools/builtin/skills.js';
 import { createToolPool, type ToolPool } from '../tools/pool/pool.js';
+import type { SignInSource } from '../tools/tool.js';
 
 /** The configuration, models, tools and tenants: everything that needs no database and no API. */
 export interface Runtime {
@@ -31,6 +32,7 @@ interface RuntimeDependencies {
   config: Config;
   notes: Notes;
   memories: Memories;
+  signIns?: SignInSource;
   metrics: Metrics;
   log: Logger;
 }
@@ -51,7 +53,8 @@ export async function openRuntime(logLevel: string, servers?: Environment['serve
   });
 }
 
-export function assembleRuntime({ environment, config, notes, memories, metrics, log }: RuntimeDependencies): Runtime {
+export function assembleRuntime(dependencies: RuntimeDependencies): Runtime {
+  const { environment, config, notes, memories, signIns, metrics, log } = dependencies;
   const { settings, secrets } = environment;
   const models = createModels({ secrets, log, metrics });
   const sales = meteredSales(createSales({ config, models, settings, secrets, log }), metrics);
@@ -68,6 +71,7 @@ export function assembleRuntime({ environment, config, notes, memories, metrics,
     maxProcesses: settings.mcpMaxProcesses,
     discoverySeconds: settings.mcpToolDiscoverySeconds,
     version: settings.version,
+    signIns,
     secrets,
     log,
   });

@@ -2,7 +2,7 @@ import type { AddressInfo } from 'node:net';
 import { createApp } from '../api/http/app.js';
 import { bracketed } from '../api/http/origins.js';
 import { ADMIN_CALLER } from '../auth/caller.js';
-import { announceAddress } from '../config/server-address.js';
+import { announceAddress, reachable } from '../config/server-address.js';
 import { messageOf } from '../errors.js';
 import type { AgentSummary } from '../schemas/agent.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -51,8 +51,9 @@ export async function createServer({ logSummary, ...options }: CreateServerOptio
       await app.listen({ host, port }).catch((error: unknown) => {
         throw new Error(`Cannot listen on ${host}:${port}. Check HOST and PORT. ${messageOf(error)}`, { cause: error });
       });
-      await runs.start();
       const url = `http://${bracketed(host)}:${(app.server.address() as AddressInfo).port}`;
+      service.signIns.localUrl = reachable(url);
+      await runs.start();
       withdrawAddress = announceAddress(settings.dataDir, url);
       const agents = readiness.list(ADMIN_CALLER);
       if (settings.adminToken === undefined) warnAboutOpenApprovals(agents, log);

@@ -5,6 +5,7 @@ import { openConfig } from '../config/config.js';
 import { backfillRuns } from '../runs/journal/backfill.js';
 import { Runs } from '../runs/service.js';
 import { type ReportUsage, usageReporter } from '../runs/usage.js';
+import { SignIns } from '../sign-in/sign-ins.js';
 import { openStore, type Store } from '../store/store.js';
 import { createLogger, type LogDestination, type Logger } from '../telemetry/logger.js';
 import { type Gauges, Metrics } from '../telemetry/metrics.js';
@@ -20,6 +21,7 @@ export interface Service extends Runtime {
   log: Logger;
   tokens: TokenService;
   runs: Runs;
+  signIns: SignIns;
   definitions: Definitions;
   usage: ReportUsage;
   /** Returns the metrics in Prometheus's text format. */
@@ -43,11 +45,14 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
   });
 
   const metrics = new Metrics(secrets);
-  const runtime = assembleRuntime({ environment, config, notes: store.notes, memories: store.memories, metrics, log });
+  const signIns = new SignIns({ settings, config, store: store.signIns, secrets, log });
+  await signIns.look();
+  const { notes, memories } = store;
+  const runtime = assembleRuntime({ environment, config, notes, memories, signIns, metrics, log });
   const { pool, models, sales } = runtime;
   config.onChange((snapshot) => pool.configure(snapshot.servers));
   const tokens = new TokenService(store.tokens, settings.adminToken, secrets);
-  const runs = new Runs({ settings, config, store, pool, models, log, metrics, tracing, tokens });
+  const runs = new Runs({ settings, config, store, pool, models, log, metrics, tracing, tokens, signIns });
   const definitions = new Definitions(environment, config, runtime.readiness, (name) => runs.agentDeleted(name));
   const gauges: Gauges = {
     build: { version: settings.version, commit: settings.commitHash },
@@ -67,6 +72,7 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
   async function close(): Promise<void> {
     await runs.stop();
     await Promise.all([runtime.close(), tracing?.close()]);
+    await signIns.close();
     await store.close();
     config.close();
   }
@@ -79,6 +85,7 @@ export async function openService(options: ServiceOptions, use: 'server' | 'comm
     log,
     tokens,
     runs,
+    signIns,
     definitions,
     usage,
     metrics: () => metrics.scrape(gauges),

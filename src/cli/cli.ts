@@ -4,7 +4,7 @@ import { errorBody, messageOf, ServiceError } from '../errors.js';
 import { Context, EXIT } from './command.js';
 import { answerCommand } from './commands/answer.js';
 import { approveCommand, resolveCommand } from './commands/approvals.js';
-import { checkCommand, mcpTestCommand } from './commands/check.js';
+import { checkCommand, mcpCommand } from './commands/check.js';
 import { initCommand } from './commands/init.js';
 import { retryCommand, runCommand, runsCommand } from './commands/runs.js';
 import { evalCommand, rankCommand } from './commands/sales.js';
@@ -21,7 +21,7 @@ const COMMANDS = [
   initCommand,
   checkCommand,
   testCommand,
-  mcpTestCommand,
+  mcpCommand,
   runCommand,
   runsCommand,
   threadsCommand,

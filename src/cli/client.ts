@@ -44,6 +44,7 @@ export interface Client {
   listTokens(): Promise<TokenSummary[]>;
   rotateToken(id: string): Promise<IssuedToken>;
   revokeToken(id: string): Promise<void>;
+  login(server: string): Promise<{ url: string }>;
 }
 
 /** Uses the server at `url`, or else the server that is running on `DATA_DIR`, or else the database itself. */
@@ -61,7 +62,7 @@ export async function openClient(context: Context, url: string | undefined, user
   // Nothing will listen, so clear HOST, which would need an ADMIN_TOKEN if it were public.
   const overrides = { HOST: '', LOG_LEVEL: variables.text('LOG_LEVEL') ?? 'error' };
   const { openService } = await import('../app/service.js');
-  const { runs, tokens, readiness, usage } = context.closeOnExit(await openService({ overrides }, 'command'));
+  const { runs, tokens, readiness, usage, signIns } = context.closeOnExit(await openService({ overrides }, 'command'));
   signal.throwIfAborted();
   return {
     run: async (agent, request, idempotencyKey) =>
@@ -80,6 +81,11 @@ export async function openClient(context: Context, url: string | undefined, user
     listTokens: () => tokens.list(),
     rotateToken: (id) => tokens.rotate(id),
     revokeToken: (id) => tokens.revoke(id),
+    async login(server) {
+      const link = await signIns.login(server);
+      context.out.note('The service must be running when the link is opened.');
+      return link;
+    },
   };
 }
 
@@ -155,6 +161,7 @@ function httpClient(baseUrl: string, token: string | undefined, user: string | u
     listTokens: async () => (await call<{ tokens: TokenSummary[] }>('GET', '/tokens')).tokens,
     rotateToken: (id) => call('POST', `/tokens/${encode(id)}/rotate`),
     revokeToken: (id) => call('DELETE', `/tokens/${encode(id)}`),
+    login: (server) => call('POST', `/mcp/servers/${encode(server)}/login`),
   };
 }
 

@@ -10,9 +10,14 @@ interface AddressFile {
   pid: number;
 }
 
+/** Replaces an address that stands for every interface with loopback. */
+export function reachable(url: string): string {
+  return url.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//[::1]:');
+}
+
 /** Writes the address file. Returns a function that removes it. */
 export function announceAddress(dataDir: string, address: string): () => void {
-  const url = address.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//[::1]:');
+  const url = reachable(address);
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     writeFileSync(join(dataDir, FILE), JSON.stringify({ url, pid: process.pid } satisfies AddressFile));

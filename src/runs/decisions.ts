@@ -25,7 +25,7 @@ interface Access<T> {
   /** Throws unless the caller may end these waits. */
   authorize: (journal: StoredJournal | undefined) => StoredJournal;
   /** Called before any later request changes the journal, with its length before this request. */
-  respond: (journal: StoredJournal, afterId: number) => T;
+  respond: (journal: StoredJournal, afterId: number) => T | Promise<T>;
 }
 
 export class Decisions {

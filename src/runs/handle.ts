@@ -6,6 +6,7 @@ import type { Feeds } from './journal/feed.js';
 import type { RunTree } from './journal/tree.js';
 import { viewRun } from './journal/views.js';
 import { stoppingError, type Workers } from './scheduler/workers.js';
+import type { SignInLinks } from './waits/sign-in.js';
 
 /** How long a run that does not outlive its caller may wait for a slot. */
 const QUEUE_WAIT_MS = 30_000;
@@ -16,7 +17,9 @@ const QUEUE_WAIT_MS = 30_000;
  */
 export class RunHandle {
   /** The run as it was when the request was stored, which is the reply to a `background` request. */
-  readonly run: Run;
+  run: Run;
+  /** Set if the caller is one who is shown the run's sign-in links. */
+  links?: SignInLinks;
 
   constructor(
     private readonly dependencies: { workers: Workers; feeds: Feeds; log: Logger },
@@ -55,7 +58,7 @@ export class RunHandle {
       throw new ServiceError(interruption.type, interruption.message, details);
     }
     if (!run) throw new ServiceError('invalid_request', 'The caller disconnected.', { status: 499, runId: this.id });
-    if (!run.error) return run;
+    if (!run.error) return this.links?.add(run) ?? run;
     const { type, message, status, code } = run.error;
     const retryAfterSeconds = type === 'overloaded' ? 1 : undefined;
     throw new ServiceError(type, message, { status, code, retryAfterSeconds, runId: this.id, toolsRan: toolsRan(run) });
@@ -65,10 +68,11 @@ export class RunHandle {
   events(signal: AbortSignal): AsyncIterable<EventFrame> {
     const detach = this.#attachToCaller(signal);
     const frames = this.#follow(signal);
+    const { links } = this;
     return (async function* () {
       for await (const frame of frames) {
         if ('run' in frame.event) detach();
-        yield frame;
+        yield links ? await links.addToFrame(frame) : frame;
       }
     })();
   }

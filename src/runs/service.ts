@@ -12,6 +12,7 @@ import type {
   RunPage,
   RunsQuery,
 } from '../schemas/run.js';
+import type { SignIns } from '../sign-in/sign-ins.js';
 import type { Store } from '../store/store.js';
 import { type Answers, Decisions } from './decisions.js';
 import type { ExecutionDependencies } from './engine/execution.js';
@@ -36,6 +37,7 @@ import { stoppingError, Workers } from './scheduler/workers.js';
 import { type StartTriggered, type Submission, submit } from './submit.js';
 import { Threads } from './threads.js';
 import { mayRead, owns, readableFilters, requireApprover, requireDecider, userToErase } from './visibility.js';
+import { asksForSignIn, SignInLinks } from './waits/sign-in.js';
 import { UnknownCalls } from './waits/unknown-calls.js';
 
 interface RunsDependencies extends Omit<
@@ -45,6 +47,8 @@ interface RunsDependencies extends Omit<
   tokens: { isRevoked(caller: Caller): Promise<boolean> };
   settings: Settings;
   store: Store;
+  /** Absent where agents are tested against mock servers. */
+  signIns?: SignIns;
 }
 
 /** What every API and command does with runs. Each method checks the caller's rights, and throws `ServiceError`. */
@@ -62,7 +66,7 @@ export class Runs {
   #stopMaintenance: (() => Promise<void>) | undefined;
 
   constructor(private readonly dependencies: RunsDependencies) {
-    const { settings, store, tokens, ...engine } = dependencies;
+    const { settings, store, tokens, signIns: _, ...engine } = dependencies;
     const { config, pool, metrics, log } = engine;
     const subscribers = this.#subscribers;
     const journals = new Journals({ store, subscribers, metrics, log, hasWebhook: settings.webhook !== undefined });
@@ -86,14 +90,14 @@ export class Runs {
     const { config, store } = this.dependencies;
     const dependencies = { config, store, journals: this.#journals, threads: this.threads, workers: this.#workers };
     const { id, tree } = await submit(dependencies, caller, submission);
-    return this.#handle(id, tree);
+    return this.#handle(caller, id, tree);
   }
 
   /** Stores all of a request's decisions, or none. While other calls are undecided, the handle settles at once. */
   decide(caller: Caller, runId: string, request: ApprovalsRequest): Promise<RunHandle> {
     return this.#decisions.decide(caller, parseRunId(runId)?.rootId ?? '', request, {
       authorize: (journal) => requireDecider(caller, runId, journal),
-      respond: ({ id, tree }, afterId) => this.#handle(id, tree, afterId),
+      respond: ({ id, tree }, afterId) => this.#handle(caller, id, tree, afterId),
     });
   }
 
@@ -105,7 +109,7 @@ export class Runs {
         if (!journal) throw notFound('Run', runId);
         return journal;
       },
-      respond: ({ id, tree }, afterId) => this.#handle(id, tree, afterId),
+      respond: ({ id, tree }, afterId) => this.#handle(caller, id, tree, afterId),
     });
   }
 
@@ -135,15 +139,15 @@ export class Runs {
       if (refusal) throw refusal;
       const afterId = journal.tree.seq;
       await retry(this.#workers, journal, request);
-      return this.#handle(rootId, journal.tree, afterId);
+      return this.#handle(caller, rootId, journal.tree, afterId);
     });
   }
 
   async get(caller: Caller, runId: string): Promise<Run> {
     const { root, index } = await this.#findRoot(caller, runId);
-    if (index === 0) return root;
+    if (index === 0) return this.#shown(caller, root);
     const { tree, run } = await this.#fold(root, index, runId);
-    return viewRun(root.run_id, tree, run);
+    return this.#shown(caller, viewRun(root.run_id, tree, run));
   }
 
   async list(caller: Caller, query: RunsQuery): Promise<RunPage> {
@@ -167,11 +171,13 @@ export class Runs {
     const found = await Promise.all(filters.map((filter) => store.runs.ids(filter, limit + 1)));
     const ids = [...new Set(found.flat())].sort();
     if (!query.oldest_first) ids.reverse();
+    const shown = async (run: Run): Promise<Run> => this.#shown(caller, run);
     async function* batches(): AsyncGenerator<Run[]> {
       for await (const batch of inBatches(await store.runs.sizes(ids.slice(0, limit)))) {
         const runs = await store.runs.read(batch.map(({ id }) => id));
         // A run may have changed since its id was found.
-        yield runs.filter((run) => mayRead(caller, run) && run.status === (status ?? run.status));
+        const listed = runs.filter((run) => mayRead(caller, run) && run.status === (status ?? run.status));
+        yield listed.some(asksForSignIn) ? await Promise.all(listed.map(shown)) : listed;
       }
     }
     return { batches: batches(), next_cursor: ids.length > limit ? (ids[limit - 1] ?? null) : null };
@@ -226,11 +232,16 @@ export class Runs {
     const { root, index } = await this.#findRoot(caller, runId);
     const { tree, run } = await this.#fold(root, index, runId);
     if (afterId >= (run.endSeq ?? Infinity)) return undefined;
-    return this.#feeds.follow(root.run_id, index, {
+    const frames = this.#feeds.follow(root.run_id, index, {
       afterId: Math.min(afterId, tree.seq),
       wholeMessages: false,
       signal,
     });
+    const links = this.#linksFor(caller, root);
+    if (!links) return frames;
+    return (async function* () {
+      for await (const frame of frames) yield await links.addToFrame(frame);
+    })();
   }
 
   /**
@@ -273,7 +284,7 @@ export class Runs {
 
   /** Starts recovering stored runs, and the periodic maintenance. A one-off command does not call this. */
   async start(): Promise<void> {
-    const { settings, config, store, log } = this.dependencies;
+    const { settings, config, store, signIns, log } = this.dependencies;
     // Loaded after the port is open, because it takes half of the start-up time.
     void loadGraph();
     // An upgrade may have left some, and the runs that they resolve must not show up as unresolved in the meantime.
@@ -285,6 +296,7 @@ export class Runs {
       journals: this.#journals,
       workers: this.#workers,
       unknownCalls: this.#unknownCalls,
+      signIns,
       schedules: new Schedules({
         config,
         store: store.triggers,
@@ -315,9 +327,21 @@ export class Runs {
     return (await this.submit(owner, { ...submission, background: true })).run.run_id;
   };
 
-  #handle(rootId: string, tree: RunTree, afterId?: number): RunHandle {
+  #handle(caller: Caller, rootId: string, tree: RunTree, afterId?: number): RunHandle | Promise<RunHandle> {
     const dependencies = { workers: this.#workers, feeds: this.#feeds, log: this.dependencies.log };
-    return new RunHandle(dependencies, rootId, tree, afterId);
+    const handle = new RunHandle(dependencies, rootId, tree, afterId);
+    handle.links = this.#linksFor(caller, handle.run);
+    if (!handle.links || !asksForSignIn(handle.run)) return handle;
+    return handle.links.add(handle.run).then((run) => Object.assign(handle, { run }));
+  }
+
+  #linksFor(caller: Caller, run: Run): SignInLinks | undefined {
+    const { signIns, store } = this.dependencies;
+    return signIns && SignInLinks.for(caller, run, signIns, store.runs);
+  }
+
+  #shown(caller: Caller, run: Run): Run | Promise<Run> {
+    return this.#linksFor(caller, run)?.add(run) ?? run;
   }
 
   /** Checks that the caller may read the run. `index` is the run's place in the root's tree. */

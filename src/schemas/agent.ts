@@ -59,6 +59,11 @@ export const ServerStatus = Type.Object({
   tool_count: Nullable(Type.Integer(), { description: 'Null until the server has been connected once.' }),
   tools: Type.Array(Type.String(), { description: 'The names in its latest tool list.' }),
   protocol_version: Nullable(Type.String()),
+  sign_in: Type.Optional(
+    StringEnum(['required', 'signed_in', 'per_user'], {
+      description: 'Only for a server that a person signs in to. With `per_user`, each user does so when a run asks.',
+    }),
+  ),
   breaker: StringEnum(['closed', 'open', 'half_open']),
   last_error: Nullable(Type.String()),
   last_error_at: Type.Optional(

@@ -27,6 +27,8 @@ const BATCH_ROWS: Record<Table, number> = {
   notices: 200,
   notes: 200,
   memories: 200,
+  sign_ins: 200,
+  sign_in_links: 200,
   tokens: 200,
 };
 

@@ -141,6 +141,8 @@ export class Erasure {
     for (let runIds; (runIds = await this.unpurged()).length > 0;) await this.purge(runIds);
     await this.#inBatches(sql`delete from idempotency_keys`, 'idempotency_keys', sql`caller = ${key}`);
     await this.#inBatches(sql`delete from memories`, 'memories', sql`owner = ${key}`);
+    await this.#inBatches(sql`delete from sign_in_links`, 'sign_in_links', sql`owner = ${key}`);
+    await this.#inBatches(sql`delete from sign_ins`, 'sign_ins', sql`owner = ${key}`);
     await this.#inBatches(sql`update usage set user_id = null`, 'usage', sql`user_id = ${user} and caller = ${name}`);
     await this.#inBatches(sql`delete from tokens`, 'tokens', sql`user_id = ${user} and name = ${name}`);
     this.backend.emptyLog?.();

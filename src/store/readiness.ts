@@ -63,6 +63,16 @@ function sampleRows(id: string): {
     notices: { ...run, seq: 1, attempts: 0, due_at: at },
     notes: { thread_key: id, name: '', content: '' },
     memories: { owner: id, agent: id, id, content: '', at },
+    sign_ins: {
+      owner: id,
+      server: id,
+      data: '',
+      signed_in_at: at,
+      wanted_scope: '',
+      refreshing_until: 0,
+      unreleased: 0,
+    },
+    sign_in_links: { id, owner: id, server: id, request: id, step: 'new', data: '', expires_at: at },
     tokens: { id, name: id, hash: '', grants: '', created_at: at, expires_at: at, revoked_at: null, user_id: id },
   };
 }

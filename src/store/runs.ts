@@ -216,6 +216,17 @@ export class RunStore {
     return (await query.execute()).map((row) => row.id);
   }
 
+  /** Returns a user's runs that are working, or waiting for a person. */
+  activeOf({ name, user = '' }: Owner): Promise<{ id: string; status: RunStatus }[]> {
+    return this.db
+      .selectFrom('runs')
+      .select(['id', 'status'])
+      .where('user_id', '=', user)
+      .where('caller', '=', name)
+      .where('status', 'in', ['running', 'awaiting_input', 'awaiting_approval'])
+      .execute();
+  }
+
   /** Returns the next runs that a migration has left without a current projection. */
   async toBackfill(afterId: string, limit: number): Promise<string[]> {
     const query = this.db.selectFrom('backfill').select('run_id').where('run_id', '>', afterId).orderBy('run_id');

@@ -100,6 +100,34 @@ export interface Tables {
   notes: { thread_key: string; name: string; content: string };
   /** What an agent remembers about an owner, as `ownerKeyOf` gives it. `id` is a hash of the text, and `content` its JSON. */
   memories: { owner: string; agent: string; id: string; content: string; at: number };
+  /**
+   * Each owner's OAuth tokens for a server, encrypted. `owner` is a user's key, or stands for the service's own sign-in
+   * or its registration as a client.
+   */
+  sign_ins: {
+    owner: string;
+    server: string;
+    data: string;
+    /** Identifies the sign-in. A refresh leaves it as it is. */
+    signed_in_at: number;
+    /** The scopes that the server has asked for since. */
+    wanted_scope: string | null;
+    /** Until then, one process has the right to refresh the tokens. */
+    refreshing_until: number;
+    /** 1 while a run may still be waiting for it. */
+    unreleased: number;
+  };
+  /** The sign-ins under way. `id` is a hash of the link's key, and once the link is opened, of the OAuth `state`. */
+  sign_in_links: {
+    id: string;
+    owner: string;
+    server: string;
+    /** The input request that shows the link. */
+    request: string | null;
+    step: 'new' | 'opened' | 'returned';
+    data: string;
+    expires_at: number;
+  };
   tokens: {
     id: string;
     name: string;
@@ -197,6 +225,15 @@ const MIGRATIONS: readonly (readonly (string | Partial<Record<DatabaseKind, stri
     `create table schedules (
       id text primary key, agent text not null, last_tick bigint not null, run_id text, removed_at bigint)`,
     'create table deliveries (digest text primary key, run_id text not null)',
+    `create table sign_ins (
+      owner text not null, server text not null, data text not null, signed_in_at bigint not null, wanted_scope text,
+      refreshing_until bigint not null, unreleased integer not null, primary key (owner, server))`,
+    'create index sign_ins_unreleased on sign_ins (unreleased, signed_in_at)',
+    `create table sign_in_links (
+      id text primary key, owner text not null, server text not null, request text, step text not null,
+      data text not null, expires_at bigint not null)`,
+    'create index sign_in_links_by_owner on sign_in_links (owner, server, request)',
+    'create index sign_in_links_by_expiry on sign_in_links (expires_at)',
     'create table deleted_runs (run_id text primary key)',
     // A trigger fills it, so that nothing is left of a run that a replica of the previous release deletes either.
     {

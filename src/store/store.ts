@@ -9,6 +9,7 @@ import { MemoryStore } from './memories.js';
 import { NoteStore } from './notes.js';
 import { Readiness } from './readiness.js';
 import { RunStore } from './runs.js';
+import { SignInStore } from './sign-ins.js';
 import { ThreadStore } from './threads.js';
 import { TokenStore } from './tokens.js';
 import { TriggerStore } from './triggers.js';
@@ -27,6 +28,7 @@ export interface Store extends Pick<Backend, 'queue' | 'channel' | 'close'> {
   outbox: WebhookOutbox;
   notes: NoteStore;
   memories: MemoryStore;
+  signIns: SignInStore;
   tokens: TokenStore;
   triggers: TriggerStore;
   usage: UsageStore;
@@ -54,6 +56,7 @@ export async function openStore(
     outbox: new WebhookOutbox(backend),
     notes: new NoteStore(backend),
     memories: new MemoryStore(backend),
+    signIns: new SignInStore(backend),
     tokens: new TokenStore(backend),
     triggers: new TriggerStore(backend),
     usage: new UsageStore(backend.db),

@@ -1,4 +1,6 @@
-import type { Caller } from '../auth/caller.js';
+import type { Caller, Owner } from '../auth/caller.js';
+import type { SignInServer } from '../config/servers/definition.js';
+import type { SignInRequired } from '../errors.js';
 import type { JsonObject } from '../schemas/json.js';
 import type { InputRequest as ListedRequest } from '../schemas/run.js';
 import type { ContentPart } from '../models/messages.js';
@@ -111,7 +113,7 @@ export type CallOutcome =
   /** The server ended the request to ask a person. The call continues when it is sent again with `resume`. */
   | { kind: 'needs_input'; requests: InputRequest[]; state?: string }
   /** The call certainly did not run. It is `transient` if the server was down or busy, and may take the call later. */
-  | { kind: 'not_sent'; reason: string; transient?: boolean }
+  | { kind: 'not_sent'; reason: string; transient?: boolean; signIn?: SignInRequired }
   /** The call may have run: it timed out, was cancelled or lost its connection. The pool never resends it. */
   | { kind: 'unanswered'; reason: string };
 
@@ -130,6 +132,29 @@ export interface Lease {
   /** Rejects only if `beforeSend` throws. */
   call(tool: Tool, args: JsonObject, options: CallOptions): Promise<CallOutcome>;
   release(): void;
+}
+
+/** The stored sign-ins. There are none where there is no database. */
+export interface SignInSource {
+  /** Returns the credentials for one new connection. */
+  signedIn(server: SignInServer, user: Owner | undefined): SignedIn;
+  /** Says why the service itself is not signed in to a server, as of a moment ago. */
+  problem(server: SignInServer): string | undefined;
+}
+
+/** One connection's use of a sign-in. If `check` or `send` throws a `ServiceError`, the request has not run. */
+export interface SignedIn {
+  /** Set once the sign-in is found to be gone or replaced. The connection is then of no more use. */
+  ended: boolean;
+  check(): Promise<unknown>;
+  /** Makes a request with the current token, and again if that has to be refreshed. */
+  send(request: (token: string) => Promise<Response>): Promise<Response>;
+  /** Hides the tokens that the connection has used. */
+  redact(text: string): string;
+}
+
+export function signInOutcome(signIn: SignInRequired): CallOutcome {
+  return { kind: 'not_sent', reason: signIn.message, transient: signIn.details.transient, signIn };
 }
 
 export const CANCELLED = 'The call was cancelled.';

@@ -17,6 +17,8 @@ const PRIVILEGED = [
   'PUT /agents/{name}/definition',
   'DELETE /agents/{name}/definition',
   'POST /mcp/servers/{name}/check',
+  'POST /mcp/servers/{name}/login',
+  'DELETE /mcp/servers/{name}/login',
   'GET /mcp/status',
   'GET /metrics',
 ];

@@ -18,6 +18,7 @@ import type { Runs } from '../../runs/service.js';
 import type { ReportUsage } from '../../runs/usage.js';
 import type { Sales } from '../../sales/sales.js';
 import { LIMITS } from '../../schemas/limits.js';
+import type { SignIns } from '../../sign-in/sign-ins.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
 import type { ToolPool } from '../../tools/pool/pool.js';
@@ -37,6 +38,7 @@ import { operationRoutes } from './routes/operations.js';
 import { pageRoutes } from './routes/pages.js';
 import { runRoutes } from './routes/runs.js';
 import { salesRoutes } from './routes/sales.js';
+import { signInRoutes } from './routes/sign-in.js';
 import { threadRoutes } from './routes/threads.js';
 import { tokenRoutes } from './routes/tokens.js';
 import { usageRoutes } from './routes/usage.js';
@@ -56,6 +58,7 @@ interface ApiServices {
   sales: Sales;
   tokens: TokenService;
   pool: ToolPool;
+  signIns: SignIns;
   /** Returns the metrics in Prometheus's text format. */
   metrics: () => Promise<string>;
   secrets: Secrets;
@@ -83,6 +86,7 @@ export async function createApp(service: ApiServices): Promise<FastifyInstance> 
   openAiRoutes(app, runs, readiness, secrets);
   tokenRoutes(app, tokens);
   operationRoutes(app, runs, pool, metrics);
+  signInRoutes(app, service.signIns);
   pageRoutes(app);
   return app;
 }

@@ -63,7 +63,9 @@ export function errorHandler(secrets: Secrets): (error: unknown, request: Fastif
     // A 4xx for a caller without a token only echoes their input. Redacting it would confirm a guessed secret.
     const { admin, token_id, user } = request.caller ?? {};
     const isAnonymousClientError = error.status < 500 && !admin && token_id === undefined && user === undefined;
-    reply.send(JSON.stringify(format(error, reply), isAnonymousClientError ? undefined : hideSecrets));
+    const body = format(error, reply);
+    if (typeof body === 'string') reply.send(isAnonymousClientError ? body : secrets.redact(body));
+    else reply.send(JSON.stringify(body, isAnonymousClientError ? undefined : hideSecrets));
   };
 }
 

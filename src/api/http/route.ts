@@ -28,7 +28,7 @@ export type App = FastifyInstance<
  */
 export type AccessRule = 'public' | 'token' | 'tenant' | 'admin';
 
-/** Returns the body of an error response. The status is already set, and may be changed. */
+/** Returns the body of an error response, which is sent as JSON unless it is a string. The status is already set, and may be changed. */
 export type ErrorFormat = (error: ServiceError, reply: FastifyReply) => unknown;
 
 declare module 'fastify' {

@@ -1,4 +1,4 @@
-// `check` and `mcp test`: the commands that find problems in the configuration.
+// `check` and `mcp`: the commands that find problems in the configuration, and sign in to its servers.
 import type { Command } from 'commander';
 import { ADMIN_CALLER } from '../../auth/caller.js';
 import { actFor } from '../../auth/users.js';
@@ -8,7 +8,7 @@ import type { AgentSummary } from '../../schemas/agent.js';
 import type { ErrorBody } from '../../schemas/error.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { TenantSummary } from '../../schemas/sales.js';
-import { type Context, EXIT } from '../command.js';
+import { type Context, EXIT, URL_OPTION } from '../command.js';
 import { count, table } from '../output.js';
 
 const USER_HELP = 'connect as this user, for a server that acts for one';
@@ -80,6 +80,7 @@ export function checkCommand(program: Command, context: Context): void {
           '  ',
         ),
         '',
+        ...signInNotes(config),
         ...notes.map((note) => `warning: ${note}`),
         ...errors.map((error) => `error: ${error}`),
         `${count(errors.length, 'error')}, ${count(notes.length, 'warning')}.${ok || errors.length > 0 ? '' : ' Fails --strict.'}`,
@@ -97,6 +98,15 @@ async function checkVariables(): Promise<{ errors: string[]; warnings: string[] 
   } catch (error) {
     return { errors: [messageOf(error)], warnings: [] };
   }
+}
+
+/** Sign-ins are in the database, which `check` does not open. */
+function signInNotes(config: Config): string[] {
+  return [...config.current().servers.values()].flatMap((entry) =>
+    entry.state === 'ready' && entry.definition.signIn?.per === 'service'
+      ? `note: Whether the service is signed in to '${entry.name}' is not checked. To sign in, run: agent-runner mcp login ${entry.name}`
+      : [],
+  );
 }
 
 /** Unlike a missing key, an unknown price can be fixed only in a file, so it is an error wherever the check runs. */
@@ -129,10 +139,19 @@ type ServerTest = { name: string } & (
   | { ok: false; error: ErrorBody }
 );
 
-export function mcpTestCommand(program: Command, context: Context): void {
-  program
-    .command('mcp')
-    .description('work with tool servers: mcp test <server...>')
+export function mcpCommand(program: Command, context: Context): void {
+  const mcp = program.command('mcp').description('work with tool servers: mcp test <server...>, mcp login <server>');
+  mcp
+    .command('login')
+    .description('print a link that signs the service in to a server')
+    .argument('<server>', 'a server whose oauth.flow is authorization_code')
+    .option(...URL_OPTION)
+    .action(async (server: string, { url }: { url?: string }) => {
+      const link = await (await (await import('../client.js')).openClient(context, url)).login(server);
+      context.out.note(`To sign in to '${server}', open this link in a browser. It works once, for 10 minutes.`);
+      context.out.result(link, [link.url]);
+    });
+  mcp
     .command('test')
     .description('connect to each server and list its tools; no tool is called')
     .argument('<server...>', 'names from mcp_servers.yaml, or built-in ones')

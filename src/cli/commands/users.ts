@@ -38,7 +38,7 @@ export function threadsCommand(program: Command, context: Context): void {
 export function eraseUserCommand(program: Command, context: Context): void {
   program
     .command('erase-user')
-    .description("erase an end user's threads, files, memories and tokens")
+    .description("erase an end user's threads, files, memories, sign-ins and tokens")
     .argument('<id>', "the user's id")
     .option('--caller <name>', "whose user it is (default: the command's own)")
     .option(...URL_OPTION)

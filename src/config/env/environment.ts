@@ -23,6 +23,7 @@ export interface Settings {
   /** An absolute path. */
   dataDir: string;
   databaseUrl?: string;
+  secretKey?: string;
   mcpEnabled: boolean;
   mcpMaxProcesses: number;
   mcpToolDiscoverySeconds: number;
@@ -117,6 +118,7 @@ function serviceSettings(variables: Variables, secrets: Secrets): ServiceSetting
   return {
     ...accessSettings(variables),
     databaseUrl: databaseUrl(variables),
+    secretKey: variables.text('SECRET_KEY'),
     maxConcurrentRuns: variables.integer('MAX_CONCURRENT_RUNS', 1000, 1, MAX_COUNT),
     runRetentionDays: variables.decimal('RUN_RETENTION_DAYS', 0, 0, 36_500),
     shutdownGraceSeconds: variables.decimal('SHUTDOWN_GRACE_SECONDS', 25, 0, 86_400),

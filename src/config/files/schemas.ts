@@ -188,8 +188,21 @@ export const ServerBlock = Type.Object(
     auth_token: Type.Optional(Type.String({ description: 'Sent as Authorization: Bearer.' })),
     oauth: Type.Optional(
       Type.Object(
-        { client_id: Scalar, client_secret: Type.String(), scope: Type.Optional(Type.String()) },
-        { ...closed, description: 'OAuth client credentials.' },
+        {
+          flow: Type.Optional(
+            StringEnum(['client_credentials', 'authorization_code'], {
+              default: 'client_credentials',
+              description: 'With authorization_code, a person signs in.',
+            }),
+          ),
+          per: Type.Optional(
+            StringEnum(['service', 'user'], { default: 'service', description: 'Whom a sign-in is for.' }),
+          ),
+          client_id: Type.Optional(Scalar),
+          client_secret: Type.Optional(Type.String()),
+          scope: Type.Optional(Type.String({ description: 'OAuth scopes, separated by spaces.' })),
+        },
+        { ...closed, description: 'OAuth: client credentials, or a sign-in.' },
       ),
     ),
     transport: Type.Optional(Transport),

@@ -21,6 +21,14 @@ export type Launch =
       oauth?: { client_id: string; client_secret: string; scope?: string };
     };
 
+/** The settings of OAuth's authorization code flow. Without `client_id`, the service registers itself. */
+export interface SignIn {
+  per: 'service' | 'user';
+  client_id?: string;
+  client_secret?: string;
+  scope?: string;
+}
+
 /** Another client's lists of the tools to offer and to hide. Each entry is a name or a glob. */
 export type ToolFilter = Partial<Record<'include' | 'exclude', string[]>>;
 
@@ -37,8 +45,9 @@ export interface ServerDefinition {
   scope: 'shared' | 'caller' | 'user' | 'thread' | 'run';
   /** Set if the block has no `scope`, so that a user's run gets that user's own connection. */
   scopeIsDefault?: true;
-  /** Set if `launch` holds `USER_MARKS`, and so must go through `launchFor`. */
+  /** Set if the server is told who the user is: by their sign-in, or by `USER_MARKS`, which `launchFor` fills in. */
   namesUser?: true;
+  signIn?: SignIn;
   max_concurrency: number;
   rate_limit_per_minute?: number;
   idle_timeout_seconds: number;
@@ -46,6 +55,12 @@ export interface ServerDefinition {
   prompts: boolean;
   retry: 'never' | 'read_only' | 'idempotent' | 'always';
   toolFilter?: ToolFilter;
+}
+
+export type SignInServer = ServerDefinition & { signIn: SignIn; launch: Exclude<Launch, { transport: 'stdio' }> };
+
+export function needsSignIn(server: ServerDefinition): server is SignInServer {
+  return server.signIn !== undefined;
 }
 
 /** What the configuration says about one server name. `written` is its block before variables are expanded. */

@@ -7,7 +7,7 @@ import { expand } from '../env/variables.js';
 import { type Document, invalid, type Issue } from '../files/document.js';
 import { coerce, schemaIssues, ServerBlock } from '../files/schemas.js';
 import { ANY_USER_MARK, type Launch, type ServerDefinition, type ServerEntry, USER_MARKS } from './definition.js';
-import { launchIssues, launchOf } from './launch.js';
+import { launchIssues, launchOf, signInOf } from './launch.js';
 import { adviceForKey, readBlock } from './other-clients.js';
 
 export const RESERVED_SERVERS: readonly string[] = [...IN_PROCESS_SERVERS, SUBAGENT_SERVER];
@@ -73,6 +73,9 @@ export function defineServer(name: string, raw: unknown, origin: Origin, environ
     (issue) => expansion.issues.includes(issue) || !dependsOnMissingVariable(block, issue, missingVars),
   );
   if (certain.length > 0) return broken(certain);
+  const signIn = signInOf(block);
+  // Replicas share no folder in which a key could be made.
+  if (signIn && environment.settings.databaseUrl && !environment.settings.secretKey) missingVars.push('SECRET_KEY');
   if (missingVars.length > 0) return { name, written, state: 'missing_credentials', missingVars };
   const launch = launchOf(block, origin.baseDir, environment.variables);
   if (launch.transport !== 'stdio')
@@ -84,7 +87,7 @@ export function defineServer(name: string, raw: unknown, origin: Origin, environ
     state: 'ready',
     definition: definitionOf(
       name,
-      { ...block, toolFilter, ...(userNames.size > 0 && { namesUser: true }) },
+      { ...block, toolFilter, signIn, ...((userNames.size > 0 || signIn?.per === 'user') && { namesUser: true }) },
       launch,
       ignoredInTarget,
     ),
@@ -140,7 +143,7 @@ function withoutUser(secret: string): string[] {
 /** `ignoredInTarget` is text, such as a credential, that can change without making this a different server. */
 function definitionOf(
   name: string,
-  block: ServerBlock & Pick<ServerDefinition, 'toolFilter' | 'namesUser'>,
+  block: ServerBlock & Pick<ServerDefinition, 'toolFilter' | 'namesUser' | 'signIn'>,
   launch: Launch,
   ignoredInTarget: readonly string[],
 ): ServerDefinition {
@@ -152,6 +155,7 @@ function definitionOf(
     scope: block.scope ?? (block.namesUser ? 'user' : 'caller'),
     ...(block.scope === undefined && { scopeIsDefault: true as const }),
     ...(block.namesUser && { namesUser: block.namesUser }),
+    ...(block.signIn && { signIn: block.signIn }),
     max_concurrency: block.max_concurrency ?? 64,
     rate_limit_per_minute: block.rate_limit_per_minute,
     idle_timeout_seconds: block.idle_timeout_seconds ?? 300,

@@ -4,7 +4,7 @@ import { isHttpUrl, type Variables } from '../env/variables.js';
 import type { Issue } from '../files/document.js';
 import type { ServerBlock } from '../files/schemas.js';
 import { packageBinDirs } from '../package-info.js';
-import type { Launch } from './definition.js';
+import type { Launch, SignIn } from './definition.js';
 
 /** The variables that a program needs to start, find its caches and reach the network. Nothing else is inherited. */
 const INHERITED =
@@ -51,7 +51,31 @@ export function launchIssues(block: ServerBlock): Issue[] {
   if ([block.auth_token, block.oauth, hasAuthorization(block)].filter(Boolean).length > 1) {
     return issue('auth_token', "keep one of 'auth_token', 'oauth' and an Authorization header.");
   }
-  return headerIssues(block.headers ?? {});
+  return [...oauthIssues(block), ...headerIssues(block.headers ?? {})];
+}
+
+function oauthIssues({ oauth, scope }: ServerBlock): Issue[] {
+  const issue = (key: string, message: string): Issue[] => [{ path: ['oauth', key], message }];
+  if (!oauth) return [];
+  if (oauth.flow !== 'authorization_code') {
+    if (oauth.per) return issue('per', "'oauth.per' needs 'flow: authorization_code'.");
+    const missing = (['client_id', 'client_secret'] as const).find((key) => oauth[key] === undefined);
+    if (!missing) return [];
+    return issue(missing, `'oauth.${missing}' is required. For a sign-in by a person, add 'flow: authorization_code'.`);
+  }
+  if (oauth.client_secret && !oauth.client_id) return issue('client_id', "'oauth.client_secret' needs a 'client_id'.");
+  if (oauth.per !== 'user' || (scope !== 'shared' && scope !== 'caller')) return [];
+  const message = `with scope '${scope}', others would share one user's sign-in. Set scope to user, thread or run.`;
+  return [{ path: ['scope'], message }];
+}
+
+/** An empty value, as from a variable with an empty default, counts as unset. */
+export function signInOf({ oauth, url }: ServerBlock): SignIn | undefined {
+  if (oauth?.flow !== 'authorization_code' || url === undefined) return undefined;
+  const [client_id, client_secret, scope] = [oauth.client_id, oauth.client_secret, oauth.scope].map(
+    (value) => value || undefined,
+  );
+  return { per: oauth.per ?? 'service', client_id, client_secret, scope };
 }
 
 export function headerIssues(headers: Record<string, string>): Issue[] {
@@ -70,7 +94,12 @@ export function hasAuthorization({ headers }: Pick<ServerBlock, 'headers'>): boo
 /** Expects a block with no `launchIssues`. Relative paths start at `baseDir`. */
 export function launchOf(block: ServerBlock, baseDir: string, variables: Variables): Launch {
   const transport = transportOf(block);
-  if (transport !== 'stdio') return { transport, ...addressOf(block), ...(block.oauth && { oauth: block.oauth }) };
+  if (transport !== 'stdio') {
+    const { client_id = '', client_secret = '', scope } = block.oauth ?? {};
+    const oauth = block.oauth &&
+      !signInOf(block) && { client_id, client_secret, ...(scope !== undefined && { scope }) };
+    return { transport, ...addressOf(block), ...(oauth && { oauth }) };
+  }
   const { command = '', args = [], env, cwd = '.', seed } = block;
   return {
     transport,

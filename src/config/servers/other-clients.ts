@@ -106,7 +106,7 @@ function hasForeignShape({ command, url, transport, timeout, env, oauth }: JsonO
     Number(scalarText(timeout)) > LONGEST_TIMER_SECONDS ||
     Array.isArray(env) ||
     scalarText(oauth) === 'false' ||
-    (isJsonObject(oauth) && !('client_id' in oauth))
+    (isJsonObject(oauth) && !('client_id' in oauth) && !('flow' in oauth))
   );
 }
 

@@ -2,7 +2,7 @@
 import type { Toolbox } from '../../agents/toolbox.js';
 import type { Config } from '../../config/config.js';
 import type { AgentDefinition } from '../../config/files/agent-file.js';
-import { ServiceError } from '../../errors.js';
+import { ServiceError, type SignInRequired } from '../../errors.js';
 import { timerMs } from '../../lib/timers.js';
 import type { ChatModel } from '../../models/chat-model.js';
 import type { RunSpan, ToolSpan } from '../../telemetry/tracing.js';
@@ -45,6 +45,8 @@ export interface ExecutionScope {
   outageOf(context: RunContext, server: string): ServiceError | undefined;
   /** Returns, for each of these calls, the calls of other runs that may have run and so hold it. */
   earlierCalls(calls: readonly CallState[]): Promise<Map<CallState, EarlierCall[]>>;
+  /** Makes the run wait for its user to sign in, once every run of the tree has stopped. Or returns why it will not. */
+  askToSignIn(run: RunState, need: SignInRequired): ServiceError | undefined;
   /** Starts or resumes a call's child run. Returns undefined if the child has to wait. */
   runSubagent(parent: RunContext, call: CallState, span?: ToolSpan): Promise<CallResult | undefined>;
 }

@@ -9,7 +9,7 @@ import {
 } from '../../agents/resolve.js';
 import { Toolbox } from '../../agents/toolbox.js';
 import type { Config } from '../../config/config.js';
-import { errorBody, ServiceError, toServiceError } from '../../errors.js';
+import { errorBody, ServiceError, type SignInRequired, toServiceError } from '../../errors.js';
 import type { Models } from '../../models/models.js';
 import { LIMITS } from '../../schemas/limits.js';
 import { StorageError, WriteConflict } from '../../store/backend.js';
@@ -28,8 +28,9 @@ import type { Threads } from '../threads.js';
 import { approvalWaits, type HeldCall } from '../waits/approvals.js';
 import { inputWaits } from '../waits/input.js';
 import { DEFAULT_RETRY_FOR_SECONDS, isTransient, retryWait } from '../waits/outages.js';
+import { signInRefusal, signInWait } from '../waits/sign-in.js';
 import type { EarlierCall, UnknownCalls } from '../waits/unknown-calls.js';
-import { startWaits } from '../waits/waits.js';
+import { type NewWait, startWaits } from '../waits/waits.js';
 import { type ExecutionScope, Interruption, type RunContext, startRunTimer, throwIfStopping } from './context.js';
 import { runGraph } from './graph.js';
 import type { Preconditions } from './preconditions.js';
@@ -63,6 +64,8 @@ export class Execution implements ExecutionScope {
   #retryForSeconds = DEFAULT_RETRY_FOR_SECONDS;
   readonly #controller = new AbortController();
   readonly #agents = new Map<RunState, ResolvedAgent>();
+  /** By server, so that several children ask only once. */
+  #signIns?: Map<string, NewWait>;
 
   constructor(
     private readonly dependencies: ExecutionDependencies,
@@ -113,7 +116,7 @@ export class Execution implements ExecutionScope {
       await this.#runAgent(tree.root, this.#controller, span);
       if (tree.root.ending) return;
       const asked = [...this.#agents].flatMap(([run, each]) => inputWaits(run, each.agent.approval_timeout_seconds));
-      startWaits(journal, [...approvalWaits(this.held.values()), ...asked]);
+      startWaits(journal, [...approvalWaits(this.held.values()), ...asked, ...(this.#signIns?.values() ?? [])]);
     } catch (error) {
       if (error instanceof StorageError || error instanceof WriteConflict) throw error;
       if (!(error instanceof Interruption)) return this.#fail(tree.root, error);
@@ -153,6 +156,14 @@ export class Execution implements ExecutionScope {
     return isTransient(failure) ? failure : this.dependencies.preconditions.asOutage(problem?.error);
   }
 
+  askToSignIn(run: RunState, need: SignInRequired): ServiceError | undefined {
+    const refusal = signInRefusal(this.journal, need.toolName);
+    if (refusal) return refusal;
+    const seconds = this.#agents.get(run)?.agent.approval_timeout_seconds ?? 0;
+    (this.#signIns ??= new Map()).set(need.toolName, signInWait(run, need, seconds));
+    return undefined;
+  }
+
   earlierCalls(calls: readonly CallState[]): Promise<Map<CallState, EarlierCall[]>> {
     return this.dependencies.unknownCalls.holding(this.journal, calls);
   }
@@ -172,7 +183,14 @@ export class Execution implements ExecutionScope {
     const timer = startRunTimer(controller, agent, run.workedMs - run.workedBeforeRetryMs);
     let toolbox: Toolbox | undefined;
     try {
-      toolbox = await Toolbox.open(pool, resolved, this.#scopeOf(run), { signal, skipUnavailable });
+      let awaitsSignIn = false;
+      const onSignIn = (need: SignInRequired): ServiceError => {
+        const refusal = this.askToSignIn(run, need);
+        awaitsSignIn ||= !refusal;
+        return refusal ?? need;
+      };
+      toolbox = await Toolbox.open(pool, resolved, this.#scopeOf(run), { signal, skipUnavailable, onSignIn });
+      if (awaitsSignIn) return signal.throwIfAborted();
       toolbox.requireApprovalMatches();
       for (const text of toolbox.warnings(model)) journal.warn(run, text);
       const past = parent ? [] : await threads.pastTurns(journal.tree);

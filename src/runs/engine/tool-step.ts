@@ -148,6 +148,10 @@ async function sendWithRetry(context: RunContext, lease: Lease, valid: ValidCall
   // If the run was interrupted, the call stays open for whoever ends or resumes the run.
   context.signal.throwIfAborted();
   if (outcome.kind === 'unanswered') return unansweredResult(tool.repeatable, outcome.reason);
+  if (outcome.signIn?.perUser && context.execution) {
+    const refusal = context.execution.askToSignIn(context.run, outcome.signIn);
+    return refusal && textResult('error', `This call was not sent: ${refusal.message}`);
+  }
   // An outage must not throw away a person's approval or answer.
   if (!(call.decided ?? call.paused) || !outcome.transient) {
     return textResult('error', `This call was not sent: ${outcome.reason}`);

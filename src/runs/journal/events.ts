@@ -87,8 +87,17 @@ export type HoldReason = Pick<Approval, 'cause'> & Partial<Pick<Approval, 'decid
 export type WaitRequest =
   /** A decision on a call. `schema` is the tool's, so that edited arguments can be checked without a connection. */
   | ({ kind: 'approval'; call_id: string; schema: JsonObject } & HoldReason)
-  /** A response from the run's owner. `part_of` is its place among the requests of a paused call. */
-  | { kind: 'input'; server: string; request: InputRequest; part_of?: { call_id: string; index: number } }
+  /**
+   * A response from the run's owner. `part_of` is its place among the requests of a paused call. `lacking` identifies
+   * the sign-in that the user already had, if a `sign_in` request needs a newer one.
+   */
+  | {
+      kind: 'input';
+      server: string;
+      request: InputRequest;
+      part_of?: { call_id: string; index: number };
+      lacking?: number;
+    }
   /** The next attempt after an outage, at the wait's `wake_at`. */
   | { kind: 'retry'; error: ErrorBody };
 

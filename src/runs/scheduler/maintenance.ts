@@ -1,10 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Settings } from '../../config/env/environment.js';
+import type { SignIns } from '../../sign-in/sign-ins.js';
 import type { Store } from '../../store/store.js';
 import type { Logger } from '../../telemetry/logger.js';
 import { lowestIdAt } from '../ids.js';
 import type { Journals } from '../journal/journal.js';
+import { releaseSignedIn } from '../waits/sign-in.js';
 import type { UnknownCalls } from '../waits/unknown-calls.js';
 import { endDueWaits } from '../waits/waits.js';
 import type { Schedules } from './schedules.js';
@@ -21,13 +23,14 @@ interface MaintenanceDependencies {
   journals: Journals;
   workers: Workers;
   unknownCalls: UnknownCalls;
+  signIns: SignIns | undefined;
   schedules: Schedules;
   log: Logger;
 }
 
 /** Starts the periodic work. It is all found by polling the database, so no run needs a timer. Returns the stop function. */
 export function startMaintenance(dependencies: MaintenanceDependencies): () => Promise<void> {
-  const { settings, store, journals, workers, unknownCalls, schedules, log } = dependencies;
+  const { settings, store, journals, workers, unknownCalls, signIns, schedules, log } = dependencies;
   const { webhook, runRetentionDays } = settings;
   const controller = new AbortController();
   const { signal } = controller;
@@ -79,6 +82,11 @@ export function startMaintenance(dependencies: MaintenanceDependencies): () => P
     repeat('start scheduled runs', 250, () => schedules.startDue(signal)),
     repeat('delete old runs', 60_000, deleteOldRuns),
   ];
+  if (signIns) {
+    const followSignIns = (): Promise<void> =>
+      signIns.look().then(() => releaseSignedIn(signIns, store.runs, journals, workers));
+    loops.push(repeat('follow sign-ins', 250, followSignIns));
+  }
   if (sender) loops.push(repeat('send webhooks', 250, () => sender.sendDue()));
   return async () => {
     controller.abort();

@@ -9,7 +9,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { cutText } from '../../lib/text.js';
 import type { Redact } from '../result.js';
-import { messageOf } from '../../errors.js';
+import { messageOf, type ServiceError } from '../../errors.js';
 
 /** The error code used when a reply could not be read. It is outside the range that JSON-RPC reserves. */
 export const UNREAD_REPLY = -39_001;
@@ -26,6 +26,8 @@ export class NotSentError extends Error {
     message: string,
     /** Whether the session has become unusable. */
     readonly fatal = true,
+    /** Set if the request was stopped for want of a usable sign-in. */
+    readonly credentials?: ServiceError,
   ) {
     super(message);
   }
@@ -57,6 +59,7 @@ export interface Failure {
   session: 'usable' | 'expired' | 'dead';
   /** Not sanitized, so it may contain secrets and paths. */
   text: string;
+  credentials?: ServiceError;
 }
 
 /** The statuses that reject a request before processing it. A timeout, a conflict or a 5xx may come after the work. */
@@ -73,7 +76,12 @@ export function classify(error: unknown, inSession = false): Failure {
   // The SDK wraps errors that happen during its probe.
   const cause = error instanceof SdkError ? error.cause : error;
   if (cause instanceof NotSentError) {
-    return { request: 'refused', session: cause.fatal ? 'dead' : 'usable', text: cause.message };
+    return {
+      request: 'refused',
+      session: cause.fatal ? 'dead' : 'usable',
+      text: cause.message,
+      credentials: cause.credentials,
+    };
   }
   if (error instanceof UnsupportedProtocolVersionError) {
     return { request: 'refused', session: 'expired', text: error.message };
@@ -98,7 +106,8 @@ export function classify(error: unknown, inSession = false): Failure {
 }
 
 /** Whether a refused request met a server, or its authorization server, that is down, restarting or busy. */
-export function isOutage(error: unknown, { session }: Failure): boolean {
+export function isOutage(error: unknown, { session, credentials }: Failure): boolean {
+  if (credentials?.type === 'mcp_credential_error') return credentials.details.transient === true;
   return session !== 'usable' || error instanceof NotSentError || httpReply(error)?.status === 429;
 }
 

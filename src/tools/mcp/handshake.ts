@@ -1,14 +1,16 @@
 import { Client, ProtocolError, SSEClientTransport, type Transport } from '@modelcontextprotocol/client';
 import type { Owner } from '../../auth/caller.js';
-import { type Launch, launchFor, type ServerDefinition } from '../../config/servers/definition.js';
+import { type Launch, launchFor, needsSignIn, type ServerDefinition } from '../../config/servers/definition.js';
+import { ServiceError } from '../../errors.js';
 import { timerMs, unlessAborted } from '../../lib/timers.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
 import type { Permit } from '../pool/process-cap.js';
 import type { Redact } from '../result.js';
+import type { SignedIn, SignInSource } from '../tool.js';
 import { classify, httpReply, isTimeout, sanitize } from './errors.js';
 import { HttpTransport } from './http-transport.js';
-import { ClientCredentials } from './oauth.js';
+import { ClientCredentials, withSignIn } from './oauth.js';
 import { Cookies, remoteFetch } from './remote-fetch.js';
 import { Session, type SessionOptions } from './session.js';
 import { StdioTransport } from './stdio-transport.js';
@@ -28,6 +30,7 @@ export interface ClientOptions {
   /** How often a session lists its tools again without a notification. */
   discoverySeconds: number;
   secrets: Secrets;
+  signIns?: SignInSource;
   log: Logger;
 }
 
@@ -38,6 +41,7 @@ export class AccessDeniedError extends Error {}
 interface Route {
   launch: Launch;
   era: Era;
+  user?: Owner;
 }
 
 /** Opens sessions with one server: picks the transport and protocol revision, and remembers which revision worked. */
@@ -46,16 +50,18 @@ export class Handshake {
   readonly #options: SessionOptions;
   readonly #oauth?: ClientCredentials;
   readonly #route: Route;
+  readonly #signIns?: SignInSource;
 
   constructor(
     private readonly definition: ServerDefinition,
-    { version, discoverySeconds, secrets, log: poolLog }: ClientOptions,
+    { version, discoverySeconds, secrets, signIns, log: poolLog }: ClientOptions,
   ) {
     const { name, launch, timeout } = definition;
     const log = poolLog.child({ server: name });
     const redact: Redact = (text) => secrets.redact(this.#oauth?.redact(text) ?? text);
     const redactContent: Redact = (text) => secrets.redactContent(this.#oauth?.redact(text) ?? text);
     this.#version = version;
+    this.#signIns = signIns;
     this.#route = { launch, era: 'unknown' };
     this.#options = {
       definition,
@@ -70,7 +76,7 @@ export class Handshake {
 
   /** A user's route is a copy, so that their failures do not change the revision that others try. */
   routeFor(user: Owner | undefined): Route {
-    return user ? { launch: launchFor(this.#route.launch, user), era: this.#route.era } : this.#route;
+    return user ? { launch: launchFor(this.#route.launch, user), era: this.#route.era, user } : this.#route;
   }
 
   /**
@@ -78,16 +84,18 @@ export class Handshake {
    * an error that is safe to show to a caller.
    */
   async attempt(route: Route, signal: AbortSignal, permit?: Permit): Promise<Session> {
+    const options = this.#optionsFor(route);
     let session: Session | undefined;
     const connect = async (name: TransportName, era: Era): Promise<Session> => {
       await session?.close();
       signal.throwIfAborted();
-      session = new Session(this.#client(era), this.#transport(name, route.launch), this.#options, permit);
+      session = new Session(this.#client(era), this.#transport(name, route.launch, options.signedIn), options, permit);
       const timeout = timerMs(this.definition.timeout);
       await unlessAborted(session.client.connect(session.transport, { timeout }), signal);
       return session;
     };
     try {
+      await options.signedIn?.check();
       const connected = await this.#negotiate(route, connect);
       this.#route.era = connected.client.getProtocolEra() ?? 'unknown';
       await unlessAborted(connected.loadTools(), signal);
@@ -97,9 +105,25 @@ export class Handshake {
       // A pipe can break before Node reports the exit, and the exit code is the more useful of the two.
       if (failure.session === 'dead') await session?.waitForExit();
       await (session ? session.close() : permit?.release());
-      const text = session ? session.describe(failure.text) : sanitize(failure.text, this.#options.redact);
+      const credentials = failure.credentials ?? error;
+      if (credentials instanceof ServiceError && credentials.type === 'mcp_credential_error') throw credentials;
+      // An SSE stream that cannot be opened does not pass its cause on.
+      if (options.signedIn?.ended) await options.signedIn.check();
+      const text = session ? session.describe(failure.text) : sanitize(failure.text, options.redact);
       throw [401, 403].includes(httpReply(error)?.status ?? 0) ? new AccessDeniedError(text) : new Error(text);
     }
+  }
+
+  /** A connection with a sign-in hides its own tokens, in its tool list too. */
+  #optionsFor({ user }: Route): SessionOptions {
+    const { definition } = this;
+    const shared = this.#options;
+    const signedIn = needsSignIn(definition) && this.#signIns?.signedIn(definition, user);
+    if (!signedIn) return shared;
+    const redact: Redact = (text) => shared.redact(signedIn.redact(text));
+    const redactContent: Redact = (text) => shared.redactContent(signedIn.redact(text));
+    const toolLists = new ToolListCache(definition, shared.log, redactContent);
+    return { ...shared, signedIn, redact, redactContent, toolLists };
   }
 
   async #negotiate(route: Route, connect: (name: TransportName, era: Era) => Promise<Session>): Promise<Session> {
@@ -138,11 +162,15 @@ export class Handshake {
     );
   }
 
-  #transport(name: TransportName, launch: Launch): Transport {
+  #transport(name: TransportName, launch: Launch, signedIn?: SignedIn): Transport {
     if (launch.transport === 'stdio') return new StdioTransport(launch, this.#options.log, this.#options.redact);
     const cookies = new Cookies();
     const fetch = (url: string | URL, init?: RequestInit): Promise<Response> => remoteFetch(url, init, cookies);
-    const options = { fetch, requestInit: { headers: launch.headers }, authProvider: this.#oauth };
+    const options = {
+      fetch: signedIn ? withSignIn(fetch, signedIn) : fetch,
+      requestInit: { headers: launch.headers },
+      authProvider: this.#oauth,
+    };
     const url = new URL(launch.url);
     return name === 'sse' ? new SSEClientTransport(url, options) : new HttpTransport(url, options);
   }

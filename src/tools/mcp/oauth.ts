@@ -3,9 +3,11 @@ import {
   type AuthProvider,
   ClientCredentialsProvider,
   extractWWWAuthenticateParams,
+  type FetchLike,
 } from '@modelcontextprotocol/client';
-import { messageOf } from '../../errors.js';
+import { messageOf, ServiceError } from '../../errors.js';
 import { REDACTED } from '../../telemetry/secrets.js';
+import type { SignedIn } from '../tool.js';
 import { NotSentError } from './errors.js';
 import { remoteFetch } from './remote-fetch.js';
 import { timerMs } from '../../lib/timers.js';
@@ -14,6 +16,20 @@ interface Credentials {
   client_id: string;
   client_secret: string;
   scope?: string;
+}
+
+/** Adds a sign-in's token to each request. The transports send only to the server's own origin. */
+export function withSignIn(fetch: FetchLike, signedIn: SignedIn): FetchLike {
+  return (url, init) =>
+    signedIn
+      .send((token) => {
+        const headers = new Headers(init?.headers);
+        headers.set('authorization', `Bearer ${token}`);
+        return fetch(url, { ...init, headers });
+      })
+      .catch((error: unknown) => {
+        throw error instanceof ServiceError ? new NotSentError(error.message, false, error) : error;
+      });
 }
 
 /** Gets a token with the client credentials grant when a server answers 401. All of that server's sessions share it. */

@@ -6,6 +6,7 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import type { ServerDefinition } from '../../config/servers/definition.js';
+import { SignInRequired } from '../../errors.js';
 import { markNumbers, reviveNumbers } from '../../lib/json.js';
 import { truncate } from '../../lib/text.js';
 import { atMost, timerMs } from '../../lib/timers.js';
@@ -13,7 +14,15 @@ import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Permit } from '../pool/process-cap.js';
 import { type Redact, textResult } from '../result.js';
-import { type CallOptions, type CallOutcome, CANCELLED, type RunScope, type Tool } from '../tool.js';
+import {
+  type CallOptions,
+  type CallOutcome,
+  CANCELLED,
+  type RunScope,
+  type SignedIn,
+  signInOutcome,
+  type Tool,
+} from '../tool.js';
 import { classify, type Failure, isOutage, isTimeout, NotSentError, sanitize } from './errors.js';
 import { HttpTransport } from './http-transport.js';
 import { limitReplies } from './pacer.js';
@@ -43,6 +52,7 @@ export interface SessionOptions {
   redact: Redact;
   /** For what a model reads as data. */
   redactContent: Redact;
+  signedIn?: SignedIn;
 }
 
 interface SessionListener {
@@ -180,6 +190,12 @@ export class Session {
     }
   }
 
+  /** Retires the session if the sign-in that it was opened with is gone or replaced. */
+  async checkSignIn(): Promise<void> {
+    const { signedIn } = this.options;
+    await signedIn?.check().catch(() => signedIn.ended && this.#retire());
+  }
+
   /** Waits briefly for a dying process to exit, so that `describe` can report its exit code. */
   async waitForExit(): Promise<void> {
     if (this.transportName === 'stdio') await atMost(CLOSE_WAIT_MS, this.#whenLost);
@@ -229,6 +245,8 @@ export class Session {
     this.#retireIfUnusable(failure);
     const reason = this.#reason(failure.text);
     if (failure.request !== 'refused' || partlyRan) return { kind: 'unanswered', reason };
+    const { credentials } = failure;
+    if (credentials instanceof SignInRequired) return signInOutcome(credentials);
     return { kind: 'not_sent', reason, ...(isOutage(error, failure) && { transient: true }) };
   }
 
@@ -246,7 +264,8 @@ export class Session {
   }
 
   #retireIfUnusable({ session, text }: Failure): void {
-    if (session !== 'usable') this.#retire(session === 'dead' ? this.describe(text) : undefined);
+    if (session !== 'usable' || this.options.signedIn?.ended)
+      this.#retire(session === 'dead' ? this.describe(text) : undefined);
   }
 
   /** Lets calls in flight finish, because closing now would lose their results and refusals. */

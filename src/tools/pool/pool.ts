@@ -1,6 +1,12 @@
 import type { Owner } from '../../auth/caller.js';
-import { needsUser, type ServerDefinition, type ServerEntry } from '../../config/servers/definition.js';
-import { MCPConfigurationError, MCPConnectionError, userRequired, messageOf } from '../../errors.js';
+import { needsSignIn, needsUser, type ServerDefinition, type ServerEntry } from '../../config/servers/definition.js';
+import {
+  MCPConfigurationError,
+  MCPConnectionError,
+  MCPIntegrationError,
+  userRequired,
+  messageOf,
+} from '../../errors.js';
 import type { ServerStatus } from '../../schemas/agent.js';
 import { InProcessServer } from '../builtin/in-process-server.js';
 import type { ClientOptions } from '../mcp/handshake.js';
@@ -79,6 +85,10 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
     return server;
   }
 
+  function signInProblem(server: ServerDefinition): string | undefined {
+    return needsSignIn(server) && server.signIn.per === 'service' ? options.signIns?.problem(server) : undefined;
+  }
+
   function statusOf(entry: ServerEntry): ServerStatus {
     // Connections opened under an earlier definition count until they close.
     const versions = [...servers.values()].filter((server) => server.definition.name === entry.name);
@@ -90,9 +100,13 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
       const problem = entry.state === 'missing_credentials' ? `Missing ${entry.missingVars.join(', ')}` : entry.problem;
       return { ...DEFAULT_STATUS, ...load, name: entry.name, state: entry.state, last_error: problem };
     }
-    const { name, scope, launch } = entry.definition;
+    const { name, scope, launch, signIn } = entry.definition;
     const live = servers.get(keyOf(entry.definition))?.status();
-    const status = { ...DEFAULT_STATUS, name, scope, transport: launch.transport, ...live, ...load };
+    const status: ServerStatus = { ...DEFAULT_STATUS, name, scope, transport: launch.transport, ...live, ...load };
+    const last_error = signInProblem(entry.definition);
+    if (last_error)
+      return { ...status, state: 'missing_credentials', sign_in: 'required', last_error, last_error_at: undefined };
+    if (signIn) status.sign_in = signIn.per === 'user' ? 'per_user' : 'signed_in';
     const problem = status.state === 'idle' ? launchProblem(entry.definition) : undefined;
     return problem === undefined
       ? status
@@ -111,11 +125,13 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
       // A check calls no tool, so it needs a user only if the launch does.
       if (scope.caller.user === undefined && (verify ? server.namesUser : needsUser(server)))
         throw userRequired(server.name);
+      if (server.signIn && !options.signIns) throw noSignIns(server.name);
       return pooledServer(server).acquire(scope, signal, verify);
     },
     problem(definition) {
       const server = closed ? undefined : servers.get(keyOf(definition));
-      return (server?.connections ? undefined : launchProblem(definition)) ?? server?.problem();
+      const known = server?.connections ? undefined : launchProblem(definition);
+      return signInProblem(definition) ?? known ?? server?.problem();
     },
     configure(entries) {
       configured = entries;
@@ -147,7 +163,8 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
       const entry = configured?.get(name);
       if (!entry) return this.status().find((status) => status.name === name);
       // A launch that names the user cannot be tried without one.
-      if (entry.state !== 'ready' || entry.definition.namesUser || closed) return statusOf(entry);
+      if (entry.state !== 'ready' || entry.definition.namesUser || signInProblem(entry.definition) || closed)
+        return statusOf(entry);
       const found = await pooledServer(entry.definition)
         .probe(signal, true)
         .then(
@@ -181,6 +198,13 @@ const DEFAULT_STATUS: ServerStatus = {
   breaker: 'closed',
   last_error: null,
 };
+
+function noSignIns(name: string): MCPIntegrationError {
+  const message = `MCP server '${name}' needs a sign-in, which only the service keeps, in its database. Use or check the server through the service.`;
+  const error = new MCPIntegrationError(name, message, 'mcp_credential_error');
+  error.details.code = 'sign_in_unavailable';
+  return error;
+}
 
 function keyOf({ name, fingerprint }: ServerDefinition): string {
   return `${name}\n${fingerprint}`;

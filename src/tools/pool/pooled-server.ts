@@ -2,12 +2,20 @@ import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { OPEN_CALLER, type Owner, ownerKeyOf } from '../../auth/caller.js';
 import type { ServerDefinition } from '../../config/servers/definition.js';
-import { messageOf, ServiceError } from '../../errors.js';
+import { messageOf, ServiceError, SignInRequired } from '../../errors.js';
 import { unlessAborted } from '../../lib/timers.js';
 import type { ServerStatus } from '../../schemas/agent.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { Session } from '../mcp/session.js';
-import { type CallOptions, type CallOutcome, CANCELLED, type Lease, type RunScope, type Tool } from '../tool.js';
+import {
+  type CallOptions,
+  type CallOutcome,
+  CANCELLED,
+  type Lease,
+  type RunScope,
+  signInOutcome,
+  type Tool,
+} from '../tool.js';
 import { CallGate } from './gates.js';
 import { PoolEntry } from './pool-entry.js';
 import type { Reconnector } from './reconnect.js';
@@ -49,6 +57,7 @@ export class PooledServer {
       if (entry.owner !== undefined) this.#keepIdle(entry);
     };
     try {
+      if (this.definition.signIn) await entry.liveSession?.checkSignIn();
       if (verify && entry.liveSession) await unlessAborted(entry.reconnector.verify(entry.liveSession), signal);
       const session = await entry.connect(signal, verify);
       if (session.refreshing) await session.refreshing;
@@ -175,7 +184,7 @@ export class PooledServer {
       const outcome = await session.call(tool, args, scope, options);
       // If the call changed the tool list, the next model turn should see the new list.
       if (session.refreshing) await session.refreshing;
-      if (outcome.kind !== 'not_sent' || !session.retired || options.signal.aborted) return outcome;
+      if (outcome.kind !== 'not_sent' || outcome.signIn || !session.retired || options.signal.aborted) return outcome;
       if (!first) return { ...outcome, transient: true };
     }
   }
@@ -241,6 +250,7 @@ async function connectForCall(entry: PoolEntry, signal: AbortSignal): Promise<Se
     return await entry.connect(signal);
   } catch (error) {
     if (signal.aborted) return { kind: 'not_sent', reason: CANCELLED };
+    if (error instanceof SignInRequired) return signInOutcome(error);
     return {
       kind: 'not_sent',
       reason: messageOf(error),

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Owner } from '../../auth/caller.js';
 import type { ServerDefinition } from '../../config/servers/definition.js';
-import { MCPConnectionError, MCPIntegrationError, MCPTimeoutError } from '../../errors.js';
+import { MCPConnectionError, MCPIntegrationError, MCPTimeoutError, ServiceError } from '../../errors.js';
 import { atMost, timerMs, unlessAborted } from '../../lib/timers.js';
 import type { ServerStatus } from '../../schemas/agent.js';
 import type { ClientOptions, Handshake } from '../mcp/handshake.js';
@@ -27,6 +27,11 @@ class ProcessCapError extends MCPTimeoutError {
     super(name, timeout);
     this.message = `MCP server '${name}' could not start within ${timeout} s: all ${max} server processes stayed in use. Raise MCP_MAX_PROCESSES, or share connections with a wider scope.`;
   }
+}
+
+/** A missing sign-in is no failure of the server either, and another attempt would not find one. */
+function lacksCredentials(error: unknown): boolean {
+  return error instanceof ServiceError && error.type === 'mcp_credential_error';
 }
 
 export interface ConnectRequest {
@@ -164,6 +169,7 @@ export class Reconnector {
     } catch (error) {
       const { name } = this.definition;
       if (request.signal.aborted) throw new MCPConnectionError(name, 'the service is shutting down.');
+      if (lacksCredentials(error)) throw error;
       if (!(error instanceof MCPIntegrationError)) throw new MCPConnectionError(name, error);
       if (!(error instanceof ProcessCapError)) throw this.#recordConnectFailure(error);
       (this.only?.server ?? this).#noteError(error.message);
@@ -204,7 +210,7 @@ export class Reconnector {
         }
         return await opening;
       } catch (error) {
-        if (signal.aborted || error instanceof ProcessCapError) throw error;
+        if (signal.aborted || error instanceof ProcessCapError || lacksCredentials(error)) throw error;
         this.#denied = error instanceof AccessDeniedError;
         if (error instanceof MCPTimeoutError) throw error;
         const pauseMs = RETRY_PAUSES_MS[attempt] ?? Infinity;
