@@ -29,3 +29,44 @@ export function atMost(ms: number, work: Promise<unknown>): Promise<void> {
     work.then(stop, stop);
   });
 }
+
+/** A time limit whose clock stands still while anyone holds it. */
+export class Countdown {
+  #leftMs = 0;
+  #since = 0;
+  #holds = 0;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly ms: number,
+    private readonly onEnd: () => void,
+  ) {
+    this.restart();
+  }
+
+  restart(): void {
+    this.#leftMs = this.ms;
+    this.#run();
+  }
+
+  /** Returns the function that ends this hold. */
+  hold(): () => void {
+    if (this.#holds++ === 0) this.#leftMs -= performance.now() - this.#since;
+    clearTimeout(this.#timer);
+    return () => {
+      this.#holds -= 1;
+      this.#run();
+    };
+  }
+
+  stop(): void {
+    this.hold();
+  }
+
+  #run(): void {
+    if (this.#holds > 0) return;
+    clearTimeout(this.#timer);
+    this.#since = performance.now();
+    this.#timer = setTimeout(this.onEnd, Math.max(0, this.#leftMs));
+  }
+}

@@ -101,7 +101,7 @@ async function buildGraph(runtime: Runtime, agent: AgentDefinition, timeout: num
     } catch (error) {
       throw signal.aborted ? signal.reason : error;
     } finally {
-      clearTimeout(timer);
+      timer.stop();
       toolbox?.close();
       if (threadId === undefined) pool.forgetThread(threadKey);
     }

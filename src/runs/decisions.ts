@@ -1,4 +1,5 @@
 // Stores decisions on calls and responses to input requests, and resumes the run once none is missing.
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Caller } from '../auth/caller.js';
@@ -8,13 +9,16 @@ import { type ApprovalsRequest, isAwaiting, type ResponsesRequest } from '../sch
 import { WriteConflict } from '../store/backend.js';
 import { messageIdempotency } from './digests.js';
 import type { Preconditions } from './engine/preconditions.js';
-import { type Journals, retryOnConflict, type StoredJournal } from './journal/journal.js';
+import { type Journals, retryOnConflict, StoredJournal } from './journal/journal.js';
 import type { RunTree } from './journal/tree.js';
 import type { Workers } from './scheduler/workers.js';
 import { recordDecision } from './waits/approvals.js';
 import { recordResponse } from './waits/input.js';
 import type { UnknownCalls } from './waits/unknown-calls.js';
 import { type Decided, type Delivery, resumeIfAnswered } from './waits/waits.js';
+
+/** How long answers are offered to a worker. One that has died is replaced within about as long. */
+const HANDOVER_MS = 15_000;
 
 export interface Answers extends ResponsesRequest {
   /** The chat message that gives the answer. If it is submitted later, it finds this run and starts no other. */
@@ -64,23 +68,52 @@ export class Decisions {
       const sender = { by: caller.name, message_id: message?.id };
       for (const response of responses) await paced(() => recordResponse(journal, response, sender));
       await this.#requireEffect(rootId, tree);
+      if (tree.hasWorker) return this.#handOver(journal, request, caller.name);
       if (!message) return {};
       const place = { agent: tree.root.start.agent, thread_id: tree.accepted.thread_id, messageId: message.id };
       return { idempotency: messageIdempotency(tree.accepted.caller, place, { message: message.text }) };
     });
   }
 
+  /**
+   * Has the run's worker store the responses that `checked` holds unstored, and returns the journal with them. If their
+   * requests end in another way first, it throws `WriteConflict`, and the next attempt says why.
+   */
+  async #handOver(checked: StoredJournal, request: ResponsesRequest, by: string): Promise<StoredJournal> {
+    const { id: runId } = checked;
+    const receipt = randomUUID();
+    const responses = request.responses.map((each) => ({
+      ...each,
+      content: checked.tree.waits.get(each.id)?.answer?.content,
+    }));
+    const until = Date.now() + HANDOVER_MS;
+    for (let pauseMs = 20; Date.now() < until; pauseMs = Math.min(2 * pauseMs, 1000)) {
+      this.workers.deliver(runId, { ...request, responses, by, receipt });
+      await (this.workers.journalOf(runId)?.flush() ?? sleep(pauseMs));
+      const journal = await this.journals.load(runId);
+      const waits = responses.map(({ id }) => journal?.tree.waits.get(id));
+      if (journal && waits[0]?.answer?.receipt === receipt) return journal;
+      if (!waits.every((wait) => wait && journal?.tree.openWaits.has(wait))) throw new WriteConflict();
+      if (this.workers.isExecuting(runId)) await sleep(pauseMs);
+    }
+    const message =
+      'The replica that holds the open call did not take the answer in time. Read the run, and try again.';
+    throw new ServiceError('overloaded', message, { runId, retryAfterSeconds: 1 });
+  }
+
   #inTurn<T>(
     rootId: string,
     delivery: Delivery,
     { authorize, respond }: Access<T>,
-    endWaits: (journal: StoredJournal) => Promise<Decided>,
+    /** Returns what to store with the ended waits, or the journal in which the run's worker has stored them. */
+    endWaits: (journal: StoredJournal) => Promise<Decided | StoredJournal>,
   ): Promise<T> {
     const attempt = async (): Promise<T> => {
       const journal = authorize(await this.#load(rootId));
       const { tree } = journal;
       const afterId = tree.seq;
       const decided = await endWaits(journal);
+      if (decided instanceof StoredJournal) return respond(decided, afterId);
       await resumeIfAnswered(this.workers, journal, delivery, decided);
       if (isAwaiting(tree.status) && tree.waitingSeq) this.#partlyDecided.set(rootId, journal);
       const response = respond(journal, afterId);

@@ -1,6 +1,7 @@
 import { compileSchema, type Path } from '../lib/json-schema.js';
 import { isContainer, parseExactJson, stringifyJson } from '../lib/json.js';
 import { isJsonObject, type JsonObject } from '../schemas/json.js';
+import { REDACTED } from '../telemetry/secrets.js';
 import type { Tool } from './tool.js';
 
 type Checked = { ok: true; arguments: JsonObject } | { ok: false; problem: string };
@@ -41,6 +42,15 @@ export function checkArguments({ inputSchema }: Pick<Tool, 'inputSchema'>, args:
     // If the schema cannot be compiled, or recurses forever, the server does the checking.
     return { ok: true, arguments: args };
   }
+}
+
+/** Adds the defaults of the fields that a form's answer leaves out. One that hides a secret is not the real value. */
+export function withDefaults({ properties }: JsonObject, content: JsonObject): JsonObject {
+  const defaults = Object.entries(isJsonObject(properties) ? properties : {}).flatMap(([name, field]) => {
+    const value = (isJsonObject(field) ? field.default : undefined) ?? undefined;
+    return value === undefined || stringifyJson(value).includes(REDACTED) ? [] : [[name, value] as const];
+  });
+  return { ...Object.fromEntries(defaults), ...content };
 }
 
 function isBlankField(args: JsonObject, path: Path): boolean {

@@ -90,9 +90,17 @@ export interface LocalServer {
   memories?(scope: RunScope, maxChars: number): Promise<string | undefined>;
 }
 
+/**
+ * Asks a person while a call stays open. The signal withdraws the question. Without `isCertain`, it may be for another
+ * call of the same run. Rejects to refuse, and resolves to undefined if the call must be cut off.
+ */
+export type Ask = (
+  request: InputRequest,
+  options: { signal: AbortSignal; isCertain: boolean },
+) => Promise<InputAnswer | undefined>;
+
 export interface CallOptions {
   signal: AbortSignal;
-  /** Sent as `_meta["agent-runner/idempotency-key"]`. */
   idempotencyKey: string;
   /** Sent as `_meta.traceparent`. */
   traceparent?: string;
@@ -104,7 +112,8 @@ export interface CallOptions {
   beforeSend?: () => Promise<void>;
   onProgress?: (progress: ToolProgress) => void;
   /** Continues a call that has needed input `round` times. The answers are in the order of the latest requests. */
-  resume?: { state?: string; round: number; answers: (InputAnswer & Pick<InputRequest, 'key'>)[] };
+  resume?: { state?: string; round: number; answers: (InputAnswer & Pick<InputRequest, 'key' | 'message'>)[] };
+  ask?: Ask;
 }
 
 export type CallOutcome =
@@ -158,4 +167,12 @@ export function signInOutcome(signIn: SignInRequired): CallOutcome {
 }
 
 export const CANCELLED = 'The call was cancelled.';
+export const STOPPED_DURING_CALL = 'the service stopped during the call.';
+/** The `_meta` key under which each call carries its `idempotencyKey`. */
+export const IDEMPOTENCY_KEY = 'agent-runner/idempotency-key';
 export const NOBODY_TO_ASK = 'This call stopped to ask for input, and nobody is here to give it.';
+
+/** The refusal of an `Ask` when waiting calls hold their whole share of something that other runs need. */
+export function tooManyQuestions(limit: string): Error {
+  return new Error(`calls that wait for a person already take half of ${limit}. Try again later, or raise it.`);
+}

@@ -50,7 +50,7 @@ export function serviceEndpoint(
   return {
     serverInfo: { name: 'agent-runner', version: settings.version },
     instructions:
-      'Each run_<agent> tool runs one agent and returns its answer. A run may pause until a person approves a tool call. No tool here can approve it: tell the user, and check later with get_run.',
+      'Each run_<agent> tool runs one agent and returns its answer. A run may pause until a person approves a tool call or answers a question. No tool here can do either: tell the user, and check later with get_run.',
     tools,
     resources: runResources(runs, caller),
     onToolsChanged(listener) {

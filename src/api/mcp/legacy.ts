@@ -3,10 +3,23 @@
 import { randomUUID } from 'node:crypto';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { WebStandardStreamableHTTPServerTransport as Transport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
-import { CancelledNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
+import {
+  CancelledNotificationSchema,
+  ElicitRequestFormParamsSchema,
+  ResultSchema,
+  type ServerRequest,
+} from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
+import { LONGEST_TIMER_MS } from '../../lib/timers.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import { type McpEndpoint, handleMethod, type RequestContext, serverOptions } from './protocol.js';
+import {
+  elicitationModes,
+  type McpEndpoint,
+  handleMethod,
+  type RequestChannel,
+  type RequestContext,
+  serverOptions,
+} from './protocol.js';
 import { errorResponse, methodOf, RPC, RpcError } from './json-rpc.js';
 import { SessionTable } from './session-table.js';
 
@@ -83,7 +96,8 @@ export class LegacyServer {
       void ended.then(stopWatching);
     }
     // A session's transport can respond only with a stream.
-    const wantsJson = request.method === 'POST' && !streams && methodOf(body) !== 'notifications/cancelled';
+    const needsSession = methodOf(body) === 'notifications/cancelled' || methodOf(body) === undefined;
+    const wantsJson = request.method === 'POST' && !streams && !needsSession;
     return wantsJson ? this.serveStateless(context) : handle(connection.transport, context);
   }
 }
@@ -101,12 +115,16 @@ function handle(transport: Transport, context: RequestContext): Promise<Response
   return transport.handleRequest(request, { parsedBody, authInfo });
 }
 
-/** The SDK would store the client's info and capabilities, of any size, for the whole session. We never use them. */
+/** The SDK would store the client's info and capabilities, of any size, for the whole session. We need only its modes of elicitation. */
 function withoutClientInfo(message: JsonObject): JsonObject {
-  const asked = isJsonObject(message.params) ? message.params.protocolVersion : undefined;
+  const { protocolVersion: asked, capabilities: declared }: JsonObject = isJsonObject(message.params)
+    ? message.params
+    : {};
+  const modes = elicitationModes(declared);
+  const capabilities = modes.length > 0 ? { elicitation: Object.fromEntries(modes.map((mode) => [mode, {}])) } : {};
   // For a revision that it does not know, the SDK responds with its latest.
   const protocolVersion = typeof asked === 'string' ? asked : '';
-  return { ...message, params: { protocolVersion, capabilities: {}, clientInfo: { name: '', version: '' } } };
+  return { ...message, params: { protocolVersion, capabilities, clientInfo: { name: '', version: '' } } };
 }
 
 /** `endpoint` supplies only the server's info. Each request is handled with the permissions of its own token. */
@@ -118,12 +136,43 @@ function createServer(endpoint: McpEndpoint, transport: Transport): Server {
     open.get(requestId)?.abort();
     if (requestId !== undefined) transport.closeSSEStream(requestId);
   });
-  server.fallbackRequestHandler = (request, { authInfo, signal: sessionEnded, sendNotification: notify }) => {
+  server.fallbackRequestHandler = (
+    request,
+    { authInfo, signal: sessionEnded, sendNotification: notify, sendRequest },
+  ) => {
     const cancel = new AbortController();
     open.set(request.id, cancel);
     sessionEnded.addEventListener('abort', () => cancel.abort());
     const context = authInfo?.extra?.context as RequestContext;
-    return handleMethod(context, request, { cancelled: cancel.signal, notify }).finally(() => open.delete(request.id));
+    const elicitation = elicitationOf(server, (asked, signal) =>
+      sendRequest(asked, ResultSchema, { signal, timeout: LONGEST_TIMER_MS }),
+    );
+    const channel = { cancelled: cancel.signal, notify, elicitation };
+    return handleMethod(context, request, channel).finally(() => open.delete(request.id));
   };
   return server;
+}
+
+/** A server that was created for one request knows no capabilities, so only a client with a session is asked. */
+function elicitationOf(
+  server: Server,
+  send: (request: ServerRequest, signal: AbortSignal) => Promise<unknown>,
+): RequestChannel['elicitation'] {
+  const modes = elicitationModes(server.getClientCapabilities());
+  if (modes.length === 0) return undefined;
+  return {
+    canShow: (params) =>
+      modes.includes(String(params.mode)) &&
+      (params.mode === 'url' ? params.url !== undefined : ElicitRequestFormParamsSchema.safeParse(params).success),
+    async ask(params, signal) {
+      // The SDK would tell the client of an abort even after it has answered.
+      const pending = new AbortController();
+      const abort = (): void => pending.abort();
+      signal.addEventListener('abort', abort);
+      const sent = params.mode === 'url' ? { ...params, elicitationId: randomUUID() } : params;
+      return send({ method: 'elicitation/create', params: sent } as ServerRequest, pending.signal).finally(() =>
+        signal.removeEventListener('abort', abort),
+      );
+    },
+  };
 }

@@ -26,10 +26,10 @@ export interface McpTool {
   inputSchema: JsonObject;
   annotations?: { readOnlyHint?: boolean; idempotentHint?: boolean; openWorldHint?: boolean };
   /** Validates its own arguments. An error that it throws becomes a result with `isError`. */
-  call(args: JsonObject, context: CallContext): Promise<McpToolResult>;
+  call(args: JsonObject, context: CallContext): Promise<McpToolResult | InputRequired>;
 }
 
-export interface CallContext {
+export interface CallContext extends Pick<RequestChannel, 'elicitation' | 'retry'> {
   /** Aborts when the client cancels the request or disconnects. */
   signal: AbortSignal;
   /** The request's `_meta`. */
@@ -44,6 +44,9 @@ export interface CallContext {
 export type Content = { type: 'text'; text: string } | { type: 'image'; data: string; mimeType: string };
 
 export type McpToolResult = { content: Content[]; structuredContent: JsonObject; isError?: boolean };
+
+/** Tells a 2026 client to ask its user, and to send the call again with the answers and the state. */
+export type InputRequired = { resultType: 'input_required'; inputRequests: JsonObject; requestState: string };
 
 export interface McpResources {
   templates: JsonObject[];
@@ -60,7 +63,7 @@ export function jsonResult(data: JsonObject): McpToolResult {
 /** Returns a tool whose arguments are validated against its `inputSchema`. */
 export function defineTool<S extends TObject>(
   listing: Omit<McpTool, 'call' | 'inputSchema'> & { inputSchema: S },
-  call: (args: Static<S>, context: CallContext) => Promise<McpToolResult> | McpToolResult,
+  call: (args: Static<S>, context: CallContext) => Promise<McpToolResult | InputRequired> | McpToolResult,
 ): McpTool {
   return {
     ...listing,
@@ -100,9 +103,26 @@ type ProgressNotification = {
 };
 
 /** What an SDK passes to the handler of one request. */
-interface RequestChannel {
+export interface RequestChannel {
   cancelled: AbortSignal;
   notify(notification: ProgressNotification): Promise<void>;
+  /** Set if the client has declared that it can elicit. */
+  elicitation?: {
+    /** Whether it can show an `elicitation/create` request with these parameters. */
+    canShow(params: JsonObject): boolean;
+    /** Only a 2025 client is asked during the call. */
+    ask?(params: JsonObject, signal: AbortSignal): Promise<unknown>;
+  };
+  /** Set when a 2026 client sends a call again after `InputRequired`. */
+  retry?: { state: string; responses?: JsonObject };
+}
+
+/** Returns the modes in a client's `elicitation` capability. One that names none means `form`. */
+export function elicitationModes(capabilities: unknown): string[] {
+  const declared = isJsonObject(capabilities) ? capabilities.elicitation : undefined;
+  if (!isJsonObject(declared)) return [];
+  const modes = ['form', 'url'].filter((mode) => declared[mode]);
+  return modes.length > 0 ? modes : ['form'];
 }
 
 export function serverOptions(endpoint: McpEndpoint): { capabilities: JsonObject; instructions: string } {
@@ -138,7 +158,11 @@ export async function handleMethod(
   }
 }
 
-async function callTool(context: RequestContext, params: JsonObject, channel: RequestChannel): Promise<McpToolResult> {
+async function callTool(
+  context: RequestContext,
+  params: JsonObject,
+  channel: RequestChannel,
+): Promise<McpToolResult | InputRequired> {
   const name = stringParam(params, 'name');
   const args = params.arguments ?? {};
   if (!isJsonObject(args)) throw new RpcError(RPC.invalidParams, "'params.arguments' must be an object.");
@@ -150,6 +174,7 @@ async function callTool(context: RequestContext, params: JsonObject, channel: Re
   try {
     return await tool.call(args, call);
   } catch (thrown) {
+    if (thrown instanceof RpcError) throw thrown;
     if (call.signal.aborted) throw new RpcError(RPC.refused, 'The request was cancelled.');
     // A result rather than a protocol error, so that the calling model reads it and can correct itself.
     const error = toClientError(context, thrown);
@@ -167,6 +192,8 @@ function callContext(
     meta,
     traceparent,
     onRun,
+    elicitation: channel.elicitation,
+    retry: channel.retry,
   };
   const { progressToken } = meta;
   if (streams && (typeof progressToken === 'string' || typeof progressToken === 'number')) {

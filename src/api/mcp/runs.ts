@@ -9,25 +9,21 @@ import { compileSchema } from '../../lib/json-schema.js';
 import { stringifyJson } from '../../lib/json.js';
 import type { InlineAttachment } from '../../runs/attachments/check.js';
 import { describeRun } from '../../runs/journal/views.js';
-import { interruptedError, type RunHandle } from '../../runs/handle.js';
 import type { Runs } from '../../runs/service.js';
 import type { AgentSummary } from '../../schemas/agent.js';
 import { LIMITS } from '../../schemas/limits.js';
-import { AttachmentUpload, CallerChosenId, type Run, type RunEvent, RunRequest } from '../../schemas/run.js';
+import { AttachmentUpload, CallerChosenId, type Run, RunRequest } from '../../schemas/run.js';
+import { IDEMPOTENCY_KEY } from '../../tools/tool.js';
+import { RunFollower, type Stop } from './follow.js';
 import {
   type CallContext,
   type Content,
   defineTool,
+  type InputRequired,
   type McpResources,
   type McpTool,
   type McpToolResult,
 } from './protocol.js';
-
-/** The `_meta` key under which this service sends an idempotency key with each of its own tool calls. */
-const CALL_KEY = 'agent-runner/idempotency-key';
-
-/** How often a silent run reports progress, since clients time out on a call that reports none. */
-const PROGRESS_MS = 500;
 
 const optionalText = Type.Optional(Type.String());
 /** The REST API's form, or one of MCP's own content blocks: an image or an embedded resource. */
@@ -81,9 +77,10 @@ async function runAgent(
   agent: string,
   { idempotency_key, attachments, ...request }: Static<typeof StartArguments>,
   context: CallContext,
-): Promise<McpToolResult> {
-  const { signal, traceparent } = context;
+): Promise<McpToolResult | InputRequired> {
+  const { signal, traceparent, retry } = context;
   signal.throwIfAborted();
+  if (retry) return callResult(runs, caller, await new RunFollower(runs, caller, retry.state, context).resume(agent));
   const callKey = idempotency_key === undefined ? callKeyOf(context) : undefined;
   const handle = await runs.submit(caller, {
     ...request,
@@ -94,14 +91,26 @@ async function runAgent(
   });
   context.onRun(handle.run.run_id);
   try {
-    const run = await waitForRun(handle, context);
-    return { ...(await runResult(runs, caller, run)), isError: run.status === 'failed' || run.status === 'cancelled' };
+    const follower = new RunFollower(runs, caller, handle.run.run_id, context);
+    return await callResult(runs, caller, await follower.follow(handle.events(signal)));
   } catch (error) {
     // A run with an idempotency key survives a disconnect. The key in `_meta` is only there to prevent a repeat, so
     // cancel explicitly: cancelling a run must also stop the runs that it started on another instance.
     if (callKey !== undefined && signal.aborted) await cancelUnlessApprovalRequested(runs, caller, handle.run.run_id);
     throw error;
   }
+}
+
+async function callResult(
+  runs: Runs,
+  caller: Caller,
+  stop: Stop | InputRequired,
+): Promise<McpToolResult | InputRequired> {
+  if ('resultType' in stop) return stop;
+  const { run, problem } = stop;
+  const result = await runResult(runs, caller, run);
+  if (problem) result.content.unshift({ type: 'text', text: `The answer was not taken. ${problem}` });
+  return { ...result, isError: run.status === 'failed' || run.status === 'cancelled' || problem !== undefined };
 }
 
 function toInline(sent: Static<typeof AttachmentArgument>, index: number): InlineAttachment {
@@ -116,51 +125,15 @@ function toInline(sent: Static<typeof AttachmentArgument>, index: number): Inlin
 }
 
 function callKeyOf({ meta }: CallContext): string | undefined {
-  const key = meta[CALL_KEY];
+  const key = meta[IDEMPOTENCY_KEY];
   const problem = key === undefined ? undefined : compileSchema(CallerChosenId)(key);
-  if (problem) throw new ServiceError('invalid_request', `Invalid _meta["${CALL_KEY}"]: ${problem}.`);
+  if (problem) throw new ServiceError('invalid_request', `Invalid _meta["${IDEMPOTENCY_KEY}"]: ${problem}.`);
   return key as string | undefined;
 }
 
 async function cancelUnlessApprovalRequested(runs: Runs, caller: Caller, runId: string): Promise<void> {
   const { tool_calls } = await runs.get(caller, runId);
   if (!tool_calls.some((call) => call.approval)) await runs.cancel(caller, runId);
-}
-
-/** Waits until the run ends or needs approval, reporting progress. Unlike `settled`, it also returns a failed run. */
-async function waitForRun(handle: RunHandle, { signal, progress }: CallContext): Promise<Run> {
-  const runId = handle.run.run_id;
-  const heartbeat = progress && setInterval(() => progress(`Run ${runId} is working`), PROGRESS_MS).unref();
-  let run: Run | undefined;
-  try {
-    for await (const { event } of handle.events(signal)) {
-      // Only the last event counts, because a replay includes earlier waits that have since been decided.
-      run = 'run' in event ? event.run : undefined;
-      const step = describeStep(event);
-      if (step === undefined) continue;
-      progress?.(step);
-      heartbeat?.refresh();
-    }
-  } finally {
-    clearInterval(heartbeat);
-  }
-  if (!run) throw interruptedError(runId);
-  return run;
-}
-
-function describeStep(event: RunEvent): string | undefined {
-  switch (event.type) {
-    case 'run.started':
-      return `Run ${event.run_id} started`;
-    case 'tool.started':
-      return `Calling ${event.call.server}/${event.call.tool_name}`;
-    case 'tool.progress':
-      return event.message;
-    case 'tool.completed':
-      return `${event.call.server}/${event.call.tool_name}: ${event.call.status}`;
-    default:
-      return undefined;
-  }
 }
 
 export function runControlTools(runs: Runs, caller: Caller): McpTool[] {

@@ -1,15 +1,17 @@
 // Serves MCP requests. Revision 2026-07-28 ("modern" in the SDK) is handled here, and the 2025 revisions in legacy.ts.
 // This file loads both SDKs, so import it on first use.
 import {
+  CLIENT_CAPABILITIES_META_KEY,
   createMcpHandler,
   type HandlerResultTypeMap,
   isLegacyRequest,
+  isSpecType,
   type McpHttpHandler,
   Server,
 } from '@modelcontextprotocol/server';
 import { ServiceError } from '../../errors.js';
-import { isJsonObject } from '../../schemas/json.js';
-import { handleMethod, type RequestContext, serverOptions } from './protocol.js';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
+import { elicitationModes, handleMethod, type RequestContext, serverOptions } from './protocol.js';
 import { errorResponse, methodOf, RPC, RpcError } from './json-rpc.js';
 import { LegacyServer } from './legacy.js';
 
@@ -80,7 +82,22 @@ function createServer(context: RequestContext): Server {
   const server = new Server(endpoint.serverInfo, serverOptions(endpoint));
   for (const method of endpoint.resources ? ALL_METHODS : TOOL_METHODS) {
     server.setRequestHandler(method, async (request, { mcpReq }) => {
-      const result = await handleMethod(context, request, { cancelled: mcpReq.signal, notify: mcpReq.notify });
+      const modes = elicitationModes((mcpReq.envelope as JsonObject | undefined)?.[CLIENT_CAPABILITIES_META_KEY]);
+      const canShow = (params: JsonObject): boolean =>
+        modes.includes(String(params.mode)) &&
+        (params.mode === 'url' ? params.url !== undefined : isSpecType.ElicitRequestFormParams(params));
+      const state = mcpReq.requestState<string>();
+      const responses = mcpReq.inputResponses;
+      const result = await handleMethod(context, request, {
+        cancelled: mcpReq.signal,
+        notify: mcpReq.notify,
+        elicitation: modes.length > 0 ? { canShow } : undefined,
+        // Answers without a state must not start a second run.
+        retry:
+          state !== undefined || Object.keys(responses ?? {}).length > 0
+            ? { state: state ?? '', responses }
+            : undefined,
+      });
       return result as HandlerResultTypeMap[typeof method];
     });
   }

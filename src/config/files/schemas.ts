@@ -233,6 +233,12 @@ export const ServerBlock = Type.Object(
       }),
     ),
     prompts: Type.Optional(Type.Boolean({ default: false, description: 'Adds list_prompts and use_prompt.' })),
+    elicitation: Type.Optional(
+      Type.Boolean({
+        default: false,
+        description: "Lets the server ask a run's owner to fill in a form or open a URL.",
+      }),
+    ),
     retry: Type.Optional(
       StringEnum(['never', 'read_only', 'idempotent', 'always'], {
         default: 'read_only',

@@ -53,6 +53,7 @@ export interface ServerDefinition {
   idle_timeout_seconds: number;
   resources: boolean | string[];
   prompts: boolean;
+  elicitation?: true;
   retry: 'never' | 'read_only' | 'idempotent' | 'always';
   toolFilter?: ToolFilter;
 }

@@ -161,6 +161,7 @@ function definitionOf(
     idle_timeout_seconds: block.idle_timeout_seconds ?? 300,
     resources: block.resources ?? false,
     prompts: block.prompts ?? false,
+    ...(block.elicitation && { elicitation: true as const }),
     retry: block.retry ?? 'read_only',
     ...(block.toolFilter && { toolFilter: block.toolFilter }),
   };

@@ -3,9 +3,10 @@ import type { Toolbox } from '../../agents/toolbox.js';
 import type { Config } from '../../config/config.js';
 import type { AgentDefinition } from '../../config/files/agent-file.js';
 import { ServiceError, type SignInRequired } from '../../errors.js';
-import { timerMs } from '../../lib/timers.js';
+import { Countdown, timerMs } from '../../lib/timers.js';
 import type { ChatModel } from '../../models/chat-model.js';
 import type { RunSpan, ToolSpan } from '../../telemetry/tracing.js';
+import type { Ask } from '../../tools/tool.js';
 import type { CallResult } from '../journal/events.js';
 import type { Journal } from '../journal/journal.js';
 import type { CallState, RunState } from '../journal/state.js';
@@ -25,6 +26,8 @@ export interface RunContext {
   /** The thread's earlier runs, back to its summary. */
   past: readonly PastTurn[];
   signal: AbortSignal;
+  /** The run's time limit. Undefined in the library. */
+  timer?: Countdown;
   /** Undefined when tracing is off. */
   span?: RunSpan;
   /** Undefined in the library, where a run cannot wait, be resumed or have subagents. */
@@ -47,6 +50,8 @@ export interface ExecutionScope {
   earlierCalls(calls: readonly CallState[]): Promise<Map<CallState, EarlierCall[]>>;
   /** Makes the run wait for its user to sign in, once every run of the tree has stopped. Or returns why it will not. */
   askToSignIn(run: RunState, need: SignInRequired): ServiceError | undefined;
+  /** Waits for a person while the call stays open. */
+  ask(context: RunContext, call: CallState, ...asked: Parameters<Ask>): ReturnType<Ask>;
   /** Starts or resumes a call's child run. Returns undefined if the child has to wait. */
   runSubagent(parent: RunContext, call: CallState, span?: ToolSpan): Promise<CallResult | undefined>;
 }
@@ -65,10 +70,10 @@ export function throwIfStopping({ signal, execution, journal }: RunContext): voi
 }
 
 /** Aborts the controller when the run has used up `timeout_seconds`, counting the time that it has already worked. */
-export function startRunTimer(controller: AbortController, agent: AgentDefinition, workedMs = 0): NodeJS.Timeout {
+export function startRunTimer(controller: AbortController, agent: AgentDefinition, workedMs = 0): Countdown {
   const abort = (): void => {
     const message = `The run took longer than ${agent.timeout_seconds} s. Raise timeout_seconds of agent '${agent.name}' if it needs more.`;
     controller.abort(new ServiceError('timeout', message));
   };
-  return setTimeout(abort, timerMs(agent.timeout_seconds - workedMs / 1000));
+  return new Countdown(timerMs(agent.timeout_seconds - workedMs / 1000), abort);
 }

@@ -18,7 +18,7 @@ import type { Logger } from '../../telemetry/logger.js';
 import type { Metrics } from '../../telemetry/metrics.js';
 import type { RunSpan, ToolSpan, Tracing } from '../../telemetry/tracing.js';
 import type { ToolPool } from '../../tools/pool/pool.js';
-import type { RunScope } from '../../tools/tool.js';
+import { type Ask, type RunScope, tooManyQuestions } from '../../tools/tool.js';
 import { runIdOf, threadKeyOf } from '../ids.js';
 import type { CallResult } from '../journal/events.js';
 import type { StoredJournal } from '../journal/journal.js';
@@ -27,6 +27,7 @@ import { endRunSpan, spanAttributes } from '../telemetry.js';
 import type { Threads } from '../threads.js';
 import { approvalWaits, type HeldCall } from '../waits/approvals.js';
 import { inputWaits } from '../waits/input.js';
+import { OpenQuestions } from '../waits/open-questions.js';
 import { DEFAULT_RETRY_FOR_SECONDS, isTransient, retryWait } from '../waits/outages.js';
 import { signInRefusal, signInWait } from '../waits/sign-in.js';
 import type { EarlierCall, UnknownCalls } from '../waits/unknown-calls.js';
@@ -59,6 +60,8 @@ export class Execution implements ExecutionScope {
   readonly config: Config;
   readonly held = new Map<CallState, HeldCall>();
   draining = false;
+  /** Created for the first question of an open call. */
+  questions: OpenQuestions | undefined;
   /** False once nobody is known to be waiting for the run's answer. */
   callerWaits = true;
   #retryForSeconds = DEFAULT_RETRY_FOR_SECONDS;
@@ -70,6 +73,8 @@ export class Execution implements ExecutionScope {
   constructor(
     private readonly dependencies: ExecutionDependencies,
     readonly journal: StoredJournal,
+    /** Whether one more run may keep its slot while it waits for a person. */
+    private readonly mayWaitInSlot: () => boolean,
   ) {
     this.rootId = journal.id;
     this.config = dependencies.config;
@@ -97,6 +102,12 @@ export class Execution implements ExecutionScope {
 
   cancel(): void {
     this.#controller.abort(new Interruption('cancelled'));
+  }
+
+  /** Starts no new call. A call that waits for a person is cut off, since it would not end within the grace period. */
+  drain(): void {
+    this.draining = true;
+    this.questions?.cutOff();
   }
 
   /** Stops at once, for a shutdown. The run is suspended if it can be resumed, and cancelled if not. */
@@ -164,6 +175,27 @@ export class Execution implements ExecutionScope {
     return undefined;
   }
 
+  async ask(
+    context: RunContext,
+    call: CallState,
+    ...[request, { signal, isCertain }]: Parameters<Ask>
+  ): ReturnType<Ask> {
+    if (this.draining || context.signal.aborted) return undefined;
+    const questions = (this.questions ??= new OpenQuestions(this.journal));
+    if (questions.size === 0 && !this.mayWaitInSlot()) throw tooManyQuestions('MAX_CONCURRENT_RUNS');
+    const { id, server } = call.request;
+    const releases = lineage(context).map(({ timer }) => timer?.hold());
+    try {
+      return await questions.ask(
+        call.run,
+        { server, request, open_call: { call_id: isCertain ? id : undefined } },
+        signal,
+      );
+    } finally {
+      for (const release of releases) release?.();
+    }
+  }
+
   earlierCalls(calls: readonly CallState[]): Promise<Map<CallState, EarlierCall[]>> {
     return this.dependencies.unknownCalls.holding(this.journal, calls);
   }
@@ -194,12 +226,12 @@ export class Execution implements ExecutionScope {
       toolbox.requireApprovalMatches();
       for (const text of toolbox.warnings(model)) journal.warn(run, text);
       const past = parent ? [] : await threads.pastTurns(journal.tree);
-      await runGraph({ run, parent, agent, model, toolbox, journal, past, signal, span, execution: this });
+      await runGraph({ run, parent, agent, model, toolbox, journal, past, signal, timer, span, execution: this });
       if (!run.ending) signal.throwIfAborted();
     } catch (error) {
       throw signal.aborted ? signal.reason : error;
     } finally {
-      clearTimeout(timer);
+      timer.stop();
       toolbox?.close();
     }
   }
@@ -312,7 +344,7 @@ export class Execution implements ExecutionScope {
     if (wait) {
       const fields = { run_id, agent: run.start.agent, type: body.type };
       if (!journal.tree.retry) log.warn(fields, `The run will try again: ${body.message}`);
-      return startWaits(journal, [wait]);
+      return void startWaits(journal, [wait]);
     }
     if (body.type === 'internal') log.error({ run_id, err: error.cause }, 'The run failed');
     else log.warn({ run_id, agent: run.start.agent, type: body.type }, `The run failed: ${body.message}`);

@@ -2,12 +2,11 @@
 import { stringifyJson } from '../../lib/json.js';
 import { cutText } from '../../lib/text.js';
 import { assistantText } from '../../models/messages.js';
+import { STOPPED_DURING_CALL } from '../../tools/tool.js';
 import type { CallResult, Ending } from '../journal/events.js';
 import type { Journal } from '../journal/journal.js';
 import { type CallState, openCalls, type RunState } from '../journal/state.js';
 import { fitTurn } from './turn-limits.js';
-
-export const STOPPED_DURING_CALL = 'the service stopped during the call.';
 
 export function textResult(status: CallResult['status'], text: string): CallResult {
   return { status, parts: [{ type: 'text', text }] };

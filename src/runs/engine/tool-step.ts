@@ -4,14 +4,21 @@ import { paced } from '../../lib/time-limit.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { ToolSpan } from '../../telemetry/tracing.js';
 import { checkArguments } from '../../tools/arguments.js';
-import { type CallOutcome, type Lease, NOBODY_TO_ASK, SUBAGENT_SERVER, type Tool } from '../../tools/tool.js';
+import {
+  type CallOutcome,
+  type Lease,
+  NOBODY_TO_ASK,
+  STOPPED_DURING_CALL,
+  SUBAGENT_SERVER,
+  type Tool,
+} from '../../tools/tool.js';
 import type { CallResult } from '../journal/events.js';
 import { type CallState, openCalls, toolPath } from '../journal/state.js';
 import { callsToHold, type HeldCall } from '../waits/approvals.js';
 import { lacksInput, resumptionOf } from '../waits/input.js';
 import { type RunContext, throwIfStopping } from './context.js';
 import { secretOverwrite } from './hidden-secrets.js';
-import { deniedResult, recordResult, STOPPED_DURING_CALL, textResult, unansweredResult } from './results.js';
+import { deniedResult, recordResult, textResult, unansweredResult } from './results.js';
 
 interface ValidCall {
   call: CallState;
@@ -161,7 +168,7 @@ async function sendWithRetry(context: RunContext, lease: Lease, valid: ValidCall
 }
 
 async function send(context: RunContext, lease: Lease, valid: ValidCall): Promise<CallOutcome> {
-  const { run, journal, signal } = context;
+  const { run, journal, signal, execution } = context;
   const { call, tool, args, span } = valid;
   const call_id = call.request.id;
   const wasSent = call.sent !== undefined;
@@ -173,6 +180,7 @@ async function send(context: RunContext, lease: Lease, valid: ValidCall): Promis
     signal,
     idempotencyKey: call_id,
     resume: resumptionOf(call),
+    ask: execution && ((request, options) => execution.ask(context, call, request, options)),
     traceparent: span?.traceparent ?? journal.tree.accepted.traceparent,
     onProgress: (progress) => journal.publish(run, { type: 'tool.progress', call_id, ...progress }),
     // Stores the intent. The write is fenced, so it also proves that this process still holds the run.

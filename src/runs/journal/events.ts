@@ -89,7 +89,8 @@ export type WaitRequest =
   | ({ kind: 'approval'; call_id: string; schema: JsonObject } & HoldReason)
   /**
    * A response from the run's owner. `part_of` is its place among the requests of a paused call. `lacking` identifies
-   * the sign-in that the user already had, if a `sign_in` request needs a newer one.
+   * the sign-in that the user already had, if a `sign_in` request needs a newer one. With `open_call`, the call is still in
+   * flight and the run keeps its worker; there is no `call_id` if it may be any of several.
    */
   | {
       kind: 'input';
@@ -97,6 +98,7 @@ export type WaitRequest =
       request: InputRequest;
       part_of?: { call_id: string; index: number };
       lacking?: number;
+      open_call?: { call_id?: string };
     }
   /** The next attempt after an outage, at the wait's `wake_at`. */
   | { kind: 'retry'; error: ErrorBody };
@@ -113,7 +115,7 @@ export interface ApprovalAnswer {
   format_1?: true;
 }
 
-export type WaitAnswer = ApprovalAnswer | (InputAnswer & { by: string; message_id?: string });
+export type WaitAnswer = ApprovalAnswer | (InputAnswer & { by: string; message_id?: string; receipt?: string });
 
 /** Format 1 names no model, which is then the run's own, and no cost. */
 export type Billed = Partial<Spend> & { usage: Usage };
@@ -153,7 +155,7 @@ export type EventBody =
   | ({ type: 'wait.started'; wait_id: string; wake_at: number } & WaitRequest)
   /** With no `answer`, the wait reached its `wake_at`. */
   | { type: 'wait.ended'; wait_id: string; answer?: WaitAnswer }
-  /** The run has open waits, and no worker. */
+  /** The run has open waits. It has no worker, unless they are those of open calls. */
   | { type: 'run.waiting' }
   /** Every wait has ended, and the run needs a worker again. */
   | { type: 'run.released'; background: boolean; stream: boolean }

@@ -199,7 +199,7 @@ export class StoredJournal extends Journal {
         blobs,
         projection: projectRun(this.id, tree, changedCalls(tree, events), afterSeq === 0),
         status: tree.status,
-        wake_at: wakeAt === Infinity ? null : wakeAt,
+        wake_at: wakeAt === Infinity || tree.hasWorker ? null : wakeAt,
         webhook: hasWebhook ? webhookFor(tree, events) : undefined,
         ...options,
         accept: options.accept && { ...options.accept, ...identifyRun(this.id, tree) },

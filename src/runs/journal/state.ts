@@ -11,7 +11,7 @@ export type WaitState = WaitRequest & {
   at: number;
   wake_at: number;
   /** Set once a wait for input has been answered, or has expired. */
-  answer?: InputAnswer & { message_id?: string };
+  answer?: InputAnswer & { message_id?: string; receipt?: string };
 };
 
 export type InputWait = WaitState & { kind: 'input' };

@@ -37,6 +37,8 @@ export class RunTree {
   readonly waits = new Map<string, WaitState>();
   summary: Summary | undefined;
   status: RunStatus = 'queued';
+  /** Whether a worker holds the run, or died holding it. It is `running`, or an open call waits for input. */
+  hasWorker = false;
   /** While the run waits, the position of the event that says so. */
   waitingSeq: number | undefined;
   /** Set from the first attempt that an outage fails until the run makes progress. */
@@ -74,7 +76,7 @@ export class RunTree {
   }
 
   get needsWorker(): boolean {
-    return !isFinished(this.status) && this.openWaits.size === 0;
+    return this.hasWorker || (!isFinished(this.status) && this.openWaits.size === 0);
   }
 
   call(id: string): CallState {
@@ -104,12 +106,17 @@ export class RunTree {
       case 'run.started':
         break;
       case 'run.claimed':
-        if (this.status === 'running') this.crashes++;
+        if (this.hasWorker) this.crashes++;
+        // The questions of open calls went with the previous worker.
+        if (this.hasWorker) this.openWaits.clear();
         this.status = 'running';
+        this.hasWorker = true;
+        this.waitingSeq = undefined;
         for (const each of this.runs) each.countedTo = event.at;
         break;
       case 'run.suspended':
         this.status = 'queued';
+        this.hasWorker = false;
         break;
       case 'run.warned':
         run.warnings.push(event.text);
@@ -176,11 +183,13 @@ export class RunTree {
         break;
       case 'run.waiting':
         this.status = this.retry ? 'queued' : awaitedStatus(this.openWaits);
+        this.hasWorker &&= [...this.openWaits].some((wait) => wait.kind === 'input' && wait.open_call);
         this.waitingSeq = this.seq;
         this.hasDetached = true;
         break;
       case 'run.released':
-        this.status = 'queued';
+        this.status = this.hasWorker ? 'running' : 'queued';
+        if (this.hasWorker) for (const each of this.runs) each.countedTo = event.at;
         this.waitingSeq = undefined;
         this.background ||= event.background;
         this.stream ||= event.stream;
@@ -194,6 +203,7 @@ export class RunTree {
         for (const wait of this.openWaits) if (wait.run === run) this.openWaits.delete(wait);
         if (run !== this.root) break;
         this.status = event.status;
+        this.hasWorker = false;
         this.waitingSeq = this.retry = undefined;
         break;
       case 'run.retried':

@@ -80,7 +80,13 @@ function viewInputRequests({ openWaits }: RunTree, run: RunState): InputRequest[
     if (wait.kind !== 'input' || !lineage(wait.run).includes(run)) return [];
     const { key: _, ...request } = wait.request;
     const expires_at = new Date(wait.wake_at).toISOString();
-    return { id: wait.wait_id, ...request, server: wait.server, call_id: wait.part_of?.call_id, expires_at };
+    return {
+      id: wait.wait_id,
+      ...request,
+      server: wait.server,
+      call_id: (wait.part_of ?? wait.open_call)?.call_id,
+      expires_at,
+    };
   });
 }
 

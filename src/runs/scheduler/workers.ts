@@ -15,6 +15,7 @@ import type { Ending, JournalEvent } from '../journal/events.js';
 import { type Journals, retryOnConflict, type StoredJournal, type WriteOptions } from '../journal/journal.js';
 import type { RunTree } from '../journal/tree.js';
 import type { Subscribers } from '../journal/subscribers.js';
+import type { Handover } from '../waits/open-questions.js';
 import { Slots } from './slots.js';
 
 /** A run fails after this many workers have died executing it, with no reply from the model or a tool in between. */
@@ -48,6 +49,8 @@ export class Workers {
   stopping = false;
   /** Called when a run is added to the queue that all replicas share. */
   onQueued: (() => void) | undefined;
+  /** Called with answers for a run that another replica is executing. */
+  onAnswers: ((rootId: string, answers: Handover) => void) | undefined;
 
   constructor(private readonly dependencies: WorkersDependencies) {
     const { settings, store } = dependencies;
@@ -87,6 +90,13 @@ export class Workers {
   /** Returns the journal of a run that is executing here. */
   journalOf(rootId: string): StoredJournal | undefined {
     return this.#active.get(rootId)?.execution.journal;
+  }
+
+  /** Passes answers to the worker whose open calls wait for them. On their way to another replica, they may be lost. */
+  deliver(rootId: string, answers: Handover): void {
+    const local = this.#active.get(rootId);
+    if (local) local.execution.questions?.answer(answers);
+    else this.onAnswers?.(rootId, answers);
   }
 
   /** Notes that the caller of a run has stopped waiting for it. */
@@ -131,7 +141,7 @@ export class Workers {
   /** Lets calls in flight finish within the grace period, and leaves the rest to be resumed. */
   async stop(): Promise<void> {
     this.stopping = true;
-    for (const { execution } of this.#active.values()) execution.draining = true;
+    for (const { execution } of this.#active.values()) execution.drain();
     const timer = setTimeout(() => {
       for (const { execution } of this.#active.values()) execution.halt();
     }, this.dependencies.settings.shutdownGraceSeconds * 1000);
@@ -186,7 +196,7 @@ export class Workers {
     if (this.#active.has(runId)) throw new WriteConflict();
     if (!journal?.tree.needsWorker) return undefined;
     const { tree } = journal;
-    const hasCrashed = tree.status === 'running';
+    const hasCrashed = tree.hasWorker;
     if (tree.crashes + Number(hasCrashed) === MAX_CRASHES - 1) await this.#awaitLastAttempt(journal);
     journal.record(tree.root, { type: 'run.claimed', worker: this.#name });
     if (recovered && !tree.outlivesCaller) {
@@ -219,7 +229,7 @@ export class Workers {
     journal: StoredJournal,
     { agent, callerWaits }: { agent?: ResolvedAgent; callerWaits: boolean },
   ): Promise<boolean> {
-    const execution = new Execution(this.dependencies.execution, journal);
+    const execution = new Execution(this.dependencies.execution, journal, this.#mayWaitInSlot);
     execution.callerWaits = callerWaits;
     if (this.stopping) execution.halt();
     const done = execution.run(agent).finally(() => {
@@ -229,6 +239,11 @@ export class Workers {
     await done;
     return journal.tree.needsWorker;
   }
+
+  readonly #mayWaitInSlot = (): boolean => {
+    const waiting = [...this.#active.values()].filter(({ execution }) => execution.questions?.size);
+    return waiting.length < this.dependencies.settings.maxConcurrentRuns / 2;
+  };
 
   /** Holds a slot until the work settles. If its journal could not be written, the run is requeued as after a crash. */
   async #holdSlot(job: Job, work: Promise<boolean>): Promise<void> {

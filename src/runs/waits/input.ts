@@ -2,7 +2,7 @@
 import { conflict, ServiceError } from '../../errors.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { InputResponse } from '../../schemas/run.js';
-import { checkArguments } from '../../tools/arguments.js';
+import { checkArguments, withDefaults } from '../../tools/arguments.js';
 import type { CallOptions } from '../../tools/tool.js';
 import type { StoredJournal } from '../journal/journal.js';
 import { type CallState, type InputWait, openCalls, type RunState } from '../journal/state.js';
@@ -27,9 +27,9 @@ export function lacksInput({ paused }: CallState): boolean {
 /** Returns what a paused call is sent again with. */
 export function resumptionOf({ paused }: CallState): CallOptions['resume'] {
   if (!paused) return undefined;
-  const answers = paused.requests.map(({ key }, index) => {
+  const answers = paused.requests.map(({ key, message }, index) => {
     const { action = 'cancel', content } = paused.answers[index] ?? {};
-    return { key, action, content };
+    return { key, message, action, content };
   });
   return { state: paused.state, round: paused.round, answers };
 }
@@ -69,7 +69,7 @@ function checkedContent({ request }: InputWait, response: InputResponse, runId: 
   };
   if (action === 'accept' && request.kind === 'sign_in') refuse('Open its `url`: the run then continues by itself.');
   if (action === 'accept' && request.schema) {
-    const checked = checkArguments({ inputSchema: request.schema }, content);
+    const checked = checkArguments({ inputSchema: request.schema }, withDefaults(request.schema, content));
     return checked.ok ? checked.arguments : refuse(`In its content, ${checked.problem}.`);
   }
   if (Object.keys(content).length === 0) return undefined;

@@ -91,8 +91,10 @@ export async function releaseSignedIn(
 ): Promise<void> {
   for (const signIn of await signIns.unreleased()) {
     const { user, server, at } = signIn;
+    const asking = new Set<string>();
     const release = async (rootId: string): Promise<void> => {
       const journal = await journals.load(rootId);
+      if (journal?.tree.hasWorker) asking.add(rootId);
       const answered = [...(journal?.tree.openWaits ?? [])].filter((it) => isSignIn(it, server) && it.lacking !== at);
       if (!journal || answered.length === 0) return;
       for (const wait of answered) endWait(journal, wait, { action: 'accept', by: user.name });
@@ -101,6 +103,7 @@ export async function releaseSignedIn(
     const found = await runs.activeOf(user);
     for (const { id, status } of found) if (isAwaiting(status)) await retryOnConflict(() => release(id));
     const laterId = lowestIdAt(at + CLOCK_SKEW_MS);
-    if (!found.some(({ id, status }) => status === 'running' && id < laterId)) await signIn.released();
+    if (!found.some(({ id, status }) => (status === 'running' || asking.has(id)) && id < laterId))
+      await signIn.released();
   }
 }

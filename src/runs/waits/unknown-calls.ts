@@ -122,7 +122,7 @@ export class UnknownCalls {
     const journal = local ?? (await this.journals.load(run_id));
     const call = journal?.tree.calls.get(call_id);
     if (journal && call) {
-      if (!call.result || (!local && journal.tree.status === 'running')) return;
+      if (!call.result || (!local && journal.tree.hasWorker)) return;
       if (!call.resolution) {
         journal.record(call.run, {
           type: 'call.resolved',

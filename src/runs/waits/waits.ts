@@ -1,5 +1,6 @@
 // The one way in which a run waits. A wait is a pair of journal events, so a waiting run holds no memory, connection or
-// slot. It ends with an answer or at its `wake_at`, and the run resumes when its last wait has ended.
+// slot. It ends with an answer or at its `wake_at`, and the run resumes when its last wait has ended. The only
+// wait that keeps a worker is in open-questions.ts.
 import type { WaitAnswer, WaitRequest } from '../journal/events.js';
 import {
   type Journal,
@@ -35,13 +36,17 @@ export interface Dispatcher {
 }
 
 /** Records the waits together with the run's change of status, so a wait is visible exactly when it can be answered. */
-export function startWaits(journal: Journal, waits: Iterable<NewWait>): void {
+export function startWaits(journal: Journal, waits: Iterable<NewWait>): string[] {
   const now = Date.now();
+  const ids: string[] = [];
   for (const { run, request, seconds } of waits) {
     const wake_at = Math.min(Math.ceil(now + seconds * 1000), LATEST_WAKE_AT);
-    journal.record(run, { type: 'wait.started', wait_id: `wait_${journal.tree.seq + 1}`, wake_at, ...request });
+    const wait_id = `wait_${journal.tree.seq + 1}`;
+    journal.record(run, { type: 'wait.started', wait_id, wake_at, ...request });
+    ids.push(wait_id);
   }
   journal.record(journal.tree.root, { type: 'run.waiting' });
+  return ids;
 }
 
 /** Without an answer, the wait has expired. Call `resumeIfAnswered` afterwards. */
@@ -53,22 +58,23 @@ export function isDue(wait: WaitState): boolean {
   return wait.wake_at <= Date.now();
 }
 
+/** Follows `endWait`. Returns whether the run still waits. */
+export function recordWaitsLeft(journal: Journal, { background = false, stream = false }: Delivery): boolean {
+  const { root, openWaits } = journal.tree;
+  // `run.waiting` is recorded again, so that a stream of the decisions has an event to end with.
+  journal.record(root, openWaits.size > 0 ? { type: 'run.waiting' } : { type: 'run.released', background, stream });
+  return openWaits.size > 0;
+}
+
 /** Stores the ended waits, and resumes the run unless it has others open. */
 export async function resumeIfAnswered(
   workers: Dispatcher,
   journal: StoredJournal,
-  { background = false, stream = false }: Delivery,
+  delivery: Delivery,
   decided?: Decided,
 ): Promise<void> {
-  const { root, openWaits } = journal.tree;
-  if (openWaits.size > 0) {
-    // Recorded again, so that a stream of the decisions has an event to end with.
-    journal.record(root, { type: 'run.waiting' });
-    await journal.write({ ...decided });
-  } else {
-    journal.record(root, { type: 'run.released', background, stream });
-    await workers.dispatch(journal, { ...decided, woken: !decided });
-  }
+  if (recordWaitsLeft(journal, delivery)) await journal.write({ ...decided });
+  else await workers.dispatch(journal, { ...decided, woken: !decided });
 }
 
 /** Ends those waits of a run that have reached their `wake_at`. */
@@ -76,7 +82,7 @@ export function endDueWaits(journals: Journals, workers: Dispatcher, rootId: str
   return retryOnConflict(async () => {
     const journal = await journals.load(rootId);
     const due = [...(journal?.tree.openWaits ?? [])].filter(isDue);
-    if (!journal || due.length === 0) return;
+    if (!journal || due.length === 0 || journal.tree.hasWorker) return;
     for (const wait of due) endWait(journal, wait);
     await resumeIfAnswered(workers, journal, { background: true });
   });

@@ -42,18 +42,18 @@ export function sqliteQueue(db: Db): RunQueue {
   };
 }
 
-/** Returns the runs that are unfinished and wait for nothing, oldest first. */
+/** Returns the runs that are unfinished and have no time to wake at, oldest first. A call that was open while it asked has none. */
 export async function runsNeedingWork(db: Db): Promise<{ id: string; lane: string }[]> {
   // One damaged journal must not stop the service from starting.
   const caller = sql<string>`iif(json_valid(data), data -> '$.accepted.caller', '{}')`;
   const rows = await db
     .selectFrom('runs')
     .innerJoin('events', (join) => join.onRef('run_id', '=', 'id').on('seq', '=', 1))
-    .select(['id', 'wake_at', caller.as('caller'), sql<number>`octet_length(data)`.as('bytes')])
-    .where('status', 'in', ['queued', 'running'])
+    .select(['id', caller.as('caller'), sql<number>`octet_length(data)`.as('bytes')])
+    .where('status', 'in', ['queued', 'running', 'awaiting_input'])
+    .where('wake_at', 'is', null)
     .execute();
   return rows
-    .filter((row) => row.wake_at === null)
     .map((row) => ({
       id: row.id,
       lane: laneOf(JSON.parse(row.caller) as Caller, { isLarge: row.bytes > LIMITS.largeInputBytes }),

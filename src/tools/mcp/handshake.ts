@@ -11,6 +11,7 @@ import type { SignedIn, SignInSource } from '../tool.js';
 import { classify, httpReply, isTimeout, sanitize } from './errors.js';
 import { HttpTransport } from './http-transport.js';
 import { ClientCredentials, withSignIn } from './oauth.js';
+import { OpenCalls } from './open-calls.js';
 import { Cookies, remoteFetch } from './remote-fetch.js';
 import { Session, type SessionOptions } from './session.js';
 import { StdioTransport } from './stdio-transport.js';
@@ -89,7 +90,9 @@ export class Handshake {
     const connect = async (name: TransportName, era: Era): Promise<Session> => {
       await session?.close();
       signal.throwIfAborted();
-      session = new Session(this.#client(era), this.#transport(name, route.launch, options.signedIn), options, permit);
+      const openCalls = this.definition.elicitation && new OpenCalls(options);
+      const transport = this.#transport(name, route.launch, options.signedIn, openCalls);
+      session = new Session(this.#client(era), transport, options, permit, openCalls);
       const timeout = timerMs(this.definition.timeout);
       await unlessAborted(session.client.connect(session.transport, { timeout }), signal);
       return session;
@@ -157,15 +160,17 @@ export class Handshake {
             : { mode: 'auto', probe: { timeoutMs: era === 'modern' ? timeoutMs : Math.min(PROBE_MS, timeoutMs / 3) } },
         // By default the SDK sends a call again, up to ten times, when its result asks for another round.
         inputRequired: { autoFulfill: false },
+        ...(this.definition.elicitation && { capabilities: { elicitation: { form: {}, url: {} } } }),
         logger: {},
       },
     );
   }
 
-  #transport(name: TransportName, launch: Launch, signedIn?: SignedIn): Transport {
+  #transport(name: TransportName, launch: Launch, signedIn?: SignedIn, openCalls?: OpenCalls): Transport {
     if (launch.transport === 'stdio') return new StdioTransport(launch, this.#options.log, this.#options.redact);
     const cookies = new Cookies();
-    const fetch = (url: string | URL, init?: RequestInit): Promise<Response> => remoteFetch(url, init, cookies);
+    const fetch = (url: string | URL, init?: RequestInit): Promise<Response> =>
+      remoteFetch(url, init, cookies, openCalls?.watch(init?.body));
     const options = {
       fetch: signedIn ? withSignIn(fetch, signedIn) : fetch,
       requestInit: { headers: launch.headers },

@@ -40,9 +40,15 @@ export class Cookies {
 
 /**
  * The subset of `fetch` that the MCP transports use. It sends each request exactly once, follows no redirect, limits
- * the size of a message, keeps numbers exact, and throws `NotSentError` if the request was never sent.
+ * the size of a message, keeps numbers exact, and throws `NotSentError` if the request was never sent. `onData` sees
+ * each event of a stream before the SDK does.
  */
-export async function remoteFetch(input: string | URL, init: RequestInit = {}, cookies?: Cookies): Promise<Response> {
+export async function remoteFetch(
+  input: string | URL,
+  init: RequestInit = {},
+  cookies?: Cookies,
+  onData?: (data: string) => void,
+): Promise<Response> {
   const url = new URL(input);
   // All of an SSE connection's requests share one signal.
   if (init.signal) setMaxListeners(0, init.signal);
@@ -74,7 +80,8 @@ export async function remoteFetch(input: string | URL, init: RequestInit = {}, c
     headers: Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]),
   };
   const type = String(headers['content-type']).toLowerCase();
-  if (type.startsWith('text/event-stream') && !BODILESS.has(status)) return new Response(eventStream(body), head);
+  if (type.startsWith('text/event-stream') && !BODILESS.has(status))
+    return new Response(eventStream(body, onData), head);
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of body as AsyncIterable<Buffer>) {
@@ -91,7 +98,7 @@ function decoded(body: Readable, encoding: string): Readable {
 }
 
 /** Parses each event and writes it out again, so that the SDK gets only whole messages that have passed `forSdk`. */
-function eventStream(body: Readable): ReadableStream<Uint8Array> {
+function eventStream(body: Readable, onData?: (data: string) => void): ReadableStream<Uint8Array> {
   const chunks = (body as AsyncIterable<Buffer, undefined>)[Symbol.asyncIterator]();
   const decoder = new TextDecoder();
   const pacer = new Pacer();
@@ -104,6 +111,7 @@ function eventStream(body: Readable): ReadableStream<Uint8Array> {
     onRetry: (ms) => void (ready += `retry: ${Math.max(ms, SHORTEST_RETRY_MS)}\n`),
     onEvent({ id, event = 'message', data }) {
       pacer.count();
+      onData?.(data);
       const lines = forSdk(data).replaceAll('\n', '\ndata: ');
       ready += `${id === undefined ? '' : `id: ${id}\n`}event: ${event}\ndata: ${lines}\n\n`;
     },

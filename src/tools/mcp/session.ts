@@ -13,7 +13,7 @@ import { atMost, timerMs } from '../../lib/timers.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Permit } from '../pool/process-cap.js';
-import { type Redact, textResult } from '../result.js';
+import { type Redact, textResult, toResult } from '../result.js';
 import {
   type CallOptions,
   type CallOutcome,
@@ -23,17 +23,20 @@ import {
   signInOutcome,
   type Tool,
 } from '../tool.js';
+import { inputOutcome, InputRequired, unopenedOutcome } from './elicitation.js';
 import { classify, type Failure, isOutage, isTimeout, NotSentError, sanitize } from './errors.js';
 import { HttpTransport } from './http-transport.js';
+import type { OpenCall, OpenCalls } from './open-calls.js';
 import { limitReplies } from './pacer.js';
 import type { Send } from './resource-and-prompt-tools.js';
 import { StdioTransport } from './stdio-transport.js';
-import { callTool, metaOf, requestOptionsFor, resultOf, withoutUserHeaders } from './tool-call.js';
+import { inRounds, metaOf, requestOptionsFor, withoutUserHeaders } from './tool-call.js';
 import { type ToolList, type ToolListCache, ToolListSync } from './tool-list.js';
 
 const HEALTH_CHECK_SECONDS = 30;
 const CLOSE_WAIT_MS = 1000;
 const INSTRUCTIONS_CHARS = 32_000;
+const MAY_NOT_ASK = "The tool stopped to ask its user for input, which needs 'elicitation: true' on its server.";
 
 /** The SDK's own schemas reject a whole list for one malformed tool, and a whole result for one malformed part. */
 const ANY_OBJECT: StandardSchemaV1<unknown, JsonObject> = {
@@ -82,10 +85,13 @@ export class Session {
     readonly transport: Transport,
     private readonly options: SessionOptions,
     readonly permit?: Permit,
+    /** Only for a server with `elicitation`. */
+    private readonly openCalls?: OpenCalls,
   ) {
     this.transportName =
       transport instanceof StdioTransport ? 'stdio' : transport instanceof HttpTransport ? 'http' : 'sse';
     limitReplies(transport);
+    openCalls?.serve(client, this.transportName !== 'stdio');
     this.#sync = new ToolListSync(this, options);
     // Like ANY_OBJECT, for 2026 replies. The hook is experimental, so package.json pins the SDK's minor version.
     for (const method of ['tools/list', 'tools/call']) client.acceptResultType(method, 'complete');
@@ -145,10 +151,13 @@ export class Session {
     if (options.signal.aborted) return { kind: 'not_sent', reason: CANCELLED };
     if (this.retired) return { kind: 'not_sent', reason: this.#reason('the connection was closed.'), transient: true };
     const { definition, redactContent } = this.options;
+    const unopened = unopenedOutcome(options.resume, redactContent);
+    if (unopened) return unopened;
     const _meta = metaOf(scope, options);
-    const requestOptions = requestOptionsFor(options, definition.call_timeout_seconds, redactContent);
+    const open = this.modern ? undefined : this.openCalls?.open(scope, options, definition.call_timeout_seconds);
+    const requestOptions = requestOptionsFor(options, definition.call_timeout_seconds, redactContent, open);
     let partlyRan = false;
-    const send: Send = async (method, params, headers) => {
+    const sendOnce: Send = async (method, params, headers) => {
       const reply = await this.request(
         method,
         { ...params, _meta },
@@ -158,14 +167,19 @@ export class Session {
       this.#timedOutSinceLastReply = false;
       return reply;
     };
+    const send = inRounds(sendOnce, tool.repeatable || definition.elicitation === true, options);
+    let outcome: CallOutcome | undefined;
     this.#inFlight += 1;
     try {
       const added = this.list.addedTools.get(tool.name);
-      const reply = await (added ? added.run(args, send) : callTool(tool, args, this.list, send, options.signal));
-      return { kind: 'result', ...resultOf(reply, redactContent) };
+      const reply = await (added
+        ? added.run(args, send)
+        : send('tools/call', { name: tool.name, arguments: args }, this.list.headers(tool, args)));
+      return { kind: 'result', ...toResult(reply, redactContent) };
     } catch (error) {
-      return this.#outcomeOf(error, partlyRan, options.signal);
+      return (outcome = this.#outcomeOf(error, partlyRan, options));
     } finally {
+      if (open) this.#closeCall(open, outcome?.kind === 'unanswered');
       this.#inFlight -= 1;
       if (this.retired && this.#inFlight === 0) void this.close();
     }
@@ -229,18 +243,28 @@ export class Session {
     this.permit?.release();
   }
 
-  #outcomeOf(error: unknown, partlyRan: boolean, signal: AbortSignal): CallOutcome {
+  /** The server may still ask about a call that was given up, and that question must not reach the next run. */
+  #closeCall(call: OpenCall, isAbandoned: boolean): void {
+    this.openCalls?.close(call, isAbandoned);
+    if (isAbandoned) this.#retire();
+  }
+
+  #outcomeOf(error: unknown, partlyRan: boolean, { signal, resume }: CallOptions): CallOutcome {
+    const { definition, redact, redactContent } = this.options;
+    const paused = definition.elicitation && inputOutcome(error, resume, redactContent);
+    if (paused) return paused;
+    if (error instanceof InputRequired) return { kind: 'result', ...textResult(MAY_NOT_ASK, true, redact) };
     if (signal.aborted) return { kind: 'unanswered', reason: CANCELLED };
     if (isTimeout(error)) {
       this.#timedOutSinceLastReply = true;
-      const seconds = this.options.definition.call_timeout_seconds;
+      const seconds = definition.call_timeout_seconds;
       const reason = this.#reason(`it timed out, with no result or progress for ${seconds} s (call_timeout_seconds).`);
       return { kind: 'unanswered', reason };
     }
     const failure = this.#classify(error);
     if (failure.request === 'answered') {
       this.#timedOutSinceLastReply = false;
-      return { kind: 'result', ...textResult(failure.text, true, this.options.redact) };
+      return { kind: 'result', ...textResult(failure.text, true, redact) };
     }
     this.#retireIfUnusable(failure);
     const reason = this.#reason(failure.text);

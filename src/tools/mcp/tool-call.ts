@@ -1,14 +1,15 @@
-// The protocol of one `tools/call`: its progress, its further rounds and its result.
+// The protocol of one `tools/call`: its progress and its further rounds.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RequestOptions } from '@modelcontextprotocol/client';
 import { ANY_USER_MARK, type ServerDefinition } from '../../config/servers/definition.js';
 import { cutText } from '../../lib/text.js';
-import { timerMs } from '../../lib/timers.js';
+import { LONGEST_TIMER_MS, timerMs } from '../../lib/timers.js';
 import type { JsonObject } from '../../schemas/json.js';
-import { type Redact, textResult, toResult } from '../result.js';
-import type { CallOptions, RunScope, Tool, ToolResult } from '../tool.js';
+import type { Redact } from '../result.js';
+import { type CallOptions, IDEMPOTENCY_KEY, type RunScope } from '../tool.js';
+import { InputRequired, resumeParams } from './elicitation.js';
+import type { OpenCall } from './open-calls.js';
 import type { Send } from './resource-and-prompt-tools.js';
-import type { ToolList } from './tool-list.js';
 
 const PROGRESS_CHARS = 1000;
 /** After its first reports, a call's progress is passed on only at intervals. */
@@ -18,31 +19,28 @@ const MAX_ROUNDS = 10;
 const ROUND_PAUSE_MS = 250;
 
 /**
- * A 2026 server may ask for the call to be sent again with a state that it supplies. The first round may already have
- * had its effect, so only a repeatable tool gets a second.
+ * A 2026 server may ask for a request to be sent again with a state that it supplies, or with a person's input, in which
+ * case this throws `InputRequired`. The first round may already have had its effect, so a second needs `mayRepeat`.
  */
-export async function callTool(
-  tool: Tool,
-  args: JsonObject,
-  list: ToolList,
-  send: Send,
-  signal: AbortSignal,
-): Promise<JsonObject> {
-  const headers = list.headers(tool, args);
-  let reply = await send('tools/call', { name: tool.name, arguments: args }, headers);
-  for (let round = 1; reply.resultType === 'input_required' && !asksForInput(reply); round += 1) {
-    if (!tool.repeatable) throw new Error('it asked for the call to be sent again, which its retry setting forbids.');
-    if (round === MAX_ROUNDS) throw new Error(`it had no result after ${MAX_ROUNDS} rounds.`);
-    await sleep(ROUND_PAUSE_MS, undefined, { signal });
-    reply = await send('tools/call', { name: tool.name, arguments: args, requestState: reply.requestState }, headers);
-  }
-  return reply;
+export function inRounds(send: Send, mayRepeat: boolean, { resume, signal }: CallOptions): Send {
+  return async (method, params, headers) => {
+    let reply = await send(method, resume ? { ...params, ...resumeParams(resume) } : params, headers);
+    for (let round = 1; reply.resultType === 'input_required'; round += 1) {
+      const { inputRequests, requestState } = reply as { inputRequests?: JsonObject; requestState?: string };
+      if (inputRequests && Object.keys(inputRequests).length > 0) throw new InputRequired(inputRequests, requestState);
+      if (!mayRepeat) throw new Error('it asked for the call to be sent again, which its retry setting forbids.');
+      if (round === MAX_ROUNDS) throw new Error(`it had no result after ${MAX_ROUNDS} rounds.`);
+      await sleep(ROUND_PAUSE_MS, undefined, { signal });
+      reply = await send(method, { ...params, requestState }, headers);
+    }
+    return reply;
+  };
 }
 
 /** Tells the server whom a call is for. None of it comes from the model. What is undefined is not sent. */
 export function metaOf({ caller, threadId, threadKey, runId }: RunScope, options: CallOptions): JsonObject {
   return {
-    'agent-runner/idempotency-key': options.idempotencyKey,
+    [IDEMPOTENCY_KEY]: options.idempotencyKey,
     'agent-runner/caller': caller.name,
     'agent-runner/user': caller.user,
     'agent-runner/thread-id': threadId ?? threadKey,
@@ -67,16 +65,18 @@ export function requestOptionsFor(
   { signal, onProgress }: CallOptions,
   timeoutSeconds: number,
   redact: Redact,
+  open?: OpenCall,
 ): RequestOptions {
   let reports = 0;
   let reportedAt = 0;
   return {
-    signal,
-    timeout: timerMs(timeoutSeconds),
+    signal: open?.signal ?? signal,
+    timeout: open ? LONGEST_TIMER_MS : timerMs(timeoutSeconds),
     resetTimeoutOnProgress: true,
     allowInputRequired: true,
     // Always set, because progress extends the timeout and a server reports it only when asked.
     onprogress({ progress, total, message }) {
+      open?.timer.restart();
       if (++reports > PROGRESS_BURST && Date.now() - reportedAt < PROGRESS_INTERVAL_MS) return;
       reportedAt = Date.now();
       onProgress?.({
@@ -86,13 +86,4 @@ export function requestOptionsFor(
       });
     },
   };
-}
-
-export function resultOf(reply: JsonObject, redact: Redact): ToolResult {
-  if (!asksForInput(reply)) return toResult(reply, redact);
-  return textResult('The tool stopped to ask its user for input, which this service does not support.', true, redact);
-}
-
-function asksForInput(reply: JsonObject): boolean {
-  return reply.resultType === 'input_required' && Object.keys(reply.inputRequests ?? {}).length > 0;
 }

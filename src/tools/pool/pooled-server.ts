@@ -8,6 +8,7 @@ import type { ServerStatus } from '../../schemas/agent.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { Session } from '../mcp/session.js';
 import {
+  type Ask,
   type CallOptions,
   type CallOutcome,
   CANCELLED,
@@ -15,6 +16,7 @@ import {
   type RunScope,
   signInOutcome,
   type Tool,
+  tooManyQuestions,
 } from '../tool.js';
 import { CallGate } from './gates.js';
 import { PoolEntry } from './pool-entry.js';
@@ -36,6 +38,7 @@ export class PooledServer {
   /** Only if the launch names the user. They outlast an entry, which closes as soon as it fails. */
   #reconnectors?: LRUCache<string, Reconnector>;
   readonly #gate: CallGate;
+  #questions = 0;
 
   constructor(
     readonly definition: ServerDefinition,
@@ -49,7 +52,14 @@ export class PooledServer {
   }
 
   async acquire(scope: RunScope, signal: AbortSignal, verify: boolean): Promise<Lease> {
-    const entry = this.#entryFor(scope);
+    let entry = this.#entryFor(scope);
+    // A 2025 server does not say which call a question is for, so runs that overlap get a connection each.
+    if (this.definition.elicitation && this.definition.scopeIsDefault && entry.holders.size > 0) {
+      const { modern } = await entry.connect(signal, verify);
+      let copy = 0;
+      do entry = this.#entryFor(scope, copy++);
+      while (!modern && entry.holders.size > 0);
+    }
     this.#idleUsers.delete(entry);
     const unhold = entry.hold(scope);
     const release = (): void => {
@@ -160,11 +170,29 @@ export class PooledServer {
       if (refusal !== undefined)
         return { kind: 'not_sent', reason: refusal, ...(!signal.aborted && { transient: true }) };
       admitted = true;
-      return await this.#send(entry, scope, tool, args, options);
+      const { ask } = options;
+      const limited = ask && this.definition.elicitation ? { ...options, ask: this.#limitQuestions(ask) } : options;
+      return await this.#send(entry, scope, tool, args, limited);
     } finally {
       release();
       if (admitted) this.#gate.leave(scope);
     }
+  }
+
+  /** A call that waits for a person keeps its place at the gate, and its process. Half of each are left to other calls. */
+  #limitQuestions(ask: Ask): Ask {
+    const { launch, max_concurrency } = this.definition;
+    const processes = launch.transport === 'stdio' ? this.reconnector.processes : undefined;
+    return async (request, options) => {
+      if (this.#questions >= max_concurrency / 2) throw tooManyQuestions("the server's max_concurrency");
+      if (processes && processes.questions >= processes.max / 2) throw tooManyQuestions('MCP_MAX_PROCESSES');
+      const count = (change: number): void => {
+        this.#questions += change;
+        if (processes) processes.questions += change;
+      };
+      count(1);
+      return ask(request, options).finally(() => count(-1));
+    };
   }
 
   /** Tries a second time only if the session turned out to be dead or expired before the call could run. */
@@ -189,10 +217,11 @@ export class PooledServer {
     }
   }
 
-  #entryFor({ caller, threadKey, runId }: RunScope): PoolEntry {
+  #entryFor({ caller, threadKey, runId }: RunScope, copy = 0): PoolEntry {
     const { scope, scopeIsDefault, namesUser } = this.definition;
     const sharing = scopeIsDefault ? 'user' : scope;
-    const key = { shared: '', caller: caller.name, user: ownerKeyOf(caller), thread: threadKey, run: runId }[sharing];
+    const name = { shared: '', caller: caller.name, user: ownerKeyOf(caller), thread: threadKey, run: runId }[sharing];
+    const key = copy === 0 ? name : `\n${copy}\n${name}`;
     const existing = this.#byKey.get(key);
     if (existing) return existing;
     const isPrivate = caller.user !== undefined && sharing !== 'shared' && sharing !== 'caller';

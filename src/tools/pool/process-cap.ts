@@ -45,6 +45,8 @@ interface Waiter extends Claim {
  * at a time may go over the limit.
  */
 export class ProcessCap {
+  /** How many questions of these processes are waiting for a person. */
+  questions = 0;
   readonly #held = new Map<Permit, Claim>();
   readonly #stopping = new Set<Permit>();
   /** Longest idle first. */

@@ -1,8 +1,4 @@
 # Client scenarios that run-client.mjs leaves out. Every other one must pass.
-- reason: They need elicitation, which the client does not support. A run has no user present to fill in a form.
-  scenarios:
-    - elicitation-sep1034-client-defaults
-    - sep-2322-client-request-state
 - reason: They need a way to authenticate other than a bearer token or a client id and secret.
   scenarios:
     - auth/client-credentials-jwt

@@ -4,7 +4,7 @@ import { defineServer } from '../../../dist/config/servers/entry.js';
 import { OPEN_CALLER } from '../../../dist/auth/caller.js';
 import { createLogger } from '../../../dist/telemetry/logger.js';
 import { Secrets } from '../../../dist/telemetry/secrets.js';
-import { checkArguments } from '../../../dist/tools/arguments.js';
+import { checkArguments, withDefaults } from '../../../dist/tools/arguments.js';
 import { createToolPool } from '../../../dist/tools/pool/pool.js';
 
 const scenario = process.env.MCP_CONFORMANCE_SCENARIO;
@@ -14,6 +14,7 @@ const block = {
   url: process.argv.at(-1),
   resources: everyMethod,
   prompts: everyMethod,
+  elicitation: true,
   ...(scenario.startsWith('auth/') && {
     oauth: { client_id: client_id ?? 'client', client_secret: client_secret ?? 'secret' },
   }),
@@ -26,15 +27,26 @@ const { definition } = defineServer('suite', block, origin, environment);
 const log = createLogger('warn', secrets, 'stderr');
 const pool = createToolPool({ local: [], maxProcesses: 1, discoverySeconds: 3600, version: '1.0.0', secrets, log });
 const signal = AbortSignal.timeout(25_000);
+/** A person who accepts each form as it is. */
+const accept = ({ schema }) => ({ action: 'accept', content: withDefaults(schema, {}) });
 
 try {
   const lease = await pool.acquire(definition, { caller: OPEN_CALLER, threadKey: 't', runId: 'r' }, signal);
   const toolNamed = (name) => lease.tools().find((tool) => tool.name === name);
 
-  async function call(name, args = {}) {
+  async function call(name, args = {}, resume = undefined) {
     // Compiles the schema as a run would, so that a fetched reference would show.
     checkArguments(toolNamed(name), args);
-    const outcome = await lease.call(toolNamed(name), args, { signal, idempotencyKey: name });
+    const outcome = await lease.call(toolNamed(name), args, {
+      signal,
+      idempotencyKey: name,
+      resume,
+      ask: async (request) => accept(request),
+    });
+    if (outcome.kind === 'needs_input') {
+      const answers = outcome.requests.map((request) => ({ ...request, ...accept(request) }));
+      return call(name, args, { state: outcome.state, round: (resume?.round ?? 0) + 1, answers });
+    }
     if (outcome.kind !== 'result') throw new Error(`${name}: ${outcome.reason}`);
     return outcome.parts[0].text;
   }

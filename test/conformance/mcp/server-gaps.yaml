@@ -25,7 +25,7 @@ not_run:
       - tools-call-mixed-content
       - tools-call-simple-text
       - tools-call-with-progress
-  - reason: We ask a client for nothing. Agents have their own models, and an MCP client may not approve a call.
+  - reason: They too call fixtures by name. test/api/mcp covers elicitation, and agents have their own models.
     scenarios: [elicitation-*, input-required-result-*, tools-call-elicitation, tools-call-sampling]
   - reason: These capabilities are optional, and we do not declare them.
     scenarios:
