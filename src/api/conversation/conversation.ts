@@ -110,10 +110,15 @@ export class Conversations {
 
   /**
    * Yields a run's latest reply from its start, and follows it. The first event is `reply` and the last is `end`, unless
-   * `signal` aborts, which never cancels the run. A client that has just decided `afterCalls` gets only what followed
-   * their wait. Throws if the service stops first.
+   * `signal` aborts, which never cancels the run. A client that has just `answered` calls or input requests gets only
+   * what followed their wait. It goes on past any wait that `endsAt` rejects. Throws if the service stops first.
    */
-  async *follow(runId: string, signal: AbortSignal, afterCalls: readonly string[] = []): AsyncGenerator<ReplyEvent> {
+  async *follow(
+    runId: string,
+    signal: AbortSignal,
+    answered: readonly string[] = [],
+    endsAt: (wait: Run) => boolean = () => true,
+  ): AsyncGenerator<ReplyEvent> {
     const replies = new Replies(this.#decider, runId);
     let isReplay = true;
     for await (const update of this.runs.watch(this.caller, runId, signal)) {
@@ -121,11 +126,12 @@ export class Conversations {
         yield* replies.applyDelta(update);
         continue;
       }
-      if (isReplay) yield* replay(replies, update, new Set(afterCalls));
+      if (isReplay) yield* replay(replies, update, new Set(answered));
       else for (const event of update) yield* replies.apply(event);
       isReplay = false;
       const end = replies.end();
-      if (end) return yield end;
+      if (end) yield end;
+      if (end && (isFinished(end.run.status) || endsAt(end.run))) return;
     }
     if (!signal.aborted) throw interruptedError(runId);
   }
@@ -164,7 +170,7 @@ export class Conversations {
 }
 
 /** Returns the start of the latest reply, and what the reader lacks of the rest. */
-function replay(replies: Replies, events: readonly JournalEvent[], afterCalls: ReadonlySet<string>): ReplyEvent[] {
+function replay(replies: Replies, events: readonly JournalEvent[], answered: ReadonlySet<string>): ReplyEvent[] {
   const shown: ReplyEvent[] = [];
   let isSeen = false;
   for (const stored of events) {
@@ -172,7 +178,8 @@ function replay(replies: Replies, events: readonly JournalEvent[], afterCalls: R
       if (event.type === 'reply') shown.length = 0;
       shown.push(event);
     }
-    isSeen ||= stored.type === 'wait.started' && stored.kind === 'approval' && afterCalls.has(stored.call_id);
+    isSeen ||=
+      stored.type === 'wait.started' && answered.has(stored.kind === 'approval' ? stored.call_id : stored.wait_id);
     if (isSeen && stored.type === 'run.waiting') [shown.length, isSeen] = [1, false];
   }
   return shown;

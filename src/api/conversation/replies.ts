@@ -134,7 +134,7 @@ export class Replies {
   }
 
   #stepOf(turn: number): string {
-    return `${this.runId}-step_${turn}`;
+    return stepId(this.runId, turn);
   }
 
   /** Yields what no delta has carried. A replay has no deltas, and a slow reader misses some. */
@@ -163,6 +163,11 @@ export class Replies {
 }
 
 const CALL_CHANGES = new Set<JournalEvent['type']>(['wait.started', 'tool.started', 'tool.completed']);
+
+/** Identifies one model call of a run. The first turn is 1. */
+export function stepId(runId: string, turn: number): string {
+  return `${runId}-step_${turn}`;
+}
 
 /** Returns the run that a user's message belongs to, if its id was made here and not by a client. */
 export function runOfStoredMessage(id: string): string | undefined {
@@ -203,7 +208,8 @@ function isAsking({ request, result, paused, wasHeld }: CallState): boolean {
   return !result || paused !== undefined;
 }
 
-function noticeOf({ run_id, retry, input_requests }: Run, forOthers: readonly ToolCall[]): string | undefined {
+/** Says what a run waits for, apart from questions and from pending calls that are not among `forOthers`. */
+export function noticeOf({ run_id, retry, input_requests }: Run, forOthers: readonly ToolCall[]): string | undefined {
   const notices = input_requests.flatMap((request) => {
     if (request.kind === 'question') return [];
     const how =
