@@ -34,11 +34,11 @@ export class Readiness {
     return [...this.config.current().agents]
       .filter(([name]) => mayUse(caller, 'agents', name))
       .sort(([a], [b]) => (a < b ? -1 : 1))
-      .map(([name, file]) => this.#summarise(name, file));
+      .map(([name, file]) => this.#summarise(caller, name, file));
   }
 
   get(caller: Caller, name: string): AgentSummary {
-    return this.#summarise(name, this.#find(caller, name));
+    return this.#summarise(caller, name, this.#find(caller, name));
   }
 
   async validate(
@@ -78,7 +78,7 @@ export class Readiness {
     return file;
   }
 
-  #summarise(name: string, file: Loaded<AgentDefinition>): AgentSummary {
+  #summarise(caller: Caller, name: string, file: Loaded<AgentDefinition>): AgentSummary {
     if (!file.ok) {
       const empty = { description: '', model: null, scripted: false, tools: [], approval: [], subagents: [] };
       return { name, version: null, ...empty, stratum: null, ready: false, messages: [file.problem] };
@@ -94,6 +94,8 @@ export class Readiness {
       scripted: script !== undefined,
       tools,
       approval: approvalPatterns(file.value),
+      // Whoever knows a condition can stay just below it.
+      approval_rules: caller.approve ? approvalRules(file.value) : undefined,
       subagents,
       skills: file.value.skills?.map((skill) => skill.name),
       stratum,
@@ -172,6 +174,11 @@ export class Readiness {
     }
     return { failed, messages, notes };
   }
+}
+
+function approvalRules({ approval }: AgentDefinition): AgentSummary['approval_rules'] {
+  if (approval.every((entry) => typeof entry === 'string')) return undefined;
+  return approval.map(ruleOf).map(({ tool, when, by = 'approver' }) => ({ tool, when, by }));
 }
 
 function ruleWarnings({ approval }: AgentDefinition): string[] {

@@ -10,16 +10,19 @@ import { Announcements, focusHeading, Page } from './ui/page.js';
 import { Empty, Loaded } from './ui/states.js';
 import { AgentsView, AgentView } from './views/agents.js';
 import { ApprovalsView } from './views/approvals.js';
+import { CatalogueView } from './views/catalogue.js';
 import { RunView } from './views/run.js';
 import { RunsView } from './views/runs.js';
 import { SalesView } from './views/sales.js';
 import { ServersView } from './views/servers.js';
 import { SignIn } from './views/sign-in.js';
+import { UsageView } from './views/usage.js';
 
 const SECTIONS = [
   ['agents', 'Agents'],
   ['approvals', 'Approvals'],
   ['runs', 'Runs'],
+  ['usage', 'Usage'],
   ['servers', 'Tool servers'],
   ['sales', 'Sales agents'],
 ] as const;
@@ -81,10 +84,12 @@ function View({ route, waiting }: { route: Route; waiting: Resource<RunPage> }):
       return <ApprovalsView waiting={waiting} />;
     case 'runs':
       return id ? <RunView key={id} id={id} /> : <RunsView query={query} />;
+    case 'usage':
+      return <UsageView query={query} />;
     case 'servers':
       return <ServersView />;
     case 'sales':
-      return <SalesView />;
+      return id ? <CatalogueView key={id} slug={id} query={query} /> : <SalesView />;
     default:
       return (
         <Page title="Page not found">

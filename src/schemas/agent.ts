@@ -21,6 +21,12 @@ export const AgentSummary = Type.Object({
   scripted: Type.Boolean({ description: 'True when the model is a script.' }),
   tools: Type.Array(Type.String()),
   approval: Type.Array(Type.String(), { description: 'The tools whose calls may wait. A rule shows as its `tool`.' }),
+  approval_rules: Type.Optional(
+    Type.Array(
+      Type.Object({ tool: Type.String(), when: Type.Optional(Type.String()), by: StringEnum(['approver', 'user']) }),
+      { description: 'Every entry of `approval` in full, if any is a rule. Only for a caller that may approve.' },
+    ),
+  ),
   subagents: Type.Array(Type.String()),
   skills: Type.Optional(Type.Array(Type.String(), { description: "Its skills' names, if it has any." })),
   stratum: Nullable(Type.String()),

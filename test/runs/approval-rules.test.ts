@@ -30,7 +30,10 @@ test('the strictest rule says who decides, and a confirmation never stands in fo
   });
   const run = async (message: string, headers: Record<string, string> = ann) =>
     (await bank.run({ message }, headers)).body;
-  expect((await bank.service.get('/agents/teller', app)).body.approval).toEqual(['bank/charge']);
+  const summary = (await bank.service.get('/agents/teller', app)).body;
+  expect([summary.approval, summary.approval_rules]).toEqual([['bank/charge'], undefined]);
+  const { approval_rules } = (await bank.service.get('/agents/teller', admin)).body;
+  expect(approval_rules).toEqual([confirm, { ...over(100), by: 'approver' }]);
   expect((await run(charge(5))).status).toBe('completed');
 
   const small = await run(charge(50));

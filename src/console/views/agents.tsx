@@ -1,12 +1,11 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import type { AgentSummary, Validation } from '../../schemas/agent.js';
-import { fetchJson } from '../api/client.js';
-import { useAction, useGet } from '../api/hooks.js';
-import { link, withQuery } from '../route.js';
-import { Badge, Chips, Facts } from '../ui/labels.js';
+import type { AgentSummary } from '../../schemas/agent.js';
+import { useGet } from '../api/hooks.js';
+import { link } from '../route.js';
+import { Badge, Chips, When } from '../ui/labels.js';
 import { Page } from '../ui/page.js';
-import { Empty, Failure, Loaded, Messages, Notice } from '../ui/states.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { AgentSetup, Problems, serversOf } from './agent-setup.js';
 import { Chat } from './chat.js';
 
 export function AgentsView(): JSX.Element {
@@ -36,7 +35,7 @@ export function AgentsView(): JSX.Element {
 }
 
 function AgentCard({ agent }: { agent: AgentSummary }): JSX.Element {
-  const servers = new Set(agent.tools.map((pattern) => pattern.replace(/\/.*/, '')));
+  const [nextTick] = (agent.schedules ?? []).flatMap(({ next_at }) => next_at ?? []).sort();
   return (
     <li class="card stack linked">
       <div class="row spread">
@@ -46,9 +45,19 @@ function AgentCard({ agent }: { agent: AgentSummary }): JSX.Element {
         <Badge status={agent.ready ? 'ready' : 'not_ready'} />
       </div>
       {agent.description && <p class="muted">{agent.description}</p>}
-      <Messages tone="warn" lines={agent.messages} />
+      {(nextTick || agent.hook) && (
+        <p class="aside">
+          {nextTick && (
+            <>
+              Next scheduled run <When at={nextTick} />.{' '}
+            </>
+          )}
+          {agent.hook && 'A hook can start it.'}
+        </p>
+      )}
+      <Problems agent={agent} />
       <div class="row spread card-foot">
-        <Chips items={[...servers, ...agent.subagents.map((name) => `subagent/${name}`)]} />
+        <Chips items={[...serversOf(agent), ...agent.subagents.map((name) => `subagent/${name}`)]} />
         <span class="aside">{agent.scripted ? 'Scripted' : agent.model}</span>
       </div>
     </li>
@@ -68,56 +77,16 @@ export function AgentView({ name }: { name: string }): JSX.Element {
       <Loaded resource={resource}>
         {(agent) => (
           <>
-            <Messages
-              tone="warn"
-              title={agent.ready ? 'Warnings' : 'This agent cannot run yet'}
-              lines={agent.messages}
-            />
+            <Problems agent={agent} title={agent.ready ? 'Warnings' : 'This agent cannot run yet'} />
             <div class="split">
               <Chat agent={agent.name} />
-              <Setup agent={agent} />
+              <div class="stack">
+                <AgentSetup agent={agent} />
+              </div>
             </div>
           </>
         )}
       </Loaded>
     </Page>
-  );
-}
-
-function Setup({ agent }: { agent: AgentSummary }): JSX.Element {
-  const [validation, setValidation] = useState<Validation>();
-  const action = useAction();
-  const chips = (items: string[]): JSX.Element | false => items.length > 0 && <Chips items={items} />;
-
-  function check(): void {
-    action.start(async (signal) => {
-      setValidation(undefined);
-      setValidation(await fetchJson<Validation>(`agents/${agent.name}/validate?connect=true`, { signal, body: {} }));
-    });
-  }
-
-  return (
-    <section class="card stack setup" aria-label="Setup">
-      <Facts
-        of={{
-          [agent.scripted ? 'Scripted model' : 'Model']: agent.model ?? 'None',
-          Tools: chips(agent.tools) || 'None',
-          'Needs approval': chips(agent.approval),
-          Subagents: chips(agent.subagents),
-          Stratum: agent.stratum,
-        }}
-      />
-      <div class="row">
-        <button type="button" class="button small" aria-disabled={action.busy} onClick={check}>
-          {action.busy ? 'Connecting…' : 'Check connections'}
-        </button>
-        <a class="aside" href={withQuery(link('runs'), { agent: agent.name })}>
-          Its runs
-        </a>
-      </div>
-      <Failure title="The check did not finish" error={action.error} />
-      {validation?.valid && <Notice tone="good" title="All of its tools are available" urgent />}
-      {validation && <Messages tone={validation.valid ? 'warn' : 'bad'} lines={validation.messages} urgent />}
-    </section>
   );
 }
