@@ -1,16 +1,10 @@
 // Bundles the console into static files.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { buildSync } from 'esbuild';
 
-/** The licences of these packages require their text to be included in the bundle. */
-const BUNDLED = ['preact', 'eventsource-parser'];
-
 export function buildConsole(root) {
-  const licences = BUNDLED.map(
-    (name) => `${name}\n\n${readFileSync(join(root, 'node_modules', name, 'LICENSE'), 'utf8')}`,
-  );
-  buildSync({
+  const { metafile } = buildSync({
     absWorkingDir: root,
     entryPoints: ['main.tsx', 'main.css', 'index.html', 'icon.svg'].map((name) => `src/console/${name}`),
     loader: { '.html': 'copy', '.svg': 'copy' },
@@ -18,7 +12,15 @@ export function buildConsole(root) {
     bundle: true,
     minify: true,
     target: 'es2023',
-    footer: { js: `/*!\n${licences.join('\n')}*/` },
+    metafile: true,
     logLevel: 'warning',
   });
+  // The licences of the bundled packages require their text to be included.
+  const inputs = Object.keys(metafile.inputs).map((path) => /^(.*node_modules\/)((?:@[^/]+\/)?[^/]+)/.exec(path));
+  const folders = new Map(inputs.filter(Boolean).map(([folder, , name]) => [name, resolve(root, folder)]));
+  const licences = [...folders].map(([name, folder]) => {
+    const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
+    return `${name}\n\n${readFileSync(join(folder, file), 'utf8')}`;
+  });
+  appendFileSync(join(root, 'dist/console/main.js'), `/*!\n${licences.join('\n')}*/\n`);
 }

@@ -1,4 +1,4 @@
-import type { ToolCall } from '../schemas/run.js';
+import type { Run, ToolCall } from '../schemas/run.js';
 
 const numbers = new Intl.NumberFormat('en');
 const relative = new Intl.RelativeTimeFormat('en');
@@ -61,4 +61,21 @@ export function causeOf(message: string): string {
   if (start < 0) return message;
   const title = /<(?:title|h1)>([^<]{1,200})/i.exec(message)?.[1]?.trim();
   return `${message.slice(0, start)}a web page${title ? ` that says "${title}"` : ''}, probably from a proxy.`;
+}
+
+export function ownerName({ caller, user, trigger }: Run): string {
+  if (trigger) return `a ${trigger}`;
+  return user === null ? caller : `${user} (${caller})`;
+}
+
+export function bytes(size: number): string {
+  if (size < 1024) return count(size, 'byte');
+  return size < 2 ** 20 ? `${Math.round(size / 1024)} KiB` : `${(size / 2 ** 20).toFixed(1)} MiB`;
+}
+
+/** Returns a time as a `datetime-local` input holds it, or nothing if it is not a time. */
+export function toLocalInput(timestamp: string): string {
+  const time = new Date(timestamp);
+  const shifted = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
+  return Number.isNaN(shifted.getTime()) ? '' : shifted.toISOString().slice(0, 16);
 }

@@ -1,5 +1,4 @@
 import { type JSX, render } from 'preact';
-import type { RunPage } from '../schemas/run.js';
 import type { Identity } from '../schemas/token.js';
 import { signOut, useSession } from './api/client.js';
 import { type Resource, useGet } from './api/hooks.js';
@@ -9,8 +8,8 @@ import { Brand, Icon } from './ui/icon.js';
 import { Announcements, focusHeading, Page } from './ui/page.js';
 import { Empty, Loaded } from './ui/states.js';
 import { AgentsView, AgentView } from './views/agents.js';
-import { ApprovalsView } from './views/approvals.js';
 import { CatalogueView } from './views/catalogue.js';
+import { FirstPage, type Inbox, InboxCount, InboxView, useInbox } from './views/inbox.js';
 import { RunView } from './views/run.js';
 import { RunsView } from './views/runs.js';
 import { SalesView } from './views/sales.js';
@@ -19,8 +18,8 @@ import { SignIn } from './views/sign-in.js';
 import { UsageView } from './views/usage.js';
 
 const SECTIONS = [
+  ['inbox', 'Inbox'],
   ['agents', 'Agents'],
-  ['approvals', 'Approvals'],
   ['runs', 'Runs'],
   ['usage', 'Usage'],
   ['servers', 'Tool servers'],
@@ -30,7 +29,7 @@ const SECTIONS = [
 function Shell(): JSX.Element {
   const route = useRoute();
   const { token } = useSession();
-  const waiting = useGet<RunPage>('runs?status=awaiting_approval&limit=100');
+  const inbox = useInbox(route.section === 'inbox');
   return (
     <div class="shell">
       <header class="sidebar">
@@ -43,7 +42,7 @@ function Shell(): JSX.Element {
             <a key={section} href={link(section)} aria-current={section === route.section ? 'page' : undefined}>
               <Icon name={section} />
               <span>{label}</span>
-              {section === 'approvals' && waiting.data && <WaitingCount page={waiting.data} />}
+              {section === 'inbox' && inbox.data && <InboxCount inbox={inbox.data} />}
             </a>
           ))}
         </nav>
@@ -57,31 +56,22 @@ function Shell(): JSX.Element {
         </div>
       </header>
       <main>
-        <View route={route} waiting={waiting} />
+        <View route={route} inbox={inbox} />
         <Announcements />
       </main>
     </div>
   );
 }
 
-function WaitingCount({ page }: { page: RunPage }): JSX.Element | null {
-  if (page.runs.length === 0) return null;
-  return (
-    <span class="count">
-      {page.runs.length}
-      {page.next_cursor !== null && '+'}
-      <span class="unseen"> waiting</span>
-    </span>
-  );
-}
-
-function View({ route, waiting }: { route: Route; waiting: Resource<RunPage> }): JSX.Element {
+function View({ route, inbox }: { route: Route; inbox: Resource<Inbox> }): JSX.Element {
   const { section, id, query } = route;
   switch (section) {
+    case '':
+      return <FirstPage inbox={inbox} />;
+    case 'inbox':
+      return <InboxView inbox={inbox} query={query} />;
     case 'agents':
       return id ? <AgentView key={id} name={id} /> : <AgentsView />;
-    case 'approvals':
-      return <ApprovalsView waiting={waiting} />;
     case 'runs':
       return id ? <RunView key={id} id={id} /> : <RunsView query={query} />;
     case 'usage':

@@ -16,8 +16,9 @@ export function useRoute(): Route {
     return () => removeEventListener('hashchange', update);
   }, []);
   // The names of agents and the ids of runs have no character that needs escaping, so nothing is decoded.
-  const [, section, id = '', query] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)/.exec(hash) ?? [];
-  return { section: section || 'agents', id, query: new URLSearchParams(query) };
+  const [, section = '', id = '', query] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)/.exec(hash) ?? [];
+  // Bookmarks may still have the inbox's earlier address.
+  return { section: section === 'approvals' ? 'inbox' : section, id, query: new URLSearchParams(query) };
 }
 
 export function link(section: string, id?: string): string {

@@ -1,95 +1,76 @@
-import { join } from 'node:path';
-import axe from 'axe-core';
-import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
-import { button, card, field, hasFocus, link, say, shows, visit } from './browser.js';
-import { openOffice } from './office.js';
+import { calls } from '../runs/bank.js';
+import { auditLooks } from './audit.js';
+import { button, field, hasFocus, link, say, shows, signIn, visit } from './browser.js';
+import { admin, ADMIN_TOKEN, openOffice } from './office.js';
 
-const ADMIN_TOKEN = 'the-admin-token-for-tests';
-const admin = { authorization: `Bearer ${ADMIN_TOKEN}` };
+const LONG = 'unbrokenword'.repeat(10);
 
-const LOOKS = {
-  light: { colorScheme: 'light' },
-  dark: { colorScheme: 'dark' },
-  phone: { colorScheme: 'light', viewport: { width: 360, height: 740 }, hasTouch: true },
-} as const;
+test('the inbox, the chat and the runs pass axe and fit their width', { timeout: 240_000 }, async () => {
+  const bank = await openOffice({ ADMIN_TOKEN });
+  const page = await visit(`${bank.service.url}/#/inbox`, { failures: /401/ });
+  const check = async (view: string, text: string | RegExp) => {
+    await shows(page, text);
+    await auditLooks(page, view);
+  };
+  const go = (name: string) => link(page.getByRole('navigation'), new RegExp(`^${name}`)).click();
 
-async function audit(page: Page, name: string) {
-  const { SCREENSHOTS_DIR } = process.env;
-  if (SCREENSHOTS_DIR) await page.screenshot({ path: join(SCREENSHOTS_DIR, `${name}.png`), fullPage: true });
-  if (!(await page.evaluate('Boolean(window.axe)'))) await page.evaluate(axe.source);
-  // Without `preload`, axe fetches no style sheet itself.
-  const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
-  const problems = violations.flatMap(({ id, nodes }) =>
-    nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
-  );
-  expect.soft(problems, name).toEqual([]);
-  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-  expect.soft(overflow, `${name} scrolls sideways`).toBeLessThanOrEqual(0);
-}
+  await check('sign-in', 'Sign in');
+  await signIn(page, ADMIN_TOKEN);
+  await check('inbox-empty', /Nothing is waiting[^]*No run failed/);
 
-test.for(Object.entries(LOOKS))(
-  'every view passes axe and fits its width: %s',
-  { timeout: 240_000 },
-  async ([look, options]) => {
-    const bank = await openOffice({ ADMIN_TOKEN });
-    const page = await visit(bank.service.url, { ...options, failures: /401/ });
-    const check = async (view: string, text: string | RegExp) => {
-      await shows(page, text);
-      await audit(page, `${look}-${view}`);
-    };
-    const go = (name: string) => link(page.getByRole('navigation'), new RegExp(`^${name}`)).click();
+  const { body: settled } = await bank.run({ message: 'Settle order 1182' }, admin, 'manager');
+  const decisions = [{ call_id: settled.tool_calls.at(-1).id, decision: 'approve' }];
+  await bank.service.post(`/runs/${settled.run_id}/approvals`, { decisions }, admin);
+  await bank.run({ message: 'Summarise last week' }, admin);
+  await bank.run({ message: 'Send the March statement', thread_id: 'march' }, admin);
+  await bank.run({ message: 'Send the statement again', thread_id: 'march' }, admin);
+  await bank.run({ message: 'Refund my order' }, { ...admin, 'x-agent-user': 'ann' });
 
-    await field(page, 'Token').fill(ADMIN_TOKEN);
-    await check('sign-in', 'Sign in');
-    await button(page, 'Sign in').click();
-    await check('agents', 'Not ready');
-    await go('Approvals');
-    await check('approvals-empty', 'Nothing is waiting');
+  await go('Agents');
+  await link(page, 'teller').click();
+  await page
+    .locator('input[type=file]')
+    .setInputFiles({ name: 'orders.csv', mimeType: 'text/csv', buffer: Buffer.from('id\n1182') });
+  await say(page, 'Which orders are open?');
+  await shows(page, '15 tokens');
+  await check('chat-answer', 'Open orders');
+  await say(page, 'Charge 40 for order 1182');
+  await check('chat', /bank\/balance\s+Waiting[^]*Needs a decision/);
+  await go('Inbox');
+  await check('inbox', /It had other arguments[^]*Which order[^]*Unknown outcomes[^]*has been retired/);
+  await button(page, 'Edit').last().click();
+  await button(page, 'Deny').click();
+  await check('inbox-forms', 'Deny call');
 
-    const { body: settled } = await bank.run({ message: 'Settle order 1182' }, admin, 'manager');
-    const decisions = [{ call_id: settled.tool_calls.at(-1).id, decision: 'approve' }];
-    await bank.service.post(`/runs/${settled.run_id}/approvals`, { decisions }, admin);
-    await bank.run({ message: 'Summarise last week' }, admin);
-    await bank.run({ message: 'Send the March statement', thread_id: 'march' }, admin);
-    await bank.run({ message: 'Send the statement again', thread_id: 'march' }, admin);
-    await bank.run({ message: `Open ${'unbrokenword'.repeat(20)}` }, admin, 'stranded');
-
-    await go('Agents');
-    await link(page, 'teller').click();
-    await say(page, 'Charge 40 for order 1182');
-    await check('chat', /Needs a decision[^]*bank\/balance\s+Waiting/);
-    await go('Approvals');
-    await check('approvals', 'The earlier call');
-    await button(page, 'Edit').last().click();
-    await button(page, 'Deny').click();
-    await check('approvals-forms', 'Deny call');
-    await go('Runs');
-    await check('runs', 'Settle order 1182');
-    await link(page, /^Open unbroken/).click();
-    await check('run-failed', /could not be reached[^]*Failed/);
-    await go('Runs');
-    await link(page, 'Settle order 1182').click();
-    await page.getByText('bank/charge').click();
-    await page.getByText('Steps of teller').click();
-    await check('run', 'bank/balance');
-    await go('Tool servers');
-    await card(page, 'bank').getByText('3 tools').click();
-    await check('servers', 'balance');
-    await go('Sales agents');
-    await page.getByText('1 skipped row', { exact: true }).click();
-    await page.getByLabel('Brief').fill('football for sports fans');
-    await button(page, 'Rank').click();
-    await check('sales', 'match_video');
-  },
-);
+  const long = { ...admin, 'x-agent-user': LONG };
+  const context = { [LONG]: [{ [LONG]: LONG }] };
+  const asked = calls(['ask_user_ask', { question: `\`${LONG}\``, choices: [LONG] }]);
+  await bank.run({ message: asked, thread_id: LONG, context }, long);
+  await bank.run({ message: `Open ${LONG}` }, long, 'stranded');
+  await go('Runs');
+  await page.getByText('More filters').click();
+  await check('runs', /Open unbroken[^]*Settle order 1182/);
+  await link(page, /^Open unbroken/).click();
+  await check('run-failed', /could not be reached[^]*Message[^]*Failed/);
+  await go('Runs');
+  await link(page, /ask_user_ask/).click();
+  await page.getByText('Context').click();
+  await check('run-long', /Needs an answer[^]*ask_user\/ask/);
+  await link(field(page, 'Summary'), LONG).last().click();
+  await check('chat-long', /Chat as[^]*Needs an answer/);
+  await go('Runs');
+  await link(page, 'Settle order 1182').click();
+  await page.getByText('Steps of teller').click();
+  await check('run', 'bank/balance');
+});
 
 test('an agent can be tried, and its call denied, by keyboard alone', async () => {
   const bank = await openOffice();
-  const page = await visit(bank.service.url);
+  const page = await visit(`${bank.service.url}/#/agents`);
   const { keyboard } = page;
   const tabTo = async (target: ReturnType<typeof button>, key = 'Tab') => {
-    for (let presses = 0; presses < 20; presses++) {
+    for (let presses = 0; presses < 30; presses++) {
       if (await target.evaluate((element) => element === document.activeElement)) break;
       await keyboard.press(key);
     }
@@ -107,7 +88,7 @@ test('an agent can be tried, and its call denied, by keyboard alone', async () =
   await tabTo(field(page, 'Message'));
   await keyboard.type('Charge 40 for order 1182');
   await keyboard.press('Enter');
-  await shows(page.locator('[aria-live]'), 'A tool call needs your decision.');
+  await shows(page.locator('[aria-live]'), 'A tool call needs a decision.');
   await tabTo(button(page, 'Edit'), 'Shift+Tab');
   await keyboard.press('Enter');
   await tabTo(button(page, 'Back'));

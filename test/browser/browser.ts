@@ -84,3 +84,8 @@ export async function say(page: Page, message: string) {
   await field(page, 'Message').fill(message);
   await page.getByRole('button', { name: /^Send/ }).click();
 }
+
+export async function signIn(page: Page, token: string) {
+  await field(page, 'Token').fill(token);
+  await page.keyboard.press('Enter');
+}

@@ -1,7 +1,9 @@
 import { EventEmitter, once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { agent, calls, charge, FOREVER, obey, openBank } from '../runs/bank.js';
 import { button, field, hasFocus, link, PLAIN_HOST, say, shows, visit } from './browser.js';
+import { openOffice } from './office.js';
 import { openRelay } from './relay.js';
 
 const gated = { teller: agent({ approval: ['bank/charge'] }) };
@@ -31,7 +33,7 @@ test('shows an answer while it is written, and reads it out once it is whole', a
   expect(await page.locator('.answer').allInnerTexts()).toEqual(['First half, second half.']);
 });
 
-test('keeps its thread across a reload, until a new conversation is started', async () => {
+test('keeps its thread across a reload, and lists earlier conversations, in a new tab too', async () => {
   const bank = await openBank();
   const page = await visit(`${bank.service.url}/#/agents/teller`);
   await say(page, charge(7));
@@ -48,11 +50,100 @@ test('keeps its thread across a reload, until a new conversation is started', as
   await say(page, 'afresh');
   await shows(page, 'You said: afresh');
   expect(JSON.stringify(bank.requests.at(-1).messages)).not.toContain('charge 7');
+
+  const tab = await visit(`${bank.service.url}/#/agents/teller`);
+  await shows(field(tab, 'Conversations'), /afresh[^]*bank_charge/);
+  await link(tab, /bank_charge/).click();
+  await shows(tab, 'You said: and then');
+  await say(tab, 'one more');
+  await shows(tab, 'You said: one more');
+  expect(JSON.stringify(bank.requests.at(-1).messages)).toContain('charge 7');
 });
 
-test('opens a long thread at its end, and starts a new one when the thread was erased', async () => {
+test("lists one user's conversations, and speaks as that user", async () => {
   const bank = await openBank();
-  const page = await visit(`${bank.service.url}/#/agents/teller`, { failures: /404/ });
+  await bank.run({ message: 'from ann', thread_id: 't' }, { 'x-agent-user': 'ann' });
+  await bank.run({ message: 'from nobody', thread_id: 't' });
+  const page = await visit(`${bank.service.url}/#/agents/teller`);
+  await link(page, /^from nobody/).click();
+  await shows(page, 'You said: from nobody');
+  expect(await page.locator('.said').count()).toBe(1);
+  await page.getByText('Choose a user').click();
+  await field(page, 'User').fill('ann');
+  await page.keyboard.press('Enter');
+  await link(page, /^from nobody/).waitFor({ state: 'detached' });
+  await link(page, /^from ann/).click();
+  await shows(page, 'You said: from ann');
+  await say(page, 'more');
+  await shows(page, 'You said: more');
+  expect((await bank.service.get('/runs')).body.runs[0]).toMatchObject({ user: 'ann', thread_id: 't' });
+});
+
+test('renders Markdown, and sends and downloads an attachment, which waits with the draft', async () => {
+  const bank = await openOffice();
+  const page = await visit(`${bank.service.url}/#/agents/teller`);
+  const buffer = Buffer.from('id,name\r\n1182,Zoë\r\n');
+  await page
+    .locator('input[type=file]')
+    .setInputFiles({ name: 'orders.csv', mimeType: 'application/vnd.ms-excel', buffer });
+  await field(page, 'Message').fill('Which orders are open?');
+  await link(page, 'Runs').click();
+  await shows(page, 'No runs yet');
+  await link(page, 'Agents').click();
+  await link(page, 'teller').click();
+  await button(page, 'Send').click();
+  await shows(page, '15 tokens');
+  expect(await page.getByRole('cell').allInnerTexts()).toEqual([
+    '1182',
+    'Ann Okafor',
+    '$40.00',
+    '1207',
+    'Bo Lindqvist',
+    '$125.50',
+  ]);
+  expect(await page.locator('.answer :is(strong, code, pre)').allInnerTexts()).toEqual([
+    'unpaid',
+    '1182',
+    'bank mail --order 1207\n',
+  ]);
+  expect(await link(page, 'terms').getAttribute('href')).toBe('https://example.com/terms');
+  expect(JSON.stringify(bank.requests.at(-1).messages)).toContain('Zoë');
+
+  const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Download orders.csv').click()]);
+  expect([download.suggestedFilename(), readFileSync(await download.path())]).toEqual(['orders.csv', buffer]);
+});
+
+test('answers a question by a choice or by the next message', async () => {
+  const bank = await openOffice();
+  const page = await visit(`${bank.service.url}/#/agents/teller`);
+  await say(page, 'Refund my order');
+  await button(page, '1207').click();
+  await shows(page, 'Results: 1207');
+  await say(page, 'Refund my order');
+  await button(page, '1207').waitFor();
+  await say(page, 'The one from May');
+  await shows(page, 'Results: The one from May');
+  expect(await page.locator('.said').count()).toBe(2);
+  expect(await field(page, 'Message').inputValue()).toBe('');
+});
+
+test('says why Enter sends nothing while a call waits, and shows that call as not sent after a cancellation', async () => {
+  const bank = await openBank({ agents: gated });
+  const page = await visit(`${bank.service.url}/#/agents/teller`);
+  await say(page, charge(40));
+  await button(page, 'Approve').waitFor();
+  await field(page, 'Message').fill('hello');
+  await page.keyboard.press('Enter');
+  await shows(page.locator('.composer'), 'A call above waits for a decision');
+  await button(page, 'Cancel run').click();
+  await shows(page.locator('.call'), /bank\/charge\s+Not sent/);
+  await button(page, 'Send').click();
+  await shows(page.locator('.answer'), 'hello');
+});
+
+test('opens a long thread at its end, and is empty once the thread was erased', async () => {
+  const bank = await openBank();
+  const page = await visit(`${bank.service.url}/#/agents/teller`);
   await say(page, 'opener');
   await shows(page, '15 tokens');
   const { thread_id } = (await bank.service.get('/runs')).body.runs[0];
@@ -61,7 +152,7 @@ test('opens a long thread at its end, and starts a new one when the thread was e
   await shows(page, 'You said: turn 10');
   const distanceToEnd = (box: Element) => box.scrollHeight - box.scrollTop - box.clientHeight;
   await expect.poll(() => field(page, 'Messages').evaluate(distanceToEnd)).toBeLessThan(2);
-  expect(await page.getByText('opener').count()).toBe(0);
+  expect(await field(page, 'Messages').getByText('opener').count()).toBe(0);
   await button(page, 'Show earlier messages').click();
   await shows(page, 'You said: opener');
 
@@ -74,13 +165,13 @@ test('lets a call be approved in place, and continues the run', async () => {
   const bank = await openBank({ agents: gated });
   const page = await visit(`${bank.service.url}/#/agents/teller`);
   await say(page, charge(40));
-  await link(page, /^Approvals 1 waiting$/).waitFor();
+  await link(page, /^Inbox 1 waiting$/).waitFor();
   expect(bank.effects()).toEqual([]);
   await button(page, 'Approve').click();
   await shows(page, 'Results: charge 40');
   await shows(page, 'Approved by anonymous');
   await hasFocus(field(page, 'Message'));
-  await link(page, 'Approvals').waitFor();
+  await link(page, 'Inbox').waitFor();
   expect(bank.effects()).toHaveLength(1);
 });
 

@@ -15,7 +15,7 @@ test('shows a 64-bit id exactly, and keeps it when another field is edited', asy
   });
   const message = 'call db_remove {"id":1844674407370955161,"page":1}';
   const { run_id } = (await service.post('/agents/remover/run', { message })).body;
-  const page = await visit(`${service.url}/#/approvals`);
+  const page = await visit(`${service.url}/#/inbox`);
   await shows(page.getByRole('definition').first(), '1844674407370955161');
   await button(page, 'Edit').click();
   await field(page, 'page').fill('9007199254740993');

@@ -1,17 +1,9 @@
-import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
-import { button, field, hasFocus, link, say, shows, visit } from './browser.js';
-import { openOffice } from './office.js';
+import { agent, charge, openBank } from '../runs/bank.js';
+import { button, field, hasFocus, link, say, shows, signIn, visit } from './browser.js';
+import { admin, ADMIN_TOKEN, openOffice } from './office.js';
 
-const ADMIN_TOKEN = 'the-admin-token-for-tests';
-const admin = { authorization: `Bearer ${ADMIN_TOKEN}` };
-
-async function signIn(page: Page, token: string) {
-  await field(page, 'Token').fill(token);
-  await page.keyboard.press('Enter');
-}
-
-test('asks for a token, refuses a wrong one, and keeps the right one until sign-out', async () => {
+test('asks for a token, refuses a wrong one, and forgets it, the chat and the draft at sign-out', async () => {
   const bank = await openOffice({ ADMIN_TOKEN });
   const page = await visit(`${bank.service.url}/#/agents/teller`, { failures: /401/ });
   await hasFocus(field(page, 'Token'));
@@ -26,9 +18,14 @@ test('asks for a token, refuses a wrong one, and keeps the right one until sign-
 
   await page.reload();
   await shows(page, 'You said: hello');
+  await field(page, 'Message').fill('a private draft');
   await button(page, 'Sign out').click();
   await field(page, 'Token').waitFor();
-  expect(await page.evaluate(() => JSON.stringify([sessionStorage, localStorage]))).not.toContain(ADMIN_TOKEN);
+  expect(await page.evaluate(() => [sessionStorage.length, localStorage.length, location.hash])).toEqual([0, 0, '']);
+  await signIn(page, ADMIN_TOKEN);
+  await link(page, 'teller').click();
+  await shows(page, 'Try teller');
+  expect(await field(page, 'Message').inputValue()).toBe('');
 });
 
 test('tells a scoped token what it may not do, and asks again once it is revoked', async () => {
@@ -40,9 +37,8 @@ test('tells a scoped token what it may not do, and asks again once it is revoked
 
   await link(page, 'teller').click();
   await say(page, 'Charge 40 for order 1182');
-  await button(page, 'Approve').click();
-  await shows(page.getByRole('alert'), 'This token may not decide calls');
-  expect(bank.effects()).toEqual([]);
+  await shows(page, 'This token may not decide it');
+  expect(await page.getByRole('button', { name: /Approve|Edit|Deny/ }).count()).toBe(0);
   await button(page, 'Cancel run').click();
   await shows(page, 'The run was cancelled');
 
@@ -50,4 +46,31 @@ test('tells a scoped token what it may not do, and asks again once it is revoked
   await shows(page, 'Only the admin sees tool servers');
   await bank.service.request('DELETE', `/tokens/${id}`, undefined, admin);
   await shows(page, 'You are not signed in');
+});
+
+test("offers a user's token its own confirmations, and an approver no action of the run's owner", async () => {
+  const approval = [
+    { tool: 'bank/charge', by: 'user' },
+    { tool: 'bank/charge', when: 'args.amount > 100' },
+  ];
+  const bank = await openBank({ agents: { teller: agent({ approval }) }, env: { ADMIN_TOKEN } });
+  const issue = async (grants: object) =>
+    (await bank.service.post('/tokens', { agents: ['*'], ...grants }, admin)).body.token;
+  const ann = await issue({ name: 'shop', user: 'ann' });
+  const { body: large } = await bank.run({ message: charge(500) }, { authorization: `Bearer ${ann}` });
+  await bank.run({ message: charge(5) }, { authorization: `Bearer ${ann}` });
+
+  const page = await visit(bank.service.url, { failures: /401/ });
+  await signIn(page, ann);
+  await link(page, /^Inbox 1 waiting$/).waitFor();
+  await shows(page.getByRole('article').first(), 'This token may not decide it');
+  await button(page, 'Approve').click();
+  await expect.poll(() => bank.effects()).toMatchObject([{ amount: 5 }]);
+
+  await button(page, 'Sign out').click();
+  await signIn(page, await issue({ name: 'boss', approve: true }));
+  await link(page, 'Open the run').click();
+  await shows(page, large.run_id);
+  await button(page, 'Approve').waitFor();
+  expect(await button(page, 'Cancel run').count()).toBe(0);
 });

@@ -2,7 +2,7 @@ import { useEffect, useMemo, useState } from 'preact/hooks';
 import { useStore } from '../store.js';
 import { type ApiError, changes, fetchJson, toApiError } from './client.js';
 
-const REFRESH_MS = 5000;
+export const REFRESH_MS = 5000;
 
 /** After a transient failure, `data` keeps its last value. */
 export interface Resource<T> {

@@ -1,6 +1,7 @@
 // What the token may do, so that the console offers only that. The service checks every request itself.
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
+import type { Run, ToolCall } from '../../schemas/run.js';
 import type { Identity } from '../../schemas/token.js';
 
 export const Me = createContext<Identity>({
@@ -13,4 +14,13 @@ export const Me = createContext<Identity>({
 
 export function useMe(): Identity {
   return useContext(Me);
+}
+
+/** Whether it may answer, retry and cancel the run. */
+export function owns(me: Identity, run: Pick<Run, 'caller' | 'user'>): boolean {
+  return me.admin || (me.caller === run.caller && (me.user ?? run.user) === run.user);
+}
+
+export function mayDecide(me: Identity, run: Run, { approval }: ToolCall): boolean {
+  return me.approve || (approval?.decider === 'user' && me.caller === run.caller && me.user === run.user);
 }

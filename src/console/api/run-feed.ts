@@ -1,9 +1,9 @@
 import { createParser } from 'eventsource-parser';
 import { useEffect, useState } from 'preact/hooks';
-import { parseExactJson, stringifyJson } from '../../lib/json.js';
+import { parseExactJson } from '../../lib/json.js';
 import type { Run, RunEvent, RunStatus, ToolCall } from '../../schemas/run.js';
-import { type ApiError, request, toApiError } from './client.js';
-import { pause, whileVisible } from './hooks.js';
+import { type ApiError, changes, notifyRunsChanged, request, toApiError } from './client.js';
+import { pause, REFRESH_MS, whileVisible } from './hooks.js';
 
 type EventOf<T extends RunEvent['type']> = Extract<RunEvent, { type: T }>;
 
@@ -14,53 +14,74 @@ export interface CallStep {
   at: string;
   call: ToolCall;
   progress?: EventOf<'tool.progress'>;
-  /** The model's arguments, when an approver replaced them. */
-  replaced?: ToolCall['arguments'];
 }
 
-/** A run's state, built from its events. */
+/** One or more attempts in a row that an outage stopped. */
+export interface RetryStep {
+  type: 'retry';
+  at: string;
+  retry: NonNullable<Run['retry']>;
+}
+
+export type Step = ModelStep | CallStep | RetryStep;
+
+/** What a run has done, built from its events. Its status and what it waits for are read from the run itself. */
 export interface RunFeed {
-  /** Undefined until the first event. */
-  status?: RunStatus;
-  steps: (ModelStep | CallStep)[];
+  steps: Step[];
   /** The text so far of the message that the model is writing. */
   draft: string;
-  /** The run as it was when it last paused or ended. */
-  run?: Run;
+  /** As of the latest event. Undefined until the first. */
+  status?: RunStatus;
+  /** Counts the events after which the run is worth reading again. */
+  revision: number;
+  error?: ApiError;
 }
 
-const EMPTY_FEED: RunFeed = { steps: [], draft: '' };
+const EMPTY_FEED: RunFeed = { steps: [], draft: '', revision: 0 };
 
 export function hasEnded(status: RunStatus | undefined): boolean {
   return status === 'completed' || status === 'failed' || status === 'cancelled';
 }
 
+export function isWaiting(status: RunStatus | undefined): boolean {
+  return status === 'awaiting_approval' || status === 'awaiting_input';
+}
+
 function applyEvent(feed: RunFeed, event: RunEvent): RunFeed {
   switch (event.type) {
     case 'run.started':
-      return { ...feed, status: 'running' };
+      return working(feed);
     case 'message.delta':
-      return { ...feed, draft: feed.draft + event.text };
+      return { ...working(feed), draft: feed.draft + event.text };
     case 'message.completed':
-      return { ...feed, status: 'running', steps: [...feed.steps, event], draft: '' };
+      return { ...working(feed), steps: [...feed.steps, event], draft: '' };
     case 'tool.started':
     case 'tool.completed':
     case 'approval.requested':
-      return putCall(feed, event.call, event.at);
+      return putCall(working(feed), event.call, event.at);
     case 'tool.progress':
       return changeCall(feed, event.call_id, (step) => ({ ...step, progress: event }));
-    case 'approval.decided': {
-      const next = changeCall(feed, event.call_id, (step) => decided(step, event));
-      const waits = next.steps.some((step) => step.type === 'call' && step.call.status === 'pending');
-      return waits ? next : { ...next, status: 'running' };
-    }
+    case 'approval.decided':
+      return { ...changeCall(feed, event.call_id, (step) => decided(step, event)), revision: feed.revision + 1 };
     default: {
       // Unknown events from a newer service are ignored.
       if (!('run' in event)) return feed;
       const { run, at } = event;
-      return { ...run.tool_calls.reduce((next, call) => putCall(next, call, at), feed), run, status: run.status };
+      let { steps } = run.tool_calls.reduce((next, call) => putCall(next, call, at), feed);
+      if (event.type === 'run.retrying' && run.retry) {
+        steps = [
+          ...(steps.at(-1)?.type === 'retry' ? steps.slice(0, -1) : steps),
+          { type: 'retry', at, retry: run.retry },
+        ];
+      }
+      // Text that a failure cut short will not be completed.
+      return { steps, draft: '', status: run.status, revision: feed.revision + 1 };
     }
   }
+}
+
+function working(feed: RunFeed): RunFeed {
+  return feed.status === 'running' ? feed : { ...feed, status: 'running', revision: feed.revision + 1 };
 }
 
 function putCall(feed: RunFeed, call: ToolCall, at: string): RunFeed {
@@ -81,7 +102,6 @@ function decided(step: CallStep, event: EventOf<'approval.decided'>): CallStep {
   const { decision, by, reason } = event;
   return {
     ...step,
-    replaced: stringifyJson(call.arguments) === stringifyJson(event.arguments) ? undefined : call.arguments,
     call: {
       ...call,
       arguments: event.arguments,
@@ -93,55 +113,112 @@ function decided(step: CallStep, event: EventOf<'approval.decided'>): CallStep {
 
 const RECONNECT_MS = 1000;
 const LONGEST_RECONNECT_MS = 8000;
+/** How long a brief read waits for more stored events. */
+const QUIET_MS = 400;
 
-/**
- * Follows a run's events with `fetch`, because an EventSource cannot send a token. `initialStream` is the response to
- * the request that started the run. It is read first, so that no delta is missed.
- */
-export function useRunFeed(runId: string, initialStream?: Response): RunFeed & { error?: ApiError } {
-  const [state, setState] = useState<RunFeed & { error?: ApiError }>(EMPTY_FEED);
+/** The latest brief read. They take turns. */
+let briefReads: Promise<unknown> = Promise.resolve();
+
+interface FeedOptions {
+  /** The run as it was last read, if it has been. */
+  run: Run | undefined;
+  /** The response to the request that started the run. It is read first, so that no delta is missed. */
+  initialStream?: Response;
+  /**
+   * A browser allows six connections to a site, so only a page's main run keeps its stream open. Any other reads the
+   * stored events from time to time, and lets go.
+   */
+  brief?: boolean;
+}
+
+/** Follows a run's events with `fetch`, because an EventSource cannot send a token. */
+export function useRunFeed(runId: string, { run, initialStream, brief }: FeedOptions): RunFeed {
+  const [state, setState] = useState(EMPTY_FEED);
+
+  useEffect(() => {
+    if (!brief && state.revision > 0 && !hasEnded(run?.status)) notifyRunsChanged();
+  }, [state.revision]);
 
   useEffect(() => {
     let feed = EMPTY_FEED;
     let lastId = '0';
     let unread = initialStream?.bodyUsed ? undefined : initialStream;
 
-    async function readOnce(signal: AbortSignal): Promise<void> {
+    async function read(signal: AbortSignal): Promise<void> {
       const path = `runs/${encodeURIComponent(runId)}/events`;
       const response = unread ?? (await request(path, { signal, headers: { 'last-event-id': lastId } }));
       unread = undefined;
+      // A run that had ended answers 204, unless it has been retried.
+      if (hasEnded(feed.status) && response.status === 200) feed = working(feed);
       // Deltas are not stored, so those sent while disconnected are missing until the complete message arrives.
       if (feed.draft && !feed.draft.endsWith(' … ')) feed = { ...feed, draft: `${feed.draft} … ` };
       setState(feed);
+      const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+      const close = (): void => void reader?.cancel().catch(() => {});
       const parser = createParser({
         onEvent({ id, data }) {
+          // An event without an id is a live one, so the stored ones have all come.
+          if (brief && id === undefined) return close();
           lastId = id ?? lastId;
           feed = applyEvent(feed, parseExactJson(data) as RunEvent);
           setState(feed);
         },
       });
-      const sink = new WritableStream<string>({ write: (text) => (signal.aborted ? undefined : parser.feed(text)) });
-      await response.body?.pipeThrough(new TextDecoderStream()).pipeTo(sink, { signal });
+      signal.addEventListener('abort', close);
+      try {
+        for (;;) {
+          const timer = brief ? setTimeout(close, QUIET_MS) : undefined;
+          const text = (await reader?.read())?.value;
+          clearTimeout(timer);
+          if (text === undefined || signal.aborted) return;
+          parser.feed(text);
+        }
+      } finally {
+        signal.removeEventListener('abort', close);
+      }
     }
 
     return whileVisible(async (signal) => {
       let wait = RECONNECT_MS;
-      while (!signal.aborted && !hasEnded(feed.status)) {
+      while (!signal.aborted && feed.status !== 'completed') {
         const before = lastId;
+        const changeCount = changes.value;
         let error: ApiError | undefined;
-        await readOnce(signal).catch((thrown: unknown) => (error = toApiError(thrown)));
-        if (signal.aborted || hasEnded(feed.status)) return;
+        const reading = (brief ? briefReads.then(() => read(signal)) : read(signal)).catch(
+          (thrown: unknown) => (error = toApiError(thrown)),
+        );
+        if (brief) briefReads = reading;
+        await reading;
+        if (signal.aborted) return;
         if (error) setState({ ...feed, error });
         if (error && !error.isTransient) return;
-        // A stream ends when its run starts to wait. The next one stays open, and reports a decision made by any
-        // client.
         if (lastId !== before) wait = RECONNECT_MS;
-        if (lastId !== before && !error) continue;
-        await pause(Math.max(wait, error?.retryAfterMs ?? 0), signal);
-        wait = Math.min(wait * 2, LONGEST_RECONNECT_MS);
+        if (!error && (brief || hasEnded(feed.status))) {
+          await changeAfter(changeCount, signal, hasEnded(feed.status) ? undefined : REFRESH_MS);
+        } else if (error || lastId === before) {
+          await pause(Math.max(wait, error?.retryAfterMs ?? 0), signal);
+          wait = Math.min(wait * 2, LONGEST_RECONNECT_MS);
+        }
+        // Otherwise the stream ended because its run began to wait. The next one stays open, and reports the answer.
       }
     });
   }, [runId]);
 
   return state;
+}
+
+/** Waits until `changes` has moved on from `count`, the signal aborts, or `ms` have passed. */
+function changeAfter(count: number, signal: AbortSignal, ms?: number): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = ms === undefined ? undefined : setTimeout(end, ms);
+    const unsubscribe = changes.subscribe(end);
+    signal.addEventListener('abort', end);
+    if (changes.value !== count) end();
+    function end(): void {
+      clearTimeout(timer);
+      unsubscribe();
+      signal.removeEventListener('abort', end);
+      resolve();
+    }
+  });
 }

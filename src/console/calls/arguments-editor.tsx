@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Icon } from '../ui/icon.js';
-import { type Draft, type Group, type Member, toMember, toValue } from './draft.js';
+import { asShown, type Draft, editText, type Group, type Member, toMember, toValue } from './draft.js';
 
 const BLANKS: Record<string, unknown> = { Text: '', Number: 0, 'True or false': false, List: [], Group: {} };
 
@@ -93,8 +93,8 @@ function Input(props: { label: string; draft: Draft; onChange: (draft: Draft) =>
           id={id}
           rows={draft.kind === 'null' ? 1 : Math.min(draft.typed.split('\n').length, 10)}
           placeholder={draft.kind === 'null' ? 'no value' : undefined}
-          value={draft.kind === 'null' ? '' : draft.typed}
-          onInput={(event) => onChange({ kind: 'text', typed: event.currentTarget.value })}
+          value={draft.kind === 'null' ? '' : asShown(draft.typed)}
+          onInput={(event) => onChange(editText(draft, event.currentTarget.value))}
         />
       )}
     </div>

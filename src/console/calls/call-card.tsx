@@ -1,30 +1,42 @@
 import type { JSX } from 'preact';
-import type { Approval } from '../../schemas/run.js';
-import type { CallStep, RunFeed } from '../api/run-feed.js';
+import type { Approval, Run, ToolCall } from '../../schemas/run.js';
+import { type CallStep, hasEnded, isWaiting } from '../api/run-feed.js';
 import { duration, toolName } from '../format.js';
 import { link } from '../route.js';
-import { Badge } from '../ui/labels.js';
-import { Notice } from '../ui/states.js';
-import { Decision } from './decision.js';
+import { Badge, type Status } from '../ui/labels.js';
 import { Fields } from './fields.js';
+import { resolutionLabel } from './resolution.js';
 
-/** Shows a tool call: as a form while it can be decided here, and otherwise as an expandable row. */
-export function CallCard(props: { step: CallStep; feed: RunFeed; onDecided?: () => void }): JSX.Element {
-  const { step, feed, onDecided } = props;
-  const { call, progress, replaced } = step;
-  if (call.status === 'pending' && feed.status === 'awaiting_approval' && feed.run && !feed.run.parent_run_id) {
-    return <Decision run={feed.run} call={call} onDecided={onDecided} />;
+/** Returns a step's call. Events never bring a resolution, and name a child run late, so the run supplies those. */
+export function callOf({ call }: CallStep, run: Run | undefined): ToolCall {
+  const stored = run?.tool_calls.find(({ id }) => id === call.id);
+  return { ...call, resolution: stored?.resolution, child_run_id: call.child_run_id ?? stored?.child_run_id };
+}
+
+/** Shows a tool call as a row that expands. */
+export function CallCard({ step, run }: { step: CallStep; run: Run | undefined }): JSX.Element {
+  const call = callOf(step, run);
+  const { progress } = step;
+  const { approval, resolution } = call;
+  // A root run lists some of its children's calls. Shown in full here too, one would look like a second call.
+  if (call.run_id) {
+    return (
+      <p class="aside step-note">
+        <a href={link('runs', call.run_id)}>{askerOf(run, call)}</a> asked for <code>{toolName(call)}</code>.{' '}
+        {approval?.decision && `${decisionLabel(approval)}. `}
+        {call.status === 'unknown' && `${resolution ? resolutionLabel(resolution) : 'Its outcome is unknown'}.`}
+      </p>
+    );
   }
-  // The API reports every unfinished call as `running`, but none is sent while the run awaits a decision.
-  const isHeld = call.status === 'running' && feed.status === 'awaiting_approval';
-  const otherRun = call.child_run_id ?? call.run_id;
+  const status = statusOf(call, run);
   return (
-    <details class="call" open={call.status === 'error' || call.status === 'unknown'}>
+    <details class="call" open={status === 'error'}>
       <summary>
         <code class="tool">{toolName(call)}</code>
-        <Badge status={isHeld ? 'held' : call.status} />
-        {call.approval?.decision && <span class="aside">{decisionLabel(call.approval, replaced !== undefined)}</span>}
-        {call.status === 'running' && progress && (
+        <Badge status={status} />
+        {approval?.decision && <span class="aside">{decisionLabel(approval)}</span>}
+        {resolution && <span class="aside">{resolutionLabel(resolution)}</span>}
+        {status === 'running' && progress && (
           <span class="aside">
             {progress.message} {progress.progress}
             {progress.total !== undefined && ` of ${progress.total}`}
@@ -33,35 +45,46 @@ export function CallCard(props: { step: CallStep; feed: RunFeed; onDecided?: () 
         {call.duration_ms !== null && <span class="aside end">{duration(call.duration_ms)}</span>}
       </summary>
       <div class="call-body">
-        {call.status === 'unknown' && (
-          <Notice tone="warn" title="This call may or may not have taken effect">
-            <p>It was sent, and no answer came back. The next call to this tool in the thread needs a decision.</p>
-          </Notice>
-        )}
-        {call.status === 'pending' && feed.run?.parent_run_id && <p>It is decided on the root run.</p>}
+        {call.status === 'pending' && run?.parent_run_id && <p>It is decided on the root run.</p>}
         <p class="caption">Arguments</p>
         <Fields value={call.arguments} />
-        {replaced && (
+        {approval?.original_arguments && (
           <>
             <p class="caption">What the model had asked for</p>
-            <Fields value={replaced} />
+            <Fields value={approval.original_arguments} />
           </>
         )}
-        {call.approval?.reason && <p class="text">Reason given: {call.approval.reason}</p>}
+        {approval?.reason && <p class="text">Reason given: {approval.reason}</p>}
+        {resolution?.note && <p class="text">Note: {resolution.note}</p>}
         {call.result !== null && (
           <>
             <p class="caption">Result</p>
             <pre tabIndex={0}>{call.result}</pre>
           </>
         )}
-        {otherRun && <a href={link('runs', otherRun)}>Open the child run</a>}
+        {call.child_run_id && <a href={link('runs', call.child_run_id)}>Open the child run</a>}
       </div>
     </details>
   );
 }
 
-function decisionLabel({ decision, by }: Approval, isEdited: boolean): string {
+/** Names the child run that made a call which its root run lists. */
+export function askerOf(run: Run | undefined, call: ToolCall): string {
+  const subagent = run?.tool_calls.find((each) => each.child_run_id === call.run_id)?.tool_name;
+  return subagent ? `Subagent ${subagent}` : 'A child run';
+}
+
+/** The API has one status for every unfinished call, and gives `error` to those that the end of the run cut short. */
+function statusOf({ status, result, resolution }: ToolCall, run: Run | undefined): Status {
+  if (status === 'running' && (isWaiting(run?.status) || run?.retry)) return 'held';
+  if (status === 'unknown' && resolution) return 'resolved';
+  if (status !== 'error' || result === null || !hasEnded(run?.status)) return status;
+  if (result.startsWith('This call was not sent: the run ')) return 'not_sent';
+  return /^(?:No result came: the run|Agent '[^']+') was cancelled/.test(result) ? 'cancelled' : status;
+}
+
+function decisionLabel({ decision, by, original_arguments }: Approval): string {
   if (!by) return 'Not decided in time';
   if (decision === 'deny') return `Denied by ${by}`;
-  return `${isEdited ? 'Edited and approved' : 'Approved'} by ${by}`;
+  return `${original_arguments ? 'Edited and approved' : 'Approved'} by ${by}`;
 }

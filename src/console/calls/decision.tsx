@@ -1,29 +1,39 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Decision as Verdict, Run, RunPage, ToolCall } from '../../schemas/run.js';
-import { fetchJson, notifyRunsChanged, request, toApiError } from '../api/client.js';
-import { useAction, useResource } from '../api/hooks.js';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import type { Decision as Verdict, Run, ToolCall } from '../../schemas/run.js';
+import { fetchJson } from '../api/client.js';
+import { useResource } from '../api/hooks.js';
+import { mayDecide, useMe } from '../api/rights.js';
+import { useRunAction } from '../api/run-action.js';
 import { toolName } from '../format.js';
-import { link, withQuery } from '../route.js';
+import { link } from '../route.js';
+import { useDraft } from '../store.js';
 import { Badge, When } from '../ui/labels.js';
-import { Disclosure, focusHeading, toast } from '../ui/page.js';
 import { Failure, Loaded, Notice } from '../ui/states.js';
 import { ArgumentsEditor } from './arguments-editor.js';
+import { askerOf } from './call-card.js';
 import { toGroup, toObject } from './draft.js';
 import { Fields } from './fields.js';
+import { resolutionLabel } from './resolution.js';
 
 type Mode = 'read' | 'edit' | 'deny';
 
-/** The form for approving, editing or denying a root run's pending call. `onDecided` moves the focus elsewhere. */
-export function Decision(props: { run: Run; call: ToolCall; onDecided?: () => void }): JSX.Element {
-  const { run, call, onDecided = focusHeading } = props;
-  const [mode, setMode] = useState<Mode>('read');
-  const [draft, setDraft] = useState(() => toGroup(call.arguments));
-  const [reason, setReason] = useState('');
-  const [isDecided, setDecided] = useState(false);
-  const action = useAction();
+/** The form for approving, editing or denying a root run's pending call. `onDone` moves the focus elsewhere. */
+export function Decision({ run, call, onDone }: { run: Run; call: ToolCall; onDone: () => void }): JSX.Element {
+  const me = useMe();
+  const { approval } = call;
+  const key = `${call.id} ${approval?.expires_at}`;
+  // Wrapped, so that like the edit itself it does not survive a reload.
+  const [{ mode }, keepMode] = useDraft<{ mode: Mode }>(`mode ${key}`, { mode: 'read' });
+  const [draft, setDraft] = useDraft(
+    `edit ${key}`,
+    useMemo(() => toGroup(call.arguments), [key]),
+  );
+  const [reason, setReason] = useDraft(`reason ${key}`, '');
+  const action = useRunAction(run.run_id, 'Your decision', onDone);
   const form = useRef<HTMLFormElement>(null);
   const lastMode = useRef(mode);
+  const setMode = (next: Mode): void => keepMode({ mode: next });
   const name = toolName(call);
 
   useLayoutEffect(() => {
@@ -35,29 +45,44 @@ export function Decision(props: { run: Run; call: ToolCall; onDecided?: () => vo
 
   function decide(event: MouseEvent): void {
     // The second half of a double click would land on whichever call had moved into this one's place.
-    if (event.detail > 1 || isDecided || !form.current?.reportValidity()) return;
+    if (event.detail > 1 || !form.current?.reportValidity()) return;
     const verdict: Verdict =
       mode === 'deny'
         ? { call_id: call.id, decision: 'deny', reason: reason.trim() || undefined }
         : { call_id: call.id, decision: 'approve', arguments: mode === 'edit' ? toObject(draft) : undefined };
-    action.start(async () => {
-      try {
-        // Leaving the page, or the run's own event, unmounts this form. Neither may abort the request.
-        const signal = AbortSignal.timeout(60_000);
-        await request(`runs/${run.run_id}/approvals`, { signal, body: { decisions: [verdict], background: true } });
-        setDecided(true);
-        toast(`${mode === 'deny' ? 'Denied' : 'Approved'} ${name}.`);
-      } catch (thrown) {
-        const error = toApiError(thrown);
-        if (error.status !== 409) throw error;
-        toast(`Your decision was not applied. ${error.message}`);
-      }
-      onDecided();
-      notifyRunsChanged();
+    const callIn = ({ tool_calls }: Run): ToolCall | undefined => tool_calls.find(({ id }) => id === call.id);
+    action.send({
+      route: 'approvals',
+      body: { decisions: [verdict], background: true },
+      isMade(now) {
+        const { approval: made, arguments: sent } = callIn(now) ?? {};
+        const isSame =
+          verdict.decision === 'deny' || canonical(sent) === canonical(verdict.arguments ?? call.arguments);
+        return made?.decision === verdict.decision && made.by === me.caller && isSame;
+      },
+      report(now) {
+        if (callIn(now)?.status === 'pending') return `${name} now needs an approver.`;
+        return `${mode === 'deny' ? 'Denied' : 'Approved'} ${name}.`;
+      },
     });
   }
 
-  const subagent = run.tool_calls.find((each) => call.run_id && each.child_run_id === call.run_id)?.tool_name;
+  const values =
+    mode === 'edit' ? (
+      <ArgumentsEditor label="Arguments" group={draft} onChange={setDraft} />
+    ) : (
+      <Fields value={call.arguments} />
+    );
+  const confirm = (
+    <button
+      type="button"
+      class={mode === 'deny' ? 'button danger' : 'button primary'}
+      aria-disabled={action.busy}
+      onClick={decide}
+    >
+      {{ read: 'Approve', edit: 'Approve with changes', deny: 'Deny call' }[mode]}
+    </button>
+  );
   // No button is a submit button: Enter in a field must not approve a call.
   return (
     <form class="decision" ref={form} aria-label={`Decide ${name}`} onSubmit={(event) => event.preventDefault()}>
@@ -66,16 +91,34 @@ export function Decision(props: { run: Run; call: ToolCall; onDecided?: () => vo
         <Badge status="pending" />
         {call.run_id && (
           <a class="aside" href={link('runs', call.run_id)}>
-            {subagent ? `Asked for by subagent ${subagent}` : 'Asked for by a child run'}
+            {askerOf(run, call)} asks
           </a>
         )}
       </div>
-      {mode === 'edit' ? (
-        <ArgumentsEditor label="Arguments" group={draft} onChange={setDraft} />
+      {approval?.cause === 'unknown_outcome' ? (
+        <>
+          <Notice tone="warn" title="An earlier call to this tool may already have taken effect">
+            <p>It was sent, and no answer came back. If it did take effect, approving this call may do it twice.</p>
+          </Notice>
+          <div class="beside">
+            <div class="earlier" role="group" aria-label="This call">
+              <p class="caption">This call</p>
+              {values}
+            </div>
+            <EarlierCall run={run} call={call} />
+          </div>
+        </>
       ) : (
-        <Fields value={call.arguments} />
+        <>
+          <p class="aside">
+            {approval?.decider === 'user'
+              ? "The agent's rules ask its user to confirm this call before it is sent."
+              : "The agent's rules ask for an approver's decision before this call is sent."}
+          </p>
+          {values}
+        </>
       )}
-      {call.approval?.cause === 'unknown_outcome' && <EarlierCall run={run} call={call} />}
+      {approval?.explanation && <p class="aside text">{approval.explanation}</p>}
       {mode === 'deny' && (
         <label class="field">
           Reason, which the model will read (optional)
@@ -87,18 +130,13 @@ export function Decision(props: { run: Run; call: ToolCall; onDecided?: () => vo
           />
         </label>
       )}
-      <Failure title="The call was not decided" error={action.error} />
+      {action.failure && <Failure {...action.failure} />}
       <div class="row" key={mode}>
-        <button
-          type="button"
-          class={mode === 'deny' ? 'button danger' : 'button primary'}
-          aria-disabled={action.busy || isDecided}
-          onClick={decide}
-        >
-          {{ read: 'Approve', edit: 'Approve with changes', deny: 'Deny call' }[mode]}
-        </button>
-        {mode === 'read' ? (
+        {!mayDecide(me, run, call) ? (
+          <span class="strong">This token may not decide it.</span>
+        ) : mode === 'read' ? (
           <>
+            {confirm}
             <button type="button" class="button" name="edit" onClick={() => setMode('edit')}>
               Edit
             </button>
@@ -107,13 +145,16 @@ export function Decision(props: { run: Run; call: ToolCall; onDecided?: () => vo
             </button>
           </>
         ) : (
-          <button type="button" class="button" onClick={() => setMode('read')}>
-            Back
-          </button>
+          <>
+            {confirm}
+            <button type="button" class="button" onClick={() => setMode('read')}>
+              Back
+            </button>
+          </>
         )}
-        {call.approval && (
+        {approval && (
           <span class="aside end">
-            Denied <When at={call.approval.expires_at} /> unless decided
+            Denied <When at={approval.expires_at} /> unless decided
           </span>
         )}
       </div>
@@ -121,78 +162,41 @@ export function Decision(props: { run: Run; call: ToolCall; onDecided?: () => vo
   );
 }
 
-const PAGES_SEARCHED = 5;
-
-interface Found {
-  run: Run;
-  call: ToolCall;
-}
-
-/** Explains that a call waits because an earlier call to its tool was never answered, and shows that call. */
-function EarlierCall({ run, call }: Found): JSX.Element {
-  const earlier = useResource(
-    call.id,
-    (signal) => findEarlier({ run, call }, signal),
+/** Shows the call that may have run, beside the one that is held because of it. */
+function EarlierCall({ run, call }: { run: Run; call: ToolCall }): JSX.Element {
+  const { run_id: runId = run.run_id, call_id: callId } = call.approval?.unknown_call ?? {};
+  const other = useResource(
+    runId,
+    async (signal) => (runId === run.run_id ? run : fetchJson<Run>(`runs/${runId}`, { signal })),
     () => true,
   );
+  const source = runId === run.run_id ? run : other.data;
+  const earlier = source?.tool_calls.find(({ id }) => id === callId);
   return (
-    <Notice tone="warn" title="An earlier call to this tool may already have taken effect">
-      <p>
-        It was sent, and no answer came back. Check in the tool's own system whether it happened: if it did, approving
-        this call may do it twice.
-      </p>
-      <Loaded resource={earlier}>
-        {(found) =>
-          found ? (
-            <div class="earlier" role="group" aria-label="The earlier call">
-              <p class="aside">
-                The earlier call, in{' '}
-                {found.run.run_id === run.run_id ? (
-                  'this run'
-                ) : (
-                  <a href={link('runs', found.run.run_id)}>
-                    a run started <When at={found.run.created_at} />
-                  </a>
-                )}
-                , had {isSame(found.call, call) ? 'the same' : 'other'} arguments:
-              </p>
-              <Fields value={found.call.arguments} />
-              <Disclosure summary="What the model was told">
-                <p class="text">{found.call.result}</p>
-              </Disclosure>
-            </div>
-          ) : (
-            <p>It is in an earlier run of thread {run.thread_id}, which is too old or which this token may not read.</p>
-          )
-        }
-      </Loaded>
-    </Notice>
+    <div class="earlier" role="group" aria-label="The earlier call">
+      <p class="caption">The earlier call</p>
+      {source && earlier ? (
+        <>
+          <Fields value={earlier.arguments} />
+          <p class="aside">
+            It had {canonical(earlier.arguments) === canonical(call.arguments) ? 'the same' : 'other'} arguments, in{' '}
+            {source === run ? (
+              'this run'
+            ) : (
+              <a href={link('runs', runId)}>
+                a run started <When at={source.created_at} />
+              </a>
+            )}
+            . {earlier.resolution && <strong>{resolutionLabel(earlier.resolution)}.</strong>}
+          </p>
+        </>
+      ) : source || other.error?.status === 404 ? (
+        <p class="aside">Its run has been deleted, or this token may not read it.</p>
+      ) : (
+        <Loaded resource={other}>{() => null}</Loaded>
+      )}
+    </div>
   );
-}
-
-/** Searches the agent's runs for the thread's, because only a thread's own caller can read the thread itself. */
-async function findEarlier({ run, call }: Found, signal: AbortSignal): Promise<Found | null> {
-  let candidates = [run];
-  // A run's id is also the cursor of the runs before it.
-  let cursor: string | null = run.run_id;
-  for (let pages = 0; ; pages++) {
-    for (const candidate of candidates) {
-      const unknown = candidate.tool_calls.findLast(
-        (each) => each.status === 'unknown' && each.server === call.server && each.tool_name === call.tool_name,
-      );
-      if (unknown) return { run: candidate, call: unknown };
-    }
-    if (cursor === null || pages === PAGES_SEARCHED) return null;
-    const page: RunPage = await fetchJson(withQuery('runs', { agent: run.agent, cursor, limit: '100' }), { signal });
-    candidates = page.runs.filter(
-      (each) => each.thread_id === run.thread_id && each.caller === run.caller && each.user === run.user,
-    );
-    cursor = page.next_cursor;
-  }
-}
-
-function isSame(one: ToolCall, other: ToolCall): boolean {
-  return canonical(one.arguments) === canonical(other.arguments);
 }
 
 /** Serialises a value with sorted keys. */

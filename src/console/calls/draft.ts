@@ -2,10 +2,18 @@
 import { ExactNumber, numberFromText } from '../../lib/json.js';
 
 export type Draft =
-  | { kind: 'text' | 'number'; typed: string }
+  | TextDraft
+  | { kind: 'number'; typed: string }
   | { kind: 'boolean'; checked: boolean }
   | { kind: 'null' }
   | Group;
+
+interface TextDraft {
+  kind: 'text';
+  typed: string;
+  /** What a line break that is added to it becomes. */
+  lineEnd: string;
+}
 
 export interface Group {
   kind: 'list' | 'object';
@@ -27,7 +35,7 @@ export function toMember(name: string, value: unknown): Member {
 }
 
 function toDraft(value: unknown): Draft {
-  if (typeof value === 'string') return { kind: 'text', typed: value };
+  if (typeof value === 'string') return { kind: 'text', typed: value, lineEnd: /\r\n|\r|\n/.exec(value)?.[0] ?? '\n' };
   if (typeof value === 'number' || value instanceof ExactNumber) return { kind: 'number', typed: String(value) };
   if (typeof value === 'boolean') return { kind: 'boolean', checked: value };
   return typeof value === 'object' && value !== null ? toGroup(value) : { kind: 'null' };
@@ -57,4 +65,28 @@ export function toValue(draft: Draft): unknown {
 
 export function toObject({ members }: Group): Record<string, unknown> {
   return Object.fromEntries(members.map(({ name, draft }) => [name, toValue(draft)]));
+}
+
+/** Returns text as a textarea holds it, which is with every line end as LF. */
+export function asShown(text: string): string {
+  return text.replace(/\r\n?/g, '\n');
+}
+
+/** Applies an edit that was made in a textarea, and keeps the line ends before and after the part that changed. */
+export function editText(draft: TextDraft | { kind: 'null' }, shown: string): TextDraft {
+  const { typed, lineEnd } = draft.kind === 'text' ? draft : { typed: '', lineEnd: '\n' };
+  const before = asShown(typed);
+  const shorter = Math.min(before.length, shown.length);
+  let start = 0;
+  while (start < shorter && before[start] === shown[start]) start++;
+  let end = 0;
+  while (end < shorter - start && before.at(-1 - end) === shown.at(-1 - end)) end++;
+  // One item for each character of `before`.
+  const units = typed.match(/\r\n|[^]/g) ?? [];
+  const added = shown.slice(start, shown.length - end).replaceAll('\n', lineEnd);
+  return {
+    kind: 'text',
+    lineEnd,
+    typed: units.slice(0, start).join('') + added + units.slice(units.length - end).join(''),
+  };
 }

@@ -55,10 +55,17 @@ export function focusHeading(): void {
 }
 
 /** A collapsible section. Its content is rendered, and so loads its data, only while it is open. */
-export function Disclosure({ summary, children }: { summary: string; children: ComponentChildren }): JSX.Element {
-  const [open, setOpen] = useState(false);
+export function Disclosure(props: {
+  summary: string;
+  isOpenAtFirst?: boolean;
+  children: ComponentChildren;
+}): JSX.Element {
+  const { summary, isOpenAtFirst = false, children } = props;
+  const [open, setOpen] = useState(isOpenAtFirst);
+  // A filter that a link has just set must not stay out of sight.
+  useEffect(() => setOpen((now) => now || isOpenAtFirst), [isOpenAtFirst]);
   return (
-    <details class="disclosure" onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details class="disclosure" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>{summary}</summary>
       {open && children}
     </details>
@@ -66,6 +73,7 @@ export function Disclosure({ summary, children }: { summary: string; children: C
 }
 
 const SHOWN_MS = 5000;
+const READING_MS_PER_CHARACTER = 60;
 
 const latest = new Store<{ text: string; visible: boolean; at: number } | undefined>(undefined);
 
@@ -82,9 +90,14 @@ export function toast(text: string): void {
 export function Announcements(): JSX.Element {
   const message = useStore(latest);
   useEffect(() => {
-    const timer = setTimeout(() => latest.set(undefined), SHOWN_MS);
+    const timer = setTimeout(
+      () => latest.set(undefined),
+      SHOWN_MS + (message?.visible ? message.text.length * READING_MS_PER_CHARACTER : 0),
+    );
     return () => clearTimeout(timer);
   }, [message]);
+  // The next person to sign in must not hear it.
+  useEffect(() => () => latest.set(undefined), []);
   return (
     <div aria-live="polite">
       {message && (

@@ -3,6 +3,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import type { ApiError } from '../api/client.js';
 import type { Resource } from '../api/hooks.js';
 import { causeOf } from '../format.js';
+import { link } from '../route.js';
 import { Icon, type IconName } from './icon.js';
 
 interface LoadedProps<T> {
@@ -67,11 +68,17 @@ export function Notice({ tone, title, urgent, children }: NoticeProps): JSX.Elem
   );
 }
 
+/** The text of an error, in which a run's id is a link. */
+export function Cause({ text }: { text: string }): JSX.Element {
+  const pieces = causeOf(text).split(/\b(run_[0-9a-f]{32}(?:_\d+)?)\b/);
+  return <p class="text">{pieces.map((piece, i) => (i % 2 ? <a href={link('runs', piece)}>{piece}</a> : piece))}</p>;
+}
+
 export function Failure({ title, error }: { title: string; error: ApiError | undefined }): JSX.Element | null {
   if (!error) return null;
   return (
     <Notice tone="bad" title={title} urgent>
-      <p>{error.message}</p>
+      <Cause text={error.message} />
     </Notice>
   );
 }

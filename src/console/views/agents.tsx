@@ -7,6 +7,7 @@ import { Page } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { AgentSetup, Problems, serversOf } from './agent-setup.js';
 import { Chat } from './chat.js';
+import { Conversations } from './conversations.js';
 
 export function AgentsView(): JSX.Element {
   const list = useGet<{ agents: AgentSummary[] }>('agents');
@@ -81,6 +82,7 @@ export function AgentView({ name }: { name: string }): JSX.Element {
             <div class="split">
               <Chat agent={agent.name} />
               <div class="stack">
+                <Conversations agent={agent.name} />
                 <AgentSetup agent={agent} />
               </div>
             </div>

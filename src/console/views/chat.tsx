@@ -1,173 +1,177 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Thread } from '../../schemas/thread.js';
-import { fetchJson, notifyRunsChanged, randomId, request, toApiError } from '../api/client.js';
-import { useAction, useResource } from '../api/hooks.js';
-import { hasEnded, useRunFeed } from '../api/run-feed.js';
+import type { Run, RunPage } from '../../schemas/run.js';
+import { fetchJson } from '../api/client.js';
+import { useResource } from '../api/hooks.js';
+import { useMe } from '../api/rights.js';
+import { hasEnded, isWaiting, useRunFeed } from '../api/run-feed.js';
+import { Attachments } from '../calls/attachments.js';
 import { CallCard } from '../calls/call-card.js';
-import { count, duration } from '../format.js';
-import { link } from '../route.js';
+import { callerName, count, duration, usd } from '../format.js';
+import { link, linkWith, useRoute, withQuery } from '../route.js';
 import { readStored, writeStored } from '../store.js';
+import { Markdown } from '../ui/markdown.js';
 import { announce } from '../ui/page.js';
-import { Empty, Failure, Loaded, Working } from '../ui/states.js';
-import { CancelRun, FeedError, Outcome } from './run-status.js';
+import { Empty, Loaded, Working } from '../ui/states.js';
+import { type ChatThread, Composer, type SentMessage } from './composer.js';
+import { unusedThreadId } from './conversations.js';
+import { CancelRun, FeedError, Outcome, RunError, UnknownCalls, Waits } from './run-status.js';
 
 /** Each run shown costs a request, so a long thread opens at its end. */
 const RUNS_AT_ONCE = 10;
 
-interface History {
-  threadId: string;
-  runs: SentMessage[];
-}
-
+/** The conversation that the address names. Without one, it opens the tab's last with this agent, or a new one. */
 export function Chat({ agent }: { agent: string }): JSX.Element {
-  const [round, setRound] = useState(0);
-  const history = useResource(
-    `${agent} ${round}`,
-    (signal) => openThread(agent, signal),
-    () => true,
-  );
+  const me = useMe();
+  const { query } = useRoute();
+  const id = query.get('thread');
+  const user = query.get('of') ?? query.get('user') ?? me.user;
+  const thread = id ? { agent, id, user, caller: query.get('caller') ?? me.caller } : undefined;
 
-  function restart(): void {
-    writeStored(`thread:${agent}`, undefined);
-    setRound(round + 1);
-  }
+  useEffect(() => {
+    // This component may hear of a move to another page just before it is removed.
+    if (location.hash.split('?')[0] !== link('agents', agent)) return;
+    if (id) return writeStored(`chat:${agent}`, location.hash);
+    const last = query.size === 0 ? readStored(`chat:${agent}`) : undefined;
+    location.replace(last ?? linkWith({ thread: unusedThreadId(agent) }));
+  }, [query.toString()]);
 
   return (
     <section class="card chat" aria-label="Chat">
       <div class="row spread chat-head">
-        <h2>Chat</h2>
-        <button type="button" class="button small" onClick={restart}>
+        <h2 class="one-line">{user === me.user ? 'Chat' : `Chat as ${user}`}</h2>
+        <button
+          type="button"
+          class="button small"
+          onClick={() => location.assign(linkWith({ thread: unusedThreadId(agent), of: null, caller: null }))}
+        >
           New conversation
         </button>
       </div>
-      <Loaded resource={history}>{(data) => <Conversation key={data.threadId} agent={agent} history={data} />}</Loaded>
+      {thread && <Conversation key={JSON.stringify(thread)} thread={thread} />}
     </section>
   );
 }
 
-/** Loads this tab's last thread with the agent, or starts a new one. */
-async function openThread(agent: string, signal: AbortSignal): Promise<History> {
-  const threadId = readStored(`thread:${agent}`);
-  if (threadId !== undefined) {
-    try {
-      const { messages } = await fetchJson<Thread>(`threads/${encodeURIComponent(threadId)}`, { signal });
-      const firsts = messages.filter((message, index) => message.run_id !== messages[index - 1]?.run_id);
-      return { threadId, runs: firsts.map(({ run_id, content }) => ({ runId: run_id, input: content })) };
-    } catch (error) {
-      if (toApiError(error).status !== 404) throw error;
-    }
-  }
-  return { threadId: `console-${randomId()}`, runs: [] };
+interface History {
+  /** Oldest first. */
+  runs: Run[];
+  hasEarlier: boolean;
 }
 
-function Conversation({ agent, history }: { agent: string; history: History }): JSX.Element {
-  const [runs, setRuns] = useState(history.runs);
-  const [hidden, setHidden] = useState(Math.max(0, runs.length - RUNS_AT_ONCE));
-  const [lastEnded, setLastEnded] = useState<string>();
-  const [text, setText] = useState('');
-  const unconfirmed = useRef<{ message: string; key: string } | undefined>(undefined);
+async function loadHistory(thread: ChatThread, wanted: number, signal: AbortSignal): Promise<History> {
+  const { agent, id: thread_id, caller, user } = thread;
+  const runs: Run[] = [];
+  let cursor: string | null = null;
+  do {
+    const limit = String(Math.min(wanted - runs.length, 100));
+    const page: RunPage = await fetchJson(withQuery('runs', { agent, thread_id, caller, user, cursor, limit }), {
+      signal,
+    });
+    // With no user named, the list also has the threads of the same id that the caller's users own.
+    runs.push(...page.runs.filter((run) => run.user === user));
+    cursor = page.next_cursor;
+  } while (cursor !== null && runs.length < wanted);
+  return { runs: runs.reverse(), hasEarlier: cursor !== null };
+}
+
+function Conversation({ thread }: { thread: ChatThread }): JSX.Element {
+  const me = useMe();
+  const [sent, setSent] = useState<SentMessage[]>([]);
+  const wanted = useRef(RUNS_AT_ONCE);
+  const history = useResource(
+    'history',
+    (signal) => loadHistory(thread, wanted.current, signal),
+    ({ runs }) => runs.every(({ status }) => hasEnded(status)),
+  );
   const input = useRef<HTMLTextAreaElement>(null);
   const log = useStickyScroll();
-  const action = useAction();
-  const last = runs.at(-1);
-  const isBlocked = action.busy || (last !== undefined && last.runId !== lastEnded);
 
-  function send(event: Event): void {
-    event.preventDefault();
-    const message = text.trim();
-    if (isBlocked || message === '') return;
-    // A message that got no reply may have been accepted. Resending it with the same key returns that run.
-    if (unconfirmed.current?.message !== message) unconfirmed.current = { message, key: randomId() };
-    const headers = { 'idempotency-key': unconfirmed.current.key };
-    action.start(async (signal) => {
-      writeStored(`thread:${agent}`, history.threadId);
-      const body = { message, thread_id: history.threadId, stream: true };
-      const initialStream = await request(`agents/${agent}/run`, { signal, body, headers });
-      unconfirmed.current = undefined;
-      setRuns((old) => [...old, { runId: initialStream.headers.get('x-run-id') ?? '', input: message, initialStream }]);
-      setText((now) => (now === text ? '' : now));
-      log.toEnd();
-    });
+  const runs = new Map(history.data?.runs.map((run) => [run.run_id, run]));
+  const messages = new Map<string, SentMessage>([...runs].map(([runId, run]) => [runId, { runId, input: run.input }]));
+  for (const message of sent) messages.set(message.runId, message);
+  const exchanges = [...messages.values()].sort((a, b) => (a.runId < b.runId ? -1 : 1));
+  const last = exchanges.at(-1);
+  const lastRun = last && runs.get(last.runId);
+
+  function showMore(runCount: number): void {
+    wanted.current += runCount;
+    history.reload();
   }
 
   return (
     <>
       <div class="chat-log" ref={log.ref} onScroll={log.onScroll} tabIndex={0} role="group" aria-label="Messages">
         <div class="stack">
-          {runs.length === 0 && (
-            <Empty icon="agents" title={`Try ${agent}`}>
-              Each message is a real run, with real tools.
-            </Empty>
-          )}
-          {hidden > 0 && (
-            <button type="button" class="button small" onClick={() => setHidden(Math.max(0, hidden - RUNS_AT_ONCE))}>
-              Show earlier messages
-            </button>
-          )}
-          {runs.slice(hidden).map((sent) => (
+          <Loaded resource={history}>
+            {({ hasEarlier }) =>
+              hasEarlier ? (
+                <button type="button" class="button small" onClick={() => showMore(RUNS_AT_ONCE)}>
+                  Show earlier messages
+                </button>
+              ) : (
+                exchanges.length === 0 && (
+                  <Empty icon="agents" title={`Try ${thread.agent}`}>
+                    Each message is a real run, with real tools.
+                  </Empty>
+                )
+              )
+            }
+          </Loaded>
+          {exchanges.map((message) => (
             <Exchange
-              key={sent.runId}
-              sent={sent}
-              onEnded={() => sent === last && setLastEnded(sent.runId)}
-              onActed={() => input.current?.focus({ preventScroll: true })}
+              key={message.runId}
+              sent={message}
+              run={runs.get(message.runId)}
+              isLast={message === last}
+              onDone={() => input.current?.focus({ preventScroll: true })}
             />
           ))}
         </div>
       </div>
-      <form class="composer" onSubmit={send}>
-        <Failure
-          title={action.error?.status === 0 ? 'The message may not have arrived' : 'The message was refused'}
-          error={action.error}
+      {thread.caller === me.caller && (thread.user === me.user || me.act_for_users) ? (
+        <Composer
+          thread={thread}
+          unfinished={last !== undefined && !hasEnded(lastRun?.status) && (lastRun ?? true)}
+          inputRef={input}
+          onSent={(message) => {
+            setSent((old) => [...old, message]);
+            showMore(1);
+            log.toEnd();
+          }}
         />
-        <textarea
-          ref={input}
-          rows={1}
-          aria-label="Message"
-          placeholder={`Message ${agent}`}
-          value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
-          onKeyDown={(event) => event.key === 'Enter' && !event.shiftKey && !event.isComposing && send(event)}
-        />
-        <button class="button primary" aria-disabled={isBlocked}>
-          {action.error ? 'Send again' : 'Send'}
-        </button>
-      </form>
+      ) : (
+        <p class="composer aside">
+          This token cannot write in the conversations of{' '}
+          {thread.caller === me.caller ? thread.user : callerName(thread.caller)}.
+        </p>
+      )}
     </>
   );
 }
 
-interface SentMessage {
-  runId: string;
-  input: string;
-  /** Set only for a message that was sent after the chat opened. */
-  initialStream?: Response;
-}
-
 interface ExchangeProps {
   sent: SentMessage;
-  onEnded: () => void;
-  /** Called after a decision or a cancellation, when the control that had the focus is removed. */
-  onActed: () => void;
+  /** Undefined for a moment after the message is sent. */
+  run: Run | undefined;
+  isLast: boolean;
+  onDone: () => void;
 }
 
 /** One message in a chat, and the run that answers it. */
-function Exchange({ sent, onEnded, onActed }: ExchangeProps): JSX.Element {
-  const feed = useRunFeed(sent.runId, sent.initialStream);
-  const { status, run, steps, draft, error } = feed;
-  const ended = hasEnded(status) ? run : undefined;
-  const isOver = ended !== undefined || error?.isTransient === false;
+function Exchange({ sent, run, isLast, onDone }: ExchangeProps): JSX.Element {
+  const { steps, draft, error, status: replayed } = useRunFeed(sent.runId, { run, initialStream: sent.initialStream });
+  const status = run?.status;
+  const ended = hasEnded(status) ? run?.metadata : undefined;
 
   useEffect(() => {
-    if (isOver) onEnded();
     if (!sent.initialStream) return;
     // Reading out each delta would be noise, so a screen reader gets the whole answer.
-    if (ended?.status === 'completed') announce(ended.message);
-    if (ended?.error) announce(`The run failed. ${ended.error.message}`);
-    if (status !== 'awaiting_approval') return;
-    announce('A tool call needs your decision.');
-    notifyRunsChanged();
-  }, [status, isOver]);
+    if (run?.status === 'completed') announce(run.message);
+    if (run?.error) announce(`The run failed. ${run.error.message}`);
+    if (status === 'awaiting_approval') announce('A tool call needs a decision.');
+    if (status === 'awaiting_input') announce(run?.input_requests[0]?.message ?? '');
+  }, [status]);
 
   return (
     <article class="exchange">
@@ -175,28 +179,44 @@ function Exchange({ sent, onEnded, onActed }: ExchangeProps): JSX.Element {
         <span class="unseen">You: </span>
         {sent.input}
       </p>
-      {steps.map((step, index) =>
-        step.type === 'call' ? (
-          <CallCard key={step.call.id} step={step} feed={feed} onDecided={onActed} />
-        ) : (
-          step.text && (
-            <p key={index} class="answer text">
-              {step.text}
-            </p>
-          )
-        ),
+      {run && <Attachments run={run} />}
+      {steps.map((step, index) => {
+        if (step.type === 'retry') return null;
+        if (step.type !== 'call') return step.text && <Answer key={index} text={step.text} />;
+        // Its form stands in for a call that waits.
+        const isAsking =
+          step.call.status === 'pending' ||
+          run?.input_requests.some((each) => each.call_id === step.call.id && !step.call.child_run_id);
+        return !isAsking && <CallCard key={step.call.id} step={step} run={run} />;
+      })}
+      {draft && <Answer text={draft} />}
+      {run && (
+        <>
+          <Waits run={run} onDone={onDone} />
+          <UnknownCalls run={run} onDone={onDone} />
+          <RunError run={run} onDone={isLast ? onDone : undefined} />
+          <Outcome run={run} />
+        </>
       )}
-      {draft && <p class="answer text">{draft}</p>}
-      {ended && <Outcome run={ended} />}
       <FeedError error={error} />
       <div class="row aside">
-        {!isOver && status !== 'awaiting_approval' && <Working>{status ? 'Working…' : 'Loading…'}</Working>}
-        {ended && <span>{duration(ended.metadata.duration_ms)}</span>}
-        {ended && <span>{count(ended.metadata.usage.input_tokens + ended.metadata.usage.output_tokens, 'token')}</span>}
+        {!error && !replayed && <Working>Loading…</Working>}
+        {replayed && !ended && !isWaiting(status) && !run?.retry && <Working>Working…</Working>}
+        {ended && <span>{duration(ended.duration_ms)}</span>}
+        {ended && <span>{count(ended.usage.input_tokens + ended.usage.output_tokens, 'token')}</span>}
+        {ended?.cost_usd ? <span>{usd(ended.cost_usd)}</span> : null}
         <a href={link('runs', sent.runId)}>Open the run</a>
-        {status && !isOver && <CancelRun runId={sent.runId} onCancelled={onActed} />}
+        {run && <CancelRun run={run} onDone={onDone} />}
       </div>
     </article>
+  );
+}
+
+function Answer({ text }: { text: string }): JSX.Element {
+  return (
+    <div class="answer">
+      <Markdown text={text} />
+    </div>
   );
 }
 

@@ -1,18 +1,31 @@
-// The run status components that the chat and the run page share.
+// What the inbox, the chat and the run page all show of a run: how it ended, what it waits for, and their actions.
 import type { JSX } from 'preact';
-import type { ErrorType } from '../../schemas/error.js';
+import type { ErrorBody, ErrorType } from '../../schemas/error.js';
 import type { Run, StopReason } from '../../schemas/run.js';
-import { type ApiError, fetchJson, notifyRunsChanged } from '../api/client.js';
-import { useAction } from '../api/hooks.js';
+import type { ApiError } from '../api/client.js';
+import { owns, useMe } from '../api/rights.js';
+import { useRunAction } from '../api/run-action.js';
+import { hasEnded, isWaiting } from '../api/run-feed.js';
+import { Decision } from '../calls/decision.js';
 import { Fields } from '../calls/fields.js';
-import { toast } from '../ui/page.js';
-import { Failure, Messages, Notice } from '../ui/states.js';
+import { InputForm } from '../calls/input-request.js';
+import { UnknownCall } from '../calls/resolution.js';
+import { count } from '../format.js';
+import { When } from '../ui/labels.js';
+import { Cause, Failure, Messages, Notice } from '../ui/states.js';
+
+interface RunProps {
+  run: Run;
+  /** Called after an action, when the control that had the focus is about to go. */
+  onDone: () => void;
+}
 
 const FAILURES: Partial<Record<ErrorType, string>> = {
   timeout: 'The run ran out of time',
+  forbidden: 'The run lost its right to continue',
   ai_config_error: 'The model is not set up',
   ai_request_error: 'The model failed',
-  agent_config_error: "The agent's file has an error",
+  agent_config_error: "The agent's file is missing or has an error",
   mcp_configuration_error: 'A tool server is not set up',
   mcp_credential_error: 'A tool server lacks its credentials',
   mcp_connection_error: 'A tool server could not be reached',
@@ -28,15 +41,87 @@ const EARLY_STOPS: Record<Exclude<StopReason, 'answer'>, string> = {
   refusal: 'The model refused to answer.',
 };
 
-/** Shows a run's error, stop reason, warnings and structured output. */
-export function Outcome({ run }: { run: Run }): JSX.Element {
-  const { error, stop_reason, status, output, metadata } = run;
+export function failureTitle({ type }: ErrorBody): string {
+  return FAILURES[type] ?? 'The run failed';
+}
+
+/** The forms for what a root run waits for. */
+export function Waits({ run, onDone }: RunProps): JSX.Element | null {
+  if (run.parent_run_id || !isWaiting(run.status)) return null;
+  const pending = run.tool_calls.filter((call) => call.status === 'pending');
   return (
     <>
-      {error && (
-        <Notice tone="bad" title={FAILURES[error.type] ?? 'The run failed'}>
-          <p class="text">{error.message}</p>
-          <code>{error.type}</code>
+      {pending.map((call) => (
+        // A call that its user has edited may come back for an approver.
+        <Decision key={`${call.id} ${call.approval?.expires_at}`} run={run} call={call} onDone={onDone} />
+      ))}
+      {run.input_requests.map((request) => (
+        <InputForm key={request.id} run={run} request={request} onDone={onDone} />
+      ))}
+    </>
+  );
+}
+
+/** The forms for a root run's unresolved calls. */
+export function UnknownCalls({ run, onDone }: RunProps): JSX.Element | null {
+  if (run.parent_run_id) return null;
+  const unresolved = run.tool_calls.filter((call) => call.status === 'unknown' && !call.resolution);
+  return (
+    <>
+      {unresolved.map((call) => (
+        <UnknownCall key={call.id} run={run} call={call} onDone={onDone} />
+      ))}
+    </>
+  );
+}
+
+/** Why a run failed, with Retry unless `onDone` is missing. */
+export function RunError({ run, onDone }: Partial<RunProps> & { run: Run }): JSX.Element | null {
+  const me = useMe();
+  if (!run.error) return null;
+  return (
+    <Notice tone="bad" title={failureTitle(run.error)}>
+      <Cause text={run.error.message} />
+      {onDone && !run.parent_run_id && owns(me, run) && <RetryRun run={run} onDone={onDone} />}
+    </Notice>
+  );
+}
+
+function RetryRun({ run, onDone }: RunProps): JSX.Element {
+  const { busy, failure, send } = useRunAction(run.run_id, 'The retry', onDone, { repeatable: true });
+  const retry = (event: MouseEvent): void => {
+    // The second half of a double click would land on whichever run had moved into this one's place.
+    if (event.detail > 1) return;
+    send({
+      route: 'retry',
+      body: { background: true },
+      isMade: ({ status }) => status !== 'failed',
+      report: () => 'The run is being retried. No finished call is sent again.',
+    });
+  };
+  return (
+    <>
+      {failure && <Failure {...failure} />}
+      {failure?.error.status !== 409 && (
+        <button type="button" class="button small" aria-disabled={busy} onClick={retry}>
+          Retry
+        </button>
+      )}
+    </>
+  );
+}
+
+/** Shows a run's outage, stop reason, warnings and structured output. */
+export function Outcome({ run }: { run: Run }): JSX.Element {
+  const { retry, stop_reason, status, output, metadata } = run;
+  return (
+    <>
+      {retry && (
+        <Notice tone="warn" title={`Waiting out an outage, after ${count(retry.attempts, 'attempt')}`}>
+          <Cause text={retry.last_error.message} />
+          <p>
+            Next attempt: <When at={retry.next_at} />.
+          </p>
         </Notice>
       )}
       {status === 'cancelled' && <Notice tone="plain" title="The run was cancelled" />}
@@ -65,25 +150,23 @@ export function FeedError({ error }: { error: ApiError | undefined }): JSX.Eleme
   );
 }
 
-export function CancelRun({ runId, onCancelled }: { runId: string; onCancelled: () => void }): JSX.Element {
-  const action = useAction();
-
-  function cancel(): void {
-    action.start(async () => {
-      // The run's own event unmounts this button, which must not abort the request.
-      const run = await fetchJson<Run>(`runs/${runId}/cancel`, { signal: AbortSignal.timeout(60_000), body: {} });
-      toast(run.status === 'cancelled' ? 'Cancelled the run.' : 'The run had already ended.');
-      onCancelled();
-      notifyRunsChanged();
+export function CancelRun({ run, onDone }: RunProps): JSX.Element | null {
+  const me = useMe();
+  const { busy, failure, send } = useRunAction(run.run_id, 'The cancellation', onDone, { repeatable: true });
+  if (run.parent_run_id || hasEnded(run.status) || !owns(me, run)) return null;
+  const cancel = (): void =>
+    send({
+      route: 'cancel',
+      body: {},
+      isMade: ({ status }) => hasEnded(status),
+      report: ({ status }) => (status === 'cancelled' ? 'Cancelled the run.' : 'The run had already ended.'),
     });
-  }
-
   return (
     <>
-      <button type="button" class="button small" aria-disabled={action.busy} onClick={cancel}>
+      <button type="button" class="button small" aria-disabled={busy} onClick={cancel}>
         Cancel run
       </button>
-      <Failure title="The run was not cancelled" error={action.error} />
+      {failure && <Failure {...failure} />}
     </>
   );
 }

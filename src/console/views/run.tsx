@@ -1,16 +1,18 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect } from 'preact/hooks';
 import type { Run } from '../../schemas/run.js';
 import { useGet } from '../api/hooks.js';
-import { type CallStep, hasEnded, type ModelStep, useRunFeed } from '../api/run-feed.js';
-import { CallCard } from '../calls/call-card.js';
-import { count, dateAndTime, duration, tokens } from '../format.js';
-import { link } from '../route.js';
+import { hasEnded, type ModelStep, type RetryStep, type Step, useRunFeed } from '../api/run-feed.js';
+import { Attachments } from '../calls/attachments.js';
+import { CallCard, callOf } from '../calls/call-card.js';
+import { Fields } from '../calls/fields.js';
+import { callerName, count, dateAndTime, duration, number, tokens, usd } from '../format.js';
+import { link, withQuery } from '../route.js';
 import { Icon, type IconName } from '../ui/icon.js';
-import { Badge, Bar, Facts, STATUSES } from '../ui/labels.js';
+import { Bar, Facts, RunBadges, STATUSES } from '../ui/labels.js';
+import { Markdown } from '../ui/markdown.js';
 import { Disclosure, focusHeading, Page } from '../ui/page.js';
-import { Loaded, Working } from '../ui/states.js';
-import { CancelRun, FeedError, Outcome } from './run-status.js';
+import { Cause, Loaded, Working } from '../ui/states.js';
+import { CancelRun, failureTitle, FeedError, Outcome, RunError, UnknownCalls, Waits } from './run-status.js';
 
 export function RunView({ id }: { id: string }): JSX.Element {
   const resource = useGet<Run>(`runs/${encodeURIComponent(id)}`, ({ status }) => hasEnded(status));
@@ -20,32 +22,21 @@ export function RunView({ id }: { id: string }): JSX.Element {
     <Page
       title={data ? `${parent ? 'Child run' : 'Run'} of ${data.agent}` : 'Run'}
       lead={<code>{id}</code>}
-      badge={data && <Badge status={data.status} />}
+      badge={data && <RunBadges run={data} />}
       back={parent ? { href: link('runs', parent), label: 'Parent run' } : { href: link('runs'), label: 'Runs' }}
-      actions={data && !parent && !hasEnded(data.status) && <CancelRun runId={id} onCancelled={focusHeading} />}
+      actions={data && <CancelRun run={data} onDone={focusHeading} />}
     >
       <Loaded resource={resource}>
         {(run) => (
           <div class="split">
             <div class="stack">
+              <Waits run={run} onDone={focusHeading} />
+              <UnknownCalls run={run} onDone={focusHeading} />
+              <RunError run={run} onDone={focusHeading} />
               <Outcome run={run} />
-              <Timeline run={run} onStatus={resource.reload} />
+              <Timeline run={run} />
             </div>
-            <section class="card setup" aria-label="Summary">
-              <Facts
-                of={{
-                  Agent: <a href={link('agents', run.agent)}>{run.agent}</a>,
-                  Model: run.metadata.model,
-                  'Working time': duration(run.metadata.duration_ms),
-                  Tokens: tokens(run.metadata.usage),
-                  'Model calls': run.metadata.turns,
-                  Started: dateAndTime(run.created_at),
-                  Caller: run.caller,
-                  ...(run.user !== null && { User: run.user }),
-                  Thread: <code>{run.thread_id}</code>,
-                }}
-              />
-            </section>
+            <Summary run={run} />
           </div>
         )}
       </Loaded>
@@ -53,14 +44,50 @@ export function RunView({ id }: { id: string }): JSX.Element {
   );
 }
 
-/** `onStatus` is called when the events say that `run` is out of date. */
-function Timeline({ run, onStatus }: { run: Run; onStatus: () => void }): JSX.Element {
-  const feed = useRunFeed(run.run_id);
-  const { status, steps, draft } = feed;
-  useEffect(() => {
-    if (status && status !== run.status && !hasEnded(run.status)) onStatus();
-  }, [status]);
+function Summary({ run }: { run: Run }): JSX.Element {
+  const { agent, caller, user, thread_id, trigger, metadata } = run;
+  const { usage, agent_version } = metadata;
+  const runsWith = (filter: Record<string, string>, text: ComponentChildren): JSX.Element => (
+    <a href={withQuery(link('runs'), filter)}>{text}</a>
+  );
+  const conversation = withQuery(link('agents', agent), { thread: thread_id, of: user, caller });
+  return (
+    <section class="card stack setup" aria-label="Summary">
+      <Facts
+        of={{
+          Agent: <a href={link('agents', agent)}>{agent}</a>,
+          Version: run.parent_run_id ? (
+            <code>{agent_version}</code>
+          ) : (
+            runsWith({ agent, agent_version }, <code>{agent_version}</code>)
+          ),
+          Model: metadata.model,
+          'Working time': hasEnded(run.status) ? duration(metadata.duration_ms) : 'Not finished',
+          Tokens: tokens(usage),
+          'Read from cache': usage.cached_input_tokens > 0 && number(usage.cached_input_tokens),
+          Reasoning: usage.reasoning_tokens > 0 && number(usage.reasoning_tokens),
+          Cost: usd(metadata.cost_usd),
+          'Model calls': metadata.turns,
+          Started: dateAndTime(run.created_at),
+          [trigger ? 'Started by' : 'Caller']: runsWith({ caller }, trigger ? `A ${trigger}` : callerName(caller)),
+          User: user !== null && runsWith({ caller, user }, user),
+          Thread: run.parent_run_id ? (
+            <code>{thread_id}</code>
+          ) : (
+            <a href={conversation}>
+              <code>{thread_id}</code>
+            </a>
+          ),
+        }}
+      />
+    </section>
+  );
+}
 
+/** `isNested` is set for a child run's timeline within its parent's. */
+function Timeline({ run, isNested }: { run: Run; isNested?: boolean }): JSX.Element {
+  const { steps, draft, error, status: replayed } = useRunFeed(run.run_id, { run, brief: isNested });
+  const { status } = run;
   const longest = steps.reduce((most, step) => Math.max(most, msOf(step) ?? 0), 1);
   return (
     <div class="stack">
@@ -68,24 +95,29 @@ function Timeline({ run, onStatus }: { run: Run; onStatus: () => void }): JSX.El
         <Entry icon="start" at={run.created_at}>
           <p class="strong step-head">Message</p>
           <blockquote class="text">{run.input}</blockquote>
+          <Attachments run={run} />
+          {run.context && !isNested && (
+            <Disclosure summary="Context">
+              <Fields value={run.context} />
+            </Disclosure>
+          )}
         </Entry>
         {steps.map((step, index) => {
           const ms = msOf(step);
           const share = ms === null ? undefined : ms / longest;
           if (step.type !== 'call') {
             return (
-              <Entry key={index} icon="model" at={step.at} share={share}>
-                <ModelCall step={step} />
+              <Entry key={index} icon={step.type === 'retry' ? 'retry' : 'model'} at={step.at} share={share}>
+                {step.type === 'retry' ? <Retries step={step} /> : <ModelCall step={step} run={run} />}
               </Entry>
             );
           }
-          // A call's events name its child run only after the child ends or waits. The run's record has the id earlier.
-          const child = step.call.child_run_id ?? run.tool_calls.find(({ id }) => id === step.call.id)?.child_run_id;
+          const { child_run_id: child, run_id: isChilds, tool_name } = callOf(step, run);
           return (
-            <Entry key={index} icon={child ? 'agents' : 'servers'} at={step.at} share={share}>
-              <CallCard step={step} feed={feed} />
-              {child && (
-                <Disclosure summary={`Steps of ${step.call.tool_name}`}>
+            <Entry key={index} icon={isChilds ? 'lock' : child ? 'agents' : 'servers'} at={step.at} share={share}>
+              <CallCard step={step} run={run} />
+              {child && !isChilds && (
+                <Disclosure summary={`Steps of ${tool_name}`}>
                   <ChildRun id={child} />
                 </Disclosure>
               )}
@@ -95,23 +127,24 @@ function Timeline({ run, onStatus }: { run: Run; onStatus: () => void }): JSX.El
         {draft && (
           <Entry icon="model">
             <p class="strong step-head">Model</p>
-            <p class="text">{draft}</p>
+            <Markdown text={draft} />
           </Entry>
         )}
-        {status && hasEnded(status) && (
+        {hasEnded(status) && hasEnded(replayed) && (
           <Entry icon={status === 'completed' ? 'check' : 'cross'}>
             <p class="strong step-head">{STATUSES[status][0]}</p>
           </Entry>
         )}
       </ol>
-      <FeedError error={feed.error} />
-      {!feed.error && (!status || status === 'running') && <Working>{status ? 'Working…' : 'Loading…'}</Working>}
+      <FeedError error={error} />
+      {!error && (!replayed || status === 'running') && <Working>{replayed ? 'Working…' : 'Loading…'}</Working>}
     </div>
   );
 }
 
-function msOf(step: ModelStep | CallStep): number | null {
-  return step.type === 'call' ? step.call.duration_ms : step.duration_ms;
+function msOf(step: Step): number | null {
+  if (step.type === 'call') return step.call.run_id ? null : step.call.duration_ms;
+  return step.type === 'retry' ? null : step.duration_ms;
 }
 
 function Entry(props: { icon: IconName; at?: string; share?: number; children: ComponentChildren }): JSX.Element {
@@ -130,17 +163,32 @@ function Entry(props: { icon: IconName; at?: string; share?: number; children: C
   );
 }
 
-function ModelCall({ step }: { step: ModelStep }): JSX.Element {
+function ModelCall({ step, run }: { step: ModelStep; run: Run }): JSX.Element {
   return (
     <>
       <div class="row step-head">
-        <span class="strong">Model</span>
+        <span class="strong">{step.model}</span>
+        {step.model !== run.metadata.model && <span class="badge warn">Fallback</span>}
         {step.call_ids.length > 0 && <span class="aside">asked for {count(step.call_ids.length, 'tool call')}</span>}
         <span class="aside end">
           Tokens: {tokens(step.usage)} · {duration(step.duration_ms)}
         </span>
       </div>
-      {step.text && <p class="text">{step.text}</p>}
+      {step.text && <Markdown text={step.text} />}
+    </>
+  );
+}
+
+function Retries({ step: { retry } }: { step: RetryStep }): JSX.Element {
+  return (
+    <>
+      <div class="row step-head">
+        <span class="strong">{failureTitle(retry.last_error)}</span>
+        <span class="aside">{count(retry.attempts, 'attempt')}, retried automatically</span>
+      </div>
+      <div class="aside">
+        <Cause text={retry.last_error.message} />
+      </div>
     </>
   );
 }
@@ -152,8 +200,9 @@ function ChildRun({ id }: { id: string }): JSX.Element {
       <Loaded resource={resource}>
         {(run) => (
           <>
+            <RunError run={run} />
             <Outcome run={run} />
-            <Timeline run={run} onStatus={resource.reload} />
+            <Timeline run={run} isNested />
           </>
         )}
       </Loaded>

@@ -1,64 +1,107 @@
 import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 import type { AgentSummary } from '../../schemas/agent.js';
-import type { Run, RunPage, RunStatus } from '../../schemas/run.js';
+import type { Attention, Run, RunPage, RunsQuery, RunStatus } from '../../schemas/run.js';
 import { useGet } from '../api/hooks.js';
-import { duration, number } from '../format.js';
-import { link, withQuery } from '../route.js';
-import { Badge, STATUSES, When } from '../ui/labels.js';
-import { focusHeading, Page } from '../ui/page.js';
+import { hasEnded } from '../api/run-feed.js';
+import { causeOf, duration, number, toLocalInput, usd } from '../format.js';
+import { link, linkWith, withQuery } from '../route.js';
+import { RunBadges, STATUSES, When } from '../ui/labels.js';
+import { Disclosure, focusHeading, Page } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 
-const RUN_STATUSES: RunStatus[] = ['queued', 'running', 'awaiting_approval', 'completed', 'failed', 'cancelled'];
+type Filter = Exclude<keyof RunsQuery, 'cursor' | 'limit'>;
+
+/** The compiler checks that every filter of the API is here. */
+const FILTERS: Record<Filter, [label: string, control: 'select' | 'text' | 'time']> = {
+  status: ['Status', 'select'],
+  attention: ['Needs attention', 'select'],
+  agent: ['Agent', 'select'],
+  oldest_first: ['Order', 'select'],
+  caller: ['Caller', 'text'],
+  user: ['User', 'text'],
+  thread_id: ['Thread', 'text'],
+  agent_version: ['Agent version', 'text'],
+  model: ['Model', 'text'],
+  since: ['Started from', 'time'],
+  until: ['Started before', 'time'],
+};
+const NAMES = Object.keys(FILTERS) as Filter[];
+const TYPED = NAMES.filter((name) => FILTERS[name][1] !== 'select');
+
+const RUN_STATUSES: RunStatus[] = [
+  'queued',
+  'running',
+  'awaiting_approval',
+  'awaiting_input',
+  'completed',
+  'failed',
+  'cancelled',
+];
+const ATTENTION: Attention[] = ['unknown_call', 'failed', 'tool_error', 'stopped_early'];
+
+function valuesOf(query: URLSearchParams, names: Filter[]): Record<string, string> {
+  return Object.fromEntries(names.map((name) => [name, query.get(name) ?? '']));
+}
 
 export function RunsView({ query }: { query: URLSearchParams }): JSX.Element {
-  const filter = { status: query.get('status') ?? '', agent: query.get('agent') ?? '' };
+  const filter = valuesOf(query, NAMES);
   const cursor = query.get('cursor');
   const page = useGet<RunPage>(withQuery('runs', { ...filter, cursor }));
   const agents = useGet<{ agents: AgentSummary[] }>('agents', () => true).data?.agents ?? [];
   // An agent whose file was deleted may still have runs.
   const names = new Set([...agents.map(({ name }) => name), ...(page.data?.runs ?? []).map(({ agent }) => agent)]);
   if (filter.agent) names.add(filter.agent);
-  const linkTo = (change: Record<string, string>): string => withQuery(link('runs'), { ...filter, ...change });
+  const isFiltered = NAMES.some((name) => name !== 'oldest_first' && filter[name]);
+  const [first, next] = filter.oldest_first === 'true' ? ['Oldest', 'Newer'] : ['Newest', 'Older'];
+  const labelled = (status: RunStatus | Attention): string[] => [status, STATUSES[status][0]];
 
-  const filters = (
-    <>
-      <label class="field">
-        Status
-        <select
-          value={filter.status}
-          onChange={(event) => location.assign(linkTo({ status: event.currentTarget.value }))}
-        >
-          <option value="">Any status</option>
-          {RUN_STATUSES.map((status) => (
-            <option value={status}>{STATUSES[status][0]}</option>
-          ))}
-        </select>
-      </label>
-      <label class="field">
-        Agent
-        <select
-          value={filter.agent}
-          onChange={(event) => location.assign(linkTo({ agent: event.currentTarget.value }))}
-        >
-          <option value="">Any agent</option>
-          {[...names].sort().map((name) => (
-            <option key={name} value={name}>
-              {name}
-            </option>
-          ))}
-        </select>
-      </label>
-    </>
+  const select = (name: Filter, options: string[][]): JSX.Element => (
+    <label class="field">
+      {FILTERS[name][0]}
+      <select
+        value={filter[name]}
+        onChange={(event) => location.assign(linkWith({ [name]: event.currentTarget.value, cursor: null }))}
+      >
+        {options.map(([value, label]) => (
+          <option key={value} value={value}>
+            {label}
+          </option>
+        ))}
+      </select>
+    </label>
   );
 
   return (
-    <Page title="Runs" lead="Newest first. Open one to see each step." actions={filters}>
+    <Page
+      title="Runs"
+      lead="Open one to see each step."
+      actions={
+        isFiltered && (
+          <a class="button small" href={link('runs')} onClick={focusHeading}>
+            Clear filters
+          </a>
+        )
+      }
+    >
+      <div class="filters">
+        {select('status', [['', 'Any status'], ...RUN_STATUSES.map(labelled)])}
+        {select('attention', [['', 'All runs'], ['any', 'For any reason'], ...ATTENTION.map(labelled)])}
+        {select('agent', [['', 'Any agent'], ...[...names].sort().map((name) => [name, name])])}
+        {select('oldest_first', [
+          ['', 'Newest first'],
+          ['true', 'Oldest first'],
+        ])}
+      </div>
+      <Disclosure summary="More filters" isOpenAtFirst={TYPED.some((name) => filter[name])}>
+        <TypedFilters applied={valuesOf(query, TYPED)} />
+      </Disclosure>
       <Loaded resource={page}>
         {({ runs, next_cursor }) => (
           <>
             {runs.length > 0 ? (
               <RunTable runs={runs} />
-            ) : filter.status || filter.agent ? (
+            ) : isFiltered || cursor ? (
               <Empty icon="runs" title="No run matches">
                 <a href={link('runs')}>Show all runs</a>
               </Empty>
@@ -69,13 +112,13 @@ export function RunsView({ query }: { query: URLSearchParams }): JSX.Element {
             )}
             <div class="row">
               {cursor && (
-                <a class="button" href={linkTo({})} onClick={focusHeading}>
-                  Newest runs
+                <a class="button" href={linkWith({ cursor: null })} onClick={toTop}>
+                  {first} runs
                 </a>
               )}
               {next_cursor && (
-                <a class="button end" href={linkTo({ cursor: next_cursor })} onClick={focusHeading}>
-                  Older runs
+                <a class="button end" href={linkWith({ cursor: next_cursor })} onClick={toTop}>
+                  {next} runs
                 </a>
               )}
             </div>
@@ -83,6 +126,54 @@ export function RunsView({ query }: { query: URLSearchParams }): JSX.Element {
         )}
       </Loaded>
     </Page>
+  );
+}
+
+function toTop(): void {
+  scrollTo(0, 0);
+  focusHeading();
+}
+
+/** Times are shown in the browser's zone, and are UTC in the address. */
+function TypedFilters({ applied }: { applied: Record<string, string> }): JSX.Element {
+  const [edits, setEdits] = useState<Record<string, string>>({});
+  useEffect(() => setEdits({}), [JSON.stringify(applied)]);
+
+  function apply(event: Event): void {
+    event.preventDefault();
+    const changed = TYPED.flatMap((name) => {
+      const text = edits[name]?.trim();
+      if (text === undefined) return [];
+      return [[name, text && FILTERS[name][1] === 'time' ? new Date(text).toISOString() : text] as const];
+    });
+    location.assign(linkWith({ ...Object.fromEntries(changed), cursor: null }));
+  }
+
+  return (
+    <form class="filters" onSubmit={apply}>
+      {TYPED.map((name) => {
+        const [label, control] = FILTERS[name];
+        const value = applied[name] ?? '';
+        const onInput = (event: Event): void =>
+          setEdits({ ...edits, [name]: (event.target as HTMLInputElement).value });
+        return (
+          <label class={`field ${control}-filter`}>
+            {label}
+            {control === 'time' ? (
+              <input
+                type="datetime-local"
+                max="9999-12-31T23:59"
+                value={edits[name] ?? toLocalInput(value)}
+                onInput={onInput}
+              />
+            ) : (
+              <input autocapitalize="off" value={edits[name] ?? value} onInput={onInput} />
+            )}
+          </label>
+        );
+      })}
+      <button class="button">Apply</button>
+    </form>
   );
 }
 
@@ -96,30 +187,38 @@ function RunTable({ runs }: { runs: Run[] }): JSX.Element {
             <th>Status</th>
             <th>Agent</th>
             <th class="figure">Tokens</th>
+            <th class="figure">Cost</th>
             <th class="figure">Time</th>
             <th>Started</th>
           </tr>
         </thead>
         <tbody>
-          {runs.map(({ run_id, input, error, status, agent, metadata, created_at }) => (
-            <tr key={run_id} class="linked">
-              <td>
-                <a class="one-line" href={link('runs', run_id)}>
-                  {input.slice(0, 200)}
-                </a>
-                {error && <span class="one-line cause">{error.message}</span>}
-              </td>
-              <td>
-                <Badge status={status} />
-              </td>
-              <td>{agent}</td>
-              <td class="figure">{number(metadata.usage.input_tokens + metadata.usage.output_tokens)}</td>
-              <td class="figure">{duration(metadata.duration_ms)}</td>
-              <td class="muted">
-                <When at={created_at} />
-              </td>
-            </tr>
-          ))}
+          {runs.map((run) => {
+            const { run_id, input, status, agent, metadata, created_at } = run;
+            const error = run.error ?? run.retry?.last_error;
+            return (
+              <tr key={run_id} class="linked">
+                <td>
+                  <a class="one-line" href={link('runs', run_id)}>
+                    {input.slice(0, 200)}
+                  </a>
+                  {error && <span class="one-line cause">{causeOf(error.message)}</span>}
+                </td>
+                <td>
+                  <RunBadges run={run} />
+                </td>
+                <td>
+                  <span class="one-line name">{agent}</span>
+                </td>
+                <td class="figure">{number(metadata.usage.input_tokens + metadata.usage.output_tokens)}</td>
+                <td class="figure">{metadata.cost_usd === null ? '–' : usd(metadata.cost_usd)}</td>
+                <td class="figure">{hasEnded(status) ? duration(metadata.duration_ms) : '–'}</td>
+                <td class="muted">
+                  <When at={created_at} />
+                </td>
+              </tr>
+            );
+          })}
         </tbody>
       </table>
     </div>

@@ -1,0 +1,81 @@
+// Sends a decision, an answer, a resolution, a retry or a cancellation, and reports only what is known to have happened.
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { Run } from '../../schemas/run.js';
+import { toast } from '../ui/page.js';
+import { type ApiError, fetchJson, notifyRunsChanged, toApiError } from './client.js';
+
+const TIMEOUT_MS = 30_000;
+
+interface Change {
+  route: 'approvals' | 'input' | 'resolutions' | 'retry' | 'cancel';
+  body: object;
+  /** Tells from the run whether this change was made, if a run can show that. */
+  isMade?: (run: Run) => boolean;
+  /** What to tell the user once it is. */
+  report: (run: Run) => string;
+}
+
+export interface RunAction {
+  /** True while the request is on its way, and once it has succeeded. */
+  busy: boolean;
+  failure?: { title: string; error: ApiError };
+  send: (change: Change) => void;
+}
+
+/**
+ * `noun` names the change, as in "Your decision". `onDone` moves the focus, since the control is about to go. A control
+ * that may stay, and be used again, is `repeatable`.
+ */
+export function useRunAction(runId: string, noun: string, onDone: () => void, { repeatable = false } = {}): RunAction {
+  const [state, setState] = useState<Omit<RunAction, 'send'>>({ busy: false });
+  const latest = useRef({ ...state, isShown: true, at: 0 }).current;
+
+  // The change itself, or a reload, may remove the form. A failure must outlast it.
+  useEffect(
+    () => () => {
+      latest.isShown = false;
+      const { failure } = latest;
+      if (failure?.error.body && Date.now() - latest.at < TIMEOUT_MS)
+        toast(`${failure.title}. ${failure.error.message}`);
+    },
+    [],
+  );
+
+  function update(busy: boolean, failure?: RunAction['failure']): void {
+    Object.assign(latest, { busy, failure, at: Date.now() });
+    setState({ busy, failure });
+  }
+
+  async function send(change: Change): Promise<void> {
+    update(true);
+    try {
+      toast(change.report(await make(runId, change)));
+      if (repeatable) update(false);
+      onDone();
+    } catch (thrown) {
+      const error = toApiError(thrown);
+      const title = error.body
+        ? `${noun} was not applied`
+        : `${noun} may not have arrived. It is safe to send it again`;
+      update(false, { title, error });
+      if (!latest.isShown) toast(`${title}. ${error.message}`);
+    }
+    notifyRunsChanged();
+  }
+
+  return { ...state, send: (change) => void (latest.busy || send(change)) };
+}
+
+async function make(runId: string, { route, body, isMade }: Change): Promise<Run> {
+  try {
+    return await fetchJson<Run>(`runs/${runId}/${route}`, { signal: AbortSignal.timeout(TIMEOUT_MS), body });
+  } catch (thrown) {
+    // A conflict may be with this very change: a browser repeats a request by itself when a connection closes under it.
+    const error = toApiError(thrown);
+    if (!isMade || (error.body && error.status !== 409)) throw error;
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const run = await fetchJson<Run>(`runs/${runId}`, { signal }).catch(() => undefined);
+    if (run && isMade(run)) return run;
+    throw error;
+  }
+}
