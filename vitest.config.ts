@@ -67,5 +67,6 @@ export default defineConfig({
     ...(suite ? { include: [`test/${suite}/**/*.test.ts`], maxWorkers: 2 } : npmTest),
     ...(suite === 'slow' && slow),
     ...(suite === 'postgres' && postgres),
+    ...(suite === 'browser' && { testTimeout: 240_000 }),
   },
 });

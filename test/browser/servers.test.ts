@@ -49,7 +49,7 @@ test('signs the service in to a server, and out again', async () => {
   const [shop, mail] = [card(page, 'shop'), card(page, 'mail')];
   await shows(shop, 'Needs a sign-in');
   await button(shop, 'Sign in').click();
-  const address = await link(shop, /^Continue at 127\.0\.0\.1/).getAttribute('href');
+  const address = await link(shop, 'Open the sign-in page').getAttribute('href');
   await button(mail, 'Check').click();
   await shows(mail, 'Not tried, as it needs a user');
   await button(mail, 'Sign out all users').click();

@@ -113,7 +113,7 @@ function Answers({ round, tenants, isLive }: { round: Round; tenants: TenantSumm
       <Failure title={results.length > 0 ? 'Some answers are missing' : 'Nothing was ranked'} error={error} />
       <Messages tone="warn" lines={summary?.warnings ?? []} />
       {summary?.total_agents === 0 && <Notice tone="plain" title="There is no sales agent to ask" />}
-      <div class="cards fill rankings">
+      <div class="cards fill">
         {results
           .map((result, arrival) => ({ result, arrival }))
           .sort((a, b) => Number(a.result.items.length === 0) - Number(b.result.items.length === 0))

@@ -36,7 +36,12 @@ export function CatalogueView({ slug, query }: { slug: string; query: URLSearchP
       <Loaded resource={resource}>
         {(tenant) => (
           <>
-            <Messages tone="warn" lines={tenant.messages} />
+            {!tenant.ready && <Messages tone="warn" lines={tenant.messages} />}
+            {tenant.ready && tenant.messages.length > 0 && (
+              <Disclosure summary={count(tenant.messages.length, 'warning')}>
+                <Messages tone="warn" lines={tenant.messages} />
+              </Disclosure>
+            )}
             {tenant.skipped_count > 0 && (
               <Disclosure summary={count(tenant.skipped_count, 'skipped row')}>
                 <SkippedRows tenant={tenant} />

@@ -55,7 +55,7 @@ function TenantCard({ tenant }: { tenant: TenantSummary }): JSX.Element {
           Access: tenant.public && 'Public',
         }}
       />
-      {!tenant.ready && <Messages tone="warn" lines={tenant.messages} />}
+      {!tenant.ready && <Messages tone="warn" lines={tenant.messages.slice(0, 1)} />}
     </li>
   );
 }

@@ -129,7 +129,7 @@ function LastError({ server }: { server: ServerStatus }): JSX.Element | null {
 }
 
 /** What the last button led to. */
-type Step = { kind: 'checked'; result: ServerStatus; at: string } | { kind: 'link'; url: URL } | { kind: 'confirm' };
+type Step = { kind: 'checked'; result: ServerStatus; at: string } | { kind: 'link'; url: string } | { kind: 'confirm' };
 
 function Actions({ server: { name, sign_in, last_error_at = '' }, onChange }: CardProps): JSX.Element {
   const [step, setStep] = useState<Step>();
@@ -150,7 +150,7 @@ function Actions({ server: { name, sign_in, last_error_at = '' }, onChange }: Ca
   const signIn = (): void =>
     signing.start(async (signal) => {
       const { url } = await fetchJson<{ url: string }>(`${path}/login`, { signal, body: {} });
-      setStep({ kind: 'link', url: new URL(url) });
+      setStep({ kind: 'link', url });
       announce('The sign-in link is ready.');
     });
 
@@ -194,9 +194,12 @@ function Actions({ server: { name, sign_in, last_error_at = '' }, onChange }: Ca
       </div>
       {step?.kind === 'link' && sign_in === 'required' && (
         <Notice tone="plain">
-          <p>Every agent that uses this server will act as the account that you choose. The link works once.</p>
-          <a href={step.url.href} target="_blank" rel="noreferrer">
-            Continue at {step.url.host}
+          <p>
+            Every agent that uses this server will act as the account that you choose. The link works once, for 10
+            minutes.
+          </p>
+          <a href={step.url} target="_blank" rel="noreferrer">
+            Open the sign-in page
           </a>
         </Notice>
       )}

@@ -150,8 +150,8 @@ function Totals({ report: { days, models } }: { report: Report }): JSX.Element {
       {unpriced.length > 0 && (
         <Notice tone="warn" title={`No price is known for calls to ${unpriced.join(', ')}`}>
           <p>
-            A row that includes one has an unknown cost. To price later runs, set <code>model_options.price</code> in
-            the agent's file.
+            A row that includes such a call has an unknown cost. To price later runs, set{' '}
+            <code>model_options.price</code> in the agent's file.
           </p>
         </Notice>
       )}
