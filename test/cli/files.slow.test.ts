@@ -13,6 +13,7 @@ describe('init', () => {
     expect(plain).toMatchObject({ code: 0, json: { ok: true, problems: [], warnings: [] } });
     expect(plain.json.agents.filter((agent: any) => agent.ready).map((agent: any) => agent.name)).toEqual([
       'assistant',
+      'mileage',
       'notes',
     ]);
     expect(strict).toMatchObject({ code: 1, stdout: expect.stringContaining('Missing TAVILY_API_KEY') });

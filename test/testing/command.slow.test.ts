@@ -144,7 +144,7 @@ test('with no key, the report gives the command for the samples that need none, 
   const all = await cli(dir, ['test'], { MCP_ENABLED: 'false' });
   expect([all.code, all.stdout]).toEqual([1, expect.stringContaining('a model or its key is not set')]);
   const [, advised = ''] = /^ {2}agent-runner (.*)$/m.exec(all.stdout) ?? [];
-  expect(advised).toBe('test tests/assistant.yaml tests/notes.yaml');
+  expect(advised).toBe('test tests/assistant.yaml tests/mileage.yaml tests/notes.yaml');
   const { code, stdout } = await cli(dir, advised.split(' '), { MCP_ENABLED: 'false' });
-  expect([code, stdout]).toEqual([0, expect.stringContaining('5 passed, 0 failed, cost $0.')]);
+  expect([code, stdout]).toEqual([0, expect.stringContaining('9 passed, 0 failed, cost $0.')]);
 });
