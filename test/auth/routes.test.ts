@@ -39,8 +39,10 @@ test("every documented route refuses a missing, expired, revoked or wrong token,
 
   for (const { method, path: template, example, security } of operations) {
     const route = `${method} ${template}`;
-    const id = { runs: run.run_id, threads: run.thread_id, tokens: alice.id }[template.split('/')[1] as string];
-    const path = template.includes('{id}') ? template.replace('{id}', id) : example.path;
+    const id = { runs: run.run_id, threads: run.thread_id, agents: run.thread_id, tokens: alice.id }[
+      template.split('/')[1] as string
+    ];
+    const path = template.includes('{id}') ? template.replace('{id}', id).replace('{name}', 'notes') : example.path;
     const send = (headers: Record<string, string>) => service.request(method, path, example.body, headers);
 
     expect(security.length === 0, route).toBe([...PUBLIC, ...SIGNED].includes(route));

@@ -52,6 +52,7 @@ test("no route or API shows a user's data to another user, or lets them change i
   const targets: Record<string, string[]> = {
     runs: runIds,
     threads: [SHARED_NAME, 'waiting'],
+    chat: [SHARED_NAME, 'waiting'],
     attachments: [before.at(-1).attachments[0].id],
     users: ['ann'],
     agents: ['teller'],
@@ -62,6 +63,7 @@ test("no route or API shows a user's data to another user, or lets them change i
   };
   const fields: Record<string, unknown> = {
     thread_id: SHARED_NAME,
+    id: SHARED_NAME,
     model: 'teller',
     agent: 'teller',
     message: 'hi',
@@ -93,6 +95,17 @@ test("no route or API shows a user's data to another user, or lets them change i
     requests.push(['POST', '/mcp', rpc('tools/call', { name, arguments: aimed(Object.keys(inputSchema.properties)) })]);
   }
   requests.push(['POST', '/mcp', rpc('resources/list')]);
+  const approval = { type: 'dynamic-tool', state: 'approval-responded', approval: { id: pending, approved: true } };
+  for (const message of [
+    { id: runIds[3], role: 'assistant', parts: [approval] },
+    { id: `${runIds[1]}-user`, role: 'user', parts: [] },
+  ]) {
+    requests.push([
+      'POST',
+      '/agents/teller/chat',
+      { id: 'waiting', messages: [message], trigger: 'regenerate-message' },
+    ]);
+  }
   requests.push(['POST', '/mcp', rpc('resources/read', { uri: `agent-runner://runs/${runIds[0]}` })]);
   requests.push(['POST', '/agents/teller/run', { message: calls(['memory_recall', { query: 'private' }]) }]);
   requests.push(['POST', '/agents/teller/run', { message: 'hi', thread_id: 'waiting' }]);

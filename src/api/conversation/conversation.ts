@@ -51,7 +51,9 @@ export class Conversations {
     const stored = runOfStoredMessage(id);
     if (stored) return this.#storedRun(stored, thread_id, id);
     const hasFiles = Boolean(attachments?.length);
-    if ((text.trim() !== '' || !hasFiles) && compileSchema(RunRequest.properties.message)(text)) {
+    // The schema counts code points, which would take long in a huge text.
+    const isHuge = text.length > 2 * LIMITS.messageChars;
+    if (isHuge || ((text.trim() !== '' || !hasFiles) && compileSchema(RunRequest.properties.message)(text))) {
       const problem = `The user's message must not be blank, or longer than ${LIMITS.messageChars} characters.`;
       throw new ServiceError('invalid_request', problem);
     }

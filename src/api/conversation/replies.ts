@@ -50,6 +50,8 @@ export interface AssistantMessage {
   run_id: string;
   /** Each call is listed once, as it is now. */
   parts: ReplyPart[];
+  /** Set if it ended in a question, and the next message is the answer. */
+  isAnswered?: true;
   /** Set on the last reply of a run that has finished or waits. */
   end?: ReplyEnd;
 }
@@ -185,6 +187,7 @@ export function messagesOf(
   const calls = new Map<string, { call: ToolCall }>();
   let reply: AssistantMessage | undefined;
   for (const event of events.flatMap((stored) => [...replies.apply(stored)])) {
+    if (reply && event.type === 'reply') reply.isAnswered = true;
     if (event.type === 'reply')
       messages.push(event.to, (reply = { role: 'assistant', id: event.id, run_id, parts: [] }));
     else if (!reply || event.type === 'end') continue;

@@ -22,6 +22,7 @@ import type { SignIns } from '../../sign-in/sign-ins.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
 import type { ToolPool } from '../../tools/pool/pool.js';
+import { aiSdkRoutes } from '../ai-sdk/routes.js';
 import { mcpRoutes } from '../mcp/routes.js';
 import { openAiRoutes } from '../openai/routes.js';
 import { addAuthentication } from './auth.js';
@@ -84,6 +85,7 @@ export async function createApp(service: ApiServices): Promise<FastifyInstance> 
   salesRoutes(app, sales, tokens, settings);
   mcpRoutes(app, { settings, config, runs, readiness, sales }, secrets, log);
   openAiRoutes(app, runs, readiness, secrets);
+  aiSdkRoutes(app, runs, readiness);
   tokenRoutes(app, tokens);
   operationRoutes(app, runs, pool, metrics);
   signInRoutes(app, service.signIns);

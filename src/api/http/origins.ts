@@ -18,6 +18,7 @@ const EXPOSED_HEADERS = [
   'x-request-id',
   'x-run-id',
   'x-should-retry',
+  'x-vercel-ai-ui-message-stream',
 ];
 
 export async function addOriginChecks(app: App, settings: Settings): Promise<void> {
