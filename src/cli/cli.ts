@@ -37,8 +37,7 @@ const COMMANDS = [
   copyToPostgresCommand,
 ];
 
-/** Runs one command line, closes what it opened, and sets `process.exitCode`. */
-export async function runCli(argv: readonly string[]): Promise<void> {
+export function createProgram(): { program: Command; context: Context } {
   const program = new Command('agent-runner')
     .description('Serves JSON-defined agents with MCP tools. Settings come from the environment and ./.env.')
     .version(VERSION, '-v, --version', 'print the version')
@@ -50,7 +49,12 @@ export async function runCli(argv: readonly string[]): Promise<void> {
     .exitOverride();
   const context = new Context(new Output(() => program.opts().json === true));
   for (const add of COMMANDS) add(program, context);
+  return { program, context };
+}
 
+/** Runs one command line, closes what it opened, and sets `process.exitCode`. */
+export async function runCli(argv: readonly string[]): Promise<void> {
+  const { program, context } = createProgram();
   try {
     await program.parseAsync(argv, { from: 'user' });
   } catch (error) {

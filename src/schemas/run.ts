@@ -21,7 +21,9 @@ export const CallerName = Type.String({ ...printable, pattern: `^(?:trigger\\t)?
 const delivery = {
   stream: Type.Optional(Type.Boolean({ description: 'Respond with server-sent events.' })),
   background: Type.Optional(
-    Type.Boolean({ description: 'Respond with 202 at once, and continue the run in the background.' }),
+    Type.Boolean({
+      description: 'The run continues if the caller disconnects. Without `stream`, the response is 202 at once.',
+    }),
   ),
 };
 
@@ -46,8 +48,13 @@ export type Attachment = Static<typeof Attachment>;
 
 export const RunRequest = Type.Object(
   {
-    message: Type.String({ minLength: 1, maxLength: LIMITS.messageChars, pattern: '\\S' }),
-    context: Type.Optional(AnyObject({ description: 'Shown to the model as data.' })),
+    message: Type.String({
+      minLength: 1,
+      maxLength: LIMITS.messageChars,
+      pattern: '\\S',
+      description: "The user's message, which may not be blank.",
+    }),
+    context: Type.Optional(AnyObject({ description: 'An object that the model sees as data.' })),
     thread_id: Type.Optional(
       Type.String({ ...printable, description: 'Your own name for a conversation to start or continue.' }),
     ),
@@ -55,7 +62,7 @@ export const RunRequest = Type.Object(
     attachments: Type.Optional(
       Type.Array(AttachmentUpload, {
         maxItems: LIMITS.attachments,
-        description: 'Files for the model, 20 MiB together.',
+        description: 'Files for the model, as `[{name?, media_type, data}]`, 20 MiB together.',
       }),
     ),
     ...delivery,

@@ -6,7 +6,7 @@ export const Brief = Type.String({
   minLength: 1,
   maxLength: LIMITS.briefChars,
   pattern: '\\S',
-  description: 'What the buyer wants.',
+  description: 'What the buyer wants, in at most 10,000 characters.',
 });
 
 /** AdCP's media channels. */
@@ -77,12 +77,12 @@ export const ProductFilters = Type.Object(
 );
 export type ProductFilters = Static<typeof ProductFilters>;
 
-const Limit = Type.Integer({ minimum: 1, default: 50, description: 'Above 1,000 counts as 1,000.' });
+const Limit = Type.Integer({ minimum: 1, default: 50, description: 'The most items. Above 1,000 counts as 1,000.' });
 const Details = Type.Boolean({ description: "Adds each item's `product`, and the `interpretation` of the brief." });
 
 export const RankRequest = Type.Object({
   brief: Brief,
-  context_id: Type.Optional(Nullable(Type.String(), { description: 'Any string, for tracing.' })),
+  context_id: Type.Optional(Nullable(Type.String(), { description: 'Any string. It is logged, for tracing.' })),
   limit: Type.Optional(Limit),
   filters: Type.Optional(ProductFilters),
   details: Type.Optional(Details),
@@ -192,14 +192,33 @@ export const OrchestrateRequest = Type.Object(
   {
     brief: Brief,
     internal_tenant_slugs: Type.Optional(
-      Nullable(Type.Array(Type.String(), { maxItems: 10_000 }), { description: 'All, when omitted.' }),
+      Nullable(Type.Array(Type.String(), { maxItems: 10_000 }), {
+        description:
+          'Tenants, called at their rank routes under `SERVICE_BASE_URL`. Default: all that the caller may use.',
+      }),
     ),
-    external_urls: Type.Optional(Nullable(Type.Array(Type.String()), { description: 'All, when omitted.' })),
-    timeout_ms: Type.Optional(Type.Integer({ minimum: 1, maximum: 600_000, description: 'For each agent.' })),
+    external_urls: Type.Optional(
+      Nullable(Type.Array(Type.String()), {
+        description:
+          'Agents from `external_agents.yaml`. Any other URL is a 400. Default: all that the caller may use.',
+      }),
+    ),
+    timeout_ms: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        maximum: 600_000,
+        description: 'Milliseconds for each agent, from the moment it is asked. Default: `ORCH_TIMEOUT_MS_DEFAULT`.',
+      }),
+    ),
     filters: Type.Optional(ProductFilters),
     limit: Type.Optional(Type.Integer({ minimum: 1, description: 'The most items from each agent.' })),
     details: Type.Optional(Details),
-    stream: Type.Optional(Type.Boolean({ description: 'Sends each result as a server-sent event, as it arrives.' })),
+    stream: Type.Optional(
+      Type.Boolean({
+        description:
+          'Answers with server-sent events: `result` for each agent as it answers, and then `done` with the rest of the reply.',
+      }),
+    ),
   },
   { additionalProperties: false },
 );

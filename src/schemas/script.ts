@@ -14,11 +14,23 @@ const Call = Type.Object(
 const Rule = Type.Object(
   {
     after: Type.Optional(
-      Type.String({ description: "A server/tool pattern: the rule is for that tool's result, not a user's message." }),
+      Type.String({
+        description:
+          "A `server/tool` glob. The rule matches only a result of such a tool; several results are joined, one to a line. A rule without `after` matches only a user's message.",
+      }),
     ),
-    match: Type.Optional(Type.String({ description: 'A regular expression, tried on the last message, in any case.' })),
-    call: Type.Optional(Type.Union([Call, Type.Array(Call, { minItems: 1 })])),
-    reply: Type.Optional(Type.String()),
+    match: Type.Optional(
+      Type.String({
+        description:
+          'A JavaScript regular expression that must be found in the message. It ignores case, and `.` matches line breaks.',
+      }),
+    ),
+    call: Type.Optional(
+      Type.Union([Call, Type.Array(Call, { minItems: 1 })], {
+        description: '`{"tool": "server/tool", "arguments": {}}`, or a list of them.',
+      }),
+    ),
+    reply: Type.Optional(Type.String({ description: 'The text of the turn. With no `call`, it is the answer.' })),
   },
   closed,
 );

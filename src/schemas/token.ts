@@ -6,7 +6,10 @@ import { USER_ID, USER_ID_RULE } from './user.js';
 const TEN_YEARS_IN_SECONDS = 10 * 365 * 86_400;
 
 function Globs(description: string): TArray<TString> {
-  return Type.Array(CallerChosenId, { maxItems: 256, description: `${description} \`*\` matches any characters.` });
+  return Type.Array(CallerChosenId, {
+    maxItems: 256,
+    description: `${description} Up to 256 patterns, in which \`*\` matches any characters. Default: none.`,
+  });
 }
 
 const Grants = Type.Object({
@@ -14,14 +17,18 @@ const Grants = Type.Object({
   tenants: Globs('The tenants that it may use.'),
   external_agents: Globs('The names of the external agents that it may orchestrate.'),
   approve: Type.Boolean({
-    description: "Whether it may approve or deny the calls of any caller's runs on its agents.",
+    description:
+      "Whether it may decide and resolve the calls of any caller's runs on its agents. It reads a run while that awaits a decision or has an unresolved call, and after deciding it. Default: `false`.",
   }),
-  act_for_users: Type.Boolean({ description: 'Whether its requests may name a user in `x-agent-user`.' }),
+  act_for_users: Type.Boolean({
+    description: 'Whether its requests may name an end user in `x-agent-user`. Default: `false`.',
+  }),
 });
 
 const name: TString = {
   ...CallerChosenId,
-  description: 'The caller. Tokens with the same name share their runs and threads.',
+  description:
+    "The caller, who owns runs, threads and idempotency keys. Tokens of one name share those, and the caller's users. `admin` and `anonymous` are reserved.",
 };
 
 export const TokenRequest = Type.Object(
@@ -38,17 +45,21 @@ export const TokenRequest = Type.Object(
       Type.Integer({
         minimum: 1,
         maximum: TEN_YEARS_IN_SECONDS,
-        description: "Without it, a user's token lasts an hour, and any other never expires.",
+        description: 'Its lifetime, up to ten years. Default: an hour with `user`, and otherwise no expiry.',
       }),
     ),
     rate_limit_per_minute: Type.Optional(
-      Type.Integer({ minimum: 1, maximum: 1_000_000_000, description: 'Requests per minute, on each replica.' }),
+      Type.Integer({
+        minimum: 1,
+        maximum: 1_000_000_000,
+        description: 'The most requests a minute, on each replica. Default: no limit.',
+      }),
     ),
     max_concurrent_runs: Type.Optional(
       Type.Integer({
         minimum: 1,
         maximum: 1_000_000,
-        description: 'How many of its runs each replica executes at once. The others are queued.',
+        description: 'How many of its runs each replica executes at once. The others are queued. Default: no limit.',
       }),
     ),
   },

@@ -63,13 +63,16 @@ const Expectation = Type.Object(
     message_contains: Type.Optional(Type.Array(Type.String(), { description: 'Pieces of the answer.' })),
     output: Type.Optional(Type.Unknown({ description: 'A subset of the answer, for an agent with output_schema.' })),
   },
-  closed,
+  {
+    ...closed,
+    description: 'What must hold of the run. Unless it says `status: failed`, a failed run fails the case.',
+  },
 );
 export type Expectation = Static<typeof Expectation>;
 
 const TestCase = Type.Object(
   {
-    name: Name,
+    name: Type.String({ ...Name, description: 'Shown in the report.' }),
     message: RunRequest.properties.message,
     context: RunRequest.properties.context,
     caller: Type.Optional(Type.String({ ...Name, default: 'test', description: "The caller's name." })),
@@ -78,17 +81,23 @@ const TestCase = Type.Object(
     ),
     history: Type.Optional(
       Type.Array(Type.Object({ role: StringEnum(['user', 'assistant']), content: Type.String() }, closed), {
-        description: 'The conversation before the message.',
+        description: 'Earlier messages, as `[{role, content}]` with the roles `user` and `assistant`.',
       }),
     ),
     tool_results: Type.Optional(
       Type.Unsafe<Record<string, unknown> | MockResult[]>({
         type: ['object', 'array'],
         items: MockResult,
-        description: 'A result for each "server/tool", or a list of entries that are used in order.',
+        description:
+          'What the tools answer: a result for each `server/tool`, or a list of entries that are used in order.',
       }),
     ),
-    decisions: Type.Optional(Type.Array(Decision, { description: 'Answers to the calls that wait for approval.' })),
+    decisions: Type.Optional(
+      Type.Array(Decision, {
+        description:
+          '`[{tool, arguments?, decision, reason?, edited_arguments?}]`. Each approves or denies one waiting call, as an approver. A call with none leaves the run in `awaiting_approval`.',
+      }),
+    ),
     expect: Type.Optional(Expectation),
   },
   closed,

@@ -20,7 +20,10 @@ export function checkCommand(program: Command, context: Context): void {
   program
     .command('check')
     .description('check the environment and every file; exit 1 on an error')
-    .option('--connect', "also connect, and check each agent's patterns against the live tools")
+    .option(
+      '--connect',
+      'also connect to each server that has its credentials, and check the agents against the live tools',
+    )
     .option('--user <id>', USER_HELP)
     .option('--strict', 'also fail on a warning, or if anything is not ready')
     .action(async ({ connect = false, strict = false, user }: CheckOptions) => {

@@ -9,7 +9,7 @@ const SCHEMAS = '.schemas';
 export function initCommand(program: Command, { out }: Context): void {
   program
     .command('init')
-    .description('copy the samples and a .env into a folder, without overwriting your files')
+    .description('copy the samples, a .env and a .gitignore into a folder, without overwriting your files')
     .argument('[folder]', 'where to put them', '.')
     .action(async (folder: string) => {
       const { readToolEnvironment } = await import('../../config/env/environment.js');

@@ -20,10 +20,14 @@ export function testCommand(program: Command, context: Context): void {
     .description("run test cases against the agents' models, with no tool call sent; exit 1 if one fails")
     .argument('[file...]', 'test files (default: those in agents/tests)')
     .option('--model <provider:name>', "use this in place of the agent's model; repeat it to compare", append)
-    .option('--repeat <n>', 'run each case this many times', positiveInteger)
+    .option('--repeat <n>', 'run each case this many times; it passes only if all do', positiveInteger)
     .option('--junit <file>', 'also write the results as JUnit XML')
     .addOption(
-      new Option('--from-run <id>', 'print a test made from a stored run').conflicts(['model', 'repeat', 'junit']),
+      new Option('--from-run <id>', 'run nothing, and print a test made from a stored run').conflicts([
+        'model',
+        'repeat',
+        'junit',
+      ]),
     )
     .option(URL_OPTION[0], `with --from-run: ${URL_OPTION[1]}`)
     .action(async (paths: string[], options: TestOptions, command: Command) => {

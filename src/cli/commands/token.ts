@@ -37,7 +37,7 @@ export function tokenCommand(program: Command, context: Context): void {
     .option('--user <id>', "make it this one end user's, for their browser")
     .option(
       '--ttl <duration>',
-      'its lifetime, such as 90, 15m or 30d (default: 1h with --user, or no expiry)',
+      'its lifetime, in seconds or as 15m, 12h or 30d (default: 1h with --user, or no expiry)',
       duration,
     )
     .option('--rate-limit <number>', 'the most requests a minute', positiveInteger)

@@ -47,16 +47,17 @@ const ApprovalEntry = Type.Unsafe<string | ApprovalRule>({
   ...ToolPattern,
   type: ['string', 'object'],
   properties: {
-    tool: ToolPattern,
+    tool: { ...ToolPattern, description: 'A pattern, as in `tools`.' },
     when: Type.String({
       ...NotBlank,
       maxLength: 2000,
-      description: 'A CEL condition over args, context, user and caller. The call waits unless it gives false.',
+      description:
+        'A CEL condition over `args`, `context`, `user` and `caller`, of up to 2,000 characters. The call waits unless it gives `false`. Default: always.',
       examples: ['args.amount > 100'],
     }),
     by: StringEnum(['approver', 'user'], {
       default: 'approver',
-      description: "With user, the run's own user may also decide.",
+      description: "`approver`, or `user` to let the run's own user decide too.",
     }),
   },
   required: ['tool'],
@@ -78,7 +79,8 @@ const Schedule = Type.Object(
   {
     cron: Type.String({
       maxLength: 500,
-      description: 'Minute, hour, day of month, month and day of week. With six fields, the first is the second.',
+      description:
+        'Minute, hour, day of month, month and day of week. With six fields, the first is the second. Names (`MON`, `JAN`), `L` (last), `MON#2` (second Monday) and `@hourly`, `@daily`, `@weekly`, `@monthly` and `@yearly` work too. Sunday is 0 or 7. If both day fields are set, either may match.',
       examples: ['0 9 * * MON-FRI'],
     }),
     timezone: Type.Optional(
@@ -96,50 +98,74 @@ const Hook = Type.Object(
     secret_env: Type.String({
       pattern: '^[A-Za-z_]\\w*$',
       patternErrorMessage: 'the name of an environment variable, such as HOOK_SECRET',
-      description: 'The variable that holds the secret that deliveries are signed with.',
+      description:
+        "The environment variable that holds the secret that deliveries are signed with. While it is unset, `check` and `GET /agents/:name` say so and deliveries are refused, but the agent's other runs work.",
     }),
-    message: Type.Optional(Type.String({ ...Message, description: "Each run's message." })),
+    message: Type.Optional(
+      Type.String({
+        ...Message,
+        description: "Each run's message. Default: `A webhook has arrived. Its body is the context.`",
+      }),
+    ),
   },
-  { ...closed, description: 'Lets a signed webhook to POST /agents/:name/hook start a run.' },
+  { ...closed, description: 'Lets a signed webhook to `POST /agents/:name/hook` start a run.' },
 );
 
 export const AgentFile = Type.Object(
   {
     $schema: Type.Optional(Type.String()),
     name: Type.Optional(
-      Type.String({ description: 'Should match the file name without .json, which is the name in URLs.' }),
+      Type.String({
+        description:
+          'Should match the file name without `.json`, which is the name in URLs. Any other value gets a warning.',
+      }),
     ),
     description: Type.Optional(Type.String({ description: 'Shown to callers, and to models that call this agent.' })),
     system_prompt: Type.Optional(Type.String({ ...NotBlank, description: 'Literal text, never a template.' })),
     system_prompt_file: Type.Optional(
-      Type.String({ ...PathInFolder, description: 'A text file in the agents folder, in place of system_prompt.' }),
+      Type.String({ ...PathInFolder, description: 'A text file in the agents folder, in place of `system_prompt`.' }),
     ),
     skills: Type.Optional(
       Type.Array(Type.String(PathInFolder), {
         maxItems: 1000,
-        description: 'Folders in the agents folder that hold a SKILL.md, or folders of those.',
+        description:
+          'Folders in the agents folder that hold a `SKILL.md`, or folders of those. The model reads a skill when it needs it.',
       }),
     ),
     model: Type.Optional(
       Type.String({
-        description: 'provider:name, with openai, anthropic, gemini, ollama or script. Default: DEFAULT_MODEL.',
+        description:
+          '`provider:name`, with `openai`, `anthropic`, `gemini` (or `google`, `google_genai`), `ollama` or `script`. Default: `DEFAULT_MODEL`.',
       }),
     ),
     model_options: Type.Optional(ModelOptions),
     fallback_models: Type.Optional(
-      Type.Array(FallbackModel, { maxItems: 10, description: 'Tried in order, for one turn, when the model fails.' }),
+      Type.Array(FallbackModel, {
+        maxItems: 10,
+        description: 'Up to 10 models, tried in order, for one turn, when the model fails.',
+      }),
     ),
     tools: Type.Optional(
-      Type.Array(ToolPattern, { description: '"server" for all its tools, or "server/tool" with * globs.' }),
+      Type.Array(ToolPattern, {
+        description: 'The tools that it may call: `server` for all of its tools, or `server/tool`, with `*` globs.',
+      }),
     ),
     approval: Type.Optional(
-      Type.Array(ApprovalEntry, { description: 'Calls that wait for approval: patterns as in tools, or rules.' }),
+      Type.Array(ApprovalEntry, { description: 'The calls that wait for approval: patterns as in `tools`, or rules.' }),
     ),
     approval_timeout_seconds: Type.Optional(
-      Seconds('Seconds before an undecided call is denied.', 86_400, 365 * 86_400),
+      Seconds(
+        'Seconds before an undecided call is denied, or a question expires. The run then continues.',
+        86_400,
+        365 * 86_400,
+      ),
     ),
     subagents: Type.Optional(Type.Array(Type.String(), { description: 'Agents that this one may delegate to.' })),
-    output_schema: Type.Optional(AnyObject({ description: 'A JSON Schema that the answer must match.' })),
+    output_schema: Type.Optional(
+      AnyObject({
+        description: 'A JSON Schema that the answer must match. The parsed answer is returned as `output`.',
+      }),
+    ),
     max_turns: Type.Optional(
       Type.Integer({ minimum: 1, default: 10, description: 'The most model calls in one run.' }),
     ),
@@ -158,12 +184,17 @@ export const AgentFile = Type.Object(
     ),
     timeout_seconds: Type.Optional(Seconds('Seconds that a run may work, excluding waits for approval.', 300)),
     skip_unavailable: Type.Optional(
-      Type.Boolean({ default: false, description: 'Run without the servers that fail.' }),
+      Type.Boolean({
+        default: false,
+        description: 'Run without the servers that fail, with a warning for each. An unknown server always fails.',
+      }),
     ),
-    schedules: Type.Optional(Type.Array(Schedule, { maxItems: 100, description: 'Each tick starts a run.' })),
+    schedules: Type.Optional(
+      Type.Array(Schedule, { maxItems: 100, description: 'Cron schedules, each tick of which starts a run.' }),
+    ),
     hook: Type.Optional(Hook),
     stratum: Type.Optional(
-      Type.Unsafe<string>({ type: ['string', 'null'], description: 'Any label, for GET /agents?stratum=.' }),
+      Type.Unsafe<string>({ type: ['string', 'null'], description: 'Any label, for `GET /agents?stratum=`.' }),
     ),
     metadata: Type.Optional(Type.Unknown({ description: 'Your own data. It is kept but not interpreted.' })),
   },
@@ -171,21 +202,26 @@ export const AgentFile = Type.Object(
 );
 export type AgentFile = Static<typeof AgentFile>;
 
-const Transport = Type.String({ description: 'Inferred when left out.', examples: ['stdio', 'http', 'sse'] });
+const Transport = Type.String({
+  description: '`stdio`, `http` (also `streamable-http` or `streamableHttp`) or `sse`. Default: inferred.',
+  examples: ['stdio', 'http', 'sse'],
+});
 
 export const ServerBlock = Type.Object(
   {
     description: Type.Optional(Type.String({ description: 'A note for people who read the file.' })),
     command: Type.Optional(Type.String({ ...NotBlank, description: 'The program of a stdio server.' })),
-    args: Type.Optional(Type.Array(Scalar)),
+    args: Type.Optional(Type.Array(Scalar, { description: 'Its arguments.' })),
     env: Type.Optional(
-      TextMap("Added to a small base environment. The process sees none of the service's other variables."),
+      TextMap("Its variables, added to a small base environment. It sees none of the service's other variables."),
     ),
-    cwd: Type.Optional(Type.String({ description: "The process's working folder. Default: the folder of this file." })),
-    seed: Type.Optional(Type.String({ description: 'A folder that is copied to cwd, when cwd does not exist yet.' })),
+    cwd: Type.Optional(Type.String({ description: 'Its working folder. Default: the folder of this file.' })),
+    seed: Type.Optional(
+      Type.String({ description: 'A folder that is copied to `cwd` when `cwd` does not exist yet.' }),
+    ),
     url: Type.Optional(Type.String({ description: 'The address of a remote server.' })),
     headers: Type.Optional(TextMap('Sent with each request.')),
-    auth_token: Type.Optional(Type.String({ description: 'Sent as Authorization: Bearer.' })),
+    auth_token: Type.Optional(Type.String({ description: 'Sent as `Authorization: Bearer`.' })),
     oauth: Type.Optional(
       Type.Object(
         {
@@ -202,26 +238,40 @@ export const ServerBlock = Type.Object(
           client_secret: Type.Optional(Type.String()),
           scope: Type.Optional(Type.String({ description: 'OAuth scopes, separated by spaces.' })),
         },
-        { ...closed, description: 'OAuth: client credentials, or a sign-in.' },
+        {
+          ...closed,
+          description:
+            'Client credentials (`client_id`, `client_secret` and an optional `scope`), or a sign-in (`flow: authorization_code`).',
+        },
       ),
     ),
     transport: Type.Optional(Transport),
-    type: Type.Optional(Transport),
-    enabled: Type.Optional(Type.Boolean({ default: true })),
-    disabled: Type.Optional(Type.Boolean({ default: false })),
+    type: Type.Optional(Type.String({ ...Transport, description: 'Another name for `transport`.' })),
+    enabled: Type.Optional(Type.Boolean({ default: true, description: 'Whether the server may be used.' })),
+    disabled: Type.Optional(Type.Boolean({ default: false, description: 'The opposite of `enabled`.' })),
     timeout: Type.Optional(Seconds('Seconds to connect and list the tools, over all attempts.', 30)),
-    call_timeout_seconds: Type.Optional(Seconds('Seconds that a call may go without a result or progress.', 30)),
+    call_timeout_seconds: Type.Optional(
+      Seconds(
+        "Seconds that a call may go without a result or progress. The run's `timeout_seconds` caps the total.",
+        30,
+      ),
+    ),
     scope: Type.Optional(
       StringEnum(['shared', 'caller', 'user', 'thread', 'run'], {
         default: 'caller',
-        description: "Who shares a connection and its state. If it is not set, a user's run has that user's own.",
+        description:
+          "Who shares a connection and its state: `shared`, `caller`, `user`, `thread` or `run`. Default: the run's user, or its caller if it has none.",
       }),
     ),
     max_concurrency: Type.Optional(
-      Type.Integer({ minimum: 1, default: 64, description: 'The most calls in flight at once.' }),
+      Type.Integer({
+        minimum: 1,
+        default: 64,
+        description: "The most calls in flight at once, across all of the server's connections.",
+      }),
     ),
     rate_limit_per_minute: Type.Optional(
-      Type.Integer({ minimum: 1, description: 'The most calls per minute. Further calls wait.' }),
+      Type.Integer({ minimum: 1, description: 'The most calls in any 60 seconds.' }),
     ),
     idle_timeout_seconds: Type.Optional(Seconds('Seconds before an unused connection closes.', 300)),
     resources: Type.Optional(
@@ -229,10 +279,10 @@ export const ServerBlock = Type.Object(
         type: ['boolean', 'array'],
         items: Type.String({ minLength: 1 }),
         default: false,
-        description: 'Adds list_resources and read_resource: true, or the allowed URI prefixes.',
+        description: '`true`, or a list of the allowed URI prefixes. Adds `list_resources` and `read_resource`.',
       }),
     ),
-    prompts: Type.Optional(Type.Boolean({ default: false, description: 'Adds list_prompts and use_prompt.' })),
+    prompts: Type.Optional(Type.Boolean({ default: false, description: 'Adds `list_prompts` and `use_prompt`.' })),
     elicitation: Type.Optional(
       Type.Boolean({
         default: false,
@@ -242,7 +292,8 @@ export const ServerBlock = Type.Object(
     retry: Type.Optional(
       StringEnum(['never', 'read_only', 'idempotent', 'always'], {
         default: 'read_only',
-        description: 'Which calls may be sent again when they may already have run.',
+        description:
+          'Which calls may be sent again when they may already have run: `never`, `read_only`, `idempotent` or `always`.',
       }),
     ),
   },
@@ -253,19 +304,36 @@ export type ServerBlock = Static<typeof ServerBlock>;
 export const TenantFile = Type.Object(
   {
     $schema: Type.Optional(Type.String()),
-    name: Type.Optional(Type.String({ description: "Shown to buyers. Default: the folder's name." })),
-    model: Type.Optional(Type.String({ description: 'provider:name, or builtin. Default: RANK_MODEL, else builtin.' })),
+    name: Type.Optional(Type.String({ description: "The publisher's name, shown to buyers. Default: the slug." })),
+    model: Type.Optional(
+      Type.String({ description: 'The ranker: `provider:name`, or `builtin`. Default: `RANK_MODEL`, else `builtin`.' }),
+    ),
     model_options: Type.Optional(ModelOptions),
-    embedding_model: Type.Optional(Type.String({ description: 'provider:name of an embedding model.' })),
-    prompt_override: Type.Optional(Type.String({ description: 'Replaces the default ranking instructions.' })),
-    timeout_ms: Type.Optional(Type.Integer({ minimum: 1, maximum: LONGEST_TIMER_SECONDS * 1000, default: 30_000 })),
+    embedding_model: Type.Optional(
+      Type.String({ description: '`provider:name` of an embedding model, which adds semantic retrieval.' }),
+    ),
+    prompt_override: Type.Optional(
+      Type.String({ description: "Replaces the model's ranking instructions. Blank means the default." }),
+    ),
+    timeout_ms: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        maximum: LONGEST_TIMER_SECONDS * 1000,
+        default: 30_000,
+        description: 'Milliseconds for one ranking by a model.',
+      }),
+    ),
     fallback: Type.Optional(
       Type.Boolean({ default: false, description: 'Use the built-in ranking when the model fails.' }),
     ),
     public: Type.Optional(
-      Type.Boolean({ default: false, description: 'Anyone may rank and use AdCP here, with no token.' }),
+      Type.Boolean({ default: false, description: 'The rank, AdCP and `adagents.json` routes need no token.' }),
     ),
-    publisher_domain: Type.Optional(Type.String({ description: 'Where the inventory runs, such as news.example.' })),
+    publisher_domain: Type.Optional(
+      Type.String({
+        description: 'Where the inventory runs, for AdCP, such as `news.example`. Default: `<slug>.invalid`.',
+      }),
+    ),
     contact: Type.Optional(
       Type.Union(
         [
@@ -280,7 +348,10 @@ export const TenantFile = Type.Object(
             annotated,
           ),
         ],
-        { description: 'Where buyers book: a line of text, or a name, email, phone and url. Shown to buyers.' },
+        {
+          description:
+            'Where buyers book: a line of text, or `name`, `email`, `phone` and `url`. It is shown in AdCP replies, `adagents.json` and `GET /tenants/:slug`.',
+        },
       ),
     ),
     currency: Type.Optional(
@@ -288,6 +359,7 @@ export const TenantFile = Type.Object(
         pattern: '^[A-Za-z]{3}$',
         patternErrorMessage: 'a three-letter code, such as USD',
         default: 'USD',
+        description: 'The currency of prices that name none.',
       }),
     ),
     default_formats: Type.Optional(
@@ -301,12 +373,12 @@ export type TenantFile = Static<typeof TenantFile>;
 
 const ExternalAgentBlock = Type.Object(
   {
-    name: Type.String(NotBlank),
+    name: Type.String({ ...NotBlank, description: "Shown in results, and matched by a token's `external_agents`." }),
     description: Type.Optional(Type.String({ description: 'A note for people who read the file.' })),
-    url: Type.String(),
-    protocol: Type.Optional(StringEnum(['rank', 'adcp'], { default: 'rank' })),
+    url: Type.String({ description: 'Its rank route, or its MCP endpoint.' }),
+    protocol: Type.Optional(StringEnum(['rank', 'adcp'], { default: 'rank', description: '`rank` or `adcp`.' })),
     headers: Type.Optional(TextMap('Sent with each request.')),
-    enabled: Type.Optional(Type.Boolean({ default: true })),
+    enabled: Type.Optional(Type.Boolean({ default: true, description: 'Whether the agent may be asked.' })),
   },
   closed,
 );
