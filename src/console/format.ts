@@ -60,7 +60,8 @@ export function causeOf(message: string): string {
   const start = message.search(/<(?:!doctype html|html|head|body)\b/i);
   if (start < 0) return message;
   const title = /<(?:title|h1)>([^<]{1,200})/i.exec(message)?.[1]?.trim();
-  return `${message.slice(0, start)}a web page${title ? ` that says "${title}"` : ''}, probably from a proxy.`;
+  const before = message.slice(0, start).replace(/\. $/, '. The reply was ');
+  return `${before}a web page${title ? ` that says "${title}"` : ''}, probably from a proxy.`;
 }
 
 export function ownerName({ caller, user, trigger }: Run): string {

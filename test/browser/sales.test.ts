@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { ADMIN_TOKEN, issue, listen } from '../api/http/fixtures.js';
 import { startService } from '../support/service.js';
 import { auditLooks } from './audit.js';
-import { button, field, hasFocus, link, shows, visit } from './browser.js';
+import { button, field, hasFocus, link, shows, signIn, visit } from './browser.js';
 import { openRelay } from './relay.js';
 
 const MARKUP = '<img src="/x" onerror="alert(1)">';
@@ -118,8 +118,7 @@ test('offers a scoped token no upload', async () => {
   const service = await startService({ files: DAILY, env: { ADMIN_TOKEN } });
   const { token } = await issue(service, { name: 'buyer', tenants: ['daily'] });
   const page = await visit(`${service.url}/#/sales/daily?q=zeppelin`, { failures: /401/ });
-  await field(page, 'Token').fill(token);
-  await page.keyboard.press('Enter');
+  await signIn(page, token);
   await shows(page, 'No product matches');
   expect(await field(page, 'Upload').count()).toBe(0);
 });

@@ -27,7 +27,7 @@ test('tells a dead server from a healthy one, checks each, and dates an error th
 
   await button(remote, 'Check').click();
   await button(books, 'Check').press('Enter');
-  await shows(books, 'Answered with 3 tools');
+  await shows(books, 'It answered');
   await hasFocus(button(books, 'Check'));
   await books.getByText('3 tools', { exact: true }).click();
   await shows(books, /charge\s+mail\s+balance/);
@@ -37,7 +37,7 @@ test('tells a dead server from a healthy one, checks each, and dates an error th
 
   isDown = false;
   await button(remote, 'Check').click();
-  await shows(remote, /An earlier error, (just now|\d+ minutes? ago)[^]*502[^]*Answered with/);
+  await shows(remote, /An earlier error, (just now|\d+ minutes? ago)[^]*502[^]*It answered/);
 });
 
 test('signs the service in to a server, and out again', async () => {
@@ -58,7 +58,7 @@ test('signs the service in to a server, and out again', async () => {
 
   await signIn(address!, 'ann');
   await button(shop, 'Check').click();
-  await shows(shop, /Signed in[^]*Answered with 3 tools/);
+  await shows(shop, /Signed in[^]*It answered/);
   await button(shop, 'Sign out').click();
   await button(shop, 'Sign out of shop').click();
   await shows(shop, 'Needs a sign-in');

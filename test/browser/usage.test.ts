@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { admin, ADMIN_TOKEN, issue } from '../api/http/fixtures.js';
 import { agent, openBank } from '../runs/bank.js';
 import { auditLooks } from './audit.js';
-import { field, hasFocus, link, shows, visit } from './browser.js';
+import { field, hasFocus, link, shows, signIn, visit } from './browser.js';
 
 const rowsOf = async (page: Page) => (await page.locator('tbody tr').allInnerTexts()).map((row) => row.split('\t'));
 
@@ -21,8 +21,7 @@ test('totals runs by each grouping, keeps an unknown price unknown, and links ea
   await bank.run({ message: 'From the shop' }, shop.headers);
   await bank.run({ message: 'Unpriced' }, admin, 'novel');
   const page = await visit(`${bank.service.url}/#/usage?by=agent`, { failures: /401/ });
-  await field(page, 'Token').fill(ADMIN_TOKEN);
-  await page.keyboard.press('Enter');
+  await signIn(page, ADMIN_TOKEN);
   await shows(page, /Cost\s+At least \$0\.50\s+Runs\s+3[^]*No price is known for calls to openai:unheard-of/);
   expect(await rowsOf(page)).toEqual([
     ['novel', '1', '100,000', '5,000', 'Unknown'],
@@ -47,8 +46,7 @@ test('totals runs by each grouping, keeps an unknown price unknown, and links ea
   }
 
   await page.getByRole('button', { name: 'Sign out' }).click();
-  await field(page, 'Token').fill(shop.token);
-  await page.keyboard.press('Enter');
+  await signIn(page, shop.token);
   await link(page, 'Usage').click();
   await shows(page, /Cost\s+\$0\.25\s+Runs\s+1/);
   expect(await field(page, 'Group by').getByRole('link').allInnerTexts()).toEqual(['Day', 'Agent', 'Model']);
@@ -72,17 +70,17 @@ test('draws every day of the period, and keeps the period in the address', async
   });
   await shows(page, 'No runs in this period');
   await page.getByLabel('Period').selectOption('Other dates');
-  await field(page, 'From').pressSequentially('03012024');
+  await field(page, 'From').pressSequentially('03032024');
   await field(page, 'To').fill('2024-03-28');
-  await expect.poll(() => page.url()).toContain('from=2024-03-01&to=2024-03-28');
+  await expect.poll(() => page.url().split('&')).toEqual(expect.arrayContaining(['from=2024-03-03', 'to=2024-03-28']));
   await page.reload();
   await shows(page, /Runs\s+24/);
   expect((await rowsOf(page))[0]).toEqual(['Mar 28, 2024', '1', '940,000', '141,000', '$5.88']);
   const columns = page.getByRole('img', { name: /^Cost by day/ }).locator('[title]');
   const titles = await columns.evaluateAll((all) => all.map((each) => each.title));
-  expect([titles.length, titles[0], titles[4], titles[13]]).toEqual([
-    28,
-    'Mar 1: $0.00',
+  expect([titles.length, titles[0], titles[2], titles[11]]).toEqual([
+    26,
+    'Mar 3: $0.00',
     'Mar 5: $1.50',
     'Mar 14: Unknown',
   ]);

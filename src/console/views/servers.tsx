@@ -6,13 +6,14 @@ import { useAction, useGet } from '../api/hooks.js';
 import { useMe } from '../api/rights.js';
 import { causeOf, count } from '../format.js';
 import { Badge, Chips, Facts, When } from '../ui/labels.js';
+import { OutsideLink } from '../ui/markdown.js';
 import { announce, Disclosure, focusHeading, Page, toast } from '../ui/page.js';
 import { Empty, Failure, Loaded, Notice } from '../ui/states.js';
 import { adviceFor } from './agent-setup.js';
 
-const TRANSPORTS = { stdio: 'stdio', http: 'HTTP', sse: 'SSE', auto: 'HTTP or SSE', in_process: 'In process' };
+const TRANSPORTS = { stdio: 'stdio', http: 'HTTP', sse: 'SSE', auto: 'HTTP', in_process: 'In process' };
 const BREAKERS = { closed: 'Closed', open: 'Open: runs fail at once', half_open: 'Half open: trying again' };
-const SIGN_INS = { required: 'Needed', signed_in: 'Signed in', per_user: 'By each user' };
+const SIGN_INS = { required: 'Needed', signed_in: 'Signed in', per_user: 'Per user' };
 
 /** A check or a sign-in never moves a server to another group, so its card stays under the pointer. */
 const GROUPS = ['Configured', 'Not set up', 'Built in'] as const;
@@ -105,9 +106,10 @@ function ServerCard({ server, onChange }: CardProps): JSX.Element {
   );
 }
 
-function State({ server: { state, sign_in, tool_count } }: { server: ServerStatus }): JSX.Element {
+function State({ server: { state, sign_in, tool_count, scope } }: { server: ServerStatus }): JSX.Element {
   if (sign_in === 'required') return <span class="badge warn">Needs a sign-in</span>;
-  const isUntried = state === 'idle' && tool_count === null && sign_in !== 'per_user';
+  // The status hides the tools that a server lists for one user.
+  const isUntried = state === 'idle' && tool_count === null && scope !== 'user';
   return isUntried ? <span class="badge plain">Not tried yet</span> : <Badge status={state} />;
 }
 
@@ -198,9 +200,7 @@ function Actions({ server: { name, sign_in, last_error_at = '' }, onChange }: Ca
             Every agent that uses this server will act as the account that you choose. The link works once, for 10
             minutes.
           </p>
-          <a href={step.url} target="_blank" rel="noreferrer">
-            Open the sign-in page
-          </a>
+          <OutsideLink href={step.url}>Open the sign-in page</OutsideLink>
         </Notice>
       )}
       {isConfirming && (
@@ -221,7 +221,7 @@ function Actions({ server: { name, sign_in, last_error_at = '' }, onChange }: Ca
   );
 }
 
-function verdictOf({ state, tool_count, scope }: ServerStatus): string {
-  if (state === 'connected') return `Answered with ${count(tool_count ?? 0, 'tool')}`;
+function verdictOf({ state, scope }: ServerStatus): string {
+  if (state === 'connected') return 'It answered';
   return state !== 'failed' && scope === 'user' ? 'Not tried, as it needs a user' : 'Could not connect';
 }
