@@ -76,6 +76,8 @@ describe('the package', { timeout: 900_000 }, () => {
     const tarball = (await run(ROOT, 'npm', 'pack', '--silent', '--pack-destination', dir)).split('\n').at(-1);
     await run(dir, 'npm', 'install', ...NPM_FLAGS, `./${tarball}`, '@types/node@22');
     await expectToServe(dir);
+    const example = readdirSync(join(dir, 'node_modules/agent-runner/examples/chat'));
+    expect([example.includes('page.jsx'), example.includes('node_modules')]).toEqual([true, false]);
 
     await run(dir, 'node_modules/.bin/agent-runner', 'init');
     expect(existsSync(join(dir, 'agents/.schemas/agent.json'))).toBe(true);
