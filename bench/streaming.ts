@@ -35,12 +35,18 @@ const REST: Api = {
 const PROTOCOLS: Api[] = [
   {
     name: 'useChat',
-    request: (text, id) => ['/agents/bench/chat', { id, messages: [{ id, role: 'user', parts: [{ type: 'text', text }] }] }],
+    request: (text, id) => [
+      '/agents/bench/chat',
+      { id, messages: [{ id, role: 'user', parts: [{ type: 'text', text }] }] },
+    ],
     delta: /"type":"text-delta"/,
   },
   {
     name: 'AG-UI',
-    request: (content, id) => ['/agents/bench/ag-ui', { threadId: id, runId: id, messages: [{ id, role: 'user', content }] }],
+    request: (content, id) => [
+      '/agents/bench/ag-ui',
+      { threadId: id, runId: id, messages: [{ id, role: 'user', content }] },
+    ],
     delta: /"type":"TEXT_MESSAGE_CONTENT"/,
   },
   {
@@ -79,8 +85,8 @@ export async function streaming(): Promise<void> {
     })),
   );
   for (const { server, api, addedMs } of results) {
- if (server === service) expectAtMost(`ms added before the first token on ${api.name}`, median(addedMs), 10);
-}
+    if (server === service) expectAtMost(`ms added before the first token on ${api.name}`, median(addedMs), 10);
+  }
 }
 
 /** Reads a whole answer, and returns the time to its first delta. */

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { Turn } from '../support/fake-provider.js';
 import { SEED } from './arbitraries.js';
-import { ALL, answered, setUp, tool } from './harness.js';
+import { ALL, answered, type Api, setUp, tool } from './harness.js';
 
 const tools = [tool('s/t'), tool('s/u')];
 const CUT_OFF = expect.stringContaining('cut off');
@@ -72,6 +72,31 @@ describe.each(['openai', 'responses', 'ollama'] as const)('thinking in the text 
     expect(await ask()).toMatchObject({ text: '', finish: 'length' });
     expect(pieces).toEqual([]);
   });
+});
+
+const thought = {
+  candidates: [
+    { content: { parts: [{ text: 'Let me see.', thought: true }, { text: 'Yes.' }] }, finishReason: 'STOP' },
+  ],
+};
+const summary = [
+  { type: 'response.reasoning_summary_text.delta', delta: 'Let me see.' },
+  { type: 'response.output_text.delta', delta: 'Yes.' },
+  { type: 'response.completed', response: { status: 'completed' } },
+];
+
+test.each<[Api, Turn]>([
+  ['openai', { thinking: 'Let me see.', text: 'Yes.' }],
+  ['openai', { pieces: '<think>Let me see.</think>Yes.'.split('') }],
+  ['anthropic', { thinking: 'Let me see.', text: 'Yes.' }],
+  ['ollama', { thinking: 'Let me see.', text: 'Yes.' }],
+  ['gemini', sse(thought)],
+  ['responses', sse(...summary)],
+])('passes on the reasoning that %s shows, apart from the answer (%#)', async (api, turn) => {
+  const { ask, pieces } = await setUp(api, [turn], { stream: true });
+  let reasoning = 'An earlier attempt';
+  await ask({ onReasoning: (piece, first) => (reasoning = first ? piece : reasoning + piece) });
+  expect([reasoning, pieces.join('')]).toEqual(['Let me see.', 'Yes.']);
 });
 
 test('takes thinking that has only its closing tag out of the reply of any model', async () => {
