@@ -12,6 +12,7 @@ const FEW_RUNS = 100;
 const MANY_RUNS = 100_000;
 /** The tables, besides `runs`, in which a finished run has rows. */
 const RUN_TABLES = ['events', 'calls', 'blob_refs'];
+const OLDEST = `run_${'1'.padStart(32, '0')}`;
 const ROUNDS = 5;
 const BATCH = { count: 100 };
 /** Allows for the noise between two processes. */
@@ -22,6 +23,18 @@ const REQUESTS: Record<string, (service: Server) => Promise<unknown>> = {
   'list runs': (service) => list(service, '', 50),
   'list by agent and status': (service) => list(service, '?agent=bench&status=completed', 50),
   'list waiting runs': (service) => list(service, '?status=awaiting_approval', 0),
+  "the console's inbox": (service) =>
+    Promise.all(
+      ['status=awaiting_approval', 'status=awaiting_input', 'attention=unknown_call'].map((filter) =>
+        list(service, `?${filter}&oldest_first=true`, 0),
+      ),
+    ),
+  'the oldest failed runs': (service) => list(service, '?status=failed&oldest_first=true&limit=10', 10),
+  'recent failed runs': (service) => list(service, '?status=failed&oldest_first=true&limit=10&since=2020-01-01', 0),
+  'runs that need attention': (service) => list(service, '?attention=any&limit=10', 10),
+  "an agent's conversations": async (service) =>
+    assert.equal((await request(service, '/threads?agent=bench&limit=8')).threads.length, 8),
+  'one conversation': (service) => list(service, `?agent=bench&caller=anonymous&thread_id=${OLDEST}&limit=10`, 1),
 };
 
 export async function storage({ quick }: Options): Promise<void> {
@@ -83,7 +96,7 @@ async function backfill(model: Server, service: Server): Promise<void> {
   printTable([{ 'runs to backfill': MANY_RUNS, 'ready, s': seconds, 'peak RSS MB': (await upgraded.usage()).peakMb }]);
 }
 
-/** Starts a service whose database holds one real run, and copies of its rows under older ids. */
+/** Starts a service whose database holds one real run, and copies of its rows under older ids, a fifth of them failed. */
 async function serviceWith(model: Server, runs: number): Promise<Server> {
   const first = await startService(model);
   await echoRun(first);
@@ -94,14 +107,17 @@ async function serviceWith(model: Server, runs: number): Promise<Server> {
     create temp table copies as
       with recursive numbers(n) as (select 1 union all select n + 1 from numbers where n < ${runs - 1})
       select printf('run_%032x', n) as id from numbers;
-    ${copyRows(database, 'runs', { id: 'copies.id', thread_key: 'json_array(caller, copies.id)', summary: 'replace(summary, runs.id, copies.id)' })}
+    ${copyRows(database, 'runs', { id: 'copies.id', thread_id: 'copies.id', thread_key: 'json_array(caller, copies.id)', summary: 'replace(summary, runs.id, copies.id)' })}
     ${RUN_TABLES.map((table) => copyRows(database, table, { run_id: 'copies.id' })).join('\n')}
+    update runs set status = 'failed', attention = 4,
+      summary = json_set(summary, '$.status', 'failed', '$.attention', json_array('failed'))
+      where id in (select id from copies where rowid % 5 = 0);
     commit;
     pragma wal_checkpoint(truncate)`);
   database.close();
   const service = await startService(model, first.dir);
   // The oldest copy must read like the real run, or listing the copies would measure less work.
-  assert.equal((await request(service, `/runs/run_${'1'.padStart(32, '0')}`)).tool_calls.length, 1);
+  assert.equal((await request(service, `/runs/${OLDEST}`)).tool_calls.length, 1);
   await runBatch(service, { count: 500, atOnce: 16 });
   return service;
 }

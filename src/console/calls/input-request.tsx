@@ -67,7 +67,7 @@ export function InputForm(props: { run: Run; request: InputRequest; onDone: () =
         <p class="aside">
           {page
             ? `This links the account that you sign in with${run.user === null ? '' : ` to user ${run.user}`}. The run then continues by itself.`
-            : "Only the run's own user is shown the link."}
+            : "Only a token of the run's own caller is shown the link."}
         </p>
       )}
       {action.failure && <Failure {...action.failure} />}

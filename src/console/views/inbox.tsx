@@ -72,7 +72,7 @@ export function useInbox(isOpen: boolean): Resource<Inbox> {
 function toDo(me: Identity, { waiting, unknown }: Inbox): number {
   const mine = waiting.filter(
     (run) =>
-      (run.input_requests.length > 0 && owns(me, run)) ||
+      (owns(me, run) && run.input_requests.some(({ kind, url }) => kind !== 'sign_in' || url !== undefined)) ||
       run.tool_calls.some((call) => call.status === 'pending' && mayDecide(me, run, call)),
   );
   return mine.length + (me.approve ? unknown.length : 0);
