@@ -113,18 +113,23 @@ test('renders Markdown, and sends and downloads an attachment, which waits with 
   expect([download.suggestedFilename(), readFileSync(await download.path())]).toEqual(['orders.csv', buffer]);
 });
 
-test('answers a question by a choice or by the next message', async () => {
+test('answers a question by a choice, whose reply is lost, and by the next message', async () => {
   const bank = await openOffice();
-  const page = await visit(`${bank.service.url}/#/agents/teller`);
+  const relay = await openRelay(bank.service.url);
+  const page = await visit(`${relay.url}/#/agents/teller`, { failures: /409|net::ERR/ });
   await say(page, 'Refund my order');
+  relay.loses = /\/input$/;
   await button(page, '1207').click();
+  await shows(page, '30 tokens');
   await shows(page, 'Results: 1207');
+  expect(await page.locator('body').innerText()).not.toContain('not applied');
+  relay.loses = undefined;
   await say(page, 'Refund my order');
   await button(page, '1207').waitFor();
   await say(page, 'The one from May');
   await shows(page, 'Results: The one from May');
   expect(await page.locator('.said').count()).toBe(2);
-  expect(await field(page, 'Message').inputValue()).toBe('');
+  await expect.poll(() => field(page, 'Message').inputValue()).toBe('');
 });
 
 test('says why Enter sends nothing while a call waits, and shows that call as not sent after a cancellation', async () => {
@@ -182,7 +187,7 @@ test('follows a decision that is made elsewhere', async () => {
   await button(page, 'Approve').waitFor();
   await bank.decide((await bank.service.get('/runs')).body.runs[0], { decision: 'deny' });
   await shows(page, /Denied by anonymous[^]*Results:/);
-  expect(await button(page, 'Approve').count()).toBe(0);
+  await button(page, 'Approve').waitFor({ state: 'detached' });
 });
 
 test("shows a tool's progress, cancels the run, and explains the call whose outcome is unknown", async () => {

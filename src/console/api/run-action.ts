@@ -15,10 +15,15 @@ interface Change {
   report: (run: Run) => string;
 }
 
-export interface RunAction {
+interface Failure {
+  title: string;
+  error: ApiError;
+}
+
+interface RunAction {
   /** True while the request is on its way, and once it has succeeded. */
   busy: boolean;
-  failure?: { title: string; error: ApiError };
+  failure?: Failure;
   send: (change: Change) => void;
 }
 
@@ -41,24 +46,21 @@ export function useRunAction(runId: string, noun: string, onDone: () => void, { 
     [],
   );
 
-  function update(busy: boolean, failure?: RunAction['failure']): void {
+  function update(busy: boolean, failure?: Failure): void {
     Object.assign(latest, { busy, failure, at: Date.now() });
     setState({ busy, failure });
   }
 
   async function send(change: Change): Promise<void> {
     update(true);
-    try {
-      toast(change.report(await make(runId, change)));
+    const outcome = await make(runId, change, noun);
+    if ('error' in outcome) {
+      update(false, outcome);
+      if (!latest.isShown) toast(`${outcome.title}. ${outcome.error.message}`);
+    } else {
+      toast(change.report(outcome.run));
       if (repeatable) update(false);
       onDone();
-    } catch (thrown) {
-      const error = toApiError(thrown);
-      const title = error.body
-        ? `${noun} was not applied`
-        : `${noun} may not have arrived. It is safe to send it again`;
-      update(false, { title, error });
-      if (!latest.isShown) toast(`${title}. ${error.message}`);
     }
     notifyRunsChanged();
   }
@@ -66,16 +68,20 @@ export function useRunAction(runId: string, noun: string, onDone: () => void, { 
   return { ...state, send: (change) => void (latest.busy || send(change)) };
 }
 
-async function make(runId: string, { route, body, isMade }: Change): Promise<Run> {
+async function make(runId: string, { route, body, isMade }: Change, noun: string): Promise<{ run: Run } | Failure> {
+  const call = (path: string, sent?: object): Promise<Run> =>
+    fetchJson(path, { signal: AbortSignal.timeout(TIMEOUT_MS), body: sent });
   try {
-    return await fetchJson<Run>(`runs/${runId}/${route}`, { signal: AbortSignal.timeout(TIMEOUT_MS), body });
+    return { run: await call(`runs/${runId}/${route}`, body) };
   } catch (thrown) {
-    // A conflict may be with this very change: a browser repeats a request by itself when a connection closes under it.
     const error = toApiError(thrown);
-    if (!isMade || (error.body && error.status !== 409)) throw error;
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const run = await fetchJson<Run>(`runs/${runId}`, { signal }).catch(() => undefined);
-    if (run && isMade(run)) return run;
-    throw error;
+    const refused = { title: `${noun} was not applied`, error };
+    // A conflict may be with this very change: a browser repeats a request by itself when a connection closes under it.
+    if (error.body && error.status !== 409) return refused;
+    const run = isMade && (await call(`runs/${runId}`).catch(() => undefined));
+    if (run && isMade(run)) return { run };
+    if (!error.body) return { title: `${noun} may not have arrived. It is safe to send it again`, error };
+    const mayBeOwn = !run && error.body.code?.startsWith('already_');
+    return mayBeOwn ? { title: 'This has already been dealt with, by you or by someone else', error } : refused;
   }
 }

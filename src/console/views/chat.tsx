@@ -38,8 +38,15 @@ export function Chat({ agent }: { agent: string }): JSX.Element {
 
   return (
     <section class="card chat" aria-label="Chat">
-      <div class="row spread chat-head">
+      <div class="row chat-head">
         <h2 class="one-line">{user === me.user ? 'Chat' : `Chat as ${user}`}</h2>
+        <button
+          type="button"
+          class="button small to-list"
+          onClick={() => document.querySelector<HTMLElement>('.conversations h2')?.focus()}
+        >
+          History
+        </button>
         <button
           type="button"
           class="button small"

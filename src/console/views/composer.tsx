@@ -151,7 +151,7 @@ export function Composer({ thread, unfinished, inputRef, onSent }: ComposerProps
           ref={inputRef}
           rows={1}
           aria-label="Message"
-          placeholder={asked ? 'Answer the question' : `Message ${agent}`}
+          placeholder={asked ? 'Answer' : `Message ${agent}`}
           value={text}
           onInput={(event) => {
             setText(event.currentTarget.value);

@@ -58,7 +58,7 @@ export function Conversations({ agent }: { agent: string }): JSX.Element {
 
   return (
     <section class="card stack conversations" aria-label="Conversations">
-      <h2>Conversations</h2>
+      <h2 tabIndex={-1}>Conversations</h2>
       <Loaded resource={page}>
         {({ threads, next_cursor }) => (
           <>

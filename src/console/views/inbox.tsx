@@ -127,11 +127,7 @@ export function InboxView({ inbox, query }: { inbox: Resource<Inbox>; query: URL
                 <Section title="Waiting">
                   {waiting.map((run) => (
                     <RunCard key={run.run_id} run={run}>
-                      {run.message && (
-                        <div class="brief">
-                          <Markdown text={run.message} />
-                        </div>
-                      )}
+                      {run.message && <Markdown text={run.message} />}
                       <Waits run={run} onDone={focusHeading} />
                     </RunCard>
                   ))}
@@ -231,7 +227,7 @@ function RunCard({ run, children }: { run: Run; children: ComponentChildren }): 
     <article class="card stack">
       <div class="row">
         <h3>{run.agent}</h3>
-        <span class="aside">
+        <span class="aside owner">
           for {ownerName(run)}, started <When at={run.created_at} />
         </span>
         <a class="aside end" href={link('runs', run.run_id)}>
