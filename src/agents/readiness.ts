@@ -7,6 +7,7 @@ import { nextTick, type Timing } from '../config/files/cron.js';
 import type { Loaded } from '../config/files/document.js';
 import { notFound, SignInRequired, toServiceError } from '../errors.js';
 import type { Models } from '../models/models.js';
+import { inputLimitsOf } from '../models/provider-model.js';
 import type { AgentSummary, Validation } from '../schemas/agent.js';
 import type { ToolPool } from '../tools/pool/pool.js';
 import { type AgentProblem, blockingProblem, resolveAgent, type ResolvedAgent } from './resolve.js';
@@ -39,6 +40,15 @@ export class Readiness {
 
   get(caller: Caller, name: string): AgentSummary {
     return this.#summarise(caller, name, this.#find(caller, name));
+  }
+
+  /** Returns the types of file, other than text, that the agent's model is not known to refuse. */
+  async fileTypes(caller: Caller, name: string): Promise<string[]> {
+    const file = this.#find(caller, name);
+    const model = file.ok && resolveAgent(this.config, file.value).model;
+    if (!model) return [];
+    const { takes } = await inputLimitsOf(model);
+    return ['image/png', 'image/jpeg', 'image/webp', 'image/gif', 'application/pdf'].filter(takes);
   }
 
   async validate(

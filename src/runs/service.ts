@@ -28,6 +28,7 @@ import type { RunState } from './journal/state.js';
 import type { RunTree } from './journal/tree.js';
 import { Subscribers } from './journal/subscribers.js';
 import { viewAttachments, viewRun } from './journal/views.js';
+import { listRecent, type RecentPage, type RecentQuery } from './recent.js';
 import { retry, retryRefusal } from './retry.js';
 import { Hooks } from './scheduler/hooks.js';
 import { startMaintenance } from './scheduler/maintenance.js';
@@ -181,6 +182,11 @@ export class Runs {
       }
     }
     return { batches: batches(), next_cursor: ids.length > limit ? (ids[limit - 1] ?? null) : null };
+  }
+
+  /** Lists the caller's own runs of one agent, the most recently changed first. */
+  listOwnByUpdate(caller: Caller, query: RecentQuery): Promise<RecentPage> {
+    return listRecent(this.dependencies.store.runs, caller, query);
   }
 
   /** Returns the images in a run's tool results. */

@@ -55,6 +55,14 @@ export interface RunFilter {
   oldestFirst?: boolean;
 }
 
+export interface OwnRunFilter {
+  agent: string;
+  threadId?: string;
+  statuses?: RunStatus[];
+}
+
+export type RunUpdate = Pick<Tables['runs'], 'id' | 'updated_at'>;
+
 /** Finds and reads root runs without reading their journals. `JournalStore.append` writes these rows. */
 export class RunStore {
   private readonly db: Db;
@@ -67,11 +75,7 @@ export class RunStore {
   async ids(filter: RunFilter, limit: number): Promise<string[]> {
     const { caller, user, decider, agents, status, attention, threadId, agentVersion, fromId, beforeId } = filter;
     if (agents?.length === 0) return [];
-    // SQLite has no statistics to choose an index by. Wrapping the other columns in an expression hides theirs from it.
-    const index = narrowestIndex(filter);
-    const column = (name: keyof Tables['runs']): RawBuilder<string> =>
-      index.includes(name) ? sql.ref<string>(name) : sql<string>`(${sql.ref(name)} || '')`;
-
+    const column = columnsFor(filter);
     const order = filter.oldestFirst ? 'asc' : 'desc';
     let query = this.db.selectFrom('runs').select('id').orderBy('id', order).limit(limit);
     if (status !== undefined) query = query.where(column('status'), '=', status);
@@ -98,6 +102,21 @@ export class RunStore {
       query = query.where('id', 'in', this.db.selectFrom('deciders').select('run_id').where('caller', '=', decider));
     }
     return (await query.execute()).map((row) => row.id);
+  }
+
+  /** Returns when the newest of one owner's runs of an agent last changed. A caller's runs do not include its users'. */
+  lastUpdates({ name, user }: Owner, { agent, threadId, statuses }: OwnRunFilter, limit: number): Promise<RunUpdate[]> {
+    const status = statuses?.includes('completed') ? undefined : statuses?.[0];
+    const column = columnsFor({ caller: name, user, threadId, status, attention: [] });
+    let query = this.db
+      .selectFrom('runs')
+      .select(['id', 'updated_at'])
+      .where(column('caller'), '=', name)
+      .where(column('user_id'), user === undefined ? 'is' : '=', user ?? null)
+      .where(column('agent'), '=', agent);
+    if (threadId !== undefined) query = query.where(column('thread_id'), '=', threadId);
+    if (statuses) query = query.where(column('status'), 'in', statuses);
+    return query.orderBy('id', 'desc').limit(limit).execute();
   }
 
   /** Returns these runs in the order given, without any that do not exist. */
@@ -250,6 +269,12 @@ export class RunStore {
       }
     });
   }
+}
+
+/** SQLite has no statistics to choose an index by. Wrapping the other columns in an expression hides theirs from it. */
+function columnsFor(filter: RunFilter): (name: keyof Tables['runs']) => RawBuilder<string | null> {
+  const index = narrowestIndex(filter);
+  return (name) => (index.includes(name) ? sql.ref(name) : sql`(${sql.ref(name)} || '')`);
 }
 
 /** Returns the columns of the best index. Nearly all runs are completed and need no attention, so any other status is rare. */

@@ -23,6 +23,8 @@ import type { Logger } from '../../telemetry/logger.js';
 import type { Secrets } from '../../telemetry/secrets.js';
 import type { ToolPool } from '../../tools/pool/pool.js';
 import { aiSdkRoutes } from '../ai-sdk/routes.js';
+import { a2aRoutes } from '../a2a/routes.js';
+import { agUiRoutes } from '../ag-ui/routes.js';
 import { mcpRoutes } from '../mcp/routes.js';
 import { openAiRoutes } from '../openai/routes.js';
 import { addAuthentication } from './auth.js';
@@ -86,6 +88,8 @@ export async function createApp(service: ApiServices): Promise<FastifyInstance> 
   mcpRoutes(app, { settings, config, runs, readiness, sales }, secrets, log);
   openAiRoutes(app, runs, readiness, secrets);
   aiSdkRoutes(app, runs, readiness);
+  agUiRoutes(app, runs, readiness, secrets);
+  a2aRoutes(app, runs, readiness, settings, secrets);
   tokenRoutes(app, tokens);
   operationRoutes(app, runs, pool, metrics);
   signInRoutes(app, service.signIns);

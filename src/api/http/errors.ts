@@ -1,5 +1,5 @@
 // Turns every error into a response, including those of Fastify and of the socket. The body is our error envelope,
-// except on the MCP and OpenAI paths, which use their protocol's format even when no route matched.
+// except on the MCP, A2A and OpenAI paths, which use their protocol's format even when no route matched.
 import { randomUUID } from 'node:crypto';
 import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
@@ -8,6 +8,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { errorBody, ServiceError, toServiceError } from '../../errors.js';
 import { ErrorEnvelope } from '../../schemas/error.js';
 import type { Secrets } from '../../telemetry/secrets.js';
+import { formatA2aError } from '../a2a/schemas.js';
 import { acceptsEventStream, errorMessage, RPC, RpcReply, toRpcError } from '../mcp/json-rpc.js';
 import { forbidsRetry, openAiError } from '../openai/errors.js';
 import { OpenAiError } from '../openai/schemas.js';
@@ -37,8 +38,11 @@ const JSON_RPC: Protocol = {
   errorSchema: RpcReply,
 };
 
+const A2A: Protocol = { formatError: formatA2aError, errorSchema: RpcReply };
+
 export function protocolAt(method: string, path: string, accept?: string): Protocol {
   if (/^\/v1(\/|$)/.test(path)) return OPENAI;
+  if (/^\/agents\/[^/]+\/a2a$/.test(path)) return A2A;
   if (/^\/mcp\/agents\/[^/]+\/?$/.test(path)) return JSON_RPC;
   const isServiceInfo = method === 'GET' && !acceptsEventStream(accept);
   return /^\/mcp\/?$/.test(path) && !isServiceInfo ? JSON_RPC : REST;
@@ -108,6 +112,9 @@ export function routeNotFound({ server, method, url }: FastifyRequest, reply: Fa
 function routeHint(path: string): string {
   if (path === '/v1/responses') return 'The Responses API is not served. Set the client to use Chat Completions.';
   if (path === '/chat/completions' || path === '/models') return "End the client's base URL with /v1.";
+  if (/\/\.well-known\/agent(-card)?\.json$/.test(path)) {
+    return "Each agent has its own A2A card, at /agents/<name>/.well-known/agent-card.json. End a client's base URL with a slash.";
+  }
   return 'The routes are listed at /docs.';
 }
 

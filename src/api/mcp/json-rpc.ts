@@ -1,4 +1,4 @@
-// JSON-RPC messages and errors, as MCP uses them over HTTP.
+// JSON-RPC messages and errors, as MCP and A2A use them over HTTP.
 import { Type } from '@sinclair/typebox';
 import type { ErrorBody } from '../../schemas/error.js';
 import { AnyObject, isJsonObject, type JsonObject, StringEnum } from '../../schemas/json.js';
@@ -55,7 +55,10 @@ function codeFor({ status }: ErrorBody): number {
 }
 
 /** Returns the JSON-RPC error message for the request in `body`. */
-export function errorMessage({ code, message, data }: RpcError, body: unknown): JsonObject {
+export function errorMessage(
+  { code, message, data }: { code: number; message: string; data?: unknown },
+  body: unknown,
+): JsonObject {
   const id = isJsonObject(body) && (typeof body.id === 'string' || typeof body.id === 'number') ? body.id : null;
   return { jsonrpc: '2.0', id, error: { code, message, data } };
 }

@@ -8,7 +8,7 @@ import { inputLimitsOf } from '../../models/provider-model.js';
 import { LIMITS } from '../../schemas/limits.js';
 import { BYTES_PER_TOKEN } from '../engine/context-window.js';
 import type { RunInput, StoredAttachment } from '../journal/events.js';
-import { binaryTypeOf, charsetOf, decodeText, extensionOf, guessType, isBinaryType, isTextType } from './file-types.js';
+import { bareType, binaryTypeOf, charsetOf, decodeText, extensionOf, guessType, isBinaryType, isTextType } from './file-types.js';
 
 /** A file as a request carries it. */
 export interface InlineAttachment {
@@ -119,7 +119,7 @@ function identify(
   invalid: Invalid,
 ): Pick<StoredAttachment, 'type' | 'mime_type' | 'decoded'> {
   const stated = head(mediaType, 255).toLowerCase();
-  const mime_type = stated.replace(/;.*/s, '').trim().replace('image/jpg', 'image/jpeg');
+  const mime_type = bareType(stated);
   const isText = isTextType(mime_type);
   if (!isText && !isBinaryType(mime_type))
     throw invalid(`has the type '${mime_type}', which is not supported. ${TYPES}`);

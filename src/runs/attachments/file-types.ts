@@ -22,6 +22,11 @@ const TEXT_EXTENSIONS = new Map([
 /** How much of a file is looked at to guess its encoding. */
 const SAMPLE_BYTES = 64 * 1024;
 
+/** Returns a media type in its usual spelling, without its parameters. */
+export function bareType(stated: string): string {
+  return stated.toLowerCase().replace(/;.*/s, '').trim().replace('image/jpg', 'image/jpeg');
+}
+
 export function isTextType(type: string): boolean {
   return TEXT_TYPE.test(type);
 }

@@ -31,6 +31,7 @@ const TAGS = [
   { name: 'MCP', description: 'The agents, and each tenant, as MCP servers. Errors use the JSON-RPC format.' },
   { name: 'OpenAI', description: "The agents as models, for OpenAI's clients. Errors use OpenAI's format." },
   { name: 'Chat', description: 'The agents behind a chat window.' },
+  { name: 'A2A', description: 'The agents for other agents, over A2A 1.0. Errors use the JSON-RPC format.' },
   { name: 'Tokens', description: "Callers' tokens, managed by the admin." },
   { name: 'Operations', description: 'Health, metrics and tool servers.' },
 ];
