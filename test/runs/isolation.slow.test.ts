@@ -64,6 +64,7 @@ test("no route or API shows a user's data to another user, or lets them change i
   const fields: Record<string, unknown> = {
     thread_id: SHARED_NAME,
     id: SHARED_NAME,
+    threadId: SHARED_NAME,
     model: 'teller',
     agent: 'teller',
     message: 'hi',
@@ -105,6 +106,18 @@ test("no route or API shows a user's data to another user, or lets them change i
       '/agents/teller/chat',
       { id: 'waiting', messages: [message], trigger: 'regenerate-message' },
     ]);
+  }
+  for (const more of [
+    {},
+    { resume: [{ interruptId: pending, status: 'resolved', payload: { approved: true } }] },
+    { messages: [{ id: `${runIds[3]}-user`, role: 'user', content: 'hi' }] },
+  ]) {
+    requests.push(['POST', '/agents/teller/ag-ui', { threadId: 'waiting', runId: 'a', messages: [], ...more }]);
+  }
+  const sent = { messageId: 'a', role: 'ROLE_USER', parts: [{ text: 'hi' }], taskId: runIds[3] };
+  for (const method of ['SendMessage', 'GetTask', 'ListTasks', 'CancelTask', 'SubscribeToTask']) {
+    const params = { id: runIds[3], contextId: 'waiting', message: sent };
+    requests.push(['POST', '/agents/teller/a2a', rpc(method, params), { 'a2a-version': '1.0' }]);
   }
   requests.push(['POST', '/mcp', rpc('resources/read', { uri: `agent-runner://runs/${runIds[0]}` })]);
   requests.push(['POST', '/agents/teller/run', { message: calls(['memory_recall', { query: 'private' }]) }]);
