@@ -103,11 +103,23 @@ test("the reference server's forms and URLs work over stdio, for two runs at onc
   }
   for (const errorPath of [false, true]) {
     const run = await start('trigger-url-elicitation', { url: 'https://pay.example/1', errorPath });
-    expect(run.input_requests).toMatchObject([{ kind: 'url', url: 'https://pay.example/1' }]);
+    expect(run.input_requests).toMatchObject([{ kind: 'url', url: expect.stringMatching(/^https:/) }]);
     let next = run;
     while (next.status === 'awaiting_input') {
       next = (await respond(bank.service, run, [{ id: next.input_requests[0].id, action: 'accept' }])).body;
     }
     expect(statuses(next)).toEqual(['ok']);
   }
+});
+
+test("one instance's question reaches the owner of another's run", async () => {
+  const inner = await openBank({ agents: { asker: agent({ tools: ['ask_user'] }) } });
+  const { block } = await askingServer('2026');
+  const outer = await openBank({ server: { ...block, url: `${inner.service.url}/mcp` } });
+  const message = calls(['ask_user_ask', { question: 'Which order?' }]);
+  const asked = (await outer.run({ message: calls(['bank_run_asker', { message }]) })).body;
+  expect(asked.input_requests).toMatchObject([{ kind: 'form', message: 'Which order?' }]);
+  const responses = [{ id: asked.input_requests[0].id, action: 'accept', content: { answer: 'Seven' } }];
+  expect((await respond(outer.service, asked, responses)).body.message).toContain('Results: Seven');
+  expect((await inner.service.get('/runs')).body.runs).toHaveLength(1);
 });

@@ -180,7 +180,7 @@ export class Execution implements ExecutionScope {
     call: CallState,
     ...[request, { signal, isCertain }]: Parameters<Ask>
   ): ReturnType<Ask> {
-    if (this.draining || context.signal.aborted) return undefined;
+    if (this.draining || context.signal.aborted) throw new Error('the run is stopping.');
     const questions = (this.questions ??= new OpenQuestions(this.journal));
     if (questions.size === 0 && !this.mayWaitInSlot()) throw tooManyQuestions('MAX_CONCURRENT_RUNS');
     const { id, server } = call.request;

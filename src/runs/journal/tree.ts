@@ -46,7 +46,7 @@ export class RunTree {
   /** Whether a caller has been told that the run goes on without them. */
   hasDetached: boolean;
   wasRetried = false;
-  /** Whether a call was approved, or decided by someone other than the caller. */
+  /** Whether a call was approved, answered after a pause, or decided by someone other than the caller. */
   holdsDecision = false;
   background: boolean;
   stream: boolean;
@@ -254,6 +254,7 @@ export class RunTree {
       const { part_of } = wait;
       const answers = part_of && this.call(part_of.call_id).paused?.answers;
       if (answers) answers[part_of.index] = wait.answer;
+      if (answers && answer) this.holdsDecision = true;
     }
   }
 

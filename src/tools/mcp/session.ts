@@ -95,6 +95,12 @@ export class Session {
     this.#sync = new ToolListSync(this, options);
     // Like ANY_OBJECT, for 2026 replies. The hook is experimental, so package.json pins the SDK's minor version.
     for (const method of ['tools/list', 'tools/call']) client.acceptResultType(method, 'complete');
+    // The client calls this before its own handler, which would reject a result that has no type.
+    const { onmessage } = transport;
+    transport.onmessage = (message, extra) => {
+      onmessage?.(message, extra);
+      if (this.modern && 'result' in message && isJsonObject(message.result)) message.result.resultType ??= 'complete';
+    };
     this.#whenLost = new Promise((resolve) => {
       client.onclose = () => {
         this.#lost = true;

@@ -55,7 +55,8 @@ export class PooledServer {
     let entry = this.#entryFor(scope);
     // A 2025 server does not say which call a question is for, so runs that overlap get a connection each.
     if (this.definition.elicitation && this.definition.scopeIsDefault && entry.holders.size > 0) {
-      const { modern } = await entry.connect(signal, verify);
+      const unhold = entry.hold(scope);
+      const { modern } = await Promise.resolve(entry.connect(signal, verify)).finally(unhold);
       let copy = 0;
       do entry = this.#entryFor(scope, copy++);
       while (!modern && entry.holders.size > 0);

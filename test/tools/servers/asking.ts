@@ -46,7 +46,8 @@ export async function askingServer(revision: '2025' | '2026') {
   function nextRound({ arguments: { rounds, state, hang }, requestState = '[]', inputResponses }: any) {
     const replies = [...JSON.parse(requestState), ...(inputResponses ? [inputResponses] : [])];
     const inputRequests = rounds[replies.length];
-    if (!inputRequests) return hang ? undefined : text(replies);
+    // A result with no type counts as complete.
+    if (!inputRequests) return hang ? undefined : { ...text(replies), resultType: undefined };
     return { resultType: 'input_required', inputRequests, requestState: state ?? JSON.stringify(replies) };
   }
 
