@@ -96,7 +96,10 @@ export class SignIns implements SignInSource {
 
   /** Forgets every sign-in to a server, and the service's registration with its authorization server. */
   async logout(name: string): Promise<void> {
-    await this.dependencies.store.deleteServer(this.#server(name).name);
+    const { config, store } = this.dependencies;
+    // A server that is disabled or broken may still have sign-ins.
+    if ((config.current().servers.get(name)?.state ?? 'ready') === 'ready') this.#server(name);
+    await store.deleteServer(name);
     await this.look();
   }
 

@@ -33,12 +33,12 @@ function launch() {
 interface VisitOptions extends BrowserContextOptions {
   /** The browser logs each failed request as an error. This matches those that the test causes on purpose. */
   failures?: RegExp;
-  /** The address of the service, for a page that another server serves. */
-  api?: string;
+  /** A second origin that the page may go to. */
+  otherOrigin?: string;
 }
 
 /** Opens a page. Its test fails on an error in the console, a breach of the policy, a dialog or an outside request. */
-export async function visit(url: string, { failures, api = url, ...options }: VisitOptions = {}) {
+export async function visit(url: string, { failures, otherOrigin, ...options }: VisitOptions = {}) {
   const browser = await (launched ??= launch());
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
   const page = await context.newPage();
@@ -53,7 +53,7 @@ export async function visit(url: string, { failures, api = url, ...options }: Vi
   });
   context.on('request', (request) => {
     const { origin, protocol } = new URL(request.url());
-    if (protocol !== 'data:' && ![url, api].some((own) => origin === new URL(own).origin))
+    if (protocol !== 'data:' && origin !== new URL(url).origin && origin !== otherOrigin)
       problems.push(`Outside request: ${request.url()}`);
   });
   await page.addInitScript(() =>

@@ -33,7 +33,7 @@ test(
     const { relay, url, serviceEnv } = await startExample();
     relay.target = (await spawnService({ env: serviceEnv })).url;
     // A new chat has no stored messages to load.
-    const page = await visit(url, { api: relay.url, failures: /404/ });
+    const page = await visit(url, { otherOrigin: relay.url, failures: /404/ });
 
     const buffer = Buffer.from(ONE_PIXEL, 'base64');
     await field(page, 'Picture').setInputFiles({ name: 'odometer.png', mimeType: 'image/png', buffer });
@@ -70,7 +70,7 @@ test('it survives a reload in mid-answer, and a kill while a call waits', { time
   });
   relay.target = bank.service.url;
   // The kill may also cut off the page's request for its list of chats.
-  const page = await visit(url, { api: relay.url, failures: /404|net::ERR_/ });
+  const page = await visit(url, { otherOrigin: relay.url, failures: /404|net::ERR_/ });
   const said = () => page.getByRole('article').allInnerTexts();
 
   await say(page, 'A story');

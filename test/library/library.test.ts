@@ -364,6 +364,14 @@ describe('an agent as a graph', () => {
     });
   });
 
+  it('says that a sign-in needs the service', async () => {
+    inProject({ wiki: { url: 'https://wiki.invalid/mcp', oauth: { flow: 'authorization_code' } } });
+    await expect(agentOver(adder, { tools: ['wiki'] })).rejects.toMatchObject({
+      type: 'mcp_credential_error',
+      message: expect.stringContaining('only the service keeps'),
+    });
+  });
+
   it.each([
     [{ tools: ['math'], approval: ['math'] }, "'approval'"],
     [{ subagents: ['other'] }, "'subagents'"],

@@ -115,6 +115,11 @@ describe('a server block', () => {
     [{ url, headers: { 'X-A': 'a\r\nX-B: b' } }, 'HTTP forbids'],
     [{ url, auth_token: '${input:key}' }, '${input:key} is not supported'],
     [{ url, auth_token: '${OPEN' }, 'not supported'],
+    [{ url, oauth: { client_id: 'app' } }, "'oauth.client_secret' is required. For a sign-in"],
+    [{ url, oauth: { client_id: 'app', client_secret: 's', per: 'user' } }, "needs 'flow: authorization_code'"],
+    [{ url, oauth: { flow: 'authorization-code' } }, 'must be one of: client_credentials, authorization_code'],
+    [{ url, oauth: { flow: 'authorization_code', client_secret: 's' } }, "needs a 'client_id'"],
+    [{ url, oauth: { flow: 'authorization_code', per: 'user' }, scope: 'caller' }, "share one user's sign-in"],
     [{ command: 'node', args: 'a b' }, "'args' must be an array"],
   ])('refuses %j', async (block, problem) => {
     const { snapshot } = await open({ 'mcp_servers.json': { servers: { s: block, fine: { url } } } });

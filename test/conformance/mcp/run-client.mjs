@@ -1,4 +1,4 @@
-// Runs every client scenario of the suite through the pool, at both revisions, except those that do not apply.
+// Runs every client scenario of the suite through the pool or the whole service, at both revisions, except those that do not apply.
 // Needs `npm run build` in the root, `npm ci` here, and Node 22 or newer.
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
@@ -18,6 +18,7 @@ const skipped = new Set(notApplicable.flatMap(({ scenarios }) => scenarios));
 const unknown = [...skipped].filter((name) => !listed.some(([, scenario]) => scenario === name));
 if (unknown.length > 0) throw new Error(`The suite has no scenario ${unknown.join(', ')}.`);
 
+const failed = new Set();
 let passed = 0;
 for (const [, scenario, tags] of listed) {
   if (skipped.has(scenario)) continue;
@@ -26,12 +27,16 @@ for (const [, scenario, tags] of listed) {
     const run = suite(
       'client',
       '--command',
-      'node client.mjs',
+      scenario.startsWith('auth/') && !scenario.includes('client-credentials')
+        ? 'node sign-in-client.mjs'
+        : 'node client.mjs',
       '--scenario',
       scenario,
       '--spec-version',
       revision,
       '--force',
+      '--timeout',
+      '120000',
     );
     const output = run.stdout + run.stderr;
     console.log(
@@ -40,10 +45,11 @@ for (const [, scenario, tags] of listed) {
     if (run.status === 0) passed += 1;
     else {
       console.log(output);
+      failed.add(scenario);
       process.exitCode = 1;
     }
   }
 }
 console.log(
-  `${passed} runs passed. ${skipped.size} of ${listed.length} scenarios do not apply: see client-not-applicable.yaml.`,
+  `${listed.length - skipped.size - failed.size} of ${listed.length} scenarios passed, in ${passed} runs. For the ${skipped.size} that are left out, see client-not-applicable.yaml.`,
 );
