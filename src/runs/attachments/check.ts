@@ -8,7 +8,16 @@ import { inputLimitsOf } from '../../models/provider-model.js';
 import { LIMITS } from '../../schemas/limits.js';
 import { BYTES_PER_TOKEN } from '../engine/context-window.js';
 import type { RunInput, StoredAttachment } from '../journal/events.js';
-import { bareType, binaryTypeOf, charsetOf, decodeText, extensionOf, guessType, isBinaryType, isTextType } from './file-types.js';
+import {
+  bareType,
+  binaryTypeOf,
+  charsetOf,
+  decodeText,
+  extensionOf,
+  guessType,
+  isBinaryType,
+  isTextType,
+} from './file-types.js';
 
 /** A file as a request carries it. */
 export interface InlineAttachment {
