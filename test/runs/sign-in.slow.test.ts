@@ -33,7 +33,7 @@ async function open({ oauth, clients, ...options }: Options = {}, launch: typeof
     editServer: (change: object) =>
       writeFiles(bank.dir, { 'agents/mcp_servers.yaml': { servers: { bank: { ...block, ...change } } } }),
     /** Signs in for a waiting run, and returns the run once it has completed. */
-    async complete(run: any, account = 'ann') {
+    complete: async (run: any, account = 'ann') => {
       await signIn(await linkOf(run), account);
       return bank.reaches(run.run_id, 'completed');
     },

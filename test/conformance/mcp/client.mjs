@@ -34,7 +34,7 @@ try {
   const lease = await pool.acquire(definition, { caller: OPEN_CALLER, threadKey: 't', runId: 'r' }, signal);
   const toolNamed = (name) => lease.tools().find((tool) => tool.name === name);
 
-  async function call(name, args = {}, resume = undefined) {
+  async function call(name, args = {}, resume) {
     // Compiles the schema as a run would, so that a fetched reference would show.
     checkArguments(toolNamed(name), args);
     const outcome = await lease.call(toolNamed(name), args, {
