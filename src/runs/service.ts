@@ -146,9 +146,14 @@ export class Runs {
 
   async get(caller: Caller, runId: string): Promise<Run> {
     const { root, index } = await this.#findRoot(caller, runId);
-    if (index === 0) return this.#shown(caller, root);
+    if (index === 0) return this.withSignInLinks(caller, root);
     const { tree, run } = await this.#fold(root, index, runId);
-    return this.#shown(caller, viewRun(root.run_id, tree, run));
+    return this.withSignInLinks(caller, viewRun(root.run_id, tree, run));
+  }
+
+  /** No journal holds a sign-in's link. This adds them to a run that the caller may read, if it is the run's owner. */
+  withSignInLinks(caller: Caller, run: Run): Run | Promise<Run> {
+    return this.#linksFor(caller, run)?.add(run) ?? run;
   }
 
   async list(caller: Caller, query: RunsQuery): Promise<RunPage> {
@@ -172,7 +177,7 @@ export class Runs {
     const found = await Promise.all(filters.map((filter) => store.runs.ids(filter, limit + 1)));
     const ids = [...new Set(found.flat())].sort();
     if (!query.oldest_first) ids.reverse();
-    const shown = async (run: Run): Promise<Run> => this.#shown(caller, run);
+    const shown = async (run: Run): Promise<Run> => this.withSignInLinks(caller, run);
     async function* batches(): AsyncGenerator<Run[]> {
       for await (const batch of inBatches(await store.runs.sizes(ids.slice(0, limit)))) {
         const runs = await store.runs.read(batch.map(({ id }) => id));
@@ -185,8 +190,10 @@ export class Runs {
   }
 
   /** Lists the caller's own runs of one agent, the most recently changed first. */
-  listOwnByUpdate(caller: Caller, query: RecentQuery): Promise<RecentPage> {
-    return listRecent(this.dependencies.store.runs, caller, query);
+  async listOwnByUpdate(caller: Caller, query: RecentQuery): Promise<RecentPage> {
+    const page = await listRecent(this.dependencies.store.runs, caller, query);
+    for (const each of page.runs) each.run = await this.withSignInLinks(caller, each.run);
+    return page;
   }
 
   /** Returns the images in a run's tool results. */
@@ -344,10 +351,6 @@ export class Runs {
   #linksFor(caller: Caller, run: Run): SignInLinks | undefined {
     const { signIns, store } = this.dependencies;
     return signIns && SignInLinks.for(caller, run, signIns, store.runs);
-  }
-
-  #shown(caller: Caller, run: Run): Run | Promise<Run> {
-    return this.#linksFor(caller, run)?.add(run) ?? run;
   }
 
   /** Checks that the caller may read the run. `index` is the run's place in the root's tree. */

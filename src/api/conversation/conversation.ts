@@ -12,8 +12,10 @@ import { LIMITS } from '../../schemas/limits.js';
 import { type Decision, isFinished, type Run, RunRequest } from '../../schemas/run.js';
 import {
   type AssistantMessage,
+  endOf,
   messagesOf,
   Replies,
+  type ReplyEnd,
   type ReplyEvent,
   runOfStoredMessage,
   type UserMessage,
@@ -132,15 +134,28 @@ export class Conversations {
       else for (const event of update) yield* replies.apply(event);
       isReplay = false;
       const end = replies.end();
-      if (end) yield end;
+      if (end) yield await this.#withSignInLinks(end);
       if (end && (isFinished(end.run.status) || endsAt(end.run))) return;
     }
     if (!signal.aborted) throw interruptedError(runId);
   }
 
   /** Yields the thread's messages, oldest first and a few runs at a time. Call `latest` first, to check the agent. */
-  history(threadId: string): AsyncGenerator<(UserMessage | AssistantMessage)[]> {
-    return this.runs.threads.viewOwn(this.caller, threadId, (id, events) => messagesOf(this.#decider, id, events));
+  async *history(threadId: string): AsyncGenerator<(UserMessage | AssistantMessage)[]> {
+    const { runs, caller } = this;
+    for await (const batch of runs.threads.viewOwn(caller, threadId, (id, events) =>
+      messagesOf(this.#decider, id, events),
+    )) {
+      for (const message of batch) {
+        if (message.role === 'assistant' && message.end) message.end = await this.#withSignInLinks(message.end);
+      }
+      yield batch;
+    }
+  }
+
+  async #withSignInLinks(end: ReplyEnd): Promise<ReplyEnd> {
+    const run = await this.runs.withSignInLinks(this.caller, end.run);
+    return run === end.run ? end : endOf(run, this.#decider);
   }
 
   async #answer(runId: string, { id, text, attachments, background }: NewMessage, busy: unknown): Promise<Run> {

@@ -123,11 +123,7 @@ export class Replies {
   end(): ReplyEnd | undefined {
     const tree = this.#tree;
     if (!tree || (!isFinished(tree.status) && !tree.waitingSeq)) return undefined;
-    const run = viewRun(this.runId, tree);
-    const pending = run.tool_calls.filter(({ status }) => status === 'pending');
-    const isOwn = (call: ToolCall): boolean => this.decider !== undefined && mayDecideCall(this.decider, run, call);
-    const forOthers = pending.filter((call) => !isOwn(call));
-    return { type: 'end', run, approvals: pending.filter(isOwn), notice: noticeOf(run, forOthers) };
+    return endOf(viewRun(this.runId, tree), this.decider);
   }
 
   /** The model call that is under way, or comes next. */
@@ -165,6 +161,13 @@ export class Replies {
 }
 
 const CALL_CHANGES = new Set<JournalEvent['type']>(['wait.started', 'tool.started', 'tool.completed']);
+
+export function endOf(run: Run, decider: Caller | undefined): ReplyEnd {
+  const pending = run.tool_calls.filter(({ status }) => status === 'pending');
+  const isOwn = (call: ToolCall): boolean => decider !== undefined && mayDecideCall(decider, run, call);
+  const forOthers = pending.filter((call) => !isOwn(call));
+  return { type: 'end', run, approvals: pending.filter(isOwn), notice: noticeOf(run, forOthers) };
+}
 
 /** Identifies one model call of a run. The first turn is 1. */
 export function stepId(runId: string, turn: number): string {

@@ -208,7 +208,10 @@ export function describeRun({ run_id, status, stop_reason, error, retry, tool_ca
     }
     case 'awaiting_input': {
       const asked = input_requests.map((request) => `${describeRequest(request)} (request ${request.id})`).join('\n');
-      return `${asked}\n\nRun ${run_id} is awaiting input (status: awaiting_input). It continues once that is answered, in the console or with POST /runs/${run_id}/input.`;
+      const how = input_requests.every(({ kind }) => kind === 'sign_in')
+        ? 'by itself after the sign-in, so do not send the request again'
+        : `once that is answered, in the console or with POST /runs/${run_id}/input`;
+      return `${asked}\n\nRun ${run_id} is awaiting input (status: awaiting_input). It continues ${how}.`;
     }
     case 'failed':
       return `Run ${run_id} failed (${error?.type}): ${error?.message}${effects}${effects && ` POST /runs/${run_id}/retry continues it without that.`}`;
