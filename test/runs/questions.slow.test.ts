@@ -66,9 +66,9 @@ test('cancelling closes the question, and an outage after the answer does not lo
 
   const asked = (await bank.run({ message: calls(ASK) })).body;
   isDown = true;
-  expect((await answer(bank, asked)).status).toBe(502);
+  expect(await answer(bank, asked)).toMatchObject({ status: 202, body: { status: 'queued', retry: { attempts: 1 } } });
   isDown = false;
-  expect((await bank.retry(asked.run_id)).body.message).toBe('Results: Seven');
+  expect((await bank.reaches(asked.run_id, 'completed')).message).toBe('Results: Seven');
 });
 
 test('a run that waits for both sends a webhook for each', async () => {
