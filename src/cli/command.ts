@@ -82,7 +82,7 @@ export async function readText(words: readonly string[]): Promise<string> {
 
 /** Validates a request against its route's schema, so that the same limits apply without a server. */
 export async function validate<T extends TSchema>(schema: T, request: Static<T>): Promise<Static<T>> {
-  const { schemaIssues } = await import('../config/files/schemas.js');
+  const { schemaIssues } = await import('../config/files/validate.js');
   const [issue] = schemaIssues(schema, request);
   if (issue) throw new ServiceError('invalid_request', issue.message);
   return request;

@@ -1,5 +1,6 @@
 import { errorBody, ServiceError } from '../errors.js';
-import { type EventFrame, isAwaiting, type Run } from '../schemas/run.js';
+import { isAwaiting, type Run } from '../schemas/run.js';
+import type { EventFrame } from '../schemas/run-events.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Ending } from './journal/events.js';
 import type { Feeds } from './journal/feed.js';

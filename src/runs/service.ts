@@ -1,17 +1,9 @@
-import { type Caller, triggerOwnerOf } from '../auth/caller.js';
+import type { Caller } from '../auth/caller.js';
 import type { Settings } from '../config/env/environment.js';
-import { conflict, invalidCursor, notFound, ServiceError } from '../errors.js';
-import { inBatches } from '../lib/large-data.js';
+import { conflict, notFound, ServiceError } from '../errors.js';
 import type { ContentPart } from '../models/messages.js';
-import type {
-  ApprovalsRequest,
-  EventFrame,
-  ResolutionsRequest,
-  RetryRequest,
-  Run,
-  RunPage,
-  RunsQuery,
-} from '../schemas/run.js';
+import type { ApprovalsRequest, ResolutionsRequest, RetryRequest, Run, RunPage, RunsQuery } from '../schemas/run.js';
+import type { EventFrame } from '../schemas/run-events.js';
 import type { SignIns } from '../sign-in/sign-ins.js';
 import type { Store } from '../store/store.js';
 import { type Answers, Decisions } from './decisions.js';
@@ -28,16 +20,16 @@ import type { RunState } from './journal/state.js';
 import type { RunTree } from './journal/tree.js';
 import { Subscribers } from './journal/subscribers.js';
 import { viewAttachments, viewRun } from './journal/views.js';
-import { listRecent, type RecentPage, type RecentQuery } from './recent.js';
+import { type BatchedPage, listRecent, listRuns, type RecentPage, type RecentQuery } from './lists.js';
 import { retry, retryRefusal } from './retry.js';
 import { Hooks } from './scheduler/hooks.js';
 import { startMaintenance } from './scheduler/maintenance.js';
 import { Schedules } from './scheduler/schedules.js';
 import { announceDeletedAgent, connectReplicas } from './scheduler/replicas.js';
 import { stoppingError, Workers } from './scheduler/workers.js';
-import { type StartTriggered, type Submission, submit } from './submit.js';
+import { type StartTriggered, type Submission, submit, triggerOwner } from './submit.js';
 import { Threads } from './threads.js';
-import { mayRead, owns, readableFilters, requireApprover, requireDecider, userToErase } from './visibility.js';
+import { mayRead, owns, requireApprover, requireDecider, userToErase } from './visibility.js';
 import { asksForSignIn, SignInLinks } from './waits/sign-in.js';
 import { UnknownCalls } from './waits/unknown-calls.js';
 
@@ -164,29 +156,8 @@ export class Runs {
   }
 
   /** Like `list`, but reads the page's runs only as they are asked for. */
-  async listInBatches(
-    caller: Caller,
-    query: RunsQuery,
-  ): Promise<Pick<RunPage, 'next_cursor'> & { batches: AsyncGenerator<Run[]> }> {
-    const { store } = this.dependencies;
-    const { cursor, status, limit = 50 } = query;
-    if (cursor !== undefined && parseRunId(cursor)?.index !== 0) {
-      throw invalidCursor();
-    }
-    const filters = await readableFilters(store, caller, query);
-    const found = await Promise.all(filters.map((filter) => store.runs.ids(filter, limit + 1)));
-    const ids = [...new Set(found.flat())].sort();
-    if (!query.oldest_first) ids.reverse();
-    const shown = async (run: Run): Promise<Run> => this.withSignInLinks(caller, run);
-    async function* batches(): AsyncGenerator<Run[]> {
-      for await (const batch of inBatches(await store.runs.sizes(ids.slice(0, limit)))) {
-        const runs = await store.runs.read(batch.map(({ id }) => id));
-        // A run may have changed since its id was found.
-        const listed = runs.filter((run) => mayRead(caller, run) && run.status === (status ?? run.status));
-        yield listed.some(asksForSignIn) ? await Promise.all(listed.map(shown)) : listed;
-      }
-    }
-    return { batches: batches(), next_cursor: ids.length > limit ? (ids[limit - 1] ?? null) : null };
+  listInBatches(caller: Caller, query: RunsQuery): Promise<BatchedPage> {
+    return listRuns(this.dependencies.store, caller, query, (run) => this.withSignInLinks(caller, run));
   }
 
   /** Lists the caller's own runs of one agent, the most recently changed first. */
@@ -329,14 +300,8 @@ export class Runs {
     this.#subscribers.close(stoppingError());
   }
 
-  /** The owner may use only its own agent and the tenants that anyone may. */
   readonly #startTriggered: StartTriggered = async (trigger, submission) => {
-    const { agent } = submission;
-    const tenants = [...this.dependencies.config.current().tenants].flatMap(([slug, file]) =>
-      file.ok && file.value.public ? slug : [],
-    );
-    const rights = { admin: false, approve: false, agents: [agent], tenants, external_agents: [] };
-    const owner = { name: triggerOwnerOf(agent), ...rights, trigger };
+    const owner = triggerOwner(this.dependencies.config, trigger, submission.agent);
     return (await this.submit(owner, { ...submission, background: true })).run.run_id;
   };
 

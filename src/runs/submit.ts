@@ -1,6 +1,6 @@
 // Turns a request into a stored run.
 import { currentAgent, requireRunnable, resolveAgent } from '../agents/resolve.js';
-import { type Caller, mayUse, ownerKeyOf } from '../auth/caller.js';
+import { type Caller, mayUse, ownerKeyOf, triggerOwnerOf } from '../auth/caller.js';
 import type { Config } from '../config/config.js';
 import { conflict, notFound, userRequired } from '../errors.js';
 import { roundNumbers } from '../lib/json.js';
@@ -37,6 +37,13 @@ export interface Submission extends Omit<RunRequest, 'attachments'> {
 
 /** Submits a background run as the owner of the agent's scheduled and hook runs, and returns its id. */
 export type StartTriggered = (trigger: NonNullable<Caller['trigger']>, submission: Submission) => Promise<string>;
+
+/** That owner may use only its own agent and the tenants that anyone may. */
+export function triggerOwner(config: Config, trigger: Caller['trigger'], agent: string): Caller {
+  const tenants = [...config.current().tenants].flatMap(([slug, file]) => (file.ok && file.value.public ? slug : []));
+  const rights = { admin: false, approve: false, agents: [agent], tenants, external_agents: [] };
+  return { name: triggerOwnerOf(agent), ...rights, trigger };
+}
 
 interface SubmitDependencies {
   config: Config;

@@ -8,7 +8,7 @@ import { parseModel } from '../config/env/models.js';
 import type { AgentDefinition } from '../config/files/agent-file.js';
 import { type Document, invalid, type Issue, type Loaded, parseDocument } from '../config/files/document.js';
 import { Folder } from '../config/files/folder.js';
-import { coerce, schemaIssues } from '../config/files/schemas.js';
+import { coerce, schemaIssues } from '../config/files/validate.js';
 import { matchesGlob } from '../lib/glob.js';
 import { isContainer, numberFrom } from '../lib/json.js';
 import { suggestion } from '../lib/text.js';

@@ -6,7 +6,8 @@ import { interruptedError } from '../../runs/handle.js';
 import { describeRequest } from '../../runs/journal/views.js';
 import type { Runs } from '../../runs/service.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
-import type { EventFrame, InputRequest, Run, RunEvent } from '../../schemas/run.js';
+import type { InputRequest, Run } from '../../schemas/run.js';
+import type { EventFrame, RunEvent } from '../../schemas/run-events.js';
 import { RPC, RpcError } from './json-rpc.js';
 import type { CallContext, InputRequired } from './protocol.js';
 

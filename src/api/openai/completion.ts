@@ -3,7 +3,8 @@ import { conflict, ServiceError } from '../../errors.js';
 import { stringifyJson } from '../../lib/json.js';
 import { describeRun } from '../../runs/journal/views.js';
 import { interruptedError } from '../../runs/handle.js';
-import type { EventFrame, Run, StopReason } from '../../schemas/run.js';
+import type { Run, StopReason } from '../../schemas/run.js';
+import type { EventFrame } from '../../schemas/run-events.js';
 import type { Chunk, Completion, ChatFinishReason, ChatUsage } from './schemas.js';
 
 const FINISH_REASONS: Record<StopReason, ChatFinishReason> = {

@@ -9,7 +9,8 @@ import { ruleOf, ruleWarning, syntaxProblem } from './approval-rules.js';
 import { timingIssue } from './cron.js';
 import { type Document, invalid, type Issue, type Loaded, parseDocument } from './document.js';
 import type { SkillSummary } from './instructions.js';
-import { AgentFile, type ApprovalRule, coerce, type Schedule, schemaIssues } from './schemas.js';
+import { AgentFile, type ApprovalRule, type Schedule } from './schemas.js';
+import { coerce, schemaIssues } from './validate.js';
 
 /** An agent file with its defaults filled in. Each run stores the definition that it started with. */
 export interface AgentDefinition extends ModelChoice {

@@ -4,7 +4,8 @@ import { expand, isHttpUrl } from '../env/variables.js';
 import { headerIssues } from '../servers/launch.js';
 import { invalid, type Issue, type Loaded, parseDocument } from './document.js';
 import type { Folder } from './folder.js';
-import { coerce, ExternalAgentsFile, schemaIssues } from './schemas.js';
+import { ExternalAgentsFile } from './schemas.js';
+import { coerce, schemaIssues } from './validate.js';
 
 export interface ExternalAgent {
   name: string;

@@ -5,7 +5,8 @@ import type { Snapshot } from '../config.js';
 import { parseModel } from '../env/models.js';
 import { invalid, type Loaded, parseDocument } from './document.js';
 import type { FileRef, Folder } from './folder.js';
-import { coerce, NAME, NAME_RULE, schemaIssues, TenantFile } from './schemas.js';
+import { NAME, NAME_RULE, TenantFile } from './schemas.js';
+import { coerce, schemaIssues } from './validate.js';
 
 export interface TenantDefinition {
   slug: string;

@@ -5,7 +5,8 @@ import { secretsInArguments, secretsInSetting, secretsInText } from '../env/cred
 import type { Environment } from '../env/environment.js';
 import { expand } from '../env/variables.js';
 import { type Document, invalid, type Issue } from '../files/document.js';
-import { coerce, schemaIssues, ServerBlock } from '../files/schemas.js';
+import { ServerBlock } from '../files/schemas.js';
+import { coerce, schemaIssues } from '../files/validate.js';
 import { ANY_USER_MARK, type Launch, type ServerDefinition, type ServerEntry, USER_MARKS } from './definition.js';
 import { launchIssues, launchOf, signInOf } from './launch.js';
 import { adviceForKey, readBlock } from './other-clients.js';

@@ -1,7 +1,8 @@
 import { createParser } from 'eventsource-parser';
 import { useEffect, useState } from 'preact/hooks';
 import { parseExactJson } from '../../lib/json.js';
-import type { Run, RunEvent, RunStatus, ToolCall } from '../../schemas/run.js';
+import type { Run, RunStatus, ToolCall } from '../../schemas/run.js';
+import type { RunEvent } from '../../schemas/run-events.js';
 import { type ApiError, changes, notifyRunsChanged, request, toApiError } from './client.js';
 import { pause, REFRESH_MS, whileVisible } from './hooks.js';
 

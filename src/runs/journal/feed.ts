@@ -1,6 +1,6 @@
 // Streams a run's events. All the readers of one run share one fold of its journal, and one copy of its events.
 import { notFound, type ServiceError } from '../../errors.js';
-import type { EventFrame } from '../../schemas/run.js';
+import type { EventFrame } from '../../schemas/run-events.js';
 import { StorageError } from '../../store/backend.js';
 import { runIdOf } from '../ids.js';
 import type { JournalEvent } from './events.js';

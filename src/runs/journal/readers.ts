@@ -1,6 +1,7 @@
 // The readers of a feed. Each has its own position, and a queue of what it has not taken yet.
 import type { ServiceError } from '../../errors.js';
-import { type EventFrame, isFinished } from '../../schemas/run.js';
+import { isFinished } from '../../schemas/run.js';
+import type { EventFrame } from '../../schemas/run-events.js';
 import type { Delta, JournalEvent, LiveEvent } from './events.js';
 
 /** How many characters of deltas and progress may queue for one reader. Stored events are bounded by the run itself. */

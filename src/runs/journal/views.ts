@@ -8,9 +8,9 @@ import {
   type InputRequest,
   isAwaiting,
   type Run,
-  type RunEvent,
   type ToolCall,
 } from '../../schemas/run.js';
+import type { RunEvent } from '../../schemas/run-events.js';
 import { runIdOf } from '../ids.js';
 import { shownText } from '../../tools/result.js';
 import type { JournalEvent, LiveEvent } from './events.js';

@@ -1,7 +1,8 @@
 // Sign-ins: the waits that ask a run's user for one, the links that its owner is shown, and their end.
 import type { Caller, Owner } from '../../auth/caller.js';
 import { ServiceError, type SignInRequired } from '../../errors.js';
-import { type EventFrame, isAwaiting, type Run } from '../../schemas/run.js';
+import { isAwaiting, type Run } from '../../schemas/run.js';
+import type { EventFrame } from '../../schemas/run-events.js';
 import type { SignIns } from '../../sign-in/sign-ins.js';
 import type { RunStore } from '../../store/runs.js';
 import { lowestIdAt, parseRunId } from '../ids.js';

@@ -4,7 +4,7 @@ import { type TSchema, Type } from '@sinclair/typebox';
 import type { FastifySchema, RouteOptions } from 'fastify';
 import { AgentSummary, Validation, ServerStatus } from '../../../schemas/agent.js';
 import { ErrorBody, ErrorEnvelope } from '../../../schemas/error.js';
-import { RunEvent } from '../../../schemas/run.js';
+import { RunEvent } from '../../../schemas/run-events.js';
 import { isJsonObject } from '../../../schemas/json.js';
 import { LIMITS } from '../../../schemas/limits.js';
 import * as run from '../../../schemas/run.js';

@@ -7,17 +7,16 @@ import type { Runs } from '../../../runs/service.js';
 import {
   ApprovalsRequest,
   CallerChosenId,
-  type EventFrame,
   isFinished,
   ResolutionsRequest,
   ResponsesRequest,
   RetryRequest,
   Run,
-  RunEvent,
   RunPage,
   RunRequest,
   RunsQuery,
 } from '../../../schemas/run.js';
+import { type EventFrame, RunEvent } from '../../../schemas/run-events.js';
 import { sendJsonList } from '../json-list.js';
 import { empty, errors, json, RUN } from '../openapi/responses.js';
 import { type App, disconnectSignal, traceparentOf } from '../route.js';
