@@ -1,5 +1,6 @@
 // The requests of the authorization code flow. The MCP client makes them, and nothing here is stored.
 import {
+  assertSecureTokenEndpoint,
   auth,
   computeScopeUnion,
   discoverOAuthProtectedResourceMetadata,
@@ -8,7 +9,6 @@ import {
   type FetchLike,
   isStrictScopeSuperset,
   OAuthClientFlowError,
-  OAuthError,
   type OAuthClientInformationMixed,
   type OAuthDiscoveryState,
   type OAuthTokens,
@@ -16,6 +16,7 @@ import {
 } from '@modelcontextprotocol/client';
 import type { SignInServer } from '../config/servers/definition.js';
 import { MCPIntegrationError, messageOf } from '../errors.js';
+import { isJsonObject } from '../schemas/json.js';
 import { sanitize } from '../tools/mcp/errors.js';
 import { remoteFetch } from '../tools/mcp/remote-fetch.js';
 
@@ -50,6 +51,8 @@ interface AuthorizationOptions {
   /** The client of an earlier sign-in. */
   known: OAuthClient | undefined;
 }
+
+type TokenOptions = Omit<Parameters<typeof refreshAuthorization>[1], 'refreshToken'>;
 
 /** The authorization server has refused a code or a refresh token. `code` is its OAuth error. */
 export class Refusal extends MCPIntegrationError {
@@ -113,6 +116,12 @@ export async function beginAuthorization(
       },
       { serverUrl: launch.url, resourceMetadataUrl: challenge.resourceMetadataUrl, scope, fetchFn },
     );
+    const { url, ...rest } = made as Required<typeof made>;
+    requireSecure(url, rest.discovery, client_id !== undefined);
+    return {
+      url: url.href,
+      authorization: { ...rest, redirectUri, scope: url.searchParams.get('scope') ?? undefined },
+    };
   } catch (error) {
     if (error instanceof Outage) throw unavailable(name, error.message);
     const cause = sanitize(messageOf(error), (text) => text);
@@ -120,8 +129,6 @@ export async function beginAuthorization(
     const message = `The sign-in to MCP server '${name}' cannot start: ${cause}${advice}`;
     throw new MCPIntegrationError(name, message, 'mcp_credential_error');
   }
-  const { url, ...rest } = made as Required<typeof made>;
-  return { url: url.href, authorization: { ...rest, redirectUri, scope: url.searchParams.get('scope') ?? undefined } };
 }
 
 export function exchangeCode(
@@ -129,14 +136,14 @@ export function exchangeCode(
   authorization: Authorization,
   { code, iss }: { code: string; iss?: string },
 ): Promise<OAuthTokens> {
-  const { discovery, codeVerifier, redirectUri } = authorization;
-  const options = { ...tokenOptions(server, authorization), authorizationCode: code, iss, codeVerifier, redirectUri };
-  return tokensFrom(server, exchangeAuthorization(discovery.authorizationServerUrl, options));
+  const { codeVerifier, redirectUri } = authorization;
+  return requestTokens(server, authorization, (url, options) =>
+    exchangeAuthorization(url, { ...options, authorizationCode: code, iss, codeVerifier, redirectUri }),
+  );
 }
 
 export function refreshTokens(server: SignInServer, authority: Authority, refreshToken: string): Promise<OAuthTokens> {
-  const options = { ...tokenOptions(server, authority), refreshToken };
-  return tokensFrom(server, refreshAuthorization(authority.discovery.authorizationServerUrl, options));
+  return requestTokens(server, authority, (url, options) => refreshAuthorization(url, { ...options, refreshToken }));
 }
 
 /** Whether the MCP server is known to have moved to another authorization server. */
@@ -163,29 +170,73 @@ async function challengeOf(
   return extractWWWAuthenticateParams(response);
 }
 
-function tokenOptions(
-  { signIn }: SignInServer,
-  { discovery, client, resource }: Authority,
-): Omit<Parameters<typeof refreshAuthorization>[1], 'refreshToken'> {
-  // A configured secret may have been rotated since the sign-in.
-  const clientInformation =
-    signIn.client_id === undefined ? client : { ...client, client_secret: signIn.client_secret };
-  return { metadata: discovery.authorizationServerMetadata, clientInformation, resource, fetchFn: stepFetch() };
-}
-
 /** An error from here never quotes the reply, which may hold a token. */
-async function tokensFrom({ name }: SignInServer, request: Promise<OAuthTokens>): Promise<OAuthTokens> {
+async function requestTokens(
+  { name, signIn }: SignInServer,
+  { discovery, client, resource }: Authority,
+  request: (url: string, options: TokenOptions) => Promise<OAuthTokens>,
+): Promise<OAuthTokens> {
+  const fetch = stepFetch();
+  let reply: Response | undefined;
   try {
-    return await request;
+    return await request(discovery.authorizationServerUrl, {
+      metadata: discovery.authorizationServerMetadata,
+      // A configured secret may have been rotated since the sign-in.
+      clientInformation: signIn.client_id === undefined ? client : { ...client, client_secret: signIn.client_secret },
+      resource,
+      fetchFn: async (url, init) => {
+        const response = await fetch(url, init);
+        reply = response.clone();
+        return response;
+      },
+    });
   } catch (error) {
     if (error instanceof Outage) throw unavailable(name, error.message);
     if (error instanceof OAuthClientFlowError) {
       const message = `The sign-in to MCP server '${name}' was stopped: ${sanitize(error.message, (text) => text)}`;
       throw new MCPIntegrationError(name, message, 'mcp_credential_error');
     }
-    const code = error instanceof OAuthError && /^[a-z_]{1,40}$/.test(error.code) ? error.code : 'server_error';
-    if (code !== 'server_error' && code !== 'temporarily_unavailable') throw new Refusal(name, code);
-    throw unavailable(name, 'its token endpoint gave no usable answer.');
+    const code = reply && (await refusalIn(reply));
+    throw code ? new Refusal(name, code) : unavailable(name, 'its token endpoint gave no usable answer.');
+  }
+}
+
+/**
+ * Returns the OAuth error, if the reply is a refusal and not an outage. Servers word a refusal in many ways, and a
+ * gateway in front of one that is down may send an `error` of its own, so the status counts for most.
+ */
+async function refusalIn(reply: Response): Promise<string | undefined> {
+  const body: unknown = await reply.json().catch(() => undefined);
+  if (!isJsonObject(body) || body.error === 'server_error' || body.error === 'temporarily_unavailable')
+    return undefined;
+  const code = errorCode(body.error);
+  if (reply.status === 400 || reply.status === 401) return code ?? 'invalid_grant';
+  return reply.ok || code === 'invalid_grant' ? code : undefined;
+}
+
+/** Others choose this text, so it is shown only if it looks like an OAuth error code. */
+export function errorCode(text: unknown): string | undefined {
+  return typeof text === 'string' && /^[a-z_]{1,40}$/.test(text) ? text : undefined;
+}
+
+/** The MCP client lets a person sign in before it checks the token endpoint, and takes PKCE for granted. */
+function requireSecure(
+  url: URL,
+  { authorizationServerMetadata: metadata }: OAuthDiscoveryState,
+  isConfigured: boolean,
+): void {
+  for (const endpoint of [url.origin, metadata?.token_endpoint ?? url.origin]) {
+    try {
+      assertSecureTokenEndpoint(endpoint);
+    } catch {
+      throw new Error(`its authorization server must use HTTPS, and ${endpoint} does not.`);
+    }
+  }
+  // Some large providers support PKCE without saying so. Whoever registers a client by hand can check that.
+  if (metadata && !metadata.code_challenge_methods_supported && !isConfigured) {
+    throw new Error(
+      'its authorization server does not say that it supports PKCE. If it does, register this service there, and set oauth.client_id.',
+    );
   }
 }
 

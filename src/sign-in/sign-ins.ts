@@ -15,6 +15,7 @@ import type { Authorization, OAuthClient } from './protocol.js';
 
 /** How long a link may go unopened, and then how long the person has at the authorization server. */
 const LINK_MS = 10 * 60 * 1000;
+const TRY_AGAIN = 'To try again, ask for a new link.';
 
 interface SignInDependencies {
   settings: Pick<Settings, 'secretKey' | 'dataDir' | 'serviceBaseUrl' | 'port'>;
@@ -36,6 +37,17 @@ export interface Callback {
 interface Registration {
   madeFor: string;
   client: OAuthClient;
+}
+
+/** A user's sign-in for which runs may still be waiting. */
+interface Unreleased {
+  user: Owner;
+  server: string;
+  at: number;
+  /** Whether it has not been deleted or replaced since it was listed. */
+  stands(): Promise<boolean>;
+  /** To be called once no run can be waiting for it. */
+  released(): Promise<unknown>;
 }
 
 export class SignIns implements SignInSource {
@@ -133,16 +145,18 @@ export class SignIns implements SignInSource {
     if (!link || !begun || !(await store.advance(link, { step: 'returned' }))) throw spentLink();
     const server = this.#server(link.server);
     if (begun.url !== server.launch.url) throw spentLink();
+    const { errorCode, exchangeCode, Refusal } = await loadProtocol();
     if (error !== undefined || !code) {
-      // Anyone can put text in a query, so only what looks like an OAuth error code is shown.
-      const cause = /^[a-z_]{1,40}$/.test(error ?? '') ? ` (${error})` : '';
-      const message = `Access to '${server.name}' was not granted${cause}. To try again, ask for a new link.`;
+      const isFromIssuer = iss === undefined || iss === begun.client.issuer;
+      const cause = isFromIssuer && errorCode(error) ? ` (${error})` : '';
+      const message = `Access to '${server.name}' was not granted${cause}. ${TRY_AGAIN}`;
       throw new ServiceError('invalid_request', message, { code: 'not_granted' });
     }
-    const { exchangeCode, Refusal } = await loadProtocol();
     const tokens = await exchangeCode(server, begun, { code, iss }).catch(async (thrown: unknown) => {
       if (thrown instanceof Refusal && thrown.code === 'invalid_client') await this.#grants.forgetClient(server);
-      if (!(thrown instanceof ServiceError) || thrown.details.transient) throw thrown;
+      if (!(thrown instanceof ServiceError)) throw thrown;
+      thrown.message += ` ${TRY_AGAIN}`;
+      if (thrown.details.transient) throw thrown;
       throw new ServiceError('invalid_request', thrown.message, { code: 'not_granted' });
     });
     const row = await this.#row(link, grantOf(begun, tokens));
@@ -152,14 +166,14 @@ export class SignIns implements SignInSource {
     return server.name;
   }
 
-  /** Returns the users' sign-ins for which runs may still be waiting. Call `released` once none can be. */
-  async unreleased(): Promise<{ user: Owner; server: string; at: number; released(): Promise<unknown> }[]> {
+  async unreleased(): Promise<Unreleased[]> {
     const { store } = this.dependencies;
     const rows = this.#servers('user').length > 0 ? await store.unreleased() : [];
     return rows.map((row) => ({
       user: ownerOf(row.owner),
       server: row.server,
       at: row.signed_in_at,
+      stands: async () => (await store.read(row))?.signed_in_at === row.signed_in_at,
       released: () => store.update(row, { unreleased: 0 }),
     }));
   }
@@ -180,7 +194,10 @@ export class SignIns implements SignInSource {
     const key = { owner: CLIENT, server: server.name };
     const row = await store.read(key);
     const registration = row && (await this.#cipher.open<Registration>(row.data, placeOf(key)));
-    const known = registration?.madeFor === madeFor ? registration.client : undefined;
+    // An authorization server that has dropped a registration tells only the person, who then never returns.
+    const isInDoubt =
+      server.signIn.client_id === undefined && (await store.link({ owner, server: server.name, step: 'opened' }));
+    const known = registration?.madeFor === madeFor && !isInDoubt ? registration.client : undefined;
     const last = await this.#grants.read(server, owner).catch(() => undefined);
     const extraScope = last?.row.wanted_scope ? computeScopeUnion(last.grant.scope, last.row.wanted_scope) : undefined;
     const launch = launchFor(server.launch, ownerOf(owner)) as SignInServer['launch'];

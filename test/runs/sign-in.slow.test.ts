@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { ADMIN_TOKEN, issue } from '../api/http/fixtures.js';
 import { cli } from '../cli/cli.js';
 import { consent, signIn, startAuthorizationServer, startProtectedServer } from '../support/authorization.js';
 import { type Service, startService } from '../support/service.js';
@@ -143,6 +144,103 @@ test('an outage of the authorization server uses up neither a link, nor a sign-i
   expect(authority.grants).toEqual(['authorization_code', 'refresh_token']);
 });
 
+test("two callers' users of one name have a sign-in each, and an approver is shown no link", async () => {
+  const agents = { teller: agent({ approval: ['bank/echo'] }) };
+  const { bank } = await open({ agents, env: { ADMIN_TOKEN } });
+  const { service } = bank;
+  const annOf = async (name: string) => ({
+    ...(await issue(service, { name, agents: ['*'], act_for_users: true })).headers,
+    ...ann,
+  });
+  const [shop, mail] = [await annOf('shop'), await annOf('mail')];
+  const read = async (run: any, headers: Record<string, string>) =>
+    (await service.get(`/runs/${run.run_id}`, headers)).body;
+  const [first, second] = [(await bank.run(WHOAMI, shop)).body, (await bank.run(WHOAMI, mail)).body];
+  await signIn(first.input_requests[0].url, 'ann@shop');
+  await expect.poll(async () => (await read(first, shop)).message).toBe('Results: ann@shop');
+  expect((await read(second, mail)).input_requests).toEqual(second.input_requests);
+  await signIn(second.input_requests[0].url, 'ann@mail');
+  await expect.poll(async () => (await read(second, mail)).message).toBe('Results: ann@mail');
+  expect((await service.request('DELETE', '/users/ann', undefined, mail)).status).toBe(204);
+  expect((await bank.run(WHOAMI, shop)).body.message).toBe('Results: ann@shop');
+
+  const { headers: approver } = await issue(service, { name: 'boss', agents: ['*'], approve: true });
+  const { body: held } = await bank.run({ message: calls(['bank_echo'], ['bank_pay']) }, shop);
+  const decisions = [{ call_id: held.tool_calls[0].id, decision: 'approve' }];
+  const { body: decided } = await service.post(`/runs/${held.run_id}/approvals`, { decisions }, approver);
+  const [request] = (await read(held, shop)).input_requests;
+  expect(request.url).toContain('/oauth/start');
+  for (const shown of [decided, await read(held, approver), (await service.get('/runs', approver)).body.runs[0]]) {
+    expect(shown.input_requests).toEqual([{ ...request, url: undefined }]);
+  }
+});
+
+test('a callback that is late or from another issuer stores nothing, and a dropped registration is replaced', async () => {
+  const { bank, authority, linkOf, complete } = await open();
+  const { body: run } = await bank.run(WHOAMI, ann);
+  const late = await consent(await linkOf(run), { account: 'ann' });
+  await bank.sql('update sign_in_links set expires_at = expires_at - 600000');
+  expect(await (await fetch(late)).json()).toMatchObject({ error: { code: 'link_expired' } });
+  for (const form of [{ account: 'ann' }, { deny: '1' }] as Record<string, string>[]) {
+    const callback = await consent(await linkOf(run), form);
+    callback.searchParams.set('iss', `${authority.url}/other`);
+    const reply = await fetch(callback);
+    expect([reply.status, await reply.text()]).toEqual([400, expect.not.stringContaining('access_denied')]);
+  }
+  expect(authority.grants).toEqual([]);
+
+  authority.dropRegistrations();
+  await expect(signIn(await linkOf(run), 'ann')).rejects.toThrow('invalid_client');
+  expect((await complete(run)).message).toBe('Results: ann');
+});
+
+test('no link is given for an authorization server that lacks HTTPS or PKCE', async () => {
+  const { bank, authority } = await open({ oauth: { per: 'service' } });
+  const metadata = (await (await fetch(`${authority.url}/.well-known/openid-configuration`)).json()) as object;
+  const faults: [change: object, cause: string][] = [
+    [{ token_endpoint: 'http://login.invalid/token' }, 'must use HTTPS'],
+    [{ authorization_endpoint: 'http://login.invalid/auth' }, 'must use HTTPS'],
+    [{ code_challenge_methods_supported: undefined }, 'PKCE'],
+    [{ code_challenge_methods_supported: ['plain'] }, 'S256'],
+  ];
+  for (const [change, cause] of faults) {
+    authority.before = ({ url }, response) =>
+      url!.includes('.well-known') && response.end(JSON.stringify({ ...metadata, ...change }));
+    expect((await bank.service.post('/mcp/servers/bank/login')).body.error.message).toContain(cause);
+  }
+});
+
+test("a refused refresh asks anew however it is worded, and a gateway's error loses no sign-in", async () => {
+  const { bank, authority, complete } = await openSignedIn();
+  const runAgainst = async (status: number, body: string) => {
+    authority.expireAccessTokens();
+    authority.before = (_request, response) => response.writeHead(status).end(body);
+    const reply = await bank.run(WHOAMI, ann);
+    authority.before = () => {};
+    return reply.body;
+  };
+  for (const [status, body] of [
+    [404, '{"error": "not_found"}'],
+    [403, '{"error": "forbidden"}'],
+    [400, '{"error": "temporarily_unavailable"}'],
+    [400, '<h1>Bad Request</h1>'],
+    [200, '<h1>Back soon</h1>'],
+  ] as const) {
+    expect((await runAgainst(status, body)).message, body).toMatch(/not sent.*unavailable for now/);
+  }
+  expect((await bank.run(WHOAMI, ann)).body.message).toBe('Results: ann');
+  for (const [status, body] of [
+    [401, '{"detail": "Invalid refresh token"}'],
+    [400, '{"error": "Token revoked"}'],
+    [403, '{"error": "invalid_grant"}'],
+    [200, '{"error": "bad_refresh_token"}'],
+  ] as const) {
+    const run = await runAgainst(status, body);
+    expect(run.status, body).toBe('awaiting_input');
+    await complete(run);
+  }
+});
+
 test('no token goes to another url or another authorization server', async () => {
   const { bank, authority, remote, complete, editServer } = await openSignedIn();
   const next = await startAuthorizationServer();
@@ -178,7 +276,9 @@ test('the service signs in with a command, and no token is stored, logged or sho
   const { service, dir } = bank;
   const isReady = async (at: Service) => (await at.get('/agents/teller')).body.ready;
   const { body: early } = await bank.run({ message: calls(['bank_echo']), background: true });
-  await signIn((await cli(dir, ['mcp', 'login', 'bank'])).stdout.trim(), 'office');
+  const link = new URL((await cli(dir, ['mcp', 'login', 'bank'])).stdout.trim());
+  const callback = await consent(link.href, { account: 'office' });
+  expect((await fetch(callback)).status).toBe(200);
   expect(await isReady(service)).toBe(true);
   const first = await bank.reaches(early.run_id, 'completed');
   authority.expireAccessTokens();
@@ -198,7 +298,8 @@ test('the service signs in with a command, and no token is stored, logged or sho
     service.log(),
   ].join();
   expect(authority.tokens).toHaveLength(4);
-  expect([...authority.tokens, client.client_secret].filter((token) => seen.includes(token))).toEqual([]);
+  const inQueries = [link.searchParams.get('key')!, ...['state', 'code'].map((it) => callback.searchParams.get(it)!)];
+  expect([...authority.tokens, client.client_secret, ...inQueries].filter((token) => seen.includes(token))).toEqual([]);
 
   await service.stop();
   const start = (more: object) =>
@@ -271,4 +372,24 @@ test('requests that meet an expired token at once, on any replica, send its refr
     await runEverywhere();
     expect(authority.grants).toEqual(['authorization_code', ...Array(round).fill('refresh_token')]);
   }
+
+  // This is what a process leaves behind if it is killed as it begins a refresh.
+  authority.expireAccessTokens();
+  await bank.sql(`update sign_ins set refreshing_until = ${Date.now() + 500}`);
+  await runEverywhere();
+  expect(authority.grants.slice(4)).toEqual(['refresh_token']);
+});
+
+test.runIf(onPostgres)('a sign-in moves from SQLite to PostgreSQL with the text of the key file', async () => {
+  const { bank, authority, env } = await openSignedIn({ env: { DATABASE_URL: '', SECRET_KEY: '' } });
+  await bank.service.stop();
+  const DATABASE_URL = bank.databaseUrl;
+  expect((await cli(bank.dir, ['copy-to-postgres'], { DATABASE_URL })).code).toBe(0);
+  const SECRET_KEY = readFileSync(join(bank.dir, 'data/secret.key'), 'utf8');
+  const moved = await startService({
+    dir: bank.dir,
+    env: { ...env, OPENAI_BASE_URL: bank.modelUrl, DATABASE_URL, SECRET_KEY },
+  });
+  authority.expireAccessTokens();
+  expect((await moved.post('/agents/teller/run', WHOAMI, ann)).body.message).toBe('Results: ann');
 });

@@ -1,6 +1,7 @@
 // What needs no authorization server. The flows are in sign-in.slow.test.ts.
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { admin, ADMIN_TOKEN, issue } from '../api/http/fixtures.js';
+import { rpc, STREAMS } from '../api/mcp/clients.js';
 import { startService } from '../support/service.js';
 import { agent, openBank, openStream } from './bank.js';
 import { startReceiver } from './receiver.js';
@@ -49,7 +50,9 @@ test("a user's run waits for a sign-in, whose link only its owner is shown, and 
   expect(JSON.stringify(stored) + service.log()).not.toContain(key);
   expect((await fetch(request.url, { method: 'HEAD' })).status).toBe(405);
 
-  const later = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 601_000);
+  await bank.sql('update sign_in_links set expires_at = expires_at - 300000');
+  expect((await service.get(path, ann)).body.input_requests).toEqual([request]);
+  await bank.sql('update sign_in_links set expires_at = expires_at - 300000');
   expect((await service.get(`/oauth/start?key=${key}`)).body.error).toMatchObject({
     status: 400,
     code: 'link_expired',
@@ -57,7 +60,6 @@ test("a user's run waits for a sign-in, whose link only its owner is shown, and 
   const [renewed] = (await service.get(path, ann)).body.input_requests;
   expect(renewed.url).toMatch(/key=/);
   expect(renewed.url).not.toBe(request.url);
-  later.mockRestore();
 
   const respond = (action: string) => service.post(`${path}/input`, { responses: [{ id: request.id, action }] }, ann);
   expect((await respond('accept')).status).toBe(400);
@@ -68,6 +70,36 @@ test("a user's run waits for a sign-in, whose link only its owner is shown, and 
   const replay = await (await openStream(service, `${path}/events`, undefined, ann)).ended;
   expect(JSON.stringify(replay)).not.toContain('/oauth/start');
   expect((await service.post('/mcp/servers/bank/login', undefined, admin)).body.error.code).toBe('per_user');
+});
+
+test('every API gives the link to the user', async () => {
+  const { service } = await openBank({ server: server('user'), env: { ADMIN_TOKEN, SECRET_KEY } });
+  const app = await issue(service, { name: 'app', agents: ['*'], act_for_users: true });
+  const headers = { ...app.headers, 'x-agent-user': 'ann', 'a2a-version': '1.0', ...STREAMS };
+  const completion = { model: 'teller', messages: [{ role: 'user', content: 'hi' }] };
+  const message = (messageId: string) => ({ message: { messageId, role: 'ROLE_USER', parts: [{ text: 'hi' }] } });
+  const requests: [path: string, body?: object][] = [
+    ['/agents/teller/run', { message: 'hi', stream: true }],
+    ['/v1/chat/completions', completion],
+    ['/v1/chat/completions', { ...completion, stream: true }],
+    ['/mcp', rpc('tools/call', { name: 'run_teller', arguments: { message: 'hi' } })],
+    ['/agents/teller/chat', { id: 'c', messages: [{ id: 'm', role: 'user', parts: [{ type: 'text', text: 'hi' }] }] }],
+    ['/agents/teller/chat/c'],
+    ['/agents/teller/ag-ui', { threadId: 't', runId: 'r', messages: [{ id: 'm', role: 'user', content: 'hi' }] }],
+    ['/agents/teller/a2a', rpc('SendMessage', message('a'))],
+    ['/agents/teller/a2a', rpc('SendStreamingMessage', message('b'))],
+    ['/agents/teller/a2a', rpc('ListTasks')],
+  ];
+  for (const [path, body] of requests) {
+    const post = body && { method: 'POST', body: JSON.stringify(body) };
+    const response = await fetch(service.url + path, {
+      ...post,
+      headers: { ...headers, 'content-type': 'application/json' },
+    });
+    const text = await response.text();
+    expect(text, path).toContain(`${service.url}/oauth/start?key=`);
+    expect(text, path).not.toContain('/input');
+  }
 });
 
 test('an agent is not ready until the service is signed in, and the error names the command', async () => {

@@ -28,7 +28,8 @@ export async function startAuthorizationServer(clients: ClientMetadata[] = []) {
     for (const [key, record] of records) if (isMeant(record)) records.delete(key);
   };
   const url = await listen(async (request, response) => {
-    await server.before(request);
+    await server.before(request, response);
+    if (response.writableEnded) return;
     if (server.down) return void response.writeHead(503).end();
     await (request.url!.startsWith('/interaction/') ? interact(request, response) : handle(request, response));
   });
@@ -84,12 +85,13 @@ export async function startAuthorizationServer(clients: ClientMetadata[] = []) {
     provider,
     down: false,
     tokenSeconds: 3600,
-    /** Awaited before each request is answered. */
-    before: (_request: IncomingMessage): unknown => undefined,
+    /** Awaited before each request is answered. It may answer in the provider's place. */
+    before: (_request: IncomingMessage, _response: ServerResponse): unknown => undefined,
     /** Every access token and refresh token that it has issued. */
     tokens: [] as string[],
     /** For each request to its token endpoint, the grant type, or the error. */
     grants: [] as string[],
+    dropRegistrations: () => forget((record) => 'redirect_uris' in record),
     expireAccessTokens: () => forget(({ kind }) => kind === 'AccessToken'),
     revokeGrants: () => forget(({ kind }) => kind === 'Grant' || kind === 'AccessToken'),
   };

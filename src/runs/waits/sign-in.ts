@@ -97,7 +97,8 @@ export async function releaseSignedIn(
       const journal = await journals.load(rootId);
       if (journal?.tree.hasWorker) asking.add(rootId);
       const answered = [...(journal?.tree.openWaits ?? [])].filter((it) => isSignIn(it, server) && it.lacking !== at);
-      if (!journal || answered.length === 0) return;
+      // The run may be waiting because this very sign-in has just been refused.
+      if (!journal || answered.length === 0 || !(await signIn.stands())) return;
       for (const wait of answered) endWait(journal, wait, { action: 'accept', by: user.name });
       await resumeIfAnswered(workers, journal, { background: true });
     };

@@ -39,10 +39,10 @@ for (const [, scenario, tags] of listed) {
       '120000',
     );
     const output = run.stdout + run.stderr;
-    console.log(
-      `${run.status === 0 ? 'pass' : 'FAIL'}  ${revision}  ${scenario}  ${/^Passed: .*/m.exec(output)?.[0] ?? ''}`,
-    );
-    if (run.status === 0) passed += 1;
+    // The suite also exits with 0 when it skips a scenario.
+    const isPass = run.status === 0 && output.includes('OVERALL: PASSED');
+    console.log(`${isPass ? 'pass' : 'FAIL'}  ${revision}  ${scenario}  ${/^Passed: .*/m.exec(output)?.[0] ?? ''}`);
+    if (isPass) passed += 1;
     else {
       console.log(output);
       failed.add(scenario);
