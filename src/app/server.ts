@@ -53,8 +53,9 @@ export async function createServer({ logSummary, ...options }: CreateServerOptio
       });
       const url = `http://${bracketed(host)}:${(app.server.address() as AddressInfo).port}`;
       service.signIns.localUrl = reachable(url);
-      await runs.start();
+      // Before the recovery of stored runs, so that commands find the server as soon as /ready answers.
       withdrawAddress = announceAddress(settings.dataDir, url);
+      await runs.start();
       const agents = readiness.list(ADMIN_CALLER);
       if (settings.adminToken === undefined) warnAboutOpenApprovals(agents, log);
       const startup = summarize(url, agents);
