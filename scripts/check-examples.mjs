@@ -14,7 +14,11 @@ const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const run = promisify(execFile);
 
 /** The pages whose curl examples run against the samples, with the service's variables. */
-const PAGES = { 'README.md': {}, 'docs/users.md': { ADMIN_TOKEN: 'admin-token-for-the-examples-0123456789' } };
+const PAGES = {
+  'README.md': {},
+  'docs/agents.md': {},
+  'docs/users.md': { ADMIN_TOKEN: 'admin-token-for-the-examples-0123456789' },
+};
 
 // npm puts the checkout's own commands on PATH, where they would hide one that the package lacks.
 const PATH = process.env.PATH.split(':')

@@ -176,7 +176,7 @@ export const AgentFile = Type.Object(
         description: 'Seconds that a run keeps trying through an outage. 0 fails it at once.',
       }),
     ),
-    timeout_seconds: Type.Optional(Seconds('Seconds that a run may work, excluding waits for approval.', 300)),
+    timeout_seconds: Type.Optional(Seconds('Seconds that a run may work, excluding waits.', 300)),
     skip_unavailable: Type.Optional(
       Type.Boolean({
         default: false,
