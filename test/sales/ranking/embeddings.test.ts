@@ -86,8 +86,8 @@ test('with fallback, a failing embedding model returns the word-based ranking, m
 
 test('a local model without its package says how to install it', async () => {
   const settings = { embedding_model: 'local:Xenova/all-MiniLM-L6-v2' };
-  const cure = expect.stringContaining('npm install @huggingface/transformers');
-  expect(testRankers().problems(tenant(settings))).toEqual([cure]);
+  const advice = expect.stringContaining('npm install @huggingface/transformers');
+  expect(testRankers().problems(tenant(settings))).toEqual([advice]);
   const { rank } = await testRanker(PRODUCTS, settings);
-  await expect(rank('golf')).rejects.toMatchObject({ type: 'ai_config_error', message: cure });
+  await expect(rank('golf')).rejects.toMatchObject({ type: 'ai_config_error', message: advice });
 });
