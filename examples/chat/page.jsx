@@ -25,8 +25,11 @@ async function read(path) {
   return response.json();
 }
 
-/** A refused request's error holds the service's JSON reply. */
+/** A refused request's error holds the service's JSON reply. A browser does not say why a connection failed. */
 function describe(error) {
+  if (error instanceof TypeError) {
+    return `Cannot reach ${session.url}. Is it running, with ${location.origin} in CORS_ORIGINS? (${error.message})`;
+  }
   return error.message.startsWith('{') ? JSON.parse(error.message).error.message : error.message;
 }
 
@@ -46,9 +49,11 @@ function App({ id }) {
     sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
   });
   const { messages, status } = chat;
-  const run = messages.at(-1)?.metadata;
+  const reply = messages.findLast(({ role }) => role === 'assistant');
+  const run = reply?.metadata;
   const isBusy = !isLoaded || status === 'submitted' || status === 'streaming';
   const isUnfinished = run?.status && !['completed', 'failed', 'cancelled'].includes(run.status);
+  const isAsked = reply?.parts.some(({ type }) => type === 'data-question');
 
   /** Shows the stored chat, and follows its reply if that is still being written. */
   async function load() {
@@ -70,7 +75,9 @@ function App({ id }) {
   useEffect(refresh, []);
 
   useEffect(() => {
-    read(`/threads?agent=${session.agent}`).then((page) => setThreads(page.threads), setProblem);
+    void read(`/threads?agent=${session.agent}`)
+      .then((page) => setThreads(page.threads))
+      .catch(setProblem);
   }, [run?.run_id]);
 
   function send(event) {
@@ -84,11 +91,13 @@ function App({ id }) {
   }
 
   // The SDK's own stop() only disconnects, which leaves the run going.
-  function cancel() {
-    call(`/runs/${run.run_id}/cancel`, { method: 'POST' }).then(() => isBusy || refresh(), setProblem);
+  async function cancel() {
+    await chat.stop();
+    await call(`/runs/${run.run_id}/cancel`, { method: 'POST' });
+    await load();
   }
 
-  const error = chat.error ?? problem;
+  const error = chat.error ?? problem ?? (isBusy ? undefined : run?.error);
   return (
     <>
       <nav aria-label="Conversations">
@@ -111,13 +120,14 @@ function App({ id }) {
             ))}
           </div>
         </div>
-        {(error || run?.error) && <p role="alert">{error ? describe(error) : run.error.message}</p>}
-        {run?.status === 'cancelled' && <p>Cancelled.</p>}
+        {error && <p role="alert">{describe(error)}</p>}
+        {run?.status === 'cancelled' && !isBusy && <p>Cancelled.</p>}
         <form onSubmit={send}>
           <input name="text" aria-label="Message" autoComplete="off" placeholder='Try "claim a trip"' />
           <input name="picture" aria-label="Picture" type="file" accept="image/png,image/jpeg,image/webp,image/gif" />
-          <button disabled={isBusy}>Send</button>
-          {run?.status === 'failed' && (
+          {/* While a run is unfinished, the service takes a message only as the answer to a question. */}
+          <button disabled={isBusy || (isUnfinished && !isAsked)}>Send</button>
+          {run?.status === 'failed' && !isBusy && (
             <button type="button" onClick={() => chat.regenerate()}>
               Retry
             </button>
@@ -128,7 +138,7 @@ function App({ id }) {
             </button>
           )}
           {isUnfinished && (
-            <button type="button" onClick={cancel}>
+            <button type="button" onClick={() => cancel().catch(setProblem)}>
               Cancel
             </button>
           )}
@@ -191,7 +201,9 @@ function Picture({ url, filename }) {
   const [source, setSource] = useState();
   useEffect(() => {
     if (url.startsWith('data:')) return setSource(url);
-    void call(url).then(async (response) => setSource(URL.createObjectURL(await response.blob())));
+    call(url)
+      .then((response) => response.blob())
+      .then((blob) => setSource(URL.createObjectURL(blob)), console.warn);
   }, [url]);
   return <img src={source} alt={filename} />;
 }

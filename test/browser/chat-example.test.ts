@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ADMIN_TOKEN } from '../api/http/fixtures.js';
-import { agent, charge, obey, spawnBank } from '../runs/bank.js';
+import { agent, charge, obeyOrHang, spawnBank } from '../runs/bank.js';
 import { spawnService } from '../support/service.js';
 import { ROOT } from '../support/workspace.js';
 import { button, field, link, say, shows, visit } from './browser.js';
@@ -41,11 +41,14 @@ test(
     await button(page, '120 km').click();
     await button(page, 'Confirm').click();
     await shows(page, 'Your claim comes to 60 USD.');
+    await button(page, 'Send').click({ trial: true });
 
     await link(page, 'New conversation').click();
     await page.getByRole('article').first().waitFor({ state: 'detached' });
     await say(page, 'claim 400 km');
     await shows(page, 'waiting for approval to call math/multiply');
+    await button(page, 'Refresh').waitFor();
+    expect(await button(page, 'Send').isDisabled()).toBe(true);
     await button(page, 'Cancel').click();
     await shows(page, 'Cancelled.');
 
@@ -55,41 +58,50 @@ test(
   },
 );
 
-test('it survives a reload in mid-answer, and a kill while a call waits', { timeout: 180_000 }, async () => {
-  const { relay, url, serviceEnv } = await startExample({ AGENT: 'teller' });
-  const model = new EventTarget();
-  async function* slowly() {
-    yield 'Once upon ';
-    await once(model, 'go');
-    yield 'a time.';
-  }
-  const bank = await spawnBank({
-    agents: { teller: agent({ approval: [{ tool: 'bank/charge', by: 'user' }] }) },
-    env: serviceEnv,
-    model: (body) => (body.messages.at(-1).content === 'A story' ? { pieces: slowly() } : obey(body)),
-  });
-  relay.target = bank.service.url;
-  // The kill may also cut off the page's request for its list of chats.
-  const page = await visit(url, { otherOrigin: relay.url, failures: /404|net::ERR_/ });
-  const said = () => page.getByRole('article').allInnerTexts();
+test(
+  'it survives a reload in mid-answer and a kill while a call waits, and cancels a run',
+  { timeout: 180_000 },
+  async () => {
+    const { relay, url, serviceEnv } = await startExample({ AGENT: 'teller' });
+    const model = new EventTarget();
+    async function* slowly() {
+      yield 'Once upon ';
+      await once(model, 'go');
+      yield 'a time.';
+    }
+    const bank = await spawnBank({
+      agents: { teller: agent({ approval: [{ tool: 'bank/charge', by: 'user' }] }) },
+      env: serviceEnv,
+      model: (body, closed) =>
+        body.messages.at(-1).content === 'A story' ? { pieces: slowly() } : obeyOrHang(body, closed),
+    });
+    relay.target = bank.service.url;
+    // The kill may also cut off the page's request for its list of chats.
+    const page = await visit(url, { otherOrigin: relay.url, failures: /404|net::ERR_/ });
+    const said = () => page.getByRole('article').allInnerTexts();
 
-  await say(page, 'A story');
-  await shows(page, 'Once upon');
-  await link(page, 'A story').waitFor();
-  await page.reload();
-  await shows(page, 'Once upon');
-  model.dispatchEvent(new Event('go'));
-  await expect.poll(said).toEqual(['A story', 'Once upon a time.']);
+    await say(page, 'A story');
+    await shows(page, 'Once upon');
+    await link(page, 'A story').waitFor();
+    await page.reload();
+    await shows(page, 'Once upon');
+    model.dispatchEvent(new Event('go'));
+    await expect.poll(said).toEqual(['A story', 'Once upon a time.']);
 
-  await say(page, charge(5));
-  await button(page, 'Confirm').waitFor();
-  await bank.restart('SIGKILL');
-  relay.target = bank.service.url;
-  await page.reload();
-  expect(bank.effects()).toEqual([]);
-  await button(page, 'Confirm').click();
-  await shows(page, 'Results: charge 5');
-  await page.reload();
-  await shows(page, 'Results: charge 5');
-  expect([(await said()).length, bank.requests.length, bank.effects().length]).toEqual([4, 3, 1]);
-});
+    await say(page, charge(5));
+    await button(page, 'Confirm').waitFor();
+    await bank.restart('SIGKILL');
+    relay.target = bank.service.url;
+    await page.reload();
+    expect(bank.effects()).toEqual([]);
+    await button(page, 'Confirm').click();
+    await shows(page, 'Results: charge 5');
+    await page.reload();
+    await shows(page, 'Results: charge 5');
+    expect([(await said()).length, bank.requests.length, bank.effects().length]).toEqual([4, 3, 1]);
+
+    await say(page, 'hang');
+    await button(page, 'Cancel').click();
+    await shows(page, 'Cancelled.');
+  },
+);

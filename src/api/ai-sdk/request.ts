@@ -1,13 +1,17 @@
 // What `useChat` posts, and the little that is taken from it.
 import { type Static, Type } from '@sinclair/typebox';
 import { ServiceError } from '../../errors.js';
+import { compileSchema } from '../../lib/json-schema.js';
 import type { InlineAttachment } from '../../runs/attachments/check.js';
 import { StringEnum } from '../../schemas/json.js';
 import { CallerChosenId, Decision, RunRequest } from '../../schemas/run.js';
 import type { NewMessage } from '../conversation/conversation.js';
 
+const MAX_ID_CHARS = 255;
+
+// These schemas set no limits. A refused message stays in the client's history, and must not fail later requests too.
 const Part = Type.Object({
-  type: Type.String({ maxLength: 255, description: "In a user's message, `text` or `file`." }),
+  type: Type.String({ description: "In a user's message, `text` or `file`." }),
   text: Type.Optional(Type.String()),
   url: Type.Optional(Type.String({ description: "A file's bytes, as a data URL." })),
   mediaType: Type.Optional(Type.String()),
@@ -16,16 +20,16 @@ const Part = Type.Object({
   state: Type.Optional(Type.String()),
   approval: Type.Optional(
     Type.Object({
-      id: Decision.properties.call_id,
+      id: Type.String(),
       approved: Type.Optional(Type.Boolean()),
-      reason: Decision.properties.reason,
+      reason: Type.Optional(Type.String({ description: Decision.properties.reason.description })),
     }),
   ),
 });
 
 export const ChatMessage = Type.Object(
   {
-    id: Type.String({ maxLength: 255 }),
+    id: Type.String(),
     role: StringEnum(['system', 'user', 'assistant']),
     metadata: Type.Optional(Type.Unknown()),
     parts: Type.Array(Part),
@@ -49,6 +53,18 @@ type ChatRequest = Static<typeof ChatRequest>;
 /** The state in which the client has each call of the message that it continues. */
 export type CallStates = Map<string, string | undefined>;
 
+/**
+ * A call that still waits after a question is asked about again in the next reply. The client puts a response on the
+ * first part that has its approval's id, so each reply needs an id of its own.
+ */
+export function approvalIdOf(callId: string, { id, run_id }: { id: string; run_id: string }): string {
+  return id === run_id ? callId : `${callId}@${id}`;
+}
+
+function callIdOf(approvalId: string): string {
+  return approvalId.split('@', 1)[0] ?? '';
+}
+
 export function readRequest(
   request: ChatRequest,
 ): { message: NewMessage } | { decisions: Decision[]; calls: CallStates } {
@@ -62,8 +78,11 @@ export function readRequest(
   const decisions = parts.flatMap(({ state, approval }): Decision[] => {
     if (state !== 'approval-responded') return [];
     if (approval?.approved === undefined) throw invalid("An approval's response needs `approval.approved`.");
-    const { id: call_id, approved, reason } = approval;
-    return [{ call_id, decision: approved ? 'approve' : 'deny', reason }];
+    const { id, approved, reason } = approval;
+    const decision: Decision = { call_id: callIdOf(id), decision: approved ? 'approve' : 'deny', reason };
+    const problem = compileSchema(Decision)(decision);
+    if (problem) throw invalid(`In an approval's response, ${problem}.`);
+    return [decision];
   });
   if (decisions.length === 0) {
     const advice = "The agent runs its own tools, so a client's tool results are not used.";
@@ -76,7 +95,9 @@ export function readRequest(
 }
 
 function contentOf({ id, parts }: ChatMessage, path: string): NewMessage {
-  if (id === '') throw invalid(`Field '${path}.id' must not be empty, since it is what makes a message run once.`);
+  if (id === '' || id.length > MAX_ID_CHARS) {
+    throw invalid(`Field '${path}.id' must have 1 to ${MAX_ID_CHARS} characters. It is what makes a message run once.`);
+  }
   const texts: string[] = [];
   const attachments: InlineAttachment[] = [];
   for (const [index, { type, text, url, mediaType, filename }] of parts.entries()) {

@@ -2,7 +2,7 @@
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply } from 'fastify';
 import type { Readiness } from '../../agents/readiness.js';
-import { notFound, toServiceError } from '../../errors.js';
+import { errorBody, notFound, type ServiceError, toServiceError } from '../../errors.js';
 import { stringifyJson } from '../../lib/json.js';
 import type { Runs } from '../../runs/service.js';
 import { isFinished } from '../../schemas/run.js';
@@ -19,30 +19,35 @@ import { ChatMessage, ChatRequest, readRequest } from './request.js';
 import { ChunkWriter, toUiMessage } from './ui-messages.js';
 
 export function aiSdkRoutes(app: App, runs: Runs, readiness: Readiness): void {
-  // The client posts its whole history each time, so old texts and results get the same allowance as files.
-  const upload = withAttachments('messages.parts.url', 'messages.parts.text', 'messages.parts.output');
+  // The client posts its whole history each time, so all that can be long in it gets the same allowance as files.
+  const inParts = ['url', 'text', 'input.*', 'output', 'errorText'].map((key) => `messages.parts.${key}`);
+  const upload = withAttachments(...inParts, 'messages.metadata.*');
 
-  app.post('/agents/:name/chat', { schema: sendChatMessage, ...upload }, async (request, reply) => {
-    const { caller, params, body } = request;
-    const chats = new Conversations(runs, caller, params.name);
-    const sent = readRequest(body);
-    if ('decisions' in sent) {
+  app.post(
+    '/agents/:name/chat',
+    { schema: sendChatMessage, config: { formatError }, ...upload },
+    async (request, reply) => {
+      const { caller, params, body } = request;
+      const chats = new Conversations(runs, caller, params.name);
+      const sent = readRequest(body);
+      if ('decisions' in sent) {
+        releaseUpload(request);
+        const { run_id } = await chats.decide(body.id, sent.decisions);
+        const decided = sent.decisions.map(({ call_id }) => call_id);
+        return sendChunks(
+          reply,
+          run_id,
+          chats.follow(run_id, disconnectSignal(reply), decided),
+          new ChunkWriter(sent.calls),
+        );
+      }
+      const message = { ...sent.message, traceparent: traceparentOf(request) };
+      const isRepeat = body.trigger === 'regenerate-message';
+      const { run_id } = await (isRepeat ? chats.regenerate(body.id, message) : chats.send(body.id, message));
       releaseUpload(request);
-      const { run_id } = await chats.decide(body.id, sent.decisions);
-      const decided = sent.decisions.map(({ call_id }) => call_id);
-      return sendChunks(
-        reply,
-        run_id,
-        chats.follow(run_id, disconnectSignal(reply), decided),
-        new ChunkWriter(sent.calls),
-      );
-    }
-    const message = { ...sent.message, traceparent: traceparentOf(request) };
-    const isRepeat = body.trigger === 'regenerate-message';
-    const { run_id } = await (isRepeat ? chats.regenerate(body.id, message) : chats.send(body.id, message));
-    releaseUpload(request);
-    return sendChunks(reply, run_id, chats.follow(run_id, disconnectSignal(reply)));
-  });
+      return sendChunks(reply, run_id, chats.follow(run_id, disconnectSignal(reply)));
+    },
+  );
 
   app.get('/agents/:name/chat/:id/stream', { schema: resumeChat }, async ({ caller, params }, reply) => {
     const chats = new Conversations(runs, caller, params.name);
@@ -63,6 +68,13 @@ export function aiSdkRoutes(app: App, runs: Runs, readiness: Readiness): void {
     }
     await sendJsonList(reply, { id: params.id }, 'messages', batches());
   });
+}
+
+function formatError(thrown: ServiceError): object {
+  const error = errorBody(thrown);
+  if (error.status !== 413 || error.code) return { error };
+  const advice = 'Only the last of `messages` is needed: leave out the others with `prepareSendMessagesRequest`.';
+  return { error: { ...error, message: `${error.message} ${advice}` } };
 }
 
 function sendChunks(

@@ -2,7 +2,7 @@
 import type { DynamicToolUIPart, FinishReason, UIMessage, UIMessageChunk } from 'ai';
 import type { Run, StopReason, ToolCall } from '../../schemas/run.js';
 import type { AssistantMessage, ReplyEnd, ReplyEvent, ReplyPart, UserMessage } from '../conversation/replies.js';
-import type { CallStates } from './request.js';
+import { approvalIdOf, type CallStates } from './request.js';
 
 const FINISH_REASONS: Record<StopReason, FinishReason> = {
   answer: 'stop',
@@ -13,11 +13,12 @@ const FINISH_REASONS: Record<StopReason, FinishReason> = {
   refusal: 'content-filter',
 };
 
-type Chunks = Generator<UIMessageChunk>;
+type Chunks = Generator<UIMessageChunk, void, void>;
 
 /** Writes one reply as chunks. */
 export class ChunkWriter {
   readonly #calls: CallStates;
+  #reply = { id: '', run_id: '' };
   #step: string | undefined;
   #block: { type: 'text' | 'reasoning'; id: string } | undefined;
   #blocks = 0;
@@ -30,6 +31,7 @@ export class ChunkWriter {
   *write(event: ReplyEvent): Chunks {
     switch (event.type) {
       case 'reply': {
+        this.#reply = { id: event.id, run_id: event.to.run_id };
         const messageMetadata = { run_id: event.to.run_id, status: 'running' };
         return yield { type: 'start', messageId: this.continued ? undefined : event.id, messageMetadata };
       }
@@ -70,7 +72,7 @@ export class ChunkWriter {
     if (status === 'running') return;
     // A part that was denied, or has asked for approval, is valid only with a response. Someone else may have given it.
     if (state === 'approval-requested' || (status === 'denied' && state !== 'approval-responded')) {
-      const approvalId = toolCallId;
+      const approvalId = approvalIdOf(toolCallId, this.#reply);
       yield { type: 'tool-approval-request', approvalId, toolCallId };
       yield { type: 'tool-approval-response', approvalId, approved: status !== 'denied', reason: approval?.reason };
     }
@@ -99,7 +101,8 @@ export class ChunkWriter {
     }
     for (const call of unasked) {
       yield* this.#announce('approvals', call);
-      yield { type: 'tool-approval-request', approvalId: call.id, toolCallId: call.id, reason: requestReason(call) };
+      const approvalId = approvalIdOf(call.id, this.#reply);
+      yield { type: 'tool-approval-request', approvalId, toolCallId: call.id, reason: requestReason(call) };
     }
     yield* this.#enterStep(undefined);
 
@@ -154,17 +157,18 @@ export function toUiMessage(message: UserMessage | AssistantMessage): UIMessage 
   for (const part of message.parts) {
     if (part.type === 'question') add(part.id, { type: 'text', text: part.text, state: 'done' }, questionPart(part));
     else if (part.type !== 'call') add(part.step, { type: part.type, text: part.text, state: 'done' });
-    else if (part.call.status !== 'pending') add(part.step, toolPart(part.call));
+    else if (part.call.status !== 'pending') add(part.step, toolPart(part.call, message));
   }
   const { end, isAnswered } = message;
   const status = isAnswered ? 'awaiting_input' : 'running';
   if (end?.notice) add('notice', { type: 'text', text: end.notice, state: 'done' });
-  for (const call of end?.approvals ?? []) add('approvals', toolPart(call));
+  for (const call of end?.approvals ?? []) add('approvals', toolPart(call, message));
   return { id, role, metadata: end ? metadataOf(end.run) : { run_id, status }, parts };
 }
 
-function toolPart(call: ToolCall): DynamicToolUIPart {
-  const { id, status, result } = call;
+function toolPart(call: ToolCall, reply: AssistantMessage): DynamicToolUIPart {
+  const { status, result } = call;
+  const id = approvalIdOf(call.id, reply);
   const head = { type: 'dynamic-tool', ...describeCall(call) } as const;
   switch (status) {
     case 'pending':

@@ -50,8 +50,11 @@ export class Conversations {
   async send(thread_id: string | undefined, message: NewMessage): Promise<Run> {
     const { runs, caller, agent } = this;
     const { id, text, attachments, ...rest } = message;
-    const stored = runOfStoredMessage(id);
-    if (stored) return this.#storedRun(stored, thread_id, id);
+    if (runOfStoredMessage(id)) {
+      const run = thread_id === undefined ? undefined : await this.#runOf(thread_id, message);
+      if (run) return run;
+      throw new ServiceError('invalid_request', `Message '${id}' belongs to another thread. Give it a new id.`);
+    }
     const hasFiles = Boolean(attachments?.length);
     // The schema counts code points, which would take long in a huge text.
     const isHuge = text.length > 2 * LIMITS.messageChars;
@@ -65,9 +68,7 @@ export class Conversations {
     } catch (error) {
       const { code, runId } = error instanceof ServiceError ? error.details : {};
       if (code === 'thread_busy' && runId) return this.#answer(runId, message, error);
-      if (code !== 'idempotency_conflict') throw error;
-      const problem = `Message '${id}' was already sent with other content, or in a thread that has been deleted. A message cannot be edited, because its run may have acted on it. Send a new message.`;
-      throw conflict('message_changed', problem);
+      throw code === 'idempotency_conflict' ? messageChanged(id) : error;
     }
   }
 
@@ -98,11 +99,20 @@ export class Conversations {
    */
   async regenerate(threadId: string, message: NewMessage): Promise<Run> {
     const { runs, caller } = this;
-    const runId = runOfStoredMessage(message.id) ?? (await runs.threads.runOfMessage(caller, threadId, message.id));
-    if (!runId) return this.send(threadId, message);
-    const run = await this.#storedRun(runId, threadId, message.id);
-    if (run.status === 'failed') return (await runs.retry(caller, runId, { stream: true })).run;
+    const run = await this.#runOf(threadId, message);
+    if (!run) return this.send(threadId, message);
+    const { run_id: runId } = run;
     if (!isFinished(run.status)) return run;
+    if (run.status === 'failed') {
+      try {
+        return (await runs.retry(caller, runId, { stream: true })).run;
+      } catch (error) {
+        // The same request may have arrived twice at once.
+        const current = await runs.get(caller, runId);
+        if (current.status === 'failed') throw error;
+        return current;
+      }
+    }
     const problem = `This message's run is ${run.status}, and running it again could repeat its tool calls. Load the chat to see its reply, or send a new message.`;
     throw conflict('not_regenerable', problem, runId);
   }
@@ -177,12 +187,19 @@ export class Conversations {
     }
   }
 
-  async #storedRun(runId: string, threadId: string | undefined, messageId: string): Promise<Run> {
-    const { caller, agent } = this;
-    const run = await this.runs.get(caller, runId);
-    const isOwn = run.caller === caller.name && run.user === (caller.user ?? null);
-    if (isOwn && run.agent === agent && run.thread_id === threadId) return run;
-    throw new ServiceError('invalid_request', `Message '${messageId}' belongs to another thread. Give it a new id.`);
+  /**
+   * Returns the run of a message that the thread has, and throws if the message has changed. Its files are only
+   * counted, because a client that has loaded the thread does not have their bytes.
+   */
+  async #runOf(threadId: string, { id, text, attachments = [] }: NewMessage): Promise<Run | undefined> {
+    if (!(await this.latest(threadId))) return undefined;
+    for await (const batch of this.history(threadId)) {
+      const stored = batch.find((each): each is UserMessage => each.role === 'user' && each.id === id);
+      if (!stored) continue;
+      if (stored.text !== text || stored.attachments.length !== attachments.length) throw messageChanged(id);
+      return this.runs.get(this.caller, stored.run_id);
+    }
+    return undefined;
   }
 }
 
@@ -200,6 +217,11 @@ function replay(replies: Replies, events: readonly JournalEvent[], answered: Rea
     if (isSeen && stored.type === 'run.waiting') [shown.length, isSeen] = [1, false];
   }
   return shown;
+}
+
+function messageChanged(id: string): ServiceError {
+  const problem = `Message '${id}' was already sent with other content, or in a thread that has been deleted. A message cannot be edited, because its run may have acted on it. Send a new message.`;
+  return conflict('message_changed', problem);
 }
 
 function hasCode(error: unknown, code: string): boolean {

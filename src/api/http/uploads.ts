@@ -18,7 +18,8 @@ const uploads = new WeakMap<FastifyRequest, Upload>();
 
 /**
  * Returns the options of a route that takes attachments. Each path says where a body holds their data, as keys joined by
- * dots, to which arrays add nothing. The route's handler calls `releaseUpload` once they are stored.
+ * dots, to which arrays add nothing. The route's handler calls `releaseUpload` once they are stored. A path that ends
+ * in `.*` covers the string fields at any depth of an object that the handler never reads, and their text is dropped.
  */
 export function withAttachments(...paths: string[]): Pick<RouteShorthandOptions, 'bodyLimit' | 'preParsing'> {
   return {
@@ -175,7 +176,10 @@ class Upload {
   #isAtData(): boolean {
     if (this.#keys.length > MAX_DEPTH) return false;
     const keys = this.#keys.filter((key) => key !== null);
-    return this.paths.includes(keys.join('.')) && !keys.some((key) => key.includes('.'));
+    const path = keys.join('.');
+    const covers = (each: string): boolean =>
+      each.endsWith('.*') ? path.startsWith(each.slice(0, -1)) : path === each;
+    return this.paths.some(covers) && !keys.some((key) => key.includes('.'));
   }
 }
 
