@@ -33,7 +33,7 @@ test(
     const { relay, url, serviceEnv } = await startExample();
     relay.target = (await spawnService({ env: serviceEnv })).url;
     // A new chat has no stored messages to load.
-    const page = await visit(url, { otherOrigin: relay.url, failures: /404/ });
+    const page = await visit(url, { otherOrigin: new URL(relay.url).origin, failures: /404/ });
 
     const buffer = Buffer.from(ONE_PIXEL, 'base64');
     await field(page, 'Picture').setInputFiles({ name: 'odometer.png', mimeType: 'image/png', buffer });
@@ -77,7 +77,7 @@ test(
     });
     relay.target = bank.service.url;
     // The kill may also cut off the page's request for its list of chats.
-    const page = await visit(url, { otherOrigin: relay.url, failures: /404|net::ERR_/ });
+    const page = await visit(url, { otherOrigin: new URL(relay.url).origin, failures: /404|net::ERR_/ });
     const said = () => page.getByRole('article').allInnerTexts();
 
     await say(page, 'A story');
