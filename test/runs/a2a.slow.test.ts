@@ -62,6 +62,26 @@ test.each(['2025', '2026'] as const)("a %s server's form is filled with a data p
   expect(answerIn(await peer.stream('no', { taskId, metadata: { action: 'decline' } }))).toMatch(/Ann.*decline/);
 });
 
+test('a task that nobody streams outlasts a dropped answer, and one in the background an outage', async () => {
+  let attempts = 0;
+  let isDown = false;
+  const bank = await openBank({
+    model(body) {
+      if (isDown) return { fail: { status: 503 } };
+      return body.stream && attempts++ === 0 ? { text: 'It was', unfinished: true } : obey(body);
+    },
+  });
+  const peer = await a2a(bank.service);
+  expect((await peer.send('hi')).artifacts[0].parts).toEqual([{ text: 'You said: hi' }]);
+
+  isDown = true;
+  const { id } = await peer.send('later', {}, { returnImmediately: true });
+  const watching = peer.subscribe(id);
+  await expect.poll(() => JSON.stringify(watching.events), { timeout: 60_000 }).toContain('waiting out an outage');
+  [isDown, attempts] = [false, 0];
+  expect([stateOf(endOf(await watching)), answerIn(watching.events)]).toEqual(['COMPLETED', 'You said: later']);
+});
+
 test("the card's address is under SERVICE_BASE_URL, with its path", async () => {
   const service = await startService({ env: { SERVICE_BASE_URL: 'http://127.0.0.1:22599/runner/' } });
   const { body } = await service.get('/agents/notes/.well-known/agent-card.json');

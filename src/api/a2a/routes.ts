@@ -68,11 +68,12 @@ async function dispatch(tasks: Tasks, request: Request, reply: FastifyReply): Pr
       const { message, configuration = {} } = paramsOf(request, SendParams);
       const { historyLength, returnImmediately, taskPushNotificationConfig } = configuration;
       if (taskPushNotificationConfig) throw noPushNotifications();
-      const background = method === 'SendMessage' && returnImmediately;
-      const run = await tasks.send(message, { background, traceparent: traceparentOf(request) });
+      const stream = method === 'SendStreamingMessage';
+      const background = !stream && returnImmediately;
+      const run = await tasks.send(message, { stream, background, traceparent: traceparentOf(request) });
       releaseUpload(request);
       reply.header('x-run-id', run.run_id);
-      if (method === 'SendStreamingMessage') return tasks.stream(run, disconnectSignal(reply), historyLength);
+      if (stream) return tasks.stream(run, disconnectSignal(reply), historyLength);
       return { task: toTask(background ? run : await tasks.settled(run, disconnectSignal(reply)), historyLength) };
     }
     case 'GetTask': {

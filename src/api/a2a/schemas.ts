@@ -45,7 +45,6 @@ export const SendParams = Type.Object({
 export type SendParams = Static<typeof SendParams>;
 
 export const TaskParams = Type.Object({ id: CallerChosenId, historyLength });
-export type TaskParams = Static<typeof TaskParams>;
 
 const TaskState = StringEnum([
   'TASK_STATE_UNSPECIFIED',

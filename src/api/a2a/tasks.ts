@@ -5,12 +5,13 @@ import { parseTime } from '../../lib/dates.js';
 import { stringifyJson } from '../../lib/json.js';
 import type { InlineAttachment } from '../../runs/attachments/check.js';
 import { bareType, isBinaryType, isTextType } from '../../runs/attachments/file-types.js';
+import { defaultThreadId } from '../../runs/ids.js';
 import type { Runs } from '../../runs/service.js';
 import type { AgentSummary } from '../../schemas/agent.js';
 import { isJsonObject } from '../../schemas/json.js';
 import { LIMITS } from '../../schemas/limits.js';
 import { type InputRequest, type InputResponse, isAwaiting, isFinished, type Run } from '../../schemas/run.js';
-import { Conversations } from '../conversation/conversation.js';
+import { Conversations, type NewMessage, statedType } from '../conversation/conversation.js';
 import {
   A2aError,
   type ListParams,
@@ -37,26 +38,32 @@ export class Tasks {
   }
 
   /** Starts a task, or answers one that waits. A message that was sent before returns the task that it went to. */
-  async send(message: SentMessage, options: { background?: boolean; traceparent?: string }): Promise<Run> {
-    const { messageId: id, contextId, taskId } = message;
-    const content = contentOf(message.parts);
-    if (!taskId) return this.#conversations.send(contextId || undefined, { id, ...content, ...options });
-
+  async send(sent: SentMessage, options: Pick<NewMessage, 'stream' | 'background' | 'traceparent'>): Promise<Run> {
     const { runs, caller } = this;
-    const run = await this.get(taskId);
-    if (contextId && contextId !== run.thread_id) {
+    const { messageId: id, contextId, taskId } = sent;
+    const message = { id, ...contentOf(sent.parts), ...options };
+    const run = taskId ? await this.get(taskId) : undefined;
+    const threadId = contextId || run?.thread_id;
+    if (run && threadId !== run.thread_id) {
       throw invalid(`Task ${taskId} is in the context '${run.thread_id}'. Send that contextId, or none.`);
+    }
+    // A message that was first sent without a context may come again with the one that it was given.
+    const begun = threadId && (await runs.threads.runOfMessage(caller, undefined, id));
+    if (begun && defaultThreadId(begun) === threadId) return this.#conversations.send(undefined, message);
+    if (!run || (await runs.threads.runOfMessage(caller, threadId, id))) {
+      return this.#conversations.send(threadId, message);
     }
     try {
       const request = openRequest(run);
       if (!request) throw takesNoMessage(run);
-      if (content.attachments.length > 0) throw invalid('An answer cannot hold a file. Send it in a new task.');
-      const responses = [responseTo(request, message, content.text)];
-      const delivery = { stream: true, background: options.background };
-      return (await runs.answer(caller, taskId, { responses, message: { id, text: content.text }, ...delivery })).run;
+      if (message.attachments.length > 0) throw invalid('An answer cannot hold a file. Send it in a new task.');
+      const responses = [responseTo(request, sent, message.text)];
+      const { stream, background, text } = message;
+      return (await runs.answer(caller, run.run_id, { responses, message: { id, text }, stream, background })).run;
     } catch (error) {
-      if ((await runs.threads.runOfMessage(caller, run.thread_id, id)) !== taskId) throw error;
-      return this.get(taskId);
+      // The same message may have arrived twice at once.
+      if ((await runs.threads.runOfMessage(caller, threadId, id)) !== taskId) throw error;
+      return this.get(run.run_id);
     }
   }
 
@@ -154,11 +161,9 @@ function contentOf(parts: Part[]): { text: string; attachments: InlineAttachment
   return { text: texts.join('\n'), attachments };
 }
 
-/** Returns undefined if the sender does not know the type, which is then told from the bytes. */
-function fileTypeOf(field: string, mediaType = ''): string | undefined {
-  const type = bareType(mediaType);
-  if (type === '' || type === 'application/octet-stream') return undefined;
-  if (isTextType(type) || isBinaryType(type)) return mediaType;
+function fileTypeOf(field: string, mediaType: string | undefined): string | undefined {
+  const stated = statedType(mediaType);
+  if (stated === undefined || isTextType(bareType(stated)) || isBinaryType(bareType(stated))) return stated;
   const message = `'${field}' has a type that is not supported. Send text, or one of the card's defaultInputModes.`;
   throw new A2aError('CONTENT_TYPE_NOT_SUPPORTED', message);
 }

@@ -1,16 +1,11 @@
-// A thread as AG-UI's messages, and a reply as its events.
-import type { ContentPart, Event, Interrupt, Message, TokenUsage } from '@ag-ui/core';
+// A reply as AG-UI's events.
+import type { Event, Interrupt, TokenUsage } from '@ag-ui/core';
 import { stringifyJson } from '../../lib/json.js';
 import { describeRequest } from '../../runs/journal/views.js';
 import type { Run, ToolCall } from '../../schemas/run.js';
-import {
-  type AssistantMessage,
-  noticeOf,
-  type ReplyEnd,
-  type ReplyEvent,
-  type UserMessage,
-} from '../conversation/replies.js';
+import { noticeOf, type ReplyEnd, type ReplyEvent } from '../conversation/replies.js';
 import { interruptIdOf, type Position, type Thread } from './input.js';
+import { nameOf, reasoningId, resultId, storedMessages } from './messages.js';
 import { ApprovalPayload, type RunAgentInput } from './schemas.js';
 
 /** The package's event types, with strings in place of its enum, so that only its types are needed. */
@@ -18,9 +13,6 @@ export type AgUiEvent = Plain<Event>;
 type Plain<T> = T extends { type: infer Name extends string } ? Omit<T, 'type'> & { type: `${Name}` } : never;
 
 type Events = Generator<AgUiEvent, void, void>;
-
-/** A snapshot is one event, and the reference client refuses one of over 10 MB. */
-const SNAPSHOT_CHARS = 4 * 1024 * 1024;
 
 /** Writes the events of one request, after its `RUN_STARTED`. */
 export class EventWriter {
@@ -117,7 +109,9 @@ export class EventWriter {
     yield* this.#close();
     if (notice) yield* this.#say(`${run.run_id}-notice-${runId}`, notice);
 
-    const common = { usage: [usageSince(start, run)], metadata: { run_id: run.run_id, status: run.status } };
+    const { run_id, status, stop_reason } = run;
+    const metadata = { run_id, status, stop_reason, cost_usd: run.metadata.cost_usd };
+    const common = { usage: [usageSince(start, run)], metadata };
     if (run.error) {
       return yield { type: 'RUN_ERROR', message: run.error.message, code: run.error.code ?? run.error.type, ...common };
     }
@@ -129,17 +123,7 @@ export class EventWriter {
 
   /** The client keeps the messages that the snapshot has, and drops the rest. */
   async #snapshot(): Promise<AgUiEvent> {
-    const kept: { messages: Message[]; chars: number }[] = [];
-    let total = 0;
-    for await (const batch of this.thread.conversations.history(this.thread.id)) {
-      for (const stored of batch) {
-        const messages = stored.role === 'user' ? [userMessage(stored)] : assistantMessages(stored);
-        const chars = JSON.stringify(messages).length;
-        kept.push({ messages, chars });
-        for (total += chars; total > SNAPSHOT_CHARS;) total -= kept.shift()?.chars ?? total;
-      }
-    }
-    const messages = kept.flatMap((each) => each.messages);
+    const messages = await storedMessages(this.thread);
     const calls = messages.flatMap((message) => (message.role === 'assistant' && message.toolCalls) || []);
     this.#whole = new Set([...messages, ...calls].map(({ id }) => id));
     // A snapshot without reasoning leaves the client's own, to which the replay would then be appended.
@@ -149,39 +133,6 @@ export class EventWriter {
     this.#held.clear();
     return { type: 'MESSAGES_SNAPSHOT', messages };
   }
-}
-
-function userMessage({ id, run_id, text, attachments }: UserMessage): Message {
-  if (attachments.length === 0) return { id, role: 'user', content: text };
-  const files = attachments.map(({ id: attachmentId, name, media_type }): ContentPart => ({
-    type: media_type.startsWith('image/') ? 'image' : 'document',
-    source: { type: 'url', value: `/runs/${run_id}/attachments/${attachmentId}`, mimeType: media_type },
-    metadata: { filename: name },
-  }));
-  return { id, role: 'user', content: [{ type: 'text', text }, ...files] };
-}
-
-/** Each model call is one message, which holds its tool calls. */
-function assistantMessages({ parts }: AssistantMessage): Message[] {
-  const messages = new Map<string, Message>();
-  for (const part of parts) {
-    if (part.type === 'question') messages.set(part.id, { id: part.id, role: 'assistant', content: part.text });
-    else if (part.type !== 'call') {
-      const id = part.type === 'text' ? part.step : reasoningId(part.step);
-      messages.set(id, { id, role: part.type === 'text' ? 'assistant' : 'reasoning', content: part.text });
-    } else {
-      const { step, call } = part;
-      const known = messages.get(step);
-      const parent = known?.role === 'assistant' ? known : { id: step, role: 'assistant' as const, toolCalls: [] };
-      const invocation = { name: nameOf(call), arguments: stringifyJson(call.arguments) };
-      (parent.toolCalls ??= []).push({ id: call.id, type: 'function', function: invocation });
-      messages.set(step, parent);
-      const { id: toolCallId, result: content, status } = call;
-      const id = resultId(call);
-      if (content !== null) messages.set(id, { id, role: 'tool', toolCallId, content, metadata: { status } });
-    }
-  }
-  return [...messages.values()];
 }
 
 function approvalInterrupt(call: ToolCall): Interrupt {
@@ -223,16 +174,4 @@ function usageSince(start: Run, end: Run): TokenUsage {
     cachedInputTokens: used('cached_input_tokens'),
     cacheWriteInputTokens: used('cache_write_tokens'),
   };
-}
-
-function nameOf({ server, tool_name }: ToolCall): string {
-  return server ? `${server}/${tool_name}` : tool_name;
-}
-
-function reasoningId(step: string): string {
-  return `${step}-reasoning`;
-}
-
-function resultId({ id }: ToolCall): string {
-  return `${id}-result`;
 }

@@ -6,7 +6,7 @@ import type { InlineAttachment } from '../../runs/attachments/check.js';
 import type { Runs } from '../../runs/service.js';
 import { isJsonObject } from '../../schemas/json.js';
 import type { Decision, InputRequest, InputResponse, Run } from '../../schemas/run.js';
-import type { Conversations, NewMessage } from '../conversation/conversation.js';
+import { type Conversations, type NewMessage, statedType } from '../conversation/conversation.js';
 import { runOfStoredMessage } from '../conversation/replies.js';
 import { type BodySchema, dropNulls } from '../http/json-body.js';
 import { ApprovalPayload, type RunAgentInput, UserMessage } from './schemas.js';
@@ -32,17 +32,29 @@ export interface Position {
 /** Returns undefined if the request has no message, and the thread does not exist. */
 export async function applyInput(
   thread: Thread,
-  { messages, resume = [] }: RunAgentInput,
+  { messages, resume = [], forwardedProps }: RunAgentInput,
   traceparent: string | undefined,
 ): Promise<Position | undefined> {
   const { id, runs, caller, conversations } = thread;
+  refuseForcedCall(forwardedProps);
   const index = messages.findLastIndex(({ role }) => role === 'user');
   const newest = index < 0 ? undefined : checked(UserMessage, messages[index], `messages[${index}]`);
   const earlier = newest && (runOfStoredMessage(newest.id) ?? (await runs.threads.runOfMessage(caller, id, newest.id)));
   const read = (message: UserMessage): NewMessage => ({ ...contentOf(message, `messages[${index}]`), traceparent });
-  const movesOn = newest && !earlier && resume.every(({ status }) => status === 'cancelled');
-  if (movesOn) return sendMessage(thread, read(newest), resume);
-  if (resume.length > 0) return answerInterrupts(thread, resume);
+  // If one of our replies follows an unknown message, that message was refused, or its run has been deleted.
+  const isNew = newest && !earlier && !messages.slice(index + 1).some((each) => each.id.startsWith('run_'));
+  if (resume.length === 0 && isNew) return { run: await conversations.send(id, read(newest)) };
+  if (resume.length > 0) {
+    const waiting = await latestRun(thread);
+    const open = waiting ? resume.filter(openInterrupts(waiting)) : [];
+    if (isNew && open.every(({ status }) => status === 'cancelled')) {
+      return moveOn(thread, read(newest), open.length > 0 ? waiting : undefined);
+    }
+    const position = await answerInterrupts(thread, waiting, resume);
+    // CopilotKit adds its answer to an approval as the call's result. Only a snapshot removes that, or an unsent message.
+    const hasOwnResult = messages.some((each) => each.role === 'tool' && !each.id.startsWith('call_'));
+    return hasOwnResult || (newest && !earlier) ? { run: position.run, needsSnapshot: true } : position;
+  }
 
   // A message with nothing after it was sent again, edited or regenerated. A loaded one has no bytes to compare.
   const isResent = newest && index === messages.length - 1 && !refersToFiles(newest);
@@ -60,26 +72,33 @@ export function interruptIdOf({ run_id }: Run, { id }: InputRequest): string {
   return `${run_id}-${id}`;
 }
 
-/** A message answers an open question. Otherwise, one that comes with cancelled interrupts replaces their run. */
-async function sendMessage(thread: Thread, message: NewMessage, cancelled: ResumeEntry[]): Promise<Position> {
-  const waiting = cancelled.length > 0 ? await latestRun(thread) : undefined;
-  const isAbandoned =
-    waiting !== undefined &&
-    !waiting.input_requests.some(({ kind }) => kind === 'question') &&
-    cancelled.some(openInterrupts(waiting));
-  if (isAbandoned) await thread.runs.cancel(thread.caller, waiting.run_id);
-  const run = await thread.conversations.send(thread.id, message);
-  return { run, needsSnapshot: waiting !== undefined && waiting.run_id !== run.run_id };
+/** CopilotKit asks for suggestions in this way. The agent would take that request for a user's, and might act on it. */
+function refuseForcedCall(forwardedProps: unknown): void {
+  const choice = isJsonObject(forwardedProps) ? forwardedProps.toolChoice : undefined;
+  if (choice !== 'required' && !(isJsonObject(choice) && choice.function)) return;
+  const problem =
+    "An agent calls only its own tools, so 'forwardedProps.toolChoice' cannot force a call. Leave it out.";
+  throw new ServiceError('invalid_request', problem);
+}
+
+/**
+ * Sends a message that came with a `resume`. If that cancels the open interrupts of the run `left`, the message answers
+ * its question, or else replaces it.
+ */
+async function moveOn(thread: Thread, message: NewMessage, left: Run | undefined): Promise<Position> {
+  const isAnswer = left?.input_requests.some(({ kind }) => kind === 'question');
+  if (left && !isAnswer) await thread.runs.cancel(thread.caller, left.run_id);
+  return { run: await thread.conversations.send(thread.id, message), needsSnapshot: !isAnswer };
 }
 
 /**
  * An entry for a wait that has its answer changes nothing, so a `resume` is safe to repeat. A `cancelled` entry for a
  * wait that is over is always accepted, because the client has no other way to clear that interrupt.
  */
-async function answerInterrupts(thread: Thread, resume: ResumeEntry[]): Promise<Position> {
+async function answerInterrupts(thread: Thread, latest: Run | undefined, resume: ResumeEntry[]): Promise<Position> {
   const { id, runs, caller, conversations } = thread;
-  let run = await latestRun(thread);
-  if (!run) throw unknownInterrupt(resume[0]?.interruptId);
+  if (!latest) throw unknownInterrupt(resume[0]?.interruptId);
+  let run = latest;
   const isOpen = openInterrupts(run);
   const calls = new Set(run.tool_calls.map((call) => call.id));
   const prefix = `${run.run_id}-`;
@@ -148,7 +167,7 @@ function contentOf({ id, content }: UserMessage, at: string): NewMessage {
     const name = isJsonObject(metadata) && typeof metadata.filename === 'string' ? metadata.filename : undefined;
     if (type === 'text' && text !== undefined) texts.push(text);
     else if (type !== 'text' && source && isInline(source)) {
-      attachments.push({ name, media_type: source.mimeType || undefined, data: source.value, field });
+      attachments.push({ name, media_type: statedType(source.mimeType), data: source.value, field });
     } else {
       const needed = type === 'text' ? "'text'" : "a 'source' of type 'data'. No URL is fetched";
       throw new ServiceError('invalid_request', `'${field}' needs ${needed}.`);

@@ -17,7 +17,12 @@ import { AG_UI_VERSION, RunAgentInput } from './schemas.js';
 
 export function agUiRoutes(app: App, runs: Runs, readiness: Readiness, secrets: Secrets): void {
   // A client sends the whole conversation each time, so its text gets the same room as attachments.
-  const upload = withAttachments('messages.content', 'messages.content.source.value');
+  const upload = withAttachments(
+    'messages.content',
+    'messages.content.text',
+    'messages.content.source.value',
+    'messages.toolCalls.function.arguments',
+  );
   const options = { schema: runAgent, config: { exactNumbers: true }, ...upload };
   app.post('/agents/:name/ag-ui', options, async (request, reply) => {
     const { caller, params, body } = request;

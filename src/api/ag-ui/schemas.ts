@@ -12,11 +12,16 @@ export const RunAgentInput = Type.Object({
     Type.String({ pattern: '^1\\.\\d+$', description: `This service speaks AG-UI ${AG_UI_VERSION}.` }),
   ),
   messages: Type.Array(
-    Type.Object({ id: Type.String(), role: Type.String(), content: Type.Optional(Type.Unknown()) }),
+    Type.Object({
+      id: Type.String(),
+      role: StringEnum(['user', 'assistant', 'tool', 'reasoning', 'activity', 'system', 'developer']),
+      content: Type.Optional(Type.Unknown()),
+    }),
     {
       description: 'Only the newest user message is taken. With none, the stored thread is loaded.',
     },
   ),
+  forwardedProps: Type.Optional(Type.Unknown({ description: 'Ignored, unless its `toolChoice` forces a call.' })),
   resume: Type.Optional(
     Type.Array(
       Type.Object({
@@ -53,4 +58,3 @@ export const ApprovalPayload = Type.Object(
   { approved: Type.Boolean(), reason: Type.Optional(Type.String({ maxLength: 10_000 })) },
   { additionalProperties: false },
 );
-export type ApprovalPayload = Static<typeof ApprovalPayload>;

@@ -5,7 +5,7 @@ import { compileSchema } from '../../lib/json-schema.js';
 import type { InlineAttachment } from '../../runs/attachments/check.js';
 import { StringEnum } from '../../schemas/json.js';
 import { CallerChosenId, Decision, RunRequest } from '../../schemas/run.js';
-import type { NewMessage } from '../conversation/conversation.js';
+import { type NewMessage, statedType } from '../conversation/conversation.js';
 
 const MAX_ID_CHARS = 255;
 
@@ -104,9 +104,7 @@ function contentOf({ id, parts }: ChatMessage, path: string): NewMessage {
     const field = `${path}.parts[${index}]`;
     if (type === 'text' && text !== undefined) texts.push(text);
     else if (type === 'file' && url !== undefined) {
-      // A browser gives one of these for a file whose extension it does not know.
-      const isStated = mediaType !== '' && mediaType !== 'application/octet-stream';
-      attachments.push({ name: filename, media_type: isStated ? mediaType : undefined, data: url, field });
+      attachments.push({ name: filename, media_type: statedType(mediaType), data: url, field });
     } else if (!type.startsWith('data-')) {
       throw invalid(
         `The part at ${field} cannot be used. Send 'text' with its 'text', or 'file' with a data URL in 'url'.`,

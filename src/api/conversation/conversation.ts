@@ -21,7 +21,7 @@ import {
   type UserMessage,
 } from './replies.js';
 
-export interface NewMessage extends Pick<Submission, 'context' | 'background' | 'traceparent'> {
+export interface NewMessage extends Pick<Submission, 'context' | 'stream' | 'background' | 'traceparent'> {
   /** The client's id for the message. */
   id: string;
   text: string;
@@ -62,7 +62,7 @@ export class Conversations {
       const problem = `The user's message must not be blank, or longer than ${LIMITS.messageChars} characters.`;
       throw new ServiceError('invalid_request', problem);
     }
-    const submission = { ...rest, agent, thread_id, message: text, attachments, messageId: id, stream: true };
+    const submission = { stream: true, ...rest, agent, thread_id, message: text, attachments, messageId: id };
     try {
       return (await runs.submit(caller, submission)).run;
     } catch (error) {
@@ -168,7 +168,8 @@ export class Conversations {
     return run === end.run ? end : endOf(run, this.#decider);
   }
 
-  async #answer(runId: string, { id, text, attachments, background }: NewMessage, busy: unknown): Promise<Run> {
+  async #answer(runId: string, message: NewMessage, busy: unknown): Promise<Run> {
+    const { id, text, attachments, stream = true, background } = message;
     const { runs, caller } = this;
     const run = await runs.get(caller, runId);
     const question = run.input_requests.find(({ kind }) => kind === 'question');
@@ -179,7 +180,7 @@ export class Conversations {
         throw new ServiceError('invalid_request', problem, { code: 'invalid_attachment', runId });
       }
       const responses = [{ id: question.id, action: 'accept' as const, content: { answer: text } }];
-      return (await runs.answer(caller, runId, { responses, message: { id, text }, stream: true, background })).run;
+      return (await runs.answer(caller, runId, { responses, message: { id, text }, stream, background })).run;
     } catch (error) {
       // The same message may have arrived twice at once.
       if ((await runs.threads.runOfMessage(caller, run.thread_id, id)) !== runId) throw error;
@@ -201,6 +202,11 @@ export class Conversations {
     }
     return undefined;
   }
+}
+
+/** Returns undefined for what clients send when they do not know a file's type, which is then told from its bytes. */
+export function statedType(mediaType: string | undefined): string | undefined {
+  return mediaType === '' || mediaType === 'application/octet-stream' ? undefined : mediaType;
 }
 
 /** Returns the start of the latest reply, and what the reader lacks of the rest. */

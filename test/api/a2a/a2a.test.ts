@@ -26,7 +26,9 @@ test("the SDK's client holds a conversation with calls, waits, a failure and a c
     history: [{ parts: [{ text: 'What is it?\n{"size":2}' }, { data: { attachment: { media_type: 'image/png' } } }] }],
     metadata: { usage: { input_tokens: 10 } },
   });
-  expect([await peer.send(parts, { messageId: 'once' }), bank.requests.length]).toEqual([first, 1]);
+  for (const place of [{}, { contextId }, { taskId: first.id }]) {
+    expect([await peer.send(parts, { messageId: 'once', ...place }), bank.requests.length]).toEqual([first, 1]);
+  }
 
   const streamed = await peer.stream(calls(['bank_balance', {}]), { contextId });
   expect([stateOf(endOf(streamed)), answerIn(streamed)]).toEqual(['COMPLETED', 'Results: balance done']);
@@ -35,11 +37,13 @@ test("the SDK's client holds a conversation with calls, waits, a failure and a c
   expect(shownCalls.at(-1)).toMatchObject({ tool_name: 'balance', result: 'balance done' });
   expect(JSON.stringify(bank.requests.at(-1))).toContain('A cat.');
 
-  const asked = await peer.send(calls(['ask_user_ask', { question: 'Which?' }]), { contextId });
+  const asked = await peer.send(calls(['ask_user_ask', { question: 'Which?' }]), { contextId, messageId: 'ask' });
   expect([stateOf(asked), asked.status.message.parts[0]]).toEqual(['INPUT_REQUIRED', { text: 'Which?' }]);
+  await expect(peer.send('red', { taskId: asked.id, messageId: 'ask' })).rejects.toThrow('other content');
   const answer = { taskId: asked.id, messageId: 'answer' };
   expect(answerIn(await peer.stream('the red one', answer))).toContain('the red one');
   expect(stateOf(await peer.send('the red one', answer))).toBe('COMPLETED');
+  await expect(peer.send('the blue one', answer)).rejects.toThrow('other content');
   await expect(peer.send('more', { taskId: asked.id })).rejects.toMatchObject({ envelopeCode: -32004 });
 
   const held = await peer.send(charge(5), { contextId });
@@ -75,7 +79,7 @@ test("the SDK's client holds a conversation with calls, waits, a failure and a c
 test("the card, other owners' tasks, and requests of the wrong shape or version", async () => {
   const bank = await openBank({
     agents: { teller: agent({ tools: [], description: 'Tells.' }), other: agent({ tools: [] }) },
-    env: { ADMIN_TOKEN },
+    env: { ADMIN_TOKEN, CORS_ORIGINS: 'https://app.example' },
   });
   const { service } = bank;
   const app = (await issue(service, { name: 'app', agents: ['*'], act_for_users: true })).headers;
@@ -88,6 +92,11 @@ test("the card, other owners' tasks, and requests of the wrong shape or version"
     defaultInputModes: expect.arrayContaining(['text/plain', 'image/png']),
   });
   expect((await service.get('/.well-known/agent-card.json')).body.error.message).toContain('/agents/<name>/');
+  const preflight = await fetch(`${service.url}/agents/teller/a2a`, {
+    method: 'OPTIONS',
+    headers: { origin: 'https://app.example', 'access-control-request-headers': 'authorization,a2a-version' },
+  });
+  expect(preflight.headers.get('access-control-allow-headers')).toContain('a2a-version');
 
   const { id, contextId } = await peer.send('hi');
   const strangers = [

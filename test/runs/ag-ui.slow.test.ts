@@ -1,9 +1,9 @@
 import { EventEmitter, once } from 'node:events';
 import { expect, test } from 'vitest';
-import { agent, charge, obey, openBank, spawnBank } from '../../runs/bank.js';
-import { book } from '../../runs/forms.js';
-import { askingServer, form, link, SCHEMA } from '../../tools/servers/asking.js';
-import { agUi } from './client.js';
+import { agent, calls, charge, obey, openBank, spawnBank } from './bank.js';
+import { book } from './forms.js';
+import { askingServer, form, link, SCHEMA } from '../tools/servers/asking.js';
+import { agUi } from '../api/ag-ui/client.js';
 
 test('a conversation goes on after a disconnect in mid-answer and after a kill, and the call is made once', async () => {
   const gate = new EventEmitter();
@@ -81,4 +81,52 @@ test('an answer that its schema rejects is taken back, and the accepted one is t
   const chat = agUi(bank);
   expect((await chat.say('sum')).result).toEqual({ total: 3 });
   expect(chat.lines()).toEqual(['user: sum', 'assistant: {"total":3}']);
+});
+
+test("a subagent's call is an interrupt, and an outage after its approval is announced and waited out", async () => {
+  let isDown = true;
+  const bank = await openBank({
+    agents: { teller: agent({ tools: [], subagents: ['clerk'] }), clerk: agent({ approval: ['bank/charge'] }) },
+    model: (body) => (isDown && body.messages.at(-1).role === 'tool' ? { fail: { status: 503 } } : obey(body)),
+  });
+  const chat = agUi(bank);
+  const { outcome, metadata } = await chat.say(calls(['subagent_clerk', { message: charge(5) }]));
+  expect(outcome.interrupts).toMatchObject([{ message: 'Allow the call to bank/charge?' }]);
+  expect((await chat.resume({ approved: true })).metadata).toMatchObject({ status: 'queued' });
+  expect(chat.lines().at(-1)).toContain('waiting out an outage');
+
+  isDown = false;
+  await bank.reaches(metadata.run_id, 'completed');
+  expect((await chat.run()).metadata).toMatchObject({ status: 'completed', stop_reason: 'answer' });
+  expect([chat.lines().at(-1), bank.effects().length]).toEqual(['assistant: Results: Results: charge 5', 1]);
+  expect(chat.lines().join()).not.toContain('outage');
+});
+
+test('a message that was refused, or whose run is gone, is not sent by a later request', async () => {
+  const bank = await openBank({ agents: { teller: agent({ approval: ['bank/mail'] }) } });
+  const chat = agUi(bank);
+  await chat.say(calls(['bank_mail']));
+  const approval = chat.resumeWith({ approved: true });
+  chat.agent.pendingInterrupts = [];
+  expect((await chat.say(charge(1))).code).toBe('thread_busy');
+  await chat.run(approval);
+  expect(chat.lines().filter((line) => line.startsWith('user'))).toHaveLength(1);
+
+  await chat.say(charge(2));
+  await bank.service.request('DELETE', '/threads/chat');
+  await bank.sql('delete from idempotency_keys');
+  await chat.run();
+  expect([bank.effects().map(({ amount }) => amount), (await bank.service.get('/runs')).body.runs]).toEqual([[2], []]);
+});
+
+test('a client that still holds an answered interrupt, after its run failed, can send a new message', async () => {
+  const bank = await openBank({
+    agents: { teller: agent({ approval: ['bank/charge'] }) },
+    model: (body) => (body.messages.at(-1).role === 'tool' ? { fail: { status: 400 } } : obey(body)),
+  });
+  const chat = agUi(bank);
+  await chat.say(charge(5));
+  expect((await chat.resume({ approved: true })).type).toBe('RUN_ERROR');
+  await chat.say('hello', chat.resumeWith({ approved: true }));
+  expect([chat.lines().slice(-2), bank.effects().length]).toEqual([['user: hello', 'assistant: You said: hello'], 1]);
 });
