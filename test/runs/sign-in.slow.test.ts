@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { ADMIN_TOKEN, issue } from '../api/http/fixtures.js';
+import { connect, GENERATIONS } from '../api/mcp/clients.js';
 import { cli } from '../cli/cli.js';
 import { consent, signIn, startAuthorizationServer, startProtectedServer } from '../support/authorization.js';
 import { type Service, startService } from '../support/service.js';
@@ -173,6 +174,17 @@ test("two callers' users of one name have a sign-in each, and an approver is sho
   for (const shown of [decided, await read(held, approver), (await service.get('/runs', approver)).body.runs[0]]) {
     expect(shown.input_requests).toEqual([{ ...request, url: undefined }]);
   }
+});
+
+test('an MCP client that opens the link gets its answer in the same call, and the command prints the link', async () => {
+  const { bank } = await open();
+  for (const generation of GENERATIONS) {
+    const elicit = ({ url }: { url: string }) => signIn(url, generation).then(() => ({ action: 'accept' }));
+    const { call } = await connect(generation, `${bank.service.url}/mcp`, { 'x-agent-user': generation }, elicit);
+    expect((await call('run_teller', WHOAMI)).content[0].text).toBe(`Results: ${generation}`);
+  }
+  const { code, stdout } = await cli(bank.dir, ['run', 'teller', 'hi', '--user', 'ann']);
+  expect([code, stdout]).toEqual([3, expect.stringContaining(`${bank.service.url}/oauth/start?key=`)]);
 });
 
 test('a callback that is late or from another issuer stores nothing, and a dropped registration is replaced', async () => {
