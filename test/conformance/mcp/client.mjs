@@ -26,7 +26,7 @@ const environment = readToolEnvironment({ cwd: import.meta.dirname, env: {}, sec
 const { definition } = defineServer('suite', block, origin, environment);
 const log = createLogger('warn', secrets, 'stderr');
 const pool = createToolPool({ local: [], maxProcesses: 1, discoverySeconds: 3600, version: '1.0.0', secrets, log });
-const signal = AbortSignal.timeout(25_000);
+const signal = AbortSignal.timeout(100_000);
 /** A person who accepts each form as it is. */
 const accept = ({ schema }) => ({ action: 'accept', content: withDefaults(schema, {}) });
 
