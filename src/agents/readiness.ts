@@ -11,16 +11,22 @@ import { inputLimitsOf } from '../models/provider-model.js';
 import type { AgentSummary, Validation } from '../schemas/agent.js';
 import type { ToolPool } from '../tools/pool/pool.js';
 import { type AgentProblem, blockingProblem, resolveAgent, type ResolvedAgent } from './resolve.js';
-import { serversOf, Toolbox } from './toolbox.js';
+import { selectTools, serversOf, Toolbox, unknownRuleArguments } from './toolbox.js';
 import { versionOf } from './version.js';
 
 /** Marks a message of `validate` that is not an error. */
 export const NOT_CHECKED = ': not checked.';
 /** Starts a message that does not make an agent invalid. */
 export const WARNING = 'warning: ';
-const NOT_CONNECTED = { failed: [], messages: [], notes: [] };
 
 type Outage = Pick<AgentProblem, 'server' | 'lines'>;
+
+/** What is found out about an agent's servers. `failed` names those that could not be reached. */
+interface Findings {
+  failed: string[];
+  messages: string[];
+  notes: string[];
+}
 
 /** Reports the agents that a caller may use, and whether each can run. It needs no database. */
 export class Readiness {
@@ -68,7 +74,7 @@ export class Readiness {
     options: { connect: boolean; signal: AbortSignal },
   ): Promise<Validation> {
     const resolved = resolveAgent(this.config, agent);
-    const live = options.connect ? await this.#connect(caller, resolved, options.signal) : NOT_CONNECTED;
+    const live = options.connect ? await this.#connect(caller, resolved, options.signal) : this.#recall(resolved);
     // What a connection has just shown replaces what was known about the agent's own servers.
     const outages = options.connect ? this.#subagentOutages(resolved) : this.#outages(resolved);
     const problems = [...resolved.problems, ...outages];
@@ -147,12 +153,15 @@ export class Readiness {
     });
   }
 
+  /** Checks the agent against the tool lists that are known without a connection. They may be old, so it only warns. */
+  #recall(resolved: ResolvedAgent): Findings {
+    const listed = resolved.servers.flatMap((server) => this.pool.knownTools(server));
+    const warnings = unknownRuleArguments(resolved.agent, selectTools(resolved, listed));
+    return { failed: [], messages: [], notes: warnings.map((line) => WARNING + line) };
+  }
+
   /** Returns the servers that could not be reached, and the problems that only their real tool lists can show. */
-  async #connect(
-    caller: Caller,
-    resolved: ResolvedAgent,
-    signal: AbortSignal,
-  ): Promise<{ failed: string[]; messages: string[]; notes: string[] }> {
+  async #connect(caller: Caller, resolved: ResolvedAgent, signal: AbortSignal): Promise<Findings> {
     const key = randomUUID();
     const scope = { caller, threadKey: key, runId: key };
     const toolbox = await Toolbox.open(this.pool, resolved, scope, { signal, skipUnavailable: true, verify: true });
@@ -174,7 +183,7 @@ export class Readiness {
     }
     try {
       messages.push(...toolbox.unmatched('tools'), ...toolbox.unmatched('approval'));
-      notes.push(...toolbox.unknownRuleArguments().map((line) => WARNING + line));
+      notes.push(...unknownRuleArguments(resolved.agent, toolbox.tools()).map((line) => WARNING + line));
       if (resolved.model) messages.push(...this.models.chat(resolved.model).checkTools(toolbox.tools()));
     } catch (error) {
       messages.push(`model: ${toServiceError(error).message}`);

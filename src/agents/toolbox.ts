@@ -84,12 +84,7 @@ export class Toolbox {
     const lists = [...this.leases.values()].map((lease) => lease.tools());
     const last = selections.get(this.sources);
     if (last?.lists.length === lists.length && lists.every((list, i) => list === last.lists[i])) return last.tools;
-    const { agent, subagentTools, skills } = this.sources;
-    const patterns = skills ? [...agent.tools, SKILLS_SERVER] : agent.tools;
-    const named = lists
-      .flat()
-      .filter((tool) => patterns.some((pattern) => matchesTool(pattern, tool.server, tool.name)));
-    const tools = [...named, ...subagentTools];
+    const tools = selectTools(this.sources, lists.flat());
     selections.set(this.sources, { lists, tools });
     return tools;
   }
@@ -130,22 +125,6 @@ export class Toolbox {
     if (problems.length > 0) throw new ServiceError('agent_config_error', problems.join(' '));
   }
 
-  /** Returns a warning for each argument that a rule names and a tool of that rule lacks. */
-  unknownRuleArguments(): string[] {
-    return this.sources.agent.approval.map(ruleOf).flatMap(({ tool: pattern, when }) => {
-      if (when === undefined) return [];
-      const tools = this.tools().filter((tool) => matchesTool(pattern, tool.server, tool.name));
-      return argumentsNamed(when).flatMap((name) => {
-        const lacking = tools.filter((tool) => argumentsOf(tool)?.includes(name) === false);
-        // A rule for several tools may test which of them has the argument.
-        if (!lacking[0] || (lacking.length < tools.length && /\bhas\s*\(|\bin\s+args\b/.test(when))) return [];
-        const others = lacking.length > 1 ? `, like ${lacking.length - 1} more of its tools` : '';
-        const advice = suggestion(name, argumentsOf(lacking[0]) ?? []);
-        return `the approval rule for '${pattern}' names the argument '${name}', which ${lacking[0].server}/${lacking[0].name} lacks${others}.${advice}`;
-      });
-    });
-  }
-
   close(): void {
     for (const lease of this.leases.values()) lease.release();
   }
@@ -168,6 +147,33 @@ export function matchesTool(pattern: string, server: string, tool: string): bool
 
 export function serversOf(agent: AgentDefinition): string[] {
   return [...new Set(agent.tools.map(serverPart))];
+}
+
+/** Returns those of its servers' tools that the agent may call, and its subagents. */
+export function selectTools({ agent, subagentTools, skills }: ToolSources, listed: readonly Tool[]): Tool[] {
+  const patterns = skills ? [...agent.tools, SKILLS_SERVER] : agent.tools;
+  const named = listed.filter((tool) => patterns.some((pattern) => matchesTool(pattern, tool.server, tool.name)));
+  return [...named, ...subagentTools];
+}
+
+/** Returns a warning for each argument that a rule names and a tool of that rule lacks. `known` may omit whole servers. */
+export function unknownRuleArguments(agent: AgentDefinition, known: readonly Tool[]): string[] {
+  return agent.approval.map(ruleOf).flatMap(({ tool: pattern, when }) => {
+    if (when === undefined) return [];
+    const tools = known.filter((tool) => matchesTool(pattern, tool.server, tool.name));
+    const isPartial = serversOf(agent).some(
+      (server) => matchesGlob(serverPart(pattern), server) && !known.some((tool) => tool.server === server),
+    );
+    return argumentsNamed(when).flatMap((name) => {
+      const lacking = tools.filter((tool) => argumentsOf(tool)?.includes(name) === false);
+      // A rule for several tools may test which of them has the argument.
+      const isTested = (isPartial || lacking.length < tools.length) && /\bhas\s*\(|\bin\s+args\b/.test(when);
+      if (!lacking[0] || isTested) return [];
+      const others = lacking.length > 1 ? `, like ${lacking.length - 1} more of its tools` : '';
+      const advice = suggestion(name, argumentsOf(lacking[0]) ?? []);
+      return `the approval rule for '${pattern}' names the argument '${name}', which ${lacking[0].server}/${lacking[0].name} lacks${others}.${advice}`;
+    });
+  });
 }
 
 /** Returns undefined if the schema may declare arguments elsewhere than in its own `properties`. */

@@ -37,6 +37,8 @@ export interface Client {
   resolve(runId: string, request: ResolutionsRequest): Promise<Run>;
   decide(runId: string, request: ApprovalsRequest): Promise<Run>;
   answer(runId: string, request: ResponsesRequest): Promise<Run>;
+  /** Whether the run's input requests would be lost when this command exits. */
+  mustAnswerNow(runId: string): boolean;
   listThreads(query: ThreadsQuery): Promise<ThreadPage>;
   eraseUser(user: string, caller: string | undefined): Promise<void>;
   usage(query: UsageQuery): Promise<UsageReport>;
@@ -74,6 +76,7 @@ export async function openClient(context: Context, url: string | undefined, user
     resolve: (runId, request) => runs.resolve(caller, runId, request),
     decide: async (runId, request) => (await runs.decide(caller, runId, request)).settled(signal),
     answer: async (runId, request) => (await runs.answer(caller, runId, request)).settled(signal),
+    mustAnswerNow: (runId) => runs.holdsOpenQuestion(runId),
     listThreads: (query) => runs.threads.list(caller, query),
     eraseUser: (id, name) => runs.eraseUser(caller, { caller: name, user: id }),
     usage: (query) => usage(caller, query),
@@ -154,6 +157,7 @@ function httpClient(baseUrl: string, token: string | undefined, user: string | u
     resolve: (runId, request) => call('POST', `/runs/${encode(runId)}/resolutions`, request),
     decide: (runId, request) => call('POST', `/runs/${encode(runId)}/approvals`, request),
     answer: (runId, request) => call('POST', `/runs/${encode(runId)}/input`, request),
+    mustAnswerNow: () => false,
     listThreads: (query) => call('GET', `/threads?${queryString(query)}`),
     eraseUser: (id, caller) => call('DELETE', `/users/${encode(id)}?${queryString({ caller })}`),
     usage: (query) => call('GET', `/usage?${queryString(query)}`),

@@ -4,7 +4,7 @@ import type { InputRequest, Run, ToolCall } from '../schemas/run.js';
 import type { Client } from './client.js';
 import { type Context, EXIT } from './command.js';
 import { dollars } from './output.js';
-import { answerOnTerminal, describeRequest } from './questions.js';
+import { answerRequests, describeRequest } from './questions.js';
 
 /** What follows `agent-runner answer <run>` for each kind of request. A sign-in needs no command. */
 const ANSWERS: Partial<Record<InputRequest['kind'], string>> = {
@@ -24,7 +24,7 @@ export async function reportRun(
   { url, user }: { url?: string; user?: string },
 ): Promise<void> {
   const { out } = context;
-  const run = await answerOnTerminal(context, client, returned);
+  const run = await answerRequests(context, client, returned);
   const command = (...words: string[]): string =>
     ['agent-runner', ...words, ...(url === undefined ? [] : ['--url', url])].join(' ');
   const settled = run.tool_calls.filter(({ status }) => status !== 'pending' && status !== 'running');
@@ -36,20 +36,20 @@ export async function reportRun(
   }
 
   if (run.status === 'awaiting_approval' || run.status === 'awaiting_input') {
-    const pending = pendingCalls(run).map(({ id }) => id);
+    const pending = pendingCalls(run);
+    const asUser = user ? [`--user '${user}'`] : [];
     const requests = run.input_requests;
     out.result(run, [
       ...(pending.length > 0 ? describeWaiting(run) : []),
       ...(requests.length > 0 ? describeAsking(run) : []),
     ]);
-    if (pending.length > 0)
-      out.note('', `To approve: ${command('approve', run.run_id, ...pending)}`, 'Add --deny to refuse.');
+    if (pending.length > 0) {
+      const decider = pending.every(({ approval }) => approval?.decider === 'user') ? asUser : [];
+      const approve = command('approve', run.run_id, ...pending.map(({ id }) => id), ...decider);
+      out.note('', `To approve: ${approve}`, 'Add --deny to refuse.');
+    }
     for (const { id, kind } of requests) {
-      const which = [
-        run.run_id,
-        ...(requests.length > 1 ? ['--request', id] : []),
-        ...(user ? [`--user '${user}'`] : []),
-      ];
+      const which = [run.run_id, ...(requests.length > 1 ? ['--request', id] : []), ...asUser];
       const answer = ANSWERS[kind];
       const how = answer
         ? `To answer: ${command('answer', ...which, answer)}`

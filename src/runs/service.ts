@@ -106,6 +106,12 @@ export class Runs {
     });
   }
 
+  /** Whether a call that is open in this process waits for input. Stopping the process would cut that call off. */
+  holdsOpenQuestion(runId: string): boolean {
+    const tree = this.#workers.journalOf(runId)?.tree;
+    return tree?.hasWorker === true && tree.openWaits.size > 0;
+  }
+
   /** Stores what a person has found out about unknown calls: all of a request's resolutions, or none. */
   async resolve(caller: Caller, runId: string, request: ResolutionsRequest): Promise<Run> {
     const journal = requireApprover(caller, runId, await this.#journals.load(parseRunId(runId)?.rootId ?? ''));

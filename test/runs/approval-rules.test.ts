@@ -109,6 +109,8 @@ test("a rule reads a trusted context and the arguments as they are sent, also in
     valid: true,
     messages: [expect.stringMatching(/^warning: .*'usr'/), expect.stringMatching(/^warning: .*'amout'.*'amount'/)],
   });
+  // Without `connect`, the list that the runs above have fetched is used.
+  expect((await bank.service.post('/agents/draft/validate', { definition }, admin)).body).toEqual(checked.body);
   const broken = agent({ approval: [{ tool: 'bank/charge', when: 'args.amount >' }] });
   expect((await bank.service.request('PUT', '/agents/draft/definition', broken, admin)).body.error).toMatchObject({
     status: 400,

@@ -1,8 +1,9 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { askingServer, form, link } from '../tools/servers/asking.js';
-import { ROOT } from '../support/workspace.js';
-import { agent, calls, openBank, spawnBank, statuses } from './bank.js';
+import { ROOT, writeFiles } from '../support/workspace.js';
+import { agent, calls, obey, openBank, spawnBank, statuses } from './bank.js';
 import { book, fill, filled, repliesIn, respond } from './forms.js';
 import { startReceiver } from './receiver.js';
 
@@ -30,6 +31,23 @@ test("a 2026 server's rounds survive a kill after each question and each answer,
   await bank.recover();
   expect(statuses(await bank.reaches(hanging.run_id, 'completed'))).toEqual(['unknown']);
   expect(server.calls()).toHaveLength(5);
+});
+
+test('a call that is held after it has asked keeps the arguments that its answers were given for', async () => {
+  const server = await askingServer('2026');
+  const bank = await openBank({ server: server.block });
+  const rounds = [{ who: form('Who?') }];
+  const asked = await Promise.all([1, 2].map(async () => (await bank.run({ message: book(rounds) })).body));
+  await bank.recover('SIGTERM', () => writeFiles(bank.dir, { 'agents/teller.json': agent({ approval: ['bank'] }) }));
+  const [first, second] = await Promise.all(
+    asked.map(async (run) => (await respond(bank.service, run, [fill(run.input_requests[0], 'Ann')])).body),
+  );
+  const edited = await bank.decide(first, { decision: 'approve', arguments: { rounds, seats: 9 } });
+  expect([edited.status, edited.body.error.code]).toEqual([400, 'invalid_arguments']);
+  const approved = await bank.decide(first, { decision: 'approve', arguments: { rounds } });
+  expect(repliesIn(approved.body)).toEqual([{ who: filled('Ann') }]);
+  expect((await bank.decide(second, { decision: 'deny' })).body.message).toContain('did not finish');
+  expect(server.calls()).toHaveLength(3);
 });
 
 test.each(['SIGKILL', 'SIGTERM'] as const)(
@@ -122,4 +140,23 @@ test("one instance's question reaches the owner of another's run", async () => {
   const responses = [{ id: asked.input_requests[0].id, action: 'accept', content: { answer: 'Seven' } }];
   expect((await respond(outer.service, asked, responses)).body.message).toContain('Results: Seven');
   expect((await inner.service.get('/runs')).body.runs).toHaveLength(1);
+});
+
+test("cancelling a run also cancels another instance's run that it has answered", async () => {
+  const inner = await openBank({
+    agents: { asker: agent({ tools: ['ask_user'] }) },
+    async model(body, closed) {
+      if (body.messages.at(-1).role === 'tool') await once(closed, 'abort');
+      return obey(body);
+    },
+  });
+  const { block } = await askingServer('2026');
+  const outer = await openBank({ server: { ...block, url: `${inner.service.url}/mcp` } });
+  const message = calls(['ask_user_ask', { question: 'Which order?' }]);
+  const asked = (await outer.run({ message: calls(['bank_run_asker', { message }]) })).body;
+  const responses = [{ id: asked.input_requests[0].id, action: 'accept', content: { answer: 'Seven' } }];
+  await respond(outer.service, asked, responses, { background: true });
+  await expect.poll(() => inner.requests.length).toBe(2);
+  await outer.service.post(`/runs/${asked.run_id}/cancel`);
+  await expect.poll(async () => (await inner.service.get('/runs')).body.runs[0].status).toBe('cancelled');
 });

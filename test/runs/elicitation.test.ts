@@ -72,7 +72,9 @@ test('open calls that wait take at most half the slots, and a cancelled or withd
 
   const cancelled = (await bank.service.post(`/runs/${first.run_id}/cancel`)).body;
   expect([cancelled.status, statuses(cancelled), cancelled.input_requests]).toEqual(['cancelled', ['unknown'], []]);
-  expect((await respond(bank.service, first, [fill(first.input_requests[0], 'Ann')])).status).toBe(409);
+  expect((await respond(bank.service, first, [fill(first.input_requests[0], 'Ann')])).body.error.code).toBe(
+    'not_pending',
+  );
 
   const next = (await bank.run({ message: book([{ who: form('Who else?') }]) })).body;
   expect(next.status).toBe('awaiting_input');
@@ -80,5 +82,9 @@ test('open calls that wait take at most half the slots, and a cancelled or withd
   expect(await bank.reaches(next.run_id, 'completed')).toMatchObject({
     input_requests: [],
     attention: ['unknown_call'],
+  });
+  expect((await respond(bank.service, next, [fill(next.input_requests[0], 'Ann')])).body.error).toMatchObject({
+    code: 'request_expired',
+    message: expect.stringContaining('its call ended'),
   });
 });

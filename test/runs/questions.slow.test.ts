@@ -1,8 +1,8 @@
-// Questions across kills, time and outages.
+// Questions and confirmations across kills, time and outages.
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/workspace.js';
-import { agent, calls, obey, openBank, spawnBank, statuses } from './bank.js';
+import { agent, calls, charge, obey, openBank, spawnBank, statuses } from './bank.js';
 import { startReceiver } from './receiver.js';
 
 const ASK: [string, object] = ['ask_user_ask', { question: 'Which order?' }];
@@ -43,6 +43,36 @@ test('killed once asked, once answered and once the answer is a result: nothing 
   expect(bank.effects()).toHaveLength(1);
   const delivered = () => [...new Map(receiver.attempts.map(({ id, payload }) => [id, payload.type])).values()].sort();
   await expect.poll(delivered, { timeout: 45_000 }).toEqual(['run.awaiting_input', 'run.completed']);
+});
+
+test("killed around a user's confirmation: it is asked once, sent once, and never replaces an approver", async () => {
+  const approval = [
+    { tool: 'bank/charge', by: 'user' },
+    { tool: 'bank/charge', when: 'args.amount > 100' },
+  ];
+  const bank = await spawnBank({ agents: { teller: agent({ approval }) }, env: { MAX_CONCURRENT_RUNS: '1' } });
+  const ann = { 'x-agent-user': 'ann' };
+  const small = (await bank.run({ message: charge(1) }, ann)).body;
+  const edited = (await bank.run({ message: charge(2) }, ann)).body;
+  await bank.restart();
+  expect((await bank.get(small.run_id)).tool_calls).toEqual(small.tool_calls);
+
+  // Another run takes the only slot, so the confirmations are stored and no work has followed them.
+  bank.run({ message: 'hang' }).catch(() => {});
+  await expect.poll(() => bank.requests.length).toBe(3);
+  const confirm = (run: any, more: object = {}) => {
+    const decisions = [{ call_id: run.tool_calls[0].id, decision: 'approve', ...more }];
+    return bank.service.post(`/runs/${run.run_id}/approvals`, { decisions, background: true }, ann);
+  };
+  expect((await confirm(small)).body.status).toBe('queued');
+  expect((await confirm(edited, { arguments: { amount: 5000 } })).body.status).toBe('queued');
+  await bank.recover();
+
+  expect(statuses(await bank.reaches(small.run_id, 'completed'))).toEqual(['ok']);
+  expect((await confirm(small)).body.error.code).toBe('already_decided');
+  expect((await bank.reaches(edited.run_id, 'awaiting_approval')).tool_calls[0].approval.decider).toBe('approver');
+  expect((await confirm(edited)).status).toBe(403);
+  expect(bank.effects().map(({ amount }) => amount)).toEqual([1]);
 });
 
 test('a question that nobody answers expires, the model is told, and a late answer is refused', async () => {

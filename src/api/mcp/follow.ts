@@ -1,6 +1,6 @@
 // Follows a run for an MCP call: reports its progress, and passes its input requests on to a client that can elicit.
 import type { Caller } from '../../auth/caller.js';
-import { notFound, ServiceError } from '../../errors.js';
+import { ServiceError } from '../../errors.js';
 import { roundNumbers } from '../../lib/json.js';
 import { interruptedError } from '../../runs/handle.js';
 import { describeRequest } from '../../runs/journal/views.js';
@@ -8,7 +8,6 @@ import type { Runs } from '../../runs/service.js';
 import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { InputRequest, Run } from '../../schemas/run.js';
 import type { EventFrame, RunEvent } from '../../schemas/run-events.js';
-import { RPC, RpcError } from './json-rpc.js';
 import type { CallContext, InputRequired } from './protocol.js';
 
 /** How often a silent run reports progress, since clients time out on a call that reports none. */
@@ -32,10 +31,13 @@ export class RunFollower {
     private readonly context: CallContext,
   ) {}
 
-  /** Follows the run until it ends, or waits for something that this call cannot supply. It also returns a failed run. */
-  async follow(events: AsyncIterable<EventFrame>): Promise<Stop | InputRequired> {
-    const { elicitation, retry } = this.context;
-    let stop = await this.#untilStop(events);
+  /**
+   * Follows the run until it ends, or waits for something that this call cannot supply. It also returns a failed run.
+   * Without `events`, it reads the run from its start.
+   */
+  async follow(events?: AsyncIterable<EventFrame>): Promise<Stop | InputRequired> {
+    const { elicitation, retry, signal } = this.context;
+    let stop = await this.#untilStop(events ?? (await this.#eventsAfter(0, signal)));
     while (elicitation) {
       const asked = this.#askable(stop.run);
       // A 2026 client is asked for everything at once, and answers with its next call.
@@ -47,28 +49,10 @@ export class RunFollower {
         return { resultType: 'input_required', inputRequests: Object.fromEntries(requests), requestState: this.runId };
       }
       const [id, params] = next;
-      stop = await this.#respond(stop, id, async (signal) => elicitation.ask?.(params, signal) ?? replies[id]);
+      stop = await this.#respond(stop, id, async (withdrawn) => elicitation.ask?.(params, withdrawn) ?? replies[id]);
       if (isOpen(stop, id)) break;
     }
     return stop;
-  }
-
-  /**
-   * Continues the call that a 2026 client has sent again. Its state is the run's id, and needs no signature: it gives the
-   * client nothing that its token does not, and a request takes only its first answer.
-   */
-  async resume(agent: string): Promise<Stop | InputRequired> {
-    const { runs, caller, runId, context } = this;
-    try {
-      const run = await runs.get(caller, runId);
-      const isOwn = run.caller === caller.name && run.user === (caller.user ?? null);
-      if (!isOwn || run.agent !== agent || run.parent_run_id) throw notFound('Run', runId);
-    } catch (error) {
-      if (!(error instanceof ServiceError && error.status === 404)) throw error;
-      throw new RpcError(RPC.invalidParams, "'requestState' is missing, or does not come from your call to this tool.");
-    }
-    context.onRun(runId);
-    return this.follow(await this.#eventsAfter(0, context.signal));
   }
 
   /** Returns the id and the `elicitation/create` parameters of each request that the client can show. */

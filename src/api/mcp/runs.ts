@@ -15,6 +15,7 @@ import { LIMITS } from '../../schemas/limits.js';
 import { AttachmentUpload, CallerChosenId, type Run, RunRequest } from '../../schemas/run.js';
 import { IDEMPOTENCY_KEY } from '../../tools/tool.js';
 import { RunFollower, type Stop } from './follow.js';
+import { RPC, RpcError } from './json-rpc.js';
 import {
   type CallContext,
   type Content,
@@ -80,25 +81,40 @@ async function runAgent(
 ): Promise<McpToolResult | InputRequired> {
   const { signal, traceparent, retry } = context;
   signal.throwIfAborted();
-  if (retry) return callResult(runs, caller, await new RunFollower(runs, caller, retry.state, context).resume(agent));
   const callKey = idempotency_key === undefined ? callKeyOf(context) : undefined;
-  const handle = await runs.submit(caller, {
-    ...request,
-    attachments: attachments?.splice(0).map(toInline),
-    agent,
-    idempotencyKey: idempotency_key ?? callKey,
-    traceparent,
-  });
-  context.onRun(handle.run.run_id);
+  const handle = retry
+    ? undefined
+    : await runs.submit(caller, {
+        ...request,
+        attachments: attachments?.splice(0).map(toInline),
+        agent,
+        idempotencyKey: idempotency_key ?? callKey,
+        traceparent,
+      });
+  const runId = handle?.run.run_id ?? (await continuedRunId(runs, caller, agent, retry?.state));
+  context.onRun(runId);
   try {
-    const follower = new RunFollower(runs, caller, handle.run.run_id, context);
-    return await callResult(runs, caller, await follower.follow(handle.events(signal)));
+    const follower = new RunFollower(runs, caller, runId, context);
+    return await callResult(runs, caller, await follower.follow(handle?.events(signal)));
   } catch (error) {
     // A run with an idempotency key survives a disconnect. The key in `_meta` is only there to prevent a repeat, so
     // cancel explicitly: cancelling a run must also stop the runs that it started on another instance.
-    if (callKey !== undefined && signal.aborted) await cancelUnlessApprovalRequested(runs, caller, handle.run.run_id);
+    if (callKey !== undefined && signal.aborted) await cancelUnlessApprovalRequested(runs, caller, runId);
     throw error;
   }
+}
+
+/**
+ * Returns the run of a call that a 2026 client has sent again. Its state is the run's id, and needs no signature: it gives
+ * the client nothing that its token does not, and a request takes only its first answer.
+ */
+async function continuedRunId(runs: Runs, caller: Caller, agent: string, state = ''): Promise<string> {
+  const run = await runs.get(caller, state).catch((error: unknown) => {
+    if (!(error instanceof ServiceError && error.status === 404)) throw error;
+  });
+  const isOwn = run?.caller === caller.name && run.user === (caller.user ?? null);
+  if (isOwn && run.agent === agent && !run.parent_run_id) return run.run_id;
+  throw new RpcError(RPC.invalidParams, "'requestState' is missing, or does not come from your call to this tool.");
 }
 
 async function callResult(

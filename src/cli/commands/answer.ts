@@ -50,8 +50,15 @@ export function answerCommand(program: Command, context: Context): void {
 
       let run = await client.getRun(runId);
       if (hasAnswer) {
+        const requestId = id ?? onlyRequest(run).id;
+        // A form whose fields are all optional would take the words as a field of its own, and go on with its defaults.
+        if (words.length > 0 && run.input_requests.some((each) => each.id === requestId && each.kind === 'form'))
+          throw new ServiceError(
+            'invalid_request',
+            `Request '${requestId}' is a form. Give its values with --content.`,
+          );
         const response: InputResponse = {
-          id: id ?? onlyRequest(run).id,
+          id: requestId,
           action: decline ? 'decline' : 'accept',
           content: given,
         };

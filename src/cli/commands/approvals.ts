@@ -10,6 +10,7 @@ interface ApproveOptions {
   deny?: boolean;
   reason?: string;
   arguments?: JsonObject;
+  user?: string;
   url?: string;
 }
 
@@ -22,13 +23,19 @@ export function approveCommand(program: Command, context: Context): void {
     .option('--deny', 'deny the calls; the run continues without them')
     .option('--reason <text>', 'with --deny, the reason that the model is told')
     .option('--arguments <json>', "approve one call with these arguments instead of the model's", jsonObject)
+    .option('--user <id>', 'confirm as this end user, and not as an approver')
     .option(...URL_OPTION)
     .action(
-      async (runId: string | undefined, named: string[], { url, ...choice }: ApproveOptions, command: Command) => {
+      async (
+        runId: string | undefined,
+        named: string[],
+        { url, user, ...choice }: ApproveOptions,
+        command: Command,
+      ) => {
         if (runId === undefined && Object.keys(choice).length > 0) command.error('error: name the run to decide');
         const { ApprovalsRequest } = await import('../../schemas/run.js');
         const { listAll, openClient } = await import('../client.js');
-        const client = await openClient(context, url);
+        const client = await openClient(context, url, user);
         if (runId === undefined) {
           const runs = await listAll(client, { status: 'awaiting_approval' });
           context.out.result({ runs }, runs.flatMap(describeWaiting));
@@ -46,9 +53,8 @@ export function approveCommand(program: Command, context: Context): void {
           decision: deny ? 'deny' : 'approve',
           ...details,
         }));
-        await reportRun(context, client, await client.decide(runId, await validate(ApprovalsRequest, { decisions })), {
-          url,
-        });
+        const run = await client.decide(runId, await validate(ApprovalsRequest, { decisions }));
+        await reportRun(context, client, run, { url, user });
       },
     );
 }

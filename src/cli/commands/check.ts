@@ -40,10 +40,9 @@ export function checkCommand(program: Command, context: Context): void {
 
       const { NOT_CHECKED, WARNING } = await import('../../agents/readiness.js');
       const agents: AgentReport[] = [];
+      const signal = context.watchSignals();
       for (const { name, ready, messages } of readiness.list(ADMIN_CALLER)) {
-        const live = connect
-          ? await readiness.validate(caller, name, { connect, signal: context.watchSignals() })
-          : { messages };
+        const live = await readiness.validate(caller, name, { connect, signal });
         const isWarning = (message: string): boolean => message.startsWith(WARNING);
         const added = live.messages.filter((message) => !messages.includes(message) && !message.includes(NOT_CHECKED));
         const found = added.filter((message) => !isWarning(message));

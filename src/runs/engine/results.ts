@@ -21,10 +21,17 @@ export function unansweredResult(repeatable: boolean, reason: string): CallResul
   );
 }
 
-export function deniedResult({ decided }: CallState): CallResult | undefined {
+/** The result of a call that cannot be sent. One that has paused was sent before, and may have done a part of its work. */
+export function unsentResult({ paused }: CallState, reason: string): CallResult {
+  const what = paused ? 'stopped to ask for input, and did not finish' : 'was not sent';
+  return textResult('error', `This call ${what}: ${reason}`);
+}
+
+export function deniedResult({ decided, paused }: CallState): CallResult | undefined {
   if (decided?.decision !== 'deny') return undefined;
   const reason = decided.reason ? ` Reason: ${decided.reason}` : '';
-  return textResult('denied', `This call was denied, and was not run.${reason}`);
+  const what = paused ? 'denied after it had stopped to ask for input, and did not finish' : 'denied, and was not run';
+  return textResult('denied', `This call was ${what}.${reason}`);
 }
 
 /** The result of a child run that has ended. If it gave no answer, this lists its calls, so the parent does not repeat them. */
@@ -35,7 +42,7 @@ export function subagentResult(child: RunState): CallResult {
   if (ending?.status === 'completed' && ending.stop_reason === 'answer') {
     return textResult('ok', ending.output === undefined ? text : stringifyJson(ending.output));
   }
-  const sent = child.turns.flatMap((turn) => turn.calls).filter((call) => call.sent);
+  const sent = child.turns.flatMap((turn) => turn.calls).filter((call) => call.sent ?? call.paused);
   const lines = sent.map(
     (call) =>
       `It called ${call.request.tool_name} ${cutText(stringifyJson(call.arguments), 500)}: ${call.result?.status}`,
@@ -66,8 +73,7 @@ export function endRun(journal: Journal, run: RunState, ending: Ending): void {
   for (const call of openCalls(run)) {
     const { child, sent } = call;
     if (child && !child.ending) endRun(journal, child, { status: 'cancelled' });
-    let result = deniedResult(call) ?? textResult('error', `This call was not sent: ${reason}`);
-    if (call.paused) result = textResult('error', `This call stopped to ask for input, and did not finish: ${reason}`);
+    let result = deniedResult(call) ?? unsentResult(call, reason);
     if (sent) result = child ? subagentResult(child) : unansweredResult(sent.repeatable, reason);
     recordResult(journal, call, result.status === 'error' ? { ...result, abandoned: true } : result);
   }

@@ -18,7 +18,7 @@ import { callsToHold, type HeldCall } from '../waits/approvals.js';
 import { lacksInput, resumptionOf } from '../waits/input.js';
 import { type RunContext, throwIfStopping } from './context.js';
 import { secretOverwrite } from './hidden-secrets.js';
-import { deniedResult, recordResult, textResult, unansweredResult } from './results.js';
+import { deniedResult, recordResult, textResult, unansweredResult, unsentResult } from './results.js';
 
 interface ValidCall {
   call: CallState;
@@ -104,7 +104,7 @@ function validate(context: RunContext, call: CallState): ValidCall | void {
     return fail(`The tool ${toolPath(call.request)} is not available now.`);
   }
   const overwrite = secretOverwrite(context, call, tool);
-  if (overwrite) return fail(`This call was not sent: ${overwrite}`);
+  if (overwrite) return recordResult(journal, call, unsentResult(call, overwrite));
   const checked = checkArguments(tool, call.arguments);
   return checked.ok ? { call, tool, args: checked.arguments } : fail(checked.problem);
 }
@@ -157,12 +157,10 @@ async function sendWithRetry(context: RunContext, lease: Lease, valid: ValidCall
   if (outcome.kind === 'unanswered') return unansweredResult(tool.repeatable, outcome.reason);
   if (outcome.signIn?.perUser && context.execution) {
     const refusal = context.execution.askToSignIn(context.run, outcome.signIn);
-    return refusal && textResult('error', `This call was not sent: ${refusal.message}`);
+    return refusal && unsentResult(call, refusal.message);
   }
   // An outage must not throw away a person's approval or answer.
-  if (!(call.decided ?? call.paused) || !outcome.transient) {
-    return textResult('error', `This call was not sent: ${outcome.reason}`);
-  }
+  if (!(call.decided ?? call.paused) || !outcome.transient) return unsentResult(call, outcome.reason);
   const message = `The ${call.decided ? 'approved' : 'answered'} call to ${toolPath(call.request)} could not be sent: ${outcome.reason}`;
   throw new ServiceError('mcp_connection_error', message, { transient: true });
 }

@@ -1,4 +1,5 @@
 // Approvals: which calls need one, the wait that asks for it, and the decision that answers it.
+import { isDeepStrictEqual } from 'node:util';
 import { matchesTool } from '../../agents/toolbox.js';
 import { evaluateConditions, ruleOf } from '../../config/files/approval-rules.js';
 import type { ApprovalRule } from '../../config/files/schemas.js';
@@ -150,13 +151,18 @@ export function recordDecision(
   return call;
 }
 
-function editedArguments({ request }: CallState, inputSchema: JsonObject, decision: Decision): JsonObject | undefined {
+function editedArguments(call: CallState, inputSchema: JsonObject, decision: Decision): JsonObject | undefined {
+  const { request, paused } = call;
   if (!decision.arguments) return undefined;
   if (decision.decision === 'deny') throw new ServiceError('invalid_request', '`arguments` goes only with `approve`.');
-  const tool = { server: request.server, name: request.tool_name, description: '', inputSchema, repeatable: false };
-  const checked = checkArguments(tool, decision.arguments);
-  if (checked.ok) return checked.arguments;
-  throw new ServiceError('invalid_request', `Call '${request.id}' is still pending. ${checked.problem}`, {
+  const checked = checkArguments({ inputSchema }, decision.arguments);
+  // A call that has paused is sent with a state and answers that belong to the arguments it began with.
+  if (checked.ok && !paused) return checked.arguments;
+  if (checked.ok && isDeepStrictEqual(checked.arguments, call.arguments)) return undefined;
+  const problem = checked.ok
+    ? 'It has begun, and asked for input, so its arguments can no longer be edited.'
+    : checked.problem;
+  throw new ServiceError('invalid_request', `Call '${request.id}' is still pending. ${problem}`, {
     code: 'invalid_arguments',
   });
 }

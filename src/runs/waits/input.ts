@@ -52,12 +52,12 @@ export function recordResponse(
     const verb = wait.answer.action === 'accept' ? 'answered' : 'declined';
     throw conflict('already_answered', `Request '${id}' was already ${verb}.`, runId);
   }
-  if (wait.answer || (tree.openWaits.has(wait) && isDue(wait))) {
-    throw conflict('request_expired', `Request '${id}' was not answered in time, and has expired.`, runId);
+  const isOpen = tree.openWaits.has(wait);
+  if (isOpen ? isDue(wait) : wait.answer && tree.status !== 'cancelled') {
+    const cause = isDue(wait) ? 'nobody answered in time' : 'its server withdrew it, or its call ended';
+    throw conflict('request_expired', `Request '${id}' has expired: ${cause}.`, runId);
   }
-  if (!tree.openWaits.has(wait)) {
-    throw conflict('not_pending', `Request '${id}' is no longer open: the run is ${tree.status}.`, runId);
-  }
+  if (!isOpen) throw conflict('not_pending', `Request '${id}' is no longer open: the run is ${tree.status}.`, runId);
   endWait(journal, wait, { action, content: checkedContent(wait, response, runId), ...sender });
 }
 

@@ -15,14 +15,14 @@ import {
 
 /** Provides leases on tools that run in this process, so that runs use them like those of any other server. */
 export class InProcessServer {
-  readonly #tools: readonly Tool[];
+  readonly tools: readonly Tool[];
   #callsInFlight = 0;
 
   constructor(
     private readonly server: LocalServer,
     private readonly secrets: Secrets,
   ) {
-    this.#tools = server.tools.map(({ name, description, inputSchema, repeatable, readOnly }) => ({
+    this.tools = server.tools.map(({ name, description, inputSchema, repeatable, readOnly }) => ({
       server: server.name,
       name,
       description,
@@ -34,7 +34,7 @@ export class InProcessServer {
 
   lease(scope: RunScope): Lease {
     return {
-      tools: () => this.#tools,
+      tools: () => this.tools,
       // These tools keep their state in the database, so the id stays the same across restarts.
       connectionId: () => this.server.name,
       call: (tool, args, options) => this.#call(tool.name, args, scope, options),
@@ -52,8 +52,8 @@ export class InProcessServer {
       state: 'connected',
       transport: 'in_process',
       calls_in_flight: this.#callsInFlight,
-      tool_count: this.#tools.length,
-      tools: this.#tools.map((tool) => tool.name),
+      tool_count: this.tools.length,
+      tools: this.tools.map((tool) => tool.name),
     };
   }
 

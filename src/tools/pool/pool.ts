@@ -10,7 +10,7 @@ import {
 import type { ServerStatus } from '../../schemas/agent.js';
 import { InProcessServer } from '../builtin/in-process-server.js';
 import type { ClientOptions } from '../mcp/handshake.js';
-import type { Lease, LocalServer, RunScope } from '../tool.js';
+import type { Lease, LocalServer, RunScope, Tool } from '../tool.js';
 import { launchProblem } from './launch-problem.js';
 import { PooledServer } from './pooled-server.js';
 import { ProcessCap } from './process-cap.js';
@@ -30,6 +30,8 @@ export interface ToolPool {
   acquire(server: ServerDefinition | string, scope: RunScope, signal: AbortSignal, verify?: boolean): Promise<Lease>;
   /** Says why connecting would probably fail, as far as is known without waiting for the server. */
   problem(server: ServerDefinition): string | undefined;
+  /** Returns the tools that the server last listed, or none if it has not been connected to. It opens no connection. */
+  knownTools(server: ServerDefinition | string): readonly Tool[];
   /** Applies a new configuration. Connections to a changed or removed server close once no run holds them. */
   configure(servers: ReadonlyMap<string, ServerEntry>): void;
   /** Closes a deleted thread's connections, so that a new thread of that name inherits no state. */
@@ -132,6 +134,9 @@ export function createToolPool({ local, maxProcesses, ...options }: PoolOptions)
       const server = closed ? undefined : servers.get(keyOf(definition));
       const known = server?.connections ? undefined : launchProblem(definition);
       return signInProblem(definition) ?? known ?? server?.problem();
+    },
+    knownTools(server) {
+      return (typeof server === 'string' ? inProcess.get(server) : servers.get(keyOf(server)))?.tools ?? [];
     },
     configure(entries) {
       configured = entries;

@@ -111,6 +111,10 @@ export class PooledServer {
     return this.reconnector.sessionCount;
   }
 
+  get tools(): readonly Tool[] | undefined {
+    return this.reconnector.tools;
+  }
+
   get callsInFlight(): number {
     return this.#gate.inFlight;
   }

@@ -6,6 +6,7 @@ import { atMost, timerMs, unlessAborted } from '../../lib/timers.js';
 import type { ServerStatus } from '../../schemas/agent.js';
 import type { ClientOptions, Handshake } from '../mcp/handshake.js';
 import type { Session } from '../mcp/session.js';
+import type { Tool } from '../tool.js';
 import type { Permit, ProcessCap, ProcessUser } from './process-cap.js';
 
 /** The pauses between the three attempts of one connection. */
@@ -110,6 +111,11 @@ export class Reconnector {
   /** Whether the latest connection failed a while ago, and nothing has tried since. */
   get isDueForRetry(): boolean {
     return this.#unreachable !== undefined && this.#connecting === 0 && this.#openMs <= 0;
+  }
+
+  /** The tools that the latest session listed. */
+  get tools(): readonly Tool[] | undefined {
+    return this.#latest?.list.tools;
   }
 
   status(): Partial<ServerStatus> {
