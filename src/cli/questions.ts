@@ -136,7 +136,10 @@ function describeField({ name, schema, required }: Field): string {
   const { enum: listed, enumNames, oneOf, anyOf } = isJsonObject(items) ? items : schema;
   const options = [listed ?? oneOf ?? anyOf ?? []].flat().map((each, index) => {
     const option = isJsonObject(each) ? each : { const: each, title: [enumNames].flat()[index] };
-    return [option.const, option.title].filter((it) => it !== undefined).join(' = ');
+    return [option.const, option.title]
+      .filter((it) => it !== undefined)
+      .map(String)
+      .join(' = ');
   });
   const facts = [
     type === 'array' ? 'a list' : format,

@@ -53,11 +53,33 @@ export function compileSchema(schema: JsonObject, compileMs?: number): Check {
 
 function summarize(errors: readonly ErrorObject[], value: unknown): string | undefined {
   if (errors.length === 0) return undefined;
-  const read = errors.slice(0, ERRORS_READ).map((error) => explainError(error, value));
+  const first = errors.slice(0, ERRORS_READ);
+  const read = withChoicesJoined(first).map((error) => explainError(error, value));
   const messages = new Set(read.map(({ field, rule }) => `${field} ${rule}`));
   const shown = [...messages].slice(0, ERRORS_SHOWN).map((message) => truncate(message, ERROR_CHARS));
-  const more = messages.size - shown.length + errors.length - read.length;
+  const more = messages.size - shown.length + errors.length - first.length;
   return [...shown, ...(more > 0 ? [`and ${more} more`] : [])].join('; ');
+}
+
+/** A union of constants is an enum whose values have titles, and is reported like one. */
+function withChoicesJoined(errors: readonly ErrorObject[]): ErrorObject[] {
+  const joined: ErrorObject[] = [];
+  for (const error of errors) {
+    const { keyword, instancePath, schemaPath } = error;
+    // The errors of a union's options come just before its own.
+    const isUnion = keyword === 'oneOf' || keyword === 'anyOf';
+    const isOption = (each: ErrorObject): boolean =>
+      each.schemaPath.startsWith(`${schemaPath}/`) && each.instancePath.startsWith(instancePath);
+    const options = isUnion ? joined.slice(joined.findLastIndex((each) => !isOption(each)) + 1) : [];
+    if (
+      options.length > 1 &&
+      options.every((each) => /^\/\d+\/const$/.test(each.schemaPath.slice(schemaPath.length)))
+    ) {
+      const allowedValues = options.map(({ params }): unknown => params.allowedValue);
+      joined.splice(-options.length, options.length, { ...error, keyword: 'enum', params: { allowedValues } });
+    } else joined.push(error);
+  }
+  return joined;
 }
 
 interface Explanation {

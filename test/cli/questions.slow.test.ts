@@ -66,12 +66,13 @@ test("a form is filled in field by field, in each field's type, and again if it 
     speed: { type: 'string', enum: ['1', '2'], enumNames: ['Slow', 'Fast'], default: '1' },
     mail: { type: 'string', format: 'email' },
   };
-  const filledIn = ['00123', '2', 'no', 'S, M,', ''];
-  type('yy', 'y', ...filledIn, 'ann', 'y', ...filledIn, '', 'y', 'n');
+  const refused = ['', '', '', 'S, XL', '', 'ann'];
+  type('yy', 'y', ...refused, 'y', '00123', '2', 'no', 'S, M,', '', '', 'y', 'n');
   const rounds = [{ to: form('Where to?', { type: 'object', properties }) }, { pay: link(), tip: link() }];
   const { stdout, stderr } = await cli(dir, ['run', 'teller', book(rounds)]);
-  for (const shown of ['S = Size S | M = Size M', '1 = Slow', 'mail (email)', "'mail' must", 'https://pay.example/1'])
+  for (const shown of ['S = Size S | M = Size M', '1 = Slow', 'mail (email)', 'https://pay.example/1'])
     expect(stderr).toContain(shown);
+  expect(stderr).toContain("content, 'sizes[1]' must be one of: S, M; 'mail' must");
   const content = { zip: '00123', count: 2, gift: false, sizes: ['S', 'M'], speed: '1' };
   expect(JSON.parse(stdout.replace('Results: ', ''))).toEqual([
     { to: { action: 'accept', content } },

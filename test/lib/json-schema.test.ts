@@ -24,6 +24,15 @@ test('one time limit covers every string and every use of a check, and the next 
   expect(compileSchema(schema)(['two words'])).toBeUndefined();
 });
 
+test('a union of constants is reported like an enum, and any other union option by option', () => {
+  const options = [{ const: 'S' }, { const: 'M' }];
+  const check = compileSchema({
+    properties: { a: { oneOf: options }, b: { anyOf: [...options, { type: 'number' }] } },
+  });
+  expect(check({ a: 'L' })).toBe("'a' must be one of: S, M");
+  expect(check({ b: 'L' })).toContain("'b' must be a number");
+});
+
 test('a slow format is stopped', () => {
   expect(compileSchema({ format: 'url' })(`http://${'a:'.repeat(200_000)} `)).toMatch(TOO_SLOW);
 });

@@ -78,6 +78,18 @@ test('an answer to an open call is not sent again after a kill', async () => {
   expect(server.calls()).toHaveLength(1);
 });
 
+test('a request that its server withdraws is closed, and the call goes on', async () => {
+  const server = await askingServer('2025');
+  const bank = await openBank({ server: server.block });
+  const asked = (await bank.run({ message: book([{ who: form('Who?') }], { hang: true }) })).body;
+  await expect.poll(() => server.streams.size).toBe(1);
+  server.withdraw();
+  expect((await bank.reaches(asked.run_id, 'running')).input_requests).toEqual([]);
+  const late = await respond(bank.service, asked, [fill(asked.input_requests[0], 'Ann')]);
+  expect(late.body.error).toMatchObject({ code: 'request_expired', message: expect.stringContaining('withdrew') });
+  await bank.service.post(`/runs/${asked.run_id}/cancel`);
+});
+
 test('no time limit runs while an open call waits, both run again afterwards, and the wait sends a webhook', async () => {
   const server = await askingServer('2025');
   const receiver = await startReceiver((response) => response.end());

@@ -24,8 +24,10 @@ test.each(['2025', '2026'] as const)('a %s server asks in rounds, also from a su
   expect(Math.round((Date.parse(who.expires_at) - Date.now()) / 600_000)).toBe(revision === '2025' ? 1 : 144);
   expect((await service.get('/runs?status=awaiting_input')).body.runs).toHaveLength(1);
 
-  const wrong = await respond(service, asked.body, [{ ...fill(who, ''), content: { name: 'Ann', seats: 0 } }]);
-  expect([wrong.status, wrong.body.error.code]).toEqual([400, 'invalid_content']);
+  for (const more of [{ seats: 0 }, { extra: { nested: true } }]) {
+    const wrong = await respond(service, asked.body, [{ ...fill(who, ''), content: { name: 'Ann', ...more } }]);
+    expect([wrong.status, wrong.body.error.code]).toEqual([400, 'invalid_content']);
+  }
   const racing = await Promise.all([1, 2].map(() => respond(service, asked.body, [fill(who, 'Ann')])));
   expect(racing.map(({ status }) => status).sort((a, b) => a - b)).toEqual([202, 409]);
   const second = (await respond(service, asked.body, [{ id: pay.id, action: 'accept' }])).body;

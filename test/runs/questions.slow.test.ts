@@ -41,7 +41,8 @@ test('killed once asked, once answered and once the answer is a result: nothing 
   expect(tool_calls.map((call: any) => call.result)).toEqual(['charge 1', 'Seven']);
   expect((await answer(bank, asked)).body.error.code).toBe('already_answered');
   expect(bank.effects()).toHaveLength(1);
-  const delivered = () => [...new Map(receiver.attempts.map(({ id, payload }) => [id, payload.type])).values()].sort();
+  const delivered = () =>
+    [...new Map(receiver.attempts.map(({ id, payload }) => [id, String(payload.type)])).values()].sort();
   await expect.poll(delivered, { timeout: 45_000 }).toEqual(['run.awaiting_input', 'run.completed']);
 });
 
@@ -115,7 +116,7 @@ test('a run that waits for both sends a webhook for each', async () => {
   );
   await answer(bank, (await bank.decide((await bank.run({ message })).body)).body);
   await expect
-    .poll(() => receiver.attempts.map(({ payload }) => payload.type).sort())
+    .poll(() => receiver.attempts.map(({ payload }) => String(payload.type)).sort())
     .toEqual(['run.awaiting_approval', 'run.awaiting_input', 'run.completed']);
 });
 

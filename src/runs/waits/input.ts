@@ -1,6 +1,8 @@
 // Input: the waits that ask a run's owner for something, and the responses that answer them.
 import { conflict, ServiceError } from '../../errors.js';
-import type { JsonObject } from '../../schemas/json.js';
+import { isContainer } from '../../lib/json.js';
+import { truncate } from '../../lib/text.js';
+import { isJsonObject, type JsonObject } from '../../schemas/json.js';
 import type { InputResponse } from '../../schemas/run.js';
 import { checkArguments, withDefaults } from '../../tools/arguments.js';
 import type { CallOptions } from '../../tools/tool.js';
@@ -70,8 +72,20 @@ function checkedContent({ request }: InputWait, response: InputResponse, runId: 
   if (action === 'accept' && request.kind === 'sign_in') refuse('Open its `url`: the run then continues by itself.');
   if (action === 'accept' && request.schema) {
     const checked = checkArguments({ inputSchema: request.schema }, withDefaults(request.schema, content));
-    return checked.ok ? checked.arguments : refuse(`In its content, ${checked.problem}.`);
+    if (!checked.ok) return refuse(`In its content, ${checked.problem}.`);
+    const stray = strayField(request.schema, checked.arguments);
+    return stray === undefined
+      ? checked.arguments
+      : refuse(`In its content, '${truncate(stray, 100)}' is not a known field.`);
   }
   if (Object.keys(content).length === 0) return undefined;
   return refuse(action === 'accept' ? 'It takes no `content`.' : '`content` goes only with `accept`.');
+}
+
+/** Finds a field that the form does not name and MCP cannot carry. Its server would reject the whole answer for it. */
+function strayField({ properties, additionalProperties }: JsonObject, content: JsonObject): string | undefined {
+  if (additionalProperties || !isJsonObject(properties)) return undefined;
+  const isFlat = (value: unknown): boolean =>
+    Array.isArray(value) ? value.every((item) => typeof item === 'string') : value !== null && !isContainer(value);
+  return Object.keys(content).find((name) => !Object.hasOwn(properties, name) && !isFlat(content[name]));
 }

@@ -43,6 +43,15 @@ export async function askingServer(revision: '2025' | '2026') {
     return new Promise((resolve) => pending.set(id, resolve));
   }
 
+  /** Gives up on the requests that have no reply, and lets their calls go on. The session's stream says so. */
+  function withdraw() {
+    for (const [requestId, settle] of pending) {
+      const notice = event({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId } });
+      for (const stream of streams.values()) stream.write(notice);
+      settle('withdrawn');
+    }
+  }
+
   function nextRound({ arguments: { rounds, state, hang }, requestState = '[]', inputResponses }: any) {
     const replies = [...JSON.parse(requestState), ...(inputResponses ? [inputResponses] : [])];
     const inputRequests = rounds[replies.length];
@@ -92,5 +101,5 @@ export async function askingServer(revision: '2025' | '2026') {
 
   /** The keys that replace the bank's own in its server block. */
   const block = { command: undefined, args: undefined, env: undefined, url: server.url, elicitation: true };
-  return { ...server, block, received, calls, streams, ask };
+  return { ...server, block, received, calls, streams, ask, withdraw };
 }
