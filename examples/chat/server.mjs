@@ -30,7 +30,7 @@ const bundle = await build({
 });
 const routes = new Map([
   ['GET /', ['text/html', () => readFile(here('index.html'))]],
-  ['GET /page.js', ['text/javascript', () => bundle.outputFiles[0].contents]],
+  ['GET /page.jsx', ['text/javascript', () => bundle.outputFiles[0].contents]],
   ['POST /session', ['application/json', createSession]],
 ]);
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { validateUIMessages } from 'ai';
 import { expect, test } from 'vitest';
 import { openChat, respond, shown } from '../api/ai-sdk/client.js';
-import { agent, calls, charge, obey, openBank, spawnBank } from './bank.js';
+import { agent, calls, charge, FOREVER, obey, openBank, spawnBank } from './bank.js';
 
 const api = ({ service }: { service: { url: string } }) => `${service.url}/agents/teller/chat`;
 
@@ -146,4 +146,26 @@ test('a history that is long, or holds refused messages, does not stop a chat', 
   chat.messages = [{ id: 'old', role: 'user', parts: [picture as any] }];
   await chat.sendMessage({ text: 'Again' });
   expect(chat.error?.message).toContain('prepareSendMessagesRequest');
+});
+
+test('a call that a kill cuts off is shown as unknown, and a repeat is put to an approver with the reason', async () => {
+  const bank = await spawnBank({
+    model: ({ messages }) => (messages.length > 4 ? { text: 'Not sure.' } : obey({ messages: messages.slice(0, 2) })),
+  });
+  const first = openChat(api(bank), 'main');
+  const sending = first.sendMessage({ text: charge(1, { ms: FOREVER }) });
+  await expect
+    .poll(() => [bank.effects().length, ...shown(first.lastMessage)])
+    .toEqual([1, 'bank/charge input-available']);
+  await bank.recover('SIGKILL');
+  await sending;
+
+  const chat = openChat(api(bank), 'main', {}, first.messages);
+  await chat.resumeStream();
+  expect(chat.messages.slice(1).map(shown)).toEqual([['bank/charge output-error', 'bank/charge approval-requested']]);
+  expect(chat.lastMessage!.parts.at(-1)).toMatchObject({
+    approval: { requestReason: expect.stringContaining('may or may not have run') },
+  });
+  await respond(chat, false);
+  expect([shown(chat.lastMessage).at(-1), bank.effects().length]).toEqual(['Not sure.', 1]);
 });
