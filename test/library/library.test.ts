@@ -418,3 +418,15 @@ it('reads a prompt file and skills from the agents folder', async () => {
   expect((await graph.invoke({ messages: ['Go'] })).messages.at(-1)?.text).toBe('Fill it.');
   expect(requests[0].messages[0].content).toMatch(/^From a file\.[^]*- pdf: PDFs$/);
 });
+
+it('tells the model that nobody can answer its question', async () => {
+  inProject();
+  const ask = { calls: [{ name: 'ask_user_ask', args: { question: 'Which order?' } }] };
+  const { graph, requests } = await agentOver(
+    ({ messages }) => (messages.at(-1).role === 'tool' ? { text: 'Sorry.' } : ask),
+    { tools: ['ask_user'] },
+  );
+  await graph.invoke({ messages: [{ role: 'user', content: 'Refund it.' }] });
+  expect(requests).toHaveLength(2);
+  expect(JSON.stringify(requests[1])).toContain('nobody is here to give it');
+});
