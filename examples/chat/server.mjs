@@ -29,13 +29,13 @@ const bundle = await build({
   write: false,
 });
 const routes = new Map([
-  ['GET /', ['text/html', () => readFile(here('index.html'))]],
-  ['GET /page.jsx', ['text/javascript', () => bundle.outputFiles[0].contents]],
-  ['POST /session', ['application/json', createSession]],
+  ['GET /', { type: 'text/html', respond: () => readFile(here('index.html')) }],
+  ['GET /page.jsx', { type: 'text/javascript', respond: () => bundle.outputFiles[0].contents }],
+  ['POST /session', { type: 'application/json', respond: createSession }],
 ]);
 
 const server = createServer(async (request, response) => {
-  const [type, respond] = routes.get(`${request.method} ${request.url.split('?')[0]}`) ?? [];
+  const { type, respond } = routes.get(`${request.method} ${request.url.split('?')[0]}`) ?? {};
   if (!respond) return response.writeHead(404).end();
   try {
     const body = await respond();
