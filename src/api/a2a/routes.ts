@@ -168,7 +168,7 @@ const getCard = {
     200: json(
       'The card.',
       AgentCard,
-      cardOf(AGENT, { baseUrl: 'https://example.com', needsToken: true, fileTypes: [] }),
+      cardOf(AGENT, { baseUrl: 'http://localhost:8000', needsToken: true, fileTypes: [] }),
     ),
     ...unknownAgent,
   },

@@ -85,7 +85,8 @@ test('the service serves the committed document, and its examples work on the sa
     if (!reply.body) continue;
     const { schema, example: shown } = responses[reply.status].content['application/json'];
     expectToMeet(schema, reply.body, operationId);
-    if (shown) expect.soft(abridge(reply.body, shown), `The example of ${operationId}`).toEqual(shown);
+    const body = JSON.parse(reply.text.replaceAll(service.url, 'http://localhost:8000'));
+    if (shown) expect.soft(abridge(body, shown), `The example of ${operationId}`).toEqual(shown);
   }
 
   const stream = await service.post('/agents/notes/run', { message: 'list my notes', stream: true }, admin);
