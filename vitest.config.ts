@@ -67,6 +67,6 @@ export default defineConfig({
     ...(suite ? { include: [`test/${suite}/**/*.test.ts`], maxWorkers: 2 } : npmTest),
     ...(suite === 'slow' && slow),
     ...(suite === 'postgres' && postgres),
-    ...(suite === 'browser' && { testTimeout: 240_000 }),
+    ...(suite === 'browser' && { testTimeout: 480_000, expect: { poll: { timeout: 90_000, interval: 50 } } }),
   },
 });

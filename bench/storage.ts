@@ -10,7 +10,7 @@ import { type Options, type Server, startModel, startService } from './support/s
 
 const FEW_RUNS = 100;
 const MANY_RUNS = 100_000;
-/** The tables, besides `runs`, in which a finished run has rows. */
+/** The tables, besides `runs` and `usage`, in which a finished run has rows. */
 const RUN_TABLES = ['events', 'calls', 'blob_refs'];
 const OLDEST = `run_${'1'.padStart(32, '0')}`;
 const ROUNDS = 5;
@@ -35,7 +35,20 @@ const REQUESTS: Record<string, (service: Server) => Promise<unknown>> = {
   "an agent's conversations": async (service) =>
     assert.equal((await request(service, '/threads?agent=bench&limit=8')).threads.length, 8),
   'one conversation': (service) => list(service, `?agent=bench&caller=anonymous&thread_id=${OLDEST}&limit=10`, 1),
+  'a user with no runs': (service) => list(service, '?caller=anonymous&user=nobody', 0),
+  'a version with no runs': (service) => list(service, '?agent=bench&agent_version=0', 0),
 };
+
+/** The console's requests that no index answers, each at its worst: it has to read every row. */
+const SCANS: typeof REQUESTS = {
+  'a model that no run used': (service) => list(service, '?model=openai:unused', 0),
+  'a reason for attention that no run has': (service) => list(service, '?attention=stopped_early', 0),
+  'usage by day': async (service) => {
+    const { rows } = (await request(service, '/usage?group_by=day')) as { rows: { runs: number }[] };
+    assert(rows.reduce((sum, { runs }) => sum + runs, 0) >= MANY_RUNS);
+  },
+};
+const SCAN_LIMIT_MS = 1000;
 
 export async function storage({ quick }: Options): Promise<void> {
   const model = await startModel();
@@ -78,7 +91,19 @@ async function fullDatabase(model: Server, rounds: number): Promise<void> {
   }
   printTable(rows);
   for (const { request: name, ratio } of rows) expectAtMost(`slowdown of '${name}'`, ratio, SLOWDOWN_LIMIT);
+  await scans(services[1]!);
   await backfill(model, services[1]!);
+}
+
+async function scans(service: Server): Promise<void> {
+  const rows = [];
+  for (const [name, work] of Object.entries(SCANS)) {
+    const { latencies } = await runBatch(service, { count: 9 }, () => work(service));
+    rows.push({ request: name, 'p50 ms': median(latencies) });
+  }
+  console.log();
+  printTable(rows);
+  for (const row of rows) expectAtMost(`'${row.request}' among 100,000 runs, ms`, row['p50 ms'], SCAN_LIMIT_MS);
 }
 
 /** Times a start that has to rebuild every run's projection, as the first start after a migration does. */
@@ -109,6 +134,7 @@ async function serviceWith(model: Server, runs: number): Promise<Server> {
       select printf('run_%032x', n) as id from numbers;
     ${copyRows(database, 'runs', { id: 'copies.id', thread_id: 'copies.id', thread_key: 'json_array(caller, copies.id)', summary: 'replace(summary, runs.id, copies.id)' })}
     ${RUN_TABLES.map((table) => copyRows(database, table, { run_id: 'copies.id' })).join('\n')}
+    ${copyRows(database, 'usage', { run_id: 'copies.id', at: 'usage.at - copies.rowid * 20000' })}
     update runs set status = 'failed', attention = 4,
       summary = json_set(summary, '$.status', 'failed', '$.attention', json_array('failed'))
       where id in (select id from copies where rowid % 5 = 0);

@@ -46,7 +46,7 @@ export function toolName({ server, tool_name }: ToolCall): string {
 /** Small amounts keep two significant digits, since one run often costs less than a cent. */
 export function usd(amount: number | null): string {
   if (amount === null) return 'Unknown';
-  const digits = amount > 0 && amount < 0.1 ? { maximumSignificantDigits: 2 } : {};
+  const digits = amount > 0 && amount < 0.1 ? { minimumSignificantDigits: 2, maximumSignificantDigits: 2 } : {};
   return amount.toLocaleString('en', { style: 'currency', currency: 'USD', ...digits });
 }
 
@@ -64,7 +64,11 @@ export function causeOf(message: string): string {
   return `${before}a web page${title ? ` that says "${title}"` : ''}, probably from a proxy.`;
 }
 
-export function ownerName({ caller, user, trigger }: Run): string {
+export function ownerName({
+  caller,
+  user,
+  trigger,
+}: Pick<Run, 'caller' | 'user'> & Partial<Pick<Run, 'trigger'>>): string {
   if (trigger) return `a ${trigger}`;
   return user === null ? caller : `${user} (${caller})`;
 }

@@ -2,14 +2,17 @@ import { type JSX, render } from 'preact';
 import type { Identity } from '../schemas/token.js';
 import { signOut, useSession } from './api/client.js';
 import { type Resource, useGet } from './api/hooks.js';
-import { Me } from './api/rights.js';
+import { type Inbox, useInbox } from './api/inbox.js';
+import { Me, type Section, sectionsFor, useMe } from './api/rights.js';
+import { ownerName } from './format.js';
 import { link, type Route, useRoute } from './route.js';
 import { Brand, Icon } from './ui/icon.js';
-import { Announcements, focusHeading, Page } from './ui/page.js';
+import { Announcements } from './ui/announcements.js';
+import { focusHeading, Page } from './ui/page.js';
 import { Empty, Loaded } from './ui/states.js';
 import { AgentsView, AgentView } from './views/agents.js';
 import { CatalogueView } from './views/catalogue.js';
-import { FirstPage, type Inbox, InboxCount, InboxView, useInbox } from './views/inbox.js';
+import { FirstPage, InboxCount, InboxView } from './views/inbox.js';
 import { RunView } from './views/run.js';
 import { RunsView } from './views/runs.js';
 import { SalesView } from './views/sales.js';
@@ -17,16 +20,17 @@ import { ServersView } from './views/servers.js';
 import { SignIn } from './views/sign-in.js';
 import { UsageView } from './views/usage.js';
 
-const SECTIONS = [
-  ['inbox', 'Inbox'],
-  ['agents', 'Agents'],
-  ['runs', 'Runs'],
-  ['usage', 'Usage'],
-  ['servers', 'Tool servers'],
-  ['sales', 'Sales agents'],
-] as const;
+const LABELS: Record<Section, string> = {
+  inbox: 'Inbox',
+  agents: 'Agents',
+  runs: 'Runs',
+  usage: 'Usage',
+  servers: 'Tool servers',
+  sales: 'Sales agents',
+};
 
 function Shell(): JSX.Element {
+  const me = useMe();
   const route = useRoute();
   const { token } = useSession();
   const inbox = useInbox(route.section === 'inbox');
@@ -38,15 +42,21 @@ function Shell(): JSX.Element {
         </button>
         <Brand />
         <nav aria-label="Sections">
-          {SECTIONS.map(([section, label]) => (
+          {sectionsFor(me).map((section) => (
             <a key={section} href={link(section)} aria-current={section === route.section ? 'page' : undefined}>
               <Icon name={section} />
-              <span>{label}</span>
+              <span>{LABELS[section]}</span>
               {section === 'inbox' && inbox.data && <InboxCount inbox={inbox.data} />}
             </a>
           ))}
         </nav>
         <div class="sidebar-foot">
+          {token !== undefined && (
+            <p class="one-line" title={ownerName(me)}>
+              <span class="unseen">Signed in as </span>
+              {ownerName(me)}
+            </p>
+          )}
           <a href="docs">API reference</a>
           {token !== undefined && (
             <button type="button" onClick={signOut}>
@@ -84,7 +94,7 @@ function View({ route, inbox }: { route: Route; inbox: Resource<Inbox> }): JSX.E
       return (
         <Page title="Page not found">
           <Empty icon="agents" title="Nothing is at this address">
-            <a href={link('agents')}>Go to the agents</a>
+            <a href="#/">Go to the first page</a>
           </Empty>
         </Page>
       );

@@ -90,6 +90,6 @@ export const Identity = Type.Object({
   caller: Type.String({ description: 'The `caller` of the runs that it starts.' }),
   user: Nullable(Type.String(), { description: 'The end user that the request is for.' }),
   admin: Type.Boolean({ description: 'True for `ADMIN_TOKEN`, and for anyone while that is not set.' }),
-  ...Type.Pick(Grants, ['approve', 'act_for_users']).properties,
+  ...Grants.properties,
 });
 export type Identity = Static<typeof Identity>;

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { calls } from '../runs/bank.js';
 import { auditLooks } from './audit.js';
-import { button, field, hasFocus, link, say, shows, signIn, visit } from './browser.js';
+import { announces, button, field, hasFocus, link, say, shows, signIn, visit } from './browser.js';
 import { admin, ADMIN_TOKEN, openOffice } from './office.js';
 
 const LONG = 'unbrokenword'.repeat(10);
 
-test('the inbox, the chat and the runs pass axe and fit their width', { timeout: 240_000 }, async () => {
+test('the inbox, the chat and the runs pass axe and fit their width', async () => {
   const bank = await openOffice({ ADMIN_TOKEN });
   const page = await visit(`${bank.service.url}/#/inbox`, { failures: /401/ });
   const check = async (view: string, text: string | RegExp) => {
@@ -32,6 +32,7 @@ test('the inbox, the chat and the runs pass axe and fit their width', { timeout:
   await page
     .locator('input[type=file]')
     .setInputFiles({ name: 'orders.csv', mimeType: 'text/csv', buffer: Buffer.from('id\n1182') });
+  await check('chat-new', /Try teller[^]*orders\.csv/);
   await say(page, 'Which orders are open?');
   await shows(page, '15 tokens');
   await check('chat-answer', 'Open orders');
@@ -88,7 +89,7 @@ test('an agent can be tried, and its call denied, by keyboard alone', async () =
   await tabTo(field(page, 'Message'));
   await keyboard.type('Charge 40 for order 1182');
   await keyboard.press('Enter');
-  await shows(page.locator('[aria-live]'), 'A tool call needs a decision.');
+  await announces(page, 'A tool call needs a decision.');
   await tabTo(button(page, 'Edit'), 'Shift+Tab');
   await keyboard.press('Enter');
   await tabTo(button(page, 'Back'));

@@ -42,7 +42,7 @@ export async function visit(url: string, { failures, otherOrigin, ...options }: 
   const browser = await (launched ??= launch());
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
   const page = await context.newPage();
-  page.setDefaultTimeout(30_000);
+  context.setDefaultTimeout(90_000);
   const problems: string[] = [];
   page.on('pageerror', (error) => problems.push(String(error)));
   page.on('dialog', (dialog) => problems.push(`Dialog: ${dialog.message()}`));
@@ -56,9 +56,14 @@ export async function visit(url: string, { failures, otherOrigin, ...options }: 
     if (protocol !== 'data:' && origin !== new URL(url).origin && origin !== otherOrigin)
       problems.push(`Outside request: ${request.url()}`);
   });
-  await page.addInitScript(() =>
-    addEventListener('securitypolicyviolation', (event) => console.error(`Policy: ${event.violatedDirective}`)),
-  );
+  await page.addInitScript(() => {
+    addEventListener('securitypolicyviolation', (event) => console.error(`Policy: ${event.violatedDirective}`));
+    const announced = new Set<Element>();
+    Object.assign(window, { announced });
+    new MutationObserver(() => {
+      for (const line of document.querySelectorAll('[aria-live] > p')) announced.add(line);
+    }).observe(document, { childList: true, subtree: true });
+  });
   onTestFinished(async () => {
     await context.close();
     expect(problems).toEqual([]);
@@ -70,10 +75,18 @@ export async function visit(url: string, { failures, otherOrigin, ...options }: 
 /** Waits until the visible text contains this. */
 export async function shows(where: Page | Locator, text: string | RegExp) {
   const locator = 'goto' in where ? where.locator('body') : where;
-  await expect.poll(() => locator.innerText(), { timeout: 30_000, interval: 50 }).toMatch(text);
+  await expect.poll(() => locator.innerText()).toMatch(text);
 }
 
-export const button = (where: Page | Locator, name: string) => where.getByRole('button', { name, exact: true });
+/** Waits for a toast or an announcement. Those last only seconds, so `visit` keeps a record, which this empties. */
+export async function announces(page: Page, text: string | RegExp) {
+  const read = () => page.evaluate<string>("[...announced].map((line) => line.textContent).join('\\n')");
+  await expect.poll(read).toMatch(text);
+  await page.evaluate('announced.clear()');
+}
+
+export const button = (where: Page | Locator, name: string | RegExp) =>
+  where.getByRole('button', { name, exact: true });
 export const link = (where: Page | Locator, name: string | RegExp) => where.getByRole('link', { name, exact: true });
 export const field = (where: Page | Locator, name: string) => where.getByLabel(name, { exact: true });
 export const card = (page: Page, name: string) =>

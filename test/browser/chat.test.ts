@@ -2,7 +2,8 @@ import { EventEmitter, once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { agent, calls, charge, FOREVER, obey, openBank } from '../runs/bank.js';
-import { button, field, hasFocus, link, PLAIN_HOST, say, shows, visit } from './browser.js';
+import { auditLooks } from './audit.js';
+import { announces, button, field, hasFocus, link, PLAIN_HOST, say, shows, visit } from './browser.js';
 import { openOffice } from './office.js';
 import { openRelay } from './relay.js';
 
@@ -26,10 +27,10 @@ test('shows an answer while it is written, and reads it out once it is whole', a
   const bank = await openBank({ model });
   const page = await visit(`${bank.service.url}/#/agents/teller`);
   await say(page, 'hello');
-  await shows(page.locator('.answer'), /^First half, $/);
+  await shows(page.locator('.answer'), /^First half,$/);
   expect(await button(page, 'Send').isDisabled()).toBe(true);
   finish();
-  await shows(page.locator('[aria-live]'), 'First half, second half.');
+  await announces(page, 'First half, second half.');
   expect(await page.locator('.answer').allInnerTexts()).toEqual(['First half, second half.']);
 });
 
@@ -68,12 +69,13 @@ test("lists one user's conversations, and speaks as that user", async () => {
   await link(page, /^from nobody/).click();
   await shows(page, 'You said: from nobody');
   expect(await page.locator('.said').count()).toBe(1);
-  await page.getByText('Choose a user').click();
+  await page.getByText('Choose a user or caller').click();
   await field(page, 'User').fill('ann');
   await page.keyboard.press('Enter');
   await link(page, /^from nobody/).waitFor({ state: 'detached' });
   await link(page, /^from ann/).click();
   await shows(page, 'You said: from ann');
+  await auditLooks(page, 'chat-as-user');
   await say(page, 'more');
   await shows(page, 'You said: more');
   expect((await bank.service.get('/runs')).body.runs[0]).toMatchObject({ user: 'ann', thread_id: 't' });
@@ -109,7 +111,7 @@ test('renders Markdown, and sends and downloads an attachment, which waits with 
   expect(await link(page, 'terms').getAttribute('href')).toBe('https://example.com/terms');
   expect(JSON.stringify(bank.requests.at(-1).messages)).toContain('Zoë');
 
-  const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Download orders.csv').click()]);
+  const [download] = await Promise.all([page.waitForEvent('download'), button(page, /^Download orders\.csv/).click()]);
   expect([download.suggestedFilename(), readFileSync(await download.path())]).toEqual(['orders.csv', buffer]);
 });
 
@@ -227,6 +229,7 @@ test('sends a message again under the same key when its reply was lost, so that 
   relay.loses = /\/run$/;
   await say(page, charge(5));
   await shows(page, 'The message may not have arrived');
+  await auditLooks(page, 'chat-lost-reply');
   await expect.poll(() => bank.effects()).toHaveLength(1);
   relay.loses = undefined;
   await button(page, 'Send again').click();

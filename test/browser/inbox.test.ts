@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { agent, calls, charge, obey, openBank, spawnBank } from '../runs/bank.js';
-import { button, field, hasFocus, link, shows, signIn, visit } from './browser.js';
+import { auditLooks } from './audit.js';
+import { announces, button, field, hasFocus, link, shows, signIn, visit } from './browser.js';
 import { admin, ADMIN_TOKEN, MIRROR, openOffice } from './office.js';
 import { openRelay } from './relay.js';
 
@@ -123,16 +124,17 @@ test('finds out whether a decision arrived when its reply is lost, and never cla
   const page = await visit(`${relay.url}/#/inbox`, { failures: /409|502|net::ERR/ });
   relay.loses = /\/approvals$/;
   await button(page, 'Approve').first().click();
-  await shows(page, 'Approved bank/charge.');
+  await announces(page, 'Approved bank/charge.');
   await link(page, /^Inbox 1 waiting$/).waitFor();
 
   Object.assign(relay, { loses: /^\/runs/, errorPage: 502 });
   await button(page, 'Approve').click();
   await shows(page.locator('.decision'), /may not have arrived[^]*a proxy before it, answered 502/);
+  await auditLooks(page, 'inbox-lost-reply');
   relay.loses = /^\/runs\?/;
   await button(page, 'Approve').click();
   await page.locator('.decision').getByRole('alert').waitFor({ state: 'detached' });
-  await shows(page, 'Approved bank/charge.');
+  await announces(page, 'Approved bank/charge.');
   await expect
     .poll(() =>
       bank
@@ -151,7 +153,7 @@ test('does not report an approval that cannot take effect', async () => {
   await button(page, 'Approve').waitFor();
   await bank.service.request('DELETE', '/agents/teller/definition', undefined, admin);
   await button(page, 'Approve').click();
-  await shows(page.locator('.toast'), /Your decision was not applied.*was removed/);
+  await announces(page, /Your decision was not applied.*was removed/);
   await shows(field(page, 'Failed runs'), 'was removed');
   expect(bank.effects()).toEqual([]);
 });
@@ -162,12 +164,15 @@ test('shows a held call beside the earlier one, which an approver resolves', asy
     (await bank.service.post('/tokens', { agents: ['*'], ...grants }, admin)).body.token;
   const shop = { authorization: `Bearer ${await issue({ name: 'shop' })}` };
   const { body: earlier } = await bank.run({ message: 'Send the March statement', thread_id: 't' }, shop);
-  await bank.run({ message: 'Send the statement again', thread_id: 't' }, shop);
+  const attachments = [{ name: 'march.txt', media_type: 'text/plain', data: btoa('Due: 3') }];
+  await bank.run({ message: 'Send the statement again', thread_id: 't', attachments }, shop);
 
   const page = await visit(bank.service.url, { failures: /401|404/ });
   await signIn(page, await issue({ name: 'boss', approve: true }));
   await shows(page, 'An earlier call to this tool may already have taken effect');
   await shows(field(page, 'The earlier call'), /amount\s+3\s+after\s+exit\s+It had other arguments/);
+  const [file] = await Promise.all([page.waitForEvent('download'), button(page, /^Download march\.txt/).click()]);
+  expect(file.suggestedFilename()).toBe('march.txt');
   await link(page, /^a run started/).click();
   await shows(page.locator('.page-head'), new RegExp(`Outcome unknown\\s+${earlier.run_id}`));
   await page.goBack();
@@ -198,6 +203,7 @@ test('keeps twenty approvals and questions in order, and their drafts, across a 
   await bank.service.stop('SIGKILL');
   await button(page, 'Approve').first().click();
   await shows(page, /This may be out of date[^]*may not have arrived/);
+  await auditLooks(page, 'inbox-twenty-offline');
   await bank.recover();
   relay.target = bank.service.url;
   for (const [n, message] of messages.entries()) {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { startService } from '../support/service.js';
+import { auditLooks } from './audit.js';
 import { link, shows, visit } from './browser.js';
 import { openOffice } from './office.js';
 import { openRelay } from './relay.js';
@@ -18,6 +19,7 @@ test('says what to do when there is nothing to show, or no such thing', async ()
     await page.goto(`${service.url}/#/${route}`);
     await shows(page, text);
   }
+  await auditLooks(page, 'not-found');
 });
 
 test('says that it is loading or cannot reach the service, keeps what it has, and recovers', async () => {
@@ -31,10 +33,12 @@ test('says that it is loading or cannot reach the service, keeps what it has, an
   relay.loses = /tenants/;
   await link(page, 'Sales agents').click();
   await shows(page.getByRole('status'), 'Loading…');
+  await auditLooks(page, 'loading');
   await (
     await held
   )();
   await shows(page.getByRole('alert'), /This could not be loaded\s+The service cannot be reached/);
+  await auditLooks(page, 'failed');
   relay.loses = undefined;
   await shows(page, 'The Daily');
   relay.loses = /tenants/;

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { agent, calls, FOREVER, obey, openBank } from '../runs/bank.js';
+import { auditLooks } from './audit.js';
 import { button, field, link, shows, visit } from './browser.js';
 import { openOffice } from './office.js';
 import { ERROR_PAGE, openRelay } from './relay.js';
@@ -54,6 +55,7 @@ test('finds a completed run whose call may have run, and applies the typed filte
   await page.waitForURL(/since=2020-01-01T00%3A00/);
   await page.reload();
   await expect.poll(listed).toEqual(['hello']);
+  await shows(page.getByRole('table'), 'for ann (anonymous)');
   for (const [label, text] of Object.entries(typed)) expect(await field(page, label).inputValue()).toBe(text);
 });
 
@@ -99,18 +101,18 @@ test('approves with seven waiting subagents expanded, which is more than a brows
   const page = await visit(`${bank.service.url}/#/runs/${run.run_id}`);
   for (let n = 0; n < 7; n++) await page.getByText('Steps of teller').nth(n).click();
   const children = field(page, 'Timeline of teller');
-  await expect.poll(() => children.getByText('Needs a decision').count(), { timeout: 30_000 }).toBe(7);
+  await expect.poll(() => children.getByText('Needs a decision').count()).toBe(7);
   for (let left = 7; left > 0; left--) {
     await expect.poll(() => button(page, 'Approve').count()).toBe(left);
     await button(page, 'Approve').first().click();
   }
-  await expect.poll(() => children.getByText('Done', { exact: true }).count(), { timeout: 30_000 }).toBe(7);
+  await expect.poll(() => children.getByText('Done', { exact: true }).count()).toBe(7);
   expect(bank.effects()).toHaveLength(7);
 });
 
 test('shows the outage, the fallback, the cost and the version of a run, and follows its retry', async () => {
   let state: 'outage' | 'refusing' | 'well' = 'outage';
-  const model_options = { price: { input: 1000, output: 2000 }, max_retries: 0 };
+  const model_options = { price: { input: 1000, output: 2000 } };
   const bank = await openBank({
     agents: { teller: agent({ model_options, fallback_models: [{ model: 'openai:spare', model_options }] }) },
     model(body) {
@@ -118,8 +120,10 @@ test('shows the outage, the fallback, the cost and the version of a run, and fol
       return state === 'outage' || body.model === 'fake' ? { fail: { status: 503, message: 'Down.' } } : obey(body);
     },
   });
+  // The pause between attempts doubles, so the browser starts first.
+  const page = await visit(`${bank.service.url}/#/runs`);
   const { body: run } = await bank.run({ message: 'hello', background: true });
-  const page = await visit(`${bank.service.url}/#/runs/${run.run_id}`);
+  await page.goto(`${bank.service.url}/#/runs/${run.run_id}`);
   await shows(page, /Waiting out an outage[^]*retried automatically/);
   state = 'refusing';
   await button(page, 'Retry').waitFor();
@@ -129,6 +133,7 @@ test('shows the outage, the fallback, the cost and the version of a run, and fol
   await button(page, 'Retry').click();
   await shows(field(page, 'Timeline of teller'), /openai:spare\s+Fallback[^]*You said: hello[^]*Completed/);
   await shows(field(page, 'Summary'), new RegExp(`${run.metadata.agent_version}[^]*Cost\\s+\\$0.02`));
+  await auditLooks(page, 'run-retried');
 });
 
 test("says so when a proxy's page comes in place of the data", async () => {

@@ -114,11 +114,15 @@ test('browses and searches a catalogue, and replaces it only after a preview', a
   expect(readFileSync(join(service.dir, SHEET), 'utf8')).toBe(spring);
 });
 
-test('offers a scoped token no upload', async () => {
+test("opens a publisher's token at its catalogues, and offers it no upload", async () => {
   const service = await startService({ files: DAILY, env: { ADMIN_TOKEN } });
   const { token } = await issue(service, { name: 'buyer', tenants: ['daily'] });
-  const page = await visit(`${service.url}/#/sales/daily?q=zeppelin`, { failures: /401/ });
+  const page = await visit(service.url, { failures: /401/ });
   await signIn(page, token);
+  await link(page, 'The Daily').click();
+  expect(await page.getByRole('navigation').getByRole('link').allInnerTexts()).toEqual(['Sales agents']);
+  await page.getByRole('searchbox').fill('zeppelin');
+  await page.keyboard.press('Enter');
   await shows(page, 'No product matches');
   expect(await field(page, 'Upload').count()).toBe(0);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { agent, charge, openBank } from '../runs/bank.js';
+import { auditLooks } from './audit.js';
 import { button, field, hasFocus, link, say, shows, signIn, visit } from './browser.js';
 import { admin, ADMIN_TOKEN, openOffice } from './office.js';
 
@@ -37,12 +38,18 @@ test('tells a scoped token what it may not do, and asks again once it is revoked
 
   await link(page, 'teller').click();
   await say(page, 'Charge 40 for order 1182');
-  await shows(page, 'This token may not decide it');
+  await shows(page, 'Waiting for an approver.');
   expect(await page.getByRole('button', { name: /Approve|Edit|Deny/ }).count()).toBe(0);
   await button(page, 'Cancel run').click();
   await shows(page, 'The run was cancelled');
 
-  await link(page, 'Tool servers').click();
+  expect(await page.getByRole('navigation').getByRole('link').allInnerTexts()).toEqual([
+    'Inbox',
+    'Agents',
+    'Runs',
+    'Usage',
+  ]);
+  await page.goto(`${bank.service.url}/#/servers`);
   await shows(page, 'Only the admin sees tool servers');
   await bank.service.request('DELETE', `/tokens/${id}`, undefined, admin);
   await shows(page, 'You are not signed in');
@@ -63,7 +70,9 @@ test("offers a user's token its own confirmations, and an approver no action of 
   const page = await visit(bank.service.url, { failures: /401/ });
   await signIn(page, ann);
   await link(page, /^Inbox 1 waiting$/).waitFor();
-  await shows(page.getByRole('article').first(), 'This token may not decide it');
+  await shows(page.getByRole('article').first(), 'Waiting for an approver.');
+  await shows(page.getByRole('banner'), 'ann (shop)');
+  await auditLooks(page, 'inbox-of-a-user');
   await button(page, 'Approve').click();
   await expect.poll(() => bank.effects()).toMatchObject([{ amount: 5 }]);
 

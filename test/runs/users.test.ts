@@ -32,7 +32,8 @@ test('a user is named on every API, by those who may', async () => {
   expect((await bank.run(hi, as(app, 'auth0|ann@x.io'))).body).toMatchObject({ caller: 'app', user: 'auth0|ann@x.io' });
   expect((await bank.run(hi, browser.headers)).body).toMatchObject({ caller: 'app', user: 'ann' });
   expect((await bank.run(hi, app.headers)).body).toMatchObject({ user: null, context: null });
-  const none = { user: null, admin: false, approve: false, act_for_users: false };
+  const scope = { agents: ['*'], tenants: [], external_agents: [] };
+  const none = { user: null, admin: false, ...scope, approve: false, act_for_users: false };
   expect(await get('/me', plain.headers)).toEqual({ ...none, caller: 'plain' });
   expect(await get('/me', app.headers)).toEqual({ ...none, caller: 'app', approve: true, act_for_users: true });
   expect(await get('/me', as(app, 'bob'))).toEqual({ ...none, caller: 'app', user: 'bob' });

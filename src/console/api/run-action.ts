@@ -1,7 +1,7 @@
 // Sends a decision, an answer, a resolution, a retry or a cancellation, and reports only what is known to have happened.
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Run } from '../../schemas/run.js';
-import { toast } from '../ui/page.js';
+import { toast } from '../ui/announcements.js';
 import { type ApiError, fetchJson, notifyRunsChanged, toApiError } from './client.js';
 
 const TIMEOUT_MS = 30_000;

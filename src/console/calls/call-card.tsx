@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { Approval, Run, ToolCall } from '../../schemas/run.js';
-import { type CallStep, hasEnded, isWaiting } from '../api/run-feed.js';
+import { type CallStep, hasEnded, isWaiting } from '../api/run-steps.js';
 import { duration, toolName } from '../format.js';
 import { link } from '../route.js';
 import { Badge, type Status } from '../ui/labels.js';

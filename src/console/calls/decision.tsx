@@ -85,78 +85,80 @@ export function Decision({ run, call, onDone }: { run: Run; call: ToolCall; onDo
   );
   // No button is a submit button: Enter in a field must not approve a call.
   return (
-    <form class="decision" ref={form} aria-label={`Decide ${name}`} onSubmit={(event) => event.preventDefault()}>
-      <div class="row">
-        <code class="tool">{name}</code>
-        <Badge status="pending" />
-        {call.run_id && (
-          <a class="aside" href={link('runs', call.run_id)}>
-            {askerOf(run, call)} asks
-          </a>
-        )}
-      </div>
-      {approval?.cause === 'unknown_outcome' ? (
-        <>
-          <Notice tone="warn" title="An earlier call to this tool may already have taken effect">
-            <p>It was sent, and no answer came back. If it did take effect, approving this call may do it twice.</p>
-          </Notice>
-          <div class="beside">
-            <div class="earlier" role="group" aria-label="This call">
-              <p class="caption">This call</p>
-              {values}
-            </div>
-            <EarlierCall run={run} call={call} />
-          </div>
-        </>
-      ) : (
-        <>
-          <p class="aside">
-            {approval?.decider === 'user'
-              ? "The agent's rules ask its user to confirm this call before it is sent."
-              : "The agent's rules ask for an approver's decision before this call is sent."}
-          </p>
-          {values}
-        </>
-      )}
-      {approval?.explanation && <p class="aside text">{approval.explanation}</p>}
-      {mode === 'deny' && (
-        <label class="field">
-          Reason, which the model will read (optional)
-          <textarea
-            rows={2}
-            maxLength={10_000}
-            value={reason}
-            onInput={(event) => setReason(event.currentTarget.value)}
-          />
-        </label>
-      )}
-      {action.failure && <Failure {...action.failure} />}
-      <div class="row" key={mode}>
-        {!mayDecide(me, run, call) ? (
-          <span class="strong">This token may not decide it.</span>
-        ) : mode === 'read' ? (
+    <form ref={form} onSubmit={(event) => event.preventDefault()}>
+      <div class="decision" role="group" aria-label={`Decide ${name}`}>
+        <div class="row">
+          <code class="tool">{name}</code>
+          <Badge status="pending" />
+          {call.run_id && (
+            <a class="aside" href={link('runs', call.run_id)}>
+              {askerOf(run, call)} asks
+            </a>
+          )}
+        </div>
+        {approval?.cause === 'unknown_outcome' ? (
           <>
-            {confirm}
-            <button type="button" class="button" name="edit" onClick={() => setMode('edit')}>
-              Edit
-            </button>
-            <button type="button" class="button" name="deny" onClick={() => setMode('deny')}>
-              Deny
-            </button>
+            <Notice tone="warn" title="An earlier call to this tool may already have taken effect">
+              <p>It was sent, and no answer came back. If it did take effect, approving this call may do it twice.</p>
+            </Notice>
+            <div class="beside">
+              <div class="earlier" role="group" aria-label="This call">
+                <p class="caption">This call</p>
+                {values}
+              </div>
+              <EarlierCall run={run} call={call} />
+            </div>
           </>
         ) : (
           <>
-            {confirm}
-            <button type="button" class="button" onClick={() => setMode('read')}>
-              Back
-            </button>
+            <p class="aside">
+              {approval?.decider === 'user'
+                ? "The agent's rules ask its user to confirm this call before it is sent."
+                : "The agent's rules ask for an approver's decision before this call is sent."}
+            </p>
+            {values}
           </>
         )}
-        {approval && (
-          <span class="aside end">
-            Denied <When at={approval.expires_at} /> unless decided
-          </span>
+        {approval?.explanation && <p class="aside text">{approval.explanation}</p>}
+        {mode === 'deny' && (
+          <label class="field">
+            Reason, which the model will read (optional)
+            <textarea
+              rows={2}
+              maxLength={10_000}
+              value={reason}
+              onInput={(event) => setReason(event.currentTarget.value)}
+            />
+          </label>
         )}
+        {action.failure && <Failure {...action.failure} />}
+        <div class="row" key={mode}>
+          {!mayDecide(me, run, call) ? (
+            <span class="strong">Waiting for {approval?.decider === 'user' && 'its user or '}an approver.</span>
+          ) : mode === 'read' ? (
+            <>
+              {confirm}
+              <button type="button" class="button" name="edit" onClick={() => setMode('edit')}>
+                Edit
+              </button>
+              <button type="button" class="button" name="deny" onClick={() => setMode('deny')}>
+                Deny
+              </button>
+            </>
+          ) : (
+            <>
+              {confirm}
+              <button type="button" class="button" onClick={() => setMode('read')}>
+                Back
+              </button>
+            </>
+          )}
+          {approval && (
+            <span class="aside end">
+              Denied <When at={approval.expires_at} /> unless decided
+            </span>
+          )}
+        </div>
       </div>
     </form>
   );

@@ -34,67 +34,69 @@ export function InputForm(props: { run: Run; request: InputRequest; onDone: () =
   const title = kind === 'question' ? `Question from ${run.agent}` : `Request from ${server}`;
   const page = url !== undefined && isSafeLink(url) ? URL.parse(url) : null;
   return (
-    <form class="decision" aria-label={title} onSubmit={submit}>
-      <div class="row">
-        <span class="strong">{title}</span>
-        <Badge status={kind} />
-      </div>
-      {kind === 'question' ? <Markdown text={message} /> : <p class="text">{message}</p>}
-      {!isOwn && <p class="aside">Only the run's owner can answer.</p>}
-      {isOwn && choices.length > 0 && (
+    <form onSubmit={submit}>
+      <div class="decision" role="group" aria-label={title}>
         <div class="row">
-          {choices.map((choice) => (
+          <span class="strong">{title}</span>
+          <Badge status={kind} />
+        </div>
+        {kind === 'question' ? <Markdown text={message} /> : <p class="text">{message}</p>}
+        {!isOwn && <p class="aside">Only the run's owner can answer.</p>}
+        {isOwn && choices.length > 0 && (
+          <div class="row">
+            {choices.map((choice) => (
+              <button
+                type="button"
+                class="button choice"
+                aria-disabled={action.busy}
+                onClick={(event) => event.detail < 2 && respond({ action: 'accept', content: { answer: choice } })}
+              >
+                {choice}
+              </button>
+            ))}
+          </div>
+        )}
+        {isOwn && kind === 'question' && (
+          <label class="field">
+            {choices.length > 0 ? 'Another answer' : 'Your answer'}
+            <textarea rows={1} required value={answer} onInput={(event) => setAnswer(event.currentTarget.value)} />
+          </label>
+        )}
+        {isOwn && kind === 'form' && <SchemaFields schema={schema} entries={entries} onChange={setEntries} />}
+        {isOwn && kind === 'url' && <p class="aside text">{page?.href ?? 'Its address is not that of a web page.'}</p>}
+        {isOwn && kind === 'sign_in' && (
+          <p class="aside">
+            {page
+              ? `This links the account that you sign in with${run.user === null ? '' : ` to user ${run.user}`}. The run then continues by itself.`
+              : "Only a token of the run's own caller is shown the link."}
+          </p>
+        )}
+        {action.failure && <Failure {...action.failure} />}
+        <div class="row">
+          {isOwn && page && (
+            <OutsideLink class="button primary choice" href={page.href}>
+              {kind === 'sign_in' ? `Sign in to ${server}` : `Open ${page.host}`}
+            </OutsideLink>
+          )}
+          {isOwn && kind !== 'sign_in' && (
+            <button class={kind === 'url' ? 'button' : 'button primary'} aria-disabled={action.busy}>
+              {{ question: 'Answer', form: 'Submit', url: 'I have done it' }[kind]}
+            </button>
+          )}
+          {isOwn && (
             <button
               type="button"
-              class="button choice"
+              class="button"
               aria-disabled={action.busy}
-              onClick={(event) => event.detail < 2 && respond({ action: 'accept', content: { answer: choice } })}
+              onClick={(event) => event.detail < 2 && respond({ action: 'decline' })}
             >
-              {choice}
+              Decline
             </button>
-          ))}
+          )}
+          <span class="aside end">
+            Expires <When at={request.expires_at} />
+          </span>
         </div>
-      )}
-      {isOwn && kind === 'question' && (
-        <label class="field">
-          {choices.length > 0 ? 'Another answer' : 'Your answer'}
-          <textarea rows={1} required value={answer} onInput={(event) => setAnswer(event.currentTarget.value)} />
-        </label>
-      )}
-      {isOwn && kind === 'form' && <SchemaFields schema={schema} entries={entries} onChange={setEntries} />}
-      {isOwn && kind === 'url' && <p class="aside text">{page?.href ?? 'Its address is not that of a web page.'}</p>}
-      {isOwn && kind === 'sign_in' && (
-        <p class="aside">
-          {page
-            ? `This links the account that you sign in with${run.user === null ? '' : ` to user ${run.user}`}. The run then continues by itself.`
-            : "Only a token of the run's own caller is shown the link."}
-        </p>
-      )}
-      {action.failure && <Failure {...action.failure} />}
-      <div class="row">
-        {isOwn && page && (
-          <OutsideLink class="button primary choice" href={page.href}>
-            {kind === 'sign_in' ? `Sign in to ${server}` : `Open ${page.host}`}
-          </OutsideLink>
-        )}
-        {isOwn && kind !== 'sign_in' && (
-          <button class={kind === 'url' ? 'button' : 'button primary'} aria-disabled={action.busy}>
-            {{ question: 'Answer', form: 'Submit', url: 'I have done it' }[kind]}
-          </button>
-        )}
-        {isOwn && (
-          <button
-            type="button"
-            class="button"
-            aria-disabled={action.busy}
-            onClick={(event) => event.detail < 2 && respond({ action: 'decline' })}
-          >
-            Decline
-          </button>
-        )}
-        <span class="aside end">
-          Expires <When at={request.expires_at} />
-        </span>
       </div>
     </form>
   );

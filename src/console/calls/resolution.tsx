@@ -36,45 +36,47 @@ export function UnknownCall({ run, call, onDone }: { run: Run; call: ToolCall; o
   }
 
   return (
-    <form class="decision" aria-label={`Resolve ${name}`} onSubmit={resolve}>
-      <div class="row">
-        <code class="tool">{name}</code>
-        <Badge status="unknown" />
-      </div>
-      <p>
-        This call may or may not have taken effect: it was sent, and no answer came back.{' '}
-        {me.approve ? "Check in the tool's own system, and record what you find." : 'An approver has to resolve it.'}
-      </p>
-      {cause && <p class="aside text clamped">Cause: {causeOf(cause)}</p>}
-      <Fields value={call.arguments} />
-      {me.approve && (
-        <>
-          <div class="row choices" role="radiogroup" aria-label="What happened">
-            {Object.entries(OUTCOMES).map(([value, label]) => (
-              <label class="toggle">
-                <input
-                  type="radio"
-                  name={group}
-                  required
-                  checked={outcome === value}
-                  onChange={() => setOutcome(value)}
-                />
-                {label}
+    <form onSubmit={resolve}>
+      <div class="decision" role="group" aria-label={`Resolve ${name}`}>
+        <div class="row">
+          <code class="tool">{name}</code>
+          <Badge status="unknown" />
+        </div>
+        <p>
+          This call may or may not have taken effect: it was sent, and no answer came back.{' '}
+          {me.approve ? "Check in the tool's own system, and record what you find." : 'An approver has to resolve it.'}
+        </p>
+        {cause && <p class="aside text clamped">Cause: {causeOf(cause)}</p>}
+        <Fields value={call.arguments} />
+        {me.approve && (
+          <>
+            <div class="row choices" role="radiogroup" aria-label="What happened">
+              {Object.entries(OUTCOMES).map(([value, label]) => (
+                <label class="toggle">
+                  <input
+                    type="radio"
+                    name={group}
+                    required
+                    checked={outcome === value}
+                    onChange={() => setOutcome(value)}
+                  />
+                  {label}
+                </label>
+              ))}
+            </div>
+            <div class="controls">
+              <label class="field wide">
+                Note, which the model will read (optional)
+                <input maxLength={10_000} value={note} onInput={(event) => setNote(event.currentTarget.value)} />
               </label>
-            ))}
-          </div>
-          <div class="controls">
-            <label class="field wide">
-              Note, which the model will read (optional)
-              <input maxLength={10_000} value={note} onInput={(event) => setNote(event.currentTarget.value)} />
-            </label>
-            <button class="button primary" aria-disabled={action.busy}>
-              Resolve
-            </button>
-          </div>
-          {action.failure && <Failure {...action.failure} />}
-        </>
-      )}
+              <button class="button primary" aria-disabled={action.busy}>
+                Resolve
+              </button>
+            </div>
+            {action.failure && <Failure {...action.failure} />}
+          </>
+        )}
+      </div>
     </form>
   );
 }

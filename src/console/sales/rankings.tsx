@@ -8,7 +8,8 @@ import { causeOf, count } from '../format.js';
 import { link, withQuery } from '../route.js';
 import { useDraft } from '../store.js';
 import { Bar, Chips, Facts } from '../ui/labels.js';
-import { announce, Disclosure } from '../ui/page.js';
+import { announce } from '../ui/announcements.js';
+import { Disclosure } from '../ui/page.js';
 import { Failure, Messages, Notice, Working } from '../ui/states.js';
 import { Prices } from './product.js';
 

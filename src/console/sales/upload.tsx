@@ -4,7 +4,7 @@ import type { TenantSummary } from '../../schemas/sales.js';
 import { ApiError, fetchJson } from '../api/client.js';
 import { useAction } from '../api/hooks.js';
 import { count } from '../format.js';
-import { announce, toast } from '../ui/page.js';
+import { announce, toast } from '../ui/announcements.js';
 import { Failure, Messages, Working } from '../ui/states.js';
 import { SkippedRows } from './product.js';
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
-import { Store, useStore } from '../store.js';
+import { linkWith } from '../route.js';
 import { Icon } from './icon.js';
 
 interface PageProps {
@@ -72,39 +72,34 @@ export function Disclosure(props: {
   );
 }
 
-const SHOWN_MS = 5000;
-const READING_MS_PER_CHARACTER = 60;
-
-const latest = new Store<{ text: string; visible: boolean; at: number } | undefined>(undefined);
-
-/** Announces text to screen readers only. */
-export function announce(text: string): void {
-  latest.set({ text, visible: false, at: Date.now() });
+interface PagerProps {
+  /** The cursor of this page, which the address holds. */
+  cursor: string | null;
+  next: string | null;
+  labels: [first: string, next: string];
+  /** Moves the focus to the start of the list. By default that is the top of the page. */
+  onTurn?: (event: MouseEvent) => void;
 }
 
-/** Shows text for a few seconds, and announces it to screen readers. */
-export function toast(text: string): void {
-  latest.set({ text, visible: true, at: Date.now() });
-}
-
-export function Announcements(): JSX.Element {
-  const message = useStore(latest);
-  useEffect(() => {
-    const timer = setTimeout(
-      () => latest.set(undefined),
-      SHOWN_MS + (message?.visible ? message.text.length * READING_MS_PER_CHARACTER : 0),
-    );
-    return () => clearTimeout(timer);
-  }, [message]);
-  // The next person to sign in must not hear it.
-  useEffect(() => () => latest.set(undefined), []);
+/** Links to the first and the next page of a list. */
+export function Pager({ cursor, next, labels, onTurn = toTop }: PagerProps): JSX.Element {
   return (
-    <div aria-live="polite">
-      {message && (
-        <p key={message.at} class={message.visible ? 'toast' : 'unseen'}>
-          {message.text}
-        </p>
+    <div class="row">
+      {cursor && (
+        <a class="button" href={linkWith({ cursor: null })} onClick={onTurn}>
+          {labels[0]}
+        </a>
+      )}
+      {next && (
+        <a class="button end" href={linkWith({ cursor: next })} onClick={onTurn}>
+          {labels[1]}
+        </a>
       )}
     </div>
   );
+}
+
+function toTop(): void {
+  scrollTo(0, 0);
+  focusHeading();
 }

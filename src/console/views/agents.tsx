@@ -6,8 +6,8 @@ import { Badge, Chips, When } from '../ui/labels.js';
 import { Page } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { AgentSetup, Problems, serversOf } from './agent-setup.js';
-import { Chat } from './chat.js';
-import { Conversations } from './conversations.js';
+import { Chat } from '../chat/chat.js';
+import { Conversations } from '../chat/conversations.js';
 
 export function AgentsView(): JSX.Element {
   const list = useGet<{ agents: AgentSummary[] }>('agents');
@@ -57,9 +57,12 @@ function AgentCard({ agent }: { agent: AgentSummary }): JSX.Element {
         </p>
       )}
       <Problems agent={agent} />
-      <div class="row spread card-foot">
+      <div class="stack card-foot">
         <Chips items={[...serversOf(agent), ...agent.subagents.map((name) => `subagent/${name}`)]} />
-        <span class="aside">{agent.scripted ? 'Scripted' : agent.model}</span>
+        <div class="row spread aside">
+          <span>{agent.scripted ? 'Scripted' : agent.model}</span>
+          {agent.version && <code title="Version">{agent.version}</code>}
+        </div>
       </div>
     </li>
   );

@@ -8,7 +8,7 @@ import { link, linkWith, withQuery } from '../route.js';
 import { Prices, SkippedRows } from '../sales/product.js';
 import { Upload } from '../sales/upload.js';
 import { Badge, Chips, Facts } from '../ui/labels.js';
-import { Disclosure, focusHeading, Page } from '../ui/page.js';
+import { Disclosure, Page, Pager } from '../ui/page.js';
 import { Empty, Loaded, Messages } from '../ui/states.js';
 
 const PAGE_SIZE = '25';
@@ -73,10 +73,6 @@ function Products({ slug, query }: { slug: string; query: URLSearchParams }): JS
     event.preventDefault();
     location.assign(linkWith({ q: typed.trim(), cursor: undefined }));
   }
-  function toTop(): void {
-    scrollTo(0, 0);
-    focusHeading();
-  }
 
   return (
     <>
@@ -109,18 +105,7 @@ function Products({ slug, query }: { slug: string; query: URLSearchParams }): JS
           )
         }
       </Loaded>
-      <div class="row">
-        {cursor && (
-          <a class="button" href={linkWith({ cursor: undefined })} onClick={toTop}>
-            First page
-          </a>
-        )}
-        {page.data?.next_cursor && (
-          <a class="button end" href={linkWith({ cursor: page.data.next_cursor })} onClick={toTop}>
-            Next page
-          </a>
-        )}
-      </div>
+      <Pager cursor={cursor} next={page.data?.next_cursor ?? null} labels={['First page', 'Next page']} />
     </>
   );
 }

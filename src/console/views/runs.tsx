@@ -3,11 +3,12 @@ import { useEffect, useState } from 'preact/hooks';
 import type { AgentSummary } from '../../schemas/agent.js';
 import type { Attention, Run, RunPage, RunsQuery, RunStatus } from '../../schemas/run.js';
 import { useGet } from '../api/hooks.js';
-import { hasEnded } from '../api/run-feed.js';
-import { causeOf, duration, number, toLocalInput, usd } from '../format.js';
+import { useMe } from '../api/rights.js';
+import { hasEnded } from '../api/run-steps.js';
+import { causeOf, duration, number, ownerName, toLocalInput, usd } from '../format.js';
 import { link, linkWith, withQuery } from '../route.js';
 import { RunBadges, STATUSES, When } from '../ui/labels.js';
-import { Disclosure, focusHeading, Page } from '../ui/page.js';
+import { Disclosure, focusHeading, Page, Pager } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 
 type Filter = Exclude<keyof RunsQuery, 'cursor' | 'limit'>;
@@ -110,28 +111,12 @@ export function RunsView({ query }: { query: URLSearchParams }): JSX.Element {
                 <a href={link('agents')}>Try an agent</a>, and its run will be here.
               </Empty>
             )}
-            <div class="row">
-              {cursor && (
-                <a class="button" href={linkWith({ cursor: null })} onClick={toTop}>
-                  {first} runs
-                </a>
-              )}
-              {next_cursor && (
-                <a class="button end" href={linkWith({ cursor: next_cursor })} onClick={toTop}>
-                  {next} runs
-                </a>
-              )}
-            </div>
+            <Pager cursor={cursor} next={next_cursor} labels={[`${first} runs`, `${next} runs`]} />
           </>
         )}
       </Loaded>
     </Page>
   );
-}
-
-function toTop(): void {
-  scrollTo(0, 0);
-  focusHeading();
 }
 
 /** Times are shown in the browser's zone, and are UTC in the address. */
@@ -178,6 +163,7 @@ function TypedFilters({ applied }: { applied: Record<string, string> }): JSX.Ele
 }
 
 function RunTable({ runs }: { runs: Run[] }): JSX.Element {
+  const me = useMe();
   return (
     <div class="card flush">
       <table class="runs">
@@ -202,13 +188,16 @@ function RunTable({ runs }: { runs: Run[] }): JSX.Element {
                   <a class="one-line" href={link('runs', run_id)}>
                     {input.slice(0, 200)}
                   </a>
-                  {error && <span class="one-line cause">{causeOf(error.message)}</span>}
+                  {error && <span class="clamped cause">{causeOf(error.message)}</span>}
                 </td>
                 <td>
                   <RunBadges run={run} />
                 </td>
                 <td>
                   <span class="one-line name">{agent}</span>
+                  {(run.caller !== me.caller || run.user !== me.user) && (
+                    <span class="one-line name aside">for {ownerName(run)}</span>
+                  )}
                 </td>
                 <td class="figure">{number(metadata.usage.input_tokens + metadata.usage.output_tokens)}</td>
                 <td class="figure">{metadata.cost_usd === null ? '–' : usd(metadata.cost_usd)}</td>

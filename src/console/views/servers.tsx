@@ -7,7 +7,8 @@ import { useMe } from '../api/rights.js';
 import { causeOf, count } from '../format.js';
 import { Badge, Chips, Facts, When } from '../ui/labels.js';
 import { OutsideLink } from '../ui/markdown.js';
-import { announce, Disclosure, focusHeading, Page, toast } from '../ui/page.js';
+import { announce, toast } from '../ui/announcements.js';
+import { Disclosure, focusHeading, Page } from '../ui/page.js';
 import { Empty, Failure, Loaded, Notice } from '../ui/states.js';
 import { adviceFor } from './agent-setup.js';
 

@@ -10,8 +10,9 @@ export function tokenRoutes(app: App, tokens: TokenService): void {
   const config = { access: 'admin' } as const;
 
   app.get('/me', { schema: getIdentity, config: { quiet: true } }, ({ caller }) => {
-    const { name, user = null, admin, approve } = caller;
-    return { caller: name, user, admin, approve, act_for_users: user === null && mayActForUsers(caller) };
+    const { name, user = null, admin, agents, tenants, external_agents, approve } = caller;
+    const scope = { agents: [...agents], tenants: [...tenants], external_agents: [...external_agents] };
+    return { caller: name, user, admin, ...scope, approve, act_for_users: user === null && mayActForUsers(caller) };
   });
 
   app.post('/tokens', { schema: createToken, config }, async ({ body }, reply) => {
@@ -46,13 +47,16 @@ const issuing = {
 const getIdentity = {
   operationId: 'getIdentity',
   tags,
-  summary: 'Say who the request is from',
+  summary: 'Say who the request is from, and what it may use',
   description: 'Any token may ask. A front end can use it to offer only what would be allowed.',
   response: {
     200: json('The caller and its rights.', Identity, {
       caller: RUN.caller,
       user: null,
       admin: true,
+      agents: ['*'],
+      tenants: ['*'],
+      external_agents: ['*'],
       approve: true,
       act_for_users: true,
     }),

@@ -55,8 +55,9 @@ export function Attachments({ run }: { run: Run }): JSX.Element | null {
       <ul class="files" aria-label="Attachments">
         {run.attachments.map((attachment) => (
           <li key={attachment.id}>
-            <button type="button" aria-label={`Download ${attachment.name}`} onClick={() => download(attachment)}>
+            <button type="button" onClick={() => download(attachment)}>
               <Icon name="attach" />
+              <span class="unseen">Download</span>
               <span class="one-line">{attachment.name}</span>
               <span class="aside">{bytes(attachment.size)}</span>
             </button>

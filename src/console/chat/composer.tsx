@@ -5,7 +5,7 @@ import { randomId, request } from '../api/client.js';
 import { useAction } from '../api/hooks.js';
 import { useMe } from '../api/rights.js';
 import { useRunAction } from '../api/run-action.js';
-import { problemWith, toUpload } from '../calls/attachments.js';
+import { problemWith, toUpload } from '../run/attachments.js';
 import { bytes } from '../format.js';
 import { useDraft } from '../store.js';
 import { Icon } from '../ui/icon.js';
@@ -122,9 +122,10 @@ export function Composer({ thread, unfinished, inputRef, onSent }: ComposerProps
             <li>
               <button
                 type="button"
-                aria-label={`Remove ${file.name}`}
+
                 onClick={() => changeFiles(files.filter((each) => each !== file))}
               >
+                <span class="unseen">Remove</span>
                 <span class="one-line">{file.name}</span>
                 <span class="aside">{bytes(file.size)}</span>
                 <Icon name="cross" />

@@ -62,7 +62,11 @@ export function Conversations({ agent }: { agent: string }): JSX.Element {
       <Loaded resource={page}>
         {({ threads, next_cursor }) => (
           <>
-            {threads.length === 0 && <p class="aside">None yet.</p>}
+            {threads.length === 0 && (
+              <p class="aside">
+                None yet.{me.admin && !owner.caller && ' To see those of another caller, name it below.'}
+              </p>
+            )}
             <ul>
               {threads.map(({ thread_id, user, title, status, updated_at }) => (
                 <li key={`${user} ${thread_id}`}>
@@ -99,7 +103,10 @@ export function Conversations({ agent }: { agent: string }): JSX.Element {
         )}
       </Loaded>
       {me.act_for_users && (
-        <Disclosure summary="Choose a user" isOpenAtFirst={Boolean(owner.user || owner.caller)}>
+        <Disclosure
+          summary={me.admin ? 'Choose a user or caller' : 'Choose a user'}
+          isOpenAtFirst={Boolean(owner.user || owner.caller)}
+        >
           <form class="stack" onSubmit={choose}>
             {input('User', 'user', 'Everyone')}
             {me.admin && input('Caller', 'caller', me.caller)}

@@ -5,7 +5,7 @@ import type { Run, StopReason } from '../../schemas/run.js';
 import type { ApiError } from '../api/client.js';
 import { owns, useMe } from '../api/rights.js';
 import { useRunAction } from '../api/run-action.js';
-import { hasEnded, isWaiting } from '../api/run-feed.js';
+import { hasEnded, isWaiting } from '../api/run-steps.js';
 import { Decision } from '../calls/decision.js';
 import { Fields } from '../calls/fields.js';
 import { InputForm } from '../calls/input-request.js';

@@ -4,18 +4,19 @@ import type { Run, RunPage } from '../../schemas/run.js';
 import { fetchJson } from '../api/client.js';
 import { useResource } from '../api/hooks.js';
 import { useMe } from '../api/rights.js';
-import { hasEnded, isWaiting, useRunFeed } from '../api/run-feed.js';
-import { Attachments } from '../calls/attachments.js';
+import { useRunFeed } from '../api/run-feed.js';
+import { hasEnded, isWaiting } from '../api/run-steps.js';
+import { Attachments } from '../run/attachments.js';
 import { CallCard } from '../calls/call-card.js';
 import { callerName, count, duration, usd } from '../format.js';
 import { link, linkWith, useRoute, withQuery } from '../route.js';
 import { readStored, writeStored } from '../store.js';
 import { Markdown } from '../ui/markdown.js';
-import { announce } from '../ui/page.js';
+import { announce } from '../ui/announcements.js';
 import { Empty, Loaded, Working } from '../ui/states.js';
 import { type ChatThread, Composer, type SentMessage } from './composer.js';
 import { unusedThreadId } from './conversations.js';
-import { CancelRun, FeedError, Outcome, RunError, UnknownCalls, Waits } from './run-status.js';
+import { CancelRun, FeedError, Outcome, RunError, UnknownCalls, Waits } from '../run/status.js';
 
 /** Each run shown costs a request, so a long thread opens at its end. */
 const RUNS_AT_ONCE = 10;
