@@ -15,6 +15,8 @@ const LOOKS = [
 /** Checks that the page as it stands passes axe and fits its width: on a phone, in dark and in light. */
 export async function auditLooks(page: Page, view: string) {
   const { SCREENSHOTS_DIR } = process.env;
+  // A toast would otherwise go while axe is reading it.
+  await page.locator('.toast').waitFor({ state: 'detached' });
   if (!(await page.evaluate('Boolean(window.axe)'))) await page.evaluate(axe.source);
   for (const [look, colorScheme, viewport] of LOOKS) {
     const name = `${look}-${view}`;

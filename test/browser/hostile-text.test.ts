@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { agent, calls, openBank } from '../runs/bank.js';
 import { writeFiles } from '../support/workspace.js';
+import { auditLooks } from './audit.js';
 import { button, link, say, shows, visit } from './browser.js';
 import { MIRROR } from './office.js';
 
@@ -67,4 +68,15 @@ test('shows an approver the characters that would hide or reorder a value', asyn
   await bank.run({ message: calls(['bank_post', { path: 'report\u202efdp.sh', to: 'ad\u200bmin' }]) });
   const page = await visit(`${bank.service.url}/#/inbox`);
   await expect.poll(() => page.getByRole('definition').allInnerTexts()).toEqual(['reportU+202Efdp.sh', 'adU+200Bmin']);
+});
+
+test('keeps a deeply nested argument readable', async () => {
+  const bank = await openBank({ agents: { teller: agent({ approval: ['bank/post'] }) }, server: MIRROR });
+  const filter = JSON.parse(`${'{"not":'.repeat(40)}"paid"${'}'.repeat(40)}`);
+  await bank.run({ message: calls(['bank_post', { filter }]) });
+  const page = await visit(`${bank.service.url}/#/inbox`);
+  const innermost = page.getByRole('definition').last();
+  await shows(innermost, '"paid"');
+  expect((await innermost.boundingBox())!.width).toBeGreaterThan(300);
+  await auditLooks(page, 'inbox-nested');
 });

@@ -1,3 +1,4 @@
+import type { Route } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { agent, calls, charge, obey, openBank, spawnBank } from '../runs/bank.js';
 import { auditLooks } from './audit.js';
@@ -93,10 +94,15 @@ test("decides a run's calls one by one, and gives the model the reason for a den
   const { body: run } = await bank.run({ message: calls(['bank_charge', { amount: 1 }], ['bank_mail']) });
   const page = await visit(`${bank.service.url}/#/inbox`);
   const mail = field(page, 'Decide bank/mail');
+  const held = new Promise<Route>((resolve) => void page.route('**/approvals', resolve, { times: 1 }));
+  await button(field(page, 'Decide bank/charge'), 'Approve').click();
   await button(mail, 'Deny').click();
   await mail.getByLabel('Reason').fill('Not before Monday');
-  await button(field(page, 'Decide bank/charge'), 'Approve').click();
+  await (await held).continue();
+  await announces(page, 'Approved bank/charge.');
   await field(page, 'Decide bank/charge').waitFor({ state: 'detached' });
+  // A slow reply does not take the focus from someone who has moved on.
+  await hasFocus(mail.getByLabel('Reason'));
   await button(mail, 'Deny call').click();
   await shows(page, 'Nothing is waiting');
   expect((await bank.reaches(run.run_id, 'completed')).message).toContain('Not before Monday');

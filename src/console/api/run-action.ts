@@ -13,6 +13,7 @@ interface Change {
   isMade?: (run: Run) => boolean;
   /** What to tell the user once it is. */
   report: (run: Run) => string;
+  onMade?: () => void;
 }
 
 interface Failure {
@@ -28,10 +29,10 @@ interface RunAction {
 }
 
 /**
- * `noun` names the change, as in "Your decision". `onDone` moves the focus, since the control is about to go. A control
- * that may stay, and be used again, is `repeatable`.
+ * `noun` names the change, as in "Your decision". `onDone` moves the focus, since the control is about to go, and is not
+ * called if the person has moved on meanwhile. A control that may stay, and be used again, is `repeatable`.
  */
-export function useRunAction(runId: string, noun: string, onDone: () => void, { repeatable = false } = {}): RunAction {
+export function useRunAction(runId: string, noun: string, onDone?: () => void, { repeatable = false } = {}): RunAction {
   const [state, setState] = useState<Omit<RunAction, 'send'>>({ busy: false });
   const latest = useRef({ ...state, isShown: true, at: 0 }).current;
 
@@ -52,6 +53,7 @@ export function useRunAction(runId: string, noun: string, onDone: () => void, { 
   }
 
   async function send(change: Change): Promise<void> {
+    const focused = document.activeElement;
     update(true);
     const outcome = await make(runId, change, noun);
     if ('error' in outcome) {
@@ -60,7 +62,8 @@ export function useRunAction(runId: string, noun: string, onDone: () => void, { 
     } else {
       toast(change.report(outcome.run));
       if (repeatable) update(false);
-      onDone();
+      change.onMade?.();
+      if ([focused, document.body].includes(document.activeElement)) onDone?.();
     }
     notifyRunsChanged();
   }

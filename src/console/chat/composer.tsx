@@ -56,7 +56,7 @@ export function Composer({ thread, unfinished, inputRef, onSent }: ComposerProps
   const run = typeof unfinished === 'object' ? unfinished : undefined;
   const [question, other] = run?.status === 'awaiting_input' ? run.input_requests : [];
   const asked = question?.kind === 'question' && !other && files.length === 0 ? question : undefined;
-  const answering = useRunAction(run?.run_id ?? '', 'Your answer', () => setText(undefined), { repeatable: true });
+  const answering = useRunAction(run?.run_id ?? '', 'Your answer', undefined, { repeatable: true });
 
   const fileProblem = problemWith(files);
   const obstacle =
@@ -77,6 +77,11 @@ export function Composer({ thread, unfinished, inputRef, onSent }: ComposerProps
     changeFiles([...files, ...added]);
   }
 
+  /** Clears what was sent, and keeps anything that has been typed since. */
+  function clearText(): void {
+    if (latest.current.text === text) setText(undefined);
+  }
+
   function send(event: Event): void {
     event.preventDefault();
     const message = text.trim();
@@ -84,7 +89,7 @@ export function Composer({ thread, unfinished, inputRef, onSent }: ComposerProps
     if (obstacle || fileProblem || message === '') return;
     if (asked) {
       const body = { responses: [{ id: asked.id, action: 'accept', content: { answer: message } }], background: true };
-      return answering.send({ route: 'input', body, report: () => 'Sent your answer.' });
+      return answering.send({ route: 'input', body, report: () => 'Sent your answer.', onMade: clearText });
     }
     action.start(async (signal) => {
       const key = sentKey || randomId();
@@ -97,7 +102,7 @@ export function Composer({ thread, unfinished, inputRef, onSent }: ComposerProps
       });
       markThreadUsed(agent, id);
       setSentKey(undefined);
-      if (latest.current.text === text) setText(undefined);
+      clearText();
       setFiles(latest.current.files.filter((file) => !files.includes(file)));
       onSent({ runId: initialStream.headers.get('x-run-id') ?? '', input: message, initialStream });
     });

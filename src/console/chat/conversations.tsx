@@ -1,7 +1,7 @@
 // The list of an agent's conversations. The address says which one is open: `thread` is its id, and `of` its user.
 // `user` and `caller` say whose are listed.
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { ThreadPage } from '../../schemas/thread.js';
 import { randomId } from '../api/client.js';
 import { useGet } from '../api/hooks.js';
@@ -33,7 +33,7 @@ export function Conversations({ agent }: { agent: string }): JSX.Element {
   const [typed, setTyped] = useState(owner);
   const page = useGet<ThreadPage>(withQuery('threads', { agent, ...owner, cursor, limit: AT_ONCE }), () => true);
   const openUser = query.get('of') ?? query.get('user') ?? me.user;
-  useEffect(() => {
+  useLayoutEffect(() => {
     setTyped(owner);
     setCursor(undefined);
   }, [owner.user, owner.caller]);

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { ProductPage, TenantSummary } from '../../schemas/sales.js';
 import { useGet } from '../api/hooks.js';
 import { useMe } from '../api/rights.js';
@@ -67,7 +67,7 @@ function Products({ slug, query }: { slug: string; query: URLSearchParams }): JS
   const cursor = query.get('cursor');
   const page = useGet<ProductPage>(withQuery(`tenants/${slug}/products`, { q, cursor, limit: PAGE_SIZE }), () => true);
   const [typed, setTyped] = useState(q);
-  useEffect(() => setTyped(q), [q]);
+  useLayoutEffect(() => setTyped(q), [q]);
 
   function search(event: Event): void {
     event.preventDefault();

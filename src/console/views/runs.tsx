@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { AgentSummary } from '../../schemas/agent.js';
 import type { Attention, Run, RunPage, RunsQuery, RunStatus } from '../../schemas/run.js';
 import { useGet } from '../api/hooks.js';
@@ -122,7 +122,7 @@ export function RunsView({ query }: { query: URLSearchParams }): JSX.Element {
 /** Times are shown in the browser's zone, and are UTC in the address. */
 function TypedFilters({ applied }: { applied: Record<string, string> }): JSX.Element {
   const [edits, setEdits] = useState<Record<string, string>>({});
-  useEffect(() => setEdits({}), [JSON.stringify(applied)]);
+  useLayoutEffect(() => setEdits({}), [JSON.stringify(applied)]);
 
   function apply(event: Event): void {
     event.preventDefault();

@@ -51,7 +51,7 @@ function TenantCard({ tenant }: { tenant: TenantSummary }): JSX.Element {
           'Skipped rows': tenant.skipped_count > 0 && number(tenant.skipped_count),
           Warnings: tenant.ready && tenant.messages.length > 0 && tenant.messages.length,
           Slug: tenant.slug,
-          'Ranked by': tenant.model === 'builtin' ? 'Built-in ranker' : tenant.model,
+          Ranker: tenant.model === 'builtin' ? 'Built in' : tenant.model,
           Access: tenant.public && 'Public',
         }}
       />
