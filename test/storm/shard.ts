@@ -24,6 +24,9 @@ export const DISTURBANCES = [
   'Servers files absent',
 ] as const;
 
+/** These are rare enough for a short storm to miss, so a storm continues until it has had each, for up to twice as long. */
+const RARE = ['Requests accepted in a named thread', 'Failed runs continued by `retry`', 'Second answers refused'];
+
 interface ShardOptions {
   seed: string;
   kills: number;
@@ -118,7 +121,8 @@ export async function runShard({ seed, kills, service, ledgerServer, port, datab
   async function storm() {
     // Drawn without replacement, so that even a short storm has every kind. Most kills come with no other disturbance.
     const deck: ((typeof DISTURBANCES)[number] | undefined)[] = [];
-    for (let kill = 0; kill < kills; kill++) {
+    const lacksRare = () => world.hasRecoveryRoutes && RARE.some((what) => !tally.counts.get(what));
+    for (let kill = 0; kill < (lacksRare() ? 2 * kills : kills); kill++) {
       if (deck.length === 0) deck.push(...DISTURBANCES, 'Provider outages', ...Array<undefined>(12));
       const [kind] = deck.splice(random.below(deck.length), 1);
       // Most kills wait until calls are flowing again. The rest happen during recovery.
