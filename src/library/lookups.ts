@@ -8,11 +8,14 @@ import { MCPCredentialError, messageOf } from '../errors.js';
 import { Secrets } from '../telemetry/secrets.js';
 import type { ConnectOptions } from './mcp-client.js';
 
-/** A server's settings as they were written: `${VAR}` is not expanded. */
-export type ServerConfig = Omit<ServerBlock, 'scope'> & {
+/**
+ * A server's settings as they were written: `${VAR}` is not expanded. A file may also have `scope: user` or a sign-in,
+ * which the library cannot use. Listing those would break programs that are typed against this.
+ */
+export type ServerConfig = Omit<ServerBlock, 'scope' | 'oauth'> & {
   name: string;
-  /** A file may also say `user`, which the library cannot use. Listing it would break programs typed against this. */
   scope?: Exclude<ServerBlock['scope'], 'user'>;
+  oauth?: { client_id: string; client_secret: string; scope?: string };
 };
 
 export interface ToolValidation {

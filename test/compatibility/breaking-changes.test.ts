@@ -43,13 +43,14 @@ test.each<[string, Edit]>([
 });
 
 test('the comparison allows additions, looser inputs and new wording', () => {
-  const changes = changesAfter(({ Run, RunRequest }, paths) => {
+  const changes = changesAfter(({ Decision, Run, RunRequest }, paths) => {
     paths['/usage'] = paths['/runs'];
     paths['/runs'].get.summary = 'Lists runs';
     paths['/runs'].get.parameters.push({ in: 'query', name: 'user', schema: { type: 'string' } });
     RunRequest.required = [];
     RunRequest.properties.user = { type: 'string' };
     RunRequest.properties.message = { anyOf: [{ type: 'string' }, { type: 'array' }] };
+    Object.assign(Decision.properties.call_id, { type: ['string', 'object'], required: ['id'] });
     Run.properties.cost = { type: 'number' };
     Run.required.push('cost');
     Run.properties.status.enum.push('awaiting_input');

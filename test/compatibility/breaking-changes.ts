@@ -47,7 +47,9 @@ function variantsOf(schema: any, root: any): any[] {
     oneOf ??
     values?.map((value: unknown) => ({ const: value, type: value === null ? 'null' : (schema.type ?? typeof value) }));
   if (alternatives) return alternatives.flatMap((each: any) => variantsOf({ ...rest, ...each }, root));
-  return [rest.type].flat().map((type) => ({ ...rest, type }));
+  // In a schema of several types, these keywords say nothing about the values that are not objects.
+  const { properties: _, required: __, additionalProperties: ___, ...forOthers } = rest;
+  return [rest.type].flat().map((type) => ({ ...((type ?? 'object') === 'object' ? rest : forOthers), type }));
 }
 
 function variantChanges(old: any, now: any, direction: Direction, at: string, roots: any[]): string[] {
