@@ -1,4 +1,5 @@
 // Preloaded into each server under test. It does nothing until the benchmark asks what the process has used.
+import { readFileSync } from 'node:fs';
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
@@ -18,6 +19,12 @@ function watchForStalls() {
   }, 2).unref();
 }
 
+/** On Linux, `maxRSS` starts at the size of the parent that forked this process, and so may be the benchmark's own. */
+function peakKb() {
+  if (process.platform !== 'linux') return process.resourceUsage().maxRSS;
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1]);
+}
+
 process.on('message', ({ collect, watch, skipMs }) => {
   if (skipMs) {
     const { now } = Date;
@@ -28,11 +35,11 @@ process.on('message', ({ collect, watch, skipMs }) => {
     setFlagsFromString('--expose-gc');
     (collectGarbage ??= runInNewContext('gc'))();
   }
-  const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
+  const { userCPUTime, systemCPUTime } = process.resourceUsage();
   process.send({
     cpuMs: (userCPUTime + systemCPUTime) / 1000,
     rssMb: process.memoryUsage.rss() / MB,
-    peakMb: maxRSS / 1024,
+    peakMb: peakKb() / 1024,
     heapMb: getHeapStatistics().used_heap_size / MB,
     stallMs,
     handles: process.getActiveResourcesInfo().length,
